@@ -1,0 +1,99 @@
+//! Labels, annotations, finalizers and fixed object names.
+
+use crate::text::{cut, digest};
+
+pub mod label {
+    pub const MANAGED: &str = "tailscale.com/managed";
+    pub const PARENT: &str = "tailscale.com/parent-resource";
+    pub const PARENT_NAMESPACE: &str = "tailscale.com/parent-resource-ns";
+    pub const PARENT_TYPE: &str = "tailscale.com/parent-resource-type";
+    pub const SECRET_TYPE: &str = "tailscale.com/secret-type";
+    pub const PROXY_GROUP: &str = "tailscale.com/proxy-group";
+    pub const SERVICE_TYPE: &str = "tailscale.com/svc-type";
+    pub const DOMAIN: &str = "tailscale.com/domain";
+    pub const METRICS_TARGET: &str = "tailscale.com/metrics-target";
+    pub const METRICS_TYPE: &str = "ts_proxy_type";
+    pub const METRICS_PARENT: &str = "ts_proxy_parent_name";
+    pub const METRICS_NAMESPACE: &str = "ts_proxy_parent_namespace";
+    pub const APP_NAME: &str = "app.kubernetes.io/name";
+    pub const APP_INSTANCE: &str = "app.kubernetes.io/instance";
+    pub const APP_MANAGER: &str = "app.kubernetes.io/managed-by";
+    pub const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
+    pub const SLICE_SERVICE: &str = "kubernetes.io/service-name";
+    pub const SLICE_MANAGER: &str = "endpointslice.kubernetes.io/managed-by";
+}
+
+pub mod annotation {
+    pub const EXPOSE: &str = "tailscale.com/expose";
+    pub const HOSTNAME: &str = "tailscale.com/hostname";
+    pub const TAGS: &str = "tailscale.com/tags";
+    pub const TAILNET_IP: &str = "tailscale.com/tailnet-ip";
+    pub const OLD_TAILNET_IP: &str = "tailscale.com/ts-tailnet-target-ip";
+    pub const TAILNET_FQDN: &str = "tailscale.com/tailnet-fqdn";
+    pub const PROXY_CLASS: &str = "tailscale.com/proxy-class";
+    pub const PROXY_GROUP: &str = "tailscale.com/proxy-group";
+    pub const FUNNEL: &str = "tailscale.com/funnel";
+    pub const HTTP_REDIRECT: &str = "tailscale.com/http-redirect";
+    pub const HTTP_ENDPOINT: &str = "tailscale.com/http-endpoint";
+    pub const FORWARD_CLUSTER_TRAFFIC: &str = "tailscale.com/experimental-forward-cluster-traffic-via-ingress";
+
+    /// All that users may set under `tailscale.com/`.
+    pub const KNOWN: [&str; 12] = [
+        EXPOSE,
+        HOSTNAME,
+        TAGS,
+        TAILNET_IP,
+        OLD_TAILNET_IP,
+        TAILNET_FQDN,
+        PROXY_CLASS,
+        PROXY_GROUP,
+        FUNNEL,
+        HTTP_REDIRECT,
+        HTTP_ENDPOINT,
+        FORWARD_CLUSTER_TRAFFIC,
+    ];
+
+    pub const PAUSED: &str = "tsk8s/paused";
+    /// On each child: see `world::Applied`.
+    pub const APPLIED: &str = "tsk8s/applied";
+    /// On a Secret that was given an auth key: see `proxy::keys::KeyRecord`.
+    pub const KEY: &str = "tsk8s/key";
+    /// On a certificate that outlives its Ingress.
+    pub const KEEP_UNTIL: &str = "tsk8s/keep-until";
+}
+
+pub mod finalizer {
+    pub const MAIN: &str = "tailscale.com/finalizer";
+    pub const GROUP_INGRESS: &str = "tailscale.com/ingress-pg-finalizer";
+    pub const GROUP_SERVICE: &str = "tailscale.com/service-pg-finalizer";
+    pub const API_SERVER: &str = "tailscale.com/kube-apiserver-finalizer";
+    const DNS_RECORDS: &str = "tailscale.com/dns-records-reconciler";
+
+    pub fn is_ours(name: &str) -> bool {
+        [MAIN, GROUP_INGRESS, GROUP_SERVICE, API_SERVER, DNS_RECORDS].contains(&name)
+    }
+}
+
+pub const SETTINGS: &str = "tsk8s";
+pub const LEDGER: &str = "tsk8s-state";
+pub const LEASE: &str = "tsk8s";
+pub const OFFICIAL_DEPLOYMENT: &str = "operator";
+pub const PROXIES_ACCOUNT: &str = "proxies";
+pub const AUTH_PROXY_ACCOUNT: &str = "kube-apiserver-auth-proxy";
+pub const SLICE_MANAGER: &str = "tailscale.com";
+pub const EGRESS_GATE: &str = "tailscale.com/egress-services";
+
+/// Fits a name into a label, in the way that the official operator's metrics labels do.
+pub fn label_value(name: &str) -> String {
+    if name.len() <= 63 { name.to_owned() } else { format!("{}-{}", cut(name, 54), digest(name, 8)) }
+}
+
+/// The `N` of `anything-N`.
+pub fn ordinal(name: &str) -> Option<u32> {
+    let (_, digits) = name.rsplit_once('-')?;
+    digits.parse().ok().filter(|number: &u32| number.to_string() == digits)
+}
+
+pub fn first_label(name: &str) -> &str {
+    name.split('.').next().unwrap_or_default()
+}

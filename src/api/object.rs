@@ -1,0 +1,190 @@
+//! A Kubernetes object of any kind.
+
+use super::{Key, Kind};
+use crate::json::Json;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json, value::RawValue};
+use std::collections::BTreeMap;
+use std::fmt;
+
+#[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Meta {
+    #[serde(skip_serializing)]
+    name: Box<str>,
+    #[serde(skip_serializing)]
+    namespace: Box<str>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub uid: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub resource_version: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub generation: Option<i64>,
+    #[serde(rename = "creationTimestamp", skip_serializing_if = "Option::is_none")]
+    pub created: Option<Timestamp>,
+    #[serde(rename = "deletionTimestamp", skip_serializing_if = "Option::is_none")]
+    pub deleted: Option<Timestamp>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub labels: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub annotations: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub finalizers: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub owner_references: Vec<Value>,
+}
+
+/// The body stays JSON text until it is read, at a tenth of the memory of a parsed tree.
+/// `Debug` shows the key alone, since the body may be a Secret's.
+#[derive(Clone, PartialEq)]
+pub struct Object {
+    pub key: Key,
+    pub meta: Meta,
+    body: Box<str>,
+}
+
+impl Object {
+    pub fn parse(kind: Kind, text: &str) -> Result<Object, serde_json::Error> {
+        let mut meta = Meta::default();
+        let mut body = String::from("{");
+        for (name, value) in serde_json::from_str::<BTreeMap<String, &RawValue>>(text)? {
+            match name.as_str() {
+                "apiVersion" | "kind" => {}
+                "metadata" => meta = serde_json::from_str(value.get())?,
+                _ => body.extend([if body.len() > 1 { "," } else { "" }, &json!(name).to_string(), ":", value.get()]),
+            }
+        }
+        body.push('}');
+        Ok(Object::assemble(kind, meta, body))
+    }
+
+    /// Metadata of the wrong type is dropped: check what users wrote before calling this.
+    pub fn from_value(kind: Kind, value: Value) -> Object {
+        let mut fields = match value {
+            Value::Object(fields) => fields,
+            _ => Default::default(),
+        };
+        let meta = fields.remove("metadata").unwrap_or_default();
+        let named =
+            || Meta { name: meta.text("name").into(), namespace: meta.text("namespace").into(), ..Meta::default() };
+        fields.remove("apiVersion");
+        fields.remove("kind");
+        Object::assemble(kind, Meta::deserialize(&meta).unwrap_or_else(|_| named()), Value::Object(fields).to_string())
+    }
+
+    fn assemble(kind: Kind, mut meta: Meta, body: String) -> Object {
+        // kubectl's copy of the whole object is large, and for a Secret it is secret.
+        meta.annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
+        let key = kind.key(&std::mem::take(&mut meta.namespace), &std::mem::take(&mut meta.name));
+        Object { key, meta, body: body.as_str().into() }
+    }
+
+    /// Everything but `apiVersion`, `kind` and `metadata`.
+    pub fn body(&self) -> Value {
+        self.read().unwrap_or_else(|_| json!({}))
+    }
+
+    pub fn read<'a, T: Deserialize<'a>>(&'a self) -> Result<T, serde_json::Error> {
+        serde_json::from_str(&self.body)
+    }
+
+    pub fn body_text(&self) -> &str {
+        &self.body
+    }
+
+    pub fn set_body(&mut self, body: &impl Serialize) {
+        self.body = serde_json::to_string(body).unwrap_or_default().as_str().into();
+    }
+
+    pub fn to_value(&self) -> Value {
+        let mut value = self.body();
+        value.put("apiVersion", self.key.kind.api_version());
+        value.put("kind", self.key.kind.name());
+        value.put("metadata", json!(self.meta));
+        value.put("metadata.name", self.name());
+        if self.key.kind.is_namespaced() {
+            value.put("metadata.namespace", &*self.key.namespace);
+        }
+        value
+    }
+
+    pub fn edited(&self, edit: impl FnOnce(&mut Value)) -> Object {
+        let mut value = self.to_value();
+        edit(&mut value);
+        Object::from_value(self.key.kind, value)
+    }
+
+    pub fn name(&self) -> &str {
+        &self.key.name
+    }
+
+    pub fn label(&self, name: &str) -> Option<&str> {
+        self.meta.labels.get(name).map(String::as_str)
+    }
+
+    /// An empty annotation counts as none.
+    pub fn annotation(&self, name: &str) -> Option<&str> {
+        self.meta.annotations.get(name).map(String::as_str).filter(|value| !value.is_empty())
+    }
+
+    pub fn has_finalizer(&self, name: &str) -> bool {
+        self.meta.finalizers.iter().any(|held| held == name)
+    }
+
+    pub fn is_deleting(&self) -> bool {
+        self.meta.deleted.is_some()
+    }
+
+    /// The API server's versions grow with every write.
+    pub fn version(&self) -> u128 {
+        self.meta.resource_version.parse().unwrap_or_default()
+    }
+
+    /// Whether the two differ in `resourceVersion` at most.
+    pub fn is_same_as(&self, other: &Object) -> bool {
+        let meta = Meta { resource_version: other.meta.resource_version.clone(), ..self.meta.clone() };
+        self.body == other.body && meta == other.meta
+    }
+
+    /// The entries of a Secret or ConfigMap, as text.
+    pub fn entries(&self) -> BTreeMap<String, String> {
+        let body = self.body();
+        let mut entries = BTreeMap::new();
+        for section in ["data", "binaryData"] {
+            let encoded = self.key.kind == Kind::Secret || section == "binaryData";
+            for (name, value) in body.pairs(section) {
+                entries.insert(name.clone(), if encoded { decode_entry(value) } else { value.text("").to_owned() });
+            }
+        }
+        entries
+    }
+
+    /// A controller reference to this object.
+    pub fn as_owner(&self) -> Value {
+        json!([{
+            "apiVersion": self.key.kind.api_version(), "kind": self.key.kind.name(), "name": self.name(),
+            "uid": self.meta.uid, "controller": true, "blockOwnerDeletion": true,
+        }])
+    }
+
+    /// Orders rival claims: the older object first, and one that is only in a file last.
+    pub fn seniority(&self) -> (Timestamp, &Key) {
+        (self.meta.created.unwrap_or(Timestamp::MAX), &self.key)
+    }
+}
+
+impl fmt::Debug for Object {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.key.fmt(f)
+    }
+}
+
+pub fn encode_entry(text: &str) -> Value {
+    BASE64_STANDARD.encode(text).into()
+}
+
+pub fn decode_entry(value: &Value) -> String {
+    String::from_utf8_lossy(&BASE64_STANDARD.decode(value.text("")).unwrap_or_default()).into_owned()
+}

@@ -1,0 +1,162 @@
+//! The syntax of names, tags, labels and images.
+
+use regex::Regex;
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::LazyLock;
+
+/// A fault in one field of a user's object, and how to mend it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Problem {
+    /// Dotted, with list positions and awkward keys in brackets: `spec.tls[0].hosts`.
+    pub field: String,
+    pub message: String,
+}
+
+impl Problem {
+    pub fn new(field: impl Into<String>, message: impl Into<String>) -> Problem {
+        Problem { field: field.into(), message: message.into() }
+    }
+
+    pub fn annotation(name: &str, message: impl Into<String>) -> Problem {
+        Problem::new(annotation_field(name), message)
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}: {}", self.field, self.message)
+    }
+}
+
+pub fn annotation_field(name: &str) -> String {
+    format!("metadata.annotations[{name}]")
+}
+
+fn is_word(text: &str, inner: &str) -> bool {
+    let edge = |c: char| c.is_ascii_alphanumeric();
+    text.len() <= 63
+        && text.starts_with(edge)
+        && text.ends_with(edge)
+        && text.chars().all(|c| edge(c) || inner.contains(c))
+}
+
+pub fn is_dns_label(text: &str) -> bool {
+    is_word(text, "-")
+}
+
+pub fn is_dns_name(text: &str) -> bool {
+    text.len() <= 253 && text.split('.').all(is_dns_label)
+}
+
+pub fn hostname(field: &str, name: &str) -> Option<Problem> {
+    let rule = "use 1 to 63 letters, digits and inner hyphens";
+    (!is_dns_label(name)).then(|| Problem::new(field, format!("{name:?} cannot be a tailnet hostname; {rule}")))
+}
+
+pub fn tag(text: &str) -> Result<(), String> {
+    let name = text.strip_prefix("tag:").unwrap_or_default();
+    if name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+    {
+        Ok(())
+    } else {
+        Err(format!("{text:?} is not a tag; write `tag:`, a letter, then letters, digits or hyphens, as in tag:k8s"))
+    }
+}
+
+/// Reads `tag:a, tag:b`.
+pub fn tag_list(text: &str) -> Result<Vec<String>, String> {
+    text.split(',').map(str::trim).map(|name| tag(name).map(|()| name.to_owned())).collect()
+}
+
+pub fn is_magic_dns_name(text: &str) -> bool {
+    let name = text.strip_suffix('.').unwrap_or(text).strip_suffix(".ts.net").unwrap_or_default();
+    name.split_once('.').is_some_and(|(host, tailnet)| is_dns_label(host) && is_dns_label(tailnet))
+}
+
+pub fn is_label_value(text: &str) -> bool {
+    text.is_empty() || is_word(text, "-_.")
+}
+
+fn is_qualified_name(text: &str) -> bool {
+    match text.split_once('/') {
+        Some((prefix, name)) => is_dns_name(prefix) && prefix == prefix.to_lowercase() && is_word(name, "-_."),
+        None => is_word(text, "-_."),
+    }
+}
+
+const NAME_RULE: &str = "up to 63 letters, digits and inner `-`, `_` or `.`";
+
+pub fn labels(field: &str, labels: &BTreeMap<String, String>) -> Vec<Problem> {
+    let problem = |(name, value): (&String, &String)| {
+        let fault = match (is_qualified_name(name), is_label_value(value)) {
+            (true, true) => return None,
+            (false, _) => format!("{name:?} cannot be a label's name; use {NAME_RULE}, after an optional `domain/`"),
+            (_, false) => format!("{value:?} cannot be a label's value; use {NAME_RULE}"),
+        };
+        Some(Problem::new(format!("{field}[{name}]"), fault))
+    };
+    labels.iter().filter_map(problem).collect()
+}
+
+pub fn annotations(field: &str, annotations: &BTreeMap<String, String>) -> Vec<Problem> {
+    let misnamed = annotations.keys().filter(|name| !is_qualified_name(&name.to_lowercase()));
+    let fault = |name| format!("{name:?} cannot be an annotation's name; use {NAME_RULE}, after an optional `domain/`");
+    let mut problems: Vec<_> = misnamed.map(|name| Problem::new(format!("{field}[{name}]"), fault(name))).collect();
+    if annotations.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>() > 256 << 10 {
+        problems.push(Problem::new(field, "Kubernetes allows 256 KiB of annotations in all; shorten them"));
+    }
+    problems
+}
+
+pub fn image(field: &str, image: &str) -> Option<Problem> {
+    static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
+        let registry = r"(?:[a-zA-Z0-9](?:[a-zA-Z0-9.-]*[a-zA-Z0-9])?|\[[0-9a-fA-F:]+\])(?::[0-9]+)?/";
+        let part = r"[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*";
+        let tag_and_digest = r"(?::[a-zA-Z0-9_][a-zA-Z0-9_.-]{0,127})?(?:@[a-z0-9]+:[0-9a-fA-F]{32,})?";
+        Regex::new(&format!("^(?:{registry})?{part}(?:/{part})*{tag_and_digest}$")).expect("the pattern is fixed")
+    });
+    let fix = "write [registry/]lowercase-name[:tag][@digest]";
+    (!REFERENCE.is_match(image)).then(|| Problem::new(field, format!("{image:?} is not an image reference; {fix}")))
+}
+
+/// `tailscale` for `example.com:5000/mirror/tailscale:v1@sha256:…`.
+pub fn image_name(image: &str) -> &str {
+    let last = image.rsplit('/').next().unwrap_or_default();
+    last.split([':', '@']).next().unwrap_or_default()
+}
+
+/// The spellings of a boolean that the official operator takes in its environment.
+pub fn boolean(text: &str) -> Option<bool> {
+    match text.to_lowercase().as_str() {
+        "true" | "t" | "1" => Some(true),
+        "false" | "f" | "0" => Some(false),
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn images_are_checked_as_a_registry_would() {
+        let pinned = format!("localhost:5000/a/b_c:v1.2@sha256:{}", "a".repeat(64));
+        for good in ["tailscale", "ghcr.io/tailscale/k8s-proxy:v1", &pinned] {
+            assert_eq!(image("image", good), None, "{good}");
+        }
+        for bad in ["", "FOO bar", "a/Upper", "a:", "a//b", "a@sha256:12"] {
+            assert!(image("image", bad).is_some(), "{bad}");
+        }
+        assert_eq!(image_name(&pinned), "b_c");
+    }
+
+    #[test]
+    fn tags_may_have_spaces_around_their_commas() {
+        assert_eq!(tag_list("tag:a, tag:b-2").unwrap(), ["tag:a", "tag:b-2"]);
+        for bad in ["prod", "tag:", "tag:1a", "tag:a,", "tag:a b"] {
+            assert!(tag_list(bad).is_err(), "{bad}");
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! The proxy's TLS certificate, kept fresh.
+
+use crate::json::Json;
+use crate::tailscale::local::LocalApi;
+use crate::text::printable;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
+use rustls::server::{ClientHello, ResolvesServerCert};
+use rustls::sign::CertifiedKey;
+use std::convert::Infallible;
+use std::path::PathBuf;
+use std::sync::{Arc, PoisonError, RwLock};
+use std::time::Duration;
+
+const RETRY_AFTER: Duration = Duration::from_secs(60);
+
+#[derive(Clone)]
+pub struct CertificateSource {
+    /// The chain and the key. Without them, the node's own certificate is used.
+    pub files: Option<(PathBuf, PathBuf)>,
+    pub reload_every: Duration,
+}
+
+#[derive(Debug)]
+pub struct Certificates {
+    domain: String,
+    current: RwLock<Arc<CertifiedKey>>,
+}
+
+impl ResolvesServerCert for Certificates {
+    fn resolve(&self, _: ClientHello<'_>) -> Option<Arc<CertifiedKey>> {
+        Some(self.current.read().unwrap_or_else(PoisonError::into_inner).clone())
+    }
+}
+
+impl Certificates {
+    pub async fn load(
+        source: &CertificateSource,
+        tailscaled: &LocalApi,
+        status: &serde_json::Value,
+    ) -> Result<Certificates, String> {
+        let domain = status.text("CertDomains.0").to_owned();
+        if domain.is_empty() && source.files.is_none() {
+            return Err("the tailnet issues no certificates; enable HTTPS in its DNS settings, or pass --tls-cert and --tls-key".into());
+        }
+        loop {
+            match fetch(source, tailscaled, &domain).await {
+                Ok(certificate) => return Ok(Certificates { domain, current: RwLock::new(certificate) }),
+                Err((why, _)) if source.files.is_some() => return Err(why),
+                // Restarting would only ask the issuer again, and sooner.
+                Err((why, pause)) => {
+                    tracing::warn!("{}", printable(&why));
+                    tokio::time::sleep(pause.unwrap_or(RETRY_AFTER.min(source.reload_every))).await;
+                }
+            }
+        }
+    }
+
+    pub fn acceptor(self: &Arc<Self>) -> Result<tokio_rustls::TlsAcceptor, rustls::Error> {
+        let builder = rustls::ServerConfig::builder_with_provider(crate::tls::provider().into());
+        let mut config =
+            builder.with_safe_default_protocol_versions()?.with_no_client_auth().with_cert_resolver(self.clone());
+        // Upgrades to SPDY and WebSocket exist only in HTTP/1.1.
+        config.alpn_protocols = vec![b"http/1.1".to_vec()];
+        Ok(Arc::new(config).into())
+    }
+
+    /// A failed renewal leaves the certificate in use.
+    pub async fn renew(&self, source: &CertificateSource, tailscaled: &LocalApi) -> Infallible {
+        loop {
+            tokio::time::sleep(source.reload_every).await;
+            match fetch(source, tailscaled, &self.domain).await {
+                Ok(certificate) => *self.current.write().unwrap_or_else(PoisonError::into_inner) = certificate,
+                Err((why, pause)) => {
+                    tracing::warn!("keeping the certificate in use: {}", printable(&why));
+                    tokio::time::sleep(pause.unwrap_or_default()).await;
+                }
+            }
+        }
+    }
+}
+
+/// Fails with the reason, and how long the issuer asks to be left alone.
+async fn fetch(
+    source: &CertificateSource,
+    tailscaled: &LocalApi,
+    domain: &str,
+) -> Result<Arc<CertifiedKey>, (String, Option<Duration>)> {
+    let read = |file: &PathBuf| {
+        let bytes = std::fs::read(file).map_err(|error| (format!("cannot read {}: {error}", file.display()), None))?;
+        crate::text::decode(&bytes).map_err(|why| (format!("{} {why}", file.display()), None))
+    };
+    let (pem, origin) = match &source.files {
+        Some((chain, key)) => (
+            format!("{}\n{}", read(chain)?, read(key)?).into_bytes(),
+            format!("{} and {}", chain.display(), key.display()),
+        ),
+        None => {
+            let pair = tailscaled
+                .certificate(domain)
+                .await
+                .map_err(|fault| (format!("cannot get a certificate for {domain}: {fault}"), fault.retry_after))?;
+            (pair.to_vec(), "tailscaled's reply".to_owned())
+        }
+    };
+    let certified = || {
+        let chain = CertificateDer::pem_slice_iter(&pem).collect::<Result<Vec<_>, _>>().ok()?;
+        CertifiedKey::from_der(chain, PrivateKeyDer::from_pem_slice(&pem).ok()?, &crate::tls::provider()).ok()
+    };
+    certified().map(Arc::new).ok_or((format!("{origin} must hold a PEM certificate and its own private key"), None))
+}

@@ -1,0 +1,98 @@
+//! Serves the Kubernetes API to the tailnet, beside a tailscaled in userspace mode.
+//!
+//! That tailscaled hands the tailnet's port N to loopback port N, and remembers whose each connection is.
+
+mod certificate;
+mod forward;
+mod identity;
+mod login;
+
+pub use certificate::CertificateSource;
+
+use crate::cluster::Cluster;
+use crate::settings::{ProxyMode, Settings};
+use crate::tailscale::{Credentials, local::LocalApi};
+use crate::text::printable;
+use forward::Forwarder;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use std::convert::Infallible;
+use std::net::{Ipv4Addr, SocketAddr};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+use tokio::net::{TcpListener, TcpStream};
+use tokio::task::JoinSet;
+
+const HANDSHAKE_LIMIT: Duration = Duration::from_secs(10);
+
+pub struct Proxy<'a> {
+    pub mode: ProxyMode,
+    pub settings: &'a Settings,
+    pub cluster: &'a Cluster,
+    pub credentials: Option<Credentials>,
+    pub tailscaled: LocalApi,
+    pub certificate: CertificateSource,
+    pub port: u16,
+    pub is_ready: &'a AtomicBool,
+}
+
+impl Proxy<'_> {
+    pub async fn run(&self) -> Result<Infallible, String> {
+        let forwarder = Arc::new(Forwarder::new(self.mode, self.cluster, self.tailscaled.clone())?);
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, self.port)).await;
+        let listener = listener.map_err(|error| {
+            format!("cannot listen on 127.0.0.1:{}: {error}; allow the port, or pass --proxy-port", self.port)
+        })?;
+        let mut node = login::Node::new(self);
+        let status = node.until_running().await?;
+        let certificates =
+            Arc::new(certificate::Certificates::load(&self.certificate, &self.tailscaled, &status).await?);
+        let acceptor = certificates.acceptor().map_err(|error| format!("cannot set up TLS: {error}"))?;
+        self.is_ready.store(true, Ordering::Relaxed);
+        tracing::info!(
+            "serving the Kubernetes API on port {} of {}",
+            self.port,
+            printable(crate::json::Json::text(&status, "Self.DNSName"))
+        );
+        let serve = async {
+            let mut connections = JoinSet::new();
+            loop {
+                let (stream, peer) = accept(&listener).await;
+                while connections.try_join_next().is_some() {}
+                let (acceptor, forwarder) = (acceptor.clone(), forwarder.clone());
+                connections.spawn(async move {
+                    let Ok(Ok(stream)) = tokio::time::timeout(HANDSHAKE_LIMIT, acceptor.accept(stream)).await else {
+                        return;
+                    };
+                    let service = hyper::service::service_fn(|request| async {
+                        Ok::<_, Infallible>(forwarder.handle(peer, request).await)
+                    });
+                    let mut server = hyper::server::conn::http1::Builder::new();
+                    let _ = server
+                        .timer(TokioTimer::new())
+                        .serve_connection(TokioIo::new(stream), service)
+                        .with_upgrades()
+                        .await;
+                });
+            }
+        };
+        tokio::select! {
+            never = serve => never,
+            never = certificates.renew(&self.certificate, &self.tailscaled) => Ok(never),
+            failure = node.stay_logged_in() => failure,
+        }
+    }
+}
+
+/// Outlasts passing errors, such as running out of file descriptors.
+pub async fn accept(listener: &TcpListener) -> (TcpStream, SocketAddr) {
+    loop {
+        match listener.accept().await {
+            Ok((stream, peer)) => {
+                let _ = stream.set_nodelay(true);
+                return (stream, peer);
+            }
+            Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
+        }
+    }
+}

@@ -1,0 +1,194 @@
+//! Flags that several subcommands share. As officially, an empty variable counts as unset.
+
+use crate::api::{Key, validate};
+use crate::cluster::Target;
+use crate::install::IDENTITY_TOKEN_FOLDER;
+use crate::settings::{DEFINITIONS, Origin, Overrides, parse_duration};
+use crate::tailscale::{Credentials, Material};
+use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub fn variable(name: &str) -> Option<String> {
+    std::env::var_os(name).map(|value| value.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Cluster")]
+pub struct ClusterArgs {
+    /// The kubeconfig to use, in place of KUBECONFIG, ~/.kube/config or the Pod's own identity
+    #[arg(long, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+    /// The kubeconfig context to use
+    #[arg(long, value_name = "NAME")]
+    context: Option<String>,
+    /// How long one request to either API may take
+    #[arg(long, env = "TSK8S_REQUEST_TIMEOUT", default_value = "20s", value_parser = parse_positive_duration, value_name = "DURATION")]
+    request_timeout: Duration,
+}
+
+impl ClusterArgs {
+    pub fn target(&self) -> Target {
+        Target {
+            kubeconfig: self.kubeconfig.clone(),
+            context: self.context.clone(),
+            request_timeout: self.request_timeout,
+        }
+    }
+}
+
+pub fn parse_positive_duration(text: &str) -> Result<Duration, String> {
+    parse_duration(text)
+        .and_then(|duration| if duration.is_zero() { Err("use more than zero".into()) } else { Ok(duration) })
+}
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Tailscale credentials (or TSK8S_API_TOKEN, or TSK8S_CLIENT_SECRET)")]
+pub struct CredentialArgs {
+    /// File with an OAuth client's ID [env: CLIENT_ID_FILE]
+    #[arg(long, value_name = "FILE")]
+    client_id_file: Option<PathBuf>,
+    /// File with an OAuth client's secret [env: CLIENT_SECRET_FILE]
+    #[arg(long, value_name = "FILE")]
+    client_secret_file: Option<PathBuf>,
+    /// The client ID for workload identity federation [env: CLIENT_ID]
+    #[arg(long, value_name = "ID")]
+    client_id: Option<String>,
+    /// File with the OIDC token to exchange; by default the Pod's projected one [env: TSK8S_IDENTITY_TOKEN_FILE]
+    #[arg(long, value_name = "FILE")]
+    identity_token_file: Option<PathBuf>,
+}
+
+impl CredentialArgs {
+    /// Secrets themselves have no flags, since a command line is visible to every user of a machine.
+    pub fn credentials(&self) -> Result<Option<Credentials>, String> {
+        let file = |flag: &Option<PathBuf>, name| {
+            flag.clone().or_else(|| variable(name).map(PathBuf::from)).map(Material::File)
+        };
+        let client_id = self.client_id.clone().or_else(|| variable("CLIENT_ID")).map(|id| Material::text(&id));
+        let (id_file, secret_file) =
+            (file(&self.client_id_file, "CLIENT_ID_FILE"), file(&self.client_secret_file, "CLIENT_SECRET_FILE"));
+        let projected = Path::new(IDENTITY_TOKEN_FOLDER).join("token");
+        let is_projected = client_id.is_some() && (projected.exists() || secret_file.is_none());
+        let token = file(&self.identity_token_file, "TSK8S_IDENTITY_TOKEN_FILE")
+            .or(is_projected.then_some(Material::File(projected)));
+        let id = client_id.or(id_file);
+        let oauth =
+            |id: Option<Material>, secret| Credentials::OAuth { id: id.unwrap_or_else(|| Material::text("")), secret };
+        let credentials = match (variable("TSK8S_API_TOKEN"), variable("TSK8S_CLIENT_SECRET"), token, secret_file) {
+            (Some(token), ..) => Credentials::Token(token.into()),
+            (_, Some(secret), ..) => oauth(id, Material::text(&secret)),
+            (_, _, Some(token), _) => {
+                Credentials::Federated { id: id.ok_or("an identity token needs CLIENT_ID too")?, token }
+            }
+            (.., Some(secret)) => oauth(id, secret),
+            _ if id.is_some() => return Err("CLIENT_ID_FILE is set, but no secret; set CLIENT_SECRET_FILE".into()),
+            _ => return Ok(None),
+        };
+        credentials.fingerprint().map_err(|fault| fault.to_string())?;
+        Ok(Some(credentials))
+    }
+}
+
+/// A flag for each of [`DEFINITIONS`], and the operator's namespace.
+#[derive(Clone)]
+pub struct SettingArgs(pub Overrides);
+
+const NAMESPACE: &str = "OPERATOR_NAMESPACE";
+
+impl FromArgMatches for SettingArgs {
+    fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
+        let given = |name: &str| {
+            let flag = matches.get_one::<String>(name).map(|value| (value.trim().to_owned(), Origin::Flag));
+            flag.or_else(|| variable(name).map(|value| (value, Origin::Environment)))
+        };
+        let namespace = given(NAMESPACE).map_or("tailscale".to_owned(), |(value, _)| value);
+        if !validate::is_dns_label(&namespace) {
+            return Err(clap::Error::raw(
+                clap::error::ErrorKind::InvalidValue,
+                format!("{NAMESPACE} is {namespace:?}, which cannot be a namespace's name"),
+            ));
+        }
+        Ok(SettingArgs(Overrides {
+            namespace,
+            values: DEFINITIONS.iter().filter_map(|it| Some((it.name, given(it.name)?))).collect(),
+        }))
+    }
+
+    fn update_from_arg_matches(&mut self, matches: &ArgMatches) -> Result<(), clap::Error> {
+        Self::from_arg_matches(matches).map(|parsed| *self = parsed)
+    }
+}
+
+impl Args for SettingArgs {
+    fn augment_args(command: Command) -> Command {
+        let flag = |name: &'static str, flag: &'static str, default: &'static str, help: &str| {
+            let shown = if default.is_empty() { String::new() } else { format!(" [default: {default}]") };
+            let arg = Arg::new(name)
+                .long(flag)
+                .help(format!("{help} [env: {name}]{shown}"))
+                .help_heading("Settings (these lie over ConfigMap tsk8s)");
+            match default {
+                "false" => arg.num_args(0..=1).require_equals(true).default_missing_value("true").value_name("BOOL"),
+                _ => arg.value_name("VALUE"),
+            }
+        };
+        let namespace =
+            flag(NAMESPACE, "operator-namespace", "tailscale", "The namespace of the proxies and of ConfigMap tsk8s");
+        command.arg(namespace).args(DEFINITIONS.iter().map(|it| flag(it.name, it.flag, it.default, it.help)))
+    }
+
+    fn augment_args_for_update(command: Command) -> Command {
+        Self::augment_args(command)
+    }
+}
+
+/// What every command that looks at a cluster and a tailnet takes.
+#[derive(Args, Clone)]
+pub struct Access {
+    #[command(flatten)]
+    pub cluster: ClusterArgs,
+    #[command(flatten)]
+    pub credentials: CredentialArgs,
+    #[command(flatten)]
+    pub settings: SettingArgs,
+}
+
+#[derive(Args)]
+pub struct Scope {
+    /// Only this resource, even through a cluster-wide pause (repeatable)
+    #[arg(long, value_name = "KIND/NS/NAME")]
+    pub only: Vec<Key>,
+    /// Invalid resources do not make the exit code 1
+    #[arg(long, env = "TSK8S_IGNORE_INVALID", value_parser = clap::builder::FalseyValueParser::new())]
+    pub ignore_invalid: bool,
+}
+
+#[derive(Args)]
+pub struct Force {
+    /// Go ahead despite a running official operator, a CRD being deleted, or doubt about a device
+    #[arg(long, env = "TSK8S_FORCE", value_parser = clap::builder::FalseyValueParser::new())]
+    pub force: bool,
+}
+
+#[derive(Args)]
+pub struct Writing {
+    #[command(flatten)]
+    pub force: Force,
+    /// How many resources to apply at once
+    #[arg(long, env = "TSK8S_CONCURRENCY", default_value_t = 32, value_parser = clap::value_parser!(u16).range(1..=256), value_name = "N")]
+    pub concurrency: u16,
+}
+
+#[derive(Args)]
+pub struct Limits {
+    /// Give up after this long
+    #[arg(long, env = "TSK8S_TIMEOUT", default_value = "10m", value_parser = parse_positive_duration, value_name = "DURATION")]
+    pub timeout: Duration,
+    /// How long to wait for another writer's Lease
+    #[arg(long, env = "TSK8S_LOCK_TIMEOUT", default_value = "60s", value_parser = parse_duration, value_name = "DURATION")]
+    pub lock_timeout: Duration,
+    /// How long to wait for Pods to go; the next run finishes what is left
+    #[arg(long, env = "TSK8S_TEARDOWN_WAIT", default_value = "60s", value_parser = parse_duration, value_name = "DURATION")]
+    pub teardown_wait: Duration,
+}

@@ -1,0 +1,216 @@
+//! `tsk8s cleanup`.
+
+use super::args::{Access, Limits, Writing};
+use super::output::{Format, Output, Terminal, conclude, print};
+use super::{Outcome, session::Session};
+use crate::api::names::{self, annotation, first_label};
+use crate::api::{Kind, Object};
+use crate::engine::{Live, Writer, observe};
+use crate::plan::{Cleanup, Options, Plan};
+use crate::reconcilers::Verdict;
+use crate::render::{self, Report};
+use crate::settings::parse_duration;
+use crate::world::{NodeState, Role, World, official_operator};
+use serde_json::json;
+use std::collections::BTreeSet;
+use std::io::IsTerminal;
+use std::time::Duration;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Uninstall: pause the cluster, then remove every proxy, device, Tailscale Service, finalizer and status of ours
+    #[arg(long, conflicts_with = "transfer_owner")]
+    all: bool,
+    /// Also remove Tailscale Services that bear our owner ID but that nothing claims
+    #[arg(long)]
+    unclaimed_services: bool,
+    /// Also remove offline devices that an earlier cluster left under names that we want
+    #[arg(long)]
+    stale_devices: bool,
+    /// How long a stale device must have been offline
+    #[arg(long, default_value = "1h", value_parser = parse_duration, value_name = "DURATION")]
+    offline_for: Duration,
+    /// Drop this dead cluster's claim on Tailscale Services
+    #[arg(long, value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    release_owner: Option<String>,
+    /// Hand our Tailscale Services to this owner ID, and use it from now on
+    #[arg(long, value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    transfer_owner: Option<String>,
+    /// Print the plan and stop
+    #[arg(long)]
+    dry_run: bool,
+    /// Do not ask
+    #[arg(short, long)]
+    yes: bool,
+    #[command(flatten)]
+    limits: Limits,
+    #[command(flatten)]
+    writing: Writing,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    access: Access,
+}
+
+pub async fn run(args: Args, terminal: Terminal) -> Outcome {
+    let cleanup = Cleanup {
+        all: args.all,
+        unclaimed_services: args.unclaimed_services,
+        stale_devices: args.stale_devices.then_some(args.offline_for),
+        release_owner: args.release_owner.clone(),
+        transfer_owner: args.transfer_owner.clone(),
+    };
+    let options = Options { only: Vec::new(), force: args.writing.force.force, cleanup: Some(cleanup) };
+    let session =
+        if args.dry_run { Session::reading(&args.access).await? } else { Session::writing(&args.access).await? };
+    let mut world = session.observe().await?;
+    refuse_if_unsafe(&args, &session, &world)?;
+    let mut report = Report::of(session.preview(&mut world, &options).await);
+    let must_pause = args.all && !world.is_paused();
+    if must_pause {
+        report
+            .plan
+            .note("ConfigMap tsk8s gets the annotation tsk8s/paused first, so that no later run undoes this".into());
+    }
+    args.output.show(&report, terminal)?;
+    let mut done = report.plan;
+    if !args.dry_run && (done.has_changes() || must_pause) {
+        confirm(args.yes)?;
+        if must_pause {
+            pause(&session, &world).await?;
+        }
+        let shown: BTreeSet<String> = done.changes().map(|change| change.target()).collect();
+        let work = async |writer: &Writer<Live>, mut world: World| {
+            let plan = session.preview(&mut world, &options).await;
+            if let Some(new) =
+                plan.changes().map(|change| change.target()).find(|target| !args.yes && !shown.contains(target))
+            {
+                return Err(format!("the plan now also changes {new}; run cleanup again to review it"));
+            }
+            let done = writer.apply(&mut world, &options).await;
+            writer.shutdown.reason().map_or(Ok(done), Err)
+        };
+        let settings = observe::settings(&session.live, &session.overrides).await?;
+        done = session.exclusively("cleanup", (settings, &args.writing, &args.limits), work).await?;
+        tell(&args, &format!("{}\n", render::text::outcome(&done)))?;
+    }
+    let mut errors = done.errors(false);
+    if args.all && !args.dry_run {
+        errors.extend(unfinished(&done));
+        if errors.is_empty() {
+            tell(&args, &what_is_left(&world))?;
+        }
+    }
+    Ok(conclude(errors))
+}
+
+/// Other formats keep stdout for their one document.
+fn tell(args: &Args, text: &str) -> Result<(), String> {
+    if args.output.format == Format::Text {
+        return print(text);
+    }
+    text.lines().for_each(|line| tracing::info!("{line}"));
+    Ok(())
+}
+
+fn unfinished(done: &Plan) -> impl Iterator<Item = String> {
+    let left = done.resources.values().filter(|it| it.verdict.is_waiting() || it.verdict == Verdict::Paused);
+    left.map(|it| format!("{} is not finished ({}); run cleanup --all again", it.key, it.verdict.detail()))
+}
+
+fn refuse_if_unsafe(args: &Args, session: &Session, world: &World) -> Result<(), String> {
+    if args.release_owner.as_ref() == Some(&world.owner_id()) {
+        return Err("--release-owner names this cluster; use --all or --transfer-owner for that".into());
+    }
+    if let Some(why) = official_operator(world.all(Kind::Pod).map(AsRef::as_ref))
+        .filter(|_| !args.writing.force.force && !args.dry_run)
+    {
+        return Err(why);
+    }
+    let host = session
+        .live
+        .cluster
+        .config
+        .cluster_url
+        .host()
+        .unwrap_or_default()
+        .trim_matches(['[', ']'])
+        .trim_end_matches('.')
+        .to_lowercase();
+    match args.all && is_one_of_our_proxies(&host, world) {
+        true => Err(format!(
+            "this kubeconfig reaches the cluster through {host}, which --all would remove halfway; use one that goes directly"
+        )),
+        false => Ok(()),
+    }
+}
+
+fn is_one_of_our_proxies(host: &str, world: &World) -> bool {
+    let is_tailnet_name = host.ends_with(".ts.net") || !host.contains(['.', ':']);
+    let is_it = |name: &str| {
+        !name.is_empty()
+            && (name.eq_ignore_ascii_case(host)
+                || (is_tailnet_name && first_label(name).eq_ignore_ascii_case(first_label(host))))
+    };
+    let is_node = |secret: &Object| {
+        NodeState::read(secret).is_ok_and(|it| {
+            is_it(it.fqdn().unwrap_or(&it.login_name)) || it.addresses.iter().any(|address| address == host)
+        })
+    };
+    let mut children = world.named_parents().flat_map(|parent| world.children(parent));
+    let mut services =
+        world.ledger().into_iter().flat_map(|ledger| ledger.holdings.values()).flat_map(|held| held.services.keys());
+    children.any(|(child, role)| {
+        (matches!(role, Role::State(_)) && is_node(child)) || (role == Role::Certificate && is_it(child.name()))
+    }) || services.any(|id| is_it(id.hostname()))
+        || world.local(Kind::Secret, &world.settings.operator_secret).is_some_and(|secret| is_node(secret))
+}
+
+fn confirm(is_confirmed: bool) -> Result<(), String> {
+    if is_confirmed {
+        return Ok(());
+    }
+    if !std::io::stdin().is_terminal() {
+        return Err("nothing was changed: without a terminal to ask on, cleanup needs --yes".into());
+    }
+    eprint!("Apply this plan? Type yes to go ahead: ");
+    let mut answer = String::new();
+    match std::io::stdin().read_line(&mut answer) {
+        Ok(_) if ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) => Ok(()),
+        _ => Err("nothing was changed".into()),
+    }
+}
+
+/// Comes before the Lease, since a running `watch` gives that up only when paused.
+async fn pause(session: &Session, world: &World) -> Result<(), String> {
+    let (key, cluster) = (world.local_key(Kind::ConfigMap, names::SETTINGS), &session.live.cluster);
+    let mut config_map = json!({"metadata": {"name": &*key.name, "namespace": &*key.namespace, "annotations": {annotation::PAUSED: "true"}}});
+    let written = if world.get(&key).is_some() {
+        cluster.patch(&key, "", &config_map).await
+    } else {
+        // Once the ConfigMap exists the official Deployment is no longer read, so its settings come along.
+        config_map["data"] = json!(world.settings.stored_form());
+        cluster.create(Kind::ConfigMap, &Object::from_value(Kind::ConfigMap, config_map).to_value()).await
+    };
+    written.map(drop).map_err(|fault| format!("cannot pause {key}: {fault}"))
+}
+
+fn what_is_left(world: &World) -> String {
+    let (namespace, class) = (&world.settings.namespace, &world.settings.ingress_class);
+    let crds: Vec<_> = Kind::custom().filter(|kind| world.is_installed(*kind)).map(|kind| kind.crd().name).collect();
+    let steps = [
+        format!("kubectl -n {namespace} delete --ignore-not-found cronjob/tsk8s deployment/tsk8s deployment/tsk8s-apiserver-proxy"),
+        "kubectl delete --ignore-not-found clusterrolebinding,clusterrole tsk8s tsk8s-ci tsk8s-apiserver-proxy tailscale-auth-proxy".to_owned(),
+        format!("kubectl delete --ignore-not-found ingressclass {class}"),
+        format!("kubectl delete namespace {namespace}   # the settings, credentials and Secret {}", world.settings.operator_secret),
+        format!("kubectl delete crd {}   # and with them your resources of these kinds", crds.join(" ")),
+    ];
+    let steps: String = steps
+        .iter()
+        .take(if crds.is_empty() { 4 } else { 5 })
+        .map(|step| format!("  {}\n", crate::text::printable(step)))
+        .collect();
+    format!(
+        "\nLeft for you to delete, in this order (and the operator's own device, if it has one, in the admin console):\n{steps}"
+    )
+}

@@ -1,0 +1,214 @@
+//! `tsk8s doctor`: whether the set-up can work, and the fix for each thing that cannot.
+
+use super::session::{NO_CREDENTIALS, Session};
+use super::{Outcome, args::Access, helm, output::print};
+use crate::api::{Kind, names};
+use crate::engine::{Remote, observe};
+use crate::install::{Mode, rbac};
+use crate::json::Json;
+use crate::plan::diff::safe_text;
+use crate::tailscale::Api;
+use crate::text::listed;
+use crate::world::{Source, World, official_operator};
+use futures::StreamExt;
+use serde_json::json;
+
+pub const POD_IP_ADVICE: &str = "egress ProxyGroups and DNSConfig records hold Pod IPs, so on a schedule they lose traffic from a Pod's replacement until the next run; use `tsk8s watch` for them";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The way of running to check the rights and scopes for
+    #[arg(long, value_enum, default_value = "cronjob")]
+    mode: Mode,
+    /// Check the rights of this ServiceAccount, in place of your own
+    #[arg(long, value_name = "NAME")]
+    service_account: Option<String>,
+    #[command(flatten)]
+    access: Access,
+}
+
+#[derive(Default)]
+struct Checkup {
+    text: String,
+    has_failed: bool,
+}
+
+impl Checkup {
+    fn add(&mut self, verdict: &str, topic: &str, finding: &str) {
+        self.text += &format!("{verdict:<4}  {topic}: {}\n", safe_text(finding));
+    }
+
+    fn warn(&mut self, topic: &str, finding: &str) {
+        self.add("warn", topic, finding);
+    }
+
+    fn check(&mut self, topic: &str, result: Result<String, String>) {
+        self.has_failed |= result.is_err();
+        self.add(if result.is_ok() { "ok" } else { "FAIL" }, topic, &result.unwrap_or_else(|fix| fix));
+    }
+}
+
+pub async fn run(args: Args) -> Outcome {
+    let mut checkup = Checkup::default();
+    let session = Session::reading(&args.access).await?;
+    let namespace = &session.overrides.namespace;
+    let mut world = match observe::settings(&session.live, &session.overrides).await {
+        Ok(world) => {
+            checkup.check(
+                "settings",
+                Ok(format!("read from namespace {namespace} of {}", session.live.cluster.config.cluster_url)),
+            );
+            world
+        }
+        Err(why) => {
+            checkup.check("settings", Err(why));
+            World::new(crate::settings::Settings::resolve(&session.overrides, None, None)?, jiff::Timestamp::now())
+        }
+    };
+    world.settings.notes.iter().for_each(|note| checkup.warn("settings", note));
+    if world.is_paused() {
+        checkup.warn("pause", "nothing is written; remove the annotation tsk8s/paused from ConfigMap tsk8s to go on");
+    }
+    checkup.check("RBAC", rights(&args, &session, &world).await);
+    match observe::fill(&session.live, &session.overrides, &mut world, async { Ok(()) }).await {
+        Ok(_) => objects(&mut checkup, &args, &session, &world).await,
+        Err(why) => checkup.check("cluster", Err(why)),
+    }
+    session.live.configure(&world);
+    for tailnet in [""].into_iter().chain(world.all(Kind::Tailnet).map(|tailnet| tailnet.name())) {
+        let topic = if tailnet.is_empty() { "credentials".to_owned() } else { format!("Tailnet/{tailnet}") };
+        match session.live.client(tailnet) {
+            Ok(client) => checkup.check(&topic, scopes(&client, args.mode).await),
+            Err(gap) if gap.is_fault() => checkup.check(&topic, Err(gap.why)),
+            Err(_) if tailnet.is_empty() && args.mode != Mode::Ci => checkup.check(&topic, Err(NO_CREDENTIALS.into())),
+            Err(gap) => checkup.warn(&topic, &format!("not checked: {}", gap.why)),
+        }
+    }
+    print(&checkup.text).map(|()| checkup.has_failed.into())
+}
+
+async fn objects(checkup: &mut Checkup, args: &Args, session: &Session, world: &World) {
+    let namespace = &world.settings.namespace;
+    match listed(Kind::custom().filter(|kind| !world.is_installed(*kind))).as_str() {
+        "" => checkup.check("CRDs", Ok("all are installed".into())),
+        missing => checkup.warn("CRDs", &format!("{missing} cannot be used; run `tsk8s crds | kubectl apply -f -`")),
+    }
+    let needed =
+        [Kind::ServiceAccount, Kind::Role, Kind::RoleBinding].map(|kind| world.local_key(kind, names::PROXIES_ACCOUNT));
+    checkup.check(
+        "proxies' identity",
+        match listed(needed.iter().filter(|key| world.get(key).is_none())).as_str() {
+            "" => Ok("ServiceAccount proxies and its RBAC exist".into()),
+            missing => Err(format!("proxies cannot start without {missing}; apply `tsk8s manifests`")),
+        },
+    );
+    let class = Kind::IngressClass.key("", &world.settings.ingress_class);
+    if let Ok(None) = session.live.cluster.get(&class).await {
+        checkup.warn("IngressClass", &format!("{class} does not exist; apply `tsk8s manifests`"));
+    }
+    checkup.check(
+        "ledger",
+        world.ledger().map(|_| format!("readable; the owner ID is {}", world.owner_id())).map_err(Clone::clone),
+    );
+    checkup.check(
+        "official operator",
+        official_operator(world.all(Kind::Pod).map(AsRef::as_ref)).map_or(Ok("not running".into()), Err),
+    );
+    match helm::exposed(&session.live.cluster, namespace).await {
+        Err(fault) => checkup.warn("Helm", &format!("not checked: {fault}")),
+        Ok(releases) => releases.iter().for_each(|(release, objects)| {
+            let fix = "protect them as \"Switching over\" in the manual describes";
+            checkup.warn("Helm", &format!("`helm uninstall {release}` would delete {}; {fix}", listed(objects)));
+        }),
+    }
+    let has_egress_group = world.all(Kind::ProxyGroup).any(|group| group.body().text("spec.type") == "egress");
+    if args.mode == Mode::Cronjob && (has_egress_group || world.all(Kind::DnsConfig).next().is_some()) {
+        let operators =
+            Source { selector: format!("{}=tsk8s", names::label::APP_NAME), ..Source::all(Kind::Deployment) };
+        let watching = session.live.list(&Source { namespace: namespace.clone(), ..operators }).await;
+        if !watching.is_ok_and(|list| list.is_some_and(|list| !list.objects.is_empty())) {
+            checkup.warn("CronJob", POD_IP_ADVICE);
+        }
+    }
+}
+
+async fn rights(args: &Args, session: &Session, world: &World) -> Result<String, String> {
+    let (needs, namespace) = (rbac::needed(args.mode, &world.settings, false), world.settings.namespace.as_str());
+    let mut questions = Vec::new();
+    for (rule, scope) in
+        needs.cluster.iter().map(|rule| (rule, "")).chain(needs.namespace.iter().map(|rule| (rule, namespace)))
+    {
+        for (resource, verb) in
+            rule.resources.iter().flat_map(|resource| rule.verbs.iter().map(move |verb| (resource, verb)))
+        {
+            let (plural, subresource) = resource.split_once('/').unwrap_or((resource, ""));
+            let attributes = json!({"group": rule.group, "resource": plural, "subresource": subresource, "verb": verb, "namespace": scope, "name": rule.names.first()});
+            questions.push((format!("{verb} {resource}"), attributes));
+        }
+    }
+    let kind = if args.service_account.is_some() { "SubjectAccessReview" } else { "SelfSubjectAccessReview" };
+    let ask = async |(right, attributes): (String, serde_json::Value)| {
+        let mut review =
+            json!({"apiVersion": "authorization.k8s.io/v1", "kind": kind, "spec": {"resourceAttributes": attributes}});
+        if let Some(account) = &args.service_account {
+            review.put("spec.user", format!("system:serviceaccount:{namespace}:{account}"));
+            review.put(
+                "spec.groups",
+                json!([
+                    "system:authenticated",
+                    "system:serviceaccounts",
+                    format!("system:serviceaccounts:{namespace}")
+                ]),
+            );
+        }
+        let path = format!("/apis/authorization.k8s.io/v1/{}s", kind.to_lowercase());
+        let reply = session.live.cluster.call(http::Method::POST, &path, Some(&review)).await;
+        reply
+            .map(|reply| (*reply.at("status.allowed") != true).then_some(right))
+            .map_err(|fault| format!("cannot ask: {fault}"))
+    };
+    let denied: Vec<Option<String>> =
+        futures::TryStreamExt::try_collect(futures::stream::iter(questions).map(ask).buffered(16)).await?;
+    let who =
+        args.service_account.as_ref().map_or("this identity".to_owned(), |account| format!("ServiceAccount {account}"));
+    let mode = format!("{:?}", args.mode).to_lowercase();
+    match denied.into_iter().flatten().collect::<Vec<_>>().as_slice() {
+        [] => Ok(format!("{who} has every right that {mode} mode needs")),
+        denied => {
+            let more = if denied.len() > 8 { format!(" and {} more", denied.len() - 8) } else { String::new() };
+            Err(format!("{who} cannot {}{more}; apply `tsk8s manifests --mode {mode}`", listed(denied.iter().take(8))))
+        }
+    }
+}
+
+async fn scopes(client: &crate::tailscale::Client, mode: Mode) -> Result<String, String> {
+    let granted = client
+        .scopes()
+        .await
+        .map_err(|fault| format!("{fault}; check the client's ID and secret, and OPERATOR_LOGIN_SERVER"))?;
+    let suffixes: &[&str] = if mode == Mode::Ci { &["", ":read"] } else { &[""] };
+    if let Some(granted) = &granted {
+        let has = |scope: &str| {
+            granted.split(' ').any(|held| {
+                suffixes.iter().any(|suffix| held == format!("{scope}{suffix}") || held == format!("all{suffix}"))
+            })
+        };
+        let missing = listed(
+            ["auth_keys", "devices:core", "services"]
+                .into_iter()
+                .filter(|scope| !has(scope))
+                .map(|scope| format!("{scope}{}", suffixes[suffixes.len() - 1])),
+        );
+        if !missing.is_empty() {
+            return Err(format!("they lack the scopes {missing}; make a client that has them in the admin console"));
+        }
+    }
+    let (devices, keys, services) = futures::join!(client.devices(), client.usable_keys(), client.services());
+    let services = services.err().filter(|fault| !fault.message.contains("feature unavailable"));
+    match devices.err().or(keys.err()).or(services) {
+        Some(fault) => Err(format!("the API refused a list: {fault}")),
+        None => Ok(granted.map_or("the API token can list devices, keys and Services".into(), |scopes| {
+            format!("they work, with the scopes {scopes}")
+        })),
+    }
+}

@@ -1,0 +1,59 @@
+//! `/healthz`, `/readyz` and `/metrics`.
+
+use crate::metrics::METRICS;
+use bytes::Bytes;
+use http_body_util::Full;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use tokio::net::TcpListener;
+
+#[derive(clap::Args)]
+#[group(id = "health")]
+pub struct Args {
+    /// Where to serve /healthz, /readyz and /metrics; empty for nowhere
+    #[arg(long, env = "TSK8S_LISTEN", default_value = ":8080", value_name = "[HOST]:PORT")]
+    listen: String,
+}
+
+/// Returns the flag behind `/readyz`.
+pub async fn serve(Args { listen }: &Args) -> Result<Arc<AtomicBool>, String> {
+    let is_ready = Arc::new(AtomicBool::new(false));
+    let bound = match listen.strip_prefix(':') {
+        _ if listen.is_empty() => return Ok(is_ready),
+        Some(port) => match TcpListener::bind(format!("[::]:{port}")).await {
+            Err(_) => TcpListener::bind(format!("0.0.0.0:{port}")).await,
+            both_families => both_families,
+        },
+        None => TcpListener::bind(listen).await,
+    };
+    let listener =
+        bound.map_err(|error| format!("cannot listen on {listen}: {error}; choose another address with --listen"))?;
+    let flag = is_ready.clone();
+    tokio::spawn(async move {
+        loop {
+            let (stream, _) = crate::apiserver_proxy::accept(&listener).await;
+            let flag = flag.clone();
+            let answer = move |request: http::Request<_>| {
+                std::future::ready(reply(request.uri().path(), flag.load(Ordering::Relaxed)))
+            };
+            let mut server = hyper::server::conn::http1::Builder::new();
+            tokio::spawn(
+                server
+                    .timer(TokioTimer::new())
+                    .serve_connection(TokioIo::new(stream), hyper::service::service_fn(answer)),
+            );
+        }
+    });
+    Ok(is_ready)
+}
+
+fn reply(path: &str, is_ready: bool) -> http::Result<http::Response<Full<Bytes>>> {
+    let (status, content_type, body) = match path {
+        "/metrics" => (200, "application/openmetrics-text; version=1.0.0; charset=utf-8", METRICS.text()),
+        "/readyz" if !is_ready => (503, "text/plain", "not ready\n".to_owned()),
+        "/healthz" | "/readyz" => (200, "text/plain", "ok\n".to_owned()),
+        _ => (404, "text/plain", "try /healthz, /readyz or /metrics\n".to_owned()),
+    };
+    http::Response::builder().status(status).header("content-type", content_type).body(body.into())
+}

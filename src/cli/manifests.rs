@@ -1,0 +1,116 @@
+//! `tsk8s manifests`.
+
+use super::args::{ClusterArgs, SettingArgs};
+use super::{Outcome, output::print};
+use crate::api::{Kind, names};
+use crate::install::{CredentialMount, Install, Mode};
+use crate::json::Json;
+use crate::settings::{Origin, Settings, official_container};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// How tsk8s is to run
+    #[arg(long, value_enum, default_value = "cronjob")]
+    mode: Mode,
+    /// The tsk8s image, built from the Dockerfile
+    #[arg(long, default_value = concat!("tsk8s:", env!("CARGO_PKG_VERSION")))]
+    image: String,
+    /// The CronJob's schedule
+    #[arg(long, default_value = "*/2 * * * *")]
+    schedule: String,
+    /// The ServiceAccount to run as [default: operator, or tsk8s-ci]
+    #[arg(long, value_name = "NAME")]
+    service_account: Option<String>,
+    /// Use workload identity federation with this client, in place of Secret operator-oauth
+    #[arg(long, value_name = "ID", requires = "audience")]
+    client_id: Option<String>,
+    /// The audience of the projected token
+    #[arg(long, requires = "client_id")]
+    audience: Option<String>,
+    /// Add ServiceAccount kube-apiserver-auth-proxy, which kube-apiserver ProxyGroups in auth mode need
+    #[arg(long)]
+    allow_impersonation: bool,
+    /// Let the ci identity read Secrets, and with them node keys and the write credential
+    #[arg(long)]
+    with_secrets: bool,
+    /// Leave the CRDs out
+    #[arg(long)]
+    no_crds: bool,
+    /// Copy the settings, credentials volume and ServiceAccount of the official operator's Deployment
+    #[arg(long)]
+    from_operator: bool,
+    #[command(flatten)]
+    cluster: ClusterArgs,
+    #[command(flatten)]
+    settings: SettingArgs,
+}
+
+pub async fn run(mut args: Args) -> Outcome {
+    let mut overrides = args.settings.0;
+    let mut credentials = CredentialMount::oauth();
+    let (mut crds, mut official): (Vec<Kind>, _) = (Kind::custom().filter(|_| !args.no_crds).collect(), None);
+    if args.from_operator {
+        let cluster = args.cluster.target().connect().await?;
+        let read =
+            async |key: crate::api::Key| cluster.get(&key).await.map_err(|fault| format!("cannot read {key}: {fault}"));
+        let key = Kind::Deployment.key(&overrides.namespace, names::OFFICIAL_DEPLOYMENT);
+        let missing = || format!("{key} is not the official operator's Deployment; check --operator-namespace");
+        let deployment = read(key.clone()).await?.ok_or_else(missing)?;
+        let (body, container) = (deployment.body(), official_container(&deployment).ok_or_else(missing)?);
+        credentials = CredentialMount::copied(body.at("spec.template.spec"), &container);
+        if args.mode != Mode::Ci {
+            args.service_account.get_or_insert_with(|| {
+                crate::proxy::replicas::or_default(body.text("spec.template.spec.serviceAccountName"), "default")
+                    .to_owned()
+            });
+        }
+        args.allow_impersonation |=
+            read(Kind::ServiceAccount.key(&overrides.namespace, names::AUTH_PROXY_ACCOUNT)).await?.is_some();
+        // An installed CRD may be newer than ours, and replacing it would drop its further fields.
+        for kind in std::mem::take(&mut crds) {
+            crds.extend(read(kind.crd()).await?.is_none().then_some(kind));
+        }
+        official = Some(deployment);
+    }
+    if let Some((id, audience)) = args.client_id.as_ref().zip(args.audience.as_ref()) {
+        credentials = CredentialMount::federated(id, audience);
+    }
+    if let Some(account) = args.service_account.as_ref().filter(|_| args.mode != Mode::Ci) {
+        overrides.values.entry("OPERATOR_SERVICE_ACCOUNT_NAME").or_insert((account.clone(), Origin::Flag));
+    }
+    let settings = Settings::resolve(&overrides, None, official.as_ref())?;
+    settings.notes.iter().filter(|note| note.starts_with("the official")).for_each(|note| tracing::warn!("{note}"));
+    let account = args.service_account.as_deref().unwrap_or(if args.mode == Mode::Ci {
+        "tsk8s-ci"
+    } else {
+        &settings.service_account
+    });
+    if let Some(problem) = crate::api::validate::image("--image", &args.image) {
+        return Err(problem.to_string());
+    }
+    if !crate::api::validate::is_dns_name(account) {
+        return Err(format!(
+            "--service-account: {account:?} cannot be a name; use lowercase letters, digits and hyphens"
+        ));
+    }
+    if args.schedule.split_whitespace().count() != 5 && !args.schedule.starts_with('@') {
+        return Err(format!(
+            "--schedule: {:?} is not a cron schedule; write five fields, such as \"*/5 * * * *\"",
+            args.schedule
+        ));
+    }
+    let (mode, image, schedule, allow_impersonation) =
+        (args.mode, &args.image, &args.schedule, args.allow_impersonation);
+    let install = Install {
+        mode,
+        settings: &settings,
+        image,
+        schedule,
+        account,
+        credentials,
+        crds,
+        allow_impersonation,
+        ci_reads_secrets: args.with_secrets,
+    };
+    print(&crate::yaml::stream(&install.objects())).map(|()| 0)
+}

@@ -1,0 +1,129 @@
+//! One file for each subcommand. Flags and environment become settings here, and results become exit codes.
+
+mod apiserver_proxy;
+mod args;
+mod cleanup;
+mod doctor;
+mod fwegress;
+mod health;
+mod helm;
+mod manifests;
+mod output;
+mod plan;
+mod reconcile;
+mod session;
+mod status;
+mod watch;
+
+use crate::api::Kind;
+use crate::plan::diff::safe_text;
+use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
+use output::{Terminal, print};
+use std::process::ExitCode;
+
+/// Connects Kubernetes to Tailscale, and says what it will do first
+#[derive(Parser)]
+#[command(name = "tsk8s", version, propagate_version = true, max_term_width = 120)]
+#[command(
+    after_help = "Exit codes: 0 done or merely waiting; 1 a failure, an invalid resource or bad usage; 2 changes, under `plan --detailed-exitcode`."
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// When to use colour; `auto` honours NO_COLOR
+    #[arg(long, global = true, value_enum, default_value_t, value_name = "WHEN", help_heading = "Output")]
+    color: clap::ColorChoice,
+    /// The form of the logs on stderr
+    #[arg(long, global = true, value_enum, default_value = "text", env = "TSK8S_LOG_FORMAT", help_heading = "Output")]
+    log_format: LogFormat,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum LogFormat {
+    Text,
+    Json,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Print what would change; needs read access only
+    Plan(plan::Args),
+    /// Print the plan, apply it and exit
+    Reconcile(reconcile::Args),
+    /// Keep reconciling, as an operator
+    Watch(watch::Args),
+    /// Finish deletions and remove leftovers; --all uninstalls
+    Cleanup(cleanup::Args),
+    /// Show each resource, its tailnet name and what it is waiting for
+    Status(status::Args),
+    /// Check whether the set-up can work
+    Doctor(doctor::Args),
+    /// Spread the traffic sent to a Pod over egress proxies
+    #[command(subcommand)]
+    Fwegress(fwegress::Command),
+    /// Serve the Kubernetes API to the tailnet, beside a tailscaled
+    ApiserverProxy(apiserver_proxy::Args),
+    /// Print everything needed to install tsk8s
+    Manifests(manifests::Args),
+    /// Print the CustomResourceDefinitions
+    Crds,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+/// An exit code, or a message with which to exit 1.
+type Outcome = Result<u8, String>;
+
+/// Runs the command line that this process was started with.
+pub fn run() -> ExitCode {
+    let cli = match Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(usage) => {
+            let _ = usage.print();
+            // clap would exit 2, which here means that a plan has changes.
+            return u8::from(usage.use_stderr()).into();
+        }
+    };
+    let terminal = Terminal::new(cli.color);
+    crate::logging::start(cli.log_format == LogFormat::Json, terminal.stderr_color);
+    let _ = crate::tls::provider().install_default();
+    let outcome = runtime().and_then(|runtime| {
+        let outcome = runtime.block_on(cli.command.run(terminal));
+        // A DNS lookup that outlived its limit must not hold up the exit.
+        runtime.shutdown_background();
+        outcome
+    });
+    ExitCode::from(outcome.unwrap_or_else(|error| {
+        tracing::error!("{}", safe_text(&error));
+        1
+    }))
+}
+
+fn runtime() -> Result<tokio::runtime::Runtime, String> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| format!("cannot start: {error}"))
+}
+
+impl Command {
+    async fn run(self, terminal: Terminal) -> Outcome {
+        if !matches!(self, Command::Crds | Command::Completions { .. } | Command::Manifests(_)) {
+            tracing::info!("tsk8s {}", env!("CARGO_PKG_VERSION"));
+        }
+        match self {
+            Command::Plan(args) => plan::run(args, terminal).await,
+            Command::Reconcile(args) => reconcile::run(args, terminal).await,
+            Command::Watch(args) => watch::run(args).await,
+            Command::Cleanup(args) => cleanup::run(args, terminal).await,
+            Command::Status(args) => status::run(args).await,
+            Command::Doctor(args) => doctor::run(args).await,
+            Command::Fwegress(command) => fwegress::run(command).await,
+            Command::ApiserverProxy(args) => apiserver_proxy::run(args).await,
+            Command::Manifests(args) => manifests::run(args).await,
+            Command::Crds => print(&crate::yaml::stream(&crate::install::crds(Kind::custom()))).map(|()| 0),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Cli::command(), "tsk8s", &mut script);
+                print(&String::from_utf8_lossy(&script)).map(|()| 0)
+            }
+        }
+    }
+}

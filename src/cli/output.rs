@@ -1,0 +1,79 @@
+//! Results go to stdout, and everything else to stderr.
+
+use super::args::variable;
+use crate::render::{self, Report, text::Look};
+use clap::{ColorChoice, ValueEnum};
+use std::io::{BufWriter, ErrorKind, IsTerminal, StdoutLock, Write};
+
+#[derive(Clone, Copy)]
+pub struct Terminal {
+    pub stdout_color: bool,
+    pub stderr_color: bool,
+}
+
+impl Terminal {
+    pub fn new(choice: ColorChoice) -> Terminal {
+        let is_wanted = variable("NO_COLOR").is_none() && variable("TERM").as_deref() != Some("dumb");
+        let decide =
+            |is_terminal| choice == ColorChoice::Always || (choice == ColorChoice::Auto && is_terminal && is_wanted);
+        Terminal {
+            stdout_color: decide(std::io::stdout().is_terminal()),
+            stderr_color: decide(std::io::stderr().is_terminal()),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+    Markdown,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Output")]
+pub struct Output {
+    /// The form of the plan
+    #[arg(short = 'o', long = "output", value_enum, default_value = "text")]
+    pub format: Format,
+    /// Also show the fields that every new proxy has
+    #[arg(long)]
+    full: bool,
+    /// The most Markdown to print; GitHub takes 65,536 characters
+    #[arg(long, default_value_t = 60_000, value_parser = clap::value_parser!(u32).range(1000..), value_name = "BYTES")]
+    max_bytes: u32,
+}
+
+impl Output {
+    pub fn show(&self, report: &Report, terminal: Terminal) -> Result<(), String> {
+        for mistake in &report.mistakes {
+            let _ = writeln!(std::io::stderr(), "{}", render::mistakes::shown(mistake, terminal.stderr_color));
+        }
+        match self.format {
+            Format::Text => to_stdout(|out| {
+                render::text::write(out, report, Look { color: terminal.stdout_color, full: self.full })
+            }),
+            Format::Json => print(&format!("{:#}\n", render::json::document(report))),
+            Format::Markdown => print(&render::markdown::page(report, self.max_bytes as usize, self.full)),
+        }
+    }
+}
+
+pub fn print(text: &str) -> Result<(), String> {
+    to_stdout(|out| out.write_all(text.as_bytes()))
+}
+
+/// A reader that has seen enough, such as `head`, is no failure.
+fn to_stdout(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> std::io::Result<()>) -> Result<(), String> {
+    let mut out = BufWriter::new(std::io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(format!("cannot write the output: {error}")),
+        _ => Ok(()),
+    }
+}
+
+/// Logs each error, and gives the exit code.
+pub fn conclude(errors: Vec<String>) -> u8 {
+    errors.iter().for_each(|error| tracing::error!("{}", crate::plan::diff::safe_text(error)));
+    u8::from(!errors.is_empty())
+}

@@ -1,0 +1,119 @@
+//! A command's connection to a cluster and its tailnets, and what a one-shot writer does around its work.
+
+use super::args::{Access, Limits, Writing};
+use crate::api::Kind;
+use crate::cluster::lease::Contender;
+use crate::engine::{self, Live, Writer, observe};
+use crate::plan::{Options, Plan};
+use crate::settings::Overrides;
+use crate::shutdown::Shutdown;
+use crate::world::{World, official_operator};
+use std::cell::RefCell;
+use std::time::Duration;
+
+/// How long a write in flight may go on after `--timeout`.
+const LAST_WRITE: Duration = Duration::from_secs(5);
+
+pub const NO_CREDENTIALS: &str = "no Tailscale credentials; set CLIENT_ID_FILE and CLIENT_SECRET_FILE, or CLIENT_ID for federation, or TSK8S_CLIENT_SECRET, or TSK8S_API_TOKEN";
+
+pub struct Session {
+    pub live: Live,
+    pub overrides: Overrides,
+}
+
+impl Session {
+    pub async fn reading(access: &Access) -> Result<Session, String> {
+        Session::open(access, true).await
+    }
+
+    pub async fn writing(access: &Access) -> Result<Session, String> {
+        Session::open(access, false).await
+    }
+
+    async fn open(access: &Access, read_only: bool) -> Result<Session, String> {
+        let credentials = access.credentials.credentials()?;
+        if credentials.is_none() && !read_only {
+            return Err(NO_CREDENTIALS.into());
+        }
+        let overrides = access.settings.0.clone();
+        let cluster = access.cluster.target().connect().await?;
+        Ok(Session { live: Live::new(cluster, &overrides.namespace, credentials, read_only), overrides })
+    }
+
+    pub async fn observe(&self) -> Result<World, String> {
+        observe::everything(&self.live, &self.overrides).await
+    }
+
+    /// What applying would do. `world` keeps what had to be found out.
+    pub async fn preview(&self, world: &mut World, options: &Options) -> Plan {
+        let mut copy = world.clone();
+        let mut plan = engine::preview(&mut copy, options, Some(&self.live)).await;
+        world.learn_from(&copy);
+        self.annotate(&mut plan, world);
+        plan
+    }
+
+    pub fn annotate(&self, plan: &mut Plan, world: &World) {
+        official_operator(world.all(Kind::Pod).map(AsRef::as_ref)).into_iter().for_each(|why| plan.note(why));
+        if world.is_blind() {
+            // That a Secret is missing from view says nothing about whether it exists.
+            let is_established = |key| {
+                world
+                    .get(key)
+                    .is_none_or(|it| it.meta.finalizers.iter().any(|name| crate::api::names::finalizer::is_ours(name)))
+            };
+            plan.resources
+                .iter_mut()
+                .filter(|(key, _)| is_established(key))
+                .for_each(|(_, it)| it.changes.retain(|change| !change.is_unchecked));
+        }
+    }
+
+    /// Observes under the Lease, runs `work`, and releases the Lease whatever happens.
+    pub async fn exclusively<T>(
+        &self,
+        command: &str,
+        (mut world, writing, limits): (World, &Writing, &Limits),
+        work: impl AsyncFnOnce(&Writer<Live>, World) -> Result<T, String>,
+    ) -> Result<T, String> {
+        let shutdown = Shutdown::on_signals();
+        let overdue = format!("--timeout of {} ran out", humantime::format_duration(limits.timeout));
+        shutdown.request_after(limits.timeout, overdue.clone());
+        let held = RefCell::new(None);
+        let acquire = async {
+            let lease = Contender::new(&self.live.cluster, &self.overrides.namespace, command)
+                .acquire(limits.lock_timeout)
+                .await?;
+            self.live.write_during(&lease.tenure);
+            let (ended, shutdown) = (lease.tenure.ended.clone(), shutdown.clone());
+            tokio::spawn(async move { shutdown.request(ended.requested().await) });
+            held.replace(Some(lease));
+            Ok(())
+        };
+        let run = async {
+            let observed = shutdown.unless(observe::fill(&self.live, &self.overrides, &mut world, acquire)).await;
+            observed.map_err(|why| {
+                format!("{why} while reading the cluster and the tailnet, or waiting for the Lease")
+            })??;
+            if let Some(why) =
+                official_operator(world.all(Kind::Pod).map(AsRef::as_ref)).filter(|_| !writing.force.force)
+            {
+                return Err(why);
+            }
+            let writer = Writer {
+                remote: &self.live,
+                shutdown: &shutdown,
+                concurrency: writing.concurrency.into(),
+                patience: limits.teardown_wait,
+            };
+            work(&writer, world).await
+        };
+        let result = tokio::time::timeout(limits.timeout + LAST_WRITE, run)
+            .await
+            .unwrap_or_else(|_| Err(format!("{overdue} while a write was unanswered")));
+        if let Some(lease) = held.take() {
+            lease.release().await;
+        }
+        result
+    }
+}

@@ -1,0 +1,49 @@
+//! `tsk8s watch`.
+
+use super::args::{Access, Writing, parse_positive_duration};
+use super::{Outcome, apiserver_proxy, health, session::Session};
+use crate::engine::watch::Operator;
+use crate::plan::Options;
+use crate::shutdown::Shutdown;
+use std::time::Duration;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// How often to read the tailnet anew and plan everything, to catch drift
+    #[arg(long, env = "TSK8S_RESYNC", default_value = "5m", value_parser = parse_positive_duration, value_name = "DURATION")]
+    resync: Duration,
+    #[command(flatten)]
+    health: health::Args,
+    #[command(flatten)]
+    writing: Writing,
+    #[command(flatten)]
+    proxy: apiserver_proxy::Serving,
+    #[command(flatten)]
+    access: Access,
+}
+
+pub async fn run(args: Args) -> Outcome {
+    let session = Session::writing(&args.access).await?;
+    // A fault in the flags is fatal. One in the ConfigMap is waited out, as it can be mended while we run.
+    crate::settings::Settings::resolve(&session.overrides, None, None)?;
+    let shutdown = Shutdown::on_signals();
+    let is_ready = health::serve(&args.health).await?;
+    // The proxy has a thread of its own, so that planning never stalls a user's kubectl.
+    let (failure, failed) = tokio::sync::oneshot::channel();
+    let (access, serving, force) = (args.access.clone(), args.proxy, args.writing.force.force);
+    std::thread::spawn(move || {
+        let served =
+            super::runtime().and_then(|runtime| runtime.block_on(apiserver_proxy::if_asked_for(&access, &serving)));
+        let _ = failure.send(served);
+    });
+    let options = Options { force, ..Options::default() };
+    let (live, overrides, concurrency) = (&session.live, &session.overrides, args.writing.concurrency.into());
+    let operator =
+        Operator { live, overrides, options, shutdown: &shutdown, concurrency, resync: args.resync, is_ready };
+    let proxy_failure = async {
+        let why = shutdown.unless(failed).await.ok()?.unwrap_or_else(|_| Err("it ended".into())).err()?;
+        shutdown.request("the API server proxy failed".into());
+        Some(format!("the API server proxy: {why}"))
+    };
+    tokio::join!(operator.run(), proxy_failure).1.map_or(Ok(0), Err)
+}

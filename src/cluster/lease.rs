@@ -1,0 +1,209 @@
+//! The Lease that makes one writer at a time.
+//!
+//! Expiry is judged by how long the record has been seen unchanged, so clocks need not agree.
+
+use super::Cluster;
+use crate::api::{Key, Kind, Object, names};
+use crate::fault::Fault;
+use crate::json::Json;
+use crate::metrics::METRICS;
+use crate::shutdown::Shutdown;
+use serde_json::{Value, json};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+use tokio::time::{Instant, sleep, timeout_at};
+
+const DURATION: Duration = Duration::from_secs(15);
+/// A holder that has not renewed for this long stops, which leaves its last write time to land.
+const GIVE_UP_AFTER: Duration = Duration::from_secs(10);
+const RENEW_EVERY: Duration = Duration::from_secs(2);
+const POLL_EVERY: Duration = Duration::from_millis(500);
+
+/// One process's attempts to get the Lease.
+pub struct Contender {
+    cluster: Cluster,
+    key: Key,
+    identity: String,
+    seen: Option<(String, Instant)>,
+}
+
+pub enum Attempt {
+    Won(Lease),
+    HeldBy(String),
+}
+
+/// What a writer checks before and during each write.
+#[derive(Clone)]
+pub struct Tenure {
+    pub ended: Shutdown,
+    valid_until: Arc<Mutex<Instant>>,
+}
+
+pub struct Lease {
+    pub tenure: Tenure,
+    cluster: Cluster,
+    key: Key,
+    identity: String,
+    renewal: tokio::task::JoinHandle<()>,
+}
+
+fn now() -> String {
+    format!("{:.6}", jiff::Timestamp::now())
+}
+
+fn guarded(lease: &Object, spec: Value) -> Value {
+    json!({"metadata": {"resourceVersion": lease.meta.resource_version}, "spec": spec})
+}
+
+impl Contender {
+    pub fn new(cluster: &Cluster, namespace: &str, command: &str) -> Contender {
+        let host = std::env::var("HOSTNAME")
+            .ok()
+            .or_else(|| std::fs::read_to_string("/etc/hostname").ok())
+            .unwrap_or_default();
+        let identity = format!(
+            "tsk8s {command} on {} ({:08x})",
+            crate::proxy::replicas::or_default(host.trim(), "an unnamed host"),
+            fastrand::u32(..)
+        );
+        Contender { cluster: cluster.clone(), key: Kind::Lease.key(namespace, names::LEASE), identity, seen: None }
+    }
+
+    pub async fn attempt(&mut self) -> Result<Attempt, Fault> {
+        let live = self.cluster.get(&self.key).await?;
+        let spec = json!({"holderIdentity": self.identity, "leaseDurationSeconds": DURATION.as_secs(), "acquireTime": now(), "renewTime": now()});
+        let started = Instant::now();
+        let written = match live {
+            None => {
+                let lease = Object::from_value(
+                    Kind::Lease,
+                    json!({"metadata": {"name": &*self.key.name, "namespace": &*self.key.namespace}, "spec": spec}),
+                );
+                self.cluster.create(Kind::Lease, &lease.to_value()).await
+            }
+            Some(live) => {
+                let holder = live.body().text("spec.holderIdentity").to_owned();
+                let seen = self.seen.take().filter(|(version, _)| *version == live.meta.resource_version);
+                let (_, since) = self.seen.insert(seen.unwrap_or((live.meta.resource_version.clone(), started)));
+                if !holder.is_empty() && holder != self.identity && since.elapsed() < DURATION {
+                    return Ok(Attempt::HeldBy(holder));
+                }
+                self.cluster.patch(&self.key, "", &guarded(&live, spec)).await
+            }
+        };
+        match written {
+            Ok(lease) => Ok(Attempt::Won(self.hold(lease, started))),
+            Err(fault) if fault.is(409) => Ok(Attempt::HeldBy("a run that has just started".into())),
+            Err(fault) => Err(fault),
+        }
+    }
+
+    pub async fn pause(&self) {
+        sleep(POLL_EVERY).await;
+    }
+
+    pub async fn acquire(mut self, patience: Duration) -> Result<Lease, String> {
+        let (started, mut has_told) = (Instant::now(), false);
+        loop {
+            match self.attempt().await.map_err(|fault| format!("cannot take {}: {fault}", self.key))? {
+                Attempt::Won(lease) => return Ok(lease),
+                Attempt::HeldBy(holder) if started.elapsed() >= patience => {
+                    return Err(format!("{} is held by {holder}; let that finish, or raise --lock-timeout", self.key));
+                }
+                Attempt::HeldBy(holder) if !std::mem::replace(&mut has_told, true) => {
+                    tracing::info!("waiting for {}, which is held by {}", self.key, crate::text::printable(&holder));
+                }
+                Attempt::HeldBy(_) => {}
+            }
+            self.pause().await;
+        }
+    }
+
+    fn hold(&self, mut lease: Object, started: Instant) -> Lease {
+        let tenure = Tenure { ended: Shutdown::default(), valid_until: Arc::new(Mutex::new(started + GIVE_UP_AFTER)) };
+        let (cluster, identity, kept) = (self.cluster.clone(), self.identity.clone(), tenure.clone());
+        METRICS.leader.set(1);
+        let renewal = tokio::spawn(async move {
+            let why = loop {
+                let renewal = async {
+                    sleep(RENEW_EVERY).await;
+                    (Instant::now(), renew(&cluster, &lease, &identity).await)
+                };
+                match timeout_at(kept.deadline(), renewal).await {
+                    Ok((started, Ok(Some(renewed)))) => {
+                        lease = renewed;
+                        *kept.valid_until.lock().unwrap_or_else(PoisonError::into_inner) = started + GIVE_UP_AFTER;
+                    }
+                    Ok((_, Ok(None))) => break "it was taken or deleted",
+                    Ok((_, Err(_))) => {}
+                    Err(_) => break "it could not be renewed in time",
+                }
+            };
+            METRICS.leader.set(0);
+            kept.ended.request(format!("lost {}: {why}", lease.key));
+        });
+        Lease { tenure, cluster: self.cluster.clone(), key: self.key.clone(), identity: self.identity.clone(), renewal }
+    }
+}
+
+async fn if_held(cluster: &Cluster, key: &Key, identity: &str) -> Result<Option<Object>, Fault> {
+    Ok(cluster.get(key).await?.filter(|lease| lease.body().text("spec.holderIdentity") == identity))
+}
+
+async fn renew(cluster: &Cluster, lease: &Object, identity: &str) -> Result<Option<Object>, Fault> {
+    match cluster.patch(&lease.key, "", &guarded(lease, json!({"renewTime": now()}))).await {
+        // The conflict may be with our own renewal, whose reply was lost.
+        Err(fault) if fault.is(409) || fault.is(404) => match if_held(cluster, &lease.key, identity).await? {
+            Some(fresh) => cluster.patch(&lease.key, "", &guarded(&fresh, json!({"renewTime": now()}))).await.map(Some),
+            None => Ok(None),
+        },
+        renewed => renewed.map(Some),
+    }
+}
+
+impl Tenure {
+    fn deadline(&self) -> Instant {
+        *self.valid_until.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Runs a write while the Lease is certainly held. The clock is checked first, as the process may have been frozen.
+    pub async fn guard<T>(&self, write: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
+        let mut write = std::pin::pin!(write);
+        let checked = std::future::poll_fn(|context| {
+            if Instant::now() >= self.deadline() {
+                self.ended.request("lost the Lease: it could not be renewed in time".into());
+                return std::task::Poll::Ready(Err(Fault::local("lost the Lease")));
+            }
+            write.as_mut().poll(context)
+        });
+        self.ended.unless(checked).await.map_err(Fault::local)?
+    }
+}
+
+impl Lease {
+    pub async fn release(self) {
+        self.renewal.abort();
+        self.tenure.ended.request("the Lease was released".into());
+        METRICS.leader.set(0);
+        let release = async {
+            // Twice, in case a renewal was still on its way.
+            for _ in 0..2 {
+                let Some(lease) = if_held(&self.cluster, &self.key, &self.identity).await? else { break };
+                match self.cluster.patch(&self.key, "", &guarded(&lease, json!({"holderIdentity": null}))).await {
+                    Err(fault) if fault.is(409) => {}
+                    released => return released.map(drop),
+                }
+            }
+            Ok::<(), Fault>(())
+        };
+        if !matches!(tokio::time::timeout(Duration::from_secs(3), release).await, Ok(Ok(()))) {
+            tracing::warn!("could not release {}; it lapses in {} s", self.key, DURATION.as_secs());
+        }
+    }
+}
+
+impl Drop for Lease {
+    fn drop(&mut self) {
+        self.renewal.abort();
+    }
+}

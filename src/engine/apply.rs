@@ -1,0 +1,245 @@
+//! Makes one resource's changes, in order, and stops at the first that does not go through.
+
+use super::Remote;
+use crate::api::{Key, Kind, Object, decode_entry, encode_entry, placeholder};
+use crate::fault::Fault;
+use crate::json::{Json, patch_between};
+use crate::plan::{Change, Op, Part};
+use crate::proxy::config;
+use crate::proxy::keys::NewKey;
+use crate::tailscale::Api;
+use crate::world::{Device, ServiceId, TailscaleService};
+use secrecy::ExposeSecret;
+use serde_json::{Value, json};
+use std::collections::HashMap;
+
+/// What a write, or the read after a failed one, showed to be so.
+pub enum Effect {
+    Stored(Box<Object>),
+    Gone(Key),
+    Device(String, Option<Device>),
+    Service(ServiceId, Option<TailscaleService>),
+    Key(String, bool),
+}
+
+pub enum Trouble {
+    /// The plan rested on something that has since changed.
+    Stale,
+    Failed(String),
+}
+
+impl From<Fault> for Trouble {
+    fn from(fault: Fault) -> Trouble {
+        Trouble::Failed(fault.to_string())
+    }
+}
+
+pub struct Applier<'a, R> {
+    remote: &'a R,
+    pub effects: Vec<Effect>,
+    /// Versions that our own writes gave, for a further write to the same object.
+    versions: HashMap<Key, String>,
+}
+
+impl<'a, R: Remote> Applier<'a, R> {
+    pub fn new(remote: &'a R) -> Self {
+        Applier { remote, effects: Vec::new(), versions: HashMap::new() }
+    }
+
+    fn tailnet(&self, name: &str) -> Result<impl Api, Trouble> {
+        self.remote.tailnet(name).map_err(|gap| Trouble::Failed(gap.why))
+    }
+
+    pub async fn apply(&mut self, change: &Change) -> Result<(), Trouble> {
+        let effect = match &change.op {
+            Op::Create(after) => return self.write(None, after, Part::Object, change.new_key.as_deref()).await,
+            Op::Update { before, after, part } => {
+                return self.write(Some(before), after, *part, change.new_key.as_deref()).await;
+            }
+            Op::Service { id, before, after } => {
+                return self.write_service(id, before.as_deref(), after.as_deref()).await;
+            }
+            Op::Delete(object) => {
+                let mut preconditions = json!({"uid": object.meta.uid});
+                // A proxy may have recorded a device since the Secret was read.
+                if object.key.kind == Kind::Secret {
+                    preconditions["resourceVersion"] = self.version(object).into();
+                }
+                match self.remote.delete(&object.key, preconditions).await {
+                    Ok(lingering) => {
+                        lingering.map_or(Effect::Gone(object.key.clone()), |it| Effect::Stored(Box::new(it)))
+                    }
+                    Err(fault) => return Err(self.after_failure(&object.key, fault).await),
+                }
+            }
+            Op::RevokeKey { tailnet, id } => {
+                self.tailnet(tailnet)?.revoke_key(id).await.map(|()| Effect::Key(id.clone(), false))?
+            }
+            Op::DeleteDevice { tailnet, device } => {
+                self.tailnet(tailnet)?.delete_device(&device.node_id).await?;
+                Effect::Device(device.node_id.clone(), None)
+            }
+            Op::Retag { tailnet, device, tags } => {
+                self.tailnet(tailnet)?.set_tags(&device.node_id, tags).await?;
+                Effect::Device(device.node_id.clone(), Some(Device { tags: tags.clone(), ..*device.clone() }))
+            }
+        };
+        self.effects.push(effect);
+        Ok(())
+    }
+
+    fn version(&self, object: &Object) -> String {
+        self.versions.get(&object.key).unwrap_or(&object.meta.resource_version).clone()
+    }
+
+    fn saw(&mut self, key: &Key, object: Option<Object>) {
+        // Releasing the last finalizer answers with the object that it has just let go.
+        match object
+            .filter(|object| !object.is_deleting() || !object.meta.finalizers.is_empty() || key.kind == Kind::Pod)
+        {
+            Some(object) => {
+                self.versions.insert(key.clone(), object.meta.resource_version.clone());
+                self.effects.push(Effect::Stored(Box::new(object)));
+            }
+            None => self.effects.push(Effect::Gone(key.clone())),
+        }
+    }
+
+    async fn after_failure(&mut self, key: &Key, fault: Fault) -> Trouble {
+        if !fault.is(409) && !fault.is(404) {
+            return fault.into();
+        }
+        match self.remote.get(key).await {
+            Ok(found) => {
+                self.saw(key, found);
+                Trouble::Stale
+            }
+            Err(fault) => fault.into(),
+        }
+    }
+
+    async fn write(
+        &mut self,
+        before: Option<&Object>,
+        after: &Object,
+        part: Part,
+        new_key: Option<&NewKey>,
+    ) -> Result<(), Trouble> {
+        let mut body = match before {
+            None => after.to_value(),
+            Some(before) => {
+                let mut patch = patch_between(&before.to_value(), &after.to_value());
+                patch.put("metadata.resourceVersion", self.version(before));
+                patch
+            }
+        };
+        let Some(new_key) = new_key else {
+            let stored = self.send(&after.key, before.is_some(), part, &body).await;
+            return self.conclude(&after.key, stored).await;
+        };
+        if let Some(before) = before {
+            // A key cannot be unmade, so the conflict that the write would meet is looked for first.
+            let found = self.remote.get(&after.key).await?;
+            if found.as_ref().is_none_or(|found| found.meta.resource_version != self.version(before)) {
+                self.saw(&after.key, found);
+                return Err(Trouble::Stale);
+            }
+        }
+        let remote = self.remote;
+        let tailnet = remote.tailnet(&new_key.tailnet).map_err(|gap| Trouble::Failed(gap.why))?;
+        let made = tailnet.create_key(&new_key.record.tags, &new_key.description).await;
+        let (id, key) = made.map_err(|fault| Trouble::Failed(format!("cannot make its auth key: {fault}")))?;
+        for entry in body["data"]
+            .as_object_mut()
+            .into_iter()
+            .flat_map(|entries| entries.values_mut())
+            .filter(|entry| entry.is_string())
+        {
+            let text = decode_entry(entry);
+            if text.contains(placeholder::AUTH_KEY) {
+                *entry = encode_entry(&text.replace(placeholder::AUTH_KEY, key.expose_secret()));
+            }
+        }
+        let mut stored = self.send(&after.key, before.is_some(), part, &body).await;
+        // A lost reply, or the conflict of a retry with its own first try, hides a write that went through.
+        if stored.as_ref().is_err_and(|fault| fault.is(409) || !fault.is_refusal()) {
+            let found = remote.get(&after.key).await.ok().flatten();
+            stored = found
+                .filter(|secret| config::auth_key(secret).as_deref() == Some(key.expose_secret()))
+                .map_or(stored, Ok);
+        }
+        if stored.is_ok() {
+            self.effects.push(Effect::Key(id, true));
+        } else if let Err(fault) = tailnet.revoke_key(&id).await {
+            tracing::warn!(
+                "the unused auth key {id} could not be revoked, and will expire: {}",
+                crate::text::printable(&fault.to_string())
+            );
+        } else {
+            self.effects.push(Effect::Key(id, false));
+        }
+        self.conclude(&after.key, stored).await
+    }
+
+    async fn conclude(&mut self, key: &Key, stored: Result<Object, Fault>) -> Result<(), Trouble> {
+        match stored {
+            Ok(object) => {
+                self.saw(key, Some(object));
+                Ok(())
+            }
+            Err(fault) => Err(self.after_failure(key, fault).await),
+        }
+    }
+
+    async fn send(&self, key: &Key, exists: bool, part: Part, body: &Value) -> Result<Object, Fault> {
+        let encoded = ["data", "binaryData"]
+            .into_iter()
+            .flat_map(|section| body.pairs(section))
+            .map(|(_, entry)| decode_entry(entry));
+        if encoded.chain([body.to_string()]).any(|text| placeholder::is_in(&text)) {
+            return Err(Fault::local("it holds a value that is not known yet"));
+        }
+        match (exists, part) {
+            (false, _) => self.remote.create(key.kind, body).await,
+            (true, Part::Object) => self.remote.patch(key, "", body).await,
+            (true, Part::Status) => self.remote.patch(key, "/status", body).await,
+        }
+    }
+
+    /// A PUT replaces the whole Service, and other clusters write it too, so it is read again first.
+    async fn write_service(
+        &mut self,
+        id: &ServiceId,
+        before: Option<&TailscaleService>,
+        after: Option<&TailscaleService>,
+    ) -> Result<(), Trouble> {
+        let remote = self.remote;
+        let tailnet = remote.tailnet(&id.tailnet).map_err(|gap| Trouble::Failed(gap.why))?;
+        if after.is_some_and(|after| placeholder::is_in(&json!(after).to_string())) {
+            return Err(Trouble::Failed("it holds a value that is not known yet".into()));
+        }
+        let fresh = tailnet.service(&id.name, before.is_some()).await?;
+        if fresh.as_ref() != before {
+            self.effects.push(Effect::Service(id.clone(), fresh));
+            return Err(Trouble::Stale);
+        }
+        let stored = match after {
+            Some(after) => match tailnet.put_service(after).await {
+                Ok(stored) => stored,
+                // The first of two tries may have created it, which makes the second one invalid.
+                Err(fault) => Some(
+                    tailnet
+                        .service(&id.name, false)
+                        .await
+                        .ok()
+                        .flatten()
+                        .filter(|found| Some(found) != before)
+                        .ok_or(fault)?,
+                ),
+            },
+            None => tailnet.delete_service(&id.name).await.map(|()| None)?,
+        };
+        self.effects.push(Effect::Service(id.clone(), stored));
+        Ok(())
+    }
+}

@@ -1,0 +1,88 @@
+//! Answers what the reconcilers asked.
+
+use super::{Remote, observe};
+use crate::fault::Fault;
+use crate::tailscale::Api;
+use crate::world::{Answer, Gap, GapKind, Need, World};
+use futures::StreamExt;
+use futures::future::join_all;
+use std::collections::BTreeSet;
+
+const CONCURRENCY: usize = 32;
+
+pub async fn all(remote: &impl Remote, world: &mut World, needs: BTreeSet<Need>) {
+    let asked = world.next_tick();
+    let mut questions = Vec::new();
+    for need in needs {
+        match need {
+            Need::List(source) => {
+                let list = remote.list(&source).await;
+                observe::store(world, source, list, remote.is_read_only());
+            }
+            need => questions.push(need),
+        }
+    }
+    let ask = async |need: Need| {
+        let Need::Absence(key) = &need else { return (answer(remote, &need).await, None, need) };
+        match remote.get(key).await {
+            Ok(found) => (Ok(Answer::Flag(found.is_none())), found, need),
+            Err(fault) => (Err(Gap::failed(format!("cannot confirm that {key} is gone: {fault}"))), None, need),
+        }
+    };
+    let mut answers = futures::stream::iter(questions).map(ask).buffer_unordered(CONCURRENCY);
+    while let Some((answer, found, need)) = answers.next().await {
+        found.into_iter().for_each(|object| world.absorb(object));
+        world.facts.learn(need, answer, asked);
+    }
+}
+
+pub async fn answer(remote: &impl Remote, need: &Need) -> Result<Answer, Gap> {
+    let gap = |what: &str, fault: Fault| {
+        let tailnet = need.tailnet().filter(|name| !name.is_empty());
+        let kind = match fault.status {
+            // A reviewer's credentials may lack a scope on purpose.
+            Some(403 | 404) if remote.is_read_only() && tailnet.is_none() => GapKind::Unchecked,
+            Some(400..=404) => GapKind::Refused,
+            _ => GapKind::Failed,
+        };
+        Gap {
+            kind,
+            why: format!(
+                "cannot {what}{}: {fault}",
+                tailnet.map(|name| format!(" of Tailnet/{name}")).unwrap_or_default()
+            ),
+        }
+    };
+    match need {
+        Need::Devices { tailnet } => {
+            remote.tailnet(tailnet)?.devices().await.map(Answer::Devices).map_err(|it| gap("list the devices", it))
+        }
+        Need::Keys { tailnet } => {
+            remote.tailnet(tailnet)?.usable_keys().await.map(Answer::Keys).map_err(|it| gap("list the auth keys", it))
+        }
+        Need::Key { tailnet, id } => {
+            remote.tailnet(tailnet)?.key_state(id).await.map(Answer::Key).map_err(|it| gap("read an auth key", it))
+        }
+        Need::Services { tailnet } => remote
+            .tailnet(tailnet)?
+            .services()
+            .await
+            .map(Answer::Services)
+            .map_err(|it| gap("list the Tailscale Services", it)),
+        Need::Addresses { host } => {
+            remote.resolve(host).await.map(Answer::Addresses).ok_or_else(|| Gap::failed("no address"))
+        }
+        Need::Routes { pod_ip, urls, attempts } => {
+            let reached = join_all(urls.iter().map(|url| remote.probe(url, pod_ip, *attempts))).await;
+            let reached: Option<Vec<bool>> = reached.into_iter().collect();
+            reached
+                .map(|reached| Answer::Flag(!reached.contains(&false)))
+                .ok_or_else(|| Gap::unchecked("outside the cluster"))
+        }
+        Need::CrdDeletion(kind) => {
+            let crd = remote.get(&kind.crd()).await.map_err(|fault| gap(&format!("read {}", kind.crd()), fault))?;
+            Ok(Answer::Flag(crd.is_some_and(|crd| crd.is_deleting())))
+        }
+        Need::List(_) | Need::Absence(_) => Err(Gap::failed("this is read together with its objects")),
+    }
+}

@@ -1,0 +1,187 @@
+//! The real cluster and the real tailnets.
+
+use super::Remote;
+use crate::api::specs::{self, TailnetSpec};
+use crate::api::{Key, Kind, Object};
+use crate::cluster::lease::Tenure;
+use crate::cluster::{Cluster, List};
+use crate::fault::Fault;
+use crate::tailscale::{Client, Credentials, Material, Transport};
+use crate::world::{Gap, Source, World, trim};
+use bytes::Bytes;
+use serde_json::Value;
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::net::{IpAddr, Ipv4Addr};
+use std::rc::Rc;
+use std::time::Duration;
+
+const LOOKUP_LIMIT: Duration = Duration::from_secs(5);
+const PROBE_LIMIT: Duration = Duration::from_secs(3);
+
+/// A client, and a digest of what it was made from.
+type Connection = (String, Result<Rc<Client>, Gap>);
+
+pub struct Live {
+    pub cluster: Cluster,
+    namespace: String,
+    credentials: Option<Credentials>,
+    read_only: bool,
+    /// Without it, nothing can be written.
+    tenure: RefCell<Option<Tenure>>,
+    tailnets: RefCell<BTreeMap<String, Connection>>,
+}
+
+pub struct Guarded<'a>(&'a Live, Rc<Client>);
+
+impl Live {
+    pub fn new(cluster: Cluster, namespace: &str, credentials: Option<Credentials>, read_only: bool) -> Live {
+        Live {
+            cluster,
+            namespace: namespace.to_owned(),
+            credentials,
+            read_only,
+            tenure: RefCell::default(),
+            tailnets: RefCell::default(),
+        }
+    }
+
+    pub fn write_during(&self, tenure: &Tenure) {
+        self.tenure.replace(Some(tenure.clone()));
+    }
+
+    async fn write<T>(&self, write: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
+        let tenure = self.tenure.borrow().clone();
+        tenure.ok_or_else(|| Fault::local("the Lease is not held"))?.guard(write).await
+    }
+
+    /// The login server and credentials of a Tailnet resource, and a digest of both.
+    fn access(&self, world: &World, tailnet: &Object) -> Option<(String, String, Result<Credentials, Gap>)> {
+        let (spec, _) = specs::read::<TailnetSpec>(tailnet).ok()?;
+        let server = crate::settings::login_server(&spec.login_url).ok()?;
+        let secret = world.local(Kind::Secret, &spec.credentials.secret_name)?;
+        let entries = secret.entries();
+        let entry = |name: &str| entries.get(name).map_or("", |text| text.trim_start_matches('\u{feff}').trim());
+        let id = Material::text(entry("client_id"));
+        let account = world.local_key(Kind::ServiceAccount, &world.settings.service_account);
+        let digest = crate::text::digest(format!("{server} {account} {}", secret.body_text()), 32);
+        let credentials = match entry("audience") {
+            "" => Ok(Credentials::OAuth { id, secret: Material::text(entry("client_secret")) }),
+            _ if self.read_only => Err(Gap::unchecked(format!(
+                "{}: its audience needs a token request, which a read-only run does not make",
+                tailnet.key
+            ))),
+            audience => {
+                let token = Material::Requested {
+                    cluster: Box::new(self.cluster.clone()),
+                    account,
+                    audience: audience.to_owned(),
+                };
+                Ok(Credentials::Federated { id, token })
+            }
+        };
+        Some((digest, server, credentials))
+    }
+
+    pub fn client(&self, name: &str) -> Result<Rc<Client>, Gap> {
+        let why = format!("Tailnet/{name} or its Secret is missing or unusable");
+        let unusable = || Err(if self.read_only { Gap::unchecked(why) } else { Gap::failed(why) });
+        self.tailnets.borrow().get(name).map_or_else(unusable, |(_, client)| client.clone())
+    }
+}
+
+impl Transport for Guarded<'_> {
+    async fn call(&self, method: http::Method, path: &str, body: Option<&Value>) -> Result<Bytes, Fault> {
+        let Guarded(live, client) = self;
+        if method == http::Method::GET {
+            client.call(method, path, body).await
+        } else {
+            live.write(client.call(method, path, body)).await
+        }
+    }
+}
+
+impl Remote for Live {
+    fn configure(&self, world: &World) -> Vec<String> {
+        let absent =
+            || Gap::unchecked("devices, auth keys and Tailscale Services, as no Tailscale credentials were given");
+        let server = &world.settings.login_server;
+        let default = (String::new(), (server.clone(), server.clone(), self.credentials.clone().ok_or_else(absent)));
+        let named = world
+            .all(Kind::Tailnet)
+            .filter_map(|tailnet| Some((tailnet.name().to_owned(), self.access(world, tailnet)?)));
+        let (mut previous, mut changed) = (self.tailnets.take(), Vec::new());
+        for (name, (digest, server, credentials)) in [default].into_iter().chain(named) {
+            let connection = previous.remove(&name).filter(|(held, _)| *held == digest).unwrap_or_else(|| {
+                changed.push(name.clone());
+                let client = |credentials| {
+                    Client::new(&server, credentials, self.cluster.deadline)
+                        .map_err(|fault| Gap::failed(fault.to_string()))
+                };
+                (digest, credentials.and_then(client).map(Rc::new))
+            });
+            self.tailnets.borrow_mut().insert(name, connection);
+        }
+        changed.extend(previous.into_keys());
+        changed
+    }
+
+    fn tailnet(&self, name: &str) -> Result<impl Transport, Gap> {
+        self.client(name).map(|client| Guarded(self, client))
+    }
+
+    fn is_read_only(&self) -> bool {
+        self.read_only
+    }
+
+    async fn list(&self, source: &Source) -> Result<Option<List>, Fault> {
+        self.cluster.list(source, |object| trim(object, &self.namespace)).await
+    }
+
+    async fn get(&self, key: &Key) -> Result<Option<Object>, Fault> {
+        self.cluster.get(key).await
+    }
+
+    async fn create(&self, kind: Kind, object: &Value) -> Result<Object, Fault> {
+        self.write(self.cluster.create(kind, object)).await
+    }
+
+    async fn patch(&self, key: &Key, subresource: &str, patch: &Value) -> Result<Object, Fault> {
+        self.write(self.cluster.patch(key, subresource, patch)).await
+    }
+
+    async fn delete(&self, key: &Key, preconditions: Value) -> Result<Option<Object>, Fault> {
+        self.write(self.cluster.delete(key, preconditions)).await
+    }
+
+    async fn resolve(&self, host: &str) -> Option<Vec<Ipv4Addr>> {
+        let found = tokio::time::timeout(LOOKUP_LIMIT, tokio::net::lookup_host((host, 0))).await.ok()?.ok()?;
+        let addresses: Vec<_> = found
+            .filter_map(|socket| if let IpAddr::V4(address) = socket.ip() { Some(address) } else { None })
+            .collect();
+        (!addresses.is_empty()).then_some(addresses)
+    }
+
+    async fn probe(&self, url: &str, pod_ip: &str, attempts: u32) -> Option<bool> {
+        Some(reaches(Some(url).filter(|_| self.cluster.is_inside)?, pod_ip, attempts).await)
+    }
+}
+
+/// Each attempt opens a new connection, which the Service gives to any one of the group's Pods.
+pub(super) async fn reaches(url: &str, pod_ip: &str, attempts: u32) -> bool {
+    let builder =
+        reqwest::Client::builder().no_proxy().tls_certs_only([]).pool_max_idle_per_host(0).timeout(PROBE_LIMIT);
+    let Ok(client) = builder.redirect(reqwest::redirect::Policy::none()).build() else { return false };
+    for _ in 0..attempts {
+        let Ok(reply) = client.get(url).send().await else { return false };
+        match reply.headers().get(if pod_ip.contains(':') { "Pod-IPv6" } else { "Pod-IPv4" }) {
+            // An older proxy does not say who it is, and would otherwise never become ready.
+            None => return true,
+            Some(answerer) if answerer.as_bytes().eq_ignore_ascii_case(pod_ip.as_bytes()) && reply.status() == 200 => {
+                return true;
+            }
+            Some(_) => {}
+        }
+    }
+    false
+}

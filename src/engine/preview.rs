@@ -1,0 +1,116 @@
+//! The loop on a copy in memory: what `reconcile` would do, if nothing else moved.
+
+use super::{Remote, Stage, converge, learn};
+use crate::api::names::{self, finalizer};
+use crate::api::{Key, Kind, Object, placeholder};
+use crate::json::{Json, apply_patch, patch_between};
+use crate::plan::{Op, Options, Plan, Round};
+use crate::world::{Answer, Device, Gap, IMAGINED, Listing, Need, Role, World, as_stored};
+use std::collections::BTreeSet;
+
+pub const OFFLINE: &str = "the cluster and the tailnet, which --offline takes to be empty";
+
+/// Leaves `world` as it would be afterwards. Without a `remote`, nothing outside is read.
+pub async fn preview(world: &mut World, options: &Options, remote: Option<&impl Remote>) -> Plan {
+    converge(world, options, &mut Preview { remote, is_dual_stack: None }).await
+}
+
+struct Preview<'a, R> {
+    remote: Option<&'a R>,
+    is_dual_stack: Option<bool>,
+}
+
+impl<R: Remote> Stage for Preview<'_, R> {
+    fn catch_up(&mut self, _: &mut World) -> bool {
+        true
+    }
+
+    async fn learn(&mut self, world: &mut World, needs: BTreeSet<Need>) {
+        if let Some(remote) = self.remote {
+            return learn::all(remote, world, needs).await;
+        }
+        for need in needs {
+            let gap = Gap::unchecked(OFFLINE);
+            match need {
+                Need::List(source) => drop(world.listings.insert(source.kind, (source, Listing::Missing(gap)))),
+                Need::Absence(_) => world.facts.learn(need, Ok(Answer::Flag(true)), IMAGINED),
+                _ => world.facts.learn(need, Err(gap), IMAGINED),
+            }
+        }
+    }
+
+    async fn perform(&mut self, world: &mut World, round: &mut Round) {
+        for change in round.ledger.iter().chain(&round.resources).flat_map(|resource| &resource.changes) {
+            match &change.op {
+                Op::Create(object) if object.key.kind != Kind::Service => {
+                    world.insert(as_stored(Object::clone(object), || false));
+                }
+                Op::Create(object) => {
+                    let has_both = |service: &std::sync::Arc<Object>| {
+                        ["\"IPv4\"", "\"IPv6\""].iter().all(|it| service.body_text().contains(it))
+                    };
+                    let stored = as_stored(Object::clone(object), || {
+                        *self.is_dual_stack.get_or_insert_with(|| world.all(Kind::Service).any(has_both))
+                    });
+                    world.insert(stored);
+                }
+                Op::Update { before, after, .. } => {
+                    let Some(held) = world.get(&after.key) else { continue };
+                    let patched = || {
+                        held.edited(|value| apply_patch(value, &patch_between(&before.to_value(), &after.to_value())))
+                            .into()
+                    };
+                    let stored = if std::sync::Arc::ptr_eq(held, before) { after.clone() } else { patched() };
+                    if stored.is_deleting() && stored.meta.finalizers.is_empty() {
+                        world.imagine_gone(&after.key);
+                    } else {
+                        world.insert(stored);
+                    }
+                }
+                Op::Delete(object) => world.remove(&object.key),
+                Op::RevokeKey { id, .. } => drop(world.facts.keys.insert(id.clone(), false)),
+                Op::DeleteDevice { device, .. } => {
+                    drop(world.facts.devices.insert(device.node_id.clone(), (None, IMAGINED)))
+                }
+                Op::Retag { device, tags, .. } => {
+                    world.facts.devices.insert(
+                        device.node_id.clone(),
+                        (Some(Device { tags: tags.clone(), ..*device.clone() }), IMAGINED),
+                    );
+                }
+                Op::Service { id, before, after } => {
+                    let mut stored = after.as_deref().cloned();
+                    if let Some(new) = stored.as_mut().filter(|_| before.is_none()) {
+                        new.addrs = vec![placeholder::UNKNOWN.into(), placeholder::IPV6.into()];
+                    }
+                    world.facts.services.insert(id.clone(), (stored, IMAGINED));
+                }
+            }
+        }
+    }
+
+    /// Plays the controllers, which take away Pods and finish deletions.
+    async fn await_deletions(&mut self, world: &mut World, resources: &[Key]) -> bool {
+        let is_leaving = |(child, role): &(&std::sync::Arc<Object>, Role)| match role {
+            Role::Pod(ordinal) => {
+                let workload = child.name().rsplit_once('-').and_then(|(name, _)| world.local(Kind::StatefulSet, name));
+                workload.is_none_or(|it| {
+                    it.is_deleting() || it.body().at("spec.replicas").as_u64() <= Some((*ordinal).into())
+                })
+            }
+            _ => {
+                child.is_deleting()
+                    && child.meta.finalizers.iter().all(|name| name == "foregroundDeletion" || finalizer::is_ours(name))
+            }
+        };
+        // A Pod's labels cannot name a parent whose name is long, so Pods are also found by their Secret.
+        let pod_of = |(secret, _): (&std::sync::Arc<Object>, Role)| {
+            Some((world.get(&secret.key.twin(Kind::Pod))?, Role::Pod(names::ordinal(secret.name())?)))
+        };
+        let children =
+            resources.iter().flat_map(|key| world.children(key).chain(world.children(key).filter_map(pod_of)));
+        let gone: Vec<Key> = children.filter(is_leaving).map(|(child, _)| child.key.clone()).collect();
+        gone.iter().for_each(|key| world.remove(key));
+        !gone.is_empty()
+    }
+}

@@ -1,0 +1,232 @@
+//! The loop against the real thing: applies each round and folds the replies into the `World`.
+
+use super::apply::{Applier, Effect, Trouble};
+use super::{Remote, Stage, converge, learn, observe};
+use crate::api::{Key, Kind};
+use crate::plan::{Change, Op, Options, Plan, Resource, Round};
+use crate::shutdown::Shutdown;
+use crate::text::{digest, printable};
+use crate::world::{Gap, Need, Source, World};
+use futures::StreamExt;
+use jiff::Timestamp;
+use std::collections::{BTreeSet, HashMap};
+use std::time::Duration;
+use tokio::time::Instant;
+
+const MAX_CONFLICTS: u32 = 6;
+/// The same write this often means that something undoes it.
+const MAX_REPEATS: u32 = 4;
+
+/// Takes in what watches have seen.
+pub(super) type Feed<'a> = &'a mut dyn FnMut(&mut World, &mut Vec<(Key, String)>) -> bool;
+
+pub struct Writer<'a, R> {
+    pub remote: &'a R,
+    pub shutdown: &'a Shutdown,
+    pub concurrency: usize,
+    /// How long to wait for Pods to go. What is left then is the next run's.
+    pub patience: Duration,
+}
+
+struct Pass<'a, 'f, R> {
+    writer: &'a Writer<'a, R>,
+    feed: Option<Feed<'f>>,
+    /// Objects that we deleted, by UID, which a late watch event must not bring back.
+    buried: Vec<(Key, String)>,
+    conflicts: HashMap<Key, u32>,
+    repeats: HashMap<String, u32>,
+    waiting_since: Option<Instant>,
+    gaps: Vec<Gap>,
+}
+
+impl<R: Remote> Writer<'_, R> {
+    /// Returns what was done.
+    pub async fn apply(&self, world: &mut World, options: &Options) -> Plan {
+        self.apply_fed(world, options, None).await
+    }
+
+    pub(super) async fn apply_fed(&self, world: &mut World, options: &Options, feed: Option<Feed<'_>>) -> Plan {
+        let (buried, conflicts, repeats, gaps) = Default::default();
+        let mut pass = Pass { writer: self, feed, buried, conflicts, repeats, waiting_since: None, gaps };
+        let mut plan = converge(world, options, &mut pass).await;
+        pass.catch_up_last(world);
+        plan.gaps.extend(pass.gaps);
+        plan
+    }
+
+    /// Returns how many of the changes were made.
+    async fn apply_resource(&self, resource: &Resource) -> (usize, Vec<Effect>, Option<Trouble>) {
+        let mut applier = Applier::new(self.remote);
+        for (done, change) in resource.changes.iter().enumerate() {
+            if self.shutdown.reason().is_some() {
+                return (done, applier.effects, None);
+            }
+            let trouble = match applier.apply(change).await {
+                Ok(()) => continue,
+                Err(Trouble::Failed(why)) => {
+                    Trouble::Failed(format!("cannot {} {}: {why}", change.action().word(), change.target()))
+                }
+                Err(stale) => stale,
+            };
+            return (done, applier.effects, Some(trouble));
+        }
+        (resource.changes.len(), applier.effects, None)
+    }
+}
+
+fn signature(change: &Change) -> String {
+    let content = match &change.op {
+        Op::Update { after, .. } => format!(
+            "{}{:?}{:?}{:?}",
+            after.body_text(),
+            after.meta.labels,
+            after.meta.annotations,
+            after.meta.finalizers
+        ),
+        _ => String::new(),
+    };
+    digest(format!("{}{}{content}", change.action().word(), change.target()), 16)
+}
+
+impl<R: Remote> Pass<'_, '_, R> {
+    /// Hands over the last tombstones, when the loop ended before another round.
+    fn catch_up_last(&mut self, world: &mut World) {
+        if let Some(feed) = self.feed.as_mut().filter(|_| !self.buried.is_empty()) {
+            feed(world, &mut self.buried);
+        }
+    }
+
+    async fn apply_all(&mut self, world: &mut World, resources: &mut [Resource]) {
+        let writer = self.writer;
+        for resource in resources.iter_mut() {
+            let is_undone =
+                |change: &Change| self.repeats.get(&signature(change)).is_some_and(|count| *count >= MAX_REPEATS);
+            if let Some(undone) = resource.changes.iter().position(is_undone) {
+                let why = format!(
+                    "{} does not keep what is written; look for another controller or a webhook that undoes it",
+                    resource.changes[undone].target()
+                );
+                world.failures.insert(resource.key.clone(), why);
+                resource.changes.clear();
+            }
+        }
+        let busy = resources.iter_mut().filter(|resource| !resource.changes.is_empty());
+        let mut results = futures::stream::iter(busy)
+            .map(async |resource| (writer.apply_resource(resource).await, resource))
+            .buffer_unordered(writer.concurrency);
+        while let Some(((done, effects, trouble), resource)) = results.next().await {
+            effects.into_iter().for_each(|effect| self.fold(world, effect));
+            let failure = match trouble {
+                Some(Trouble::Stale) => {
+                    let count = self.conflicts.entry(resource.key.clone()).and_modify(|count| *count += 1).or_insert(1);
+                    (*count >= MAX_CONFLICTS).then(|| {
+                        format!(
+                            "cannot write {}: it kept changing, or a conflict was reported each time",
+                            resource.changes[done].target()
+                        )
+                    })
+                }
+                Some(Trouble::Failed(why)) => Some(why),
+                None => None,
+            };
+            if let Some(why) = failure {
+                // If even the report of a failure fails, both are told, and nothing more is tried.
+                world
+                    .failures
+                    .entry(resource.key.clone())
+                    .and_modify(|first| *first = format!("{first}; {why}"))
+                    .or_insert(why);
+            }
+            resource.changes.truncate(done);
+            for change in &mut resource.changes {
+                *self.repeats.entry(signature(change)).or_default() += 1;
+                tracing::debug!("{} {}", change.action().word(), printable(&change.target()));
+                // What was created is in the `World` now, and a second copy would double the memory of a cold start.
+                if let Op::Create(object) = &mut change.op {
+                    *object = world.get(&object.key).unwrap_or(object).clone();
+                }
+            }
+        }
+    }
+
+    fn fold(&mut self, world: &mut World, effect: Effect) {
+        let tick = world.next_tick();
+        match effect {
+            Effect::Stored(object) => world.absorb(*object),
+            Effect::Gone(key) => {
+                self.buried.extend(
+                    world
+                        .get(&key)
+                        .filter(|_| self.feed.is_some())
+                        .map(|object| (key.clone(), object.meta.uid.clone())),
+                );
+                world.remove(&key);
+            }
+            Effect::Device(id, device) => drop(world.facts.devices.insert(id, (device, tick))),
+            Effect::Service(id, service) => drop(world.facts.services.insert(id, (service, tick))),
+            Effect::Key(id, is_usable) => drop(world.facts.keys.insert(id, is_usable)),
+        }
+    }
+
+    /// Secrets are read last, so that they hold whatever a Pod wrote before it went.
+    async fn reread(&self, world: &mut World, resources: &[Key]) -> Result<(), Gap> {
+        let remote = self.writer.remote;
+        let failed = |what: &dyn std::fmt::Display, fault| Gap::failed(format!("cannot read {what}: {fault}"));
+        let lingering = resources
+            .iter()
+            .flat_map(|key| world.children(key))
+            .map(|(child, _)| child)
+            .filter(|child| child.is_deleting());
+        let lingering: Vec<Key> = lingering
+            .map(|child| child.key.clone())
+            .filter(|key| !matches!(key.kind, Kind::Pod | Kind::StatefulSet))
+            .collect();
+        for key in lingering {
+            match remote.get(&key).await.map_err(|fault| failed(&key, fault))? {
+                Some(object) => world.absorb(object),
+                None => world.remove(&key),
+            }
+        }
+        let mut lists = Vec::new();
+        for kind in [Kind::StatefulSet, Kind::Pod, Kind::Secret] {
+            let source = Source { namespace: world.settings.namespace.clone(), ..Source::all(kind) };
+            lists.push((remote.list(&source).await.map_err(|fault| failed(&kind.plural(), fault))?, source));
+        }
+        lists.into_iter().for_each(|(list, source)| observe::store(world, source, Ok(list), false));
+        Ok(())
+    }
+}
+
+impl<R: Remote> Stage for Pass<'_, '_, R> {
+    fn catch_up(&mut self, world: &mut World) -> bool {
+        world.now = world.now.max(Timestamp::now());
+        let goes_on = self.feed.as_mut().is_none_or(|feed| feed(world, &mut self.buried));
+        goes_on && self.writer.shutdown.reason().is_none()
+    }
+
+    async fn learn(&mut self, world: &mut World, needs: BTreeSet<Need>) {
+        let _ = self.writer.shutdown.unless(learn::all(self.writer.remote, world, needs)).await;
+    }
+
+    async fn perform(&mut self, world: &mut World, round: &mut Round) {
+        self.apply_all(world, round.ledger.as_mut_slice()).await;
+        self.apply_all(world, &mut round.resources).await;
+    }
+
+    async fn await_deletions(&mut self, world: &mut World, resources: &[Key]) -> bool {
+        let waited = self.waiting_since.get_or_insert_with(Instant::now).elapsed();
+        if self.feed.is_some() || waited >= self.writer.patience {
+            return false;
+        }
+        let wait = async {
+            tokio::time::sleep((waited / 4).clamp(Duration::from_millis(100), Duration::from_secs(2))).await;
+            self.reread(world, resources).await
+        };
+        match self.writer.shutdown.unless(wait).await {
+            Ok(Ok(())) => return true,
+            Ok(Err(gap)) => self.gaps.push(gap),
+            Err(_) => {}
+        }
+        false
+    }
+}

@@ -1,0 +1,119 @@
+//! A failed request to either API, and when to repeat it.
+
+use std::time::Duration;
+
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("{message}{}", status.map(|code| format!(" (HTTP {code})")).unwrap_or_default())]
+pub struct Fault {
+    /// `None` when no usable reply came, in which case a write may still have taken effect.
+    pub status: Option<u16>,
+    pub message: String,
+    pub retry_after: Option<Duration>,
+    is_final: bool,
+}
+
+const ATTEMPTS: u32 = 4;
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+
+impl Fault {
+    pub fn unanswered(message: impl Into<String>) -> Fault {
+        Fault { status: None, message: message.into(), retry_after: None, is_final: false }
+    }
+
+    /// Trouble on our side, which asking again cannot mend.
+    pub fn local(message: impl Into<String>) -> Fault {
+        Fault { is_final: true, ..Fault::unanswered(message) }
+    }
+
+    pub fn http(status: u16, message: impl Into<String>) -> Fault {
+        Fault { status: Some(status), ..Fault::unanswered(message) }
+    }
+
+    /// Both APIs put a `message` in a JSON body. Anything else is likely a proxy's page, and is not repeated.
+    pub fn from_reply(status: http::StatusCode, headers: &http::HeaderMap, body: &[u8]) -> Fault {
+        let reply: serde_json::Value = serde_json::from_slice(body).unwrap_or_default();
+        let message = reply["message"].as_str().or(status.canonical_reason()).unwrap_or("refused");
+        let pause = headers.get("retry-after").and_then(|value| value.to_str().ok()).and_then(parse_retry_after);
+        Fault {
+            retry_after: pause,
+            ..Fault::http(status.as_u16(), crate::text::without_keys(crate::text::cut(message, 1000)))
+        }
+    }
+
+    pub fn timeout(limit: Duration) -> Fault {
+        Fault::unanswered(format!("no reply within {}", humantime::format_duration(limit)))
+    }
+
+    pub fn is(&self, status: u16) -> bool {
+        self.status == Some(status)
+    }
+
+    /// Whether a write certainly did not happen.
+    pub fn is_refusal(&self) -> bool {
+        self.status.is_some_and(|status| status < 500)
+    }
+
+    /// How long to pause after the given attempt, or `None` to give up.
+    fn pause(&self, attempt: u32) -> Option<Duration> {
+        let attempts = match self.status {
+            _ if self.is_final => 1,
+            // A second hang would already double the deadline.
+            None => 2,
+            Some(429 | 500 | 502..=504) => ATTEMPTS,
+            Some(_) => 1,
+        };
+        let backoff = Duration::from_millis((200 << (attempt - 1)) + fastrand::u64(..100));
+        Some(self.retry_after.unwrap_or(backoff)).filter(|pause| attempt < attempts && *pause <= LONGEST_PAUSE)
+    }
+}
+
+fn parse_retry_after(text: &str) -> Option<Duration> {
+    let date = || jiff::fmt::rfc2822::DateTimeParser::new().parse_timestamp(text).ok();
+    let until_date = || Some(date()?.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default());
+    text.trim().parse().ok().map(Duration::from_secs).or_else(until_date)
+}
+
+/// Runs a request with a deadline on each attempt, and a bounded number of attempts.
+pub async fn with_retries<T, F: Future<Output = Result<T, Fault>>>(
+    deadline: Duration,
+    mut request: impl FnMut() -> F,
+) -> Result<T, Fault> {
+    let mut attempt = 1;
+    loop {
+        let fault = match tokio::time::timeout(deadline, request()).await {
+            Ok(Ok(reply)) => return Ok(reply),
+            Ok(Err(fault)) => fault,
+            Err(_) => Fault::timeout(deadline),
+        };
+        let Some(pause) = fault.pause(attempt) else { return Err(fault) };
+        tracing::debug!("trying again in {pause:?}: {}", crate::text::printable(&fault.to_string()));
+        tokio::time::sleep(pause).await;
+        attempt += 1;
+    }
+}
+
+/// One path segment or query value of a URL.
+pub fn escaped(text: &str) -> impl std::fmt::Display + '_ {
+    const RESERVED: &percent_encoding::AsciiSet =
+        &percent_encoding::NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b':');
+    percent_encoding::utf8_percent_encode(text, RESERVED)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn reply(status: u16, retry_after: &str) -> Fault {
+        let headers = [(http::header::RETRY_AFTER, retry_after.parse().unwrap())].into_iter().collect();
+        Fault::from_reply(status.try_into().unwrap(), &headers, b"{\"message\": \"slow down\"}")
+    }
+
+    #[test]
+    fn retry_after_is_honoured_within_bounds() {
+        assert_eq!(reply(429, "7").pause(1), Some(Duration::from_secs(7)));
+        assert_eq!(reply(503, "Wed, 21 Oct 2015 07:28:00 GMT").pause(1), Some(Duration::ZERO));
+        assert_eq!(reply(429, "3600").pause(1), None);
+        assert_eq!(reply(429, "1").pause(ATTEMPTS), None);
+        assert_eq!(reply(403, "1").pause(1), None);
+    }
+}

@@ -1,0 +1,104 @@
+//! Makes the `World` what it would be once the files are applied.
+
+use super::schema::{self, Schemas};
+use super::{Manifest, Manifests, Mistake};
+use crate::api::names::annotation;
+use crate::api::{Key, Kind, Meta, Object, crd, encode_entry};
+use crate::json::Json;
+use crate::world::{World, as_stored, trim};
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+
+/// `installed` holds the cluster's CRDs. Returns what the API server would refuse.
+pub fn lay(world: &mut World, manifests: &Manifests, installed: &BTreeMap<Kind, Value>) -> Vec<Mistake> {
+    let (mut schemas, mut mistakes) = (Schemas::default(), Vec::new());
+    for manifest in manifests.objects.values() {
+        let (key, live) = (&manifest.key, world.get(&manifest.key).cloned());
+        let schema = schemas.of(key.kind);
+        let object = trim(laid_over(world, manifest, schema, live.as_deref()), &world.settings.namespace);
+        // Others' Services and Ingresses are read only as backends, and their faults are not ours to report.
+        let is_relevant = |reconciler: &dyn crate::reconcilers::Reconciler| {
+            reconciler.serves(world, &object)
+                || !object.meta.annotations.is_empty()
+                || manifest.value["spec"].to_string().contains("tailscale")
+        };
+        if crate::reconcilers::for_kind(key.kind).is_none_or(is_relevant) {
+            let theirs = installed.get(&key.kind).map(crd::schema_in);
+            let findings =
+                schema::check(key.kind, schema, theirs, &manifest.value, live.map(|live| live.body()).as_ref());
+            mistakes.extend(findings.errors.iter().map(|problem| manifest.mistake(problem, true)));
+            mistakes.extend(findings.unknown.iter().map(|problem| manifest.mistake(problem, false)));
+            if !world.is_installed(key.kind) {
+                let problem =
+                    crate::api::Problem::new("kind", "the cluster has no CRD for this kind; apply `tsk8s crds` first");
+                mistakes.push(manifest.mistake(&problem, false));
+            }
+        }
+        world.insert(object);
+    }
+    mistakes
+}
+
+/// Marks an object as being deleted, or removes it if nothing holds it. False if there is none.
+pub fn delete(world: &mut World, key: &Key) -> bool {
+    let Some(mut object) = world.get(key).map(|live| Object::clone(live)) else { return false };
+    if object.meta.finalizers.is_empty() {
+        world.imagine_gone(key);
+    } else {
+        object.meta.deleted.get_or_insert(world.now);
+        world.insert(object);
+    }
+    true
+}
+
+fn as_text(map: &Value) -> BTreeMap<String, String> {
+    map.pairs("")
+        .map(|(name, value)| (name.clone(), value.as_str().map_or_else(|| value.to_string(), str::to_owned)))
+        .collect()
+}
+
+fn laid_over(world: &World, manifest: &Manifest, schema: &Value, live: Option<&Object>) -> Object {
+    let (key, file) = (&manifest.key, schema::with_defaults(schema, &manifest.value));
+    let held = live.map(Object::body).unwrap_or_default();
+    let mut body = match key.kind {
+        Kind::ConfigMap => json!({"data": as_text(&file["data"])}),
+        Kind::Secret => {
+            let written = as_text(&file["stringData"]).into_iter().map(|(name, text)| (name, encode_entry(&text)));
+            json!({"data": file.pairs("data").map(|(name, entry)| (name.clone(), entry.clone())).chain(written).collect::<Value>()})
+        }
+        Kind::ServiceAccount => json!({}),
+        _ => json!({"spec": file["spec"], "status": held["status"]}),
+    };
+    let mut meta = live.map_or_else(Meta::default, |live| live.meta.clone());
+    (meta.labels, meta.annotations) = (as_text(file.at("metadata.labels")), as_text(file.at("metadata.annotations")));
+    if key.kind == Kind::Service {
+        keep_assigned_fields(world, key, &meta, &held, &mut body);
+    }
+    if key.kind.is_custom() && schema::with_defaults(schema, &held)["spec"] != body["spec"] {
+        meta.generation = Some(meta.generation.unwrap_or(0).saturating_add(1));
+    }
+    crate::json::drop_nulls(&mut body);
+    let mut object = Object::from_value(key.kind, body);
+    (object.key, object.meta) = (key.clone(), meta);
+    as_stored(object, || false)
+}
+
+fn keep_assigned_fields(world: &World, key: &Key, meta: &Meta, held: &Value, body: &mut Value) {
+    let is_egress = [annotation::TAILNET_IP, annotation::OLD_TAILNET_IP, annotation::TAILNET_FQDN]
+        .iter()
+        .any(|it| meta.annotations.contains_key(*it));
+    let points_at_us =
+        world.child(key, Kind::Service, crate::api::names::first_label(held.text("spec.externalName"))).is_some();
+    let kept: &[&str] = match body.text("spec.type") {
+        _ if is_egress && points_at_us => &["spec.externalName", "spec.type"],
+        "ExternalName" => &[],
+        _ if body.text("spec.clusterIP").is_empty() || body.at("spec.clusterIP") == held.at("spec.clusterIP") => {
+            &["spec.clusterIP", "spec.clusterIPs"]
+        }
+        _ => &[],
+    };
+    kept.iter().for_each(|field| body.put(field, held.at(field).clone()));
+    if body.text("spec.type") != "LoadBalancer" && !body.at("status.loadBalancer").is_null() {
+        body.put("status.loadBalancer", json!({}));
+    }
+}

@@ -1,0 +1,124 @@
+//! Reading and editing JSON whose shape nobody promises.
+
+use serde_json::{Map, Value};
+
+pub trait Json {
+    /// The value at a dotted path, or null.
+    fn at(&self, path: &str) -> &Value;
+    fn text(&self, path: &str) -> &str {
+        self.at(path).as_str().unwrap_or_default()
+    }
+    fn items(&self, path: &str) -> &[Value] {
+        self.at(path).as_array().map_or(&[], Vec::as_slice)
+    }
+    fn texts(&self, path: &str) -> impl Iterator<Item = &str> {
+        self.items(path).iter().filter_map(Value::as_str)
+    }
+    fn pairs(&self, path: &str) -> impl Iterator<Item = (&String, &Value)> {
+        self.at(path).as_object().into_iter().flatten()
+    }
+    /// The place at a dotted path, making maps on the way over whatever else is there.
+    fn place(&mut self, path: &str) -> &mut Value;
+    fn put(&mut self, path: &str, value: impl Into<Value>) {
+        *self.place(path) = value.into();
+    }
+    fn push(&mut self, path: &str, item: Value) {
+        match self.place(path) {
+            Value::Array(items) => items.push(item),
+            other => *other = Value::Array(vec![item]),
+        }
+    }
+}
+
+impl Json for Value {
+    fn at(&self, path: &str) -> &Value {
+        path.split('.').filter(|step| !step.is_empty()).fold(self, |value, step| match step.parse::<usize>() {
+            Ok(index) if value.is_array() => &value[index],
+            _ => &value[step],
+        })
+    }
+
+    fn place(&mut self, path: &str) -> &mut Value {
+        path.split('.').filter(|step| !step.is_empty()).fold(self, |value, step| {
+            if !value.is_object() {
+                *value = Value::Object(Map::new());
+            }
+            &mut value[step]
+        })
+    }
+}
+
+/// Null, or a value that Kubernetes stores as absence.
+pub fn is_blank(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::Bool(flag) => !flag,
+        Value::Number(number) => number.as_i64() == Some(0),
+        Value::String(text) => text.is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(fields) => fields.is_empty(),
+    }
+}
+
+pub fn drop_nulls(value: &mut Value) {
+    match value {
+        Value::Object(fields) => fields.retain(|_, field| {
+            drop_nulls(field);
+            !field.is_null()
+        }),
+        Value::Array(items) => items.iter_mut().for_each(drop_nulls),
+        _ => {}
+    }
+}
+
+/// Null in place of an empty list, so that [`drop_nulls`] leaves the field out.
+pub fn unless_empty<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Value {
+    let items: Vec<Value> = items.into_iter().map(Into::into).collect();
+    if items.is_empty() { Value::Null } else { Value::Array(items) }
+}
+
+/// The RFC 7386 patch that turns `before` into `after`.
+pub fn patch_between(before: &Value, after: &Value) -> Value {
+    let (Value::Object(before), Value::Object(after)) = (before, after) else { return after.clone() };
+    let removed = before.keys().filter(|name| !after.contains_key(*name)).map(|name| (name.clone(), Value::Null));
+    let changed = after.iter().filter(|(name, value)| before.get(*name) != Some(value));
+    let changed =
+        changed.map(|(name, value)| (name.clone(), patch_between(before.get(name).unwrap_or(&Value::Null), value)));
+    Value::Object(removed.chain(changed).collect())
+}
+
+/// Applies an RFC 7386 patch.
+pub fn apply_patch(target: &mut Value, patch: &Value) {
+    let Value::Object(changes) = patch else {
+        *target = patch.clone();
+        return;
+    };
+    let mut fields = match target.take() {
+        Value::Object(fields) => fields,
+        _ => Map::new(),
+    };
+    for (name, change) in changes {
+        if change.is_null() {
+            fields.remove(name);
+        } else {
+            apply_patch(fields.entry(name).or_insert(Value::Null), change);
+        }
+    }
+    *target = Value::Object(fields);
+}
+
+/// Equality for proxies' config files, in which no list's order has a meaning.
+pub fn same_unordered(left: &Value, right: &Value) -> bool {
+    fn sorted(value: &Value) -> Value {
+        match value {
+            Value::Array(items) => {
+                let mut items: Vec<_> = items.iter().map(sorted).collect();
+                items.sort_by_cached_key(Value::to_string);
+                Value::Array(items)
+            }
+            Value::Object(fields) => fields.iter().map(|(name, field)| (name.clone(), sorted(field))).collect(),
+            other => other.clone(),
+        }
+    }
+    left == right || sorted(left) == sorted(right)
+}

@@ -1,0 +1,29 @@
+//! tsk8s connects Kubernetes to Tailscale, and says what it will do first.
+//!
+//! The command line is the interface. This library exists for the binary, and [`run`] is all of it.
+
+mod api;
+mod apiserver_proxy;
+mod cli;
+mod cluster;
+mod engine;
+mod fault;
+mod fwegress;
+mod input;
+mod install;
+mod json;
+mod logging;
+mod metrics;
+mod plan;
+mod proxy;
+mod reconcilers;
+mod render;
+mod settings;
+mod shutdown;
+mod tailscale;
+mod text;
+mod tls;
+mod world;
+mod yaml;
+
+pub use cli::run;

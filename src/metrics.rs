@@ -1,0 +1,48 @@
+//! The process's Prometheus metrics.
+
+use prometheus_client::metrics::{counter::Counter, family::Family, gauge::Gauge, histogram};
+use prometheus_client::registry::Registry;
+use std::sync::LazyLock;
+
+type Labels = [(&'static str, &'static str); 2];
+
+pub struct Metrics {
+    /// By kind and state.
+    pub resources: Family<Labels, Gauge>,
+    pub changes: Family<[(&'static str, &'static str); 1], Counter>,
+    pub errors: Counter,
+    pub pass_seconds: histogram::Histogram,
+    pub last_pass: Gauge,
+    pub tailscale_calls: Family<[(&'static str, String); 2], Counter>,
+    pub leader: Gauge,
+}
+
+pub static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
+    let (resources, changes, errors, last_pass, tailscale_calls, leader) = Default::default();
+    let pass_seconds = histogram::Histogram::new(histogram::exponential_buckets(0.005, 3.0, 10));
+    Metrics { resources, changes, errors, pass_seconds, last_pass, tailscale_calls, leader }
+});
+
+impl Metrics {
+    /// In the OpenMetrics text format.
+    pub fn text(&self) -> String {
+        let mut registry = Registry::with_prefix("tsk8s");
+        registry.register("resources", "Resources, by kind and state", self.resources.clone());
+        registry.register("changes", "Changes applied, by action", self.changes.clone());
+        registry.register("errors", "Failed resources and reads, counted in each pass", self.errors.clone());
+        registry.register(
+            "pass_duration_seconds",
+            "Time from planning until nothing is left to do",
+            self.pass_seconds.clone(),
+        );
+        registry.register("last_pass_timestamp_seconds", "When the last pass ended", self.last_pass.clone());
+        registry.register(
+            "tailscale_requests",
+            "Calls to the Tailscale API, by method and status",
+            self.tailscale_calls.clone(),
+        );
+        registry.register("leader", "1 while this process holds the Lease", self.leader.clone());
+        let mut text = String::new();
+        prometheus_client::encoding::text::encode(&mut text, &registry).map(|()| text).unwrap_or_default()
+    }
+}

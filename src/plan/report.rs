@@ -1,0 +1,164 @@
+//! The `Plan`: every round of a run, told as one.
+
+use super::{Action, Change, Op, Round};
+use crate::api::Key;
+use crate::json::{apply_patch, patch_between};
+use crate::proxy::Warning;
+use crate::reconcilers::{Endpoint, Verdict};
+use crate::world::Gap;
+use jiff::Timestamp;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+#[derive(Clone, Debug)]
+pub struct Resource {
+    pub key: Key,
+    pub verdict: Verdict,
+    pub changes: Vec<Change>,
+    pub warnings: Vec<Warning>,
+    pub endpoints: Vec<Endpoint>,
+    /// Objects that are as they should be.
+    pub unchanged: usize,
+    /// Pods or other children are on their way out, and the rest follows once they are gone.
+    pub awaits_deletion: bool,
+    /// Its teardown counts towards `--max-removals`.
+    pub is_counted_removal: bool,
+    /// False for the ledger, for chores, and for a bystander that only draws a warning.
+    pub is_ours: bool,
+}
+
+impl Resource {
+    pub fn new(key: &Key, verdict: Verdict) -> Resource {
+        let (changes, warnings, endpoints) = Default::default();
+        Resource {
+            key: key.clone(),
+            verdict,
+            changes,
+            warnings,
+            endpoints,
+            unchanged: 0,
+            awaits_deletion: false,
+            is_counted_removal: false,
+            is_ours: true,
+        }
+    }
+
+    pub fn count(&self, action: Action) -> usize {
+        self.changes.iter().filter(|change| change.action() == action).count()
+    }
+
+    /// Folds a write into an earlier one of the same object, as a reader thinks of them.
+    fn add(&mut self, change: Change) {
+        let target = change.target();
+        let earlier = self
+            .changes
+            .iter_mut()
+            .rfind(|earlier| earlier.object_key() == change.object_key() && earlier.target() == target);
+        match (earlier, &change.op) {
+            (Some(earlier), Op::Update { before, after, .. })
+                if matches!(earlier.op, Op::Create(_) | Op::Update { .. }) =>
+            {
+                if let Op::Create(last) | Op::Update { after: last, .. } = &mut earlier.op {
+                    *last = Arc::new(
+                        last.edited(|value| apply_patch(value, &patch_between(&before.to_value(), &after.to_value()))),
+                    );
+                }
+                if matches!(earlier.op, Op::Update { part: super::Part::Status, .. }) || earlier.is_adoption {
+                    earlier.reason = change.reason;
+                } else if matches!(earlier.op, Op::Update { .. }) && !earlier.reason.contains(&change.reason) {
+                    earlier.reason = format!("{}; {}", earlier.reason, change.reason);
+                }
+                earlier.is_adoption &= change.is_adoption;
+                earlier.new_key = earlier.new_key.take().or(change.new_key);
+            }
+            _ => self.changes.push(change),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Plan {
+    pub resources: BTreeMap<Key, Resource>,
+    /// What could not be read: a fault, or merely beyond this run's rights.
+    pub gaps: BTreeSet<Gap>,
+    pub notes: Vec<String>,
+    pub is_paused: bool,
+    /// When time alone will give more to do.
+    pub wake: Option<Timestamp>,
+}
+
+impl Plan {
+    /// Verdicts are the latest round's; changes and warnings add up.
+    pub fn add_round(&mut self, round: Round) {
+        for gone in self.resources.values_mut().filter(|resource| resource.is_ours) {
+            gone.verdict = Verdict::Removed;
+        }
+        for mut latest in round.ledger.into_iter().chain(round.resources) {
+            let Some(held) = self.resources.get_mut(&latest.key) else {
+                let changes = std::mem::take(&mut latest.changes);
+                changes.into_iter().for_each(|change| latest.add(change));
+                self.resources.insert(latest.key.clone(), latest);
+                continue;
+            };
+            latest.changes.into_iter().for_each(|change| held.add(change));
+            latest.warnings.retain(|warning| !held.warnings.contains(warning));
+            held.warnings.append(&mut latest.warnings);
+            if latest.is_ours || !held.is_ours {
+                (held.verdict, held.endpoints, held.awaits_deletion) =
+                    (latest.verdict, latest.endpoints, latest.awaits_deletion);
+            }
+            held.unchanged = held.unchanged.min(latest.unchanged);
+        }
+        self.gaps.extend(round.gaps);
+        self.wake = round.wake;
+        round.notes.into_iter().for_each(|note| self.note(note));
+    }
+
+    /// Adds a later pass of the same run.
+    pub fn add_plan(&mut self, later: Plan) {
+        self.add_round(Round {
+            resources: later.resources.into_values().collect(),
+            gaps: later.gaps,
+            notes: later.notes,
+            ..Round::default()
+        });
+    }
+
+    pub fn note(&mut self, note: String) {
+        if !self.notes.contains(&note) {
+            self.notes.push(note);
+        }
+    }
+
+    pub fn changes(&self) -> impl Iterator<Item = &Change> {
+        self.resources.values().flat_map(|resource| &resource.changes)
+    }
+
+    pub fn has_changes(&self) -> bool {
+        self.changes().next().is_some()
+    }
+
+    pub fn count(&self, action: Action) -> usize {
+        self.resources.values().map(|resource| resource.count(action)).sum()
+    }
+
+    pub fn unchanged(&self) -> usize {
+        self.resources.values().map(|resource| resource.unchanged).sum()
+    }
+
+    pub fn waiting(&self) -> impl Iterator<Item = &Resource> {
+        self.resources.values().filter(|resource| resource.verdict.is_waiting())
+    }
+
+    /// Each thing that makes the run fail, opening with the name of the object at fault.
+    pub fn errors(&self, ignore_invalid: bool) -> Vec<String> {
+        let is_error = |resource: &&Resource| match resource.verdict {
+            Verdict::Invalid(_) => !ignore_invalid,
+            Verdict::Failed(_) => true,
+            _ => false,
+        };
+        let of_resources =
+            self.resources.values().filter(is_error).map(|it| format!("{}: {}", it.key, it.verdict.detail()));
+        self.gaps.iter().filter(|gap| gap.is_fault()).map(|gap| gap.why.clone()).chain(of_resources).collect()
+    }
+}

@@ -1,0 +1,151 @@
+//! When a replica needs an auth key, keeps the one it has, or gives it up.
+
+use crate::api::names::annotation;
+use crate::api::{Key, Object, placeholder};
+use crate::text::cut;
+use crate::world::{DeviceStanding, KeyState, NodeState, View, key_id, same_set};
+use jiff::{SignedDuration, Timestamp};
+use serde::{Deserialize, Serialize};
+
+/// How long after using a key a proxy may take to record its device.
+const LOGIN_GRACE: SignedDuration = SignedDuration::from_mins(5);
+
+/// Kept on the Secret, so that it holds across runs.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct KeyRecord {
+    pub tags: Vec<String>,
+    /// How many times in a row the proxy has asked for a new key, and when it last got one that way.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reissued: Option<(u32, Timestamp)>,
+}
+
+impl KeyRecord {
+    pub fn of(secret: &Object) -> Option<KeyRecord> {
+        serde_json::from_str(secret.annotation(annotation::KEY)?).ok()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct NewKey {
+    pub tailnet: String,
+    pub description: String,
+    pub record: KeyRecord,
+    pub reason: &'static str,
+    /// The ID of the unused key that this one replaces.
+    pub revokes: Option<String>,
+}
+
+/// Not `Debug`: it holds the key.
+pub enum KeyDecision {
+    /// The config holds this key, or none.
+    Hold(Option<String>),
+    Make(NewKey),
+    /// The proxy asked again too soon.
+    Throttle(Option<String>, Timestamp),
+}
+
+impl KeyDecision {
+    pub fn text(&self) -> Option<&str> {
+        match self {
+            KeyDecision::Hold(key) | KeyDecision::Throttle(key, _) => key.as_deref(),
+            KeyDecision::Make(_) => Some(placeholder::AUTH_KEY),
+        }
+    }
+}
+
+pub struct KeyQuestion<'a> {
+    pub parent: &'a Key,
+    pub tailnet: &'a str,
+    pub tags: &'a [String],
+    pub state: &'a NodeState,
+    pub state_secret: &'a Key,
+    /// The key that the config holds now.
+    pub held: Option<String>,
+    pub record: Option<KeyRecord>,
+}
+
+pub fn decide(view: &View, question: KeyQuestion) -> KeyDecision {
+    let KeyQuestion { tailnet, state, ref held, ref record, .. } = question;
+    let reissued = record.as_ref().and_then(|record| record.reissued);
+    let make = |reason, reissued, revokes: Option<&str>| {
+        KeyDecision::Make(NewKey {
+            tailnet: tailnet.to_owned(),
+            description: description(question.parent),
+            record: KeyRecord { tags: question.tags.to_vec(), reissued },
+            reason,
+            revokes: revokes.map(str::to_owned),
+        })
+    };
+    let held_id = held.as_deref().and_then(key_id);
+    let key_state = || held_id.map_or(KeyState::Usable, |id| view.key(tailnet, id));
+    let usable_id = || held_id.filter(|_| key_state() == KeyState::Usable);
+
+    if let Some(failed_key) = state.reissue_request() {
+        match is_connected(view, &question) {
+            None => return KeyDecision::Hold(held.clone()),
+            // The request outlived a passing error.
+            Some(true) => return KeyDecision::Hold(None),
+            Some(false) if held.as_deref().is_none_or(|key| key == failed_key) => {
+                let recent =
+                    reissued.filter(|(_, last)| view.now.duration_since(*last) < SignedDuration::from_hours(24));
+                if let Some(next) = recent.map(|(count, last)| later(last, pause_after(count)))
+                    && !view.has_passed(next)
+                {
+                    return KeyDecision::Throttle(held.clone(), next);
+                }
+                let count = recent.map_or(1, |(count, _)| count.saturating_add(1));
+                return make("the proxy asked for a new auth key", Some((count, view.now)), usable_id());
+            }
+            // The proxy has yet to try the key that it was given.
+            Some(false) => {}
+        }
+    } else if state.device_id().is_some() {
+        // tailscaled writes its profile first; the container may still need the key until it writes the ID.
+        return KeyDecision::Hold(held.clone().filter(|_| state.entry("device_id").is_none()));
+    }
+    if held.is_none() {
+        return make("the proxy has not joined the tailnet", reissued, None);
+    }
+    match key_state() {
+        KeyState::Dead => make("the auth key expired unused", reissued, None),
+        KeyState::Spent(when) if view.has_passed(later(when, LOGIN_GRACE)) => {
+            make("the auth key is spent and no device was recorded", reissued, None)
+        }
+        KeyState::Usable if record.as_ref().is_some_and(|record| !same_set(&record.tags, question.tags)) => {
+            make("the tags changed before the auth key was used", reissued, held_id)
+        }
+        _ => KeyDecision::Hold(held.clone()),
+    }
+}
+
+/// As of after the request was seen. `None` if that cannot be checked.
+fn is_connected(view: &View, question: &KeyQuestion) -> Option<bool> {
+    let Some(id) = question.state.device_id() else { return Some(false) };
+    let asked = view.tick_of(question.state_secret);
+    view.devices(question.tailnet, asked)?;
+    match view.device(question.tailnet, id, asked) {
+        DeviceStanding::Present(device) => Some(device.connected_to_control),
+        DeviceStanding::Gone => Some(false),
+        DeviceStanding::Unknown => None,
+    }
+}
+
+/// One minute, doubling up to about an hour.
+fn pause_after(reissues: u32) -> SignedDuration {
+    SignedDuration::from_mins(1 << reissues.saturating_sub(1).min(6))
+}
+
+pub fn later(time: Timestamp, by: impl TryInto<SignedDuration>) -> Timestamp {
+    by.try_into().ok().and_then(|by| time.checked_add(by).ok()).unwrap_or(Timestamp::MAX)
+}
+
+/// The API takes 50 letters, digits, hyphens and spaces.
+fn description(parent: &Key) -> String {
+    let allowed = |c: char| match c {
+        '/' => ' ',
+        c if c.is_ascii_alphanumeric() => c,
+        _ => '-',
+    };
+    cut(&format!("tsk8s {}", parent.to_string().chars().map(allowed).collect::<String>()), 50).to_owned()
+}

@@ -1,0 +1,137 @@
+//! Claims a Tailscale Service, without ever taking one that is somebody else's.
+
+use super::{Stop, Warning};
+use crate::api::Object;
+use crate::json::Json;
+use crate::text::listed;
+use crate::world::{Owners, ServiceId, TailscaleService, View, same_set};
+use serde_json::{Value, json};
+
+pub struct Claim<'a> {
+    pub parent: &'a Object,
+    pub id: ServiceId,
+    pub ports: &'a [&'a str],
+    pub tags: Vec<String>,
+    /// No other cluster may share the name.
+    pub exclusive: bool,
+    /// Where the user chooses the name.
+    pub field: &'a str,
+}
+
+#[derive(Clone, Debug)]
+pub struct Publication {
+    pub id: ServiceId,
+    pub live: Option<TailscaleService>,
+    pub wanted: TailscaleService,
+    /// The Service exists and is ours, so proxies may be told about it.
+    pub established: bool,
+    pub warning: Option<Warning>,
+}
+
+impl Claim<'_> {
+    /// `in_use` is the cluster's own evidence that we hold the name, for when the tailnet cannot be read.
+    pub fn decide(self, view: &View, in_use: bool) -> Result<Publication, Stop> {
+        let recorded = view.holdings(&self.parent.key).and_then(|holdings| holdings.services.get(&self.id));
+        let live = match view.service(&self.id) {
+            Ok(live) => live.cloned(),
+            Err(gap) if gap.is_fault() => return Err(Stop::Failed(gap.why.clone())),
+            Err(gap) => {
+                view.note(gap);
+                in_use.then(|| self.over(None, Owners(vec![self.entry(view)]), recorded.unwrap_or(&self.tags)))
+            }
+        };
+        let (owners, warning) = match &live {
+            Some(live) => self.join(view, live)?,
+            None => match view.device_named(&self.id.tailnet, self.id.hostname()) {
+                Some(device)
+                    if !view
+                        .holdings(&self.parent.key)
+                        .is_some_and(|held| held.devices.contains_key(&device.node_id)) =>
+                {
+                    let fix = "remove it (see `tsk8s cleanup --stale-devices`), or choose another name";
+                    return Err(Stop::invalid(
+                        self.field,
+                        format!("the device {} already holds this name; {fix}", device.name),
+                    ));
+                }
+                _ => (Owners(vec![self.entry(view)]), None),
+            },
+        };
+        let established = recorded.is_some() || in_use;
+        let established = established && live.as_ref().is_some_and(|live| live.is_owned_by(view.owner_id()));
+        let wanted = self.over(live.as_ref(), owners, &self.tags);
+        Ok(Publication { id: self.id, live, wanted, established, warning })
+    }
+
+    fn entry(&self, view: &View) -> Value {
+        let mut entry = json!({"operatorID": view.owner_id()});
+        if self.exclusive {
+            entry["resource"] =
+                json!({"kind": self.parent.key.kind.name(), "name": self.parent.name(), "uid": self.parent.meta.uid});
+        }
+        entry
+    }
+
+    /// The owners once we are among them.
+    fn join(&self, view: &View, live: &TailscaleService) -> Result<(Owners, Option<Warning>), Stop> {
+        let refuse = |holder: String, fix: &str| {
+            Err(Stop::invalid(
+                self.field,
+                format!("the Tailscale Service {} {holder}; {fix}, or choose another name", self.id),
+            ))
+        };
+        let by_hand = "delete it in the admin console";
+        let Some(mut owners) = live.owners() else {
+            return refuse("has an unreadable owner annotation".into(), by_hand);
+        };
+        if owners.0.is_empty() {
+            return refuse("was not made by an operator".into(), by_hand);
+        }
+        let others = listed(owners.ids().filter(|id| *id != view.owner_id()));
+        let release = "if that cluster is gone, run `tsk8s cleanup --release-owner ID`";
+        let resource = owners.0.iter().find_map(|owner| owner.get("resource"));
+        if !others.is_empty() && (self.exclusive || resource.is_some()) {
+            return refuse(format!("belongs to the cluster with owner ID {others}"), release);
+        }
+        match resource {
+            Some(resource) if !self.exclusive || resource.text("name") != self.parent.name() => {
+                return refuse(
+                    format!("belongs to ProxyGroup/{}", resource.text("name")),
+                    "rename that group's Service",
+                );
+            }
+            None if self.exclusive => {
+                return refuse("belongs to an Ingress or Service of this cluster".into(), "remove that");
+            }
+            _ => {}
+        }
+        if self.exclusive {
+            return Ok((Owners(vec![self.entry(view)]), None));
+        }
+        if owners.include(view.owner_id()) {
+            return Ok((owners, None));
+        }
+        owners.0.push(self.entry(view));
+        let message = format!(
+            "{} will be shared with the cluster with owner ID {others}, and traffic may go to either; {release}",
+            self.id
+        );
+        Ok((owners, Some(Warning::new("TailscaleServiceShared", self.field, message))))
+    }
+
+    fn over(&self, live: Option<&TailscaleService>, owners: Owners, tags: &[String]) -> TailscaleService {
+        let mut wanted = live.cloned().unwrap_or_else(|| TailscaleService {
+            name: self.id.name.clone(),
+            other: [("comment".to_owned(), json!("Kept by tsk8s: change it in Kubernetes, not here"))].into(),
+            ..TailscaleService::default()
+        });
+        let ports: Vec<String> = self.ports.iter().map(|port| port.to_string()).collect();
+        for (held, ours) in [(&mut wanted.ports, ports), (&mut wanted.tags, tags.to_vec())] {
+            if !same_set(held, &ours) {
+                *held = ours;
+            }
+        }
+        wanted.set_owners(owners);
+        wanted
+    }
+}

@@ -1,0 +1,57 @@
+//! The annotations that Services and Ingresses have in common.
+
+use super::Context;
+use crate::api::names::annotation::*;
+use crate::api::specs::ProxyClassSpec;
+use crate::api::validate::{self, annotation_field};
+use crate::api::{Object, Problem};
+use crate::proxy::{Stop, Warning};
+use crate::text::nearest;
+use crate::world::World;
+use std::rc::Rc;
+
+pub fn tags(world: &World, parent: &Object) -> Result<Vec<String>, Problem> {
+    match parent.meta.annotations.get(TAGS) {
+        Some(text) => validate::tag_list(text).map_err(|fix| Problem::annotation(TAGS, fix)),
+        None => Ok(world.settings.proxy_tags.clone()),
+    }
+}
+
+/// The label is the older way to name a class, and wins.
+pub fn class(cx: &Context, parent: &Object) -> Result<Rc<ProxyClassSpec>, Stop> {
+    match (parent.label(PROXY_CLASS), parent.meta.annotations.get(PROXY_CLASS)) {
+        (Some(name), _) => cx.class(name, &format!("metadata.labels[{PROXY_CLASS}]")),
+        (_, Some(name)) => cx.class(name, &annotation_field(PROXY_CLASS)),
+        _ => cx.class(&cx.settings.default_class, "PROXY_DEFAULT_CLASS"),
+    }
+}
+
+pub fn is_on(parent: &Object, name: &str) -> bool {
+    parent.annotation(name) == Some("true")
+}
+
+/// Annotations that look meant for us and will do nothing.
+pub fn misspelt(parent: &Object) -> Vec<Warning> {
+    let known = || KNOWN.into_iter().chain([PAUSED]);
+    let complaint = |name: &str, value: &str| {
+        let on = match name {
+            EXPOSE | FUNNEL | HTTP_REDIRECT | FORWARD_CLUSTER_TRAFFIC => "true",
+            HTTP_ENDPOINT => "enabled",
+            _ if known().any(|known| known == name) => return None,
+            _ => {
+                return match nearest(name, known()) {
+                    Some(meant) => Some(format!("not an annotation that tsk8s knows; did you mean {meant}?")),
+                    None => name
+                        .starts_with("tailscale.com/")
+                        .then(|| "not an annotation that tsk8s knows, so it is ignored".into()),
+                };
+            }
+        };
+        (![on, "false", "disabled", ""].contains(&value))
+            .then(|| format!("{value:?} leaves this off; only {on:?} turns it on"))
+    };
+    let warning = |(name, value): (&String, &String)| {
+        Some(Warning::new("UnknownAnnotation", annotation_field(name), complaint(name, value)?))
+    };
+    parent.meta.annotations.iter().filter_map(warning).collect()
+}

@@ -1,0 +1,107 @@
+//! ProxyClass: it has no children, only a verdict.
+
+use super::{Context, Outcome, Reconciler, Status};
+use crate::api::specs::{self, PortRange, ProxyClassSpec};
+use crate::api::{Kind, Object, Problem, validate};
+use crate::proxy::{Stop, Wanted, Warning, parts};
+use crate::text::counted;
+
+const READY: &str = "ProxyClassReady";
+const PORTS: &str = "spec.staticEndpoints.nodePort.ports";
+
+pub struct ProxyClasses;
+
+impl Reconciler for ProxyClasses {
+    fn reconcile(&self, cx: &Context, class: &Object) -> Result<Outcome, Stop> {
+        let spec = validated(cx, class)?;
+        let built_in = |name: &str| name.starts_with("TS_") || name.starts_with("EXPERIMENTAL_");
+        for (index, variable) in
+            spec.container().iter().flat_map(|it| it.env.iter().enumerate()).filter(|(_, it)| built_in(&it.name))
+        {
+            let message = format!(
+                "{} changes how Tailscale's own container works, and may stop doing so in a later image",
+                variable.name
+            );
+            cx.warn(
+                &class.key,
+                Warning::new(
+                    "CustomTSEnvVar",
+                    format!("spec.statefulSet.pod.tailscaleContainer.env[{index}]"),
+                    message,
+                ),
+            );
+        }
+        Ok(Outcome::new(Wanted::default(), Status::of(READY, true, "ProxyClassValid", "the class can be used")))
+    }
+
+    fn stopped(&self, _: &Context, _: &Object, stop: &Stop) -> Status {
+        match stop {
+            Stop::Invalid(_) => Status::of(READY, false, "ProxyClassInvalid", stop.message()),
+            _ => Status::default(),
+        }
+    }
+}
+
+pub fn validated(cx: &Context, class: &Object) -> Result<ProxyClassSpec, Stop> {
+    let spec: ProxyClassSpec = cx.spec(class)?;
+    let mut problems = validate::labels("spec.statefulSet.labels", &spec.stateful_set.labels);
+    problems.extend(validate::annotations("spec.statefulSet.annotations", &spec.stateful_set.annotations));
+    if let Some(pod) = &spec.stateful_set.pod {
+        problems.extend(validate::labels("spec.statefulSet.pod.labels", &pod.labels));
+        problems.extend(validate::annotations("spec.statefulSet.pod.annotations", &pod.annotations));
+        for (name, container) in [
+            ("tailscaleContainer", &pod.tailscale_container),
+            ("tailscaleInitContainer", &pod.tailscale_init_container),
+        ] {
+            let image = container.as_ref().and_then(|container| parts::unless_blank(&container.image));
+            problems
+                .extend(image.and_then(|image| validate::image(&format!("spec.statefulSet.pod.{name}.image"), image)));
+        }
+        if pod.tailscale_init_container.as_ref().is_some_and(|container| container.debug.is_some()) {
+            let field = "spec.statefulSet.pod.tailscaleInitContainer.debug";
+            problems.push(Problem::new(
+                field,
+                "the init container has no debug endpoints; move this to tailscaleContainer",
+            ));
+        }
+    }
+    if let Some(monitor) = spec.metrics.as_ref().map(|metrics| &metrics.service_monitor) {
+        problems.extend(validate::labels("spec.metrics.serviceMonitor.labels", &monitor.labels));
+        if monitor.enable && !cx.is_installed(Kind::ServiceMonitor) {
+            let fix = "the cluster has no ServiceMonitor CRD; install the Prometheus operator's, or turn this off";
+            problems.push(Problem::new("spec.metrics.serviceMonitor.enable", fix));
+        }
+    }
+    problems.extend(port_problems(cx, class, node_ports(&spec)));
+    Stop::unless_empty(problems).map(|()| spec)
+}
+
+fn node_ports(spec: &ProxyClassSpec) -> &[PortRange] {
+    spec.static_endpoints.as_ref().map_or(&[], |endpoints| &endpoints.node_port.ports)
+}
+
+fn port_problems(cx: &Context, class: &Object, ranges: &[PortRange]) -> Vec<Problem> {
+    let overlap = |a: &PortRange, b: &PortRange| a.port <= *b.ports().end() && b.port <= *a.ports().end();
+    // A class that is in use keeps its ports; of two that are not, the older gets them.
+    let rank = |class: &Object| {
+        (parts::condition(&class.body(), READY)["status"] != "True", class.seniority().0, class.key.clone())
+    };
+    let senior = |other: &&std::sync::Arc<Object>| !ranges.is_empty() && rank(other) < rank(class);
+    let rivals: Vec<_> = cx
+        .all(Kind::ProxyClass)
+        .filter(senior)
+        .filter_map(|it| Some((&it.key, specs::read::<ProxyClassSpec>(it).ok()?.0)))
+        .collect();
+    let fault = |(index, range): (usize, &PortRange)| {
+        let rival = rivals.iter().find(|(_, spec)| node_ports(spec).iter().any(|theirs| overlap(range, theirs)));
+        let message = if range.port < 1 || *range.ports().end() > 65535 || range.ports().is_empty() {
+            "use ports from 1 to 65535, with endPort no lower than port".to_owned()
+        } else if let Some(earlier) = ranges[..index].iter().position(|earlier| overlap(range, earlier)) {
+            format!("overlaps the range {} before it; merge the two", counted(index - earlier, "place"))
+        } else {
+            format!("overlaps the ports of {}; choose others", rival?.0)
+        };
+        Some(Problem::new(format!("{PORTS}[{index}]"), message))
+    };
+    ranges.iter().enumerate().filter_map(fault).collect()
+}

@@ -1,0 +1,143 @@
+//! The Tailscale API's calls. A 404 can mean a missing scope, so none is believed without a list.
+
+use crate::fault::{Fault, escaped};
+use crate::json::Json;
+use crate::world::{Device, KeyState, TailscaleService};
+use bytes::Bytes;
+use http::Method;
+use secrecy::SecretString;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json, value::RawValue};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// An unused key is replaced when it expires, so it need not last the API's 90 days.
+const KEY_LIFETIME_SECONDS: u32 = 7 * 86_400;
+const KEYS: &str = "/tailnet/-/keys";
+/// The spelling under which annotations are known to work.
+const SERVICES: &str = "/tailnet/-/vip-services";
+
+pub trait Transport {
+    async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Bytes, Fault>;
+}
+
+fn parse<T: DeserializeOwned>(reply: &[u8]) -> Result<T, Fault> {
+    serde_json::from_slice(reply).map_err(|_| Fault::unanswered("the reply is not the expected JSON"))
+}
+
+async fn list<T: DeserializeOwned>(
+    transport: &(impl Transport + ?Sized),
+    path: &str,
+    field: &str,
+    scope: &str,
+) -> Result<Vec<T>, Fault> {
+    let reply = transport.call(Method::GET, path, None).await.map_err(|mut fault| {
+        if (fault.is(403) || fault.is(404)) && !fault.message.contains("feature unavailable") {
+            fault.message = format!("{}; the credentials need the scope {scope}", fault.message);
+        }
+        fault
+    })?;
+    match parse::<BTreeMap<String, Box<RawValue>>>(&reply)?.get(field) {
+        Some(items) => Ok(parse::<Option<Vec<T>>>(items.get().as_bytes())?.unwrap_or_default()),
+        // How an empty list of Services looks is not documented; a device list always has its field.
+        None if field == "devices" => Err(Fault::unanswered("the reply holds no device list")),
+        None => Ok(Vec::new()),
+    }
+}
+
+pub trait Api: Transport {
+    async fn devices(&self) -> Result<BTreeMap<String, Device>, Fault> {
+        let devices: Vec<Device> = list(self, "/tailnet/-/devices", "devices", "devices:core").await?;
+        Ok(devices.into_iter().map(|device| (device.node_id.clone(), device)).collect())
+    }
+
+    async fn delete_device(&self, id: &str) -> Result<(), Fault> {
+        match self.call(Method::DELETE, &format!("/device/{}", escaped(id)), None).await {
+            Err(fault) if fault.is(404) && !self.devices().await?.contains_key(id) => Ok(()),
+            reply => reply.map(drop),
+        }
+    }
+
+    async fn set_tags(&self, id: &str, tags: &[String]) -> Result<(), Fault> {
+        self.call(Method::POST, &format!("/device/{}/tags", escaped(id)), Some(&json!({"tags": tags}))).await.map(drop)
+    }
+
+    /// A single-use, preauthorized key, and its ID.
+    async fn create_key(&self, tags: &[String], description: &str) -> Result<(String, SecretString), Fault> {
+        let create = json!({"reusable": false, "ephemeral": false, "preauthorized": true, "tags": tags});
+        let request = json!({"capabilities": {"devices": {"create": create}}, "expirySeconds": KEY_LIFETIME_SECONDS, "description": description});
+        let reply: Value = parse(&self.call(Method::POST, KEYS, Some(&request)).await.map_err(|mut fault| {
+            match fault.status {
+                Some(403 | 404) => fault.message += "; the credentials need the scope auth_keys",
+                Some(400) if fault.message.contains("tags") => {
+                    fault.message += "; make the credentials' tag an owner of these in `tagOwners`"
+                }
+                _ => {}
+            }
+            fault
+        })?)?;
+        match reply.text("key") {
+            key if key.is_empty() || key.contains(['"', '\\']) => {
+                Err(Fault::unanswered("the reply holds no usable key"))
+            }
+            key => Ok((reply.text("id").to_owned(), key.into())),
+        }
+    }
+
+    async fn usable_keys(&self) -> Result<BTreeSet<String>, Fault> {
+        let keys: Vec<Value> = list(self, &format!("{KEYS}?all=true"), "keys", "auth_keys").await?;
+        Ok(keys.iter().filter(|key| key["invalid"] != true).map(|key| key.text("id").to_owned()).collect())
+    }
+
+    /// For a key that a successful list left out.
+    async fn key_state(&self, id: &str) -> Result<KeyState, Fault> {
+        let key: Value = match self.call(Method::GET, &format!("{KEYS}/{}", escaped(id)), None).await {
+            Err(fault) if fault.is(404) => return Ok(KeyState::Dead),
+            reply => parse(&reply?)?,
+        };
+        Ok(match key.text("revoked").parse().ok().filter(|when| *when > jiff::Timestamp::UNIX_EPOCH) {
+            Some(when) => KeyState::Spent(when),
+            None if key["invalid"] == true => KeyState::Dead,
+            None => KeyState::Usable,
+        })
+    }
+
+    async fn revoke_key(&self, id: &str) -> Result<(), Fault> {
+        match self.call(Method::DELETE, &format!("{KEYS}/{}", escaped(id)), None).await {
+            Err(fault) if fault.is(404) && !self.usable_keys().await?.contains(id) => Ok(()),
+            reply => reply.map(drop),
+        }
+    }
+
+    async fn services(&self) -> Result<BTreeMap<String, TailscaleService>, Fault> {
+        let services: Vec<TailscaleService> = list(self, SERVICES, "vipServices", "services").await?;
+        Ok(services.into_iter().map(|service| (service.name.clone(), service)).collect())
+    }
+
+    /// Absence is confirmed by a list only if it comes as a surprise.
+    async fn service(&self, name: &str, is_expected: bool) -> Result<Option<TailscaleService>, Fault> {
+        match self.call(Method::GET, &format!("{SERVICES}/{}", escaped(name)), None).await {
+            Err(fault) if fault.is(404) && is_expected => Ok(self.services().await?.remove(name)),
+            Err(fault) if fault.is(404) => Ok(None),
+            reply => parse(&reply?).map(Some),
+        }
+    }
+
+    /// Returns the Service as stored, with its addresses.
+    async fn put_service(&self, service: &TailscaleService) -> Result<Option<TailscaleService>, Fault> {
+        let reply =
+            self.call(Method::PUT, &format!("{SERVICES}/{}", escaped(&service.name)), Some(&json!(service))).await?;
+        match parse::<TailscaleService>(&reply) {
+            Ok(stored) if !stored.addrs.is_empty() && stored.annotations == service.annotations => Ok(Some(stored)),
+            _ => self.service(&service.name, true).await,
+        }
+    }
+
+    async fn delete_service(&self, name: &str) -> Result<(), Fault> {
+        match self.call(Method::DELETE, &format!("{SERVICES}/{}", escaped(name)), None).await {
+            Err(fault) if fault.is(404) && !self.services().await?.contains_key(name) => Ok(()),
+            reply => reply.map(drop),
+        }
+    }
+}
+
+impl<T: Transport> Api for T {}

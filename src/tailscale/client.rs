@@ -1,0 +1,147 @@
+//! HTTP to the Tailscale API: access tokens, deadlines and retries.
+
+use super::{Credentials, Transport};
+use crate::fault::{Fault, with_retries};
+use crate::json::Json;
+use crate::metrics::METRICS;
+use crate::settings::DEFAULT_LOGIN_SERVER;
+use crate::text::with_causes;
+use bytes::Bytes;
+use http::Method;
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::Value;
+use std::time::{Duration, Instant};
+use tokio::sync::Mutex;
+
+/// A failed token request stands for this long, so that concurrent calls do not each repeat it.
+const FAILURE_STANDS: Duration = Duration::from_secs(1);
+
+#[derive(Clone)]
+struct Token {
+    bearer: SecretString,
+    scopes: Option<String>,
+}
+
+struct Grant {
+    token: Result<Token, Fault>,
+    good_until: Instant,
+    fingerprint: String,
+}
+
+pub struct Client {
+    http: reqwest::Client,
+    base: String,
+    credentials: Credentials,
+    deadline: Duration,
+    grant: Mutex<Option<Grant>>,
+}
+
+impl Client {
+    pub fn new(login_server: &str, credentials: Credentials, deadline: Duration) -> Result<Client, Fault> {
+        let is_tailscale = [DEFAULT_LOGIN_SERVER, "https://login.tailscale.com"].contains(&login_server);
+        let base = format!("{}/api/v2", if is_tailscale { "https://api.tailscale.com" } else { login_server });
+        let mut builder = reqwest::Client::builder()
+            .user_agent(concat!("tsk8s/", env!("CARGO_PKG_VERSION")))
+            .redirect(reqwest::redirect::Policy::none());
+        if base.starts_with("http://") {
+            builder = builder.tls_certs_only([]);
+        }
+        let http =
+            builder.build().map_err(|error| Fault::local(format!("cannot set up HTTPS: {}", with_causes(&error))))?;
+        Ok(Client { http, base, credentials, deadline, grant: Mutex::new(None) })
+    }
+
+    /// The scopes of an OAuth or federated token. An API token has its owner's rights.
+    pub async fn scopes(&self) -> Result<Option<String>, Fault> {
+        Ok(self.token(None).await?.scopes)
+    }
+
+    /// A token other than `rejected`.
+    async fn token(&self, rejected: Option<&Token>) -> Result<Token, Fault> {
+        let (path, id, proof, field) = match &self.credentials {
+            Credentials::Token(token) => return Ok(Token { bearer: token.clone(), scopes: None }),
+            Credentials::OAuth { id, secret } => ("token", id, secret, "client_secret"),
+            Credentials::Federated { id, token } => ("token-exchange", id, token, "jwt"),
+        };
+        let mut grant = self.grant.lock().await;
+        let fingerprint = self.credentials.fingerprint()?;
+        let is_rejected =
+            |token: &Token| rejected.is_some_and(|it| it.bearer.expose_secret() == token.bearer.expose_secret());
+        if let Some(held) = grant.as_ref().filter(|it| {
+            it.good_until > Instant::now() && it.fingerprint == fingerprint && !it.token.as_ref().is_ok_and(is_rejected)
+        }) {
+            return held.token.clone();
+        }
+        let (id, proof) = (id.read().await?, proof.read().await?);
+        let mut form = vec![("client_id", id.expose_secret()), (field, proof.expose_secret())];
+        form.extend((field == "client_secret").then_some(("grant_type", "client_credentials")));
+        let reply =
+            self.send(&Method::POST, || self.http.post(format!("{}/oauth/{path}", self.base)).form(&form)).await;
+        let reply =
+            reply.map(|body| serde_json::from_slice::<Value>(&body).unwrap_or_default()).map_err(|mut fault| {
+                fault.message =
+                    format!("cannot get an access token: {}", fault.message.replace(proof.expose_secret(), "(hidden)"));
+                // Callers read 404 as absence, which this is not.
+                fault.status = fault.status.map(|status| if status == 404 { 401 } else { status });
+                fault
+            });
+        let lifetime = reply.as_ref().map_or(FAILURE_STANDS, |it| {
+            Duration::from_secs(it["expires_in"].as_u64().unwrap_or(3600).min(86_400) * 9 / 10)
+        });
+        let token = reply.and_then(|reply| match reply.text("access_token") {
+            "" => Err(Fault::local("cannot get an access token: the reply holds none")),
+            bearer => Ok(Token { bearer: bearer.into(), scopes: reply["scope"].as_str().map(str::to_owned) }),
+        });
+        *grant = Some(Grant {
+            token: token.clone(),
+            good_until: Instant::now() + if token.is_ok() { lifetime } else { FAILURE_STANDS },
+            fingerprint,
+        });
+        token
+    }
+
+    async fn send(&self, method: &Method, request: impl Fn() -> reqwest::RequestBuilder) -> Result<Bytes, Fault> {
+        with_retries(self.deadline, || async {
+            let unanswered = |error: reqwest::Error| {
+                Fault::unanswered(format!("no reply from {}: {}", self.base, with_causes(&error.without_url())))
+            };
+            let reply = request().send().await;
+            let status = reply.as_ref().map_or("none".to_owned(), |reply| reply.status().as_u16().to_string());
+            METRICS.tailscale_calls.get_or_create(&[("method", method.to_string()), ("status", status)]).inc();
+            let reply = reply.map_err(unanswered)?;
+            let (status, headers) = (reply.status(), reply.headers().clone());
+            tracing::debug!("{method} {}: {status}", reply.url());
+            let body = reply.bytes().await.map_err(unanswered)?;
+            if !status.is_success() {
+                return Err(Fault::from_reply(status, &headers, &body));
+            }
+            match body.trim_ascii().is_empty() || serde_json::from_slice::<serde::de::IgnoredAny>(&body).is_ok() {
+                true => Ok(body),
+                false => Err(Fault::unanswered("the reply was cut short, or is not JSON")),
+            }
+        })
+        .await
+    }
+}
+
+impl Transport for Client {
+    async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Bytes, Fault> {
+        let send = async |token: &Token| {
+            let request = || {
+                let request = self
+                    .http
+                    .request(method.clone(), format!("{}{path}", self.base))
+                    .bearer_auth(token.bearer.expose_secret());
+                if let Some(body) = body { request.json(body) } else { request }
+            };
+            self.send(&method, request).await
+        };
+        let token = self.token(None).await?;
+        match send(&token).await {
+            Err(fault) if fault.is(401) && !matches!(self.credentials, Credentials::Token(_)) => {
+                send(&self.token(Some(&token)).await?).await
+            }
+            reply => reply,
+        }
+    }
+}

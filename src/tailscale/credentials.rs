@@ -1,0 +1,83 @@
+//! The ways to authenticate to the Tailscale API.
+
+use crate::api::Key;
+use crate::cluster::{self, Cluster};
+use crate::fault::Fault;
+use crate::json::Json;
+use secrecy::{ExposeSecret, SecretString};
+use std::path::PathBuf;
+
+#[derive(Clone)]
+pub enum Material {
+    Text(SecretString),
+    /// Read again for each request, so that rotation needs no restart.
+    File(PathBuf),
+    /// A token that the API server makes for a ServiceAccount.
+    Requested {
+        cluster: Box<Cluster>,
+        account: Key,
+        audience: String,
+    },
+}
+
+#[derive(Clone)]
+pub enum Credentials {
+    Token(SecretString),
+    OAuth { id: Material, secret: Material },
+    Federated { id: Material, token: Material },
+}
+
+impl Material {
+    pub fn text(text: &str) -> Material {
+        Material::Text(text.trim().into())
+    }
+
+    /// `None` for what only a request can give.
+    fn stored(&self) -> Result<Option<SecretString>, Fault> {
+        match self {
+            Material::Text(text) => Ok(Some(text.clone())),
+            Material::Requested { .. } => Ok(None),
+            Material::File(path) => {
+                let fault = |why: &dyn std::fmt::Display| {
+                    Fault::local(format!("the credential file {}: {why}", path.display()))
+                };
+                let text = crate::text::decode(&std::fs::read(path).map_err(|error| fault(&error))?)
+                    .map_err(|why| fault(&why))?;
+                match text.trim() {
+                    "" => Err(fault(&"is empty; put the credential in it")),
+                    text if text.contains(char::is_whitespace) => {
+                        Err(fault(&"holds more than one word; keep only the credential"))
+                    }
+                    text => Ok(Some(text.into())),
+                }
+            }
+        }
+    }
+
+    pub(super) async fn read(&self) -> Result<SecretString, Fault> {
+        let Material::Requested { cluster, account, audience } = self else {
+            return Ok(self.stored()?.unwrap_or_default());
+        };
+        let request = serde_json::json!({"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest", "spec": {"audiences": [audience]}});
+        let reply =
+            cluster.call(http::Method::POST, &format!("{}/token", cluster::path(account)), Some(&request)).await;
+        Ok(reply
+            .map_err(|fault| Fault::local(format!("cannot request a token for {account}: {fault}")))?
+            .text("status.token")
+            .into())
+    }
+}
+
+impl Credentials {
+    /// Changes when the credentials do. Fails if a file cannot be used.
+    pub fn fingerprint(&self) -> Result<String, Fault> {
+        let (Credentials::OAuth { id, secret } | Credentials::Federated { id, token: secret }) = self else {
+            return Ok(String::new());
+        };
+        let parts = [id.stored()?, secret.stored()?];
+        Ok(crate::text::digest(
+            parts.iter().flatten().map(ExposeSecret::expose_secret).collect::<Vec<_>>().join(" "),
+            32,
+        ))
+    }
+}

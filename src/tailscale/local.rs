@@ -1,0 +1,83 @@
+//! tailscaled's LocalAPI, over its Unix socket.
+
+use crate::fault::{Fault, escaped};
+use crate::text::{cut, with_causes, without_keys};
+use bytes::Bytes;
+use http::Method;
+use http_body_util::{BodyExt, Full};
+use secrecy::{ExposeSecret, SecretString};
+use serde_json::{Value, json};
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::time::Duration;
+
+#[derive(Clone)]
+pub struct LocalApi {
+    pub socket: PathBuf,
+}
+
+impl LocalApi {
+    async fn call(&self, method: Method, path: &str, body: Option<Value>, seconds: u64) -> Result<Bytes, Fault> {
+        let failed = |error: &dyn std::error::Error| {
+            Fault::unanswered(format!("no reply from tailscaled at {}: {}", self.socket.display(), with_causes(error)))
+        };
+        let exchange = async {
+            let stream = tokio::net::UnixStream::connect(&self.socket).await.map_err(|error| failed(&error))?;
+            let (mut sender, connection) = hyper::client::conn::http1::handshake(hyper_util::rt::TokioIo::new(stream))
+                .await
+                .map_err(|error| failed(&error))?;
+            tokio::spawn(connection);
+            let request = http::Request::builder()
+                .method(method)
+                .uri(format!("/localapi/v0/{path}"))
+                .header("host", "local-tailscaled.sock");
+            let request = request.body(Full::new(Bytes::from(body.map(|body| body.to_string()).unwrap_or_default())));
+            let (head, body) = sender
+                .send_request(request.map_err(|error| failed(&error))?)
+                .await
+                .map_err(|error| failed(&error))?
+                .into_parts();
+            let body = body.collect().await.map_err(|error| failed(&error))?.to_bytes();
+            if head.status.is_success() {
+                return Ok(body);
+            }
+            let mut fault = Fault::from_reply(head.status, &head.headers, &body);
+            fault.message = without_keys(cut(String::from_utf8_lossy(&body).trim(), 300));
+            Err(fault)
+        };
+        let deadline = Duration::from_secs(seconds);
+        tokio::time::timeout(deadline, exchange).await.map_err(|_| Fault::timeout(deadline))?
+    }
+
+    async fn read(&self, path: &str) -> Result<Value, Fault> {
+        serde_json::from_slice(&self.call(Method::GET, path, None, 10).await?)
+            .map_err(|_| Fault::unanswered("tailscaled's reply is not JSON"))
+    }
+
+    pub async fn status(&self) -> Result<Value, Fault> {
+        self.read("status?peers=false").await
+    }
+
+    pub async fn log_in(&self, key: &SecretString, login_server: &str, hostname: &str) -> Result<(), Fault> {
+        // A login by key does not set `WantRunning` by itself.
+        let preferences = json!({"ControlURL": login_server, "Hostname": hostname, "WantRunning": true});
+        self.call(Method::POST, "start", Some(json!({"AuthKey": key.expose_secret(), "UpdatePrefs": preferences})), 30)
+            .await?;
+        self.call(Method::POST, "login-interactive", None, 30).await.map(drop)
+    }
+
+    pub async fn resume(&self) -> Result<(), Fault> {
+        self.call(Method::PATCH, "prefs", Some(json!({"WantRunning": true, "WantRunningSet": true})), 10)
+            .await
+            .map(drop)
+    }
+
+    pub async fn whois(&self, peer: SocketAddr) -> Result<Value, Fault> {
+        self.read(&format!("whois?proto=tcp&addr={}", escaped(&peer.to_string()))).await
+    }
+
+    /// The key and the chain, as PEM. tailscaled renews the certificate when it is due, which can take a while.
+    pub async fn certificate(&self, domain: &str) -> Result<Bytes, Fault> {
+        self.call(Method::GET, &format!("cert/{}?type=pair", escaped(domain)), None, 180).await
+    }
+}

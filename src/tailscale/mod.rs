@@ -1,0 +1,10 @@
+//! Clients for Tailscale's HTTP API and for tailscaled's LocalAPI.
+
+mod api;
+mod client;
+mod credentials;
+pub mod local;
+
+pub use api::{Api, Transport};
+pub use client::Client;
+pub use credentials::{Credentials, Material};

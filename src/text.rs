@@ -1,0 +1,127 @@
+//! Text that comes from users and servers, made safe to show.
+
+use sha2::{Digest, Sha256};
+use std::fmt::{Display, Write};
+
+/// Hides Tailscale keys and spells out the characters that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in without_keys(text).chars() {
+        let reorders = matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        if c.is_control() || reorders {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
+
+pub fn without_keys(text: &str) -> String {
+    let mut pieces = text.split("tskey-");
+    let mut shown = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        shown.push_str("(hidden key)");
+        shown.push_str(piece.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_'));
+    }
+    shown
+}
+
+/// The first `digits` hex digits of the SHA-256 of `bytes`.
+pub fn digest(bytes: impl AsRef<[u8]>, digits: usize) -> String {
+    let mut hex = String::with_capacity(64);
+    for byte in Sha256::digest(bytes).iter().take(digits.div_ceil(2)) {
+        let _ = write!(hex, "{byte:02x}");
+    }
+    hex.truncate(digits);
+    hex
+}
+
+/// A number below `bound` that depends on `seed` alone.
+pub fn stable_number(seed: &str, bound: u32) -> u32 {
+    let hash = Sha256::digest(seed);
+    u32::from_be_bytes([hash[0], hash[1], hash[2], hash[3]]) % bound
+}
+
+/// At most `limit` bytes, cut between characters.
+pub fn cut(text: &str, limit: usize) -> &str {
+    &text[..text.floor_char_boundary(limit)]
+}
+
+/// The known word that `typed` is probably a misspelling of.
+pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = cut(typed, 100).to_lowercase();
+    let distances = known.into_iter().map(|word| (strsim::osa_distance(&typed, &word.to_lowercase()), word));
+    distances.filter(|(distance, word)| *distance <= 2 && distance * 3 <= word.len()).min().map(|(_, word)| word)
+}
+
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+pub fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+}
+
+/// An error with its causes, which is where network libraries keep the useful part.
+pub fn with_causes(error: &dyn std::error::Error) -> String {
+    let mut text = error.to_string();
+    let mut cause = error.source();
+    while let Some(inner) = cause {
+        let said = inner.to_string();
+        if !text.contains(&said) {
+            text = format!("{text}: {said}");
+        }
+        cause = inner.source();
+    }
+    text
+}
+
+/// Decodes UTF-8, UTF-16 or UTF-32, with or without a byte order mark.
+pub fn decode(bytes: &[u8]) -> Result<String, &'static str> {
+    fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
+        let (pairs, []) = bytes.as_chunks() else { return None };
+        char::decode_utf16(pairs.iter().map(|pair| unit(*pair))).collect::<Result<_, _>>().ok()
+    }
+    fn utf32(bytes: &[u8], unit: fn([u8; 4]) -> u32) -> Option<String> {
+        let (quads, []) = bytes.as_chunks() else { return None };
+        quads.iter().map(|quad| char::from_u32(unit(*quad))).collect()
+    }
+    let text = match bytes {
+        [0xff, 0xfe, 0, 0, ..] => utf32(bytes, u32::from_le_bytes),
+        [0, 0, 0xfe, 0xff, ..] => utf32(bytes, u32::from_be_bytes),
+        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => utf16(bytes, u16::from_le_bytes),
+        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => utf16(bytes, u16::from_be_bytes),
+        _ => String::from_utf8(bytes.to_vec()).ok(),
+    };
+    let text = text.ok_or("is not UTF-8 or UTF-16 text; save it as UTF-8")?;
+    Ok(if text.starts_with('\u{feff}') { text.trim_start_matches('\u{feff}').to_owned() } else { text })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn terminal_codes_and_keys_are_not_passed_on() {
+        assert_eq!(printable("a\u{1b}[2J\nb\u{202e}"), "a\\u{1b}[2J\\nb\\u{202e}");
+        assert_eq!(printable("bad tskey-auth-k1-abc, sorry"), "bad (hidden key), sorry");
+    }
+
+    #[test]
+    fn only_a_near_miss_gets_a_suggestion() {
+        assert_eq!(nearest("hostnmae", ["hostname", "tags"]), Some("hostname"));
+        assert_eq!(nearest("colour", ["hostname", "tags"]), None);
+    }
+
+    #[test]
+    fn text_is_read_in_the_encodings_that_editors_save() {
+        let wide = |unit: fn(u16) -> [u8; 2], text: &str| text.encode_utf16().flat_map(unit).collect::<Vec<_>>();
+        for text in ["\u{feff}a: é", "a: é"] {
+            for bytes in [text.as_bytes().to_vec(), wide(u16::to_le_bytes, text), wide(u16::to_be_bytes, text)] {
+                assert_eq!(decode(&bytes).as_deref(), Ok("a: é"));
+            }
+        }
+        assert!(decode(b"a: \xe9").is_err());
+    }
+}

@@ -1,0 +1,118 @@
+//! What is known beyond Kubernetes lists. A reconciler asks, the engine finds out, and planning starts again.
+
+use super::{Device, KeyState, ServiceId, Source, TailscaleService, Tick};
+use crate::api::{Key, Kind};
+use std::collections::{BTreeMap, BTreeSet};
+use std::net::Ipv4Addr;
+use std::sync::Arc;
+
+/// A tailnet is named by its Tailnet resource; the default one has the empty name.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    List(Source),
+    Devices {
+        tailnet: String,
+    },
+    Keys {
+        tailnet: String,
+    },
+    Key {
+        tailnet: String,
+        id: String,
+    },
+    Services {
+        tailnet: String,
+    },
+    Addresses {
+        host: String,
+    },
+    /// Whether each health URL reaches the Pod at this address.
+    Routes {
+        pod_ip: String,
+        urls: Vec<String>,
+        attempts: u32,
+    },
+    /// Whether a fresh read also finds no such object.
+    Absence(Key),
+    CrdDeletion(Kind),
+}
+
+#[derive(Debug)]
+pub enum Answer {
+    Devices(BTreeMap<String, Device>),
+    /// The IDs of the keys that can still be used.
+    Keys(BTreeSet<String>),
+    Key(KeyState),
+    Services(BTreeMap<String, TailscaleService>),
+    Addresses(Vec<Ipv4Addr>),
+    Flag(bool),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum GapKind {
+    /// This run has no means to find out, which is no fault.
+    Unchecked,
+    /// The credentials were turned down, or lack the scope.
+    Refused,
+    Failed,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Gap {
+    pub kind: GapKind,
+    pub why: String,
+}
+
+impl Gap {
+    pub fn unchecked(why: impl Into<String>) -> Gap {
+        Gap { kind: GapKind::Unchecked, why: why.into() }
+    }
+
+    pub fn failed(why: impl Into<String>) -> Gap {
+        Gap { kind: GapKind::Failed, why: why.into() }
+    }
+
+    pub fn is_fault(&self) -> bool {
+        self.kind != GapKind::Unchecked
+    }
+}
+
+/// Our own writes lie over the answers, until a later answer supersedes them.
+#[derive(Clone, Default)]
+pub struct Facts {
+    pub(super) answers: BTreeMap<Need, (Arc<Result<Answer, Gap>>, Tick)>,
+    pub devices: BTreeMap<String, (Option<Device>, Tick)>,
+    pub services: BTreeMap<ServiceId, (Option<TailscaleService>, Tick)>,
+    /// Keys that we made (true) or revoked.
+    pub keys: BTreeMap<String, bool>,
+}
+
+impl Facts {
+    pub fn learn(&mut self, need: Need, answer: Result<Answer, Gap>, asked: Tick) {
+        self.answers.insert(need, (Arc::new(answer), asked));
+    }
+
+    pub fn forget(&mut self, need: &Need) {
+        self.answers.remove(need);
+    }
+
+    pub fn knows(&self, need: &Need) -> bool {
+        self.answers.get(need).is_some_and(|(answer, _)| answer.is_ok())
+    }
+
+    pub fn forget_tailnet(&mut self, name: &str) {
+        self.answers.retain(|need, _| need.tailnet() != Some(name));
+    }
+}
+
+impl Need {
+    pub fn tailnet(&self) -> Option<&str> {
+        match self {
+            Need::Devices { tailnet }
+            | Need::Keys { tailnet }
+            | Need::Key { tailnet, .. }
+            | Need::Services { tailnet } => Some(tailnet),
+            _ => None,
+        }
+    }
+}

@@ -1,0 +1,167 @@
+//! ConfigMap `tsk8s-state`: the record of what is ours on the tailnet.
+//!
+//! Each entry is one JSON array on a line. Tag lists are stored once, so 5,000 devices fit.
+
+use super::ServiceId;
+use crate::api::{Key, Kind, Object, names};
+use crate::text::digest;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+use std::collections::BTreeMap;
+
+const FORMAT: &str = "1";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct DeviceRecord {
+    pub ordinal: u32,
+    pub tailnet: String,
+    /// The tags last wanted. Empty until the parent has been valid once.
+    pub tags: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Holdings {
+    pub devices: BTreeMap<String, DeviceRecord>,
+    /// With the tags last wanted.
+    pub services: BTreeMap<ServiceId, Vec<String>>,
+}
+
+impl Holdings {
+    pub fn is_empty(&self) -> bool {
+        self.devices.is_empty() && self.services.is_empty()
+    }
+
+    pub fn tailnets(&self) -> impl Iterator<Item = &str> {
+        self.devices
+            .values()
+            .map(|device| device.tailnet.as_str())
+            .chain(self.services.keys().map(|id| id.tailnet.as_str()))
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Ledger {
+    pub owner_id: String,
+    pub holdings: BTreeMap<Key, Holdings>,
+    /// Each tailnet's MagicDNS domain, by which credentials for the wrong tailnet are noticed.
+    pub domains: BTreeMap<String, String>,
+}
+
+impl Ledger {
+    pub fn read(config_map: &Object) -> Result<Ledger, String> {
+        let entries = config_map.entries();
+        let key = &config_map.key;
+        match entries.get("version") {
+            Some(version) if version != FORMAT => {
+                return Err(format!(
+                    "{key} has format {version:?}, and this tsk8s reads format {FORMAT}; upgrade tsk8s"
+                ));
+            }
+            _ => {}
+        }
+        let corrupt = |entry: &str| {
+            format!("{key}: `{entry}` is unreadable; restore it, or delete the ConfigMap to have it rebuilt")
+        };
+        fn lines<T: DeserializeOwned>(entries: &BTreeMap<String, String>, entry: &str) -> Option<Vec<T>> {
+            let text = entries.get(entry).map_or("", String::as_str);
+            text.lines().filter(|line| !line.trim().is_empty()).map(|line| serde_json::from_str(line).ok()).collect()
+        }
+        let tag_sets: BTreeMap<String, Vec<String>> =
+            lines(&entries, "tags").ok_or_else(|| corrupt("tags"))?.into_iter().collect();
+        let tags = |name: &str| tag_sets.get(name).cloned().unwrap_or_default();
+        let mut ledger = Ledger { owner_id: entries.get("ownerID").cloned().unwrap_or_default(), ..Ledger::default() };
+        ledger.domains = lines(&entries, "domains").ok_or_else(|| corrupt("domains"))?.into_iter().collect();
+        let devices: Vec<(String, String, u32, String, String)> =
+            lines(&entries, "devices").ok_or_else(|| corrupt("devices"))?;
+        for (id, parent, ordinal, tailnet, set) in devices {
+            let holdings = ledger.holdings.entry(parent.parse().map_err(|_| corrupt("devices"))?).or_default();
+            holdings.devices.insert(id, DeviceRecord { ordinal, tailnet, tags: tags(&set) });
+        }
+        let services: Vec<(String, String, String, String)> =
+            lines(&entries, "services").ok_or_else(|| corrupt("services"))?;
+        for (name, parent, tailnet, set) in services {
+            let holdings = ledger.holdings.entry(parent.parse().map_err(|_| corrupt("services"))?).or_default();
+            holdings.services.insert(ServiceId { tailnet, name }, tags(&set));
+        }
+        Ok(ledger)
+    }
+
+    /// The ConfigMap, as an edit of the live one if there is one.
+    pub fn write(&self, namespace: &str, live: Option<&Object>) -> Object {
+        let mut tag_sets = BTreeMap::new();
+        let mut set = |tags: &[String]| {
+            let name = digest(tags.join(","), 8);
+            tag_sets.insert(name.clone(), tags.to_vec());
+            name
+        };
+        let (mut devices, mut services) = (String::new(), String::new());
+        for (parent, holdings) in &self.holdings {
+            for (id, device) in &holdings.devices {
+                devices += &format!(
+                    "{}\n",
+                    json!([id, parent.to_string(), device.ordinal, device.tailnet, set(&device.tags)])
+                );
+            }
+            for (id, tags) in &holdings.services {
+                services += &format!("{}\n", json!([id.name, parent.to_string(), id.tailnet, set(tags)]));
+            }
+        }
+        let tags: String = tag_sets.iter().map(|entry| format!("{}\n", json!(entry))).collect();
+        let domains: String = self.domains.iter().map(|entry| format!("{}\n", json!(entry))).collect();
+        let new = || {
+            Object::from_value(Kind::ConfigMap, json!({"metadata": {"name": names::LEDGER, "namespace": namespace}}))
+        };
+        let mut config_map = live.cloned().unwrap_or_else(new);
+        config_map.set_body(&json!({"data": {
+            "version": FORMAT, "ownerID": self.owner_id, "devices": devices, "services": services, "tags": tags, "domains": domains,
+        }}));
+        config_map
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn stored(data: serde_json::Value) -> Result<Ledger, String> {
+        Ledger::read(&Object::from_value(
+            Kind::ConfigMap,
+            json!({"metadata": {"name": "tsk8s-state", "namespace": "ts"}, "data": data}),
+        ))
+    }
+
+    #[test]
+    fn format_1_is_read_whole() {
+        let ledger = stored(json!({
+            "version": "1", "ownerID": "nOwner", "tags": "[\"ab\",[\"tag:a\",\"tag:b\"]]\n",
+            "devices": "[\"n1\",\"ProxyGroup/in\",1,\"second\",\"ab\"]\n",
+            "services": "[\"svc:www\",\"Ingress/shop/site\",\"\",\"ab\"]\n",
+        }))
+        .unwrap();
+        let tags = vec!["tag:a".to_owned(), "tag:b".to_owned()];
+        assert_eq!(ledger.owner_id, "nOwner");
+        let device = DeviceRecord { ordinal: 1, tailnet: "second".into(), tags: tags.clone() };
+        assert_eq!(ledger.holdings[&Kind::ProxyGroup.key("", "in")].devices["n1"], device);
+        assert_eq!(ledger.holdings[&Kind::Ingress.key("shop", "site")].services[&ServiceId::new("", "www")], tags);
+    }
+
+    #[test]
+    fn a_later_format_or_a_damaged_entry_is_refused() {
+        assert!(stored(json!({"version": "2"})).unwrap_err().contains("upgrade tsk8s"));
+        assert!(stored(json!({"version": "1", "devices": "[\"n1\""})).unwrap_err().contains("`devices` is unreadable"));
+    }
+
+    #[test]
+    fn five_thousand_devices_with_the_longest_service_names_fit() {
+        let mut ledger = Ledger::default();
+        for number in 0..5000 {
+            let record =
+                DeviceRecord { ordinal: 0, tailnet: String::new(), tags: vec!["tag:quite-a-long-tag".into(); 9] };
+            let parent = Kind::Service.key(&"n".repeat(63), &format!("{number:063}"));
+            ledger.holdings.entry(parent).or_default().devices.insert(format!("n{number:011}CNTRL"), record);
+        }
+        let config_map = ledger.write("tailscale", None);
+        assert!(config_map.entries().values().map(String::len).sum::<usize>() < 1 << 20);
+        assert_eq!(Ledger::read(&config_map).unwrap(), ledger);
+    }
+}

@@ -1,0 +1,146 @@
+//! The things that live on a tailnet.
+
+use crate::json::Json;
+use jiff::Timestamp;
+use serde::{Deserialize, Deserializer, Serialize};
+use serde_json::{Value, json};
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+const OWNERS: &str = "tailscale.com/owner-references";
+
+/// The API sends null for some empty values, and an empty string for some times.
+fn lenient<'de, D: Deserializer<'de>, T: serde::de::DeserializeOwned + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
+    Ok(T::deserialize(Value::deserialize(deserializer)?).unwrap_or_default())
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Device {
+    pub node_id: String,
+    /// The MagicDNS name.
+    pub name: String,
+    pub hostname: String,
+    #[serde(deserialize_with = "lenient")]
+    pub addresses: Vec<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub tags: Vec<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub created: Option<Timestamp>,
+    #[serde(deserialize_with = "lenient")]
+    pub last_seen: Option<Timestamp>,
+    pub connected_to_control: bool,
+    pub is_external: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum KeyState {
+    Usable,
+    /// Used or revoked at this time. The API does not say which.
+    Spent(Timestamp),
+    Dead,
+}
+
+/// The ID in `tskey-auth-<id>-<secret>`. Other control servers' keys have none.
+pub fn key_id(key: &str) -> Option<&str> {
+    let (id, _) = key.strip_prefix("tskey-auth-")?.split_once('-')?;
+    (!id.is_empty() && id.chars().all(|c| c.is_ascii_alphanumeric())).then_some(id)
+}
+
+pub fn same_set(left: &[String], right: &[String]) -> bool {
+    left == right || left.iter().collect::<BTreeSet<_>>() == right.iter().collect()
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ServiceId {
+    pub tailnet: String,
+    /// With its `svc:`.
+    pub name: String,
+}
+
+impl ServiceId {
+    pub fn new(tailnet: &str, hostname: &str) -> ServiceId {
+        ServiceId { tailnet: tailnet.to_owned(), name: format!("svc:{hostname}") }
+    }
+
+    pub fn hostname(&self) -> &str {
+        self.name.trim_start_matches("svc:")
+    }
+}
+
+impl fmt::Display for ServiceId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.tailnet.as_str() {
+            "" => f.write_str(&self.name),
+            tailnet => write!(f, "{} on Tailnet {tailnet}", self.name),
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct TailscaleService {
+    pub name: String,
+    #[serde(deserialize_with = "lenient", skip_serializing_if = "Vec::is_empty")]
+    pub addrs: Vec<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub ports: Vec<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub tags: Vec<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub annotations: BTreeMap<String, String>,
+    /// Carried along, since a PUT replaces the whole Service.
+    #[serde(flatten)]
+    pub other: BTreeMap<String, Value>,
+}
+
+/// The clusters that own a Tailscale Service. Others' entries are kept whole.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Owners(pub Vec<Value>);
+
+impl Owners {
+    pub fn ids(&self) -> impl Iterator<Item = &str> {
+        self.0.iter().map(|owner| owner.text("operatorID"))
+    }
+
+    pub fn include(&self, id: &str) -> bool {
+        self.ids().any(|owner| owner == id)
+    }
+}
+
+impl TailscaleService {
+    /// `None` if the annotation is unreadable.
+    pub fn owners(&self) -> Option<Owners> {
+        let Some(text) = self.annotations.get(OWNERS).filter(|text| !text.is_empty()) else {
+            return Some(Owners::default());
+        };
+        match serde_json::from_str::<Value>(text).ok()?.as_object()?.get("ownerRefs") {
+            None | Some(Value::Null) => Some(Owners::default()),
+            Some(Value::Array(owners)) if owners.iter().all(Value::is_object) => Some(Owners(owners.clone())),
+            Some(_) => None,
+        }
+    }
+
+    pub fn is_owned_by(&self, id: &str) -> bool {
+        self.owners().is_some_and(|owners| owners.include(id))
+    }
+
+    pub fn set_owners(&mut self, owners: Owners) {
+        if self.owners().as_ref() != Some(&owners) {
+            self.annotations.insert(OWNERS.to_owned(), json!({"ownerRefs": owners.0}).to_string());
+        }
+    }
+
+    /// What is left once `id` lets go: nothing, if it was the last owner.
+    pub fn released_by(&self, id: &str) -> Option<TailscaleService> {
+        let mut owners = self.owners()?;
+        owners.0.retain(|owner| owner["operatorID"] != id);
+        let mut rest = self.clone();
+        (!owners.0.is_empty()).then(|| {
+            rest.set_owners(owners);
+            rest
+        })
+    }
+}

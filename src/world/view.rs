@@ -1,0 +1,174 @@
+//! One planning pass's window on the `World`. It notes what was asked for and not known.
+
+use super::*;
+use std::cell::{Cell, OnceCell, RefCell};
+use std::collections::HashMap;
+use std::ops::Deref;
+use std::rc::Rc;
+use std::sync::LazyLock;
+
+static NOT_YET: LazyLock<Gap> = LazyLock::new(|| Gap::unchecked("not read yet"));
+
+pub enum DeviceStanding<'w> {
+    Present(&'w Device),
+    Gone,
+    Unknown,
+}
+
+type DevicesByName<'w> = HashMap<&'w str, &'w Device>;
+
+pub struct View<'w> {
+    pub world: &'w World,
+    pub needs: RefCell<BTreeSet<Need>>,
+    pub gaps: RefCell<BTreeSet<Gap>>,
+    /// When the passing of time alone will change the plan.
+    pub wake: Cell<Option<Timestamp>>,
+    devices_by_name: RefCell<HashMap<String, Rc<DevicesByName<'w>>>>,
+    owner_id: OnceCell<String>,
+}
+
+impl Deref for View<'_> {
+    type Target = World;
+
+    fn deref(&self) -> &World {
+        self.world
+    }
+}
+
+impl<'w> View<'w> {
+    pub fn new(world: &'w World) -> View<'w> {
+        let (needs, gaps, wake, devices_by_name, owner_id) = Default::default();
+        View { world, needs, gaps, wake, devices_by_name, owner_id }
+    }
+
+    pub fn owner_id(&self) -> &str {
+        self.owner_id.get_or_init(|| self.world.owner_id())
+    }
+
+    /// Whether `time` has come. If not, planning is due again then.
+    pub fn has_passed(&self, time: Timestamp) -> bool {
+        if time > self.now {
+            self.wake.set(Some(self.wake.get().map_or(time, |wake| wake.min(time))));
+        }
+        time <= self.now
+    }
+
+    /// An answer obtained no earlier than `since`. The caller accounts for a gap.
+    pub fn ask(&self, need: Need, since: Tick) -> Result<(&'w Answer, Tick), &'w Gap> {
+        match self.world.facts.answers.get(&need) {
+            Some((answer, asked)) if *asked >= since || answer.is_err() => {
+                answer.as_ref().as_ref().map(|answer| (answer, *asked))
+            }
+            _ => {
+                self.needs.borrow_mut().insert(need);
+                Err(&NOT_YET)
+            }
+        }
+    }
+
+    /// As [`View::ask`], but a gap is reported with the plan.
+    pub fn consult(&self, need: Need, since: Tick) -> Option<(&'w Answer, Tick)> {
+        self.ask(need, since).map_err(|gap| self.note(gap)).ok()
+    }
+
+    pub fn note(&self, gap: &Gap) {
+        if !self.gaps.borrow().contains(gap) {
+            self.gaps.borrow_mut().insert(gap.clone());
+        }
+    }
+
+    /// Objects of a kind that not every run reads.
+    pub fn listed(&self, source: Source) -> Result<impl Iterator<Item = &'w Arc<Object>> + use<'w>, &'w Gap> {
+        match self.world.listings.get(&source.kind).filter(|(held, _)| *held == source) {
+            Some((_, Listing::Missing(gap))) => Err(gap),
+            Some(_) => Ok(self.world.all(source.kind)),
+            None => {
+                self.needs.borrow_mut().insert(Need::List(source));
+                Err(&NOT_YET)
+            }
+        }
+    }
+
+    pub fn devices(&self, tailnet: &str, since: Tick) -> Option<(&'w BTreeMap<String, Device>, Tick)> {
+        match self.consult(Need::Devices { tailnet: tailnet.to_owned() }, since)? {
+            (Answer::Devices(devices), asked) => Some((devices, asked)),
+            _ => None,
+        }
+    }
+
+    /// `Gone` only if that was learnt after `named`, when the ID was last seen in the cluster.
+    pub fn device(&self, tailnet: &str, id: &str, named: Tick) -> DeviceStanding<'w> {
+        let listed = self.devices(tailnet, 0);
+        let written =
+            self.world.facts.devices.get(id).filter(|(_, tick)| listed.is_none_or(|(_, asked)| asked < *tick));
+        match (written, listed.and_then(|(devices, _)| devices.get(id))) {
+            (Some((Some(device), _)), _) | (None, Some(device)) => DeviceStanding::Present(device),
+            (Some((None, deleted)), _) if *deleted >= named => DeviceStanding::Gone,
+            _ => match self.devices(tailnet, named).map(|(devices, _)| devices.get(id)) {
+                Some(Some(device)) if written.is_none() => DeviceStanding::Present(device),
+                Some(_) => DeviceStanding::Gone,
+                None => DeviceStanding::Unknown,
+            },
+        }
+    }
+
+    /// The device whose MagicDNS name starts with `label`.
+    pub fn device_named(&self, tailnet: &str, label: &str) -> Option<&'w Device> {
+        let (devices, _) = self.devices(tailnet, 0)?;
+        let index = || {
+            Rc::new(
+                devices.values().filter(|it| !it.is_external).map(|it| (names::first_label(&it.name), it)).collect(),
+            )
+        };
+        let by_name = self.devices_by_name.borrow_mut().entry(tailnet.to_owned()).or_insert_with(index).clone();
+        match self.device(tailnet, &by_name.get(label.to_lowercase().as_str())?.node_id, 0) {
+            DeviceStanding::Present(device) => Some(device),
+            _ => None,
+        }
+    }
+
+    /// The MagicDNS domain of the tailnet that the credentials reach, unless it has no devices.
+    pub fn tailnet_domain(&self, tailnet: &str) -> Option<&'w str> {
+        let (devices, _) = self.devices(tailnet, 0)?;
+        devices.values().filter(|device| !device.is_external).find_map(|device| Some(device.name.split_once('.')?.1))
+    }
+
+    pub fn service(&self, id: &ServiceId) -> Result<Option<&'w TailscaleService>, &'w Gap> {
+        let listed = self.ask(Need::Services { tailnet: id.tailnet.clone() }, 0);
+        match (self.world.facts.services.get(id), listed) {
+            (Some((service, tick)), listed) if listed.ok().is_none_or(|(_, asked)| asked < *tick) => {
+                Ok(service.as_ref())
+            }
+            (_, Ok((Answer::Services(services), _))) => Ok(services.get(&id.name)),
+            (_, listed) => listed.map(|_| None),
+        }
+    }
+
+    pub fn services(&self, tailnet: &str) -> Vec<(ServiceId, &'w TailscaleService)> {
+        let Some((Answer::Services(services), _)) = self.consult(Need::Services { tailnet: tailnet.to_owned() }, 0)
+        else {
+            return Vec::new();
+        };
+        let ids = services.keys().map(|name| ServiceId { tailnet: tailnet.to_owned(), name: name.clone() });
+        ids.filter_map(|id| self.service(&id).ok().flatten().map(|service| (id, service))).collect()
+    }
+
+    /// A key that cannot be checked counts as usable.
+    pub fn key(&self, tailnet: &str, id: &str) -> KeyState {
+        match self.facts.keys.get(id) {
+            Some(true) => return KeyState::Usable,
+            Some(false) => return KeyState::Dead,
+            None => {}
+        }
+        let tailnet = tailnet.to_owned();
+        match self.consult(Need::Keys { tailnet: tailnet.clone() }, 0) {
+            Some((Answer::Keys(usable), _)) if !usable.contains(id) => {
+                match self.consult(Need::Key { tailnet, id: id.to_owned() }, 0) {
+                    Some((Answer::Key(state), _)) => *state,
+                    _ => KeyState::Usable,
+                }
+            }
+            _ => KeyState::Usable,
+        }
+    }
+}

@@ -1,0 +1,37 @@
+//! The one user of serde_yaml, which is archived. It only writes: `input` reads YAML.
+
+use serde_json::Value;
+
+/// A multi-document stream that kubectl reads back as the same values.
+pub fn stream(documents: &[Value]) -> String {
+    let texts: Vec<String> = documents.iter().map(document).collect();
+    texts.join("---\n")
+}
+
+/// serde_yaml leaves bare what only YAML 1.2 takes for text, such as `on`; kubectl reads YAML 1.1.
+fn document(value: &Value) -> String {
+    const FORCE_QUOTES: &str = "\u{7}";
+    fn marked(value: &Value) -> Value {
+        let mark = |text: &str| {
+            let boolean = ["y", "n", "yes", "no", "on", "off"].contains(&text.to_lowercase().as_str());
+            let number = text.contains('_') && text.replace('_', "").parse::<f64>().is_ok();
+            if boolean || number { format!("{FORCE_QUOTES}{text}") } else { text.to_owned() }
+        };
+        match value {
+            Value::String(text) => mark(text).into(),
+            Value::Array(items) => items.iter().map(marked).collect(),
+            Value::Object(fields) => fields.iter().map(|(name, field)| (mark(name), marked(field))).collect(),
+            other => other.clone(),
+        }
+    }
+    serde_yaml::to_string(&marked(value)).unwrap_or_else(|_| format!("{value}\n")).replace("\"\\a", "\"")
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn text_that_yaml_1_1_would_misread_is_quoted() {
+        let value = serde_json::json!({"a": "on", "b": "1_000", "c": "true", "no": "plain"});
+        assert_eq!(super::stream(&[value]), "\"no\": plain\na: \"on\"\nb: \"1_000\"\nc: 'true'\n");
+    }
+}
