@@ -46,8 +46,9 @@ impl<R: Remote> Stage for Preview<'_, R> {
                     world.insert(as_stored(Object::clone(object), || false));
                 }
                 Op::Create(object) => {
+                    // Only a Service with both families shows that the cluster has both.
                     let has_both = |service: &std::sync::Arc<Object>| {
-                        ["\"IPv4\"", "\"IPv6\""].iter().all(|it| service.body_text().contains(it))
+                        service.body_text().contains("clusterIPs") && service.body().items("spec.clusterIPs").len() > 1
                     };
                     let stored = as_stored(Object::clone(object), || {
                         *self.is_dual_stack.get_or_insert_with(|| world.all(Kind::Service).any(has_both))

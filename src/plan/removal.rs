@@ -9,7 +9,8 @@ use crate::proxy::keys::later;
 use crate::proxy::{Stop, Wanted, certificates, config};
 use crate::reconcilers::{Reconciler, Standing, Verdict, held_services};
 use crate::world::{
-    Device, DeviceRecord, DeviceStanding, Holdings, KeyState, NodeState, Role, ServiceId, TailscaleService, key_id,
+    Device, DeviceRecord, DeviceStanding, Holdings, KeyState, NodeState, Ownership, Role, ServiceId, TailscaleService,
+    classify, key_id,
 };
 use std::sync::Arc;
 
@@ -90,6 +91,13 @@ impl Planner<'_, '_> {
                 Role::Certificate if wanted.holds_publications => {}
                 _ if wanted.children.iter().any(|it| it.key == child.key) => {}
                 _ => {
+                    // The official operator names no parent on the right to a certificate, so that goes with its Secret.
+                    if role == Role::Certificate && child.key.kind == Kind::Secret {
+                        let access = [Kind::RoleBinding, Kind::Role].map(|kind| cx.get(&child.key.twin(kind)));
+                        let is_spare =
+                            |it: &&Arc<Object>| matches!(classify(it, &cx.settings.namespace), Ownership::Spare);
+                        surplus.objects.extend(access.into_iter().flatten().filter(is_spare).map(|it| (it, role)));
+                    }
                     surplus.objects.push((child, role));
                     surplus.pods.extend(cx.get(&child.key.twin(Kind::Pod)).filter(|_| matches!(role, Role::State(_))));
                 }

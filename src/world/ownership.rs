@@ -66,8 +66,7 @@ pub fn parent_labels(parent: &Key, operator_namespace: &str) -> BTreeMap<String,
             (label::APP_MANAGER, "tailscale-operator"),
         ],
         Some((parent_type, kind)) => {
-            let namespace =
-                if matches!(kind, Kind::Connector | Kind::DnsConfig) { operator_namespace } else { &parent.namespace };
+            let namespace = if *kind == Kind::DnsConfig { operator_namespace } else { &parent.namespace };
             vec![
                 (label::MANAGED, "true"),
                 (label::PARENT_TYPE, parent_type),
@@ -76,9 +75,10 @@ pub fn parent_labels(parent: &Key, operator_namespace: &str) -> BTreeMap<String,
             ]
         }
     };
+    // A Connector's children have the namespace label, though it is empty.
     labels
         .into_iter()
-        .filter(|(_, value)| !value.is_empty())
+        .filter(|(_, value)| !value.is_empty() || parent.kind == Kind::Connector)
         .map(|(name, value)| (name.to_owned(), value.to_owned()))
         .collect()
 }

@@ -1,0 +1,305 @@
+//! As much of an API server and its controllers as the engine can tell apart, with faults on request.
+
+use super::fakes::proxy;
+use super::fakes::tailnet::{Tailnet, number};
+use crate::api::{Key, Kind, Object};
+use crate::cluster::List;
+use crate::engine::Remote;
+use crate::fault::Fault;
+use crate::json::{Json, apply_patch, drop_nulls};
+use crate::shutdown::Shutdown;
+use crate::tailscale::Transport;
+use crate::world::{Gap, Source, World, trim};
+use serde_json::{Value, json};
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::net::Ipv4Addr;
+
+#[derive(Default)]
+pub struct Memory {
+    pub objects: RefCell<BTreeMap<Key, Value>>,
+    pub tailnet: RefCell<Tailnet>,
+    /// Each write that took effect, on either side.
+    pub writes: RefCell<Vec<String>>,
+    pub reads: RefCell<Vec<String>>,
+    /// Requests whose description holds this text get this status and message.
+    pub faults: RefCell<Vec<(&'static str, u16, &'static str)>>,
+    /// The run dies after this many half-steps: before a write, after it, before the next.
+    pub fuse: Cell<Option<usize>>,
+    pub killed: RefCell<Shutdown>,
+    pub pods_are_pending: Cell<bool>,
+    pub is_read_only: Cell<bool>,
+    pub lacks_credentials: Cell<bool>,
+    pub hosts: RefCell<BTreeMap<String, Vec<Ipv4Addr>>>,
+    /// `None` is a run outside the cluster.
+    pub probes_pass: Cell<Option<bool>>,
+    /// Shuffles each list.
+    pub seed: Cell<Option<u64>>,
+    version: Cell<u64>,
+    incarnations: RefCell<BTreeMap<Key, u32>>,
+}
+
+impl Memory {
+    fn store(&self, key: &Key, mut object: Value) -> Object {
+        drop_nulls(&mut object);
+        if self.objects.borrow().get(key) != Some(&object) {
+            self.version.set(self.version.get() + 1);
+            object.put("metadata.resourceVersion", self.version.get().to_string());
+        }
+        let stored = Object::from_value(key.kind, object.clone());
+        match stored.is_deleting() && stored.meta.finalizers.is_empty() {
+            true => self.objects.borrow_mut().remove(key),
+            false => self.objects.borrow_mut().insert(key.clone(), object),
+        };
+        stored
+    }
+
+    pub fn insert(&self, kind: Kind, mut object: Value) -> Object {
+        let key = kind.key(object.text("metadata.namespace"), object.text("metadata.name"));
+        let incarnation = *self
+            .incarnations
+            .borrow_mut()
+            .entry(key.clone())
+            .and_modify(|count| *count += u32::from(kind.is_parent()))
+            .or_default();
+        let [a, b, c, d] =
+            number(&format!("{key}{incarnation}{}", object["metadata"]["annotations"]["template"])).to_be_bytes();
+        object.put("metadata.uid", format!("uid-{a:x}-{b:x}-{c:x}-{d:x}"));
+        object.put("metadata.creationTimestamp", format!("{:.0}", jiff::Timestamp::now()));
+        object.put("metadata.generation", kind.is_custom().then_some(1));
+        if kind == Kind::Service
+            && object.text("spec.clusterIP").is_empty()
+            && object.text("spec.type") != "ExternalName"
+        {
+            let mut addresses = vec![format!("10.96.{c}.{}", d | 1), format!("fd00:96::1{c:02x}:1{d:02x}")];
+            addresses.truncate(if object.text("spec.ipFamilyPolicy").ends_with("DualStack") { 2 } else { 1 });
+            object.put("spec.clusterIP", addresses[0].as_str());
+            object.put("spec.clusterIPs", addresses);
+        }
+        self.store(&key, object)
+    }
+
+    pub fn edit(&self, key: &Key, patch: &Value) {
+        let mut object = self.objects.borrow().get(key).unwrap_or_else(|| panic!("{key} does not exist")).clone();
+        apply_patch(&mut object, patch);
+        if key.kind.is_custom() && patch.get("spec").is_some() {
+            object["metadata"]["generation"] = (object["metadata"]["generation"].as_i64().unwrap() + 1).into();
+        }
+        self.store(key, object);
+    }
+
+    pub fn remove(&self, key: &Key) {
+        if self.objects.borrow().contains_key(key) {
+            self.edit(key, &json!({"metadata": {"deletionTimestamp": "2030-01-01T00:00:00Z"}}));
+        }
+    }
+
+    fn all(&self, kind: Kind) -> proxy::Objects {
+        self.objects
+            .borrow()
+            .iter()
+            .filter(|(key, _)| key.kind == kind)
+            .map(|(key, object)| (key.name.to_string(), object.clone()))
+            .collect()
+    }
+
+    /// Takes away the Pods and StatefulSets that were told to go. Returns whether there were any.
+    pub fn finish_deletions(&self) -> bool {
+        let (before, workloads) = (self.objects.borrow().len(), self.all(Kind::StatefulSet));
+        let is_leaving = |workload: &Value| !workload.at("metadata.deletionTimestamp").is_null();
+        for name in self.all(Kind::Pod).into_keys() {
+            let Some((workload, ordinal)) = name.rsplit_once('-') else { continue };
+            if workloads
+                .get(workload)
+                .is_none_or(|it| is_leaving(it) || it["spec"]["replicas"].as_u64() <= ordinal.parse().ok())
+            {
+                self.remove(&Kind::Pod.key("tailscale", &name));
+            }
+        }
+        for (name, _) in workloads.iter().filter(|(_, workload)| is_leaving(workload)) {
+            self.edit(&Kind::StatefulSet.key("tailscale", name), &json!({"metadata": {"finalizers": null}}));
+        }
+        before != self.objects.borrow().len()
+    }
+
+    /// One turn of the StatefulSet controller, the garbage collector and the kubelet. Returns whether any acted.
+    pub fn let_controllers_act(&self) -> bool {
+        let before = (self.version.get(), self.objects.borrow().len());
+        self.finish_deletions();
+        let mut wanted_pods = BTreeMap::new();
+        for (name, workload) in
+            self.all(Kind::StatefulSet).into_iter().filter(|(_, it)| it.at("metadata.deletionTimestamp").is_null())
+        {
+            let template = workload.at("spec.template");
+            for ordinal in 0..workload["spec"]["replicas"].as_u64().unwrap() {
+                let annotations = json!({"template": number(&template.to_string()).to_string()});
+                let meta = json!({"name": format!("{name}-{ordinal}"), "namespace": "tailscale", "labels": template["metadata"]["labels"], "annotations": annotations});
+                wanted_pods.insert(format!("{name}-{ordinal}"), json!({"metadata": meta, "spec": template["spec"]}));
+            }
+            let ready = if self.pods_are_pending.get() { &json!(0) } else { &workload["spec"]["replicas"] };
+            self.edit(&Kind::StatefulSet.key("tailscale", &name), &json!({"status": {"readyReplicas": ready}}));
+        }
+        for (name, pod) in
+            self.all(Kind::Pod).into_iter().filter(|(_, pod)| !pod["metadata"]["annotations"]["template"].is_null())
+        {
+            if wanted_pods
+                .get(&name)
+                .is_some_and(|wanted| wanted["metadata"]["annotations"] == pod["metadata"]["annotations"])
+            {
+                wanted_pods.remove(&name);
+            } else {
+                self.remove(&Kind::Pod.key("tailscale", &name));
+            }
+        }
+        wanted_pods.into_values().for_each(|pod| drop(self.insert(Kind::Pod, pod)));
+        for (key, object) in self.objects.clone().into_inner() {
+            let is_alive =
+                |owner: &Value| self.objects.borrow().values().any(|it| it["metadata"]["uid"] == owner["uid"]);
+            if !object.items("metadata.ownerReferences").iter().all(is_alive) {
+                self.remove(&key);
+            }
+        }
+        for (name, pod) in self
+            .all(Kind::Pod)
+            .into_iter()
+            .filter(|(_, pod)| !self.pods_are_pending.get() && pod["metadata"].get("annotations").is_some())
+        {
+            if pod.get("status").is_none() {
+                self.edit(&Kind::Pod.key("tailscale", &name), &json!({"status": proxy::running_status(&pod)}));
+            }
+            let patches =
+                proxy::run(&pod, &self.all(Kind::Secret), &self.all(Kind::ConfigMap), &mut self.tailnet.borrow_mut());
+            patches
+                .iter()
+                .for_each(|(secret, data)| self.edit(&Kind::Secret.key("tailscale", secret), &json!({"data": data})));
+        }
+        before != (self.version.get(), self.objects.borrow().len())
+    }
+
+    fn injected(&self, request: &str) -> Result<(), Fault> {
+        self.faults
+            .borrow()
+            .iter()
+            .find(|(part, ..)| request.contains(part))
+            .map_or(Ok(()), |(_, status, message)| Err(Fault::http(*status, *message)))
+    }
+
+    fn read(&self, request: String) -> Result<(), Fault> {
+        self.injected(&request).map(|()| self.reads.borrow_mut().push(request))
+    }
+
+    async fn burn_fuse(&self) {
+        if self.fuse.replace(self.fuse.get().and_then(|left| left.checked_sub(1))) == Some(0) {
+            self.killed.borrow().request("killed".into());
+        }
+        if self.killed.borrow().reason().is_some() {
+            std::future::pending().await
+        }
+    }
+
+    async fn write<T>(&self, request: String, effect: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
+        assert!(!self.is_read_only.get(), "a read-only run tried to {request}");
+        self.burn_fuse().await;
+        self.injected(&request)?;
+        let done = effect()?;
+        self.writes.borrow_mut().push(request);
+        self.burn_fuse().await;
+        Ok(done)
+    }
+
+    fn guarded(&self, key: &Key, expected: &Value) -> Result<Value, Fault> {
+        let held = self.objects.borrow().get(key).cloned().ok_or(Fault::http(404, "not found"))?;
+        let holds = |field| expected.get(field).is_none_or(|value| *value == held["metadata"][field]);
+        if holds("uid") && holds("resourceVersion") { Ok(held) } else { Err(Fault::http(409, "conflict")) }
+    }
+}
+
+impl Transport for &Memory {
+    async fn call(&self, method: http::Method, path: &str, body: Option<&Value>) -> Result<bytes::Bytes, Fault> {
+        let answer = || match self.tailnet.borrow_mut().answer(method.as_str(), path, body.unwrap_or(&Value::Null)) {
+            (200, reply) => Ok(reply.to_string().into()),
+            (status, reply) => Err(Fault::http(status, reply.text("message"))),
+        };
+        let request = format!("{method} {path}");
+        if method == http::Method::GET {
+            self.read(request).and_then(|()| answer())
+        } else {
+            self.write(request, answer).await
+        }
+    }
+}
+
+impl Remote for Memory {
+    fn configure(&self, _: &World) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn tailnet(&self, _: &str) -> Result<impl Transport, Gap> {
+        if self.lacks_credentials.get() { Err(Gap::unchecked("the tailnet")) } else { Ok(self) }
+    }
+
+    fn is_read_only(&self) -> bool {
+        self.is_read_only.get()
+    }
+
+    async fn list(&self, source: &Source) -> Result<Option<List>, Fault> {
+        match self.read(format!("list {} {}", source.kind.plural(), source.selector)) {
+            Err(fault) if fault.is(404) => return Ok(None),
+            result => result?,
+        }
+        let kind = if source.kind == Kind::BackendSlice { Kind::EndpointSlice } else { source.kind };
+        let is_listed =
+            |key: &Key| key.kind == kind && (source.namespace.is_empty() || *key.namespace == source.namespace);
+        let listed = |(_, object): (_, &Value)| trim(Object::from_value(source.kind, object.clone()), "tailscale");
+        let mut objects: Vec<Object> =
+            self.objects.borrow().iter().filter(|(key, _)| is_listed(key)).map(listed).collect();
+        self.seed.get().into_iter().for_each(|seed| fastrand::Rng::with_seed(seed).shuffle(&mut objects));
+        Ok(Some(List { objects, version: self.version.get().to_string() }))
+    }
+
+    async fn get(&self, key: &Key) -> Result<Option<Object>, Fault> {
+        self.read(format!("get {key}"))?;
+        Ok(self.objects.borrow().get(key).map(|object| Object::from_value(key.kind, object.clone())))
+    }
+
+    async fn create(&self, kind: Kind, object: &Value) -> Result<Object, Fault> {
+        let key = kind.key(object.text("metadata.namespace"), object.text("metadata.name"));
+        let exists = || self.objects.borrow().contains_key(&key);
+        self.write(format!("create {key}"), || {
+            if exists() { Err(Fault::http(409, "exists")) } else { Ok(self.insert(kind, object.clone())) }
+        })
+        .await
+    }
+
+    async fn patch(&self, key: &Key, subresource: &str, patch: &Value) -> Result<Object, Fault> {
+        assert!(patch.at("metadata.resourceVersion").is_string(), "an unguarded patch of {key}");
+        assert_eq!(patch.get("status").is_some(), subresource == "/status", "{key}");
+        let effect = || {
+            let mut object = self.guarded(key, &patch["metadata"])?;
+            apply_patch(&mut object, patch);
+            Ok(self.store(key, object))
+        };
+        self.write(format!("update {key}{subresource}"), effect).await
+    }
+
+    async fn delete(&self, key: &Key, preconditions: Value) -> Result<Option<Object>, Fault> {
+        assert!(preconditions["uid"].is_string(), "an unguarded delete of {key}");
+        let effect = || {
+            self.guarded(key, &preconditions)?;
+            if key.kind == Kind::StatefulSet {
+                self.edit(key, &json!({"metadata": {"finalizers": ["foregroundDeletion"]}}));
+            }
+            self.remove(key);
+            Ok(self.objects.borrow().get(key).map(|object| Object::from_value(key.kind, object.clone())))
+        };
+        self.write(format!("delete {key}"), effect).await
+    }
+
+    async fn resolve(&self, host: &str) -> Option<Vec<Ipv4Addr>> {
+        self.hosts.borrow().get(host).cloned()
+    }
+
+    async fn probe(&self, _: &str, _: &str, _: u32) -> Option<bool> {
+        self.probes_pass.get()
+    }
+}

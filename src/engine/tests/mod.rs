@@ -1,0 +1,251 @@
+//! The whole engine against a cluster in memory: fast enough to try every crash point and many generated clusters.
+
+#[path = "../../../tests/fakes/mod.rs"]
+mod fakes;
+
+mod crashes;
+mod files;
+mod fuzz;
+mod groups;
+mod keys;
+mod kinds;
+mod memory;
+mod properties;
+mod removal;
+mod services;
+
+use super::{Writer, observe, preview};
+use crate::api::{Key, Kind};
+use crate::json::{Json, apply_patch};
+use crate::plan::{Cleanup, Options, Plan};
+use crate::reconcilers::Verdict;
+use crate::render::{self, Report};
+use crate::settings::{DEFINITIONS, Origin, Overrides};
+use crate::shutdown::Shutdown;
+use crate::world::World;
+use fakes::tailnet::Tailnet;
+use memory::Memory;
+use serde_json::{Value, json};
+use std::cell::RefMut;
+use std::time::Duration;
+
+struct Lab {
+    memory: Memory,
+    overrides: Overrides,
+    options: Options,
+    /// Added to the clock of each run.
+    later: Duration,
+}
+
+fn block_on<T>(work: impl Future<Output = T>) -> T {
+    thread_local!(static RUNTIME: tokio::runtime::Runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap());
+    RUNTIME.with(|runtime| runtime.block_on(work))
+}
+
+fn key(text: &str) -> Key {
+    let parts: Vec<&str> = text.split('/').collect();
+    Kind::named(parts[0]).unwrap().key(if parts.len() == 3 { parts[1] } else { "tailscale" }, parts[parts.len() - 1])
+}
+
+fn example(name: &str) -> String {
+    std::fs::read_to_string(format!("{}/examples/{name}.yaml", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+fn exposed(name: &str, annotations: Value) -> Value {
+    json!({
+        "apiVersion": "v1", "kind": "Service", "metadata": {"name": name, "namespace": "shop", "annotations": annotations},
+        "spec": {"type": "LoadBalancer", "loadBalancerClass": "tailscale", "ports": [{"name": "http", "port": 80}]},
+    })
+}
+
+fn custom(kind: &str, name: &str, spec: Value) -> Value {
+    json!({"apiVersion": "tailscale.com/v1alpha1", "kind": kind, "metadata": {"name": name}, "spec": spec})
+}
+
+fn ingress(name: &str, host: &str, annotations: Value) -> Value {
+    json!({
+        "apiVersion": "networking.k8s.io/v1", "kind": "Ingress", "metadata": {"name": name, "namespace": "shop", "annotations": annotations},
+        "spec": {"ingressClassName": "tailscale", "tls": [{"hosts": [host]}], "defaultBackend": {"service": {"name": "backend", "port": {"number": 80}}}},
+    })
+}
+
+fn on(group: &str) -> Value {
+    json!({"tailscale.com/proxy-group": group})
+}
+
+fn text_of(plan: &Plan) -> String {
+    let mut text = Vec::new();
+    render::text::write(&mut text, &Report::of(plan.clone()), render::text::Look::default()).unwrap();
+    String::from_utf8(text).unwrap()
+}
+
+fn steps(plan: &Plan) -> Vec<String> {
+    plan.changes().map(|change| format!("{} {}", change.action().word(), change.target())).collect()
+}
+
+#[track_caller]
+fn assert_says(text: &str, part: &str) {
+    assert!(text.contains(part), "{part:?} is not in:\n{text}");
+}
+
+impl Lab {
+    fn new() -> Lab {
+        let overrides = Overrides { namespace: "tailscale".into(), ..Overrides::default() };
+        let lab = Lab { memory: Memory::default(), overrides, options: Options::default(), later: Duration::ZERO };
+        lab.add(json!({"kind": "Namespace", "metadata": {"name": "tailscale"}}));
+        lab.add(json!({"kind": "Service", "metadata": {"name": "backend", "namespace": "shop"}, "spec": {"ports": [{"port": 80}]}}));
+        lab.add(json!({"kind": "Service", "metadata": {"name": "dns", "namespace": "zone"}, "spec": {"ipFamilyPolicy": "RequireDualStack"}}));
+        lab
+    }
+
+    /// A settled cluster with these objects.
+    fn with(objects: impl IntoIterator<Item = Value>) -> Lab {
+        let lab = Lab::new();
+        objects.into_iter().for_each(|object| lab.add(object));
+        lab.settle();
+        lab
+    }
+
+    fn set(&mut self, name: &str, value: &str) {
+        let name = DEFINITIONS.iter().find(|it| it.name == name).unwrap().name;
+        self.overrides.values.insert(name, (value.to_owned(), Origin::Flag));
+    }
+
+    fn add(&self, object: Value) {
+        self.memory.insert(Kind::named(object.text("kind")).unwrap(), object);
+    }
+
+    fn add_yaml(&self, text: &str) {
+        for mut object in crate::input::tree::parse(text).0.into_iter().map(|document| document.value) {
+            let data: Value = object
+                .pairs("stringData")
+                .map(|(name, text)| (name.clone(), fakes::proxy::encoded(text.text(""))))
+                .collect();
+            apply_patch(&mut object, &json!({"stringData": null, "data": Some(data).filter(|it| *it != json!({}))}));
+            self.add(object);
+        }
+    }
+
+    #[track_caller]
+    fn get(&self, name: &str) -> Value {
+        self.memory.objects.borrow().get(&key(name)).unwrap_or_else(|| panic!("{name} does not exist")).clone()
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.memory.objects.borrow().contains_key(&key(name))
+    }
+
+    /// The names of the operator namespace's objects of a kind.
+    fn names(&self, kind: Kind) -> Vec<String> {
+        self.memory
+            .objects
+            .borrow()
+            .keys()
+            .filter(|key| key.kind == kind && &*key.namespace == "tailscale")
+            .map(|key| key.name.to_string())
+            .collect()
+    }
+
+    /// The only object of a kind in the operator's namespace.
+    #[track_caller]
+    fn only(&self, kind: Kind) -> String {
+        let [name] = &self.names(kind)[..] else { panic!("not one {kind}: {:?}", self.names(kind)) };
+        format!("{kind}/{name}")
+    }
+
+    fn edit(&self, name: &str, patch: Value) {
+        self.memory.edit(&key(name), &patch);
+    }
+
+    fn annotate(&self, name: &str, annotations: Value) {
+        self.edit(name, json!({"metadata": {"annotations": annotations}}));
+    }
+
+    fn delete(&self, name: &str) {
+        self.memory.remove(&key(name));
+    }
+
+    fn force_delete(&self, name: &str) {
+        self.edit(name, json!({"metadata": {"finalizers": null}}));
+        self.delete(name);
+    }
+
+    fn tailnet(&self) -> RefMut<'_, Tailnet> {
+        self.memory.tailnet.borrow_mut()
+    }
+
+    fn devices(&self) -> Vec<String> {
+        self.tailnet().devices.keys().cloned().collect()
+    }
+
+    fn services(&self) -> Vec<String> {
+        self.tailnet().services.keys().cloned().collect()
+    }
+
+    fn condition(&self, name: &str, condition: &str) -> (String, String) {
+        let object = self.get(name);
+        let condition = crate::proxy::parts::condition(&object, condition);
+        (condition.text("status").to_owned(), condition.text("reason").to_owned())
+    }
+
+    async fn observe(&self) -> World {
+        let mut world = observe::everything(&self.memory, &self.overrides).await.unwrap();
+        world.now += self.later;
+        world
+    }
+
+    fn plan(&self) -> Plan {
+        block_on(async { preview(&mut self.observe().await, &self.options, Some(&self.memory)).await })
+    }
+
+    /// One run, during which no Pod moves.
+    fn run(&self) -> Plan {
+        let writer =
+            Writer { remote: &self.memory, shutdown: &Shutdown::default(), concurrency: 4, patience: Duration::ZERO };
+        let run = async { writer.apply(&mut self.observe().await, &self.options).await };
+        let killed = self.memory.killed.borrow().clone();
+        block_on(killed.unless(run)).unwrap_or_default()
+    }
+
+    /// Runs, and lets the cluster act, until neither does anything. Returns the last run.
+    #[track_caller]
+    fn settle(&self) -> Plan {
+        for _ in 0..20 {
+            let before = self.memory.writes.borrow().len();
+            let done = self.run();
+            let was_killed = self.memory.killed.take().reason().is_some();
+            if !self.memory.let_controllers_act() && !was_killed && self.memory.writes.borrow().len() == before {
+                return done;
+            }
+        }
+        panic!(
+            "never settled; the last writes were {:#?}",
+            self.memory.writes.borrow().iter().rev().take(6).collect::<Vec<_>>()
+        );
+    }
+
+    fn clean_up(&mut self, cleanup: Cleanup) -> Plan {
+        self.options.cleanup = Some(cleanup);
+        let done = self.settle();
+        self.options.cleanup = None;
+        done
+    }
+
+    fn verdict(&self, name: &str) -> Verdict {
+        self.plan().resources[&key(name)].verdict.clone()
+    }
+
+    /// Takes the writes made since the last call.
+    fn writes(&self) -> Vec<String> {
+        self.memory.writes.take()
+    }
+
+    /// Makes the cluster look as the official operator would have left it.
+    fn forget_tsk8s(&self) {
+        let keys: Vec<Key> = self.memory.objects.borrow().keys().cloned().collect();
+        keys.iter().for_each(|key| {
+            self.memory.edit(key, &json!({"metadata": {"annotations": {"tsk8s/applied": null, "tsk8s/key": null}}}))
+        });
+        self.delete("ConfigMap/tsk8s-state");
+    }
+}

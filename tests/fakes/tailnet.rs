@@ -1,0 +1,186 @@
+//! A tailnet behind the Tailscale API, without the HTTP.
+
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
+
+pub const DOMAIN: &str = "example-net.ts.net";
+/// Part of every secret that the fakes make, so that one search finds any leak.
+pub const SECRET_MARK: &str = "s3cr3t";
+
+pub struct AuthKey {
+    pub text: String,
+    pub tags: Value,
+    pub description: String,
+    pub state: KeyState,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum KeyState {
+    Usable,
+    Used(jiff::Timestamp),
+    Revoked(jiff::Timestamp),
+    Expired,
+}
+
+#[derive(Default)]
+pub struct Tailnet {
+    /// By the first label of their name.
+    pub devices: BTreeMap<String, Value>,
+    pub services: BTreeMap<String, Value>,
+    pub keys: BTreeMap<String, AuthKey>,
+    /// How often each name has been joined, so that IDs do not depend on the order of joins.
+    joins: BTreeMap<String, u32>,
+}
+
+pub fn number(text: &str) -> u32 {
+    text.bytes().fold(2_166_136_261u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(16_777_619))
+}
+
+fn addresses(name: &str) -> Value {
+    let [_, a, b, c] = number(name).to_be_bytes();
+    json!([format!("100.{}.{b}.{}", 64 + a % 64, c | 1), format!("fd7a:115c:a1e0::1{a:02x}:1{b:02x}")])
+}
+
+fn refusal(status: u16, message: &str) -> (u16, Value) {
+    (status, json!({"message": message}))
+}
+
+impl Tailnet {
+    pub fn add_device(&mut self, hostname: &str, tags: Value) -> &mut Value {
+        let is_free =
+            |label: &String| !self.devices.contains_key(label) && !self.services.contains_key(&format!("svc:{label}"));
+        let label =
+            (0..).map(|n| if n == 0 { hostname.to_owned() } else { format!("{hostname}-{n}") }).find(is_free).unwrap();
+        let joins = *self.joins.entry(label.clone()).and_modify(|joins| *joins += 1).or_insert(1);
+        let device = json!({
+            "nodeId": format!("n{:x}x{joins}CNTRL", number(&label)), "name": format!("{label}.{DOMAIN}"), "hostname": hostname,
+            "addresses": addresses(&label), "tags": tags, "connectedToControl": true, "created": "", "lastSeen": jiff::Timestamp::now(),
+        });
+        self.devices.entry(label).or_insert(device)
+    }
+
+    pub fn add_service(&mut self, name: &str, owners: Option<Value>) {
+        let annotations = owners.map(|owners| json!({"tailscale.com/owner-references": json!({"ownerRefs": owners}).to_string(), "note": "theirs"}));
+        let service = json!({"name": name, "addrs": addresses(name), "ports": ["tcp:443"], "tags": ["tag:k8s"], "annotations": annotations, "displayName": "Theirs"});
+        self.services.insert(name.to_owned(), service);
+    }
+
+    pub fn owners(&self, service: &str) -> Vec<String> {
+        let annotation: Value = serde_json::from_str(
+            self.services[service]["annotations"]["tailscale.com/owner-references"].as_str().unwrap(),
+        )
+        .unwrap();
+        annotation["ownerRefs"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(|owner| owner["operatorID"].as_str().unwrap().to_owned())
+            .collect()
+    }
+
+    pub fn device(&self, id: &str) -> Option<&Value> {
+        self.devices.values().find(|device| device["nodeId"] == id)
+    }
+
+    pub fn join(&mut self, key: &str, hostname: &str) -> Option<Value> {
+        let key = self.keys.values_mut().find(|held| held.text == key && held.state == KeyState::Usable)?;
+        key.state = KeyState::Used(jiff::Timestamp::now());
+        let tags = key.tags.clone();
+        Some(self.add_device(hostname, tags).clone())
+    }
+
+    pub fn usable_keys(&self) -> usize {
+        self.keys.values().filter(|key| key.state == KeyState::Usable).count()
+    }
+
+    /// `path` is below `/api/v2`.
+    pub fn answer(&mut self, method: &str, path: &str, body: &Value) -> (u16, Value) {
+        let path = path.split('?').next().unwrap().trim_start_matches("/tailnet/-");
+        let tags = if path == "/keys" { &body["capabilities"]["devices"]["create"]["tags"] } else { &body["tags"] };
+        if tags.as_array().is_some_and(|tags| tags.contains(&json!("tag:forbidden"))) {
+            return refusal(400, "requested tags [tag:forbidden] are invalid or not permitted");
+        }
+        match (method, &path.split('/').skip(1).collect::<Vec<_>>()[..]) {
+            ("GET", ["devices"]) => (200, json!({"devices": self.devices.values().collect::<Vec<_>>()})),
+            (_, ["device", id, rest @ ..]) => {
+                match (self.devices.iter_mut().find(|(_, device)| device["nodeId"] == *id), method, rest) {
+                    (Some((_, device)), "POST", ["tags"]) => {
+                        device["tags"] = tags.clone();
+                        (200, Value::Null)
+                    }
+                    (Some(_), "DELETE", []) => {
+                        self.devices.retain(|_, device| device["nodeId"] != *id);
+                        (200, Value::Null)
+                    }
+                    _ => refusal(404, "no manageable device matching this ID found"),
+                }
+            }
+            ("POST", ["keys"]) => self.create_key(body),
+            ("GET", ["keys"]) => {
+                let usable = self.keys.iter().filter(|(_, key)| key.state == KeyState::Usable);
+                (200, json!({"keys": usable.map(|(id, _)| json!({"id": id})).collect::<Value>()}))
+            }
+            (_, ["keys", id]) => match (self.keys.get_mut(*id), method) {
+                (Some(key), "DELETE") => {
+                    key.state = KeyState::Revoked(jiff::Timestamp::now());
+                    (200, Value::Null)
+                }
+                (Some(AuthKey { state: KeyState::Used(when) | KeyState::Revoked(when), .. }), _) => {
+                    (200, json!({"id": id, "invalid": true, "revoked": when}))
+                }
+                (Some(key), _) => (200, json!({"id": id, "invalid": key.state == KeyState::Expired})),
+                (None, _) => refusal(404, "not found"),
+            },
+            ("GET", ["vip-services"]) => (200, json!({"vipServices": self.services.values().collect::<Vec<_>>()})),
+            ("PUT", ["vip-services", name]) => self.put_service(name, body.clone()),
+            ("GET", ["vip-services", name]) => {
+                self.services.get(*name).map_or(refusal(404, "not found"), |service| (200, service.clone()))
+            }
+            ("DELETE", ["vip-services", name]) => {
+                self.services.remove(*name).map_or(refusal(404, "not found"), |_| (200, Value::Null))
+            }
+            _ => refusal(404, "page not found"),
+        }
+    }
+
+    fn create_key(&mut self, request: &Value) -> (u16, Value) {
+        let (create, description) =
+            (&request["capabilities"]["devices"]["create"], request["description"].as_str().unwrap_or_default());
+        assert!(
+            create["reusable"] == false && create["ephemeral"] == false && create["preauthorized"] == true,
+            "{create}"
+        );
+        if description.len() > 50 || !description.chars().all(|c| c.is_ascii_alphanumeric() || c == ' ' || c == '-') {
+            return refusal(400, "keys: description had invalid characters");
+        }
+        let id = format!("k{}CNTRL", self.keys.len());
+        let text = format!("tskey-auth-{id}-{SECRET_MARK}");
+        self.keys.insert(
+            id.clone(),
+            AuthKey {
+                text: text.clone(),
+                tags: create["tags"].clone(),
+                description: description.to_owned(),
+                state: KeyState::Usable,
+            },
+        );
+        (200, json!({"id": id, "key": text}))
+    }
+
+    fn put_service(&mut self, name: &str, mut service: Value) -> (u16, Value) {
+        match self.services.get(name) {
+            Some(held) if held["addrs"] != service["addrs"] => {
+                return refusal(400, "when updating a service, addrs must contain 2 elements");
+            }
+            None if !service["addrs"].is_null() => {
+                return refusal(400, "when creating a new service, addrs must be empty or contain 1 IPv4 address");
+            }
+            None if self.devices.contains_key(name.trim_start_matches("svc:")) => {
+                return refusal(409, "name is in use but is not a service");
+            }
+            _ => service["addrs"] = addresses(name),
+        }
+        self.services.insert(name.to_owned(), service.clone());
+        (200, service)
+    }
+}

@@ -1,0 +1,17 @@
+//! The binary against real parts. Only the Tailscale API and the kubelet are faked.
+
+#[path = "../fakes/mod.rs"]
+mod fakes;
+mod harness;
+
+mod apiserver_proxy;
+mod day_two;
+mod faults;
+#[cfg(target_os = "linux")]
+mod fwegress;
+mod install;
+#[cfg(target_os = "linux")]
+mod interop;
+mod plan_files;
+mod reconcile;
+mod watch;

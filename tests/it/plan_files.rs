@@ -1,0 +1,64 @@
+//! `plan -f`, offline and over a live cluster.
+
+use crate::harness::process::Ran;
+use crate::harness::*;
+use serde_json::json;
+
+#[test]
+fn the_examples_plan_offline_in_every_format() {
+    let plan = |more: &str| Ran::of(&mut tsk8s(&format!("plan --offline -f examples/ {more}")));
+    plan("").succeeded().says("create StatefulSet").lacks("\x1b[");
+    plan("--color always --detailed-exitcode").exited(2).says("\x1b[");
+    assert!(plan("-o markdown --max-bytes 8000").says("<details>").out.len() <= 8000);
+    let document = plan("-o json").json();
+    assert!(document["schemaVersion"] == 1 && document["errors"] == json!([]), "{}", document["errors"]);
+}
+
+#[test]
+fn all_mistakes_are_shown_at_once_with_their_lines() {
+    let folder = tempfile::tempdir().unwrap();
+    let text = "apiVersion: v1\nkind: Service\nmetadata:\n  name: a\n  annotations:\n    tailscale.com/expose: true\n---\n\
+                apiVersion: tailscale.com/v1alpha1\nkind: ProxyGroup\nmetadata: {name: b}\nspec:\n  type: sideways\n";
+    std::fs::write(folder.path().join("a.yaml"), text).unwrap();
+    let ran = Ran::of(tsk8s("plan --offline -f").arg(folder.path()));
+    ran.exited(1).says("a.yaml:6").says("a.yaml:12").says("spec.type");
+}
+
+#[test]
+fn files_lie_over_the_cluster() {
+    let lab = Lab::new();
+    lab.kubectl("apply -f examples/service.yaml");
+    lab.settle("");
+    lab.apply(service("theirs", json!({"tailscale.com/expose": "true", "tailscale.com/hostname": "no_good"})));
+    lab.kubernetes.reset();
+    let plan = |more: String| lab.run(&format!("plan --detailed-exitcode {more}"));
+
+    plan("-f examples/service.yaml".into()).succeeded().says("Service/default/theirs");
+    let exported = lab.write("exported.yaml", lab.kubectl("get service web nas -o yaml"));
+    plan(format!("-f {exported}")).succeeded();
+    lab.write("overlay/service.yaml", include_str!("../../examples/service.yaml"));
+    lab.write(
+        "overlay/kustomization.yaml",
+        "resources: [service.yaml]\ncommonAnnotations: {tailscale.com/tags: 'tag:new'}",
+    );
+    plan(format!("-f {}", lab.path("overlay").display())).succeeded();
+    let built = lab.write("built.yaml", lab.kubectl(&format!("kustomize {}", lab.path("overlay").display())));
+    let piped = Ran::of(lab.command("plan --detailed-exitcode -f -").stdin(std::fs::File::open(built).unwrap()));
+    piped.exited(2).says("tag:new");
+
+    plan("--delete Service/default/web".into()).exited(2).says("removes a device");
+    let other = lab.write("other.json", exposed("other"));
+    plan(format!("--base examples/service.yaml -f {other}"))
+        .exited(2)
+        .says("removes a device")
+        .says("create StatefulSet");
+    let rival = lab.write(
+        "rival.json",
+        service("rival", json!({"tailscale.com/expose": "true", "tailscale.com/hostname": "web"})),
+    );
+    plan(format!("-f {rival}")).exited(1).says("Service/default/web");
+    let metadata = json!({"name": "tsk8s", "namespace": "tailscale"});
+    let settings = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"PROXY_IMAGE": "example.test/p:2"}});
+    plan(format!("-f {}", lab.write("settings.json", settings))).exited(2).says("restarts");
+    assert_eq!(lab.kubernetes.writes(), [""; 0]);
+}
