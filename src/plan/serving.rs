@@ -245,9 +245,11 @@ impl Planner<'_, '_> {
                 },
             };
             resource.changes.push(match &child.new_key {
-                Some(new_key) => {
-                    Change { reason: new_key.reason.to_owned(), new_key: Some(Box::new(new_key.clone())), ..change }
-                }
+                Some(new_key) => Change {
+                    reason: format!("{}; it joins as {}", new_key.reason, new_key.record.tags.join(", ")),
+                    new_key: Some(Box::new(new_key.clone())),
+                    ..change
+                },
                 None => change,
             });
         }

@@ -113,7 +113,7 @@ fn rbac_decides_by_the_tailnet_identity() {
         .exited(1)
         .says(r#"User "user@example.com" cannot"#);
     proxy.caller_is(json!(["tag:ci"]), json!({}));
-    proxy.kubectl("auth whoami").says("runner.example-net.ts.net ").says("tag:ci");
+    proxy.kubectl("auth whoami").says("runner.example-net.ts.net\n").says("tag:ci");
     proxy.lab.kubectl("create clusterrolebinding ops --clusterrole cluster-admin --group ops");
     let ops = json!({"groups": ["ops"]});
     proxy.caller_is(Value::Null, json!({"impersonate": ops}));

@@ -42,14 +42,14 @@ fn survives(cases: &[(&str, Fault, &str)], is_tailscale: bool) {
 #[test]
 fn faults_of_the_kubernetes_api() {
     let cases = [
-        ("PATCH /services/web", Status(409), "injected 409"),
+        ("PATCH /services/web", Status(409), "conflict"),
         ("DELETE /statefulsets", Status(500), "injected 500"),
         ("POST /secrets", Status(429), "injected 429"),
         ("GET /secrets", Status(403), "injected 403"),
         ("POST /statefulsets", Hang, "1s"),
         ("DELETE /secrets", LoseReply, ""),
         ("POST /secrets", LoseReply, ""),
-        ("GET /statefulsets", Truncate, "JSON"),
+        ("GET /statefulsets", Truncate, "cut short"),
         ("GET /services", Status(401), "injected 401"),
     ];
     survives(&cases, false);

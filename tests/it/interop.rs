@@ -102,16 +102,20 @@ fn containerboot_joins_with_what_tsk8s_made_and_carries_a_request() {
         let name = pod["metadata"]["name"].as_str().unwrap();
         let secret = || lab.get(&format!("{SECRETS}/{name}"));
 
-        // What a kubelet would mount and set, below a root of its own.
+        // What a kubelet would mount and set, in a mount namespace of its own.
         for file in secret()["data"].as_object().unwrap().keys() {
             lab.write(&format!("root/etc/tsconfig/{name}/{file}"), entry(&secret(), file).unwrap());
         }
-        let account = "root/var/run/secrets/kubernetes.io/serviceaccount";
+        let account = "root/run/secrets/kubernetes.io/serviceaccount";
         lab.write(&format!("{account}/token"), lab.kubectl("create token -n tailscale proxies").trim());
         lab.write(&format!("{account}/namespace"), "tailscale");
         std::fs::copy(lab.path("server.crt"), lab.path(account).join("ca.crt")).unwrap();
-        ["proc", "dev"].iter().for_each(|it| std::os::unix::fs::symlink(format!("/{it}"), root.join(it)).unwrap());
-        let mut boot = quiet("containerboot", &lab);
+        lab.write("root/hosts", "127.0.0.1 localhost kubernetes.default.svc\n");
+        lab.write("root/resolv.conf", "");
+        let mounts =
+            "mount --bind hosts /etc/hosts && mount --bind resolv.conf /etc/resolv.conf && mount --bind run /run";
+        let mut boot = quiet("unshare", &lab);
+        boot.current_dir(&root).args(["--mount", "sh", "-c", &format!("{mounts} && exec containerboot")]);
         for variable in pod["spec"]["containers"][0]["env"].as_array().unwrap() {
             let value = match variable["valueFrom"]["fieldRef"]["fieldPath"].as_str() {
                 Some("status.podIP") => "192.0.2.1",
@@ -121,11 +125,10 @@ fn containerboot_joins_with_what_tsk8s_made_and_carries_a_request() {
             let value = value.replace("$(POD_NAME)", name).replace("/etc/", &format!("{}/etc/", root.display()));
             boot.env(variable["name"].as_str().unwrap(), value);
         }
-        boot.env("TS_TEST_ONLY_ROOT", &root)
-            .env("TS_SOCKET", lab.path("pod"))
-            .env("TS_KUBERNETES_READ_API_SERVER_ADDRESS_FROM_ENV", "true");
-        let port = lab.cluster.port.to_string();
-        boot.envs([("KUBERNETES_SERVICE_HOST", "127.0.0.1"), ("KUBERNETES_SERVICE_PORT_HTTPS", &port)]);
+        boot.env("TS_SOCKET", lab.path("pod")).env("KUBERNETES_SERVICE_HOST", "127.0.0.1");
+        let redirect =
+            format!("-t nat -A OUTPUT -p tcp -d 127.0.0.1 --dport 443 -j REDIRECT --to {}", lab.cluster.port);
+        Ran::of(tools::command("iptables").args(redirect.split(' '))).succeeded();
         let boot = Process::start(&mut boot);
         eventually("the device's addresses", || entry(&secret(), "device_ips").is_some());
 

@@ -49,10 +49,11 @@ fn each_kind_of_credential_works_and_none_means_no_write() {
     };
     lab.apply(exposed("a"));
     with("reconcile", &[]).exited(1).says("credentials");
-    with("reconcile", &[("CLIENT_ID", "client"), ("TSK8S_CLIENT_SECRET", "wrong")]).exited(1);
+
     with("plan", &[]).succeeded().says("create StatefulSet").says("credentials");
     assert_eq!(lab.kubernetes.writes(), [""; 0]);
 
+    with("reconcile", &[("CLIENT_ID", "client"), ("TSK8S_CLIENT_SECRET", "wrong")]).exited(1).says("401");
     let secret = lab.tailscale.secret.lock().unwrap().clone();
     with("reconcile --wait", &[("CLIENT_ID", "client"), ("TSK8S_CLIENT_SECRET", &secret)]).succeeded();
     lab.apply(exposed("b"));

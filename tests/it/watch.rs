@@ -20,7 +20,7 @@ fn exposes(lab: &Lab, name: &str) {
 #[test]
 fn one_replica_leads_and_a_standby_takes_over() {
     let lab = Lab::new();
-    let leads = |get: &dyn Fn(&str) -> String| get("/metrics").contains("tsk8s_leader 1");
+    let leads = |get: &dyn Fn(&str) -> String| get("/metrics").contains("\ntsk8s_leader 1");
     let time = |lease: &Value, field: &str| lease["spec"][field].as_str().unwrap().parse::<jiff::Timestamp>().unwrap();
     let (first, get) = replica(&lab, "");
     exposes(&lab, "a");

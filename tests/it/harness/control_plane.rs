@@ -44,7 +44,8 @@ impl ControlPlane {
             api_server: None,
             others: Vec::new(),
         };
-        let identity = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+        let identity =
+            rcgen::generate_simple_self_signed(["127.0.0.1", "kubernetes.default.svc"].map(String::from)).unwrap();
         let write = |name, text: &str| std::fs::write(folder.join(name), text).unwrap();
         write("server.crt", &identity.cert.pem());
         write("server.key", &identity.signing_key.serialize_pem());
@@ -64,7 +65,10 @@ impl ControlPlane {
     }
 
     fn spawn(&self, program: &str, flags: &str) -> Process {
-        Process::start(tools::command(program).args(flags.split_whitespace()).current_dir(&self.folder))
+        let mut process =
+            Process::start(tools::command(program).args(flags.split_whitespace()).current_dir(&self.folder));
+        process.is_quiet = true;
+        process
     }
 
     pub fn restart_api_server(&mut self) {

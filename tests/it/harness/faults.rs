@@ -56,9 +56,10 @@ impl Faults {
         self.times_of(pattern).len()
     }
 
-    /// The Lease and OAuth tokens aside.
+    /// The Lease, OAuth tokens and questions about rights aside.
     pub fn writes(&self) -> Vec<String> {
-        let is_write = |line: &String| !["GET ", "/leases", "/oauth/"].iter().any(|word| line.contains(word));
+        let is_write =
+            |line: &String| !["GET ", "/leases", "/oauth/", "accessreviews"].iter().any(|word| line.contains(word));
         self.requests.lock().unwrap().iter().map(|it| it.0.clone()).filter(is_write).collect()
     }
 

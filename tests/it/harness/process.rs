@@ -45,9 +45,10 @@ impl Ran {
     }
 }
 
-/// Killed when dropped. A failing test prints the end of its log.
+/// Killed when dropped. A failing test prints the end of its log, unless it is quiet.
 pub struct Process {
     pub child: Child,
+    pub is_quiet: bool,
     log: tempfile::NamedTempFile,
 }
 
@@ -55,7 +56,11 @@ impl Process {
     pub fn start(command: &mut Command) -> Process {
         let log = tempfile::NamedTempFile::new().unwrap();
         let file = || log.as_file().try_clone().unwrap();
-        Process { child: command.stdin(Stdio::null()).stdout(file()).stderr(file()).spawn().unwrap(), log }
+        Process {
+            child: command.stdin(Stdio::null()).stdout(file()).stderr(file()).spawn().unwrap(),
+            is_quiet: false,
+            log,
+        }
     }
 
     pub fn log(&self) -> String {
@@ -76,10 +81,9 @@ impl Process {
 impl Drop for Process {
     fn drop(&mut self) {
         let _ = (self.child.kill(), self.child.wait());
-        if std::thread::panicking() {
+        if std::thread::panicking() && !self.is_quiet {
             let log = self.log();
-            let is_noise = |line: &&str| line.starts_with("{\"level\"") || line.get(14..15) == Some(".");
-            let lines: Vec<&str> = log.lines().filter(|line| !is_noise(line)).collect();
+            let lines: Vec<&str> = log.lines().filter(|line| !line.contains("DEBUG")).collect();
             eprintln!("{}", lines[lines.len().saturating_sub(25)..].join("\n"));
         }
     }

@@ -11,7 +11,7 @@ use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 pub struct Api {
     tailnet: Mutex<Tailnet>,
     pub faults: Faults,
-    /// The client secret, or the identity token, that earns an access token.
+    /// The client secret, or the identity token, that earns an access token. So does any JWT.
     pub secret: Mutex<String>,
     pub tokens: Mutex<Vec<String>>,
     /// The port of a control server, which gets whatever is not an API call.
@@ -49,9 +49,8 @@ impl Api {
         let credential = if scheme == "Basic" { basic() } else { credential.to_owned() };
         let mut tokens = self.tokens.lock().unwrap();
         let secret = self.secret.lock().unwrap().clone();
-        if path.starts_with("/oauth/")
-            && request.body.split(['&', '=']).chain(credential.split(':')).any(|it| it == secret)
-        {
+        let is_known = |it: &str| it == secret || (path.ends_with("-exchange") && it.starts_with("eyJ"));
+        if path.starts_with("/oauth/") && request.body.split(['&', '=']).chain(credential.split(':')).any(is_known) {
             tokens.push(format!("tskey-api-{}-{SECRET_MARK}", fastrand::u64(..)));
             let scope = "auth_keys devices:core services";
             (200, json!({"access_token": tokens.last(), "token_type": "Bearer", "expires_in": 3600, "scope": scope}))
