@@ -127,3 +127,9 @@ impl Command {
         }
     }
 }
+
+#[cfg(test)]
+#[test]
+fn every_subcommand_is_well_formed() {
+    <Cli as clap::CommandFactory>::command().debug_assert();
+}

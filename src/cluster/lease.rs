@@ -28,7 +28,7 @@ pub struct Contender {
 }
 
 pub enum Attempt {
-    Won(Lease),
+    Won(Box<Lease>),
     HeldBy(String),
 }
 
@@ -92,7 +92,7 @@ impl Contender {
             }
         };
         match written {
-            Ok(lease) => Ok(Attempt::Won(self.hold(lease, started))),
+            Ok(lease) => Ok(Attempt::Won(Box::new(self.hold(lease, started)))),
             Err(fault) if fault.is(409) => Ok(Attempt::HeldBy("a run that has just started".into())),
             Err(fault) => Err(fault),
         }
@@ -106,7 +106,7 @@ impl Contender {
         let (started, mut has_told) = (Instant::now(), false);
         loop {
             match self.attempt().await.map_err(|fault| format!("cannot take {}: {fault}", self.key))? {
-                Attempt::Won(lease) => return Ok(lease),
+                Attempt::Won(lease) => return Ok(*lease),
                 Attempt::HeldBy(holder) if started.elapsed() >= patience => {
                     return Err(format!("{} is held by {holder}; let that finish, or raise --lock-timeout", self.key));
                 }

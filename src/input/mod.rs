@@ -10,6 +10,7 @@ pub mod tree;
 pub use mistake::{Mistake, Place};
 pub use overlay::{delete, lay};
 
+use crate::api::validate::{is_dns_label, is_dns_name};
 use crate::api::{Key, Kind, Object, Problem, names};
 use crate::json::{Json, drop_nulls};
 use files::File;
@@ -78,6 +79,10 @@ impl Manifests {
             // A folder may hold anything, such as a template; only what claims to be a manifest must parse.
             Some(_) if !file.is_named && !file.text.contains("apiVersion") => return self.skipped += 1,
             Some((position, message)) => self.mistakes.push(file.mistake(Some(position), &message)),
+            None if file.is_named && documents.iter().all(|document| document.value.is_null()) => {
+                let message = "this holds no object; did the command that wrote it fail?";
+                self.mistakes.push(Mistake { is_error: false, ..file.mistake(None, message) });
+            }
             None => {}
         }
         documents.into_iter().for_each(|document| self.add(file, document, namespaces));
@@ -144,6 +149,14 @@ impl Manifests {
             return self.skipped += 1;
         }
         let manifest = Manifest { key: key.clone(), value, file: file.clone(), node };
+        let names = [
+            ("metadata.name", is_dns_name(&key.name)),
+            ("metadata.namespace", !kind.is_namespaced() || is_dns_label(&key.namespace)),
+        ];
+        if let Some((field, _)) = names.into_iter().find(|(_, is_valid)| !is_valid) {
+            let fix = "Kubernetes would refuse this name; use lowercase letters, digits and `-`";
+            return self.mistakes.push(manifest.mistake(&Problem::new(field, fix), true));
+        }
         if let Some(earlier) = self.objects.get(&key).filter(|earlier| earlier.value != manifest.value) {
             let message = format!("also defined, differently, in {}; this later one counts", earlier.file.name);
             self.mistakes.push(manifest.mistake(&Problem::new("metadata.name", message), false));

@@ -193,8 +193,14 @@ impl Builder {
         (parent.weight, parent.depth) = (parent.weight + node.weight, parent.depth.max(node.depth + 1));
         let (fields, key) = match (&mut parent.content, key.take()) {
             (Content::Map(fields), Some(key)) => (fields, key),
-            (Content::List(items), _) => return Ok(items.push(node)),
-            _ => return Ok(*key = Some(node)),
+            (Content::List(items), _) => {
+                items.push(node);
+                return Ok(());
+            }
+            _ => {
+                *key = Some(node);
+                return Ok(());
+            }
         };
         // As in kubectl, whatever comes later wins, be it a repeated key or a merge.
         match &key.content {

@@ -120,6 +120,7 @@ impl Plan {
             resources: later.resources.into_values().collect(),
             gaps: later.gaps,
             notes: later.notes,
+            wake: later.wake,
             ..Round::default()
         });
     }

@@ -123,6 +123,13 @@ impl World {
         self.parents.iter().filter_map(|key| self.get(key))
     }
 
+    pub fn is_newcomer(&self, key: &Key) -> bool {
+        matches!(key.kind, Kind::Service | Kind::Ingress)
+            && self.parents.contains(key)
+            && !self.children.contains_key(key)
+            && self.get(key).is_some_and(|parent| parent.meta.finalizers.is_empty())
+    }
+
     /// Parents that children point to, whether or not they exist.
     pub fn named_parents(&self) -> impl Iterator<Item = &Key> {
         self.children.keys()

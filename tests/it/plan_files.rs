@@ -62,3 +62,12 @@ fn files_lie_over_the_cluster() {
     plan(format!("-f {}", lab.write("settings.json", settings))).exited(2).says("restarts");
     assert_eq!(lab.kubernetes.writes(), [""; 0]);
 }
+
+#[test]
+fn a_name_that_kubernetes_would_refuse_is_an_error_and_an_empty_file_a_warning() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let plan = || Ran::of(tsk8s("plan --offline -f").arg(file.path()));
+    plan().succeeded().says("holds no object");
+    std::fs::write(&file, exposed("My web").to_string()).unwrap();
+    plan().exited(1).says("metadata.name");
+}

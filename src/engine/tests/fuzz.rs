@@ -92,21 +92,6 @@ fn mangled(text: &str, rng: &mut Rng) -> String {
     }
 }
 
-const EXAMPLES: [&str; 12] = [
-    "service",
-    "proxyclass",
-    "ingress",
-    "connector",
-    "recorder",
-    "peerrelay",
-    "dnsconfig",
-    "tailnet",
-    "proxygrouppolicy",
-    "proxygroup-egress",
-    "proxygroup-ingress",
-    "proxygroup-kube-apiserver",
-];
-
 fn populated() -> Lab {
     let lab = Lab::new();
     EXAMPLES.iter().for_each(|file| lab.add_yaml(&example(file)));

@@ -47,6 +47,21 @@ fn key(text: &str) -> Key {
     Kind::named(parts[0]).unwrap().key(if parts.len() == 3 { parts[1] } else { "tailscale" }, parts[parts.len() - 1])
 }
 
+const EXAMPLES: [&str; 12] = [
+    "service",
+    "proxyclass",
+    "ingress",
+    "connector",
+    "recorder",
+    "peerrelay",
+    "dnsconfig",
+    "tailnet",
+    "proxygrouppolicy",
+    "proxygroup-egress",
+    "proxygroup-ingress",
+    "proxygroup-kube-apiserver",
+];
+
 fn example(name: &str) -> String {
     std::fs::read_to_string(format!("{}/examples/{name}.yaml", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }

@@ -81,20 +81,7 @@ fn what_a_webhook_adds_is_no_change_and_survives_an_unrelated_one() {
 #[test]
 fn adoption_adds_our_annotation_and_nothing_else() {
     let lab = Lab::new();
-    [
-        "service",
-        "proxyclass",
-        "ingress",
-        "connector",
-        "recorder",
-        "peerrelay",
-        "dnsconfig",
-        "proxygroup-egress",
-        "proxygroup-ingress",
-        "proxygroup-kube-apiserver",
-    ]
-    .iter()
-    .for_each(|file| lab.add_yaml(&example(file)));
+    EXAMPLES.iter().for_each(|file| lab.add_yaml(&example(file)));
     lab.settle();
     lab.forget_tsk8s();
     let plan = lab.plan();

@@ -4,7 +4,7 @@ use crate::api::{Key, Kind};
 use crate::cluster::{Cluster, Event, Watcher};
 use crate::engine::observe::{self, Versions};
 use crate::world::{Source, World, trim};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 pub struct Cache {
@@ -15,6 +15,8 @@ pub struct Cache {
     receiver: UnboundedReceiver<Event>,
     /// The UIDs of objects that we deleted, until the watch says so too.
     tombstones: HashMap<Key, String>,
+    /// Services and Ingresses that have come to ask for something, and have nothing yet.
+    pub newcomers: BTreeSet<Key>,
 }
 
 impl Cache {
@@ -27,6 +29,7 @@ impl Cache {
             sender,
             receiver,
             tombstones: HashMap::new(),
+            newcomers: BTreeSet::new(),
         }
     }
 
@@ -70,6 +73,9 @@ impl Cache {
                 // An edit may be the very fix, so it does not wait out the backoff.
                 if has_changed {
                     world.failures.remove(&key);
+                    if world.is_newcomer(&key) {
+                        self.newcomers.insert(key);
+                    }
                 }
                 has_changed
             }

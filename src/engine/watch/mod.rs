@@ -20,6 +20,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 const DEBOUNCE: Duration = Duration::from_millis(15);
+/// With more, a pass of their own saves little.
+const MOST_NEWCOMERS: usize = 50;
 const LOOK_AGAIN: Duration = Duration::from_secs(2);
 
 pub struct Operator<'a> {
@@ -73,7 +75,7 @@ impl Operator<'_> {
                 };
                 Ok::<_, String>(
                     match contender.attempt().await.map_err(|fault| format!("cannot read the Lease: {fault}"))? {
-                        Attempt::Won(lease) => Ok((world, lease)),
+                        Attempt::Won(lease) => Ok((world, *lease)),
                         Attempt::HeldBy(holder) => {
                             cleared = Some((world, since));
                             Err((format!("the Lease is held by {holder}"), Duration::ZERO))
@@ -127,13 +129,20 @@ impl Operator<'_> {
             if schedule.begin_pass(world) {
                 reporter = Reporter::default();
             }
+            let newcomers = std::mem::take(&mut cache.newcomers);
+            let only: Vec<Key> = newcomers.into_iter().filter(|key| world.is_newcomer(key)).collect();
             let mut feed = |world: &mut World, buried: &mut Vec<(Key, String)>| {
                 cache.catch_up(world, buried);
                 objection = self.objection(world);
                 observe::reconfigure(self.live, world);
                 objection.is_none()
             };
-            let plan = writer.apply_fed(world, &self.options, Some(&mut feed)).await;
+            // Planning everything takes a while in a large cluster, so what is new goes first.
+            let mut plan = Plan::default();
+            if (1..=MOST_NEWCOMERS).contains(&only.len()) {
+                plan = writer.apply_fed(world, &Options { only, ..self.options.clone() }, Some(&mut feed)).await;
+            }
+            plan.add_plan(writer.apply_fed(world, &self.options, Some(&mut feed)).await);
             log(&plan, &mut told);
             super::record(&plan, started.elapsed());
             if let Some(why) = objection.or(term.reason()) {
