@@ -143,8 +143,8 @@ impl Cluster {
 
     /// `None` if the kind is not installed. Each object goes through `keep` as its page arrives.
     pub async fn list(&self, source: &Source, keep: impl Fn(Object) -> Object) -> Result<Option<List>, Fault> {
-        // Pages are sized for about a megabyte.
-        let limit = if source.kind == Kind::Service { 1000 } else { 250 };
+        // Pages are sized for about half a megabyte, since several are in memory at once.
+        let limit = if source.kind == Kind::Service { 500 } else { 125 };
         let (mut objects, mut token) = (Vec::new(), String::new());
         loop {
             let path = format!("{}&limit={limit}&continue={}", query(source), escaped(&token));

@@ -115,7 +115,14 @@ fn containerboot_joins_with_what_tsk8s_made_and_carries_a_request() {
         let mounts =
             "mount --bind hosts /etc/hosts && mount --bind resolv.conf /etc/resolv.conf && mount --bind run /run";
         let mut boot = quiet("unshare", &lab);
-        boot.current_dir(&root).args(["--mount", "sh", "-c", &format!("{mounts} && exec containerboot")]);
+        boot.current_dir(&root).args([
+            "--mount-proc",
+            "--pid",
+            "--kill-child",
+            "sh",
+            "-c",
+            &format!("{mounts} && exec containerboot"),
+        ]);
         for variable in pod["spec"]["containers"][0]["env"].as_array().unwrap() {
             let value = match variable["valueFrom"]["fieldRef"]["fieldPath"].as_str() {
                 Some("status.podIP") => "192.0.2.1",
@@ -129,7 +136,7 @@ fn containerboot_joins_with_what_tsk8s_made_and_carries_a_request() {
         let redirect =
             format!("-t nat -A OUTPUT -p tcp -d 127.0.0.1 --dport 443 -j REDIRECT --to {}", lab.cluster.port);
         Ran::of(tools::command("iptables").args(redirect.split(' '))).succeeded();
-        let boot = Process::start(&mut boot);
+        let _boot = Process::start(&mut boot);
         eventually("the device's addresses", || entry(&secret(), "device_ips").is_some());
 
         let addresses: Vec<String> = serde_json::from_str(&entry(&secret(), "device_ips").unwrap()).unwrap();
@@ -138,7 +145,5 @@ fn containerboot_joins_with_what_tsk8s_made_and_carries_a_request() {
         eventually("the backend's answer", || Ran::of(&mut curl).out == "the backend");
         lab.ok("reconcile");
         assert!(lab.kubectl("get service web -o json").contains("ProxyCreated"));
-        boot.signal(libc::SIGTERM);
-        boot.finish();
     });
 }
