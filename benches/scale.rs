@@ -1,4 +1,4 @@
-//! The figures in docs/performance.md: `cargo bench --bench scale [-- services|ingresses|fwegress]`.
+//! The figures in docs/performance.md: `cargo bench --bench scale [-- services|ingresses|fwegress|large]`.
 
 #[path = "../tests/fakes/mod.rs"]
 mod fakes;
@@ -114,6 +114,10 @@ fn main() {
         [125, 500].into_iter().for_each(ingresses);
     }
     if wants("services") {
-        [200, 2000].into_iter().for_each(services);
+        services(200);
+    }
+    // Only on request, as the API server takes a quarter of an hour to make this many Services.
+    if chosen.iter().any(|word| word == "large") {
+        services(2000);
     }
 }

@@ -60,6 +60,7 @@ fn it_lives_through_restarts_expiry_late_crds_and_rotation() {
     let (process, get) = replica(&lab, "--log-format json --resync 2s --retag");
     exposes(&lab, "a");
     assert!(lab.kubernetes.are_spent());
+    lab.kubelet.catch_up();
     lab.cluster.restart_api_server();
     exposes(&lab, "b");
 
