@@ -55,6 +55,8 @@ fn lives_through_every_example(mode: &str) {
     for resource in lab.kubectl("get connectors,recorders,peerrelays -o name").lines() {
         lab.kubectl(&format!(r#"patch {resource} --type merge -p {{"spec":{{"tags":["tag:new"]}}}}"#));
     }
+    lab.kubectl(r#"patch dnsconfig/ts-dns --type merge -p {"spec":{"nameserver":{"replicas":2}}}"#);
+    lab.kubectl(r#"patch -n tailscale secret/partner-credentials -p {"stringData":{"audience":"another"}}"#);
     lab.kubectl(r#"patch proxyclass/production --type merge -p {"spec":{"metrics":null}}"#);
     lab.kubectl(r#"patch proxygrouppolicy/groups --type merge -p {"spec":{"ingress":["inbound","more"]}}"#);
     settle();

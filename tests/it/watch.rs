@@ -37,9 +37,11 @@ fn one_replica_leads_and_a_standby_takes_over() {
     eventually("the old leader to step down", || !leads(&get));
     exposes(&lab, "c");
 
-    lab.kubernetes.reset();
+    let holder = || lab.get(LEASE)["spec"]["holderIdentity"].clone();
+    let leader = holder();
     second.signal(libc::SIGTERM);
     second.finish().succeeded();
+    assert_ne!(holder(), leader, "the standby has to wait for the Lease to run out");
     exposes(&lab, "d");
     assert!(leads(&get));
     assert_eq!([lab.names(WORKLOADS).len(), lab.tailscale.tailnet().keys.len()], [4; 2]);
