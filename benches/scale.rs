@@ -91,16 +91,16 @@ fn ingresses(count: usize) {
     reconcile(&lab, &format!("{count} Ingresses on a group, unchanged"));
 }
 
-fn fwegress(firewall: &str) {
+fn fwegress() {
     let backends: String = (0..1000).map(|n| format!(" --backend 10.1.{}.{}", n / 250, 1 + n % 250)).collect();
-    let apply = format!("\"$0\" fwegress apply --firewall-mode {firewall} --pod-ip 10.0.0.1{backends}");
+    let apply = format!("\"$0\" fwegress apply --firewall-mode nftables --pod-ip 10.0.0.1{backends}");
     let script = format!("echo 1 >/proc/sys/net/ipv4/ip_forward && {apply}");
     let mut command = tools::command("unshare");
     command.args(["--net", "--map-root-user", "sh", "-c", &script, env!("CARGO_BIN_EXE_tsk8s")]);
     for _ in 0..3 {
         let began = Instant::now();
         Ran::of(&mut command).succeeded();
-        println!("1000 backends with {firewall}: {:.0?}", began.elapsed());
+        println!("1000 backends with nftables: {:.0?}", began.elapsed());
     }
 }
 
@@ -108,7 +108,7 @@ fn main() {
     let chosen: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
     let wants = |name: &str| chosen.is_empty() || chosen.iter().any(|word| word == name);
     if wants("fwegress") {
-        ["nftables", "iptables"].into_iter().for_each(fwegress);
+        fwegress();
     }
     if wants("ingresses") {
         [125, 500].into_iter().for_each(ingresses);
