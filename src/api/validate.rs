@@ -49,6 +49,14 @@ pub fn is_dns_name(text: &str) -> bool {
     text.len() <= 253 && text.split('.').all(is_dns_label)
 }
 
+/// Kubernetes limits the whole name, not the parts between its dots as DNS does.
+pub fn is_object_name(text: &str) -> bool {
+    let edge = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
+    let is_part =
+        |part: &str| part.starts_with(edge) && part.ends_with(edge) && part.chars().all(|c| edge(c) || c == '-');
+    text.len() <= 253 && text.split('.').all(is_part)
+}
+
 pub fn hostname(field: &str, name: &str) -> Option<Problem> {
     let rule = "use 1 to 63 letters, digits and inner hyphens";
     (!is_dns_label(name)).then(|| Problem::new(field, format!("{name:?} cannot be a tailnet hostname; {rule}")))

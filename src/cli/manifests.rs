@@ -88,7 +88,7 @@ pub async fn run(mut args: Args) -> Outcome {
     if let Some(problem) = crate::api::validate::image("--image", &args.image) {
         return Err(problem.to_string());
     }
-    if !crate::api::validate::is_dns_name(account) {
+    if !crate::api::validate::is_object_name(account) {
         return Err(format!(
             "--service-account: {account:?} cannot be a name; use lowercase letters, digits and hyphens"
         ));

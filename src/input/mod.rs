@@ -10,7 +10,7 @@ pub mod tree;
 pub use mistake::{Mistake, Place};
 pub use overlay::{delete, lay};
 
-use crate::api::validate::{is_dns_label, is_dns_name};
+use crate::api::validate::{is_dns_label, is_object_name};
 use crate::api::{Key, Kind, Object, Problem, names};
 use crate::json::{Json, drop_nulls};
 use files::File;
@@ -150,7 +150,7 @@ impl Manifests {
         }
         let manifest = Manifest { key: key.clone(), value, file: file.clone(), node };
         let names = [
-            ("metadata.name", is_dns_name(&key.name)),
+            ("metadata.name", is_object_name(&key.name)),
             ("metadata.namespace", !kind.is_namespaced() || is_dns_label(&key.namespace)),
         ];
         if let Some((field, _)) = names.into_iter().find(|(_, is_valid)| !is_valid) {

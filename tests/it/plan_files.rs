@@ -71,3 +71,13 @@ fn a_name_that_kubernetes_would_refuse_is_an_error_and_an_empty_file_a_warning()
     std::fs::write(&file, exposed("My web").to_string()).unwrap();
     plan().exited(1).says("metadata.name");
 }
+
+#[test]
+fn a_name_may_be_as_long_as_kubernetes_allows() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    for (name, code) in [("a".repeat(64), 0), ("a".repeat(253), 0), ("a".repeat(254), 1), ("Upper".into(), 1)] {
+        let class = json!({"apiVersion": "tailscale.com/v1alpha1", "kind": "ProxyClass", "metadata": {"name": name}, "spec": {}});
+        std::fs::write(&file, class.to_string()).unwrap();
+        Ran::of(tsk8s("plan --offline -f").arg(file.path())).exited(code);
+    }
+}
