@@ -1,6 +1,6 @@
 //! What the kubelet and a Tailscale container do for one Pod.
 
-use super::tailnet::{DOMAIN, SECRET_MARK, Tailnet, number};
+use super::tailnet::{SECRET_MARK, Tailnet, number};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -34,13 +34,21 @@ pub fn running_status(pod: &Value) -> Value {
     json!({"phase": "Running", "podIP": ips[0]["ip"], "podIPs": ips, "conditions": [{"type": "Ready", "status": "True"}]})
 }
 
+/// The config that a Pod is given, from whichever Secret its kind keeps that in.
+pub fn config_of(pod: &Value, secrets: &Objects) -> Value {
+    let name = pod["metadata"]["name"].as_str().unwrap();
+    let (workload, ordinal) = name.rsplit_once('-').unwrap();
+    let places = [format!("{name}-config"), format!("{workload}-auth-{ordinal}"), name.to_owned()];
+    places.iter().find_map(|place| secrets.get(place)).map(config_in).unwrap_or_default()
+}
+
 /// The writes that the container makes: a merge patch of `data` for each Secret.
 pub fn run(pod: &Value, secrets: &Objects, config_maps: &Objects, tailnet: &mut Tailnet) -> Vec<(String, Value)> {
     let name = pod["metadata"]["name"].as_str().unwrap();
     let (workload, ordinal) = name.rsplit_once('-').unwrap();
     let Some(state) = secrets.get(name) else { return Vec::new() };
     let auth = secrets.get(&format!("{workload}-auth-{ordinal}"));
-    let config = config_in(secrets.get(&format!("{name}-config")).or(auth).unwrap_or(state));
+    let config = config_of(pod, secrets);
     let known = json_entry(state, "profile-a")["Config"]["NodeID"].as_str().map(str::to_owned);
     let mut join = || tailnet.join(config["AuthKey"].as_str()?, config["Hostname"].as_str().unwrap_or(name));
     let (device, is_new) = match &known {
@@ -101,8 +109,9 @@ pub fn run(pod: &Value, secrets: &Objects, config_maps: &Objects, tailnet: &mut 
         .flatten()
         .map(|(name, _)| name.as_str())
         .chain(config["APIServerProxy"]["ServiceName"].as_str());
-    let domains =
-        services.filter(|_| ordinal == "0").map(|service| format!("{}.{DOMAIN}", service.trim_start_matches("svc:")));
+    let domains = services
+        .filter(|_| ordinal == "0")
+        .map(|service| format!("{}.{}", service.trim_start_matches("svc:"), tailnet.domain()));
     let uncertified = domains.filter(|domain| {
         secrets.get(domain).is_some_and(|secret| entry(secret, "tls.crt").unwrap_or_default().is_empty())
     });

@@ -24,6 +24,8 @@ pub enum KeyState {
 
 #[derive(Default)]
 pub struct Tailnet {
+    /// Empty for the default one. It is part of the domain and of every ID, so that no two tailnets share one.
+    pub name: String,
     /// By the first label of their name.
     pub devices: BTreeMap<String, Value>,
     pub services: BTreeMap<String, Value>,
@@ -46,6 +48,20 @@ fn refusal(status: u16, message: &str) -> (u16, Value) {
 }
 
 impl Tailnet {
+    pub fn named(name: &str) -> Tailnet {
+        Tailnet { name: name.to_owned(), ..Tailnet::default() }
+    }
+
+    pub fn domain(&self) -> String {
+        if self.name.is_empty() { DOMAIN.to_owned() } else { format!("{}-net.ts.net", self.name) }
+    }
+
+    /// Whether `text` holds the ID of one of this tailnet's devices or keys.
+    pub fn is_named_in(&self, text: &str) -> bool {
+        let devices = self.devices.values().filter_map(|device| device["nodeId"].as_str());
+        devices.chain(self.keys.keys().map(String::as_str)).any(|id| text.contains(id))
+    }
+
     pub fn add_device(&mut self, hostname: &str, tags: Value) -> &mut Value {
         let is_free =
             |label: &String| !self.devices.contains_key(label) && !self.services.contains_key(&format!("svc:{label}"));
@@ -53,7 +69,7 @@ impl Tailnet {
             (0..).map(|n| if n == 0 { hostname.to_owned() } else { format!("{hostname}-{n}") }).find(is_free).unwrap();
         let joins = *self.joins.entry(label.clone()).and_modify(|joins| *joins += 1).or_insert(1);
         let device = json!({
-            "nodeId": format!("n{:x}x{joins}CNTRL", number(&label)), "name": format!("{label}.{DOMAIN}"), "hostname": hostname,
+            "nodeId": format!("n{}{:x}x{joins}CNTRL", self.name, number(&label)), "name": format!("{label}.{}", self.domain()), "hostname": hostname,
             "addresses": addresses(&label), "tags": tags, "connectedToControl": true, "created": "", "lastSeen": jiff::Timestamp::now(),
         });
         self.devices.entry(label).or_insert(device)
@@ -153,7 +169,7 @@ impl Tailnet {
         if description.len() > 50 || !description.chars().all(|c| c.is_ascii_alphanumeric() || c == ' ' || c == '-') {
             return refusal(400, "keys: description had invalid characters");
         }
-        let id = format!("k{}CNTRL", self.keys.len());
+        let id = format!("k{}{}CNTRL", self.name, self.keys.len());
         let text = format!("tskey-auth-{id}-{SECRET_MARK}");
         self.keys.insert(
             id.clone(),

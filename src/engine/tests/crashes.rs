@@ -18,10 +18,12 @@ fn end_state(lab: &Lab) -> BTreeMap<String, Value> {
         }
         state.insert(key.to_string(), object);
     }
-    let tailnet = lab.tailnet();
-    state
-        .extend(tailnet.devices.iter().map(|(name, device)| (name.clone(), json!([device["nodeId"], device["tags"]]))));
-    state.extend(tailnet.services.clone());
+    for tailnet in ["", "partner"] {
+        let tailnet = lab.memory.tailnet_named(tailnet);
+        let devices = tailnet.devices.values();
+        state.extend(devices.map(|device| (device["name"].to_string(), json!([device["nodeId"], device["tags"]]))));
+        state.extend(tailnet.services.iter().map(|(name, it)| (format!("{name} {}", tailnet.name), it.clone())));
+    }
     state
 }
 

@@ -152,7 +152,7 @@ fn a_tailnet_in_use_is_not_released_and_one_without_scopes_is_invalid() {
     assert_says(&text_of(&lab.settle()), "Tailnet/partner: waiting for Recorder/audit, which uses it, to go");
     lab.delete("Recorder/audit");
     lab.settle();
-    assert!(!lab.has("Tailnet/partner") && lab.devices().is_empty());
+    assert!(!lab.has("Tailnet/partner") && lab.memory.tailnet_named("partner").devices.is_empty());
 }
 
 #[test]

@@ -9,16 +9,17 @@ use crate::fault::Fault;
 use crate::json::{Json, apply_patch, drop_nulls};
 use crate::shutdown::Shutdown;
 use crate::tailscale::Transport;
-use crate::world::{Gap, Source, World, trim};
+use crate::world::{Gap, Ownership, Source, World, classify, trim};
 use serde_json::{Value, json};
-use std::cell::{Cell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
 
 #[derive(Default)]
 pub struct Memory {
     pub objects: RefCell<BTreeMap<Key, Value>>,
-    pub tailnet: RefCell<Tailnet>,
+    /// By the name of their Tailnet resource.
+    tailnets: RefCell<BTreeMap<String, Tailnet>>,
     /// Each write that took effect, on either side.
     pub writes: RefCell<Vec<String>>,
     pub reads: RefCell<Vec<String>>,
@@ -33,13 +34,48 @@ pub struct Memory {
     pub hosts: RefCell<BTreeMap<String, Vec<Ipv4Addr>>>,
     /// `None` is a run outside the cluster.
     pub probes_pass: Cell<Option<bool>>,
-    /// Shuffles each list.
-    pub seed: Cell<Option<u64>>,
+    /// Every object is created at this time, so that no test depends on when a second ends.
+    started: OnceCell<jiff::Timestamp>,
     version: Cell<u64>,
     incarnations: RefCell<BTreeMap<Key, u32>>,
 }
 
 impl Memory {
+    pub fn tailnet_named(&self, name: &str) -> RefMut<'_, Tailnet> {
+        RefMut::map(self.tailnets.borrow_mut(), |all| {
+            all.entry(name.to_owned()).or_insert_with(|| Tailnet::named(name))
+        })
+    }
+
+    #[track_caller]
+    fn assert_meant_for(&self, tailnet: &str, text: &str) {
+        for other in self.tailnets.borrow().values().filter(|other| other.name != tailnet) {
+            assert!(!other.is_named_in(text), "`{text}` is of the tailnet {:?}, and went to {tailnet:?}", other.name);
+        }
+    }
+
+    /// The tailnet that a Pod's resource names. `None` once the resource is gone.
+    fn tailnet_for(&self, pod: &Value) -> Option<String> {
+        let (workload, _) = pod.text("metadata.name").rsplit_once('-')?;
+        let objects = self.objects.borrow();
+        let workload = objects.get(&Kind::StatefulSet.key("tailscale", workload))?;
+        let parent = match classify(&Object::from_value(Kind::StatefulSet, workload.clone()), "tailscale") {
+            Ownership::Child(parent, _) => objects.get(&parent)?,
+            _ => return None,
+        };
+        Some(parent.text("spec.tailnet").to_owned())
+    }
+
+    fn run_container(&self, pod: &Value) {
+        let Some(tailnet) = self.tailnet_for(pod) else { return };
+        let secrets = self.all(Kind::Secret);
+        self.assert_meant_for(&tailnet, proxy::config_of(pod, &secrets).text("AuthKey"));
+        let patches = proxy::run(pod, &secrets, &self.all(Kind::ConfigMap), &mut self.tailnet_named(&tailnet));
+        for (secret, data) in patches {
+            self.edit(&Kind::Secret.key("tailscale", &secret), &json!({"data": data}));
+        }
+    }
+
     fn store(&self, key: &Key, mut object: Value) -> Object {
         drop_nulls(&mut object);
         if self.objects.borrow().get(key) != Some(&object) {
@@ -65,7 +101,7 @@ impl Memory {
         let [a, b, c, d] =
             number(&format!("{key}{incarnation}{}", object["metadata"]["annotations"]["template"])).to_be_bytes();
         object.put("metadata.uid", format!("uid-{a:x}-{b:x}-{c:x}-{d:x}"));
-        object.put("metadata.creationTimestamp", format!("{:.0}", jiff::Timestamp::now()));
+        object.put("metadata.creationTimestamp", format!("{:.0}", self.started.get_or_init(jiff::Timestamp::now)));
         object.put("metadata.generation", kind.is_custom().then_some(1));
         if kind == Kind::Service
             && object.text("spec.clusterIP").is_empty()
@@ -167,11 +203,7 @@ impl Memory {
             if pod.get("status").is_none() {
                 self.edit(&Kind::Pod.key("tailscale", &name), &json!({"status": proxy::running_status(&pod)}));
             }
-            let patches =
-                proxy::run(&pod, &self.all(Kind::Secret), &self.all(Kind::ConfigMap), &mut self.tailnet.borrow_mut());
-            patches
-                .iter()
-                .for_each(|(secret, data)| self.edit(&Kind::Secret.key("tailscale", secret), &json!({"data": data})));
+            self.run_container(&pod);
         }
         before != (self.version.get(), self.objects.borrow().len())
     }
@@ -214,17 +246,22 @@ impl Memory {
     }
 }
 
-impl Transport for &Memory {
+/// The API of the tailnet with this name.
+struct TailnetApi<'a>(&'a Memory, String);
+
+impl Transport for TailnetApi<'_> {
     async fn call(&self, method: http::Method, path: &str, body: Option<&Value>) -> Result<bytes::Bytes, Fault> {
-        let answer = || match self.tailnet.borrow_mut().answer(method.as_str(), path, body.unwrap_or(&Value::Null)) {
+        let TailnetApi(memory, name) = self;
+        memory.assert_meant_for(name, path);
+        let answer = || match memory.tailnet_named(name).answer(method.as_str(), path, body.unwrap_or(&Value::Null)) {
             (200, reply) => Ok(reply.to_string().into()),
             (status, reply) => Err(Fault::http(status, reply.text("message"))),
         };
-        let request = format!("{method} {path}");
+        let request = if name.is_empty() { format!("{method} {path}") } else { format!("{method} {path} on {name}") };
         if method == http::Method::GET {
-            self.read(request).and_then(|()| answer())
+            memory.read(request).and_then(|()| answer())
         } else {
-            self.write(request, answer).await
+            memory.write(request, answer).await
         }
     }
 }
@@ -234,8 +271,12 @@ impl Remote for Memory {
         Vec::new()
     }
 
-    fn tailnet(&self, _: &str) -> Result<impl Transport, Gap> {
-        if self.lacks_credentials.get() { Err(Gap::unchecked("the tailnet")) } else { Ok(self) }
+    fn tailnet(&self, name: &str) -> Result<impl Transport, Gap> {
+        if self.lacks_credentials.get() {
+            Err(Gap::unchecked("the tailnet"))
+        } else {
+            Ok(TailnetApi(self, name.to_owned()))
+        }
     }
 
     fn is_read_only(&self) -> bool {
@@ -251,9 +292,7 @@ impl Remote for Memory {
         let is_listed =
             |key: &Key| key.kind == kind && (source.namespace.is_empty() || *key.namespace == source.namespace);
         let listed = |(_, object): (_, &Value)| trim(Object::from_value(source.kind, object.clone()), "tailscale");
-        let mut objects: Vec<Object> =
-            self.objects.borrow().iter().filter(|(key, _)| is_listed(key)).map(listed).collect();
-        self.seed.get().into_iter().for_each(|seed| fastrand::Rng::with_seed(seed).shuffle(&mut objects));
+        let objects: Vec<Object> = self.objects.borrow().iter().filter(|(key, _)| is_listed(key)).map(listed).collect();
         Ok(Some(List { objects, version: self.version.get().to_string() }))
     }
 

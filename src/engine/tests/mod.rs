@@ -10,9 +10,11 @@ mod groups;
 mod keys;
 mod kinds;
 mod memory;
+mod pinned;
 mod properties;
 mod removal;
 mod services;
+mod tailnets;
 
 use super::{Writer, observe, preview};
 use crate::api::{Key, Kind};
@@ -186,7 +188,7 @@ impl Lab {
     }
 
     fn tailnet(&self) -> RefMut<'_, Tailnet> {
-        self.memory.tailnet.borrow_mut()
+        self.memory.tailnet_named("")
     }
 
     fn devices(&self) -> Vec<String> {

@@ -4,7 +4,7 @@ use super::fakes::tailnet::SECRET_MARK;
 use super::*;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 const NAMES: [&str; 3] = ["a", "b", "c"];
 
@@ -37,6 +37,7 @@ fn object() -> impl Strategy<Value = Value> {
         2 => (name(), annotations()).prop_map(|(name, annotations)| exposed(name, annotations)),
         2 => (name(), name(), annotations()).prop_map(|(name, host, annotations)| ingress(name, host, annotations)),
         2 => (name(), annotations(), 1..4u16).prop_map(egress),
+        2 => (name(), name()).prop_map(|(name, host)| ingress(name, host, on("a"))),
         3 => (name(), 0..3u8).prop_map(group),
         1 => (name(), any::<bool>()).prop_map(|(name, on)| custom("ProxyClass", name, json!({"metrics": {"enable": on, "serviceMonitor": {"enable": on}}}))),
         1 => (name(), any::<bool>()).prop_map(|(name, ui)| custom("Recorder", name, json!({"enableUI": ui}))),
@@ -66,6 +67,20 @@ fn play(lab: &Lab, batch: &[(Value, bool)]) {
             }
         }
     }
+}
+
+/// Tells `world` of each difference, one object at a time and in any order, as the watches of several kinds do.
+fn send_events(world: &mut World, before: &BTreeMap<Key, Value>, now: &BTreeMap<Key, Value>, rng: &mut fastrand::Rng) {
+    let keys: BTreeSet<&Key> = before.keys().chain(now.keys()).collect();
+    let mut changed: Vec<&Key> = keys.into_iter().filter(|key| before.get(key) != now.get(key)).collect();
+    rng.shuffle(&mut changed);
+    for key in changed {
+        match now.get(key) {
+            Some(object) => world.absorb(crate::api::Object::from_value(key.kind, object.clone())),
+            None => world.remove(key),
+        }
+    }
+    world.facts = Default::default();
 }
 
 fn every_format(plan: &Plan) -> String {
@@ -107,15 +122,32 @@ proptest! {
     }
 
     #[test]
-    fn the_order_of_lists_does_not_matter_and_no_format_holds_a_secret(history in history(), seed in any::<u64>()) {
+    fn a_world_kept_by_events_in_any_order_plans_as_a_listed_one(history in history(), seed in any::<u64>()) {
+        let (lab, mut rng) = (Lab::new(), fastrand::Rng::with_seed(seed));
+        let (mut watched, mut seen) = (block_on(lab.observe()), lab.memory.objects.borrow().clone());
+        for batch in &history {
+            play(&lab, batch);
+            lab.settle();
+            if rng.bool() {
+                lab.forget_tsk8s();
+            }
+            // What a deletion removes shows whose the children are taken to be.
+            lab.delete(&format!("Ingress/shop/{}", NAMES[rng.usize(..NAMES.len())]));
+            let now = lab.memory.objects.borrow().clone();
+            send_events(&mut watched, &seen, &now, &mut rng);
+            seen = now;
+            let plan = block_on(preview(&mut watched.clone(), &lab.options, Some(&lab.memory)));
+            prop_assert_eq!(text_of(&plan), text_of(&lab.plan()));
+        }
+    }
+
+    #[test]
+    fn no_format_holds_a_secret(history in history()) {
         let lab = Lab::new();
         for batch in &history {
             play(&lab, batch);
             for _ in 0..2 {
-                lab.memory.seed.set(None);
                 let plan = lab.plan();
-                lab.memory.seed.set(Some(seed));
-                prop_assert_eq!(text_of(&lab.plan()), text_of(&plan));
                 let shown = every_format(&plan) + &every_format(&lab.run());
                 // The mark in each of the three alignments that base64 can give it.
                 prop_assert!([SECRET_MARK, "czNjcjN0", "MzY3Iz", "zM2NyM3"].iter().all(|mark| !shown.contains(mark)), "{}", shown);
