@@ -1,5 +1,7 @@
 //! Reading and editing JSON whose shape nobody promises.
 
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 
 pub trait Json {
@@ -21,12 +23,6 @@ pub trait Json {
     fn place(&mut self, path: &str) -> &mut Value;
     fn put(&mut self, path: &str, value: impl Into<Value>) {
         *self.place(path) = value.into();
-    }
-    fn push(&mut self, path: &str, item: Value) {
-        match self.place(path) {
-            Value::Array(items) => items.push(item),
-            other => *other = Value::Array(vec![item]),
-        }
     }
 }
 
@@ -71,10 +67,25 @@ pub fn drop_nulls(value: &mut Value) {
     }
 }
 
-/// Null in place of an empty list, so that [`drop_nulls`] leaves the field out.
-pub fn unless_empty<T: Into<Value>>(items: impl IntoIterator<Item = T>) -> Value {
-    let items: Vec<Value> = items.into_iter().map(Into::into).collect();
-    if items.is_empty() { Value::Null } else { Value::Array(items) }
+/// `None` in place of an empty list or map, so that its field is left out.
+pub fn unless_empty<C>(collection: C) -> Option<C>
+where
+    for<'a> &'a C: IntoIterator,
+{
+    let is_empty = collection.into_iter().next().is_none();
+    if is_empty { None } else { Some(collection) }
+}
+
+/// For `deserialize_with`: null, or a value of another type, reads as the default.
+pub fn lenient<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(deserializer: D) -> Result<T, D::Error> {
+    Ok(T::deserialize(Value::deserialize(deserializer)?).unwrap_or_default())
+}
+
+/// Without nulls. Its text has sorted keys, whatever the order of a struct's fields.
+pub fn to_value(value: &impl Serialize) -> Value {
+    let mut value = serde_json::to_value(value).unwrap_or_default();
+    drop_nulls(&mut value);
+    value
 }
 
 /// The RFC 7386 patch that turns `before` into `after`.

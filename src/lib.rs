@@ -22,6 +22,7 @@ mod settings;
 mod shutdown;
 mod tailscale;
 mod text;
+mod time;
 mod tls;
 mod world;
 mod yaml;

@@ -55,6 +55,14 @@ pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Opt
     distances.filter(|(distance, word)| *distance <= 2 && distance * 3 <= word.len()).min().map(|(_, word)| word)
 }
 
+pub fn unless_blank(text: &str) -> Option<&str> {
+    if text.is_empty() { None } else { Some(text) }
+}
+
+pub fn or_default<'a>(chosen: &'a str, default: &'a str) -> &'a str {
+    unless_blank(chosen).unwrap_or(default)
+}
+
 pub fn counted(count: usize, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
@@ -77,8 +85,12 @@ pub fn with_causes(error: &dyn std::error::Error) -> String {
     text
 }
 
+#[derive(Debug, PartialEq, thiserror::Error)]
+#[error("is not UTF-8 or UTF-16 text; save it as UTF-8")]
+pub struct NotText;
+
 /// Decodes UTF-8, UTF-16 or UTF-32, with or without a byte order mark.
-pub fn decode(bytes: &[u8]) -> Result<String, &'static str> {
+pub fn decode(bytes: &[u8]) -> Result<String, NotText> {
     fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
         let (pairs, []) = bytes.as_chunks() else { return None };
         char::decode_utf16(pairs.iter().map(|pair| unit(*pair))).collect::<Result<_, _>>().ok()
@@ -94,7 +106,7 @@ pub fn decode(bytes: &[u8]) -> Result<String, &'static str> {
         [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => utf16(bytes, u16::from_be_bytes),
         _ => String::from_utf8(bytes.to_vec()).ok(),
     };
-    let text = text.ok_or("is not UTF-8 or UTF-16 text; save it as UTF-8")?;
+    let text = text.ok_or(NotText)?;
     Ok(if text.starts_with('\u{feff}') { text.trim_start_matches('\u{feff}').to_owned() } else { text })
 }
 

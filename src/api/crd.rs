@@ -1,125 +1,77 @@
-//! CustomResourceDefinitions, generated from the types in [`specs`](super::specs).
+//! CustomResourceDefinitions, generated from the types of a kind's spec and status.
 
 use super::Kind;
-use super::specs::*;
-use crate::json::{Json, drop_nulls, unless_empty};
-use schemars::{JsonSchema, generate::SchemaSettings};
+use super::schema::schema_of;
+use super::specs::Native;
+use crate::json::{Json, drop_nulls};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
+use schemars::JsonSchema;
 use serde_json::{Value, json};
 
-/// The structural schema of a type, as the API server wants it.
-pub fn schema_of<T: JsonSchema>() -> Value {
-    let settings = SchemaSettings::draft07().with(|settings| {
-        settings.inline_subschemas = true;
-        settings.meta_schema = None;
-    });
-    let mut schema = settings.into_generator().into_root_schema_for::<T>().to_value();
-    each_schema(&mut schema, &make_structural);
-    schema
+/// A column of `kubectl get`.
+pub enum Column {
+    Age,
+    /// The reason of the condition `<Kind>Ready`.
+    Status,
+    /// A heading and a JSONPath.
+    Text(&'static str, &'static str),
 }
 
-/// Visits a schema and those nested in it, but not a property that happens to be named like a keyword.
-pub fn each_schema(schema: &mut Value, visit: &impl Fn(&mut serde_json::Map<String, Value>)) {
-    let Value::Object(keywords) = schema else { return };
-    visit(keywords);
-    for (keyword, nested) in keywords {
-        match (keyword.as_str(), nested) {
-            ("properties", Value::Object(fields)) => fields.values_mut().for_each(|field| each_schema(field, visit)),
-            ("items" | "additionalProperties", nested) => each_schema(nested, visit),
-            _ => {}
-        }
-    }
+pub struct Crd {
+    schema: Value,
+    short_name: Option<&'static str>,
+    columns: &'static [Column],
 }
 
-fn make_structural(schema: &mut serde_json::Map<String, Value>) {
-    schema.remove("title");
-    if let Some(Value::Array(choices)) = schema.remove("anyOf") {
-        for (keyword, value) in
-            choices.iter().filter(|choice| choice["type"] != "null").flat_map(|choice| choice.pairs(""))
-        {
-            schema.entry(keyword).or_insert_with(|| value.clone());
-        }
-    }
-    if let Some(Value::Array(types)) = schema.get("type") {
-        let single = types.iter().find(|name| *name != "null").cloned().unwrap_or_default();
-        schema.insert("type".into(), single);
-    }
-    if let Some(Value::Array(choices)) = schema.get_mut("enum") {
-        choices.retain(|choice| !choice.is_null());
-    }
-    if schema.get("format").is_some_and(|format| format.text("").starts_with("uint")) {
-        schema.insert("format".into(), "int32".into());
-    }
-    if let Some(Value::String(description)) = schema.get_mut("description") {
-        *description = description.replace('\n', " ");
-    }
-}
-
-/// The definition of one of [`Kind::custom`].
-pub fn definition(kind: Kind) -> Value {
-    fn root<Spec: JsonSchema, Status: JsonSchema>() -> Value {
-        let spec = schema_of::<Spec>();
-        json!({"type": "object", "required": ["spec"], "description": spec["description"], "properties": {
+impl Crd {
+    /// Every status also has conditions, which `Status` leaves out.
+    pub fn of<Spec: JsonSchema, Status: JsonSchema>(
+        short_name: Option<&'static str>,
+        columns: &'static [Column],
+    ) -> Crd {
+        let mut conditions = schema_of::<Native<Vec<Condition>>>();
+        conditions["description"] = json!("How tsk8s last found this resource.");
+        conditions["x-kubernetes-list-type"] = json!("map");
+        conditions["x-kubernetes-list-map-keys"] = json!(["type"]);
+        let (spec, mut status) = (schema_of::<Spec>(), schema_of::<Status>());
+        status["properties"]["conditions"] = conditions;
+        let schema = json!({"type": "object", "required": ["spec"], "description": spec["description"], "properties": {
             "apiVersion": {"type": "string"}, "kind": {"type": "string"}, "metadata": {"type": "object"},
-            "spec": spec, "status": schema_of::<Status>(),
-        }})
+            "spec": spec, "status": status,
+        }});
+        Crd { schema, short_name, columns }
     }
-    let text = |name: &str, path: &str| json!({"name": name, "type": "string", "jsonPath": path});
-    let age = || json!({"name": "Age", "type": "date", "jsonPath": ".metadata.creationTimestamp"});
-    let status = || text("Status", &format!(".status.conditions[?(@.type == \"{kind}Ready\")].reason"));
-    let (schema, short_name, columns) = match kind {
-        Kind::Tailnet => (root::<TailnetSpec, Conditions>(), Some("tn"), vec![age(), status()]),
-        Kind::ProxyClass => (root::<ProxyClassSpec, Conditions>(), None, vec![status(), age()]),
-        Kind::ProxyGroup => (
-            root::<ProxyGroupSpec, ProxyGroupStatus>(),
-            Some("pg"),
-            vec![status(), text("URL", ".status.url"), text("Type", ".spec.type"), age()],
-        ),
-        Kind::DnsConfig => (
-            root::<DnsConfigSpec, DnsConfigStatus>(),
-            Some("dc"),
-            vec![text("NameserverIP", ".status.nameserver.ip"), age()],
-        ),
-        Kind::Connector => (
-            root::<ConnectorSpec, ConnectorStatus>(),
-            Some("cn"),
-            vec![
-                text("SubnetRoutes", ".status.subnetRoutes"),
-                text("IsExitNode", ".status.isExitNode"),
-                text("IsAppConnector", ".status.isAppConnector"),
-                status(),
-                age(),
-            ],
-        ),
-        Kind::Recorder => (
-            root::<RecorderSpec, RecorderStatus>(),
-            Some("rec"),
-            vec![status(), text("URL", ".status.devices[?(@.url != \"\")].url"), age()],
-        ),
-        Kind::PeerRelay => (
-            root::<PeerRelaySpec, PeerRelayStatus>(),
-            Some("pr"),
-            vec![age(), status(), text("Endpoints", ".status.endpoints[*].address")],
-        ),
-        Kind::ProxyGroupPolicy => (root::<PolicySpec, Conditions>(), Some("pgp"), vec![age()]),
-        _ => return Value::Null,
-    };
-    let mut crd = json!({
-        "apiVersion": Kind::Crd.api_version(), "kind": Kind::Crd.name(), "metadata": {"name": &*kind.crd().name},
-        "spec": {
-            "group": kind.group(),
-            "scope": if kind.is_namespaced() { "Namespaced" } else { "Cluster" },
-            "names": {
-                "kind": kind.name(), "listKind": format!("{kind}List"), "plural": kind.plural(),
-                "singular": kind.name().to_lowercase(), "shortNames": unless_empty(short_name),
+
+    pub fn manifest(self, kind: Kind) -> Value {
+        let column = |column: &Column| {
+            let (name, column_type, path) = match *column {
+                Column::Age => ("Age", "date", ".metadata.creationTimestamp".to_owned()),
+                Column::Status => {
+                    ("Status", "string", format!(".status.conditions[?(@.type == \"{kind}Ready\")].reason"))
+                }
+                Column::Text(name, path) => (name, "string", path.to_owned()),
+            };
+            json!({"name": name, "type": column_type, "jsonPath": path})
+        };
+        let mut crd = json!({
+            "apiVersion": Kind::Crd.api_version(), "kind": Kind::Crd.name(), "metadata": {"name": &*kind.crd().name},
+            "spec": {
+                "group": kind.group(),
+                "scope": if kind.is_namespaced() { "Namespaced" } else { "Cluster" },
+                "names": {
+                    "kind": kind.name(), "listKind": format!("{kind}List"), "plural": kind.plural(),
+                    "singular": kind.name().to_lowercase(), "shortNames": self.short_name.map(|name| [name]),
+                },
+                "versions": [{
+                    "name": "v1alpha1", "served": true, "storage": true, "subresources": {"status": {}},
+                    "additionalPrinterColumns": self.columns.iter().map(column).collect::<Value>(),
+                    "schema": {"openAPIV3Schema": self.schema},
+                }],
             },
-            "versions": [{
-                "name": "v1alpha1", "served": true, "storage": true, "subresources": {"status": {}},
-                "additionalPrinterColumns": columns, "schema": {"openAPIV3Schema": schema},
-            }],
-        },
-    });
-    drop_nulls(&mut crd);
-    crd
+        });
+        drop_nulls(&mut crd);
+        crd
+    }
 }
 
 pub fn schema_in(definition: &Value) -> &Value {

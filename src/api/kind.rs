@@ -1,145 +1,189 @@
-//! The kinds that tsk8s reads, and the identity of an object.
+//! The kinds that tsk8s reads, each described once. Lists, rights and labels derive from this table.
 
+use super::description::{Availability::*, Listed::*, Scope::*, *};
+use super::names::{self, label};
 use std::fmt;
-use std::str::FromStr;
-use std::sync::Arc;
 
 macro_rules! kinds {
-    ($($variant:ident: $name:literal, $api_version:literal, $plural:literal, $namespaced:literal;)*) => {
+    ($(
+        $(#[$attribute:meta])*
+        $variant:ident: $name:literal, $api_version:expr, $plural:literal,
+            $scope:expr, $listed:expr, $availability:expr, $usage:expr;
+    )*) => {
         /// Resources are planned, and a resource's children written, in this order.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub enum Kind { $($variant),* }
+        pub enum Kind { $($(#[$attribute])* $variant),* }
 
         impl Kind {
-            const ALL: &[Kind] = &[$(Kind::$variant),*];
-            pub fn name(self) -> &'static str { match self { $(Kind::$variant => $name),* } }
-            pub fn api_version(self) -> &'static str { match self { $(Kind::$variant => $api_version),* } }
-            pub fn plural(self) -> &'static str { match self { $(Kind::$variant => $plural),* } }
-            pub fn is_namespaced(self) -> bool { match self { $(Kind::$variant => $namespaced),* } }
+            const ALL: &[Kind] = &[$($(#[$attribute])* Kind::$variant),*];
+
+            pub fn description(self) -> &'static Description {
+                match self {$(
+                    $(#[$attribute])*
+                    Kind::$variant => &const { Description {
+                        name: $name, api_version: $api_version, plural: $plural,
+                        scope: $scope, listed: $listed, availability: $availability, usage: $usage,
+                    } },
+                )*}
+            }
         }
     };
 }
 
+const TAILSCALE: &str = "tailscale.com/v1alpha1";
+const RBAC: &str = "rbac.authorization.k8s.io/v1";
+const ADMISSION: &str = "admissionregistration.k8s.io/v1";
+
 kinds! {
-    Tailnet: "Tailnet", "tailscale.com/v1alpha1", "tailnets", false;
-    ProxyClass: "ProxyClass", "tailscale.com/v1alpha1", "proxyclasses", false;
-    ProxyGroup: "ProxyGroup", "tailscale.com/v1alpha1", "proxygroups", false;
-    ProxyGroupPolicy: "ProxyGroupPolicy", "tailscale.com/v1alpha1", "proxygrouppolicies", true;
-    DnsConfig: "DNSConfig", "tailscale.com/v1alpha1", "dnsconfigs", false;
-    Connector: "Connector", "tailscale.com/v1alpha1", "connectors", false;
-    Recorder: "Recorder", "tailscale.com/v1alpha1", "recorders", false;
-    PeerRelay: "PeerRelay", "tailscale.com/v1alpha1", "peerrelays", false;
-    Ingress: "Ingress", "networking.k8s.io/v1", "ingresses", true;
-    Secret: "Secret", "v1", "secrets", true;
-    Service: "Service", "v1", "services", true;
-    ServiceAccount: "ServiceAccount", "v1", "serviceaccounts", true;
-    Role: "Role", "rbac.authorization.k8s.io/v1", "roles", true;
-    RoleBinding: "RoleBinding", "rbac.authorization.k8s.io/v1", "rolebindings", true;
-    ConfigMap: "ConfigMap", "v1", "configmaps", true;
-    StatefulSet: "StatefulSet", "apps/v1", "statefulsets", true;
-    Deployment: "Deployment", "apps/v1", "deployments", true;
-    EndpointSlice: "EndpointSlice", "discovery.k8s.io/v1", "endpointslices", true;
-    ServiceMonitor: "ServiceMonitor", "monitoring.coreos.com/v1", "servicemonitors", true;
-    AdmissionPolicy: "ValidatingAdmissionPolicy", "admissionregistration.k8s.io/v1", "validatingadmissionpolicies", false;
-    AdmissionBinding: "ValidatingAdmissionPolicyBinding", "admissionregistration.k8s.io/v1", "validatingadmissionpolicybindings", false;
-    Pod: "Pod", "v1", "pods", true;
-    Node: "Node", "v1", "nodes", false;
+    Tailnet: "Tailnet", TAILSCALE, "tailnets", Cluster, Everywhere, MayBeAbsent, Usage::Parent(Parent {
+        labels: LabelScheme::Unlabelled,
+        metrics_type: None, tags: TagsField::NoDevices, groups: &[], owns_children: false,
+    });
+    ProxyClass: "ProxyClass", TAILSCALE, "proxyclasses", Cluster, Everywhere, MayBeAbsent, Usage::Parent(Parent {
+        labels: LabelScheme::Unlabelled,
+        metrics_type: None, tags: TagsField::NoDevices, groups: &[], owns_children: false,
+    });
+    ProxyGroup: "ProxyGroup", TAILSCALE, "proxygroups", Cluster, Everywhere, MayBeAbsent, Usage::Parent(Parent {
+        labels: LabelScheme::Tailscale("proxygroup", NamespaceLabel::Omitted),
+        metrics_type: Some("proxygroup"), tags: TagsField::Spec, groups: &[], owns_children: true,
+    });
+    ProxyGroupPolicy: "ProxyGroupPolicy", TAILSCALE, "proxygrouppolicies", Namespaced, Everywhere, MayBeAbsent,
+        Usage::Parent(Parent {
+            labels: LabelScheme::Unlabelled,
+            metrics_type: None, tags: TagsField::NoDevices, groups: &[], owns_children: false,
+        });
+    DnsConfig: "DNSConfig", TAILSCALE, "dnsconfigs", Cluster, Everywhere, MayBeAbsent, Usage::Parent(Parent {
+        labels: LabelScheme::Tailscale("nameserver", NamespaceLabel::Operators),
+        metrics_type: None, tags: TagsField::NoDevices, groups: &[], owns_children: true,
+    });
+    Connector: "Connector", TAILSCALE, "connectors", Cluster, Everywhere, MayBeAbsent, Usage::Parent(Parent {
+        labels: LabelScheme::Tailscale("connector", NamespaceLabel::Parents),
+        metrics_type: Some("connector"), tags: TagsField::Spec, groups: &[], owns_children: false,
+    });
+    Recorder: "Recorder", TAILSCALE, "recorders", Cluster, Everywhere, MayBeAbsent, Usage::Parent(Parent {
+        labels: LabelScheme::App("recorder"),
+        metrics_type: None, tags: TagsField::Spec, groups: &[], owns_children: true,
+    });
+    PeerRelay: "PeerRelay", TAILSCALE, "peerrelays", Cluster, Everywhere, MayBeAbsent, Usage::Parent(Parent {
+        labels: LabelScheme::Tailscale("peerrelay", NamespaceLabel::Omitted),
+        metrics_type: None, tags: TagsField::Spec, groups: &[], owns_children: false,
+    });
+    #[cfg(test)]
+    Beacon: "Beacon", TAILSCALE, "beacons", Namespaced, Everywhere, MayBeAbsent, Usage::Parent(Parent {
+        labels: LabelScheme::Tailscale("beacon", NamespaceLabel::Parents),
+        metrics_type: Some("beacon"), tags: TagsField::Spec, groups: &[], owns_children: false,
+    });
+    Ingress: "Ingress", "networking.k8s.io/v1", "ingresses", Namespaced, Everywhere, Always, Usage::Parent(Parent {
+        labels: LabelScheme::Tailscale("ingress", NamespaceLabel::Parents),
+        metrics_type: Some("ingress_resource"), tags: TagsField::Annotation, groups: &[Direction::Ingress],
+        owns_children: false,
+    });
+    Secret: "Secret", "v1", "secrets", Namespaced, Locally, Always, Usage::Child;
+    Service: "Service", "v1", "services", Namespaced, Everywhere, Always, Usage::ParentAndChild(Parent {
+        labels: LabelScheme::Tailscale("svc", NamespaceLabel::Parents),
+        metrics_type: Some("ingress_service"), tags: TagsField::Annotation,
+        groups: &[Direction::Ingress, Direction::Egress], owns_children: false,
+    });
+    ServiceAccount: "ServiceAccount", "v1", "serviceaccounts", Namespaced, Locally, Always, Usage::Child;
+    Role: "Role", RBAC, "roles", Namespaced, Locally, Always, Usage::Child;
+    RoleBinding: "RoleBinding", RBAC, "rolebindings", Namespaced, Locally, Always, Usage::Child;
+    ConfigMap: "ConfigMap", "v1", "configmaps", Namespaced, Locally, Always, Usage::Child;
+    StatefulSet: "StatefulSet", "apps/v1", "statefulsets", Namespaced, Locally, Always, Usage::Child;
+    Deployment: "Deployment", "apps/v1", "deployments", Namespaced, Locally, Always, Usage::Child;
+    EndpointSlice: "EndpointSlice", "discovery.k8s.io/v1", "endpointslices", Namespaced,
+        LocallyWith(label::SLICE_MANAGER, names::SLICE_MANAGER), Always, Usage::Child;
+    ServiceMonitor: "ServiceMonitor", "monitoring.coreos.com/v1", "servicemonitors", Namespaced, Locally, MayBeAbsent,
+        Usage::Child;
+    AdmissionPolicy: "ValidatingAdmissionPolicy", ADMISSION, "validatingadmissionpolicies", Cluster, Everywhere,
+        MayBeAbsent, Usage::Child;
+    AdmissionBinding: "ValidatingAdmissionPolicyBinding", ADMISSION, "validatingadmissionpolicybindings", Cluster,
+        Everywhere, MayBeAbsent, Usage::Child;
+    Pod: "Pod", "v1", "pods", Namespaced, Locally, Always, Usage::Other;
+    Node: "Node", "v1", "nodes", Cluster, OnRequest, Always, Usage::Other;
     // The slices of users' Services, listed apart from those that tsk8s writes.
-    BackendSlice: "EndpointSlice", "discovery.k8s.io/v1", "endpointslices", true;
-    Namespace: "Namespace", "v1", "namespaces", false;
-    Event: "Event", "v1", "events", true;
-    Lease: "Lease", "coordination.k8s.io/v1", "leases", true;
-    Crd: "CustomResourceDefinition", "apiextensions.k8s.io/v1", "customresourcedefinitions", false;
-    IngressClass: "IngressClass", "networking.k8s.io/v1", "ingressclasses", false;
-    ClusterRole: "ClusterRole", "rbac.authorization.k8s.io/v1", "clusterroles", false;
-    ClusterRoleBinding: "ClusterRoleBinding", "rbac.authorization.k8s.io/v1", "clusterrolebindings", false;
-    CronJob: "CronJob", "batch/v1", "cronjobs", true;
+    BackendSlice: "EndpointSlice", "discovery.k8s.io/v1", "endpointslices", Namespaced, OnRequest, Always, Usage::Other;
+    Namespace: "Namespace", "v1", "namespaces", Cluster, Never, Always, Usage::Other;
+    Event: "Event", "v1", "events", Namespaced, Never, Always, Usage::Other;
+    Lease: "Lease", "coordination.k8s.io/v1", "leases", Namespaced, Never, Always, Usage::Other;
+    Crd: "CustomResourceDefinition", "apiextensions.k8s.io/v1", "customresourcedefinitions", Cluster, Never, Always,
+        Usage::Other;
+    IngressClass: "IngressClass", "networking.k8s.io/v1", "ingressclasses", Cluster, Never, Always, Usage::Other;
+    ClusterRole: "ClusterRole", RBAC, "clusterroles", Cluster, Never, Always, Usage::Other;
+    ClusterRoleBinding: "ClusterRoleBinding", RBAC, "clusterrolebindings", Cluster, Never, Always, Usage::Other;
+    CronJob: "CronJob", "batch/v1", "cronjobs", Namespaced, Never, Always, Usage::Other;
 }
 
 impl Kind {
+    pub fn all() -> impl DoubleEndedIterator<Item = Kind> {
+        Self::ALL.iter().copied()
+    }
+
     pub fn named(name: &str) -> Option<Kind> {
-        Self::ALL.iter().copied().find(|kind| kind.name().eq_ignore_ascii_case(name))
+        Kind::all().find(|kind| kind.name().eq_ignore_ascii_case(name))
     }
 
     pub fn custom() -> impl Iterator<Item = Kind> {
-        Self::ALL.iter().copied().filter(|kind| kind.is_custom())
+        Kind::all().filter(|kind| kind.is_custom())
+    }
+
+    pub fn parents() -> impl DoubleEndedIterator<Item = (Kind, &'static Parent)> {
+        Kind::all().filter_map(|kind| Some((kind, kind.as_parent()?)))
+    }
+
+    pub fn name(self) -> &'static str {
+        self.description().name
+    }
+
+    pub fn api_version(self) -> &'static str {
+        self.description().api_version
+    }
+
+    pub fn plural(self) -> &'static str {
+        self.description().plural
     }
 
     pub fn group(self) -> &'static str {
         self.api_version().split_once('/').map_or("", |(group, _)| group)
     }
 
-    pub fn is_custom(self) -> bool {
-        self.group() == "tailscale.com"
+    pub fn is_namespaced(self) -> bool {
+        self.description().scope == Namespaced
     }
 
-    /// A kind that users write and tsk8s serves.
+    pub fn is_custom(self) -> bool {
+        self.api_version() == TAILSCALE
+    }
+
+    pub fn may_be_absent(self) -> bool {
+        self.description().availability == MayBeAbsent
+    }
+
+    pub fn as_parent(self) -> Option<&'static Parent> {
+        match &self.description().usage {
+            Usage::Parent(parent) | Usage::ParentAndChild(parent) => Some(parent),
+            Usage::Child | Usage::Other => None,
+        }
+    }
+
     pub fn is_parent(self) -> bool {
-        self.is_custom() || matches!(self, Kind::Service | Kind::Ingress)
+        self.as_parent().is_some()
+    }
+
+    pub fn is_child(self) -> bool {
+        matches!(self.description().usage, Usage::Child | Usage::ParentAndChild(_))
+    }
+
+    pub fn can_join_groups(self) -> bool {
+        self.as_parent().is_some_and(|parent| !parent.groups.is_empty())
     }
 
     pub fn is_workload(self) -> bool {
         matches!(self, Kind::StatefulSet | Kind::Deployment)
-    }
-
-    pub fn key(self, namespace: &str, name: &str) -> Key {
-        Key { kind: self, namespace: if self.is_namespaced() { namespace } else { "" }.into(), name: name.into() }
-    }
-
-    pub fn crd(self) -> Key {
-        Kind::Crd.key("", &format!("{}.{}", self.plural(), self.group()))
     }
 }
 
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.name())
-    }
-}
-
-/// An object's identity. It has no UID, so that it survives a restore.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Key {
-    pub kind: Kind,
-    pub namespace: Arc<str>,
-    pub name: Arc<str>,
-}
-
-impl Key {
-    /// The object of another kind that has the same name.
-    pub fn twin(&self, kind: Kind) -> Key {
-        Key { kind, ..self.clone() }
-    }
-}
-
-impl fmt::Display for Key {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &*self.namespace {
-            "" => write!(f, "{}/{}", self.kind, self.name),
-            namespace => write!(f, "{}/{namespace}/{}", self.kind, self.name),
-        }
-    }
-}
-
-impl fmt::Debug for Key {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(self, f)
-    }
-}
-
-impl FromStr for Key {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Key, String> {
-        let parts: Vec<&str> = text.split('/').collect();
-        let kind = Kind::named(parts[0]).filter(|kind| kind.is_parent()).ok_or_else(|| {
-            format!("the kind must be one of {}", crate::text::listed(Kind::ALL.iter().filter(|kind| kind.is_parent())))
-        })?;
-        match (kind.is_namespaced(), &parts[1..]) {
-            (true, [namespace, name]) if !namespace.is_empty() && !name.is_empty() => Ok(kind.key(namespace, name)),
-            (false, [name] | ["", name]) if !name.is_empty() => Ok(kind.key("", name)),
-            (true, _) => Err(format!("write {kind}/NAMESPACE/NAME")),
-            (false, _) => Err(format!("write {kind}/NAME")),
-        }
     }
 }

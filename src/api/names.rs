@@ -15,6 +15,7 @@ pub mod label {
     pub const METRICS_TYPE: &str = "ts_proxy_type";
     pub const METRICS_PARENT: &str = "ts_proxy_parent_name";
     pub const METRICS_NAMESPACE: &str = "ts_proxy_parent_namespace";
+    pub const APP: &str = "app";
     pub const APP_NAME: &str = "app.kubernetes.io/name";
     pub const APP_INSTANCE: &str = "app.kubernetes.io/instance";
     pub const APP_MANAGER: &str = "app.kubernetes.io/managed-by";
@@ -53,6 +54,12 @@ pub mod annotation {
         FORWARD_CLUSTER_TRAFFIC,
     ];
 
+    /// On a standalone proxy's Pod, which repeats its target in one of these.
+    pub const LAST_CLUSTER_IP: &str = "tailscale.com/operator-last-set-cluster-ip";
+    pub const LAST_CLUSTER_NAME: &str = "tailscale.com/operator-last-set-cluster-dns-name";
+    pub const LAST_TAILNET_IP: &str = "tailscale.com/operator-last-set-ts-tailnet-target-ip";
+    pub const LAST_TAILNET_FQDN: &str = "tailscale.com/operator-last-set-ts-tailnet-target-fqdn";
+
     pub const PAUSED: &str = "tsk8s/paused";
     /// On each child: see `world::Applied`.
     pub const APPLIED: &str = "tsk8s/applied";
@@ -82,6 +89,11 @@ pub const PROXIES_ACCOUNT: &str = "proxies";
 pub const AUTH_PROXY_ACCOUNT: &str = "kube-apiserver-auth-proxy";
 pub const SLICE_MANAGER: &str = "tailscale.com";
 pub const EGRESS_GATE: &str = "tailscale.com/egress-services";
+
+/// Whether a label or annotation is one of Tailscale's or ours.
+pub fn speaks_to_us(name: &str) -> bool {
+    name.starts_with("tailscale.com/") || name.starts_with("tsk8s")
+}
 
 /// Fits a name into a label, in the way that the official operator's metrics labels do.
 pub fn label_value(name: &str) -> String {

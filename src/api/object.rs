@@ -1,9 +1,11 @@
 //! A Kubernetes object of any kind.
 
+use super::names::{self, label};
 use super::{Key, Kind};
 use crate::json::Json;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json, value::RawValue};
 use std::collections::BTreeMap;
@@ -43,6 +45,17 @@ pub struct Object {
     pub key: Key,
     pub meta: Meta,
     body: Box<str>,
+    pub(super) extent: Extent,
+    has_others_metadata: bool,
+}
+
+/// How much of the body is left. See `world::trim`.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Extent {
+    Whole,
+    /// What its kind's type in `api::kept` has.
+    Kept,
+    Nothing,
 }
 
 impl Object {
@@ -78,16 +91,12 @@ impl Object {
         // kubectl's copy of the whole object is large, and for a Secret it is secret.
         meta.annotations.remove("kubectl.kubernetes.io/last-applied-configuration");
         let key = kind.key(&std::mem::take(&mut meta.namespace), &std::mem::take(&mut meta.name));
-        Object { key, meta, body: body.as_str().into() }
+        Object { key, meta, body: body.as_str().into(), extent: Extent::Whole, has_others_metadata: true }
     }
 
-    /// Everything but `apiVersion`, `kind` and `metadata`.
+    /// Everything but `apiVersion`, `kind` and `metadata`, for merging and patches. Trimming may have cut any of it.
     pub fn body(&self) -> Value {
-        self.read().unwrap_or_else(|_| json!({}))
-    }
-
-    pub fn read<'a, T: Deserialize<'a>>(&'a self) -> Result<T, serde_json::Error> {
-        serde_json::from_str(&self.body)
+        serde_json::from_str(&self.body).unwrap_or_else(|_| json!({}))
     }
 
     pub fn body_text(&self) -> &str {
@@ -96,6 +105,30 @@ impl Object {
 
     pub fn set_body(&mut self, body: &impl Serialize) {
         self.body = serde_json::to_string(body).unwrap_or_default().as_str().into();
+    }
+
+    /// Cuts the body down to `part`.
+    pub fn keep_only(&mut self, part: &impl Serialize) {
+        self.set_body(part);
+        self.extent = Extent::Kept;
+    }
+
+    pub fn drop_body(&mut self) {
+        (self.body, self.extent) = ("{}".into(), Extent::Nothing);
+    }
+
+    /// Drops the labels, annotations and owners that say nothing to tsk8s.
+    pub fn drop_others_metadata(&mut self) {
+        self.meta.annotations.retain(|name, _| names::speaks_to_us(name));
+        self.meta.labels.retain(|name, _| keeps_label(self.key.kind, name));
+        self.meta.owner_references = Vec::new();
+        self.has_others_metadata = false;
+        for map in [&mut self.meta.annotations, &mut self.meta.labels] {
+            // An emptied map keeps its node, which is most of a small object's size.
+            if map.is_empty() {
+                *map = BTreeMap::new();
+            }
+        }
     }
 
     pub fn to_value(&self) -> Value {
@@ -113,7 +146,8 @@ impl Object {
     pub fn edited(&self, edit: impl FnOnce(&mut Value)) -> Object {
         let mut value = self.to_value();
         edit(&mut value);
-        Object::from_value(self.key.kind, value)
+        let edited = Object::from_value(self.key.kind, value);
+        Object { extent: self.extent, has_others_metadata: self.has_others_metadata, ..edited }
     }
 
     pub fn name(&self) -> &str {
@@ -121,16 +155,23 @@ impl Object {
     }
 
     pub fn label(&self, name: &str) -> Option<&str> {
+        debug_assert!(self.has_others_metadata || keeps_label(self.key.kind, name), "{name} is trimmed from {self:?}");
         self.meta.labels.get(name).map(String::as_str)
     }
 
     /// An empty annotation counts as none.
     pub fn annotation(&self, name: &str) -> Option<&str> {
+        debug_assert!(self.key.kind != Kind::Pod, "a Pod's annotations are trimmed");
+        debug_assert!(self.has_others_metadata || names::speaks_to_us(name), "{name} is trimmed from {self:?}");
         self.meta.annotations.get(name).map(String::as_str).filter(|value| !value.is_empty())
     }
 
     pub fn has_finalizer(&self, name: &str) -> bool {
         self.meta.finalizers.iter().any(|held| held == name)
+    }
+
+    pub fn has_our_finalizer(&self) -> bool {
+        self.meta.finalizers.iter().any(|name| names::finalizer::is_ours(name))
     }
 
     pub fn is_deleting(&self) -> bool {
@@ -148,25 +189,16 @@ impl Object {
         self.body == other.body && meta == other.meta
     }
 
-    /// The entries of a Secret or ConfigMap, as text.
-    pub fn entries(&self) -> BTreeMap<String, String> {
-        let body = self.body();
-        let mut entries = BTreeMap::new();
-        for section in ["data", "binaryData"] {
-            let encoded = self.key.kind == Kind::Secret || section == "binaryData";
-            for (name, value) in body.pairs(section) {
-                entries.insert(name.clone(), if encoded { decode_entry(value) } else { value.text("").to_owned() });
-            }
-        }
-        entries
-    }
-
     /// A controller reference to this object.
-    pub fn as_owner(&self) -> Value {
-        json!([{
-            "apiVersion": self.key.kind.api_version(), "kind": self.key.kind.name(), "name": self.name(),
-            "uid": self.meta.uid, "controller": true, "blockOwnerDeletion": true,
-        }])
+    pub fn as_owner(&self) -> OwnerReference {
+        OwnerReference {
+            api_version: self.key.kind.api_version().into(),
+            kind: self.key.kind.name().into(),
+            name: self.name().into(),
+            uid: self.meta.uid.clone(),
+            controller: Some(true),
+            block_owner_deletion: Some(true),
+        }
     }
 
     /// Orders rival claims: the older object first, and one that is only in a file last.
@@ -181,10 +213,15 @@ impl fmt::Debug for Object {
     }
 }
 
-pub fn encode_entry(text: &str) -> Value {
-    BASE64_STANDARD.encode(text).into()
+/// A ProxyClass can select Nodes by any label.
+fn keeps_label(kind: Kind, name: &str) -> bool {
+    kind == Kind::Node || names::speaks_to_us(name) || name == label::APP || name == label::SLICE_SERVICE
 }
 
-pub fn decode_entry(value: &Value) -> String {
-    String::from_utf8_lossy(&BASE64_STANDARD.decode(value.text("")).unwrap_or_default()).into_owned()
+pub fn encode_entry(text: &str) -> String {
+    BASE64_STANDARD.encode(text)
+}
+
+pub fn decode_entry(encoded: &str) -> String {
+    String::from_utf8_lossy(&BASE64_STANDARD.decode(encoded).unwrap_or_default()).into_owned()
 }

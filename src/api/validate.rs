@@ -5,17 +5,23 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::LazyLock;
 
-/// A fault in one field of a user's object, and how to mend it.
+/// Something wrong in one field of a user's object, and how to mend it.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Problem {
     /// Dotted, with list positions and awkward keys in brackets: `spec.tls[0].hosts`.
     pub field: String,
     pub message: String,
+    /// The reason for the resource's condition, where that is more particular than "invalid".
+    pub reason: Option<&'static str>,
 }
 
 impl Problem {
     pub fn new(field: impl Into<String>, message: impl Into<String>) -> Problem {
-        Problem { field: field.into(), message: message.into() }
+        Problem { field: field.into(), message: message.into(), reason: None }
+    }
+
+    pub fn with_reason(self, reason: &'static str) -> Problem {
+        Problem { reason: Some(reason), ..self }
     }
 
     pub fn annotation(name: &str, message: impl Into<String>) -> Problem {
@@ -62,19 +68,19 @@ pub fn hostname(field: &str, name: &str) -> Option<Problem> {
     (!is_dns_label(name)).then(|| Problem::new(field, format!("{name:?} cannot be a tailnet hostname; {rule}")))
 }
 
-pub fn tag(text: &str) -> Result<(), String> {
+#[derive(Debug, thiserror::Error)]
+#[error("{0:?} is not a tag; write `tag:`, a letter, then letters, digits or hyphens, as in tag:k8s")]
+pub struct BadTag(String);
+
+pub fn tag(text: &str) -> Result<(), BadTag> {
     let name = text.strip_prefix("tag:").unwrap_or_default();
-    if name.starts_with(|c: char| c.is_ascii_alphabetic())
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
-    {
-        Ok(())
-    } else {
-        Err(format!("{text:?} is not a tag; write `tag:`, a letter, then letters, digits or hyphens, as in tag:k8s"))
-    }
+    let is_valid = name.starts_with(|c: char| c.is_ascii_alphabetic())
+        && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
+    if is_valid { Ok(()) } else { Err(BadTag(text.to_owned())) }
 }
 
 /// Reads `tag:a, tag:b`.
-pub fn tag_list(text: &str) -> Result<Vec<String>, String> {
+pub fn tag_list(text: &str) -> Result<Vec<String>, BadTag> {
     text.split(',').map(str::trim).map(|name| tag(name).map(|()| name.to_owned())).collect()
 }
 
@@ -98,20 +104,21 @@ const NAME_RULE: &str = "up to 63 letters, digits and inner `-`, `_` or `.`";
 
 pub fn labels(field: &str, labels: &BTreeMap<String, String>) -> Vec<Problem> {
     let problem = |(name, value): (&String, &String)| {
-        let fault = match (is_qualified_name(name), is_label_value(value)) {
+        let message = match (is_qualified_name(name), is_label_value(value)) {
             (true, true) => return None,
             (false, _) => format!("{name:?} cannot be a label's name; use {NAME_RULE}, after an optional `domain/`"),
             (_, false) => format!("{value:?} cannot be a label's value; use {NAME_RULE}"),
         };
-        Some(Problem::new(format!("{field}[{name}]"), fault))
+        Some(Problem::new(format!("{field}[{name}]"), message))
     };
     labels.iter().filter_map(problem).collect()
 }
 
 pub fn annotations(field: &str, annotations: &BTreeMap<String, String>) -> Vec<Problem> {
     let misnamed = annotations.keys().filter(|name| !is_qualified_name(&name.to_lowercase()));
-    let fault = |name| format!("{name:?} cannot be an annotation's name; use {NAME_RULE}, after an optional `domain/`");
-    let mut problems: Vec<_> = misnamed.map(|name| Problem::new(format!("{field}[{name}]"), fault(name))).collect();
+    let message =
+        |name| format!("{name:?} cannot be an annotation's name; use {NAME_RULE}, after an optional `domain/`");
+    let mut problems: Vec<_> = misnamed.map(|name| Problem::new(format!("{field}[{name}]"), message(name))).collect();
     if annotations.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>() > 256 << 10 {
         problems.push(Problem::new(field, "Kubernetes allows 256 KiB of annotations in all; shorten them"));
     }

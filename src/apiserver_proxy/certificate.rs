@@ -1,8 +1,8 @@
 //! The proxy's TLS certificate, kept fresh.
 
-use crate::json::Json;
+use crate::fault::Fault;
 use crate::tailscale::local::LocalApi;
-use crate::text::printable;
+use crate::text::{NotText, printable};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
 use rustls::server::{ClientHello, ResolvesServerCert};
 use rustls::sign::CertifiedKey;
@@ -18,6 +18,27 @@ pub struct CertificateSource {
     /// The chain and the key. Without them, the node's own certificate is used.
     pub files: Option<(PathBuf, PathBuf)>,
     pub reload_every: Duration,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum CertificateError {
+    #[error("the tailnet issues no certificates; enable HTTPS in its DNS settings, or pass --tls-cert and --tls-key")]
+    HttpsOff,
+    #[error("cannot read {0}: {1}")]
+    Unreadable(PathBuf, std::io::Error),
+    #[error("{0} {1}")]
+    NotText(PathBuf, NotText),
+    #[error("cannot get a certificate for {0}: {1}")]
+    NotIssued(String, Fault),
+    #[error("{origin} must hold a PEM certificate and its own private key")]
+    Malformed { origin: String },
+}
+
+impl CertificateError {
+    /// How long the issuer asks to be left alone.
+    fn pause(&self) -> Option<Duration> {
+        if let CertificateError::NotIssued(_, fault) = self { fault.retry_after } else { None }
+    }
 }
 
 #[derive(Debug)]
@@ -36,20 +57,19 @@ impl Certificates {
     pub async fn load(
         source: &CertificateSource,
         tailscaled: &LocalApi,
-        status: &serde_json::Value,
-    ) -> Result<Certificates, String> {
-        let domain = status.text("CertDomains.0").to_owned();
+        domain: String,
+    ) -> Result<Certificates, CertificateError> {
         if domain.is_empty() && source.files.is_none() {
-            return Err("the tailnet issues no certificates; enable HTTPS in its DNS settings, or pass --tls-cert and --tls-key".into());
+            return Err(CertificateError::HttpsOff);
         }
         loop {
             match fetch(source, tailscaled, &domain).await {
                 Ok(certificate) => return Ok(Certificates { domain, current: RwLock::new(certificate) }),
-                Err((why, _)) if source.files.is_some() => return Err(why),
+                Err(why) if source.files.is_some() => return Err(why),
                 // Restarting would only ask the issuer again, and sooner.
-                Err((why, pause)) => {
-                    tracing::warn!("{}", printable(&why));
-                    tokio::time::sleep(pause.unwrap_or(RETRY_AFTER.min(source.reload_every))).await;
+                Err(why) => {
+                    tracing::warn!("{}", printable(&why.to_string()));
+                    tokio::time::sleep(why.pause().unwrap_or(RETRY_AFTER.min(source.reload_every))).await;
                 }
             }
         }
@@ -70,24 +90,23 @@ impl Certificates {
             tokio::time::sleep(source.reload_every).await;
             match fetch(source, tailscaled, &self.domain).await {
                 Ok(certificate) => *self.current.write().unwrap_or_else(PoisonError::into_inner) = certificate,
-                Err((why, pause)) => {
-                    tracing::warn!("keeping the certificate in use: {}", printable(&why));
-                    tokio::time::sleep(pause.unwrap_or_default()).await;
+                Err(why) => {
+                    tracing::warn!("keeping the certificate in use: {}", printable(&why.to_string()));
+                    tokio::time::sleep(why.pause().unwrap_or_default()).await;
                 }
             }
         }
     }
 }
 
-/// Fails with the reason, and how long the issuer asks to be left alone.
 async fn fetch(
     source: &CertificateSource,
     tailscaled: &LocalApi,
     domain: &str,
-) -> Result<Arc<CertifiedKey>, (String, Option<Duration>)> {
+) -> Result<Arc<CertifiedKey>, CertificateError> {
     let read = |file: &PathBuf| {
-        let bytes = std::fs::read(file).map_err(|error| (format!("cannot read {}: {error}", file.display()), None))?;
-        crate::text::decode(&bytes).map_err(|why| (format!("{} {why}", file.display()), None))
+        let bytes = std::fs::read(file).map_err(|error| CertificateError::Unreadable(file.clone(), error))?;
+        crate::text::decode(&bytes).map_err(|why| CertificateError::NotText(file.clone(), why))
     };
     let (pem, origin) = match &source.files {
         Some((chain, key)) => (
@@ -98,7 +117,7 @@ async fn fetch(
             let pair = tailscaled
                 .certificate(domain)
                 .await
-                .map_err(|fault| (format!("cannot get a certificate for {domain}: {fault}"), fault.retry_after))?;
+                .map_err(|fault| CertificateError::NotIssued(domain.into(), fault))?;
             (pair.to_vec(), "tailscaled's reply".to_owned())
         }
     };
@@ -106,5 +125,5 @@ async fn fetch(
         let chain = CertificateDer::pem_slice_iter(&pem).collect::<Result<Vec<_>, _>>().ok()?;
         CertifiedKey::from_der(chain, PrivateKeyDer::from_pem_slice(&pem).ok()?, &crate::tls::provider()).ok()
     };
-    certified().map(Arc::new).ok_or((format!("{origin} must hold a PEM certificate and its own private key"), None))
+    certified().map(Arc::new).ok_or(CertificateError::Malformed { origin })
 }

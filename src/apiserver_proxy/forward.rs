@@ -1,7 +1,7 @@
 //! Passes one request to the API server, as its caller.
 
 use super::identity::Caller;
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, ConnectError};
 use crate::settings::ProxyMode;
 use crate::tailscale::local::LocalApi;
 use crate::text::{printable, with_causes};
@@ -25,7 +25,7 @@ pub struct Forwarder {
 type Refusal = (StatusCode, String);
 
 impl Forwarder {
-    pub fn new(mode: ProxyMode, cluster: &Cluster, tailscaled: LocalApi) -> Result<Forwarder, String> {
+    pub fn new(mode: ProxyMode, cluster: &Cluster, tailscaled: LocalApi) -> Result<Forwarder, ConnectError> {
         let mut config = cluster.config.clone();
         let auth = &mut config.auth_info;
         (auth.impersonate, auth.impersonate_groups, auth.impersonate_uid, auth.impersonate_user_extra) =

@@ -1,6 +1,7 @@
 //! Who a caller is in Kubernetes, and what their grants forbid. No I/O.
 
 use crate::json::Json;
+use crate::tailscale::local::Whois;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -50,8 +51,9 @@ fn lowercased(value: &Value) -> Value {
 }
 
 impl Caller {
-    pub fn from_whois(whois: &Value) -> Result<Caller, &'static str> {
-        let named = |name: &str| whois["CapMap"][name].items("");
+    pub fn from_whois(whois: &Whois) -> Result<Caller, &'static str> {
+        let named =
+            |name: &str| whois.cap_map.as_ref().and_then(|grants| grants.get(name)?.as_deref()).unwrap_or_default();
         let (current, older) = (named(CAPABILITY), named(&format!("https://{CAPABILITY}")));
         let grants =
             if current.is_empty() { older } else { current }.iter().map(|grant| Grant::deserialize(lowercased(grant)));
@@ -64,12 +66,8 @@ impl Caller {
                 groups.push(group.clone());
             }
         }
-        let tags: Vec<String> = whois.texts("Node.Tags").map(str::to_owned).collect();
-        let user = if tags.is_empty() {
-            whois.text("UserProfile.LoginName")
-        } else {
-            whois.text("Node.Name").trim_end_matches('.')
-        };
+        let tags = whois.node.tags.clone().unwrap_or_default();
+        let user = if tags.is_empty() { &whois.user_profile.login_name } else { whois.node.name.trim_end_matches('.') };
         // Without a user to impersonate, the request would run as the proxy itself.
         if user.trim().is_empty() {
             return Err("tailscaled gives this connection no name");
@@ -113,9 +111,10 @@ mod tests {
     use serde_json::json;
 
     fn caller(tags: &[&str], grants: Value) -> Result<Caller, &'static str> {
-        Caller::from_whois(&json!({
+        let whois = json!({
             "Node": {"Name": "ci.example.ts.net.", "Tags": tags}, "UserProfile": {"LoginName": "dev@example.com"}, "CapMap": {CAPABILITY: grants},
-        }))
+        });
+        Caller::from_whois(&Whois::deserialize(whois).unwrap())
     }
 
     #[test]

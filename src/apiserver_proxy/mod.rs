@@ -9,7 +9,7 @@ mod login;
 
 pub use certificate::CertificateSource;
 
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, ConnectError};
 use crate::settings::{ProxyMode, Settings};
 use crate::tailscale::{Credentials, local::LocalApi};
 use crate::text::printable;
@@ -25,6 +25,20 @@ use tokio::task::JoinSet;
 
 const HANDSHAKE_LIMIT: Duration = Duration::from_secs(10);
 
+#[derive(Debug, thiserror::Error)]
+pub enum ProxyError {
+    #[error(transparent)]
+    Upstream(#[from] ConnectError),
+    #[error("cannot listen on 127.0.0.1:{0}: {1}; allow the port, or pass --proxy-port")]
+    Listen(u16, std::io::Error),
+    #[error(transparent)]
+    Login(#[from] login::LoginError),
+    #[error(transparent)]
+    Certificate(#[from] certificate::CertificateError),
+    #[error("cannot set up TLS: {0}")]
+    Tls(rustls::Error),
+}
+
 pub struct Proxy<'a> {
     pub mode: ProxyMode,
     pub settings: &'a Settings,
@@ -37,23 +51,24 @@ pub struct Proxy<'a> {
 }
 
 impl Proxy<'_> {
-    pub async fn run(&self) -> Result<Infallible, String> {
+    pub async fn run(&self) -> Result<Infallible, ProxyError> {
         let forwarder = Arc::new(Forwarder::new(self.mode, self.cluster, self.tailscaled.clone())?);
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, self.port)).await;
-        let listener = listener.map_err(|error| {
-            format!("cannot listen on 127.0.0.1:{}: {error}; allow the port, or pass --proxy-port", self.port)
-        })?;
-        let mut node = login::Node::new(self);
+        let listener = listener.map_err(|error| ProxyError::Listen(self.port, error))?;
+        let mut node = login::Node {
+            settings: self.settings,
+            tailscaled: &self.tailscaled,
+            credentials: self.credentials.as_ref(),
+            deadline: self.cluster.deadline,
+            told: String::new(),
+        };
         let status = node.until_running().await?;
+        let domain = status.cert_domains.into_iter().next().unwrap_or_default();
         let certificates =
-            Arc::new(certificate::Certificates::load(&self.certificate, &self.tailscaled, &status).await?);
-        let acceptor = certificates.acceptor().map_err(|error| format!("cannot set up TLS: {error}"))?;
+            Arc::new(certificate::Certificates::load(&self.certificate, &self.tailscaled, domain).await?);
+        let acceptor = certificates.acceptor().map_err(ProxyError::Tls)?;
         self.is_ready.store(true, Ordering::Relaxed);
-        tracing::info!(
-            "serving the Kubernetes API on port {} of {}",
-            self.port,
-            printable(crate::json::Json::text(&status, "Self.DNSName"))
-        );
+        tracing::info!("serving the Kubernetes API on port {} of {}", self.port, printable(&status.node.dns_name));
         let serve = async {
             let mut connections = JoinSet::new();
             loop {
@@ -79,7 +94,7 @@ impl Proxy<'_> {
         tokio::select! {
             never = serve => never,
             never = certificates.renew(&self.certificate, &self.tailscaled) => Ok(never),
-            failure = node.stay_logged_in() => failure,
+            failure = node.stay_logged_in() => Ok(failure?),
         }
     }
 }

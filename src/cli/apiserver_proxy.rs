@@ -1,12 +1,13 @@
 //! `tsk8s apiserver-proxy`, which `watch` also runs when the settings ask for it.
 
 use super::args::{Access, parse_positive_duration};
-use super::{Outcome, health, session::Session};
+use super::{health, session::Session};
 use crate::apiserver_proxy::{CertificateSource, Proxy};
 use crate::engine::observe;
 use crate::settings::{ProxyMode, Settings};
 use crate::shutdown::Shutdown;
 use crate::tailscale::local::LocalApi;
+use anyhow::{Result, bail};
 use std::convert::Infallible;
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -50,12 +51,12 @@ pub struct Args {
     access: Access,
 }
 
-pub async fn run(args: Args) -> Outcome {
+pub async fn run(args: Args) -> Result<u8> {
     let (shutdown, is_ready) = (Shutdown::on_signals(), health::serve(&args.health).await?);
     let session = Session::reading(&args.access).await?;
     let settings = observe::settings(&session.live, &session.overrides).await?.settings;
     if settings.values["APISERVER_PROXY"].0 == "false" {
-        return Err("APISERVER_PROXY is false; set it to true or noauth".into());
+        bail!("APISERVER_PROXY is false; set it to true or noauth");
     }
     match shutdown
         .unless(serve(
@@ -80,7 +81,7 @@ async fn serve(
     settings: &Settings,
     mode: ProxyMode,
     is_ready: &AtomicBool,
-) -> Result<Infallible, String> {
+) -> Result<Infallible> {
     let certificate = CertificateSource {
         files: serving.tls_cert.clone().zip(serving.tls_key.clone()),
         reload_every: serving.tls_reload,
@@ -98,10 +99,11 @@ async fn serve(
     }
     .run()
     .await
+    .map_err(Into::into)
 }
 
 /// For `watch`. The mode is read once: turning the proxy on or off also changes the Pod, which restarts it.
-pub async fn if_asked_for(access: &Access, serving: &Serving) -> Result<(), String> {
+pub async fn if_asked_for(access: &Access, serving: &Serving) -> Result<()> {
     let session = Session::reading(access).await?;
     let settings: Arc<Settings> = loop {
         match observe::settings(&session.live, &session.overrides).await {

@@ -5,6 +5,7 @@ use crate::cluster::Target;
 use crate::install::IDENTITY_TOKEN_FOLDER;
 use crate::settings::{DEFINITIONS, Origin, Overrides, parse_duration};
 use crate::tailscale::{Credentials, Material};
+use anyhow::{Context, Result, bail};
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -37,9 +38,9 @@ impl ClusterArgs {
     }
 }
 
-pub fn parse_positive_duration(text: &str) -> Result<Duration, String> {
-    parse_duration(text)
-        .and_then(|duration| if duration.is_zero() { Err("use more than zero".into()) } else { Ok(duration) })
+pub fn parse_positive_duration(text: &str) -> Result<Duration, &'static str> {
+    let duration = parse_duration(text)?;
+    if duration.is_zero() { Err("use more than zero") } else { Ok(duration) }
 }
 
 #[derive(Args, Clone)]
@@ -61,7 +62,7 @@ pub struct CredentialArgs {
 
 impl CredentialArgs {
     /// Secrets themselves have no flags, since a command line is visible to every user of a machine.
-    pub fn credentials(&self) -> Result<Option<Credentials>, String> {
+    pub fn credentials(&self) -> Result<Option<Credentials>> {
         let file = |flag: &Option<PathBuf>, name| {
             flag.clone().or_else(|| variable(name).map(PathBuf::from)).map(Material::File)
         };
@@ -79,13 +80,13 @@ impl CredentialArgs {
             (Some(token), ..) => Credentials::Token(token.into()),
             (_, Some(secret), ..) => oauth(id, Material::text(&secret)),
             (_, _, Some(token), _) => {
-                Credentials::Federated { id: id.ok_or("an identity token needs CLIENT_ID too")?, token }
+                Credentials::Federated { id: id.context("an identity token needs CLIENT_ID too")?, token }
             }
             (.., Some(secret)) => oauth(id, secret),
-            _ if id.is_some() => return Err("CLIENT_ID_FILE is set, but no secret; set CLIENT_SECRET_FILE".into()),
+            _ if id.is_some() => bail!("CLIENT_ID_FILE is set, but no secret; set CLIENT_SECRET_FILE"),
             _ => return Ok(None),
         };
-        credentials.fingerprint().map_err(|fault| fault.to_string())?;
+        credentials.fingerprint()?;
         Ok(Some(credentials))
     }
 }

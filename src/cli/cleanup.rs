@@ -2,15 +2,16 @@
 
 use super::args::{Access, Limits, Writing};
 use super::output::{Format, Output, Terminal, conclude, print};
-use super::{Outcome, session::Session};
+use super::session::Session;
 use crate::api::names::{self, annotation, first_label};
-use crate::api::{Kind, Object};
+use crate::api::{Kind, Object, Part};
 use crate::engine::{Live, Writer, observe};
-use crate::plan::{Cleanup, Options, Plan};
+use crate::plan::{Cleanup, Options, Plan, Target};
 use crate::reconcilers::Verdict;
 use crate::render::{self, Report};
 use crate::settings::parse_duration;
-use crate::world::{NodeState, Role, World, official_operator};
+use crate::world::{NodeState, Role, World};
+use anyhow::{Result, anyhow, bail};
 use serde_json::json;
 use std::collections::BTreeSet;
 use std::io::IsTerminal;
@@ -52,7 +53,7 @@ pub struct Args {
     access: Access,
 }
 
-pub async fn run(args: Args, terminal: Terminal) -> Outcome {
+pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
     let cleanup = Cleanup {
         all: args.all,
         unclaimed_services: args.unclaimed_services,
@@ -79,16 +80,15 @@ pub async fn run(args: Args, terminal: Terminal) -> Outcome {
         if must_pause {
             pause(&session, &world).await?;
         }
-        let shown: BTreeSet<String> = done.changes().map(|change| change.target()).collect();
+        let shown: BTreeSet<Target> = done.changes().map(|change| change.target()).collect();
         let work = async |writer: &Writer<Live>, mut world: World| {
             let plan = session.preview(&mut world, &options).await;
-            if let Some(new) =
-                plan.changes().map(|change| change.target()).find(|target| !args.yes && !shown.contains(target))
-            {
-                return Err(format!("the plan now also changes {new}; run cleanup again to review it"));
+            let new = plan.changes().map(|change| change.target()).find(|target| !shown.contains(target));
+            if let (Some(new), false) = (new, args.yes) {
+                bail!("the plan now also changes {new}; run cleanup again to review it");
             }
             let done = writer.apply(&mut world, &options).await;
-            writer.shutdown.reason().map_or(Ok(done), Err)
+            writer.shutdown.reason().map_or(Ok(done), |why| Err(why.into()))
         };
         let settings = observe::settings(&session.live, &session.overrides).await?;
         done = session.exclusively("cleanup", (settings, &args.writing, &args.limits), work).await?;
@@ -105,7 +105,7 @@ pub async fn run(args: Args, terminal: Terminal) -> Outcome {
 }
 
 /// Other formats keep stdout for their one document.
-fn tell(args: &Args, text: &str) -> Result<(), String> {
+fn tell(args: &Args, text: &str) -> Result<()> {
     if args.output.format == Format::Text {
         return print(text);
     }
@@ -118,14 +118,15 @@ fn unfinished(done: &Plan) -> impl Iterator<Item = String> {
     left.map(|it| format!("{} is not finished ({}); run cleanup --all again", it.key, it.verdict.detail()))
 }
 
-fn refuse_if_unsafe(args: &Args, session: &Session, world: &World) -> Result<(), String> {
+fn refuse_if_unsafe(args: &Args, session: &Session, world: &World) -> Result<()> {
     if args.release_owner.as_ref() == Some(&world.owner_id()) {
-        return Err("--release-owner names this cluster; use --all or --transfer-owner for that".into());
+        bail!("--release-owner names this cluster; use --all or --transfer-owner for that");
     }
-    if let Some(why) = official_operator(world.all(Kind::Pod).map(AsRef::as_ref))
-        .filter(|_| !args.writing.force.force && !args.dry_run)
+    if !args.writing.force.force
+        && !args.dry_run
+        && let Some(running) = world.official_operator()
     {
-        return Err(why);
+        return Err(running.into());
     }
     let host = session
         .live
@@ -137,12 +138,12 @@ fn refuse_if_unsafe(args: &Args, session: &Session, world: &World) -> Result<(),
         .trim_matches(['[', ']'])
         .trim_end_matches('.')
         .to_lowercase();
-    match args.all && is_one_of_our_proxies(&host, world) {
-        true => Err(format!(
+    if args.all && is_one_of_our_proxies(&host, world) {
+        bail!(
             "this kubeconfig reaches the cluster through {host}, which --all would remove halfway; use one that goes directly"
-        )),
-        false => Ok(()),
+        );
     }
+    Ok(())
 }
 
 fn is_one_of_our_proxies(host: &str, world: &World) -> bool {
@@ -154,7 +155,7 @@ fn is_one_of_our_proxies(host: &str, world: &World) -> bool {
     };
     let is_node = |secret: &Object| {
         NodeState::read(secret).is_ok_and(|it| {
-            is_it(it.fqdn().unwrap_or(&it.login_name)) || it.addresses.iter().any(|address| address == host)
+            is_it(it.fqdn().unwrap_or(&it.profile.login_name)) || it.addresses.iter().any(|address| address == host)
         })
     };
     let mut children = world.named_parents().flat_map(|parent| world.children(parent));
@@ -163,36 +164,36 @@ fn is_one_of_our_proxies(host: &str, world: &World) -> bool {
     children.any(|(child, role)| {
         (matches!(role, Role::State(_)) && is_node(child)) || (role == Role::Certificate && is_it(child.name()))
     }) || services.any(|id| is_it(id.hostname()))
-        || world.local(Kind::Secret, &world.settings.operator_secret).is_some_and(|secret| is_node(secret))
+        || world.operator_node().is_some_and(|node| is_it(&node.login_name))
 }
 
-fn confirm(is_confirmed: bool) -> Result<(), String> {
+fn confirm(is_confirmed: bool) -> Result<()> {
     if is_confirmed {
         return Ok(());
     }
     if !std::io::stdin().is_terminal() {
-        return Err("nothing was changed: without a terminal to ask on, cleanup needs --yes".into());
+        bail!("nothing was changed: without a terminal to ask on, cleanup needs --yes");
     }
     eprint!("Apply this plan? Type yes to go ahead: ");
     let mut answer = String::new();
     match std::io::stdin().read_line(&mut answer) {
         Ok(_) if ["y", "yes"].contains(&answer.trim().to_lowercase().as_str()) => Ok(()),
-        _ => Err("nothing was changed".into()),
+        _ => Err(anyhow!("nothing was changed")),
     }
 }
 
 /// Comes before the Lease, since a running `watch` gives that up only when paused.
-async fn pause(session: &Session, world: &World) -> Result<(), String> {
+async fn pause(session: &Session, world: &World) -> Result<()> {
     let (key, cluster) = (world.local_key(Kind::ConfigMap, names::SETTINGS), &session.live.cluster);
     let mut config_map = json!({"metadata": {"name": &*key.name, "namespace": &*key.namespace, "annotations": {annotation::PAUSED: "true"}}});
     let written = if world.get(&key).is_some() {
-        cluster.patch(&key, "", &config_map).await
+        cluster.patch(&key, Part::Object, &config_map).await
     } else {
         // Once the ConfigMap exists the official Deployment is no longer read, so its settings come along.
         config_map["data"] = json!(world.settings.stored_form());
         cluster.create(Kind::ConfigMap, &Object::from_value(Kind::ConfigMap, config_map).to_value()).await
     };
-    written.map(drop).map_err(|fault| format!("cannot pause {key}: {fault}"))
+    written.map(drop).map_err(|fault| anyhow!("cannot pause {key}: {fault}"))
 }
 
 fn what_is_left(world: &World) -> String {

@@ -1,17 +1,22 @@
 //! `tsk8s doctor`: whether the set-up can work, and the fix for each thing that cannot.
 
 use super::session::{NO_CREDENTIALS, Session};
-use super::{Outcome, args::Access, helm, output::print};
-use crate::api::{Kind, names};
+use super::{args::Access, helm, output::print};
+use crate::api::specs::{GroupType, ProxyGroupSpec};
+use crate::api::{Kind, Object, names};
 use crate::engine::{Remote, observe};
 use crate::install::{Mode, rbac};
-use crate::json::Json;
+use crate::json::to_value;
 use crate::plan::diff::safe_text;
-use crate::tailscale::Api;
+use crate::tailscale::{Api, lacks_feature};
 use crate::text::listed;
-use crate::world::{Source, World, official_operator};
+use crate::world::{Source, World};
+use anyhow::{Context, Result, anyhow, bail};
 use futures::StreamExt;
-use serde_json::json;
+use k8s_openapi::api::authorization::v1::{
+    ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec, SubjectAccessReview,
+    SubjectAccessReviewSpec, SubjectAccessReviewStatus,
+};
 
 pub const POD_IP_ADVICE: &str = "egress ProxyGroups and DNSConfig records hold Pod IPs, so on a schedule they lose traffic from a Pod's replacement until the next run; use `tsk8s watch` for them";
 
@@ -42,13 +47,13 @@ impl Checkup {
         self.add("warn", topic, finding);
     }
 
-    fn check(&mut self, topic: &str, result: Result<String, String>) {
+    fn check(&mut self, topic: &str, result: Result<String>) {
         self.has_failed |= result.is_err();
-        self.add(if result.is_ok() { "ok" } else { "FAIL" }, topic, &result.unwrap_or_else(|fix| fix));
+        self.add(if result.is_ok() { "ok" } else { "FAIL" }, topic, &result.unwrap_or_else(|fix| format!("{fix:#}")));
     }
 }
 
-pub async fn run(args: Args) -> Outcome {
+pub async fn run(args: Args) -> Result<u8> {
     let mut checkup = Checkup::default();
     let session = Session::reading(&args.access).await?;
     let namespace = &session.overrides.namespace;
@@ -61,26 +66,28 @@ pub async fn run(args: Args) -> Outcome {
             world
         }
         Err(why) => {
-            checkup.check("settings", Err(why));
+            checkup.check("settings", Err(why.into()));
             World::new(crate::settings::Settings::resolve(&session.overrides, None, None)?, jiff::Timestamp::now())
         }
     };
-    world.settings.notes.iter().for_each(|note| checkup.warn("settings", note));
+    world.settings.notes.iter().for_each(|note| checkup.warn("settings", &note.to_string()));
     if world.is_paused() {
         checkup.warn("pause", "nothing is written; remove the annotation tsk8s/paused from ConfigMap tsk8s to go on");
     }
     checkup.check("RBAC", rights(&args, &session, &world).await);
-    match observe::fill(&session.live, &session.overrides, &mut world, async { Ok(()) }).await {
+    match observe::fill(&session.live, &session.overrides, &mut world).await {
         Ok(_) => objects(&mut checkup, &args, &session, &world).await,
-        Err(why) => checkup.check("cluster", Err(why)),
+        Err(why) => checkup.check("cluster", Err(why.into())),
     }
     session.live.configure(&world);
     for tailnet in [""].into_iter().chain(world.all(Kind::Tailnet).map(|tailnet| tailnet.name())) {
         let topic = if tailnet.is_empty() { "credentials".to_owned() } else { format!("Tailnet/{tailnet}") };
         match session.live.client(tailnet) {
             Ok(client) => checkup.check(&topic, scopes(&client, args.mode).await),
-            Err(gap) if gap.is_fault() => checkup.check(&topic, Err(gap.why)),
-            Err(_) if tailnet.is_empty() && args.mode != Mode::Ci => checkup.check(&topic, Err(NO_CREDENTIALS.into())),
+            Err(gap) if gap.is_failure() => checkup.check(&topic, Err(gap.into())),
+            Err(_) if tailnet.is_empty() && args.mode != Mode::Ci => {
+                checkup.check(&topic, Err(anyhow!(NO_CREDENTIALS)))
+            }
             Err(gap) => checkup.warn(&topic, &format!("not checked: {}", gap.why)),
         }
     }
@@ -99,7 +106,7 @@ async fn objects(checkup: &mut Checkup, args: &Args, session: &Session, world: &
         "proxies' identity",
         match listed(needed.iter().filter(|key| world.get(key).is_none())).as_str() {
             "" => Ok("ServiceAccount proxies and its RBAC exist".into()),
-            missing => Err(format!("proxies cannot start without {missing}; apply `tsk8s manifests`")),
+            missing => Err(anyhow!("proxies cannot start without {missing}; apply `tsk8s manifests`")),
         },
     );
     let class = Kind::IngressClass.key("", &world.settings.ingress_class);
@@ -108,11 +115,14 @@ async fn objects(checkup: &mut Checkup, args: &Args, session: &Session, world: &
     }
     checkup.check(
         "ledger",
-        world.ledger().map(|_| format!("readable; the owner ID is {}", world.owner_id())).map_err(Clone::clone),
+        world
+            .ledger()
+            .map(|_| format!("readable; the owner ID is {}", world.owner_id()))
+            .map_err(|error| error.clone().into()),
     );
     checkup.check(
         "official operator",
-        official_operator(world.all(Kind::Pod).map(AsRef::as_ref)).map_or(Ok("not running".into()), Err),
+        world.official_operator().map_or(Ok("not running".into()), |running| Err(running.into())),
     );
     match helm::exposed(&session.live.cluster, namespace).await {
         Err(fault) => checkup.warn("Helm", &format!("not checked: {fault}")),
@@ -121,7 +131,9 @@ async fn objects(checkup: &mut Checkup, args: &Args, session: &Session, world: &
             checkup.warn("Helm", &format!("`helm uninstall {release}` would delete {}; {fix}", listed(objects)));
         }),
     }
-    let has_egress_group = world.all(Kind::ProxyGroup).any(|group| group.body().text("spec.type") == "egress");
+    let is_egress =
+        |group: &Object| group.spec::<ProxyGroupSpec>().is_ok_and(|spec| spec.group_type == GroupType::Egress);
+    let has_egress_group = world.all(Kind::ProxyGroup).any(|group| is_egress(group));
     if args.mode == Mode::Cronjob && (has_egress_group || world.all(Kind::DnsConfig).next().is_some()) {
         let operators =
             Source { selector: format!("{}=tsk8s", names::label::APP_NAME), ..Source::all(Kind::Deployment) };
@@ -132,7 +144,7 @@ async fn objects(checkup: &mut Checkup, args: &Args, session: &Session, world: &
     }
 }
 
-async fn rights(args: &Args, session: &Session, world: &World) -> Result<String, String> {
+async fn rights(args: &Args, session: &Session, world: &World) -> Result<String> {
     let (needs, namespace) = (rbac::needed(args.mode, &world.settings, false), world.settings.namespace.as_str());
     let mut questions = Vec::new();
     for (rule, scope) in
@@ -142,30 +154,22 @@ async fn rights(args: &Args, session: &Session, world: &World) -> Result<String,
             rule.resources.iter().flat_map(|resource| rule.verbs.iter().map(move |verb| (resource, verb)))
         {
             let (plural, subresource) = resource.split_once('/').unwrap_or((resource, ""));
-            let attributes = json!({"group": rule.group, "resource": plural, "subresource": subresource, "verb": verb, "namespace": scope, "name": rule.names.first()});
+            let attributes = ResourceAttributes {
+                group: Some(rule.group.into()),
+                resource: Some(plural.into()),
+                subresource: Some(subresource.into()),
+                verb: Some(verb.to_string()),
+                namespace: Some(scope.into()),
+                name: rule.names.first().cloned(),
+                ..Default::default()
+            };
             questions.push((format!("{verb} {resource}"), attributes));
         }
     }
-    let kind = if args.service_account.is_some() { "SubjectAccessReview" } else { "SelfSubjectAccessReview" };
-    let ask = async |(right, attributes): (String, serde_json::Value)| {
-        let mut review =
-            json!({"apiVersion": "authorization.k8s.io/v1", "kind": kind, "spec": {"resourceAttributes": attributes}});
-        if let Some(account) = &args.service_account {
-            review.put("spec.user", format!("system:serviceaccount:{namespace}:{account}"));
-            review.put(
-                "spec.groups",
-                json!([
-                    "system:authenticated",
-                    "system:serviceaccounts",
-                    format!("system:serviceaccounts:{namespace}")
-                ]),
-            );
-        }
-        let path = format!("/apis/authorization.k8s.io/v1/{}s", kind.to_lowercase());
-        let reply = session.live.cluster.call(http::Method::POST, &path, Some(&review)).await;
-        reply
-            .map(|reply| (*reply.at("status.allowed") != true).then_some(right))
-            .map_err(|fault| format!("cannot ask: {fault}"))
+    let ask = async |(right, attributes): (String, ResourceAttributes)| {
+        let is_allowed =
+            is_allowed(session, args.service_account.as_deref(), attributes).await.context("cannot ask")?;
+        anyhow::Ok((!is_allowed).then_some(right))
     };
     let denied: Vec<Option<String>> =
         futures::TryStreamExt::try_collect(futures::stream::iter(questions).map(ask).buffered(16)).await?;
@@ -176,16 +180,38 @@ async fn rights(args: &Args, session: &Session, world: &World) -> Result<String,
         [] => Ok(format!("{who} has every right that {mode} mode needs")),
         denied => {
             let more = if denied.len() > 8 { format!(" and {} more", denied.len() - 8) } else { String::new() };
-            Err(format!("{who} cannot {}{more}; apply `tsk8s manifests --mode {mode}`", listed(denied.iter().take(8))))
+            Err(anyhow!("{who} cannot {}{more}; apply `tsk8s manifests --mode {mode}`", listed(denied.iter().take(8))))
         }
     }
 }
 
-async fn scopes(client: &crate::tailscale::Client, mode: Mode) -> Result<String, String> {
+/// Asks about a ServiceAccount in the operator's namespace, or else about this identity.
+async fn is_allowed(session: &Session, account: Option<&str>, attributes: ResourceAttributes) -> Result<bool> {
+    let (namespace, resource_attributes) = (&session.overrides.namespace, Some(attributes));
+    let (plural, review) = if let Some(account) = account {
+        let groups = ["system:authenticated", "system:serviceaccounts", &format!("system:serviceaccounts:{namespace}")];
+        let spec = SubjectAccessReviewSpec {
+            user: Some(format!("system:serviceaccount:{namespace}:{account}")),
+            groups: Some(groups.map(str::to_owned).into()),
+            resource_attributes,
+            ..Default::default()
+        };
+        ("subjectaccessreviews", to_value(&SubjectAccessReview { spec, ..Default::default() }))
+    } else {
+        let spec = SelfSubjectAccessReviewSpec { resource_attributes, non_resource_attributes: None };
+        ("selfsubjectaccessreviews", to_value(&SelfSubjectAccessReview { spec, ..Default::default() }))
+    };
+    let path = format!("/apis/authorization.k8s.io/v1/{plural}");
+    let mut reply = session.live.cluster.call(http::Method::POST, &path, Some(&review)).await?;
+    let status = reply.get_mut("status").map(serde_json::Value::take).unwrap_or_default();
+    Ok(serde_json::from_value::<SubjectAccessReviewStatus>(status)?.allowed)
+}
+
+async fn scopes(client: &crate::tailscale::Client, mode: Mode) -> Result<String> {
     let granted = client
         .scopes()
         .await
-        .map_err(|fault| format!("{fault}; check the client's ID and secret, and OPERATOR_LOGIN_SERVER"))?;
+        .map_err(|fault| anyhow!("{fault}; check the client's ID and secret, and OPERATOR_LOGIN_SERVER"))?;
     let suffixes: &[&str] = if mode == Mode::Ci { &["", ":read"] } else { &[""] };
     if let Some(granted) = &granted {
         let has = |scope: &str| {
@@ -200,13 +226,13 @@ async fn scopes(client: &crate::tailscale::Client, mode: Mode) -> Result<String,
                 .map(|scope| format!("{scope}{}", suffixes[suffixes.len() - 1])),
         );
         if !missing.is_empty() {
-            return Err(format!("they lack the scopes {missing}; make a client that has them in the admin console"));
+            bail!("they lack the scopes {missing}; make a client that has them in the admin console");
         }
     }
     let (devices, keys, services) = futures::join!(client.devices(), client.usable_keys(), client.services());
-    let services = services.err().filter(|fault| !fault.message.contains("feature unavailable"));
+    let services = services.err().filter(|fault| !lacks_feature(fault));
     match devices.err().or(keys.err()).or(services) {
-        Some(fault) => Err(format!("the API refused a list: {fault}")),
+        Some(fault) => Err(anyhow!("the API refused a list: {fault}")),
         None => Ok(granted.map_or("the API token can list devices, keys and Services".into(), |scopes| {
             format!("they work, with the scopes {scopes}")
         })),

@@ -1,6 +1,7 @@
 //! `/healthz`, `/readyz` and `/metrics`.
 
 use crate::metrics::METRICS;
+use anyhow::{Result, anyhow};
 use bytes::Bytes;
 use http_body_util::Full;
 use hyper_util::rt::{TokioIo, TokioTimer};
@@ -17,7 +18,7 @@ pub struct Args {
 }
 
 /// Returns the flag behind `/readyz`.
-pub async fn serve(Args { listen }: &Args) -> Result<Arc<AtomicBool>, String> {
+pub async fn serve(Args { listen }: &Args) -> Result<Arc<AtomicBool>> {
     let is_ready = Arc::new(AtomicBool::new(false));
     let bound = match listen.strip_prefix(':') {
         _ if listen.is_empty() => return Ok(is_ready),
@@ -28,7 +29,7 @@ pub async fn serve(Args { listen }: &Args) -> Result<Arc<AtomicBool>, String> {
         None => TcpListener::bind(listen).await,
     };
     let listener =
-        bound.map_err(|error| format!("cannot listen on {listen}: {error}; choose another address with --listen"))?;
+        bound.map_err(|error| anyhow!("cannot listen on {listen}: {error}; choose another address with --listen"))?;
     let flag = is_ready.clone();
     tokio::spawn(async move {
         loop {

@@ -2,7 +2,7 @@
 //!
 //! Helm goes by the manifest that it stored with the release. Annotating the live objects does not stop it.
 
-use crate::api::{Object, decode_entry};
+use crate::api::Object;
 use crate::cluster::Cluster;
 use crate::fault::Fault;
 use crate::json::Json;
@@ -35,7 +35,7 @@ pub async fn exposed(cluster: &Cluster, namespace: &str) -> Result<Vec<(String, 
 }
 
 fn manifest(secret: &Object) -> Option<String> {
-    let zipped = BASE64_STANDARD.decode(decode_entry(secret.body().at("data.release"))).ok()?;
+    let zipped = BASE64_STANDARD.decode(secret.entries().ok()?.get("release")?).ok()?;
     let release: Value =
         serde_json::from_reader(flate2::read::GzDecoder::new(&zipped[..]).take(MAX_RELEASE_BYTES)).ok()?;
     Some(release.text("manifest").to_owned())

@@ -1,11 +1,12 @@
 //! `tsk8s manifests`.
 
 use super::args::{ClusterArgs, SettingArgs};
-use super::{Outcome, output::print};
-use crate::api::{Kind, names};
+use super::output::print;
+use crate::api::{Kind, names, official};
 use crate::install::{CredentialMount, Install, Mode};
-use crate::json::Json;
-use crate::settings::{Origin, Settings, official_container};
+use crate::settings::{Note, Origin, Settings};
+use anyhow::{Context, Result, anyhow, bail};
+use k8s_openapi::api::apps::v1::DeploymentSpec;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,24 +46,24 @@ pub struct Args {
     settings: SettingArgs,
 }
 
-pub async fn run(mut args: Args) -> Outcome {
+pub async fn run(mut args: Args) -> Result<u8> {
     let mut overrides = args.settings.0;
     let mut credentials = CredentialMount::oauth();
     let (mut crds, mut official): (Vec<Kind>, _) = (Kind::custom().filter(|_| !args.no_crds).collect(), None);
     if args.from_operator {
         let cluster = args.cluster.target().connect().await?;
         let read =
-            async |key: crate::api::Key| cluster.get(&key).await.map_err(|fault| format!("cannot read {key}: {fault}"));
+            async |key: crate::api::Key| cluster.get(&key).await.map_err(|fault| anyhow!("cannot read {key}: {fault}"));
         let key = Kind::Deployment.key(&overrides.namespace, names::OFFICIAL_DEPLOYMENT);
-        let missing = || format!("{key} is not the official operator's Deployment; check --operator-namespace");
+        let missing = || anyhow!("{key} is not the official operator's Deployment; check --operator-namespace");
         let deployment = read(key.clone()).await?.ok_or_else(missing)?;
-        let (body, container) = (deployment.body(), official_container(&deployment).ok_or_else(missing)?);
-        credentials = CredentialMount::copied(body.at("spec.template.spec"), &container);
-        if args.mode != Mode::Ci {
-            args.service_account.get_or_insert_with(|| {
-                crate::proxy::replicas::or_default(body.text("spec.template.spec.serviceAccountName"), "default")
-                    .to_owned()
-            });
+        let name = official::container(&deployment).ok_or_else(missing)?.name;
+        let pod =
+            deployment.spec::<DeploymentSpec>().with_context(|| key.to_string())?.template.spec.unwrap_or_default();
+        let container = pod.containers.iter().find(|container| container.name == name).ok_or_else(missing)?;
+        credentials = CredentialMount::copied(&pod, container);
+        if args.mode != Mode::Ci && args.service_account.is_none() {
+            args.service_account = pod.service_account_name.filter(|name| !name.is_empty()).or(Some("default".into()));
         }
         args.allow_impersonation |=
             read(Kind::ServiceAccount.key(&overrides.namespace, names::AUTH_PROXY_ACCOUNT)).await?.is_some();
@@ -79,25 +80,20 @@ pub async fn run(mut args: Args) -> Outcome {
         overrides.values.entry("OPERATOR_SERVICE_ACCOUNT_NAME").or_insert((account.clone(), Origin::Flag));
     }
     let settings = Settings::resolve(&overrides, None, official.as_ref())?;
-    settings.notes.iter().filter(|note| note.starts_with("the official")).for_each(|note| tracing::warn!("{note}"));
+    settings.notes.iter().filter(|note| matches!(note, Note::NotCopied(_))).for_each(|note| tracing::warn!("{note}"));
     let account = args.service_account.as_deref().unwrap_or(if args.mode == Mode::Ci {
         "tsk8s-ci"
     } else {
         &settings.service_account
     });
     if let Some(problem) = crate::api::validate::image("--image", &args.image) {
-        return Err(problem.to_string());
+        bail!("{problem}");
     }
     if !crate::api::validate::is_object_name(account) {
-        return Err(format!(
-            "--service-account: {account:?} cannot be a name; use lowercase letters, digits and hyphens"
-        ));
+        bail!("--service-account: {account:?} cannot be a name; use lowercase letters, digits and hyphens");
     }
     if args.schedule.split_whitespace().count() != 5 && !args.schedule.starts_with('@') {
-        return Err(format!(
-            "--schedule: {:?} is not a cron schedule; write five fields, such as \"*/5 * * * *\"",
-            args.schedule
-        ));
+        bail!("--schedule: {:?} is not a cron schedule; write five fields, such as \"*/5 * * * *\"", args.schedule);
     }
     let (mode, image, schedule, allow_impersonation) =
         (args.mode, &args.image, &args.schedule, args.allow_impersonation);

@@ -11,12 +11,14 @@ mod manifests;
 mod output;
 mod plan;
 mod reconcile;
+mod runtime;
 mod session;
 mod status;
 mod watch;
 
 use crate::api::Kind;
 use crate::plan::diff::safe_text;
+use anyhow::Result;
 use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
 use output::{Terminal, print};
 use std::process::ExitCode;
@@ -71,9 +73,6 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// An exit code, or a message with which to exit 1.
-type Outcome = Result<u8, String>;
-
 /// Runs the command line that this process was started with.
 pub fn run() -> ExitCode {
     let cli = match Cli::try_parse() {
@@ -87,24 +86,21 @@ pub fn run() -> ExitCode {
     let terminal = Terminal::new(cli.color);
     crate::logging::start(cli.log_format == LogFormat::Json, terminal.stderr_color);
     let _ = crate::tls::provider().install_default();
-    let outcome = runtime().and_then(|runtime| {
+    let outcome = runtime::new().and_then(|runtime| {
         let outcome = runtime.block_on(cli.command.run(terminal));
         // A DNS lookup that outlived its limit must not hold up the exit.
         runtime.shutdown_background();
         outcome
     });
     ExitCode::from(outcome.unwrap_or_else(|error| {
-        tracing::error!("{}", safe_text(&error));
+        tracing::error!("{}", safe_text(&format!("{error:#}")));
         1
     }))
 }
 
-fn runtime() -> Result<tokio::runtime::Runtime, String> {
-    tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(|error| format!("cannot start: {error}"))
-}
-
 impl Command {
-    async fn run(self, terminal: Terminal) -> Outcome {
+    /// Returns the exit code. An error means 1.
+    async fn run(self, terminal: Terminal) -> Result<u8> {
         if !matches!(self, Command::Crds | Command::Completions { .. } | Command::Manifests(_)) {
             tracing::info!("tsk8s {}", env!("CARGO_PKG_VERSION"));
         }

@@ -2,6 +2,7 @@
 
 use super::args::variable;
 use crate::render::{self, Report, text::Look};
+use anyhow::{Result, anyhow};
 use clap::{ColorChoice, ValueEnum};
 use std::io::{BufWriter, ErrorKind, IsTerminal, StdoutLock, Write};
 
@@ -45,7 +46,7 @@ pub struct Output {
 }
 
 impl Output {
-    pub fn show(&self, report: &Report, terminal: Terminal) -> Result<(), String> {
+    pub fn show(&self, report: &Report, terminal: Terminal) -> Result<()> {
         for mistake in &report.mistakes {
             let _ = writeln!(std::io::stderr(), "{}", render::mistakes::shown(mistake, terminal.stderr_color));
         }
@@ -59,15 +60,15 @@ impl Output {
     }
 }
 
-pub fn print(text: &str) -> Result<(), String> {
+pub fn print(text: &str) -> Result<()> {
     to_stdout(|out| out.write_all(text.as_bytes()))
 }
 
 /// A reader that has seen enough, such as `head`, is no failure.
-fn to_stdout(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> std::io::Result<()>) -> Result<(), String> {
+fn to_stdout(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> std::io::Result<()>) -> Result<()> {
     let mut out = BufWriter::new(std::io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(format!("cannot write the output: {error}")),
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(anyhow!("cannot write the output: {error}")),
         _ => Ok(()),
     }
 }

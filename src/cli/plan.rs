@@ -2,15 +2,17 @@
 
 use super::args::{Access, Force, Scope};
 use super::output::{Output, Terminal, conclude};
-use super::{Outcome, session::Session};
+use super::session::Session;
 use crate::api::{Key, Kind, Problem};
 use crate::engine::{Live, preview};
 use crate::input::{self, Manifests, Mistake, Namespaces};
 use crate::plan::{Options, Plan};
+use crate::proxy::Obstacle;
 use crate::reconcilers::Verdict;
 use crate::render::Report;
 use crate::settings::{Overrides, Settings};
 use crate::world::World;
+use anyhow::{Result, bail};
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
@@ -44,7 +46,7 @@ pub struct Args {
     access: Access,
 }
 
-pub async fn run(args: Args, terminal: Terminal) -> Outcome {
+pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
     let overrides = &args.access.settings.0;
     let options = Options { only: args.scope.only.clone(), force: args.force.force, cleanup: None };
     let session = if args.offline { None } else { Some(Session::reading(&args.access).await?) };
@@ -76,7 +78,7 @@ async fn with_files(
     mut world: World,
     options: &Options,
     overrides: &Overrides,
-) -> Result<Report, String> {
+) -> Result<Report> {
     let remote: Option<&Live> = session.map(|session| &session.live);
     let default = args
         .namespace
@@ -85,7 +87,7 @@ async fn with_files(
         .unwrap_or("default");
     let namespaces = Namespaces { default, operator: &overrides.namespace };
     let (mut manifests, base) = (Manifests::read(&args.files, &namespaces), Manifests::read(&args.base, &namespaces));
-    // The base is history: its faults cannot be mended any more, unless it cannot be read at all.
+    // The base is history: its mistakes cannot be mended any more, unless it cannot be read at all.
     let mut mistakes = std::mem::take(&mut manifests.mistakes);
     let is_complete = !mistakes.iter().any(|mistake| mistake.is_error);
     mistakes.extend(
@@ -108,20 +110,20 @@ async fn with_files(
         input::delete(&mut world, key);
     }
     if let Some(absent) = args.delete.iter().find(|key| !input::delete(&mut world, key) && before.get(key).is_none()) {
-        return Err(format!("--delete {absent}: there is no such object"));
+        bail!("--delete {absent}: there is no such object");
     }
-    if let Err(fault) = world.refresh_settings(overrides) {
-        let manifest = manifests.objects.values().find(|it| it.key.kind == Kind::ConfigMap).ok_or(&fault)?;
-        mistakes.push(manifest.mistake(
-            &Problem::new(format!("data[{}]", fault.split(' ').next().unwrap_or_default()), fault.as_str()),
-            true,
-        ));
+    if let Err(error) = world.refresh_settings(overrides) {
+        let Some(manifest) = manifests.objects.values().find(|it| it.key.kind == Kind::ConfigMap) else {
+            return Err(error.into());
+        };
+        mistakes.push(manifest.mistake(&Problem::new(format!("data[{}]", error.name()), error.to_string()), true));
     }
     let mut plan = preview(&mut world, options, remote).await;
     if session.is_none() {
         plan.gaps.insert(crate::world::Gap::unchecked(crate::engine::OFFLINE));
     } else {
         set_apart(&mut plan, &mut existing, &manifests);
+        plan.notes.extend(before.official_operator().map(|running| running.to_string()));
     }
     locate(&mut plan, &manifests, &mut mistakes);
     mistakes
@@ -152,14 +154,11 @@ fn set_apart(plan: &mut Plan, existing: &mut Plan, manifests: &Manifests) {
     existing.resources.retain(|_, it| {
         !it.changes.is_empty()
             || !it.warnings.is_empty()
-            || matches!(it.verdict, Verdict::Invalid(_) | Verdict::Failed(_) | Verdict::Missing(_))
+            || it.verdict.obstacle().is_some_and(|obstacle| !matches!(obstacle, Obstacle::Waiting(_)))
     });
-    plan.gaps.extend(existing.gaps.extract_if(.., |gap| !gap.is_fault()));
+    plan.gaps.extend(existing.gaps.extract_if(.., |gap| !gap.is_failure()));
     plan.gaps.retain(|gap| !existing.gaps.contains(gap));
-    std::mem::take(&mut existing.notes)
-        .into_iter()
-        .filter(|note| note.contains("official operator"))
-        .for_each(|note| plan.note(note));
+    existing.notes.clear();
     existing.is_paused = false;
 }
 
@@ -168,12 +167,8 @@ fn locate(plan: &mut Plan, manifests: &Manifests, mistakes: &mut Vec<Mistake>) {
     for (resource, manifest) in
         plan.resources.values_mut().filter_map(|it| manifests.objects.get(&it.key).map(|manifest| (it, manifest)))
     {
-        let problems = match &resource.verdict {
-            Verdict::Invalid(problems) => problems.clone(),
-            Verdict::Missing(problem) => vec![problem.clone()],
-            _ => Vec::new(),
-        };
-        let warnings = resource.warnings.iter().map(|warning| (warning.problem.clone(), warning.reason == "NameTaken"));
+        let problems = resource.verdict.obstacle().map_or(&[][..], Obstacle::problems).to_vec();
+        let warnings = resource.warnings.iter().map(|warning| (warning.problem.clone(), warning.fails_review));
         for (problem, is_error) in problems.into_iter().map(|problem| (problem, true)).chain(warnings) {
             if !mistakes.iter().any(|told| told.object.as_ref() == Some(&resource.key) && told.field == problem.field) {
                 mistakes.push(manifest.mistake(&problem, is_error));

@@ -2,7 +2,7 @@
 
 use super::args::{Access, Limits, Scope, Writing};
 use super::output::{Format, Output, Terminal, conclude, print};
-use super::{Outcome, session::Session};
+use super::session::Session;
 use crate::api::Kind;
 use crate::api::names::label;
 use crate::engine::events::Reporter;
@@ -12,6 +12,7 @@ use crate::plan::diff::safe_text;
 use crate::plan::{Options, Plan};
 use crate::render::{self, Report};
 use crate::world::World;
+use anyhow::{Result, anyhow};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -37,20 +38,26 @@ pub struct Args {
     access: Access,
 }
 
-pub async fn run(args: Args, terminal: Terminal) -> Outcome {
+pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
     let started = Instant::now();
     let result = reconcile(&args, terminal).await;
     match &result {
-        Ok((done, _)) => engine::record(done, started.elapsed()),
+        Ok((done, _)) => engine::update_metrics(done, started.elapsed()),
         Err(_) => drop(METRICS.errors.inc()),
     }
     let written = args.metrics_file.as_deref().map_or(Ok(()), write_metrics);
     let (done, interruption) = result?;
-    Ok(conclude(done.errors(args.scope.ignore_invalid).into_iter().chain(interruption).chain(written.err()).collect()))
+    Ok(conclude(
+        done.errors(args.scope.ignore_invalid)
+            .into_iter()
+            .chain(interruption)
+            .chain(written.err().map(|error| error.to_string()))
+            .collect(),
+    ))
 }
 
 /// Returns what was done, and why the run ended early if it did.
-async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<String>), String> {
+async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<String>)> {
     let options = Options { only: args.scope.only.clone(), force: args.writing.force.force, cleanup: None };
     let session = Session::writing(&args.access).await?;
     let settings = observe::settings(&session.live, &session.overrides).await?;
@@ -65,7 +72,7 @@ async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<Stri
                 .shutdown
                 .unless(session.preview(&mut world, &options))
                 .await
-                .map_err(|why| format!("{why} while planning"))?,
+                .map_err(|why| anyhow!("{why} while planning"))?,
         );
         if args.output.format == Format::Text {
             args.output.show(&report, terminal)?;
@@ -85,8 +92,10 @@ async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<Stri
         }
         let waiting =
             crate::text::listed(done.waiting().take(5).map(|it| format!("{} is {}", it.key, it.verdict.detail())));
-        let interruption =
-            writer.shutdown.reason().map(|why| if waiting.is_empty() { why } else { format!("{why}: {waiting}") });
+        let interruption = writer
+            .shutdown
+            .reason()
+            .map(|why| if waiting.is_empty() { why.to_string() } else { format!("{why}: {waiting}") });
         let report = Report::of(done);
         match args.output.format {
             Format::Text if has_work || args.wait => print(&format!("{}\n", render::text::outcome(&report.plan)))?,
@@ -104,7 +113,7 @@ async fn wait(
     options: &Options,
     world: &mut World,
     done: &mut Plan,
-) -> Result<(), String> {
+) -> Result<()> {
     let progress = indicatif::ProgressBar::new_spinner();
     progress.enable_steady_tick(Duration::from_millis(120));
     while done.errors(true).is_empty() {
@@ -136,13 +145,12 @@ fn advise(session: &Session, world: &World) {
     if holds_pod_ips {
         tracing::warn!("{}", super::doctor::POD_IP_ADVICE);
     }
-    let search = std::fs::read_to_string("/etc/resolv.conf")
-        .ok()
-        .filter(|_| session.live.cluster.is_inside && world.settings.cluster_domain.is_none());
-    if let Some(domain) = search
-        .as_ref()
-        .and_then(|text| text.split_whitespace().find_map(|name| name.strip_prefix("svc.")))
-        .filter(|it| *it != "cluster.local")
+    if !session.live.cluster.is_inside || world.settings.cluster_domain.is_some() {
+        return;
+    }
+    let search = std::fs::read_to_string("/etc/resolv.conf").unwrap_or_default();
+    if let Some(domain) = search.split_whitespace().find_map(|name| name.strip_prefix("svc."))
+        && domain != "cluster.local"
     {
         tracing::warn!(
             "this Pod's DNS domain is {}; put that in ConfigMap tsk8s as TSK8S_CLUSTER_DOMAIN",
@@ -152,9 +160,9 @@ fn advise(session: &Session, world: &World) {
 }
 
 /// Through a rename, so that a collector never reads half a file.
-fn write_metrics(file: &Path) -> Result<(), String> {
+fn write_metrics(file: &Path) -> Result<()> {
     let partial = file.with_added_extension("partial");
     std::fs::write(&partial, METRICS.text())
         .and_then(|()| std::fs::rename(&partial, file))
-        .map_err(|error| format!("cannot write {}: {error}", file.display()))
+        .map_err(|error| anyhow!("cannot write {}: {error}", file.display()))
 }

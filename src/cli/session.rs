@@ -1,13 +1,13 @@
 //! A command's connection to a cluster and its tailnets, and what a one-shot writer does around its work.
 
 use super::args::{Access, Limits, Writing};
-use crate::api::Kind;
 use crate::cluster::lease::Contender;
 use crate::engine::{self, Live, Writer, observe};
 use crate::plan::{Options, Plan};
 use crate::settings::Overrides;
-use crate::shutdown::Shutdown;
-use crate::world::{World, official_operator};
+use crate::shutdown::{Interruption, Shutdown};
+use crate::world::World;
+use anyhow::{Result, anyhow, bail};
 use std::cell::RefCell;
 use std::time::Duration;
 
@@ -22,26 +22,26 @@ pub struct Session {
 }
 
 impl Session {
-    pub async fn reading(access: &Access) -> Result<Session, String> {
+    pub async fn reading(access: &Access) -> Result<Session> {
         Session::open(access, true).await
     }
 
-    pub async fn writing(access: &Access) -> Result<Session, String> {
+    pub async fn writing(access: &Access) -> Result<Session> {
         Session::open(access, false).await
     }
 
-    async fn open(access: &Access, read_only: bool) -> Result<Session, String> {
+    async fn open(access: &Access, read_only: bool) -> Result<Session> {
         let credentials = access.credentials.credentials()?;
         if credentials.is_none() && !read_only {
-            return Err(NO_CREDENTIALS.into());
+            bail!(NO_CREDENTIALS);
         }
         let overrides = access.settings.0.clone();
         let cluster = access.cluster.target().connect().await?;
         Ok(Session { live: Live::new(cluster, &overrides.namespace, credentials, read_only), overrides })
     }
 
-    pub async fn observe(&self) -> Result<World, String> {
-        observe::everything(&self.live, &self.overrides).await
+    pub async fn observe(&self) -> Result<World> {
+        Ok(observe::everything(&self.live, &self.overrides).await?)
     }
 
     /// What applying would do. `world` keeps what had to be found out.
@@ -54,14 +54,10 @@ impl Session {
     }
 
     pub fn annotate(&self, plan: &mut Plan, world: &World) {
-        official_operator(world.all(Kind::Pod).map(AsRef::as_ref)).into_iter().for_each(|why| plan.note(why));
-        if world.is_blind() {
+        plan.notes.extend(world.official_operator().map(|running| running.to_string()));
+        if world.secrets_unreadable() {
             // That a Secret is missing from view says nothing about whether it exists.
-            let is_established = |key| {
-                world
-                    .get(key)
-                    .is_none_or(|it| it.meta.finalizers.iter().any(|name| crate::api::names::finalizer::is_ours(name)))
-            };
+            let is_established = |key| world.get(key).is_none_or(|it| it.has_our_finalizer());
             plan.resources
                 .iter_mut()
                 .filter(|(key, _)| is_established(key))
@@ -74,11 +70,10 @@ impl Session {
         &self,
         command: &str,
         (mut world, writing, limits): (World, &Writing, &Limits),
-        work: impl AsyncFnOnce(&Writer<Live>, World) -> Result<T, String>,
-    ) -> Result<T, String> {
+        work: impl AsyncFnOnce(&Writer<Live>, World) -> Result<T>,
+    ) -> Result<T> {
         let shutdown = Shutdown::on_signals();
-        let overdue = format!("--timeout of {} ran out", humantime::format_duration(limits.timeout));
-        shutdown.request_after(limits.timeout, overdue.clone());
+        shutdown.time_out_after(limits.timeout);
         let held = RefCell::new(None);
         let acquire = async {
             let lease = Contender::new(&self.live.cluster, &self.overrides.namespace, command)
@@ -88,17 +83,18 @@ impl Session {
             let (ended, shutdown) = (lease.tenure.ended.clone(), shutdown.clone());
             tokio::spawn(async move { shutdown.request(ended.requested().await) });
             held.replace(Some(lease));
-            Ok(())
+            anyhow::Ok(())
         };
         let run = async {
-            let observed = shutdown.unless(observe::fill(&self.live, &self.overrides, &mut world, acquire)).await;
+            let observed =
+                shutdown.unless(observe::fill_once_permitted(&self.live, &self.overrides, &mut world, acquire)).await;
             observed.map_err(|why| {
-                format!("{why} while reading the cluster and the tailnet, or waiting for the Lease")
+                anyhow!("{why} while reading the cluster and the tailnet, or waiting for the Lease")
             })??;
-            if let Some(why) =
-                official_operator(world.all(Kind::Pod).map(AsRef::as_ref)).filter(|_| !writing.force.force)
+            if !writing.force.force
+                && let Some(running) = world.official_operator()
             {
-                return Err(why);
+                return Err(running.into());
             }
             let writer = Writer {
                 remote: &self.live,
@@ -110,7 +106,7 @@ impl Session {
         };
         let result = tokio::time::timeout(limits.timeout + LAST_WRITE, run)
             .await
-            .unwrap_or_else(|_| Err(format!("{overdue} while a write was unanswered")));
+            .unwrap_or_else(|_| Err(anyhow!("{} while a write was unanswered", Interruption::Timeout(limits.timeout))));
         if let Some(lease) = held.take() {
             lease.release().await;
         }

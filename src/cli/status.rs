@@ -1,11 +1,12 @@
 //! `tsk8s status`.
 
 use super::output::{conclude, print};
-use super::{Outcome, args::Access, session::Session};
+use super::{args::Access, session::Session};
 use crate::api::Kind;
 use crate::plan::Options;
 use crate::render::status;
 use crate::world::Source;
+use anyhow::Result;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Format {
@@ -22,11 +23,11 @@ pub struct Args {
     access: Access,
 }
 
-pub async fn run(args: Args) -> Outcome {
+pub async fn run(args: Args) -> Result<u8> {
     let session = Session::reading(&args.access).await?;
     let mut world = session.observe().await?;
     let plan = session.preview(&mut world, &Options::default()).await;
-    let source = Source { namespace: session.overrides.namespace.clone(), ..Source::all(Kind::Event) };
+    let source = Source::within(Kind::Event, &session.overrides.namespace);
     let events = session.live.cluster.list(&source, |event| event).await.unwrap_or_else(|fault| {
         tracing::warn!(
             "cannot list events, so a refused Pod goes unexplained: {}",
@@ -39,7 +40,7 @@ pub async fn run(args: Args) -> Outcome {
         Format::Text => format!("{}\n", status::table(&rows)),
         Format::Json => format!("{:#}\n", status::document(&rows)),
     })?;
-    let (faults, unchecked): (Vec<_>, Vec<_>) = plan.gaps.into_iter().partition(|gap| gap.is_fault());
+    let (failures, unchecked): (Vec<_>, Vec<_>) = plan.gaps.into_iter().partition(|gap| gap.is_failure());
     unchecked.iter().for_each(|gap| tracing::info!("not checked: {}", crate::text::printable(&gap.why)));
-    Ok(conclude(faults.into_iter().map(|gap| gap.why).collect()))
+    Ok(conclude(failures.into_iter().map(|gap| gap.why).collect()))
 }

@@ -1,10 +1,11 @@
 //! `tsk8s watch`.
 
 use super::args::{Access, Writing, parse_positive_duration};
-use super::{Outcome, apiserver_proxy, health, session::Session};
+use super::{apiserver_proxy, health, session::Session};
 use crate::engine::watch::Operator;
 use crate::plan::Options;
-use crate::shutdown::Shutdown;
+use crate::shutdown::{Interruption, Shutdown};
+use anyhow::{Result, anyhow};
 use std::time::Duration;
 
 #[derive(clap::Args)]
@@ -22,9 +23,9 @@ pub struct Args {
     access: Access,
 }
 
-pub async fn run(args: Args) -> Outcome {
+pub async fn run(args: Args) -> Result<u8> {
     let session = Session::writing(&args.access).await?;
-    // A fault in the flags is fatal. One in the ConfigMap is waited out, as it can be mended while we run.
+    // A bad value in the flags is fatal. One in the ConfigMap is waited out, as it can be mended while we run.
     crate::settings::Settings::resolve(&session.overrides, None, None)?;
     let shutdown = Shutdown::on_signals();
     let is_ready = health::serve(&args.health).await?;
@@ -32,8 +33,8 @@ pub async fn run(args: Args) -> Outcome {
     let (failure, failed) = tokio::sync::oneshot::channel();
     let (access, serving, force) = (args.access.clone(), args.proxy, args.writing.force.force);
     std::thread::spawn(move || {
-        let served =
-            super::runtime().and_then(|runtime| runtime.block_on(apiserver_proxy::if_asked_for(&access, &serving)));
+        let served = super::runtime::new()
+            .and_then(|runtime| runtime.block_on(apiserver_proxy::if_asked_for(&access, &serving)));
         let _ = failure.send(served);
     });
     let options = Options { force, ..Options::default() };
@@ -41,9 +42,9 @@ pub async fn run(args: Args) -> Outcome {
     let operator =
         Operator { live, overrides, options, shutdown: &shutdown, concurrency, resync: args.resync, is_ready };
     let proxy_failure = async {
-        let why = shutdown.unless(failed).await.ok()?.unwrap_or_else(|_| Err("it ended".into())).err()?;
-        shutdown.request("the API server proxy failed".into());
-        Some(format!("the API server proxy: {why}"))
+        let why = shutdown.unless(failed).await.ok()?.unwrap_or_else(|_| Err(anyhow!("it ended"))).err()?;
+        shutdown.request(Interruption::ProxyFailed);
+        Some(why.context("the API server proxy"))
     };
     tokio::join!(operator.run(), proxy_failure).1.map_or(Ok(0), Err)
 }

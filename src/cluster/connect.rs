@@ -1,10 +1,31 @@
 //! Finds the cluster as kubectl does, but never falls from a broken kubeconfig to another cluster.
 
 use super::Cluster;
-use crate::text::{decode, with_causes};
-use kube::config::{KubeConfigOptions, Kubeconfig};
+use crate::text::{NotText, decode, with_causes};
+use kube::config::{InClusterError, KubeConfigOptions, Kubeconfig, KubeconfigError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+const WAYS_TO_CONNECT: &str = "pass --kubeconfig, set KUBECONFIG, or use `plan --offline`";
+
+#[derive(Debug, thiserror::Error)]
+pub enum ConnectError {
+    #[error("no kubeconfig was found; {WAYS_TO_CONNECT}")]
+    NoKubeconfig,
+    #[error("cannot use the Pod's ServiceAccount: {}; {WAYS_TO_CONNECT}", with_causes(.0))]
+    NoServiceAccount(InClusterError),
+    #[error("cannot read the kubeconfig {0}: {1}")]
+    Unreadable(PathBuf, std::io::Error),
+    #[error("{0} {1}")]
+    NotText(PathBuf, NotText),
+    /// The parser's own message is left out, since it quotes lines that hold credentials.
+    #[error("{0} is not a valid kubeconfig; check it with `kubectl config view`")]
+    Invalid(PathBuf),
+    #[error("{0}: {1}; check it with `kubectl config view`")]
+    Unusable(PathBuf, Box<KubeconfigError>),
+    #[error("cannot set up a client for {url}: {}", with_causes(.error))]
+    Client { url: String, error: Box<kube::Error> },
+}
 
 #[derive(Clone, Debug)]
 pub struct Target {
@@ -14,23 +35,22 @@ pub struct Target {
 }
 
 impl Target {
-    pub async fn connect(&self) -> Result<Cluster, String> {
+    pub async fn connect(&self) -> Result<Cluster, ConnectError> {
         let files = self.files();
         let is_inside = files.is_empty();
         let config = if is_inside {
-            let fix = "pass --kubeconfig, set KUBECONFIG, or use `plan --offline`";
             if self.context.is_some() || std::env::var_os("KUBERNETES_SERVICE_HOST").is_none() {
-                return Err(format!("no kubeconfig was found; {fix}"));
+                return Err(ConnectError::NoKubeconfig);
             }
-            kube::Config::incluster()
-                .map_err(|error| format!("cannot use the Pod's ServiceAccount: {}; {fix}", with_causes(&error)))?
+            kube::Config::incluster().map_err(ConnectError::NoServiceAccount)?
         } else {
             let mut merged = Kubeconfig::default();
             for file in &files {
-                merged = merged.merge(read(file)?).map_err(|error| format!("{}: {error}", file.display()))?;
+                merged =
+                    merged.merge(read(file)?).map_err(|error| ConnectError::Unusable(file.clone(), Box::new(error)))?;
             }
             let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
-            let unusable = |error| format!("{}: {error}; check it with `kubectl config view`", files[0].display());
+            let unusable = |error| ConnectError::Unusable(files[0].clone(), Box::new(error));
             kube::Config::from_custom_kubeconfig(merged, &options).await.map_err(unusable)?
         };
         Cluster::new(config, is_inside, self.request_timeout)
@@ -56,23 +76,21 @@ impl Target {
     }
 }
 
-/// The parser's own message is left out, since it quotes lines that hold credentials.
-fn read(file: &Path) -> Result<Kubeconfig, String> {
-    let bytes =
-        std::fs::read(file).map_err(|error| format!("cannot read the kubeconfig {}: {error}", file.display()))?;
-    let text = decode(&bytes).map_err(|fault| format!("{} {fault}", file.display()))?;
-    let invalid = |_| format!("{} is not a valid kubeconfig; check it with `kubectl config view`", file.display());
+fn read(file: &Path) -> Result<Kubeconfig, ConnectError> {
+    let bytes = std::fs::read(file).map_err(|error| ConnectError::Unreadable(file.into(), error))?;
+    let text = decode(&bytes).map_err(|error| ConnectError::NotText(file.into(), error))?;
+    let invalid = |_| ConnectError::Invalid(file.into());
     // `read_from` also resolves paths that are relative to the file.
     Kubeconfig::read_from(file).or_else(|_| Kubeconfig::from_yaml(&text)).map_err(invalid)
 }
 
 impl Cluster {
-    pub fn new(mut config: kube::Config, is_inside: bool, deadline: Duration) -> Result<Cluster, String> {
+    pub fn new(mut config: kube::Config, is_inside: bool, deadline: Duration) -> Result<Cluster, ConnectError> {
         // kube's own retries go on for minutes.
         config.default_retry = false;
         config.connect_timeout = Some(deadline);
         let unusable =
-            |error: kube::Error| format!("cannot set up a client for {}: {}", config.cluster_url, with_causes(&error));
+            |error: kube::Error| ConnectError::Client { url: config.cluster_url.to_string(), error: Box::new(error) };
         Ok(Cluster { client: kube::Client::try_from(config.clone()).map_err(unusable)?, config, is_inside, deadline })
     }
 }

@@ -3,11 +3,11 @@
 //! Expiry is judged by how long the record has been seen unchanged, so clocks need not agree.
 
 use super::Cluster;
-use crate::api::{Key, Kind, Object, names};
+use crate::api::{Key, Kind, Object, Part, names};
 use crate::fault::Fault;
-use crate::json::Json;
 use crate::metrics::METRICS;
-use crate::shutdown::Shutdown;
+use crate::shutdown::{Interruption, Shutdown};
+use k8s_openapi::api::coordination::v1::LeaseSpec;
 use serde_json::{Value, json};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
@@ -32,10 +32,19 @@ pub enum Attempt {
     HeldBy(String),
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum LeaseError {
+    #[error("cannot take {0}: {1}")]
+    Request(Key, Fault),
+    #[error("{0} is held by {1}; let that finish, or raise --lock-timeout")]
+    Held(Key, String),
+}
+
 /// What a writer checks before and during each write.
 #[derive(Clone)]
 pub struct Tenure {
     pub ended: Shutdown,
+    key: Key,
     valid_until: Arc<Mutex<Instant>>,
 }
 
@@ -51,6 +60,10 @@ fn now() -> String {
     format!("{:.6}", jiff::Timestamp::now())
 }
 
+fn holder_of(lease: &Object) -> String {
+    lease.spec::<LeaseSpec>().ok().and_then(|spec| spec.holder_identity).unwrap_or_default()
+}
+
 fn guarded(lease: &Object, spec: Value) -> Value {
     json!({"metadata": {"resourceVersion": lease.meta.resource_version}, "spec": spec})
 }
@@ -63,7 +76,7 @@ impl Contender {
             .unwrap_or_default();
         let identity = format!(
             "tsk8s {command} on {} ({:08x})",
-            crate::proxy::replicas::or_default(host.trim(), "an unnamed host"),
+            crate::text::or_default(host.trim(), "an unnamed host"),
             fastrand::u32(..)
         );
         Contender { cluster: cluster.clone(), key: Kind::Lease.key(namespace, names::LEASE), identity, seen: None }
@@ -82,13 +95,13 @@ impl Contender {
                 self.cluster.create(Kind::Lease, &lease.to_value()).await
             }
             Some(live) => {
-                let holder = live.body().text("spec.holderIdentity").to_owned();
+                let holder = holder_of(&live);
                 let seen = self.seen.take().filter(|(version, _)| *version == live.meta.resource_version);
                 let (_, since) = self.seen.insert(seen.unwrap_or((live.meta.resource_version.clone(), started)));
                 if !holder.is_empty() && holder != self.identity && since.elapsed() < DURATION {
                     return Ok(Attempt::HeldBy(holder));
                 }
-                self.cluster.patch(&self.key, "", &guarded(&live, spec)).await
+                self.cluster.patch(&self.key, Part::Object, &guarded(&live, spec)).await
             }
         };
         match written {
@@ -102,13 +115,13 @@ impl Contender {
         sleep(POLL_EVERY).await;
     }
 
-    pub async fn acquire(mut self, patience: Duration) -> Result<Lease, String> {
+    pub async fn acquire(mut self, patience: Duration) -> Result<Lease, LeaseError> {
         let (started, mut has_told) = (Instant::now(), false);
         loop {
-            match self.attempt().await.map_err(|fault| format!("cannot take {}: {fault}", self.key))? {
+            match self.attempt().await.map_err(|fault| LeaseError::Request(self.key.clone(), fault))? {
                 Attempt::Won(lease) => return Ok(*lease),
                 Attempt::HeldBy(holder) if started.elapsed() >= patience => {
-                    return Err(format!("{} is held by {holder}; let that finish, or raise --lock-timeout", self.key));
+                    return Err(LeaseError::Held(self.key, holder));
                 }
                 Attempt::HeldBy(holder) if !std::mem::replace(&mut has_told, true) => {
                     tracing::info!("waiting for {}, which is held by {}", self.key, crate::text::printable(&holder));
@@ -120,7 +133,11 @@ impl Contender {
     }
 
     fn hold(&self, mut lease: Object, started: Instant) -> Lease {
-        let tenure = Tenure { ended: Shutdown::default(), valid_until: Arc::new(Mutex::new(started + GIVE_UP_AFTER)) };
+        let tenure = Tenure {
+            ended: Shutdown::default(),
+            key: self.key.clone(),
+            valid_until: Arc::new(Mutex::new(started + GIVE_UP_AFTER)),
+        };
         let (cluster, identity, kept) = (self.cluster.clone(), self.identity.clone(), tenure.clone());
         METRICS.leader.set(1);
         let renewal = tokio::spawn(async move {
@@ -134,27 +151,29 @@ impl Contender {
                         lease = renewed;
                         *kept.valid_until.lock().unwrap_or_else(PoisonError::into_inner) = started + GIVE_UP_AFTER;
                     }
-                    Ok((_, Ok(None))) => break "it was taken or deleted",
+                    Ok((_, Ok(None))) => break Interruption::LeaseTaken(lease.key),
                     Ok((_, Err(_))) => {}
-                    Err(_) => break "it could not be renewed in time",
+                    Err(_) => break Interruption::LeaseLapsed(lease.key),
                 }
             };
             METRICS.leader.set(0);
-            kept.ended.request(format!("lost {}: {why}", lease.key));
+            kept.ended.request(why);
         });
         Lease { tenure, cluster: self.cluster.clone(), key: self.key.clone(), identity: self.identity.clone(), renewal }
     }
 }
 
 async fn if_held(cluster: &Cluster, key: &Key, identity: &str) -> Result<Option<Object>, Fault> {
-    Ok(cluster.get(key).await?.filter(|lease| lease.body().text("spec.holderIdentity") == identity))
+    Ok(cluster.get(key).await?.filter(|lease| holder_of(lease) == identity))
 }
 
 async fn renew(cluster: &Cluster, lease: &Object, identity: &str) -> Result<Option<Object>, Fault> {
-    match cluster.patch(&lease.key, "", &guarded(lease, json!({"renewTime": now()}))).await {
+    match cluster.patch(&lease.key, Part::Object, &guarded(lease, json!({"renewTime": now()}))).await {
         // The conflict may be with our own renewal, whose reply was lost.
         Err(fault) if fault.is(409) || fault.is(404) => match if_held(cluster, &lease.key, identity).await? {
-            Some(fresh) => cluster.patch(&lease.key, "", &guarded(&fresh, json!({"renewTime": now()}))).await.map(Some),
+            Some(fresh) => {
+                cluster.patch(&lease.key, Part::Object, &guarded(&fresh, json!({"renewTime": now()}))).await.map(Some)
+            }
             None => Ok(None),
         },
         renewed => renewed.map(Some),
@@ -171,25 +190,29 @@ impl Tenure {
         let mut write = std::pin::pin!(write);
         let checked = std::future::poll_fn(|context| {
             if Instant::now() >= self.deadline() {
-                self.ended.request("lost the Lease: it could not be renewed in time".into());
+                self.ended.request(Interruption::LeaseLapsed(self.key.clone()));
                 return std::task::Poll::Ready(Err(Fault::local("lost the Lease")));
             }
             write.as_mut().poll(context)
         });
-        self.ended.unless(checked).await.map_err(Fault::local)?
+        self.ended.unless(checked).await.map_err(|why| Fault::local(why.to_string()))?
     }
 }
 
 impl Lease {
     pub async fn release(self) {
         self.renewal.abort();
-        self.tenure.ended.request("the Lease was released".into());
+        self.tenure.ended.request(Interruption::LeaseReleased);
         METRICS.leader.set(0);
         let release = async {
             // Twice, in case a renewal was still on its way.
             for _ in 0..2 {
                 let Some(lease) = if_held(&self.cluster, &self.key, &self.identity).await? else { break };
-                match self.cluster.patch(&self.key, "", &guarded(&lease, json!({"holderIdentity": null}))).await {
+                match self
+                    .cluster
+                    .patch(&self.key, Part::Object, &guarded(&lease, json!({"holderIdentity": null})))
+                    .await
+                {
                     Err(fault) if fault.is(409) => {}
                     released => return released.map(drop),
                 }

@@ -1,6 +1,6 @@
 //! Follows one list for as long as it is wanted, through expiry, restarts and CRDs that come and go.
 
-use super::{Cluster, List, query, unreadable};
+use super::client::{Cluster, List, query, unreadable};
 use crate::api::Object;
 use crate::fault::{Fault, escaped};
 use crate::text::{printable, with_causes};
@@ -103,7 +103,8 @@ impl Cluster {
             WATCH_LENGTH.as_secs(),
             escaped(version)
         );
-        let opened = tokio::time::timeout(self.deadline, self.send(&http::Method::GET, &path, None)).await;
+        let opened =
+            tokio::time::timeout(self.deadline, self.send(&http::Method::GET, Some(source.kind), &path, None)).await;
         let mut body = opened.map_err(|_| Fault::timeout(self.deadline))??.into_body();
         let mut buffer = Vec::new();
         while let Some(frame) = body.frame().await {

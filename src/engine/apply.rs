@@ -1,14 +1,14 @@
 //! Makes one resource's changes, in order, and stops at the first that does not go through.
 
 use super::Remote;
-use crate::api::{Key, Kind, Object, decode_entry, encode_entry, placeholder};
+use crate::api::{Key, Kind, Object, Part, decode_entry, encode_entry, placeholder};
 use crate::fault::Fault;
 use crate::json::{Json, patch_between};
-use crate::plan::{Change, Op, Part};
+use crate::plan::{Change, Op};
 use crate::proxy::config;
 use crate::proxy::keys::NewKey;
 use crate::tailscale::Api;
-use crate::world::{Device, ServiceId, TailscaleService};
+use crate::world::{Device, Gap, ServiceId, TailscaleService};
 use secrecy::ExposeSecret;
 use serde_json::{Value, json};
 use std::collections::HashMap;
@@ -22,17 +22,20 @@ pub enum Effect {
     Key(String, bool),
 }
 
-pub enum Trouble {
-    /// The plan rested on something that has since changed.
+#[derive(Debug, thiserror::Error)]
+pub enum WriteError {
+    /// The plan rested on something that has since changed, so it is worth planning again.
+    #[error("it kept changing, or a conflict was reported each time")]
     Stale,
-    Failed(String),
+    #[error(transparent)]
+    Request(#[from] Fault),
+    #[error(transparent)]
+    NoTailnet(#[from] Gap),
+    #[error("cannot make its auth key: {0}")]
+    Key(Fault),
 }
 
-impl From<Fault> for Trouble {
-    fn from(fault: Fault) -> Trouble {
-        Trouble::Failed(fault.to_string())
-    }
-}
+const NOT_KNOWN_YET: &str = "it holds a value that is not known yet";
 
 pub struct Applier<'a, R> {
     remote: &'a R,
@@ -46,11 +49,7 @@ impl<'a, R: Remote> Applier<'a, R> {
         Applier { remote, effects: Vec::new(), versions: HashMap::new() }
     }
 
-    fn tailnet(&self, name: &str) -> Result<impl Api, Trouble> {
-        self.remote.tailnet(name).map_err(|gap| Trouble::Failed(gap.why))
-    }
-
-    pub async fn apply(&mut self, change: &Change) -> Result<(), Trouble> {
+    pub async fn apply(&mut self, change: &Change) -> Result<(), WriteError> {
         let effect = match &change.op {
             Op::Create(after) => return self.write(None, after, Part::Object, change.new_key.as_deref()).await,
             Op::Update { before, after, part } => {
@@ -73,14 +72,14 @@ impl<'a, R: Remote> Applier<'a, R> {
                 }
             }
             Op::RevokeKey { tailnet, id } => {
-                self.tailnet(tailnet)?.revoke_key(id).await.map(|()| Effect::Key(id.clone(), false))?
+                self.remote.tailnet(tailnet)?.revoke_key(id).await.map(|()| Effect::Key(id.clone(), false))?
             }
             Op::DeleteDevice { tailnet, device } => {
-                self.tailnet(tailnet)?.delete_device(&device.node_id).await?;
+                self.remote.tailnet(tailnet)?.delete_device(&device.node_id).await?;
                 Effect::Device(device.node_id.clone(), None)
             }
             Op::Retag { tailnet, device, tags } => {
-                self.tailnet(tailnet)?.set_tags(&device.node_id, tags).await?;
+                self.remote.tailnet(tailnet)?.set_tags(&device.node_id, tags).await?;
                 Effect::Device(device.node_id.clone(), Some(Device { tags: tags.clone(), ..*device.clone() }))
             }
         };
@@ -105,14 +104,14 @@ impl<'a, R: Remote> Applier<'a, R> {
         }
     }
 
-    async fn after_failure(&mut self, key: &Key, fault: Fault) -> Trouble {
+    async fn after_failure(&mut self, key: &Key, fault: Fault) -> WriteError {
         if !fault.is(409) && !fault.is(404) {
             return fault.into();
         }
         match self.remote.get(key).await {
             Ok(found) => {
                 self.saw(key, found);
-                Trouble::Stale
+                WriteError::Stale
             }
             Err(fault) => fault.into(),
         }
@@ -124,7 +123,7 @@ impl<'a, R: Remote> Applier<'a, R> {
         after: &Object,
         part: Part,
         new_key: Option<&NewKey>,
-    ) -> Result<(), Trouble> {
+    ) -> Result<(), WriteError> {
         let mut body = match before {
             None => after.to_value(),
             Some(before) => {
@@ -142,22 +141,22 @@ impl<'a, R: Remote> Applier<'a, R> {
             let found = self.remote.get(&after.key).await?;
             if found.as_ref().is_none_or(|found| found.meta.resource_version != self.version(before)) {
                 self.saw(&after.key, found);
-                return Err(Trouble::Stale);
+                return Err(WriteError::Stale);
             }
         }
         let remote = self.remote;
-        let tailnet = remote.tailnet(&new_key.tailnet).map_err(|gap| Trouble::Failed(gap.why))?;
+        let tailnet = remote.tailnet(&new_key.tailnet)?;
         let made = tailnet.create_key(&new_key.record.tags, &new_key.description).await;
-        let (id, key) = made.map_err(|fault| Trouble::Failed(format!("cannot make its auth key: {fault}")))?;
+        let (id, key) = made.map_err(WriteError::Key)?;
         for entry in body["data"]
             .as_object_mut()
             .into_iter()
             .flat_map(|entries| entries.values_mut())
             .filter(|entry| entry.is_string())
         {
-            let text = decode_entry(entry);
+            let text = decode_entry(entry.text(""));
             if text.contains(placeholder::AUTH_KEY) {
-                *entry = encode_entry(&text.replace(placeholder::AUTH_KEY, key.expose_secret()));
+                *entry = encode_entry(&text.replace(placeholder::AUTH_KEY, key.expose_secret())).into();
             }
         }
         let mut stored = self.send(&after.key, before.is_some(), part, &body).await;
@@ -181,7 +180,7 @@ impl<'a, R: Remote> Applier<'a, R> {
         self.conclude(&after.key, stored).await
     }
 
-    async fn conclude(&mut self, key: &Key, stored: Result<Object, Fault>) -> Result<(), Trouble> {
+    async fn conclude(&mut self, key: &Key, stored: Result<Object, Fault>) -> Result<(), WriteError> {
         match stored {
             Ok(object) => {
                 self.saw(key, Some(object));
@@ -195,15 +194,11 @@ impl<'a, R: Remote> Applier<'a, R> {
         let encoded = ["data", "binaryData"]
             .into_iter()
             .flat_map(|section| body.pairs(section))
-            .map(|(_, entry)| decode_entry(entry));
+            .map(|(_, entry)| decode_entry(entry.text("")));
         if encoded.chain([body.to_string()]).any(|text| placeholder::is_in(&text)) {
-            return Err(Fault::local("it holds a value that is not known yet"));
+            return Err(Fault::local(NOT_KNOWN_YET));
         }
-        match (exists, part) {
-            (false, _) => self.remote.create(key.kind, body).await,
-            (true, Part::Object) => self.remote.patch(key, "", body).await,
-            (true, Part::Status) => self.remote.patch(key, "/status", body).await,
-        }
+        if exists { self.remote.patch(key, part, body).await } else { self.remote.create(key.kind, body).await }
     }
 
     /// A PUT replaces the whole Service, and other clusters write it too, so it is read again first.
@@ -212,16 +207,16 @@ impl<'a, R: Remote> Applier<'a, R> {
         id: &ServiceId,
         before: Option<&TailscaleService>,
         after: Option<&TailscaleService>,
-    ) -> Result<(), Trouble> {
+    ) -> Result<(), WriteError> {
         let remote = self.remote;
-        let tailnet = remote.tailnet(&id.tailnet).map_err(|gap| Trouble::Failed(gap.why))?;
+        let tailnet = remote.tailnet(&id.tailnet)?;
         if after.is_some_and(|after| placeholder::is_in(&json!(after).to_string())) {
-            return Err(Trouble::Failed("it holds a value that is not known yet".into()));
+            return Err(Fault::local(NOT_KNOWN_YET).into());
         }
         let fresh = tailnet.service(&id.name, before.is_some()).await?;
         if fresh.as_ref() != before {
             self.effects.push(Effect::Service(id.clone(), fresh));
-            return Err(Trouble::Stale);
+            return Err(WriteError::Stale);
         }
         let stored = match after {
             Some(after) => match tailnet.put_service(after).await {

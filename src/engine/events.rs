@@ -1,14 +1,18 @@
 //! Warning Events. Each has a name made from what it says, so it is written once and not on every run.
 
 use super::Remote;
-use crate::api::Kind;
-use crate::json::Json;
-use crate::plan::Plan;
+use crate::api::{Kind, Object};
+use crate::json::to_value;
+use crate::plan::{Plan, Resource};
+use crate::proxy::Obstacle;
 use crate::reconcilers::Verdict;
-use crate::text::{cut, digest, printable};
+use crate::text::{cut, digest, or_default, printable};
+use crate::time;
 use crate::world::{Source, World};
 use futures::StreamExt;
-use serde_json::{Value, json};
+use jiff::Timestamp;
+use k8s_openapi::api::core::v1::{Event, EventSource, ObjectReference};
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use std::collections::BTreeSet;
 
 const LABEL: &str = "tsk8s/event";
@@ -31,8 +35,8 @@ impl Reporter {
                     .collect(),
             );
         }
-        events.retain(|event| self.0.get_or_insert_default().insert(event.text("metadata.name").to_owned()));
-        let write = async |event: Value| match remote.create(Kind::Event, &event).await {
+        events.retain(|event| self.0.get_or_insert_default().insert(event.metadata.name.clone().unwrap_or_default()));
+        let write = async |event: Event| match remote.create(Kind::Event, &to_value(&event)).await {
             Err(fault) if !fault.is(409) => tracing::warn!("cannot write an Event: {}", printable(&fault.to_string())),
             _ => {}
         };
@@ -40,32 +44,55 @@ impl Reporter {
     }
 }
 
-fn wanted(world: &World, plan: &Plan) -> Vec<Value> {
+fn wanted(world: &World, plan: &Plan) -> Vec<Event> {
     let mut events = Vec::new();
-    for resource in plan.resources.values().filter(|resource| resource.verdict != Verdict::Paused && !plan.is_paused) {
-        let Some(object) = world.get(&resource.key).filter(|_| resource.key.kind.is_parent()) else { continue };
-        let kind = resource.key.kind;
-        let trouble = match resource.verdict {
-            Verdict::Invalid(_) => Some(format!("{kind}Invalid")),
-            Verdict::Missing(_) => Some("DependencyMissing".to_owned()),
-            Verdict::Failed(_) => Some(format!("{kind}CreationFailed")),
-            _ => None,
-        };
-        let warnings = resource.warnings.iter().map(|warning| (warning.reason.to_owned(), warning.problem.to_string()));
-        for (reason, message) in trouble.map(|reason| (reason, resource.verdict.detail())).into_iter().chain(warnings) {
-            let name = format!(
-                "tsk8s-{}",
-                digest(format!("{} {:?} {reason} {message}", object.meta.uid, object.meta.generation), 24)
-            );
-            let (namespace, now) = (&*object.key.namespace, format!("{:.0}", world.now));
-            events.push(json!({
-                "apiVersion": "v1", "kind": "Event",
-                "metadata": {"name": name, "namespace": if namespace.is_empty() { "default" } else { namespace }, "labels": {LABEL: "true"}},
-                "involvedObject": {"apiVersion": kind.api_version(), "kind": kind.name(), "namespace": namespace, "name": object.name(), "uid": object.meta.uid},
-                "type": "Warning", "reason": reason, "message": cut(&printable(&message), 1000),
-                "source": {"component": "tsk8s"}, "count": 1, "firstTimestamp": now, "lastTimestamp": now,
-            }));
+    for resource in plan.resources.values() {
+        if plan.is_paused || resource.verdict == Verdict::Paused || !resource.key.kind.is_parent() {
+            continue;
+        }
+        let Some(object) = world.get(&resource.key) else { continue };
+        events.extend(reason_for(resource).map(|reason| event(object, &reason, &resource.verdict.detail(), world.now)));
+        for warning in &resource.warnings {
+            events.push(event(object, warning.reason, &warning.problem.to_string(), world.now));
         }
     }
     events
+}
+
+fn reason_for(resource: &Resource) -> Option<String> {
+    let kind = resource.key.kind;
+    match resource.verdict.obstacle()? {
+        Obstacle::Invalid(_) => Some(format!("{kind}Invalid")),
+        Obstacle::Missing(_) | Obstacle::NoTailnet(_) => Some("DependencyMissing".to_owned()),
+        Obstacle::Failed(_) => Some(format!("{kind}CreationFailed")),
+        Obstacle::Waiting(_) => None,
+    }
+}
+
+fn event(object: &Object, reason: &str, message: &str, now: Timestamp) -> Event {
+    let content = format!("{} {:?} {reason} {message}", object.meta.uid, object.meta.generation);
+    Event {
+        metadata: ObjectMeta {
+            name: Some(format!("tsk8s-{}", digest(content, 24))),
+            namespace: Some(or_default(&object.key.namespace, "default").into()),
+            labels: Some([(LABEL.into(), "true".into())].into()),
+            ..Default::default()
+        },
+        involved_object: ObjectReference {
+            api_version: Some(object.key.kind.api_version().into()),
+            kind: Some(object.key.kind.name().into()),
+            namespace: Some(object.key.namespace.to_string()),
+            name: Some(object.name().into()),
+            uid: Some(object.meta.uid.clone()),
+            ..Default::default()
+        },
+        type_: Some("Warning".into()),
+        reason: Some(reason.into()),
+        message: Some(cut(&printable(message), 1000).into()),
+        source: Some(EventSource { component: Some("tsk8s".into()), host: None }),
+        count: Some(1),
+        first_timestamp: Some(time::for_kubernetes(now)),
+        last_timestamp: Some(time::for_kubernetes(now)),
+        ..Default::default()
+    }
 }

@@ -1,9 +1,11 @@
 //! Answers what the reconcilers asked.
 
-use super::{Remote, observe};
+use super::Remote;
+use crate::api::{Kind, Object};
+use crate::cluster::List;
 use crate::fault::Fault;
-use crate::tailscale::Api;
-use crate::world::{Answer, Gap, GapKind, Need, World};
+use crate::tailscale::{Api, lacks_feature};
+use crate::world::{Answer, Gap, GapKind, Listing, Need, Source, World};
 use futures::StreamExt;
 use futures::future::join_all;
 use std::collections::BTreeSet;
@@ -17,7 +19,7 @@ pub async fn all(remote: &impl Remote, world: &mut World, needs: BTreeSet<Need>)
         match need {
             Need::List(source) => {
                 let list = remote.list(&source).await;
-                observe::store(world, source, list, remote.is_read_only());
+                store_list(world, source, list, remote.is_read_only());
             }
             need => questions.push(need),
         }
@@ -42,6 +44,7 @@ pub async fn answer(remote: &impl Remote, need: &Need) -> Result<Answer, Gap> {
         let kind = match fault.status {
             // A reviewer's credentials may lack a scope on purpose.
             Some(403 | 404) if remote.is_read_only() && tailnet.is_none() => GapKind::Unchecked,
+            _ if lacks_feature(&fault) => GapKind::Unavailable,
             Some(400..=404) => GapKind::Refused,
             _ => GapKind::Failed,
         };
@@ -85,4 +88,21 @@ pub async fn answer(remote: &impl Remote, need: &Need) -> Result<Answer, Gap> {
         }
         Need::List(_) | Need::Absence(_) => Err(Gap::failed("this is read together with its objects")),
     }
+}
+
+pub fn store_list(world: &mut World, source: Source, list: Result<Option<List>, Fault>, is_read_only: bool) {
+    let listing = match list {
+        Ok(Some(List { objects, version })) => {
+            return world.absorb_list(source, objects, version.parse().unwrap_or_default());
+        }
+        Ok(None) => {
+            world.absorb_list(source.clone(), Vec::<Object>::new(), 0);
+            Listing::NotInstalled
+        }
+        Err(fault) if fault.is(403) && is_read_only && source.kind == Kind::Secret => Listing::Missing(Gap::unchecked(
+            "proxies' config, auth keys, devices and status, as Secrets may not be read",
+        )),
+        Err(fault) => Listing::Missing(Gap::failed(format!("cannot list {}: {fault}", source.kind.plural()))),
+    };
+    world.listings.insert(source.kind, (source, listing));
 }

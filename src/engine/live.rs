@@ -1,8 +1,8 @@
 //! The real cluster and the real tailnets.
 
 use super::Remote;
-use crate::api::specs::{self, TailnetSpec};
-use crate::api::{Key, Kind, Object};
+use crate::api::specs::TailnetSpec;
+use crate::api::{Key, Kind, Object, Part, kept};
 use crate::cluster::lease::Tenure;
 use crate::cluster::{Cluster, List};
 use crate::fault::Fault;
@@ -57,26 +57,21 @@ impl Live {
 
     /// The login server and credentials of a Tailnet resource, and a digest of both.
     fn access(&self, world: &World, tailnet: &Object) -> Option<(String, String, Result<Credentials, Gap>)> {
-        let (spec, _) = specs::read::<TailnetSpec>(tailnet).ok()?;
+        let spec: TailnetSpec = tailnet.spec().ok()?;
         let server = crate::settings::login_server(&spec.login_url).ok()?;
         let secret = world.local(Kind::Secret, &spec.credentials.secret_name)?;
-        let entries = secret.entries();
-        let entry = |name: &str| entries.get(name).map_or("", |text| text.trim_start_matches('\u{feff}').trim());
-        let id = Material::text(entry("client_id"));
+        let entries = kept::Secret::of(secret)?;
+        let id = Material::text(&entries.client_id().unwrap_or_default());
         let account = world.local_key(Kind::ServiceAccount, &world.settings.service_account);
         let digest = crate::text::digest(format!("{server} {account} {}", secret.body_text()), 32);
-        let credentials = match entry("audience") {
-            "" => Ok(Credentials::OAuth { id, secret: Material::text(entry("client_secret")) }),
+        let credentials = match entries.audience() {
+            None => Ok(Credentials::OAuth { id, secret: Material::text(&entries.client_secret().unwrap_or_default()) }),
             _ if self.read_only => Err(Gap::unchecked(format!(
                 "{}: its audience needs a token request, which a read-only run does not make",
                 tailnet.key
             ))),
-            audience => {
-                let token = Material::Requested {
-                    cluster: Box::new(self.cluster.clone()),
-                    account,
-                    audience: audience.to_owned(),
-                };
+            Some(audience) => {
+                let token = Material::Requested { cluster: Box::new(self.cluster.clone()), account, audience };
                 Ok(Credentials::Federated { id, token })
             }
         };
@@ -146,8 +141,8 @@ impl Remote for Live {
         self.write(self.cluster.create(kind, object)).await
     }
 
-    async fn patch(&self, key: &Key, subresource: &str, patch: &Value) -> Result<Object, Fault> {
-        self.write(self.cluster.patch(key, subresource, patch)).await
+    async fn patch(&self, key: &Key, part: Part, patch: &Value) -> Result<Object, Fault> {
+        self.write(self.cluster.patch(key, part, patch)).await
     }
 
     async fn delete(&self, key: &Key, preconditions: Value) -> Result<Option<Object>, Fault> {
@@ -163,7 +158,7 @@ impl Remote for Live {
     }
 
     async fn probe(&self, url: &str, pod_ip: &str, attempts: u32) -> Option<bool> {
-        Some(reaches(Some(url).filter(|_| self.cluster.is_inside)?, pod_ip, attempts).await)
+        if self.cluster.is_inside { Some(reaches(url, pod_ip, attempts).await) } else { None }
     }
 }
 

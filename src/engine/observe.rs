@@ -1,11 +1,10 @@
 //! Reads the cluster into a `World`, with a number of requests that depends on the kinds.
 
 use super::{Remote, learn};
-use crate::api::{Kind, Object, names};
-use crate::cluster::List;
+use crate::api::{Key, Kind, names};
 use crate::fault::Fault;
-use crate::settings::{Overrides, Settings};
-use crate::world::{Gap, Listing, Need, Source, World};
+use crate::settings::{Overrides, SettingError, Settings};
+use crate::world::{Gap, Need, Source, World};
 use futures::future::{join_all, try_join};
 use jiff::Timestamp;
 use std::collections::BTreeMap;
@@ -13,11 +12,23 @@ use std::collections::BTreeMap;
 /// The version of each list, from which a watch can go on.
 pub type Versions = BTreeMap<Kind, String>;
 
+#[derive(Debug, thiserror::Error)]
+pub enum ObserveError {
+    #[error("cannot read {0}: {1}")]
+    Read(Key, Fault),
+    #[error(transparent)]
+    List(Gap),
+    #[error("{0} does not exist; apply `tsk8s manifests`, or set OPERATOR_NAMESPACE")]
+    NoNamespace(Key),
+    #[error(transparent)]
+    Settings(#[from] SettingError),
+}
+
 /// A `World` that holds only the settings and where they came from.
-pub async fn settings(remote: &impl Remote, overrides: &Overrides) -> Result<World, String> {
+pub async fn settings(remote: &impl Remote, overrides: &Overrides) -> Result<World, ObserveError> {
     let read = async |kind: Kind, name| {
         let key = kind.key(&overrides.namespace, name);
-        remote.get(&key).await.map_err(|fault| format!("cannot read {key}: {fault}"))
+        remote.get(&key).await.map_err(|fault| ObserveError::Read(key, fault))
     };
     let config_map = read(Kind::ConfigMap, names::SETTINGS).await?;
     let official = if config_map.is_none() { read(Kind::Deployment, names::OFFICIAL_DEPLOYMENT).await? } else { None };
@@ -27,31 +38,35 @@ pub async fn settings(remote: &impl Remote, overrides: &Overrides) -> Result<Wor
     Ok(world)
 }
 
-/// Fills `world`, once `permission` has come. The device list is fetched meanwhile, as nearly every run needs it.
-pub async fn fill<T>(
+pub async fn fill(remote: &impl Remote, overrides: &Overrides, world: &mut World) -> Result<Versions, ObserveError> {
+    fill_once_permitted(remote, overrides, world, async { Ok(()) }).await
+}
+
+/// The device list is fetched while `permission` is awaited, as nearly every run needs it.
+pub async fn fill_once_permitted<E: From<ObserveError>>(
     remote: &impl Remote,
     overrides: &Overrides,
     world: &mut World,
-    permission: impl Future<Output = Result<T, String>>,
-) -> Result<(T, Versions), String> {
+    permission: impl Future<Output = Result<(), E>>,
+) -> Result<Versions, E> {
     remote.configure(world);
     let need = Need::Devices { tailnet: String::new() };
     let devices = async { Ok(learn::answer(remote, &need).await) };
     let cluster = async {
-        let permitted = permission.await?;
-        Ok::<_, String>((permitted, lists(remote, world).await?))
+        permission.await?;
+        Ok::<_, E>(lists(remote, world).await?)
     };
-    let (devices, done) = try_join(devices, cluster).await?;
+    let (devices, versions) = try_join(devices, cluster).await?;
     world.facts.learn(need, devices, 0);
-    world.refresh_settings(overrides)?;
+    world.refresh_settings(overrides).map_err(ObserveError::Settings)?;
     reconfigure(remote, world);
     world.now = Timestamp::now();
-    Ok(done)
+    Ok(versions)
 }
 
-pub async fn everything(remote: &impl Remote, overrides: &Overrides) -> Result<World, String> {
+pub async fn everything(remote: &impl Remote, overrides: &Overrides) -> Result<World, ObserveError> {
     let mut world = settings(remote, overrides).await?;
-    fill(remote, overrides, &mut world, async { Ok(()) }).await?;
+    fill(remote, overrides, &mut world).await?;
     Ok(world)
 }
 
@@ -60,7 +75,7 @@ pub fn reconfigure(remote: &impl Remote, world: &mut World) {
     remote.configure(world).iter().for_each(|tailnet| world.facts.forget_tailnet(tailnet));
 }
 
-async fn lists(remote: &impl Remote, world: &mut World) -> Result<Versions, String> {
+async fn lists(remote: &impl Remote, world: &mut World) -> Result<Versions, ObserveError> {
     let namespace = Kind::Namespace.key("", &world.settings.namespace);
     let sources = Source::standard(&namespace.name);
     let (found, lists) =
@@ -69,35 +84,15 @@ async fn lists(remote: &impl Remote, world: &mut World) -> Result<Versions, Stri
     for (source, list) in sources.into_iter().zip(lists) {
         let kind = source.kind;
         versions.extend(list.iter().flatten().map(|list| (kind, list.version.clone())));
-        store(world, source, list, remote.is_read_only());
-        // A missing kind of these holds up only the resources that depend on it.
-        let is_optional =
-            kind.is_custom() || matches!(kind, Kind::ServiceMonitor | Kind::AdmissionPolicy | Kind::AdmissionBinding);
-        if let Some(gap) = world.unreadable(kind).filter(|gap| gap.is_fault() && !is_optional) {
-            return Err(gap.why.clone());
+        learn::store_list(world, source, list, remote.is_read_only());
+        if let Some(gap) = world.unreadable(kind).filter(|gap| gap.is_failure() && !kind.may_be_absent()) {
+            return Err(ObserveError::List(gap.clone()));
         }
     }
-    match found.map_err(|fault| format!("cannot read {namespace}: {fault}"))? {
+    match found.map_err(|fault| ObserveError::Read(namespace.clone(), fault))? {
         Some(found) => world.absorb(found),
         None if remote.is_read_only() => {}
-        None => return Err(format!("{namespace} does not exist; apply `tsk8s manifests`, or set OPERATOR_NAMESPACE")),
+        None => return Err(ObserveError::NoNamespace(namespace)),
     }
     Ok(versions)
-}
-
-pub fn store(world: &mut World, source: Source, list: Result<Option<List>, Fault>, is_read_only: bool) {
-    let listing = match list {
-        Ok(Some(List { objects, version })) => {
-            return world.absorb_list(source, objects, version.parse().unwrap_or_default());
-        }
-        Ok(None) => {
-            world.absorb_list(source.clone(), Vec::<Object>::new(), 0);
-            Listing::NotInstalled
-        }
-        Err(fault) if fault.is(403) && is_read_only && source.kind == Kind::Secret => Listing::Missing(Gap::unchecked(
-            "proxies' config, auth keys, devices and status, as Secrets may not be read",
-        )),
-        Err(fault) => Listing::Missing(Gap::failed(format!("cannot list {}: {fault}", source.kind.plural()))),
-    };
-    world.listings.insert(source.kind, (source, listing));
 }

@@ -1,11 +1,12 @@
 //! The loop on a copy in memory: what `reconcile` would do, if nothing else moved.
 
-use super::{Remote, Stage, converge, learn};
+use super::converge::{Stage, converge};
+use super::{Remote, learn};
 use crate::api::names::{self, finalizer};
-use crate::api::{Key, Kind, Object, placeholder};
-use crate::json::{Json, apply_patch, patch_between};
+use crate::api::{Key, Kind, Object, kept, placeholder};
+use crate::json::{apply_patch, patch_between};
 use crate::plan::{Op, Options, Plan, Round};
-use crate::world::{Answer, Device, Gap, IMAGINED, Listing, Need, Role, World, as_stored};
+use crate::world::{AFTER_EVERY_READ, Answer, Device, Gap, Listing, Need, Role, World, as_stored};
 use std::collections::BTreeSet;
 
 pub const OFFLINE: &str = "the cluster and the tailnet, which --offline takes to be empty";
@@ -33,8 +34,8 @@ impl<R: Remote> Stage for Preview<'_, R> {
             let gap = Gap::unchecked(OFFLINE);
             match need {
                 Need::List(source) => drop(world.listings.insert(source.kind, (source, Listing::Missing(gap)))),
-                Need::Absence(_) => world.facts.learn(need, Ok(Answer::Flag(true)), IMAGINED),
-                _ => world.facts.learn(need, Err(gap), IMAGINED),
+                Need::Absence(_) => world.facts.learn(need, Ok(Answer::Flag(true)), AFTER_EVERY_READ),
+                _ => world.facts.learn(need, Err(gap), AFTER_EVERY_READ),
             }
         }
     }
@@ -48,7 +49,8 @@ impl<R: Remote> Stage for Preview<'_, R> {
                 Op::Create(object) => {
                     // Only a Service with both families shows that the cluster has both.
                     let has_both = |service: &std::sync::Arc<Object>| {
-                        service.body_text().contains("clusterIPs") && service.body().items("spec.clusterIPs").len() > 1
+                        service.body_text().contains("clusterIPs")
+                            && kept::Backend::of(service).is_some_and(|it| it.cluster_ips().len() > 1)
                     };
                     let stored = as_stored(Object::clone(object), || {
                         *self.is_dual_stack.get_or_insert_with(|| world.all(Kind::Service).any(has_both))
@@ -63,7 +65,7 @@ impl<R: Remote> Stage for Preview<'_, R> {
                     };
                     let stored = if std::sync::Arc::ptr_eq(held, before) { after.clone() } else { patched() };
                     if stored.is_deleting() && stored.meta.finalizers.is_empty() {
-                        world.imagine_gone(&after.key);
+                        world.simulate_deletion(&after.key);
                     } else {
                         world.insert(stored);
                     }
@@ -71,12 +73,12 @@ impl<R: Remote> Stage for Preview<'_, R> {
                 Op::Delete(object) => world.remove(&object.key),
                 Op::RevokeKey { id, .. } => drop(world.facts.keys.insert(id.clone(), false)),
                 Op::DeleteDevice { device, .. } => {
-                    drop(world.facts.devices.insert(device.node_id.clone(), (None, IMAGINED)))
+                    drop(world.facts.devices.insert(device.node_id.clone(), (None, AFTER_EVERY_READ)))
                 }
                 Op::Retag { device, tags, .. } => {
                     world.facts.devices.insert(
                         device.node_id.clone(),
-                        (Some(Device { tags: tags.clone(), ..*device.clone() }), IMAGINED),
+                        (Some(Device { tags: tags.clone(), ..*device.clone() }), AFTER_EVERY_READ),
                     );
                 }
                 Op::Service { id, before, after } => {
@@ -84,7 +86,7 @@ impl<R: Remote> Stage for Preview<'_, R> {
                     if let Some(new) = stored.as_mut().filter(|_| before.is_none()) {
                         new.addrs = vec![placeholder::UNKNOWN.into(), placeholder::IPV6.into()];
                     }
-                    world.facts.services.insert(id.clone(), (stored, IMAGINED));
+                    world.facts.services.insert(id.clone(), (stored, AFTER_EVERY_READ));
                 }
             }
         }
@@ -96,7 +98,7 @@ impl<R: Remote> Stage for Preview<'_, R> {
             Role::Pod(ordinal) => {
                 let workload = child.name().rsplit_once('-').and_then(|(name, _)| world.local(Kind::StatefulSet, name));
                 workload.is_none_or(|it| {
-                    it.is_deleting() || it.body().at("spec.replicas").as_u64() <= Some((*ordinal).into())
+                    it.is_deleting() || kept::Workload::of(it).and_then(|it| it.spec.replicas) <= Some(*ordinal)
                 })
             }
             _ => {

@@ -1,12 +1,13 @@
 //! The loop against the real thing: applies each round and folds the replies into the `World`.
 
-use super::apply::{Applier, Effect, Trouble};
-use super::{Remote, Stage, converge, learn, observe};
-use crate::api::{Key, Kind};
-use crate::plan::{Change, Op, Options, Plan, Resource, Round};
+use super::apply::{Applier, Effect, WriteError};
+use super::converge::{Stage, converge};
+use super::{Remote, learn};
+use crate::api::{Key, Kind, Part};
+use crate::plan::{Change, Op, Options, Plan, Resource, Round, Target};
 use crate::shutdown::Shutdown;
 use crate::text::{digest, printable};
-use crate::world::{Gap, Need, Source, World};
+use crate::world::{Failure, Gap, Need, Source, World};
 use futures::StreamExt;
 use jiff::Timestamp;
 use std::collections::{BTreeSet, HashMap};
@@ -55,23 +56,28 @@ impl<R: Remote> Writer<'_, R> {
     }
 
     /// Returns how many of the changes were made.
-    async fn apply_resource(&self, resource: &Resource) -> (usize, Vec<Effect>, Option<Trouble>) {
+    async fn apply_resource(&self, resource: &Resource) -> (usize, Vec<Effect>, Option<WriteError>) {
         let mut applier = Applier::new(self.remote);
         for (done, change) in resource.changes.iter().enumerate() {
             if self.shutdown.reason().is_some() {
                 return (done, applier.effects, None);
             }
-            let trouble = match applier.apply(change).await {
-                Ok(()) => continue,
-                Err(Trouble::Failed(why)) => {
-                    Trouble::Failed(format!("cannot {} {}: {why}", change.action().word(), change.target()))
-                }
-                Err(stale) => stale,
-            };
-            return (done, applier.effects, Some(trouble));
+            if let Err(error) = applier.apply(change).await {
+                return (done, applier.effects, Some(error));
+            }
         }
         (resource.changes.len(), applier.effects, None)
     }
+}
+
+/// If even the report of a failure fails, both are told, and nothing more is tried.
+fn fail(world: &mut World, key: &Key, change: &Change, mut message: String) {
+    let mut part =
+        if change.target() == Target::Object(key.clone(), Part::Status) { Part::Status } else { Part::Object };
+    if let Some(first) = world.failures.get(key) {
+        (message, part) = (format!("{}; {message}", first.message), part.max(first.part));
+    }
+    world.failures.insert(key.clone(), Failure { message, part });
 }
 
 fn signature(change: &Change) -> String {
@@ -106,7 +112,7 @@ impl<R: Remote> Pass<'_, '_, R> {
                     "{} does not keep what is written; look for another controller or a webhook that undoes it",
                     resource.changes[undone].target()
                 );
-                world.failures.insert(resource.key.clone(), why);
+                fail(world, &resource.key, &resource.changes[undone], why);
                 resource.changes.clear();
             }
         }
@@ -114,33 +120,15 @@ impl<R: Remote> Pass<'_, '_, R> {
         let mut results = futures::stream::iter(busy)
             .map(async |resource| (writer.apply_resource(resource).await, resource))
             .buffer_unordered(writer.concurrency);
-        while let Some(((done, effects, trouble), resource)) = results.next().await {
+        while let Some(((done, effects, error), resource)) = results.next().await {
             effects.into_iter().for_each(|effect| self.fold(world, effect));
-            let failure = match trouble {
-                Some(Trouble::Stale) => {
-                    let count = self.conflicts.entry(resource.key.clone()).and_modify(|count| *count += 1).or_insert(1);
-                    (*count >= MAX_CONFLICTS).then(|| {
-                        format!(
-                            "cannot write {}: it kept changing, or a conflict was reported each time",
-                            resource.changes[done].target()
-                        )
-                    })
-                }
-                Some(Trouble::Failed(why)) => Some(why),
-                None => None,
-            };
-            if let Some(why) = failure {
-                // If even the report of a failure fails, both are told, and nothing more is tried.
-                world
-                    .failures
-                    .entry(resource.key.clone())
-                    .and_modify(|first| *first = format!("{first}; {why}"))
-                    .or_insert(why);
+            if let Some(error) = error {
+                self.take_error(world, &resource.key, &resource.changes[done], error);
             }
             resource.changes.truncate(done);
             for change in &mut resource.changes {
                 *self.repeats.entry(signature(change)).or_default() += 1;
-                tracing::debug!("{} {}", change.action().word(), printable(&change.target()));
+                tracing::debug!("{} {}", change.action().word(), printable(&change.target().to_string()));
                 // What was created is in the `World` now, and a second copy would double the memory of a cold start.
                 if let Op::Create(object) = &mut change.op {
                     *object = world.get(&object.key).unwrap_or(object).clone();
@@ -149,17 +137,27 @@ impl<R: Remote> Pass<'_, '_, R> {
         }
     }
 
+    fn take_error(&mut self, world: &mut World, key: &Key, change: &Change, error: WriteError) {
+        let mut verb = change.action().word();
+        if let WriteError::Stale = error {
+            let conflicts = self.conflicts.entry(key.clone()).or_default();
+            *conflicts += 1;
+            if *conflicts < MAX_CONFLICTS {
+                return;
+            }
+            verb = "write";
+        }
+        fail(world, key, change, format!("cannot {verb} {}: {error}", change.target()));
+    }
+
     fn fold(&mut self, world: &mut World, effect: Effect) {
         let tick = world.next_tick();
         match effect {
             Effect::Stored(object) => world.absorb(*object),
             Effect::Gone(key) => {
-                self.buried.extend(
-                    world
-                        .get(&key)
-                        .filter(|_| self.feed.is_some())
-                        .map(|object| (key.clone(), object.meta.uid.clone())),
-                );
+                if let (Some(_), Some(object)) = (&self.feed, world.get(&key)) {
+                    self.buried.push((key.clone(), object.meta.uid.clone()));
+                }
                 world.remove(&key);
             }
             Effect::Device(id, device) => drop(world.facts.devices.insert(id, (device, tick))),
@@ -189,10 +187,10 @@ impl<R: Remote> Pass<'_, '_, R> {
         }
         let mut lists = Vec::new();
         for kind in [Kind::StatefulSet, Kind::Pod, Kind::Secret] {
-            let source = Source { namespace: world.settings.namespace.clone(), ..Source::all(kind) };
+            let source = Source::within(kind, &world.settings.namespace);
             lists.push((remote.list(&source).await.map_err(|fault| failed(&kind.plural(), fault))?, source));
         }
-        lists.into_iter().for_each(|(list, source)| observe::store(world, source, Ok(list), false));
+        lists.into_iter().for_each(|(list, source)| learn::store_list(world, source, Ok(list), false));
         Ok(())
     }
 }

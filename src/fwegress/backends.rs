@@ -1,8 +1,9 @@
 //! From EndpointSlices to routes. No I/O.
 
 use super::Route;
-use crate::api::Object;
-use crate::json::Json;
+use crate::api::{Key, Object, Unreadable};
+use crate::fault::Fault;
+use k8s_openapi::api::discovery::v1::EndpointSlice;
 use std::collections::BTreeSet;
 use std::net::IpAddr;
 
@@ -21,24 +22,38 @@ pub struct Selection {
     pub unreachable: Vec<IpAddr>,
 }
 
+#[derive(Debug, thiserror::Error)]
+pub enum BackendError {
+    #[error("cannot list the EndpointSlices, so the rules stay as they are: {0}")]
+    List(Fault),
+    #[error("{0}: {1}")]
+    Slice(Key, Unreadable),
+    #[error("{slice}: endpoints[{index}].addresses: {text:?} is not an IP address; correct or remove it")]
+    Address { slice: Key, index: usize, text: String },
+    #[error("{0} cannot be a backend; use the address of another Pod")]
+    Unusable(IpAddr),
+}
+
 /// One malformed address fails the whole read, so that the working rules stay.
-pub fn from_slices<'a>(pod: &Pod, slices: impl IntoIterator<Item = &'a Object>) -> Result<Selection, String> {
+pub fn from_slices<'a>(pod: &Pod, slices: impl IntoIterator<Item = &'a Object>) -> Result<Selection, BackendError> {
     let mut backends = BTreeSet::new();
     for slice in slices {
-        let body = slice.body();
-        for (index, endpoint) in body.items("endpoints").iter().enumerate() {
-            let is_ours = match endpoint.text("hostname") {
-                "" => pod.takes_shared_endpoints,
-                hostname => hostname.eq_ignore_ascii_case(&pod.uid),
+        let body: EndpointSlice = slice.read().map_err(|error| BackendError::Slice(slice.key.clone(), error))?;
+        for (index, endpoint) in body.endpoints.into_iter().enumerate() {
+            let is_ours = match endpoint.hostname.as_deref() {
+                None | Some("") => pod.takes_shared_endpoints,
+                Some(hostname) => hostname.eq_ignore_ascii_case(&pod.uid),
             };
-            for text in endpoint.texts("addresses").filter(|_| is_ours && *endpoint.at("conditions.ready") != false) {
-                let malformed = |_| {
-                    format!(
-                        "{}: endpoints[{index}].addresses: {text:?} is not an IP address; correct or remove it",
-                        slice.key
-                    )
-                };
-                backends.insert(text.parse::<IpAddr>().map_err(malformed)?);
+            if !is_ours || endpoint.conditions.is_some_and(|conditions| conditions.ready == Some(false)) {
+                continue;
+            }
+            for text in endpoint.addresses {
+                let address = text.parse::<IpAddr>();
+                backends.insert(address.map_err(|_| BackendError::Address {
+                    slice: slice.key.clone(),
+                    index,
+                    text,
+                })?);
             }
         }
     }
@@ -46,13 +61,13 @@ pub fn from_slices<'a>(pod: &Pod, slices: impl IntoIterator<Item = &'a Object>) 
 }
 
 impl Selection {
-    pub fn of(pod_ips: &[IpAddr], backends: impl IntoIterator<Item = IpAddr>) -> Result<Selection, String> {
+    pub fn of(pod_ips: &[IpAddr], backends: impl IntoIterator<Item = IpAddr>) -> Result<Selection, BackendError> {
         let backends: BTreeSet<IpAddr> = backends.into_iter().map(|backend| backend.to_canonical()).collect();
         if let Some(bad) = backends
             .iter()
             .find(|it| pod_ips.contains(it) || it.is_unspecified() || it.is_loopback() || it.is_multicast())
         {
-            return Err(format!("{bad} cannot be a backend; use the address of another Pod"));
+            return Err(BackendError::Unusable(*bad));
         }
         let route = |pod: &IpAddr| Route {
             pod: *pod,
@@ -79,7 +94,7 @@ mod tests {
     use crate::api::Kind;
     use serde_json::{Value, json};
 
-    fn select(shared: bool, endpoints: Value) -> Result<(Vec<String>, Vec<IpAddr>), String> {
+    fn select(shared: bool, endpoints: Value) -> Result<(Vec<String>, Vec<IpAddr>), BackendError> {
         let pod =
             Pod { addresses: vec!["10.0.0.1".parse().unwrap()], uid: "AB-12".into(), takes_shared_endpoints: shared };
         let slice = Object::from_value(
@@ -106,8 +121,8 @@ mod tests {
 
     #[test]
     fn text_that_is_no_address_never_reaches_a_rule() {
-        let fault = select(true, json!([{"addresses": ["10.1.0.7; flush ruleset"]}])).unwrap_err();
-        assert!(fault.starts_with("EndpointSlice/ts/s: endpoints[0].addresses"), "{fault}");
-        assert!(select(true, json!([{"addresses": ["10.0.0.1"]}])).unwrap_err().contains("another Pod"));
+        let error = select(true, json!([{"addresses": ["10.1.0.7; flush ruleset"]}])).unwrap_err().to_string();
+        assert!(error.starts_with("EndpointSlice/ts/s: endpoints[0].addresses"), "{error}");
+        assert!(select(true, json!([{"addresses": ["10.0.0.1"]}])).unwrap_err().to_string().contains("another Pod"));
     }
 }

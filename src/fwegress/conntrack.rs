@@ -1,19 +1,19 @@
 //! Drops UDP connection-tracking entries that lead to no current backend.
 
-use super::tool;
+use super::tool::{self, FirewallError};
 use std::collections::BTreeSet;
 use std::net::IpAddr;
 
-fn conntrack(action: &str, family_of: IpAddr, filter: &[&str]) -> Result<String, String> {
+fn conntrack(action: &str, family_of: IpAddr, filter: &[&str]) -> Result<String, FirewallError> {
     let family = if family_of.is_ipv4() { "ipv4" } else { "ipv6" };
     match tool::run("conntrack", &[&[action, "-f", family, "-p", "udp"], filter].concat(), "") {
-        Err(complaint) if complaint.contains(" 0 flow entries") => Ok(String::new()),
+        Err(FirewallError::Failed { complaint, .. }) if complaint.contains(" 0 flow entries") => Ok(String::new()),
         output => output,
     }
 }
 
 /// Goes by the kernel's table, so it also finishes what a run that was killed left undone.
-pub fn sweep(pod: IpAddr, backends: Option<&BTreeSet<IpAddr>>) -> Result<(), String> {
+pub fn sweep(pod: IpAddr, backends: Option<&BTreeSet<IpAddr>>) -> Result<(), FirewallError> {
     let address = pod.to_string();
     let flows = conntrack("-L", pod, &["--orig-dst", &address])?;
     let answerer =
@@ -26,6 +26,6 @@ pub fn sweep(pod: IpAddr, backends: Option<&BTreeSet<IpAddr>>) -> Result<(), Str
     })
 }
 
-pub fn drop_flows_to(backend: IpAddr) -> Result<(), String> {
+pub fn drop_flows_to(backend: IpAddr) -> Result<(), FirewallError> {
     conntrack("-D", backend, &["--dst-nat", "--reply-src", &backend.to_string()]).map(drop)
 }

@@ -1,6 +1,7 @@
 //! Two chains of ours in each family's nat table, and the jumps to them.
 
-use super::{Comparison, Route, tool};
+use super::tool::{self, FirewallError};
+use super::{Comparison, Route};
 
 const DNAT: &str = "TSK8S-FWEGRESS-DNAT";
 const SNAT: &str = "TSK8S-FWEGRESS-SNAT";
@@ -24,7 +25,7 @@ fn rules(route: &Route) -> (Vec<String>, Vec<String>) {
     (jumps, route.backends.iter().enumerate().map(turn).chain([source]).collect())
 }
 
-pub fn compare(routes: &[Route]) -> Result<Comparison, String> {
+pub fn compare(routes: &[Route]) -> Result<Comparison, FirewallError> {
     let mut comparison = Comparison::default();
     for (is_ipv4, save, restore) in
         [(true, "iptables-save", "iptables-restore"), (false, "ip6tables-save", "ip6tables-restore")]

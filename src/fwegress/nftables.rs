@@ -1,6 +1,7 @@
 //! A table for each family, with three rules however many backends there are.
 
-use super::{Comparison, Route, tool};
+use super::tool::{self, FirewallError};
+use super::{Comparison, Route};
 use crate::json::Json;
 use serde_json::{Value, json};
 use std::net::IpAddr;
@@ -35,9 +36,9 @@ fn contents(route: &Route) -> (Vec<Value>, Vec<Value>) {
     (vec![chain("prerouting", -100), chain("postrouting", 100)], rules)
 }
 
-fn list(arguments: &[&str]) -> Result<Vec<Value>, String> {
-    let listing: Value = serde_json::from_str(&tool::run("nft", arguments, "")?)
-        .map_err(|_| "`nft -j` did not print JSON; use nftables 0.9 or later")?;
+fn list(arguments: &[&str]) -> Result<Vec<Value>, FirewallError> {
+    let listing: Value =
+        serde_json::from_str(&tool::run("nft", arguments, "")?).map_err(|_| FirewallError::OldNftables)?;
     Ok(listing.items("nftables").to_vec())
 }
 
@@ -54,7 +55,7 @@ fn objects(listing: &[Value], kind: &str) -> Vec<Value> {
     listing.iter().filter_map(|entry| entry.get(kind)).map(normal).collect()
 }
 
-pub fn compare(routes: &[Route]) -> Result<Comparison, String> {
+pub fn compare(routes: &[Route]) -> Result<Comparison, FirewallError> {
     let tables = objects(&list(&["-j", "list", "tables"])?, "table");
     let (mut comparison, mut steps) = (Comparison::default(), Vec::new());
     for name in ["ip", "ip6"] {

@@ -1,11 +1,22 @@
 //! The Pod condition that its readiness gate waits for.
 
-use crate::api::Key;
+use crate::api::{Key, Part, kept};
 use crate::cluster::Cluster;
-use crate::proxy::parts::condition;
+use crate::fault::Fault;
+use k8s_openapi::api::core::v1::PodCondition;
 use serde_json::json;
 
 const CONDITION: &str = "TailscaleRoutesReady";
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReportError {
+    #[error("cannot read {0}: {1}")]
+    Read(Key, Fault),
+    #[error("{0} does not exist; check POD_NAME and the namespace")]
+    NoPod(Key),
+    #[error("cannot set {CONDITION} on {0}: {1}")]
+    Write(Key, Fault),
+}
 
 #[derive(Clone, PartialEq)]
 pub struct Readiness {
@@ -28,20 +39,24 @@ impl Readiness {
     }
 
     /// Patches this one condition, and only if it differs.
-    pub async fn report(&self, cluster: &Cluster, pod: &Key) -> Result<(), String> {
-        let live = cluster.get(pod).await.map_err(|fault| format!("cannot read {pod}: {fault}"))?;
-        let body = live.ok_or_else(|| format!("{pod} does not exist; check POD_NAME and the namespace"))?.body();
-        let (held, status) = (condition(&body, CONDITION), if self.is_ready { "True" } else { "False" });
-        if held["status"] == status && held["reason"] == self.reason && held["message"] == self.message {
+    pub async fn report(&self, cluster: &Cluster, pod: &Key) -> Result<(), ReportError> {
+        let live = cluster.get(pod).await.map_err(|fault| ReportError::Read(pod.clone(), fault))?;
+        let live = live.ok_or_else(|| ReportError::NoPod(pod.clone()))?;
+        let held = kept::Pod::of(&live).and_then(|live| live.condition(CONDITION).cloned()).unwrap_or_default();
+        let mut fresh = PodCondition {
+            type_: CONDITION.into(),
+            status: if self.is_ready { "True" } else { "False" }.into(),
+            reason: Some(self.reason.into()),
+            message: Some(self.message.clone()),
+            ..held.clone()
+        };
+        if fresh == held {
             return Ok(());
         }
-        let since = if held["status"] == status {
-            held["lastTransitionTime"].clone()
-        } else {
-            format!("{:.0}", jiff::Timestamp::now()).into()
-        };
-        let fresh = json!({"type": CONDITION, "status": status, "reason": self.reason, "message": self.message, "lastTransitionTime": since});
-        let patched = cluster.patch(pod, "/status", &json!({"status": {"conditions": [fresh]}})).await;
-        patched.map(drop).map_err(|fault| format!("cannot set {CONDITION} on {pod}: {fault}"))
+        if fresh.status != held.status {
+            fresh.last_transition_time = Some(crate::time::for_kubernetes(jiff::Timestamp::now()));
+        }
+        let patched = cluster.patch(pod, Part::Status, &json!({"status": {"conditions": [fresh]}})).await;
+        patched.map(drop).map_err(|fault| ReportError::Write(pod.clone(), fault))
     }
 }

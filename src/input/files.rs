@@ -56,14 +56,23 @@ impl File {
     }
 }
 
+#[derive(Debug, thiserror::Error)]
+enum LoadError {
+    #[error("cannot be read: {0}")]
+    Io(#[from] std::io::Error),
+    #[error("cannot be read: {0}")]
+    Walk(walkdir::Error),
+    #[error("is larger than {MAX_MIB} MiB; split it")]
+    TooLarge,
+    #[error(transparent)]
+    NotText(crate::text::NotText),
+}
+
 pub fn read(paths: &[PathBuf]) -> Vec<Result<File, Box<Mistake>>> {
-    let unreadable =
-        |path: &Path, why: String| Box::new(File::new(path.display().to_string(), "", true).mistake(None, &why));
-    let open = |path: &Path, is_named| {
-        std::fs::File::open(path)
-            .map_err(|error| format!("cannot be read: {error}"))
-            .and_then(|it| load(it, &path.display().to_string(), is_named))
+    let unreadable = |path: &Path, why: LoadError| {
+        Box::new(File::new(path.display().to_string(), "", true).mistake(None, &why.to_string()))
     };
+    let open = |path: &Path, is_named| load(std::fs::File::open(path)?, &path.display().to_string(), is_named);
     let mut files = Vec::new();
     for path in paths {
         if path == Path::new("-") {
@@ -84,7 +93,8 @@ pub fn read(paths: &[PathBuf]) -> Vec<Result<File, Box<Mistake>>> {
                         if error.loop_ancestor().is_none()
                             && error.path().is_none_or(|it| it.is_dir() || is_manifest_name(it)) =>
                     {
-                        files.push(Err(unreadable(error.path().unwrap_or(path), format!("cannot be read: {error}"))));
+                        let path = error.path().unwrap_or(path).to_owned();
+                        files.push(Err(unreadable(&path, LoadError::Walk(error))));
                     }
                     _ => {}
                 }
@@ -101,17 +111,17 @@ fn is_manifest_name(path: &Path) -> bool {
         .is_some_and(|extension| ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
-fn load(source: impl Read, name: &str, is_named: bool) -> Result<File, String> {
+fn load(source: impl Read, name: &str, is_named: bool) -> Result<File, LoadError> {
     let mut bytes = Vec::new();
-    source.take((MAX_MIB << 20) + 1).read_to_end(&mut bytes).map_err(|error| format!("cannot be read: {error}"))?;
+    source.take((MAX_MIB << 20) + 1).read_to_end(&mut bytes)?;
     if bytes.len() as u64 > MAX_MIB << 20 {
-        return Err(format!("is larger than {MAX_MIB} MiB; split it"));
+        return Err(LoadError::TooLarge);
     }
     match crate::text::decode(&bytes) {
         Ok(text) => Ok(File::new(name.to_owned(), &text, is_named)),
         Err(_) if !is_named && !String::from_utf8_lossy(&bytes).contains("apiVersion") => {
             Ok(File::new(name.to_owned(), "{}", false))
         }
-        Err(why) => Err(why.to_owned()),
+        Err(why) => Err(LoadError::NotText(why)),
     }
 }

@@ -141,8 +141,7 @@ impl Manifests {
                 .mistakes
                 .push(at("metadata.name", &format!("this {kind} needs a `metadata.name` that is text")));
         }
-        let key =
-            kind.key(crate::proxy::replicas::or_default(value.text("metadata.namespace"), namespaces.default), &name);
+        let key = kind.key(crate::text::or_default(value.text("metadata.namespace"), namespaces.default), &name);
         let is_read = kind.is_parent()
             || (*key.namespace == *namespaces.operator && (kind != Kind::ConfigMap || name == names::SETTINGS));
         if name.is_empty() || !is_read || is_a_child(&key, &value, namespaces.operator) {

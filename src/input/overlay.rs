@@ -16,7 +16,7 @@ pub fn lay(world: &mut World, manifests: &Manifests, installed: &BTreeMap<Kind, 
         let (key, live) = (&manifest.key, world.get(&manifest.key).cloned());
         let schema = schemas.of(key.kind);
         let object = trim(laid_over(world, manifest, schema, live.as_deref()), &world.settings.namespace);
-        // Others' Services and Ingresses are read only as backends, and their faults are not ours to report.
+        // Others' Services and Ingresses are read only as backends, and their mistakes are not ours to report.
         let is_relevant = |reconciler: &dyn crate::reconcilers::Reconciler| {
             reconciler.serves(world, &object)
                 || !object.meta.annotations.is_empty()
@@ -43,7 +43,7 @@ pub fn lay(world: &mut World, manifests: &Manifests, installed: &BTreeMap<Kind, 
 pub fn delete(world: &mut World, key: &Key) -> bool {
     let Some(mut object) = world.get(key).map(|live| Object::clone(live)) else { return false };
     if object.meta.finalizers.is_empty() {
-        world.imagine_gone(key);
+        world.simulate_deletion(key);
     } else {
         object.meta.deleted.get_or_insert(world.now);
         world.insert(object);
@@ -63,12 +63,17 @@ fn laid_over(world: &World, manifest: &Manifest, schema: &Value, live: Option<&O
     let mut body = match key.kind {
         Kind::ConfigMap => json!({"data": as_text(&file["data"])}),
         Kind::Secret => {
-            let written = as_text(&file["stringData"]).into_iter().map(|(name, text)| (name, encode_entry(&text)));
+            let written =
+                as_text(&file["stringData"]).into_iter().map(|(name, text)| (name, encode_entry(&text).into()));
             json!({"data": file.pairs("data").map(|(name, entry)| (name.clone(), entry.clone())).chain(written).collect::<Value>()})
         }
         Kind::ServiceAccount => json!({}),
         _ => json!({"spec": file["spec"], "status": held["status"]}),
     };
+    // A custom resource's reconciler reports its own misfits.
+    if !key.kind.is_custom() {
+        schema::drop_misfits(schema, &mut body);
+    }
     let mut meta = live.map_or_else(Meta::default, |live| live.meta.clone());
     (meta.labels, meta.annotations) = (as_text(file.at("metadata.labels")), as_text(file.at("metadata.annotations")));
     if key.kind == Kind::Service {

@@ -1,5 +1,6 @@
 //! What the API server would refuse: types, patterns, unknown fields and CEL rules.
 
+use crate::api::schema::schema_of;
 use crate::api::{Kind, Problem, crd, validate};
 use crate::json::Json;
 use crate::text::{listed, nearest};
@@ -23,14 +24,14 @@ impl Schemas {
     pub fn of(&mut self, kind: Kind) -> &Value {
         self.0.entry(kind).or_insert_with(|| {
             let mut schema = match kind {
-                Kind::Service => crd::schema_of::<core::Service>(),
-                Kind::Ingress => crd::schema_of::<Ingress>(),
-                Kind::ConfigMap => crd::schema_of::<core::ConfigMap>(),
-                Kind::Secret => crd::schema_of::<core::Secret>(),
-                Kind::ServiceAccount => crd::schema_of::<core::ServiceAccount>(),
-                _ => crd::schema_in(&crd::definition(kind)).clone(),
+                Kind::Service => schema_of::<core::Service>(),
+                Kind::Ingress => schema_of::<Ingress>(),
+                Kind::ConfigMap => schema_of::<core::ConfigMap>(),
+                Kind::Secret => schema_of::<core::Secret>(),
+                Kind::ServiceAccount => schema_of::<core::ServiceAccount>(),
+                _ => crd::schema_in(&crate::reconcilers::crd(kind).unwrap_or_default()).clone(),
             };
-            schema.put("properties.metadata", crd::schema_of::<ObjectMeta>());
+            schema.put("properties.metadata", schema_of::<ObjectMeta>());
             schema.put("properties.status", json!({}));
             schema
         })
@@ -39,14 +40,14 @@ impl Schemas {
 
 /// `installed` is the cluster's own schema, if known, which settles whether an unknown field is a mistake.
 pub fn check(kind: Kind, schema: &Value, installed: Option<&Value>, value: &Value, live: Option<&Value>) -> Findings {
-    let mut walk = Walk { findings: Findings::default(), may_be_newer: kind.is_custom() };
+    let mut walk = Walk { findings: Findings::default(), may_be_newer: kind.is_custom(), has_wrong_type: false };
     walk.visit("", schema, installed, value);
     let mut findings = walk.findings;
     if kind == Kind::Service {
         findings.errors.extend(service_problems(value));
     }
     // Rules assume that the types are right.
-    if kind.is_custom() && !findings.errors.iter().any(|problem| problem.message.starts_with("must be ")) {
+    if kind.is_custom() && !walk.has_wrong_type {
         let spec = |object: &Value| with_defaults(schema.at("properties.spec"), &object["spec"]);
         let broken = kube::core::cel::Validator::new().validate(
             schema.at("properties.spec"),
@@ -70,47 +71,58 @@ pub fn with_defaults(schema: &Value, value: &Value) -> Value {
         .collect()
 }
 
+/// Removes what does not fit its type, so that the rest of an object with a mistake in it can still be read.
+pub fn drop_misfits(schema: &Value, value: &mut Value) {
+    let keep = |schema: &Value, value: &mut Value| {
+        drop_misfits(schema, value);
+        let is_too_large = value.as_i64().is_some_and(|number| i32::try_from(number).is_err());
+        wrong_type(schema, value).is_none() && !is_too_large
+    };
+    match value {
+        Value::Array(items) => items.retain_mut(|item| keep(&schema["items"], item)),
+        Value::Object(fields) => {
+            fields.retain(|name, field| {
+                keep(schema["properties"].get(name).unwrap_or(&schema["additionalProperties"]), field)
+            });
+        }
+        _ => {}
+    }
+}
+
 fn service_problems(service: &Value) -> Vec<Problem> {
     let (service_type, name) = (service.text("spec.type"), service.text("metadata.name"));
     let is_external = service_type == "ExternalName";
-    let faults = [
-        (
-            !["", "ClusterIP", "NodePort", "LoadBalancer", "ExternalName"].contains(&service_type),
-            "spec.type",
-            "use ClusterIP, NodePort, LoadBalancer or ExternalName",
-        ),
-        (
-            !service.at("spec.loadBalancerClass").is_null() && service_type != "LoadBalancer",
-            "spec.loadBalancerClass",
-            "this needs `type: LoadBalancer`",
-        ),
-        (
-            is_external && service.at("spec.externalName").is_null(),
-            "spec.externalName",
-            "is required; for egress any name will do, such as `placeholder`",
-        ),
-        (
-            !is_external && service.at("spec.ports").is_null() && service.text("spec.clusterIP") != "None",
-            "spec.ports",
-            "is required; list a port",
-        ),
-        (
-            !validate::is_dns_label(name) || name != name.to_lowercase(),
-            "metadata.name",
-            "use up to 63 lowercase letters, digits and inner hyphens",
-        ),
-    ];
-    faults.into_iter().filter(|(found, ..)| *found).map(|(_, field, fix)| Problem::new(field, fix)).collect()
+    let mut problems = Vec::new();
+    if !["", "ClusterIP", "NodePort", "LoadBalancer", "ExternalName"].contains(&service_type) {
+        problems.push(Problem::new("spec.type", "use ClusterIP, NodePort, LoadBalancer or ExternalName"));
+    }
+    if !service.at("spec.loadBalancerClass").is_null() && service_type != "LoadBalancer" {
+        problems.push(Problem::new("spec.loadBalancerClass", "this needs `type: LoadBalancer`"));
+    }
+    if is_external && service.at("spec.externalName").is_null() {
+        problems
+            .push(Problem::new("spec.externalName", "is required; for egress any name will do, such as `placeholder`"));
+    }
+    if !is_external && service.at("spec.ports").is_null() && service.text("spec.clusterIP") != "None" {
+        problems.push(Problem::new("spec.ports", "is required; list a port"));
+    }
+    if !validate::is_dns_label(name) || name != name.to_lowercase() {
+        problems.push(Problem::new("metadata.name", "use up to 63 lowercase letters, digits and inner hyphens"));
+    }
+    problems
 }
 
 struct Walk {
     findings: Findings,
     may_be_newer: bool,
+    has_wrong_type: bool,
 }
 
 impl Walk {
     fn visit(&mut self, path: &str, schema: &Value, installed: Option<&Value>, value: &Value) {
-        if let Some(message) = wrong_type(schema, value).or_else(|| out_of_bounds(schema, value)) {
+        let wrong_type = wrong_type(schema, value);
+        self.has_wrong_type |= wrong_type.is_some();
+        if let Some(message) = wrong_type.or_else(|| out_of_bounds(schema, value)) {
             return self.findings.errors.push(Problem::new(path, message));
         }
         for (index, item) in value.items("").iter().enumerate() {
@@ -172,12 +184,10 @@ fn out_of_bounds(schema: &Value, value: &Value) -> Option<String> {
     if let Some((pattern, text)) = schema["pattern"].as_str().zip(value.as_str())
         && regex::Regex::new(pattern).is_ok_and(|pattern| !pattern.is_match(text))
     {
-        return Some(
-            validate::tag(text)
-                .err()
-                .filter(|_| pattern.starts_with("^tag:"))
-                .unwrap_or_else(|| format!("{value} must match {pattern}")),
-        );
+        return Some(match validate::tag(text) {
+            Err(fix) if pattern == crate::api::specs::TAG => fix.to_string(),
+            _ => format!("{value} must match {pattern}"),
+        });
     }
     if schema["format"] == "cidr" && value.text("").parse::<ipnet::IpNet>().is_err() {
         return Some(format!("{value} is not a CIDR, such as 10.0.0.0/16"));

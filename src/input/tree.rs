@@ -145,7 +145,7 @@ impl Builder {
                     None if style == ScalarStyle::Plain => Content::Scalar(scalar::resolve(&text)),
                     Some("int" | "float" | "bool" | "null") => Content::Scalar(scalar::resolve(&text)),
                     Some("binary") => {
-                        Content::Scalar(crate::api::decode_entry(&text.replace(char::is_whitespace, "").into()).into())
+                        Content::Scalar(crate::api::decode_entry(&text.replace(char::is_whitespace, "")).into())
                     }
                     _ => Content::Scalar(text.as_ref().into()),
                 };

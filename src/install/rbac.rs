@@ -1,10 +1,20 @@
 //! The rights that each way of running needs, and no more. `doctor` checks the same list.
 
-use super::Mode;
+use crate::api::description::Listed;
 use crate::api::{Kind, names};
 use crate::json::unless_empty;
 use crate::settings::Settings;
-use serde_json::{Value, json};
+use k8s_openapi::api::rbac::v1::PolicyRule;
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Mode {
+    /// `reconcile` on a schedule
+    Cronjob,
+    /// `watch` in a Deployment
+    Operator,
+    /// A read-only identity for `plan`
+    Ci,
+}
 
 pub struct Rule {
     pub group: &'static str,
@@ -29,9 +39,24 @@ impl Rule {
         Rule { names: names.into_iter().map(|name| name.to_string()).collect(), ..self }
     }
 
-    pub fn to_value(&self) -> Value {
-        json!({"apiGroups": [self.group], "resources": self.resources, "verbs": self.verbs, "resourceNames": unless_empty(self.names.clone())})
+    pub fn to_policy_rule(&self) -> PolicyRule {
+        PolicyRule {
+            api_groups: Some(vec![self.group.into()]),
+            resources: Some(self.resources.clone()),
+            verbs: self.verbs.iter().map(|verb| verb.to_string()).collect(),
+            resource_names: unless_empty(self.names.clone()),
+            non_resource_urls: None,
+        }
     }
+}
+
+/// One rule for each API group among the kinds that `choose` accepts.
+///
+/// Those in `first` come first, which keeps the order that is in users' repositories.
+fn on_each(choose: impl Fn(Kind) -> bool, first: &[Kind], suffix: &str, verbs: &[&'static str]) -> Vec<Rule> {
+    let mut kinds: Vec<Kind> = Kind::all().filter(|kind| choose(*kind)).collect();
+    kinds.sort_by_key(|kind| first.iter().position(|it| it == kind).unwrap_or(usize::MAX));
+    kinds.chunk_by(|a, b| a.group() == b.group()).map(|kinds| on(kinds, suffix, verbs)).collect()
 }
 
 pub fn needed(mode: Mode, settings: &Settings, ci_reads_secrets: bool) -> Needs {
@@ -46,36 +71,29 @@ pub fn needed(mode: Mode, settings: &Settings, ci_reads_secrets: bool) -> Needs 
         .concat()
     };
     let (read, edit, own) = (verbs(&[]), verbs(&["patch"]), verbs(&["create", "patch", "delete"]));
-    let custom: Vec<Kind> = Kind::custom().collect();
-    let mut cluster = vec![
-        on(&[Service], "", &edit),
-        on(&[Ingress], "", &edit),
-        on(&custom, "", &edit),
-        on(&[Node], "", &read),
-        on(&[EndpointSlice], "", &read),
-        on(&[AdmissionPolicy, AdmissionBinding], "", &own),
-        on(&[Namespace], "", &["get"]).named([&settings.namespace]),
-        on(&[Crd], "", &["get"]).named(custom.iter().map(|kind| kind.crd().name)),
-    ];
-    let mut namespace = vec![
-        on(&[ConfigMap, Service, ServiceAccount], "", &own),
-        on(&[StatefulSet, Deployment], "", &own),
-        on(&[Role, RoleBinding], "", &own),
-        on(&[EndpointSlice], "", &own),
-        on(&[ServiceMonitor], "", &own),
-        on(&[Pod], "", &read),
-    ];
+    let listed = |kind: Kind| kind.description().listed;
+    let on_parents = |suffix, verbs| on_each(Kind::is_parent, &[Service, Ingress], suffix, verbs);
+
+    let mut cluster = on_parents("", &edit);
+    cluster.extend(on_each(|kind| listed(kind) == Listed::OnRequest, &[], "", &read));
+    cluster.extend(on_each(|kind| kind.is_child() && !kind.is_namespaced(), &[], "", &own));
+    cluster.push(on(&[Namespace], "", &["get"]).named([&settings.namespace]));
+    cluster.push(on(&[Crd], "", &["get"]).named(Kind::custom().map(|kind| kind.crd().name)));
+    // Secrets have rules of their own, below.
+    let is_local_child = |kind: Kind| kind.is_child() && kind.is_namespaced() && kind != Secret;
+    let mut namespace =
+        on_each(is_local_child, &[ConfigMap, Service, ServiceAccount, StatefulSet, Deployment], "", &own);
+    namespace.extend(on_each(|kind| listed(kind) == Listed::Locally && !kind.is_child(), &[], "", &read));
     if !writes {
         namespace.push(on(&[Event], "", &["list"]));
         namespace.extend(ci_reads_secrets.then(|| on(&[Secret], "", &read)));
         return Needs { cluster, namespace };
     }
-    cluster.extend([&[Service][..], &[Ingress], &custom].map(|kinds| on(kinds, "/status", &["patch"])));
+    cluster.extend(on_parents("/status", &["patch"]));
     // For clusters that check who may block an owner's deletion.
-    cluster.extend([
-        on(&[ProxyGroup, Recorder, DnsConfig], "/finalizers", &["update"]),
-        on(&[Event], "", &["list", "create"]),
-    ]);
+    let owns_children = |kind: Kind| kind.as_parent().is_some_and(|parent| parent.owns_children);
+    cluster.extend(on_each(owns_children, &[ProxyGroup, Recorder], "/finalizers", &["update"]));
+    cluster.push(on(&[Event], "", &["list", "create"]));
     namespace.extend([
         // Kubernetes lets nobody grant a right that they lack, and proxies' Roles have these.
         on(&[Secret], "", &["get", "list", "watch", "create", "patch", "update", "delete"]),

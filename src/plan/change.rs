@@ -1,16 +1,11 @@
 //! One write, to Kubernetes or to a tailnet.
 
-use crate::api::{Key, Kind, Object};
-use crate::json::Json;
+use crate::api::{Key, Kind, Object, Part};
 use crate::proxy::keys::NewKey;
+use crate::text::or_default;
 use crate::world::{Device, ServiceId, TailscaleService};
+use std::fmt;
 use std::sync::Arc;
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Part {
-    Object,
-    Status,
-}
 
 #[derive(Clone, Debug)]
 pub enum Op {
@@ -63,10 +58,64 @@ impl Action {
     }
 }
 
+/// What a change is made to.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Target {
+    Object(Key, Part),
+    AuthKey(String),
+    /// By its name, or by its ID if the tailnet could not be read.
+    Device(String),
+    Service(ServiceId),
+}
+
+impl fmt::Display for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Target::Object(key, part) => write!(f, "{key}{}", part.suffix()),
+            Target::AuthKey(id) => write!(f, "AuthKey/{id}"),
+            Target::Device(name) => write!(f, "Device/{name}"),
+            Target::Service(id) => write!(f, "TailscaleService/{id}"),
+        }
+    }
+}
+
+/// What a reviewer must not miss.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Mark {
+    RestartsPods,
+    StopsPods,
+    RemovesDevice,
+    RetagsDevice,
+    RemovesService,
+    RemovesCertificate,
+    MakesKey,
+    Unchecked,
+}
+
+impl Mark {
+    pub fn words(self) -> &'static str {
+        match self {
+            Mark::RestartsPods => "restarts Pods",
+            Mark::StopsPods => "stops Pods",
+            Mark::RemovesDevice => "removes a device",
+            Mark::RetagsDevice => "retags a device",
+            Mark::RemovesService => "removes a Tailscale Service",
+            Mark::RemovesCertificate => "removes a certificate",
+            Mark::MakesKey => "makes an auth key",
+            Mark::Unchecked => "unchecked",
+        }
+    }
+
+    pub fn is_disruptive(self) -> bool {
+        !matches!(self, Mark::MakesKey | Mark::Unchecked)
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Change {
     pub op: Op,
-    pub reason: String,
+    /// Several, once writes to one object have been folded together.
+    pub reasons: Vec<String>,
     /// Made just before the write, for the placeholder in the Secret.
     pub new_key: Option<Box<NewKey>>,
     pub is_adoption: bool,
@@ -76,7 +125,7 @@ pub struct Change {
 
 impl Change {
     pub fn new(op: Op, reason: impl Into<String>) -> Change {
-        Change { op, reason: reason.into(), new_key: None, is_adoption: false, is_unchecked: false }
+        Change { op, reasons: vec![reason.into()], new_key: None, is_adoption: false, is_unchecked: false }
     }
 
     pub fn create(object: Object, reason: impl Into<String>) -> Change {
@@ -121,42 +170,47 @@ impl Change {
         }
     }
 
-    pub fn target(&self) -> String {
+    pub fn target(&self) -> Target {
         match &self.op {
-            Op::Update { after, part: Part::Status, .. } => format!("{}/status", after.key),
-            Op::Create(object) | Op::Delete(object) | Op::Update { after: object, .. } => object.key.to_string(),
-            Op::RevokeKey { id, .. } => format!("AuthKey/{id}"),
+            Op::Update { after, part, .. } => Target::Object(after.key.clone(), *part),
+            Op::Create(object) | Op::Delete(object) => Target::Object(object.key.clone(), Part::Object),
+            Op::RevokeKey { id, .. } => Target::AuthKey(id.clone()),
             Op::DeleteDevice { device, .. } | Op::Retag { device, .. } => {
-                format!("Device/{}", if device.name.is_empty() { &device.node_id } else { &device.name })
+                Target::Device(or_default(&device.name, &device.node_id).to_owned())
             }
-            Op::Service { id, .. } => format!("TailscaleService/{id}"),
+            Op::Service { id, .. } => Target::Service(id.clone()),
         }
     }
 
-    pub fn restarts_pods(&self) -> bool {
+    pub fn reason(&self) -> String {
+        self.reasons.join("; ")
+    }
+
+    fn disruption(&self) -> Option<Mark> {
+        let template = |workload: &Object| workload.body().pointer_mut("/spec/template").map(serde_json::Value::take);
         match &self.op {
-            Op::Update { before, after, .. } if after.key.kind.is_workload() => {
-                before.body().at("spec.template") != after.body().at("spec.template")
+            Op::Update { before, after, .. } if after.key.kind.is_workload() && template(before) != template(after) => {
+                Some(Mark::RestartsPods)
             }
-            Op::Delete(object) => object.key.kind.is_workload(),
-            _ => false,
+            Op::Delete(object) if object.key.kind.is_workload() => Some(Mark::StopsPods),
+            Op::Delete(object) if object.key.kind == Kind::Secret && object.body_text().contains("tls.key") => {
+                Some(Mark::RemovesCertificate)
+            }
+            Op::DeleteDevice { .. } => Some(Mark::RemovesDevice),
+            Op::Retag { .. } => Some(Mark::RetagsDevice),
+            Op::Service { after: None, .. } => Some(Mark::RemovesService),
+            _ => None,
         }
     }
 
-    /// What a reviewer must not miss.
-    pub fn marks(&self) -> Vec<&'static str> {
-        let marks = [
-            (self.restarts_pods(), if self.action() == Action::Delete { "stops Pods" } else { "restarts Pods" }),
-            (matches!(self.op, Op::DeleteDevice { .. }), "removes a device"),
-            (matches!(self.op, Op::Retag { .. }), "retags a device"),
-            (matches!(self.op, Op::Service { after: None, .. }), "removes a Tailscale Service"),
-            (
-                matches!(&self.op, Op::Delete(object) if object.key.kind == Kind::Secret && object.body_text().contains("tls.key")),
-                "removes a certificate",
-            ),
-            (self.new_key.is_some(), "makes an auth key"),
-            (self.is_unchecked, "unchecked"),
-        ];
-        marks.into_iter().filter(|(applies, _)| *applies).map(|(_, mark)| mark).collect()
+    pub fn marks(&self) -> Vec<Mark> {
+        let mut marks = Vec::from_iter(self.disruption());
+        if self.new_key.is_some() {
+            marks.push(Mark::MakesKey);
+        }
+        if self.is_unchecked {
+            marks.push(Mark::Unchecked);
+        }
+        marks
     }
 }

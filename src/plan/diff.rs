@@ -4,7 +4,7 @@ use super::{Change, Op};
 use crate::api::names::annotation;
 use crate::api::{Kind, Object, placeholder};
 use crate::json::Json;
-use crate::proxy::config;
+use crate::proxy::config::{k8s_proxy, serve, tailscaled};
 use crate::text::{digest, printable};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
@@ -25,7 +25,7 @@ pub fn fields(change: &Change) -> Vec<Field> {
         Op::Update { before, after, .. } => (shown(before), shown(after)),
         Op::Retag { device, tags, .. } => (json!({"tags": device.tags}), json!({"tags": tags})),
         Op::Service { before, after: Some(after), .. } => {
-            let summary = |it: &crate::world::TailscaleService| json!({"ports": it.ports, "tags": it.tags, "owners": it.owners().unwrap_or_default().0});
+            let summary = |it: &crate::world::TailscaleService| json!({"ports": it.ports, "tags": it.tags, "owners": it.owners().unwrap_or_default()});
             (before.as_deref().map(summary).unwrap_or_default(), summary(after))
         }
         _ => return Vec::new(),
@@ -78,6 +78,7 @@ fn shown(object: &Object) -> Value {
         value["data"] = object
             .entries()
             .into_iter()
+            .flatten()
             .map(|(name, text)| (name.clone(), entry(object.key.kind, &name, &text)))
             .collect();
     }
@@ -85,7 +86,7 @@ fn shown(object: &Object) -> Value {
 }
 
 fn entry(kind: Kind, name: &str, text: &str) -> Value {
-    let is_config = config::capability(name).is_some() || [config::API_SERVER_FILE, "serve-config"].contains(&name);
+    let is_config = tailscaled::capability(name).is_some() || [k8s_proxy::FILE, serve::ENTRY].contains(&name);
     match serde_json::from_str::<Value>(text).ok().filter(Value::is_object) {
         Some(mut file) if kind == Kind::ConfigMap || is_config => {
             mask_keys(&mut file);

@@ -1,193 +1,177 @@
-//! Keeps a resource's entries in the ledger true, and its devices' tags as wanted.
+//! Keeps a resource's entries in the ledger true.
+//!
+//! An entry is added as soon as there is any evidence for it, and dropped only once the tailnet shows that the thing
+//! is gone. So whatever is lost from the cluster, or whenever a run is killed, nothing on the tailnet is forgotten.
 
-use super::{Change, Op, Planner};
-use crate::api::Key;
-use crate::json::Json;
+use super::planner::Planner;
+use crate::api::specs::CommonSpec;
+use crate::api::{Key, Object};
+use crate::proxy::Wanted;
 use crate::proxy::keys::KeyRecord;
-use crate::proxy::{Wanted, Warning};
-use crate::reconcilers::held_services;
-use crate::text::listed;
-use crate::world::{Applied, Device, DeviceRecord, DeviceStanding, Holdings, NodeState, Role, same_set};
-use std::collections::BTreeMap;
+use crate::proxy::publish::Publication;
+use crate::world::{Applied, DeviceRecord, Holdings, NodeState, Presence, Role, same_set};
+use std::collections::BTreeSet;
 
-impl<'w> Planner<'_, 'w> {
+/// The tags to record for a device, if that changes.
+///
+/// The record is what tells our change of tags from an admin's: the device is retagged for as long as the record
+/// differs from `wanted`. So the record follows `wanted` only once the device has.
+fn tags_to_record(
+    recorded: &[String],
+    wanted: &[String],
+    on_device: Option<&[String]>,
+    of_key: impl FnOnce() -> Option<Vec<String>>,
+) -> Option<Vec<String>> {
+    if on_device.is_some_and(|tags| same_set(tags, wanted)) {
+        return Some(wanted.to_vec());
+    }
+    if !recorded.is_empty() {
+        return None;
+    }
+    // A first sight. The wanted tags may have changed since the key was made, which is ours to apply. Tags that came
+    // from no key of ours are not.
+    let joined_with = of_key().filter(|of_key| on_device.is_none_or(|tags| same_set(tags, of_key)));
+    Some(joined_with.unwrap_or_else(|| wanted.to_vec()))
+}
+
+impl Planner<'_, '_> {
     /// The tailnet that a resource's devices are on, going by what exists.
-    pub(super) fn tailnet_of(&self, key: &Key) -> String {
+    pub fn tailnet_of(&self, key: &Key) -> String {
         let cx = &self.cx;
-        let recorded =
-            cx.holdings(key).and_then(|held| held.devices.values().next()).map(|device| device.tailnet.clone());
-        let noted = || cx.children(key).find_map(|(child, _)| Applied::of(child)).map(|applied| applied.tailnet);
-        recorded
-            .or_else(noted)
-            .or_else(|| Some(cx.get(key)?.body().text("spec.tailnet").to_owned()))
-            .unwrap_or_default()
-    }
-
-    pub(super) fn standing_of(&self, key: &Key, id: &str, record: &DeviceRecord) -> DeviceStanding<'w> {
-        let states = self.cx.children(key).filter(|(_, role)| *role == Role::State(record.ordinal));
-        let ledger = || self.cx.tick_of(&self.cx.local_key(crate::api::Kind::ConfigMap, crate::api::names::LEDGER));
-        self.cx.device(
-            &record.tailnet,
-            id,
-            states.map(|(secret, _)| self.cx.tick_of(&secret.key)).max().unwrap_or_else(ledger),
-        )
-    }
-
-    /// Absence proves nothing if the credentials reach another tailnet than the proxies did.
-    pub(super) fn wrong_tailnet(&self, tailnet: &str) -> Option<String> {
-        let joined = self.ledger.borrow().domains.get(tailnet).cloned()?;
-        let reached = self.cx.tailnet_domain(tailnet).filter(|reached| *reached != joined && !self.options.force)?;
-        Some(format!(
-            "the credentials reach the tailnet {reached}, but the proxies joined {joined}; use the right ones, or pass --force"
-        ))
-    }
-
-    /// Brings the resource's part of the ledger up to date, and returns it.
-    pub(super) fn record(&self, key: &Key, wanted: Option<&Wanted>) -> Holdings {
-        let cx = &self.cx;
-        let mut holdings = cx.holdings(key).cloned().unwrap_or_default();
-        let mut named = BTreeMap::new();
-        for (secret, role) in cx.children(key) {
-            let Role::State(ordinal) = role else { continue };
-            let replica = wanted
-                .and_then(|wanted| wanted.replicas.get(ordinal as usize))
-                .filter(|it| it.state_secret == secret.key);
-            let read = replica.is_none().then(|| NodeState::read(secret));
-            let state = match (replica, &read) {
-                (Some(replica), _) => &replica.state,
-                (_, Some(Ok(state))) => state,
-                // The Secret may still name the recorded device.
-                _ => {
-                    named.extend(
-                        holdings
-                            .devices
-                            .iter()
-                            .filter(|(_, it)| it.ordinal == ordinal)
-                            .map(|(id, _)| (id.clone(), None)),
-                    );
-                    continue;
-                }
-            };
-            let Some(id) = state.device_id() else { continue };
-            let tailnet = wanted
-                .filter(|_| replica.is_some())
-                .map_or_else(|| self.tailnet_of(key), |wanted| wanted.tailnet.clone());
-            if let Some(domain) = state.domain() {
-                self.ledger.borrow_mut().domains.insert(tailnet.clone(), domain.to_owned());
-            }
-            holdings.devices.entry(id.to_owned()).or_insert(DeviceRecord { ordinal, tailnet, tags: Vec::new() });
-            named.insert(id.to_owned(), replica);
+        if let Some(device) = cx.holdings(key).and_then(|held| held.devices.values().next()) {
+            return device.tailnet.clone();
         }
-        holdings.devices.retain(|id, record| match named.get(id) {
-            Some(replica) => {
-                if let Some((replica, wanted)) =
-                    replica.zip(wanted).filter(|(_, wanted)| !same_set(&record.tags, &wanted.tags))
-                {
-                    let key_tags =
-                        || cx.get(&replica.key_secret).and_then(|secret| KeyRecord::of(secret)).map(|it| it.tags);
-                    match self.standing_of(key, id, record) {
-                        DeviceStanding::Present(device) if same_set(&device.tags, &wanted.tags) => {
-                            record.tags = wanted.tags.clone()
-                        }
-                        // The tags may have changed between making the key and first seeing the device.
-                        DeviceStanding::Present(device) if record.tags.is_empty() => {
-                            record.tags = key_tags()
-                                .filter(|tags| same_set(tags, &device.tags))
-                                .unwrap_or_else(|| wanted.tags.clone());
-                        }
-                        _ if record.tags.is_empty() => record.tags = key_tags().unwrap_or_else(|| wanted.tags.clone()),
-                        _ => {}
-                    }
-                }
-                true
-            }
-            None if cx.is_blind() => !matches!(cx.facts.devices.get(id), Some((None, _))),
-            None => {
-                !matches!(self.standing_of(key, id, record), DeviceStanding::Gone)
-                    || self.wrong_tailnet(&record.tailnet).is_some()
-            }
-        });
+        if let Some(applied) = cx.children(key).find_map(|(child, _)| Applied::of(child)) {
+            return applied.tailnet;
+        }
+        cx.get(key).and_then(|parent| parent.spec::<CommonSpec>().ok()).unwrap_or_default().tailnet
+    }
 
-        let publication = wanted.and_then(|wanted| wanted.publication.as_ref());
-        for id in held_services(cx, key).into_iter().filter(|id| publication.is_none_or(|it| it.id != *id)) {
-            match cx.service(&id) {
-                Ok(Some(live)) if live.is_owned_by(cx.owner_id()) => {
-                    _ = holdings.services.entry(id).or_insert_with(|| live.tags.clone())
-                }
-                Ok(None) if self.wrong_tailnet(&id.tailnet).is_some() => {}
-                Ok(_) => drop(holdings.services.remove(&id)),
-                Err(_) => {}
+    /// Brings the resource's part of the ledger up to date, and returns it. `wanted` is `None` unless it is served.
+    pub fn update_holdings(&self, key: &Key, wanted: Option<&Wanted>) -> Holdings {
+        let mut holdings = self.cx.holdings(key).cloned().unwrap_or_default();
+        let mut named = BTreeSet::new();
+        for (secret, role) in self.cx.children(key) {
+            if let Role::State(ordinal) = role {
+                named.extend(self.add_device(key, secret, ordinal, wanted, &mut holdings));
             }
         }
-        holdings.services.extend(publication.map(|it| (it.id.clone(), it.wanted.tags.clone())));
+        holdings.devices.retain(|id, record| named.contains(id) || !self.is_known_gone(key, id, record));
+        if let Some(wanted) = wanted {
+            self.update_tags(key, wanted, &mut holdings);
+        }
+        self.update_services(key, wanted.and_then(|wanted| wanted.publication.as_ref()), &mut holdings);
         self.ledger.borrow_mut().holdings.insert(key.clone(), holdings.clone());
         holdings
     }
 
-    /// A change of the wanted tags is applied. Any other difference may be an admin's doing, and is only reported.
-    pub(super) fn check_devices(
+    /// Adds the device of a state Secret. Returns the IDs that the Secret names, or may name.
+    fn add_device(
         &self,
         key: &Key,
-        wanted: &Wanted,
-        holdings: &Holdings,
-    ) -> (Vec<Change>, Option<String>) {
-        let cx = &self.cx;
-        let (mut changes, mut awaited) = (Vec::new(), None);
-        let tags_field = if key.kind.is_custom() {
-            "spec.tags".to_owned()
-        } else {
-            "metadata.annotations[tailscale.com/tags]".to_owned()
-        };
-        for (id, record) in &holdings.devices {
-            let Some(replica) = wanted.replicas.get(record.ordinal as usize) else { continue };
-            if !(cx.is_blind() || replica.state.device_id() == Some(id))
-                || matches!(replica.key, crate::proxy::keys::KeyDecision::Make(_))
-            {
-                continue;
+        secret: &Object,
+        ordinal: u32,
+        wanted: Option<&Wanted>,
+        holdings: &mut Holdings,
+    ) -> Vec<String> {
+        let mut add = |state: &NodeState, tailnet: &dyn Fn() -> String| {
+            let Some(id) = state.device_id() else { return Vec::new() };
+            let tailnet = tailnet();
+            if let Some(domain) = state.domain() {
+                self.ledger.borrow_mut().domains.insert(tailnet.clone(), domain.to_owned());
             }
-            let device = match self.standing_of(key, id, record) {
-                DeviceStanding::Present(device) => device.clone(),
-                DeviceStanding::Unknown => {
-                    Device { node_id: id.clone(), tags: record.tags.clone(), ..Device::default() }
-                }
-                DeviceStanding::Gone => {
-                    let pod = replica.state_secret.twin(crate::api::Kind::Pod);
-                    let gone = || {
-                        format!(
-                            "the device of {pod} is no longer on the tailnet; restart the Pod to have it ask for a new key"
-                        )
-                    };
-                    cx.warn(
-                        key,
-                        Warning::new(
-                            "DeviceMissing",
-                            "status",
-                            self.wrong_tailnet(&record.tailnet).unwrap_or_else(gone),
-                        ),
-                    );
-                    awaited = Some(format!("{pod} to rejoin the tailnet"));
-                    continue;
-                }
-            };
-            let is_our_change = !same_set(&record.tags, &wanted.tags);
-            if same_set(&device.tags, &wanted.tags) {
-                continue;
-            } else if is_our_change || cx.settings.retag {
-                let reason =
-                    if is_our_change { "the wanted tags changed" } else { "its tags differ, and --retag is set" };
-                changes.push(Change::new(
-                    Op::Retag { tailnet: record.tailnet.clone(), device: Box::new(device), tags: wanted.tags.clone() },
-                    reason,
-                ));
-            } else {
-                let (has, wants) = (listed(&device.tags), listed(&wanted.tags));
-                let message = format!(
-                    "the device {} has the tags [{has}], not [{wants}]; pass --retag to change them",
-                    device.name
-                );
-                cx.warn(key, Warning::new("TagsDiffer", &tags_field, message));
+            holdings.devices.entry(id.to_owned()).or_insert(DeviceRecord { ordinal, tailnet, tags: Vec::new() });
+            vec![id.to_owned()]
+        };
+        // A wanted replica's Secret has been read already.
+        if let Some(wanted) = wanted
+            && let Some(replica) = wanted.replicas.get(ordinal as usize)
+            && replica.state_secret == secret.key
+        {
+            return add(&replica.state, &|| wanted.tailnet.clone());
+        }
+        match NodeState::read(secret) {
+            Ok(state) => add(&state, &|| self.tailnet_of(key)),
+            Err(_) => {
+                holdings.devices.iter().filter(|(_, it)| it.ordinal == ordinal).map(|(id, _)| id.clone()).collect()
             }
         }
-        (changes, awaited)
+    }
+
+    /// For a device that no state Secret names.
+    fn is_known_gone(&self, key: &Key, id: &str, record: &DeviceRecord) -> bool {
+        // An unseen Secret may name it, so only a deletion of our own counts.
+        if self.cx.secrets_unreadable() {
+            return matches!(self.cx.facts.devices.get(id), Some((None, _)));
+        }
+        matches!(self.presence(key, id, record), Presence::Gone) && self.wrong_tailnet(&record.tailnet).is_none()
+    }
+
+    fn update_tags(&self, key: &Key, wanted: &Wanted, holdings: &mut Holdings) {
+        for replica in &wanted.replicas {
+            let Some(id) = replica.state.device_id() else { continue };
+            let Some(record) = holdings.devices.get_mut(id) else { continue };
+            if same_set(&record.tags, &wanted.tags) {
+                continue;
+            }
+            let on_device = match self.presence(key, id, record) {
+                Presence::Present(device) => Some(device.tags.as_slice()),
+                Presence::Gone | Presence::Unknown => None,
+            };
+            let of_key = || Some(KeyRecord::of(self.cx.get(&replica.key_secret)?)?.tags);
+            if let Some(tags) = tags_to_record(&record.tags, &wanted.tags, on_device, of_key) {
+                record.tags = tags;
+            }
+        }
+    }
+
+    /// A wanted Tailscale Service is recorded before it is made. Any other stays for as long as it bears our ID.
+    fn update_services(&self, key: &Key, publication: Option<&Publication>, holdings: &mut Holdings) {
+        let cx = &self.cx;
+        for id in cx.held_services(key) {
+            if publication.is_some_and(|wanted| wanted.id == id) {
+                continue;
+            }
+            match cx.service(&id) {
+                Ok(Some(live)) if live.is_owned_by(cx.owner_id()) => {
+                    holdings.services.entry(id).or_insert_with(|| live.tags.clone());
+                }
+                Ok(None) if self.wrong_tailnet(&id.tailnet).is_some() => {}
+                Ok(_) => _ = holdings.services.remove(&id),
+                Err(_) => {}
+            }
+        }
+        if let Some(publication) = publication {
+            holdings.services.insert(publication.id.clone(), publication.wanted.tags.clone());
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    /// Each text is one tag, or none if it is empty. The wanted tag is `new`.
+    fn next_record(recorded: &str, on_device: &str, of_key: &str) -> Option<String> {
+        let tags = |tag: &str| crate::text::unless_blank(tag).map(|tag| vec![tag.to_owned()]);
+        let (recorded, wanted) = (tags(recorded).unwrap_or_default(), ["new".to_owned()]);
+        super::tags_to_record(&recorded, &wanted, tags(on_device).as_deref(), || tags(of_key)).map(|tags| tags.concat())
+    }
+
+    #[test]
+    fn the_record_follows_the_wanted_tags_only_once_the_device_has() {
+        assert_eq!(next_record("old", "old", "old"), None);
+        assert_eq!(next_record("old", "", "old"), None, "the device could not be read");
+        assert_eq!(next_record("old", "new", "old").unwrap(), "new");
+    }
+
+    #[test]
+    fn a_device_first_seen_with_its_keys_outdated_tags_is_due_a_retag() {
+        assert_eq!(next_record("", "old", "old").unwrap(), "old");
+        assert_eq!(next_record("", "", "old").unwrap(), "old");
+    }
+
+    #[test]
+    fn a_device_first_seen_with_anothers_tags_is_not_due_one() {
+        assert_eq!(next_record("", "admin", "old").unwrap(), "new");
+        assert_eq!(next_record("", "admin", "").unwrap(), "new", "adopted, so no key is on record");
     }
 }

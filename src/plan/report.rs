@@ -1,11 +1,11 @@
 //! The `Plan`: every round of a run, told as one.
 
-use super::{Action, Change, Op, Round};
-use crate::api::Key;
+use super::{Action, Change, Op};
+use crate::api::{Key, Part};
 use crate::json::{apply_patch, patch_between};
-use crate::proxy::Warning;
+use crate::proxy::{Obstacle, Warning};
 use crate::reconcilers::{Endpoint, Verdict};
-use crate::world::Gap;
+use crate::world::{Gap, Need};
 use jiff::Timestamp;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -23,7 +23,7 @@ pub struct Resource {
     pub awaits_deletion: bool,
     /// Its teardown counts towards `--max-removals`.
     pub is_counted_removal: bool,
-    /// False for the ledger, for chores, and for a bystander that only draws a warning.
+    /// False for the ledger, for leftovers, and for a bystander that only draws a warning.
     pub is_ours: bool,
 }
 
@@ -50,36 +50,55 @@ impl Resource {
     /// Folds a write into an earlier one of the same object, as a reader thinks of them.
     fn add(&mut self, change: Change) {
         let target = change.target();
-        let earlier = self
-            .changes
-            .iter_mut()
-            .rfind(|earlier| earlier.object_key() == change.object_key() && earlier.target() == target);
-        match (earlier, &change.op) {
-            (Some(earlier), Op::Update { before, after, .. })
-                if matches!(earlier.op, Op::Create(_) | Op::Update { .. }) =>
-            {
-                if let Op::Create(last) | Op::Update { after: last, .. } = &mut earlier.op {
-                    *last = Arc::new(
-                        last.edited(|value| apply_patch(value, &patch_between(&before.to_value(), &after.to_value()))),
-                    );
+        let earlier = self.changes.iter_mut().rfind(|earlier| earlier.target() == target);
+        let (Some(earlier), Op::Update { before, after, .. }) = (earlier, &change.op) else {
+            return self.changes.push(change);
+        };
+        let (Op::Create(last) | Op::Update { after: last, .. }) = &mut earlier.op else {
+            return self.changes.push(change);
+        };
+        *last =
+            Arc::new(last.edited(|value| apply_patch(value, &patch_between(&before.to_value(), &after.to_value()))));
+        match earlier.op {
+            Op::Update { part: Part::Status, .. } => earlier.reasons = change.reasons,
+            _ if earlier.is_adoption => earlier.reasons = change.reasons,
+            Op::Update { .. } => {
+                for reason in change.reasons {
+                    if !earlier.reasons.contains(&reason) {
+                        earlier.reasons.push(reason);
+                    }
                 }
-                if matches!(earlier.op, Op::Update { part: super::Part::Status, .. }) || earlier.is_adoption {
-                    earlier.reason = change.reason;
-                } else if matches!(earlier.op, Op::Update { .. }) && !earlier.reason.contains(&change.reason) {
-                    earlier.reason = format!("{}; {}", earlier.reason, change.reason);
-                }
-                earlier.is_adoption &= change.is_adoption;
-                earlier.new_key = earlier.new_key.take().or(change.new_key);
             }
-            _ => self.changes.push(change),
+            _ => {}
         }
+        earlier.is_adoption &= change.is_adoption;
+        earlier.new_key = earlier.new_key.take().or(change.new_key);
+    }
+}
+
+/// What can be done now. What follows from it is the next round's.
+#[derive(Default)]
+pub struct Round {
+    /// Written before anything else.
+    pub ledger: Option<Resource>,
+    pub resources: Vec<Resource>,
+    /// While any are open the round is void: they must be answered, and the round planned again.
+    pub needs: BTreeSet<Need>,
+    pub gaps: BTreeSet<Gap>,
+    pub notes: Vec<String>,
+    pub wake: Option<Timestamp>,
+}
+
+impl Round {
+    pub fn has_changes(&self) -> bool {
+        self.ledger.iter().chain(&self.resources).any(|resource| !resource.changes.is_empty())
     }
 }
 
 #[derive(Clone, Debug, Default)]
 pub struct Plan {
     pub resources: BTreeMap<Key, Resource>,
-    /// What could not be read: a fault, or merely beyond this run's rights.
+    /// What could not be read: a failure, or merely beyond this run's rights.
     pub gaps: BTreeSet<Gap>,
     pub notes: Vec<String>,
     pub is_paused: bool,
@@ -153,13 +172,13 @@ impl Plan {
 
     /// Each thing that makes the run fail, opening with the name of the object at fault.
     pub fn errors(&self, ignore_invalid: bool) -> Vec<String> {
-        let is_error = |resource: &&Resource| match resource.verdict {
-            Verdict::Invalid(_) => !ignore_invalid,
-            Verdict::Failed(_) => true,
+        let is_error = |resource: &&Resource| match resource.verdict.obstacle() {
+            Some(Obstacle::Invalid(_)) => !ignore_invalid,
+            Some(Obstacle::Failed(_)) => true,
             _ => false,
         };
         let of_resources =
             self.resources.values().filter(is_error).map(|it| format!("{}: {}", it.key, it.verdict.detail()));
-        self.gaps.iter().filter(|gap| gap.is_fault()).map(|gap| gap.why.clone()).chain(of_resources).collect()
+        self.gaps.iter().filter(|gap| gap.is_failure()).map(|gap| gap.why.clone()).chain(of_resources).collect()
     }
 }

@@ -1,48 +1,89 @@
 //! Lays our part of a status over the live one. What differs only in time or wording is not written.
 
-use super::{Change, Op, Part};
-use crate::api::Object;
-use crate::json::{Json, apply_patch, drop_nulls, unless_empty};
-use crate::reconcilers::Status;
+use super::{Change, Op};
+use crate::api::{Object, Part};
+use crate::json::{Json, apply_patch, unless_empty};
+use crate::reconcilers::{Condition, Status};
 use crate::text::{cut, listed, without_keys};
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 use std::sync::Arc;
 
 pub fn change(parent: &Arc<Object>, status: &Status, now: Timestamp) -> Option<Change> {
     let after = Arc::new(edited(parent, status, now)?);
-    let said = listed(status.conditions.iter().map(|condition| format!("{} is {}", condition.name, condition.status)));
+    let said =
+        listed(status.conditions.iter().map(|condition| format!("{} is {}", condition.name, condition.status())));
     let reason = if said.is_empty() { "to report how it stands".to_owned() } else { said };
     Some(Change::new(Op::Update { before: parent.clone(), after, part: Part::Status }, reason))
 }
 
 /// `None` if nothing would change.
 pub fn edited(parent: &Object, wanted: &Status, now: Timestamp) -> Option<Object> {
-    if wanted.conditions.is_empty() && wanted.dropped_conditions.is_empty() && wanted.fields.is_empty() {
+    if wanted.changes_nothing() {
         return None;
     }
     let mut body = parent.body();
     let live = &body["status"];
-    let mut patch = Value::Null;
-    for (path, value) in &wanted.fields {
-        let mut value = value.clone();
-        drop_nulls(&mut value);
-        if !same_field(live.at(path), &value) {
-            patch.put(path, value);
+    let mut patch = match &wanted.fields {
+        _ if wanted.clears_everything => live.pairs("").map(|(name, _)| (name.clone(), Value::Null)).collect(),
+        Value::Object(fields) => differences(live, fields),
+        _ => Map::new(),
+    };
+    let generation = parent.key.kind.is_custom().then(|| parent.meta.generation.unwrap_or(1));
+    let conditions = with_conditions(live.items("conditions"), wanted, generation, now);
+    if conditions != live.items("conditions") {
+        patch.insert("conditions".into(), json!(unless_empty(conditions)));
+    }
+    if patch.is_empty() {
+        return None;
+    }
+    apply_patch(&mut body["status"], &Value::Object(patch));
+    let mut after = parent.clone();
+    after.set_body(&body);
+    Some(after)
+}
+
+/// The part of a merge patch that would change `live`.
+fn differences(live: &Value, wanted: &Map<String, Value>) -> Map<String, Value> {
+    let mut patch = Map::new();
+    for (name, field) in wanted {
+        if let Value::Object(fields) = field {
+            patch.extend(unless_empty(differences(&live[name], fields)).map(|inner| (name.clone(), inner.into())));
+        } else if comparable(&live[name]) != comparable(field) {
+            patch.insert(name.clone(), comparable(field));
         }
     }
-    let mut conditions = live.items("conditions").to_vec();
+    patch
+}
+
+/// Without empty lists and nulls, which are stored as absence, and without the `ipMode` that the API server adds to
+/// a load balancer's addresses.
+fn comparable(value: &Value) -> Value {
+    match value {
+        Value::Array(items) if items.is_empty() => Value::Null,
+        Value::Array(items) => items.iter().map(comparable).collect(),
+        Value::Object(fields) => {
+            let fields = fields.iter().map(|(name, field)| (name.clone(), comparable(field)));
+            fields.filter(|(name, field)| name != "ipMode" && !field.is_null()).collect()
+        }
+        other => other.clone(),
+    }
+}
+
+/// Conditions stay JSON, since other writers' must be sent back whole.
+fn with_conditions(live: &[Value], wanted: &Status, generation: Option<i64>, now: Timestamp) -> Vec<Value> {
+    let mut conditions = live.to_vec();
     conditions.retain(|held| !wanted.dropped_conditions.iter().any(|name| held["type"] == *name));
     for condition in &wanted.conditions {
         let mut fresh = json!({
-            "type": condition.name, "status": condition.status, "reason": condition.reason,
+            "type": condition.name, "status": condition.status(), "reason": condition.reason,
             "message": cut(&without_keys(&condition.message), 4000), "lastTransitionTime": format!("{now:.0}"),
         });
-        if parent.key.kind.is_custom() {
-            fresh["observedGeneration"] = parent.meta.generation.unwrap_or(1).into();
+        if let Some(generation) = generation {
+            fresh["observedGeneration"] = generation.into();
         }
         match conditions.iter_mut().find(|held| held["type"] == condition.name) {
-            Some(held) if says_the_same(held, &fresh) => {}
+            Some(held) if says_the_same(held, &fresh, condition) => {}
             Some(held) => {
                 if held["status"] == fresh["status"] && held["lastTransitionTime"].is_string() {
                     fresh["lastTransitionTime"] = held["lastTransitionTime"].take();
@@ -52,41 +93,26 @@ pub fn edited(parent: &Object, wanted: &Status, now: Timestamp) -> Option<Object
             None => conditions.push(fresh),
         }
     }
-    if conditions != live.items("conditions") {
-        patch["conditions"] = unless_empty(conditions);
-    }
-    if patch.is_null() {
-        return None;
-    }
-    apply_patch(body.place("status"), &patch);
-    let mut after = parent.clone();
-    after.set_body(&body);
-    Some(after)
-}
-
-/// The API server adds `ipMode` to a load balancer's addresses.
-fn same_field(live: &Value, wanted: &Value) -> bool {
-    let Value::Array(items) = live else { return live == wanted };
-    let mut items = items.clone();
-    items.iter_mut().filter_map(Value::as_object_mut).for_each(|item| drop(item.remove("ipMode")));
-    unless_empty(items) == *wanted
+    conditions
 }
 
 /// The official operator words a healthy condition differently, which is no reason to rewrite it.
-fn says_the_same(held: &Value, fresh: &Value) -> bool {
-    let counts = |condition: &Value| -> Vec<String> {
-        let message = condition.text("message");
-        let numbers = message.split(|c: char| !c.is_ascii_digit()).filter(|digits| !digits.is_empty()).take(2);
-        if message.starts_with(|c: char| c.is_ascii_digit()) {
-            numbers.map(str::to_owned).collect()
-        } else {
-            Vec::new()
-        }
-    };
-    let same_message =
-        held["message"] == fresh["message"] || (fresh["status"] == "True" && counts(held) == counts(fresh));
-    let same_reason = held.text("reason").split(":Config:").next() == Some(fresh.text("reason"));
+fn says_the_same(held: &Value, fresh: &Value, condition: &Condition) -> bool {
+    let is_reworded = condition.holds == Some(true) && opening_count(held.text("message")) == condition.count;
+    let same_reason = held.text("reason").split(":Config:").next() == Some(&condition.reason);
     let same_generation =
         held["observedGeneration"].is_null() || held["observedGeneration"] == fresh["observedGeneration"];
-    held["status"] == fresh["status"] && same_reason && same_message && same_generation
+    held["status"] == fresh["status"]
+        && same_reason
+        && same_generation
+        && (held["message"] == fresh["message"] || is_reworded)
+}
+
+/// `(1, 2)` for `1/2 Pods` and for `1 out of 2 replicas`.
+fn opening_count(message: &str) -> Option<(usize, usize)> {
+    if !message.starts_with(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    let mut numbers = message.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
+    numbers.next().zip(numbers.next())
 }

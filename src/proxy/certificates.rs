@@ -1,31 +1,40 @@
 //! The Secret in which a ProxyGroup shares a name's certificate, and certificates kept for reuse.
 
-use super::Child;
-use super::parts::{self, Labels, with};
+use super::{Child, Labels, rbac, with};
 use crate::api::names::{annotation, first_label, label, label_value};
-use crate::api::{Key, Kind, Object, encode_entry};
-use crate::world::{World, parent_labels};
+use crate::api::{Key, Kind, Object};
+use crate::json::{to_value, unless_empty};
+use crate::world::World;
 use jiff::Timestamp;
-use serde_json::{Value, json};
+use k8s_openapi::ByteString;
+use k8s_openapi::api::core::v1::Secret;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
-const TLS: &str = "kubernetes.io/tls";
+const CERTIFICATE: &str = "tls.crt";
+const KEY: &str = "tls.key";
+
+fn tls_secret(certificate: &str, key: &str) -> Secret {
+    let data = [(CERTIFICATE, certificate), (KEY, key)].map(|(name, text)| (name.into(), ByteString(text.into())));
+    Secret { type_: Some("kubernetes.io/tls".into()), data: Some(data.into()), ..Default::default() }
+}
 
 /// The Secret for `domain`, which the group's Pods fill in, and their right to do so.
 pub fn children(world: &World, parent: &Key, group: &str, account: &str, domain: &str) -> Vec<Child> {
     let (group, short_domain) = (label_value(group), label_value(domain));
     let shared = [(label::MANAGED, "true"), (label::PROXY_GROUP, group.as_str()), (label::DOMAIN, &short_domain)];
-    let labels = with(&with(&parent_labels(parent, ""), &shared), &[(label::SECRET_TYPE, "certs")]);
-    let mut secret = Child::new(world.local_key(Kind::Secret, domain), &labels, json!({}));
-    secret.initial = json!({"type": TLS, "data": {"tls.crt": "", "tls.key": ""}});
-    let rules = vec![parts::rule("secrets", &["get", "list", "patch", "update"], vec![domain.to_owned()])];
-    let access = parts::grant(secret.key.twin(Kind::Role), &with(&Labels::new(), &shared), account, rules);
+    let labels = with(&with(&world.labels_for(parent), &shared), &[(label::SECRET_TYPE, "certs")]);
+    let mut secret = Child::new(world.local_key(Kind::Secret, domain), &labels, &Secret::default());
+    secret.initial = Some(Box::new(tls_secret("", "")));
+    let rules = vec![rbac::rule(Kind::Secret, &["get", "list", "patch", "update"], vec![domain.to_owned()])];
+    let access = rbac::grant(secret.key.twin(Kind::Role), &with(&Labels::new(), &shared), account, rules);
     [secret].into_iter().chain(access).collect()
 }
 
 pub fn is_issued(secret: &Object) -> bool {
-    let entries = secret.entries();
-    ["tls.crt", "tls.key"].iter().all(|name| entries.get(*name).is_some_and(|text| !text.is_empty()))
+    let Ok(entries) = secret.entries() else { return false };
+    [CERTIFICATE, KEY].iter().all(|name| entries.get(*name).is_some_and(|text| !text.is_empty()))
 }
 
 /// Certificates that outlive their Ingress, each with the time at which it goes.
@@ -36,27 +45,27 @@ pub fn kept(world: &World) -> impl Iterator<Item = (&Arc<Object>, Timestamp)> {
 
 /// A Secret that keeps the certificate which a standalone proxy held in its state.
 pub fn keepsake(world: &World, (domain, certificate, key): (&str, &str, &str), until: Timestamp) -> Object {
-    Object::from_value(
-        Kind::Secret,
-        json!({
-            "metadata": {
-                "name": domain, "namespace": world.settings.namespace,
-                "labels": {label::MANAGED: "true", label::DOMAIN: label_value(domain), label::SECRET_TYPE: "certs"},
-                "annotations": {annotation::KEEP_UNTIL: format!("{until:.0}")},
-            },
-            "type": TLS, "data": {"tls.crt": encode_entry(certificate), "tls.key": encode_entry(key)},
-        }),
-    )
+    let labels = [(label::MANAGED, "true"), (label::DOMAIN, &label_value(domain)), (label::SECRET_TYPE, "certs")];
+    let metadata = ObjectMeta {
+        name: Some(domain.into()),
+        namespace: Some(world.settings.namespace.clone()),
+        labels: Some(with(&Labels::new(), &labels)),
+        annotations: Some([(annotation::KEEP_UNTIL.into(), format!("{until:.0}"))].into()),
+        ..Default::default()
+    };
+    Object::from_value(Kind::Secret, to_value(&Secret { metadata, ..tls_secret(certificate, key) }))
 }
 
 /// Kept certificates for `hostname`, as the entries under which a standalone proxy looks for them.
-pub fn kept_entries(world: &World, hostname: &str) -> Value {
-    let mut initial = Value::Null;
+pub fn kept_entries(world: &World, hostname: &str) -> Option<Box<Secret>> {
+    let mut data = BTreeMap::new();
     for (secret, _) in kept(world).filter(|(secret, _)| first_label(secret.name()) == hostname) {
-        let data = &secret.body()["data"];
-        for extension in ["crt", "key"] {
-            initial["data"][format!("{}.{extension}", secret.name())] = data[format!("tls.{extension}")].clone();
+        let Ok(mut entries) = secret.entries() else { continue };
+        for (extension, entry) in [("crt", CERTIFICATE), ("key", KEY)] {
+            if let Some(text) = entries.remove(entry) {
+                data.insert(format!("{}.{extension}", secret.name()), ByteString(text.into()));
+            }
         }
     }
-    initial
+    Some(Box::new(Secret { data: Some(unless_empty(data)?), ..Default::default() }))
 }

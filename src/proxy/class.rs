@@ -1,127 +1,140 @@
 //! Lays a ProxyClass over a StatefulSet.
 
-use super::Child;
-use super::parts::{LOCAL_PORT, env, map_or_null, unless_blank};
-use crate::api::specs::{ClassContainer, Probe, ProxyClassSpec};
+use super::add_missing;
+use super::parts::{env, http_get, int32};
+use super::pod::{LOCAL_PORT, Pod, StatefulSet, UnreadContainerFields};
+use crate::api::names::annotation;
+use crate::api::specs::{self, ClassContainer, ClassPod, ProxyClassSpec};
 use crate::api::validate::boolean;
-use crate::json::{Json, drop_nulls, is_blank};
-use serde_json::{Value, json};
+use crate::json::{is_blank, unless_empty};
+use crate::text::unless_blank;
+use k8s_openapi::api::core::v1::{Container, Probe};
+use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+
+const DEBUG_PORT: i32 = 9001;
 
 /// Adds the debug and metrics listeners.
-pub fn open_endpoints(workload: &mut Child, class: &ProxyClassSpec) {
-    let Some(container) = workload.container("containers") else { return };
-    let mut open = |name: &str, port: u16, variables: [Value; 2]| {
-        variables.into_iter().for_each(|variable| container.push("env", variable));
-        container.push("ports", json!({"name": name, "containerPort": port, "protocol": "TCP"}));
-    };
-    if class
-        .container()
-        .and_then(|container| container.debug.as_ref())
-        .map_or(class.has_metrics(), |debug| debug.enable)
-    {
-        let extra = env("TS_TAILSCALED_EXTRA_ARGS", "--debug=$(TS_DEBUG_ADDR_PORT)");
-        open("debug", 9001, [env("TS_DEBUG_ADDR_PORT", "$(POD_IP):9001"), extra]);
+pub fn open_endpoints(pod: &mut Pod, class: &ProxyClassSpec) {
+    let debug = class.container().and_then(|container| container.debug.as_ref());
+    if debug.map_or(class.has_metrics(), |debug| debug.enable) {
+        pod.add_env("TS_DEBUG_ADDR_PORT", &format!("$(POD_IP):{DEBUG_PORT}"));
+        pod.add_env("TS_TAILSCALED_EXTRA_ARGS", "--debug=$(TS_DEBUG_ADDR_PORT)");
+        pod.add_port("debug", "TCP", DEBUG_PORT);
     }
     if class.has_metrics() {
-        open("metrics", LOCAL_PORT, [env("TS_LOCAL_ADDR_PORT", "$(POD_IP):9002"), env("TS_ENABLE_METRICS", "true")]);
+        pod.add_env("TS_LOCAL_ADDR_PORT", &format!("$(POD_IP):{LOCAL_PORT}"));
+        pod.add_env("TS_ENABLE_METRICS", "true");
+        pod.add_port("metrics", "TCP", LOCAL_PORT);
     }
 }
 
 /// For proxies that obtain certificates.
-pub fn choose_issuer(workload: &mut Child, class: &ProxyClassSpec) {
-    if let Some(container) = workload.container("containers").filter(|_| class.use_lets_encrypt_staging_environment) {
-        container
-            .push("env", env("TS_DEBUG_ACME_DIRECTORY_URL", "https://acme-staging-v02.api.letsencrypt.org/directory"));
+pub fn choose_issuer(pod: &mut Pod, class: &ProxyClassSpec) {
+    if class.use_lets_encrypt_staging_environment {
+        pod.add_env("TS_DEBUG_ACME_DIRECTORY_URL", "https://acme-staging-v02.api.letsencrypt.org/directory");
     }
 }
 
-pub fn overlay(workload: &mut Child, class: &ProxyClassSpec) {
-    workload.add("metadata.labels", &class.stateful_set.labels);
-    workload.add("metadata.annotations", &class.stateful_set.annotations);
-    let Some(pod) = &class.stateful_set.pod else { return };
-    workload.add("spec.template.metadata.labels", &pod.labels);
-    // The official operator loses this one under a class's annotations, and templates must match.
-    if let Some(Value::Object(ours)) =
-        workload.value.pointer_mut("/spec/template/metadata/annotations").filter(|_| !pod.annotations.is_empty())
-    {
-        ours.remove(super::standalone::DNS_TARGET_ANNOTATION);
+pub fn overlay(workload: &mut StatefulSet, class: &ProxyClassSpec) {
+    add_missing(&mut workload.labels, &class.stateful_set.labels);
+    add_missing(&mut workload.annotations, &class.stateful_set.annotations);
+    if let Some(settings) = &class.stateful_set.pod {
+        overlay_pod(&mut workload.pod, settings);
     }
-    workload.add("spec.template.metadata.annotations", &pod.annotations);
-    // As officially, a `pod` section also replaces PROXY_PRIORITY_CLASS_NAME, even with nothing.
-    let fields = json!({
-        "affinity": pod.affinity, "securityContext": pod.security_context, "imagePullSecrets": pod.image_pull_secrets,
-        "nodeName": unless_blank(&pod.node_name), "nodeSelector": map_or_null(&pod.node_selector), "tolerations": pod.tolerations,
-        "topologySpreadConstraints": pod.topology_spread_constraints, "priorityClassName": unless_blank(&pod.priority_class_name),
-        "dnsPolicy": unless_blank(&pod.dns_policy), "dnsConfig": pod.dns_config,
-    });
-    fields.pairs("").for_each(|(name, value)| workload.pod()[name] = value.clone());
-    for (list, settings) in
-        [("containers", &pod.tailscale_container), ("initContainers", &pod.tailscale_init_container)]
-    {
-        if let Some((container, settings)) = workload.container(list).zip(settings.as_ref()) {
-            overlay_container(container, settings);
+}
+
+fn overlay_pod(pod: &mut Pod, settings: &ClassPod) {
+    add_missing(pod.meta.labels.get_or_insert_default(), &settings.labels);
+    if !settings.annotations.is_empty() {
+        let annotations = pod.meta.annotations.get_or_insert_default();
+        // The official operator loses this one under a class's annotations, and templates must match.
+        annotations.remove(annotation::LAST_CLUSTER_NAME);
+        add_missing(annotations, &settings.annotations);
+    }
+    let optional = |text: &str| unless_blank(text).map(str::to_owned);
+    pod.spec.node_name = optional(&settings.node_name);
+    pod.spec.node_selector = unless_empty(settings.node_selector.clone());
+    pod.spec.dns_policy = optional(&settings.dns_policy);
+    // As officially, a `pod` section replaces PROXY_PRIORITY_CLASS_NAME, even with nothing.
+    pod.spec.priority_class_name = optional(&settings.priority_class_name);
+    pod.unread.affinity = settings.affinity.value.clone();
+    pod.unread.security_context = settings.security_context.value.clone();
+    pod.unread.image_pull_secrets = settings.image_pull_secrets.value.clone();
+    pod.unread.tolerations = settings.tolerations.value.clone();
+    pod.unread.topology_spread_constraints = settings.topology_spread_constraints.value.clone();
+    pod.unread.dns_config = settings.dns_config.value.clone();
+    if let Some(settings) = &settings.tailscale_container {
+        overlay_container(&mut pod.main, &mut pod.unread.main, settings);
+    }
+    if let (Some(init), Some(settings)) = (&mut pod.init, &settings.tailscale_init_container) {
+        overlay_container(init, &mut pod.unread.init, settings);
+    }
+}
+
+fn overlay_container(container: &mut Container, unread: &mut UnreadContainerFields, settings: &ClassContainer) {
+    for variable in &settings.env {
+        container.env.get_or_insert_default().push(env(&variable.name, &variable.value));
+    }
+    if !settings.image.is_empty() {
+        container.image = Some(settings.image.clone());
+    }
+    if let Some(policy) = settings.image_pull_policy {
+        container.image_pull_policy = Some(policy.word().into());
+    }
+    unread.security_context = settings.security_context.value.clone();
+    for name in ["requests", "limits"] {
+        let amounts = &settings.resources.value[name];
+        if !is_blank(amounts) {
+            unread.resources[name] = amounts.clone();
         }
     }
-    drop_nulls(workload.pod());
-}
-
-fn overlay_container(container: &mut Value, settings: &ClassContainer) {
-    settings.env.iter().for_each(|variable| container.push("env", env(&variable.name, &variable.value)));
-    let amounts = |name| Some(settings.resources.value.at(name)).filter(|amounts| !is_blank(amounts));
-    let fields = [
-        ("image", json!(unless_blank(&settings.image))),
-        ("imagePullPolicy", json!(settings.image_pull_policy)),
-        ("securityContext", json!(settings.security_context)),
-        ("resources.requests", json!(amounts("requests"))),
-        ("resources.limits", json!(amounts("limits"))),
-    ];
-    fields.into_iter().filter(|(_, value)| !value.is_null()).for_each(|(path, value)| container.put(path, value));
 }
 
 /// Adds the class's probes. Returns false if the container's variables put the endpoints out of the kubelet's reach.
-pub fn add_probes(workload: &mut Child, class: &ProxyClassSpec, configured_by_env: bool) -> bool {
-    let Some((container, settings)) = workload.container("containers").zip(class.container()) else { return true };
-    let probes = [
-        ("livenessProbe", "/livez", 5, &settings.liveness_probe),
-        ("readinessProbe", "/readyz", 1, &settings.readiness_probe),
-    ];
-    if probes.iter().all(|(.., probe)| probe.is_none()) {
+pub fn add_probes(pod: &mut Pod, class: &ProxyClassSpec, configured_by_env: bool) -> bool {
+    let Some(settings) = class.container() else { return true };
+    if settings.liveness_probe.is_none() && settings.readiness_probe.is_none() {
         return true;
     }
-    let Some(port) = (if configured_by_env { enable_health_checks(container) } else { Some(LOCAL_PORT) }) else {
-        return false;
-    };
-    for (field, path, timeout, probe) in probes {
-        let Some(Probe { initial_delay_seconds, period_seconds, timeout_seconds, failure_threshold }) = probe else {
-            continue;
-        };
-        container[field] = json!({
-            "httpGet": {"path": path, "port": port}, "initialDelaySeconds": Some(initial_delay_seconds).filter(|delay| **delay > 0),
-            "periodSeconds": period_seconds.unwrap_or(10), "timeoutSeconds": timeout_seconds.unwrap_or(timeout),
-            "failureThreshold": failure_threshold.unwrap_or(3),
-        });
-    }
-    drop_nulls(container);
+    let port = if configured_by_env { enable_health_checks(pod) } else { Some(LOCAL_PORT) };
+    let Some(port) = port else { return false };
+    pod.main.liveness_probe = settings.liveness_probe.as_ref().map(|settings| probe(settings, "/livez", port, 5));
+    pod.main.readiness_probe = settings.readiness_probe.as_ref().map(|settings| probe(settings, "/readyz", port, 1));
     true
 }
 
-fn enable_health_checks(container: &mut Value) -> Option<u16> {
+fn probe(settings: &specs::Probe, path: &str, port: i32, usual_timeout: u32) -> Probe {
+    Probe {
+        http_get: Some(http_get(path, IntOrString::Int(port))),
+        initial_delay_seconds: Some(int32(settings.initial_delay_seconds)).filter(|delay| *delay > 0),
+        period_seconds: Some(int32(settings.period_seconds.unwrap_or(10))),
+        timeout_seconds: Some(int32(settings.timeout_seconds.unwrap_or(usual_timeout))),
+        failure_threshold: Some(int32(settings.failure_threshold.unwrap_or(3))),
+        ..Default::default()
+    }
+}
+
+/// Returns the port at which the kubelet can reach them.
+fn enable_health_checks(pod: &mut Pod) -> Option<i32> {
     let variable = |name: &str| {
-        container.items("env").iter().rfind(|variable| variable["name"] == name).map(|it| it.text("value"))
+        let last = pod.main.env.iter().flatten().rfind(|variable| variable.name == name)?;
+        Some(last.value.as_deref().unwrap_or_default())
     };
-    let enabled = variable("TS_ENABLE_HEALTH_CHECK").map(boolean);
-    if variable("TS_HEALTHCHECK_ADDR_PORT").is_some() || enabled.is_some_and(|enabled| enabled != Some(true)) {
+    let switch = variable("TS_ENABLE_HEALTH_CHECK").map(boolean);
+    if variable("TS_HEALTHCHECK_ADDR_PORT").is_some() || switch.is_some_and(|is_on| is_on != Some(true)) {
         return None;
     }
-    let port = match variable("TS_LOCAL_ADDR_PORT") {
-        None => LOCAL_PORT,
-        Some(address) => {
-            let (host, port) = address.rsplit_once(':').filter(|(host, _)| !["localhost", "[::1]"].contains(host))?;
-            port.parse().ok().filter(|port| *port != 0 && !host.starts_with("127."))?
-        }
-    };
-    if enabled.is_none() {
-        container.push("env", env("TS_ENABLE_HEALTH_CHECK", "true"));
+    let port = variable("TS_LOCAL_ADDR_PORT").map_or(Some(LOCAL_PORT), reachable_port)?;
+    if switch.is_none() {
+        pod.add_env("TS_ENABLE_HEALTH_CHECK", "true");
     }
     Some(port)
+}
+
+fn reachable_port(address: &str) -> Option<i32> {
+    let (host, port) = address.rsplit_once(':')?;
+    if matches!(host, "localhost" | "[::1]") || host.starts_with("127.") {
+        return None;
+    }
+    port.parse::<std::num::NonZeroU16>().ok().map(|port| port.get().into())
 }

@@ -3,7 +3,8 @@
 use crate::api::names::annotation;
 use crate::api::{Key, Object, placeholder};
 use crate::text::cut;
-use crate::world::{DeviceStanding, KeyState, NodeState, View, key_id, same_set};
+use crate::time::later;
+use crate::world::{KeyState, NodeState, Presence, View, key_id, same_set};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -101,8 +102,8 @@ pub fn decide(view: &View, question: KeyQuestion) -> KeyDecision {
             Some(false) => {}
         }
     } else if state.device_id().is_some() {
-        // tailscaled writes its profile first; the container may still need the key until it writes the ID.
-        return KeyDecision::Hold(held.clone().filter(|_| state.entry("device_id").is_none()));
+        // The container may need the key until it has started up.
+        return KeyDecision::Hold(if state.has_started_up() { None } else { held.clone() });
     }
     if held.is_none() {
         return make("the proxy has not joined the tailnet", reissued, None);
@@ -125,19 +126,15 @@ fn is_connected(view: &View, question: &KeyQuestion) -> Option<bool> {
     let asked = view.tick_of(question.state_secret);
     view.devices(question.tailnet, asked)?;
     match view.device(question.tailnet, id, asked) {
-        DeviceStanding::Present(device) => Some(device.connected_to_control),
-        DeviceStanding::Gone => Some(false),
-        DeviceStanding::Unknown => None,
+        Presence::Present(device) => Some(device.connected_to_control),
+        Presence::Gone => Some(false),
+        Presence::Unknown => None,
     }
 }
 
 /// One minute, doubling up to about an hour.
 fn pause_after(reissues: u32) -> SignedDuration {
     SignedDuration::from_mins(1 << reissues.saturating_sub(1).min(6))
-}
-
-pub fn later(time: Timestamp, by: impl TryInto<SignedDuration>) -> Timestamp {
-    by.try_into().ok().and_then(|by| time.checked_add(by).ok()).unwrap_or(Timestamp::MAX)
 }
 
 /// The API takes 50 letters, digits, hyphens and spaces.

@@ -1,22 +1,78 @@
 //! The Service and ServiceMonitor through which a proxy's metrics are scraped.
 
-use super::Child;
-use super::parts::{LOCAL_PORT, Labels, with};
+use super::parts::{self, selecting, service_port};
+use super::pod::LOCAL_PORT;
+use super::{Child, Labels, add_missing, with};
 use crate::api::names::{label, label_value};
 use crate::api::specs::ProxyClassSpec;
 use crate::api::{Key, Kind};
-use crate::world::{World, parent_labels};
-use serde_json::json;
+use crate::world::World;
+use k8s_openapi::api::core::v1::ServiceSpec;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+use serde::Serialize;
+
+const PORT_NAME: &str = "metrics";
+const JOB_LABEL: &str = "ts_prom_job";
+
+#[derive(Serialize)]
+struct ServiceMonitor<'a> {
+    spec: MonitorSpec<'a>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct MonitorSpec<'a> {
+    selector: LabelSelector,
+    namespace_selector: NamespaceSelector<'a>,
+    endpoints: [MonitorEndpoint; 1],
+    job_label: &'a str,
+    target_labels: [&'a str; 3],
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct NamespaceSelector<'a> {
+    match_names: [&'a str; 1],
+}
+
+#[derive(Serialize)]
+struct MonitorEndpoint {
+    port: &'static str,
+}
 
 pub fn children(world: &World, parent: &Key, workload: &str, class: &ProxyClassSpec) -> Vec<Child> {
     let Some(metrics) = class.metrics.as_ref().filter(|metrics| metrics.enable) else { return Vec::new() };
-    let proxy_type = match parent.kind {
-        Kind::Service => "ingress_service",
-        Kind::Ingress => "ingress_resource",
-        Kind::Connector => "connector",
-        _ => "proxygroup",
+    let Some(proxy_type) = parent.kind.as_parent().and_then(|it| it.metrics_type) else { return Vec::new() };
+    let labels = labels(parent, proxy_type, workload);
+    let key = world.local_key(Kind::Service, &format!("{workload}-metrics"));
+    let spec = ServiceSpec {
+        type_: Some("ClusterIP".into()),
+        selector: Some(world.labels_for(parent)),
+        ports: Some(vec![service_port(PORT_NAME, "TCP", LOCAL_PORT, LOCAL_PORT)]),
+        ..Default::default()
     };
-    let job = ["ts", proxy_type, &parent.namespace, &parent.name].into_iter().filter(|part| !part.is_empty());
+    let mut children = vec![parts::service(key.clone(), &labels, spec)];
+    // The monitor names its Service's UID, so it follows a round later.
+    if metrics.service_monitor.enable
+        && let Some(service) = world.get(&key)
+    {
+        let spec = MonitorSpec {
+            selector: selecting(labels.clone()),
+            namespace_selector: NamespaceSelector { match_names: [&key.namespace] },
+            endpoints: [MonitorEndpoint { port: PORT_NAME }],
+            job_label: JOB_LABEL,
+            target_labels: [label::METRICS_PARENT, label::METRICS_NAMESPACE, label::METRICS_TYPE],
+        };
+        let mut labels = labels;
+        add_missing(&mut labels, &metrics.service_monitor.labels);
+        children.push(Child::new(key.twin(Kind::ServiceMonitor), &labels, &ServiceMonitor { spec }).owned_by(service));
+    }
+    children
+}
+
+fn labels(parent: &Key, proxy_type: &str, workload: &str) -> Labels {
+    let mut job = vec!["ts", proxy_type, &parent.namespace, &parent.name];
+    job.retain(|part| !part.is_empty());
     let mut labels = with(
         &Labels::new(),
         &[
@@ -25,32 +81,9 @@ pub fn children(world: &World, parent: &Key, workload: &str, class: &ProxyClassS
             (label::METRICS_TYPE, proxy_type),
             (label::METRICS_PARENT, &label_value(&parent.name)),
             (label::METRICS_NAMESPACE, &parent.namespace),
-            ("ts_prom_job", &label_value(&job.collect::<Vec<_>>().join("_"))),
+            (JOB_LABEL, &label_value(&job.join("_"))),
         ],
     );
     labels.retain(|_, value| !value.is_empty());
-    let key = world.local_key(Kind::Service, &format!("{workload}-metrics"));
-    let mut children = vec![Child::new(
-        key.clone(),
-        &labels,
-        json!({"spec": {
-            "type": "ClusterIP", "selector": parent_labels(parent, &key.namespace),
-            "ports": [{"name": "metrics", "protocol": "TCP", "port": LOCAL_PORT, "targetPort": LOCAL_PORT}],
-        }}),
-    )];
-    // The monitor names its Service's UID, so it follows a round later.
-    if let Some(service) = world.get(&key).filter(|_| metrics.service_monitor.enable) {
-        let mut monitor = Child::new(
-            key.twin(Kind::ServiceMonitor),
-            &labels,
-            json!({"spec": {
-                "selector": {"matchLabels": labels}, "namespaceSelector": {"matchNames": [&*key.namespace]},
-                "endpoints": [{"port": "metrics"}], "jobLabel": "ts_prom_job",
-                "targetLabels": [label::METRICS_PARENT, label::METRICS_NAMESPACE, label::METRICS_TYPE],
-            }}),
-        );
-        monitor.add("metadata.labels", &metrics.service_monitor.labels);
-        children.push(monitor.owned_by(&service.as_owner()));
-    }
-    children
+    labels
 }

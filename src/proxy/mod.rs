@@ -1,14 +1,22 @@
-//! What the kinds share: replicas and their keys, tailscaled's config, Pods, ProxyClass and metrics.
+//! What the kinds share: replicas and their keys, proxies' config, Pods, ProxyClass and metrics.
+#![deny(clippy::disallowed_methods)]
 
+pub mod address;
 pub mod certificates;
+mod child;
 pub mod class;
 pub mod config;
 pub mod keys;
 pub mod metrics;
+mod obstacle;
 pub mod parts;
+pub mod pod;
 pub mod publish;
+pub mod rbac;
 pub mod replicas;
 pub mod standalone;
-pub mod wanted;
+mod wanted;
 
-pub use wanted::{Child, Stop, Wanted, Warning};
+pub use child::{Child, Labels, add_missing, with};
+pub use obstacle::{Obstacle, Warning};
+pub use wanted::Wanted;

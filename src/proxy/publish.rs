@@ -1,11 +1,9 @@
 //! Claims a Tailscale Service, without ever taking one that is somebody else's.
 
-use super::{Stop, Warning};
+use super::{Obstacle, Warning};
 use crate::api::Object;
-use crate::json::Json;
 use crate::text::listed;
-use crate::world::{Owners, ServiceId, TailscaleService, View, same_set};
-use serde_json::{Value, json};
+use crate::world::{Owner, OwningResource, ServiceId, TailscaleService, View, same_set};
 
 pub struct Claim<'a> {
     pub parent: &'a Object,
@@ -30,32 +28,22 @@ pub struct Publication {
 
 impl Claim<'_> {
     /// `in_use` is the cluster's own evidence that we hold the name, for when the tailnet cannot be read.
-    pub fn decide(self, view: &View, in_use: bool) -> Result<Publication, Stop> {
+    pub fn decide(self, view: &View, in_use: bool) -> Result<Publication, Obstacle> {
         let recorded = view.holdings(&self.parent.key).and_then(|holdings| holdings.services.get(&self.id));
         let live = match view.service(&self.id) {
             Ok(live) => live.cloned(),
-            Err(gap) if gap.is_fault() => return Err(Stop::Failed(gap.why.clone())),
+            Err(gap) if gap.is_failure() => return Err(Obstacle::Failed(gap.why.clone())),
             Err(gap) => {
                 view.note(gap);
-                in_use.then(|| self.over(None, Owners(vec![self.entry(view)]), recorded.unwrap_or(&self.tags)))
+                in_use.then(|| self.over(None, vec![self.entry(view)], recorded.unwrap_or(&self.tags)))
             }
         };
         let (owners, warning) = match &live {
             Some(live) => self.join(view, live)?,
-            None => match view.device_named(&self.id.tailnet, self.id.hostname()) {
-                Some(device)
-                    if !view
-                        .holdings(&self.parent.key)
-                        .is_some_and(|held| held.devices.contains_key(&device.node_id)) =>
-                {
-                    let fix = "remove it (see `tsk8s cleanup --stale-devices`), or choose another name";
-                    return Err(Stop::invalid(
-                        self.field,
-                        format!("the device {} already holds this name; {fix}", device.name),
-                    ));
-                }
-                _ => (Owners(vec![self.entry(view)]), None),
-            },
+            None => {
+                self.check_no_device_has_the_name(view)?;
+                (vec![self.entry(view)], None)
+            }
         };
         let established = recorded.is_some() || in_use;
         let established = established && live.as_ref().is_some_and(|live| live.is_owned_by(view.owner_id()));
@@ -63,19 +51,29 @@ impl Claim<'_> {
         Ok(Publication { id: self.id, live, wanted, established, warning })
     }
 
-    fn entry(&self, view: &View) -> Value {
-        let mut entry = json!({"operatorID": view.owner_id()});
-        if self.exclusive {
-            entry["resource"] =
-                json!({"kind": self.parent.key.kind.name(), "name": self.parent.name(), "uid": self.parent.meta.uid});
+    /// The parent's own device does not count: in a move, that goes first.
+    fn check_no_device_has_the_name(&self, view: &View) -> Result<(), Obstacle> {
+        let Some(device) = view.device_named(&self.id.tailnet, self.id.hostname()) else { return Ok(()) };
+        if view.holdings(&self.parent.key).is_some_and(|held| held.devices.contains_key(&device.node_id)) {
+            return Ok(());
         }
-        entry
+        let fix = "remove it (see `tsk8s cleanup --stale-devices`), or choose another name";
+        Err(Obstacle::invalid(self.field, format!("the device {} already holds this name; {fix}", device.name)))
+    }
+
+    fn entry(&self, view: &View) -> Owner {
+        let resource = self.exclusive.then(|| OwningResource {
+            kind: self.parent.key.kind.name().into(),
+            name: self.parent.name().into(),
+            uid: self.parent.meta.uid.clone(),
+        });
+        Owner { id: view.owner_id().into(), resource, ..Owner::default() }
     }
 
     /// The owners once we are among them.
-    fn join(&self, view: &View, live: &TailscaleService) -> Result<(Owners, Option<Warning>), Stop> {
+    fn join(&self, view: &View, live: &TailscaleService) -> Result<(Vec<Owner>, Option<Warning>), Obstacle> {
         let refuse = |holder: String, fix: &str| {
-            Err(Stop::invalid(
+            Err(Obstacle::invalid(
                 self.field,
                 format!("the Tailscale Service {} {holder}; {fix}, or choose another name", self.id),
             ))
@@ -84,21 +82,18 @@ impl Claim<'_> {
         let Some(mut owners) = live.owners() else {
             return refuse("has an unreadable owner annotation".into(), by_hand);
         };
-        if owners.0.is_empty() {
+        if owners.is_empty() {
             return refuse("was not made by an operator".into(), by_hand);
         }
-        let others = listed(owners.ids().filter(|id| *id != view.owner_id()));
+        let others = listed(owners.iter().map(|owner| &owner.id).filter(|id| *id != view.owner_id()));
         let release = "if that cluster is gone, run `tsk8s cleanup --release-owner ID`";
-        let resource = owners.0.iter().find_map(|owner| owner.get("resource"));
+        let resource = owners.iter().find_map(|owner| owner.resource.as_ref());
         if !others.is_empty() && (self.exclusive || resource.is_some()) {
             return refuse(format!("belongs to the cluster with owner ID {others}"), release);
         }
         match resource {
-            Some(resource) if !self.exclusive || resource.text("name") != self.parent.name() => {
-                return refuse(
-                    format!("belongs to ProxyGroup/{}", resource.text("name")),
-                    "rename that group's Service",
-                );
+            Some(resource) if !self.exclusive || resource.name != self.parent.name() => {
+                return refuse(format!("belongs to ProxyGroup/{}", resource.name), "rename that group's Service");
             }
             None if self.exclusive => {
                 return refuse("belongs to an Ingress or Service of this cluster".into(), "remove that");
@@ -106,12 +101,12 @@ impl Claim<'_> {
             _ => {}
         }
         if self.exclusive {
-            return Ok((Owners(vec![self.entry(view)]), None));
+            return Ok((vec![self.entry(view)], None));
         }
-        if owners.include(view.owner_id()) {
+        if live.is_owned_by(view.owner_id()) {
             return Ok((owners, None));
         }
-        owners.0.push(self.entry(view));
+        owners.push(self.entry(view));
         let message = format!(
             "{} will be shared with the cluster with owner ID {others}, and traffic may go to either; {release}",
             self.id
@@ -119,10 +114,10 @@ impl Claim<'_> {
         Ok((owners, Some(Warning::new("TailscaleServiceShared", self.field, message))))
     }
 
-    fn over(&self, live: Option<&TailscaleService>, owners: Owners, tags: &[String]) -> TailscaleService {
+    fn over(&self, live: Option<&TailscaleService>, owners: Vec<Owner>, tags: &[String]) -> TailscaleService {
         let mut wanted = live.cloned().unwrap_or_else(|| TailscaleService {
             name: self.id.name.clone(),
-            other: [("comment".to_owned(), json!("Kept by tsk8s: change it in Kubernetes, not here"))].into(),
+            other: [("comment".to_owned(), "Kept by tsk8s: change it in Kubernetes, not here".into())].into(),
             ..TailscaleService::default()
         });
         let ports: Vec<String> = self.ports.iter().map(|port| port.to_string()).collect();

@@ -1,11 +1,13 @@
 //! "N tailnet nodes in a StatefulSet", which is what most kinds are.
 
+use super::config::{self, tailscaled};
 use super::keys::{self, KeyDecision, KeyQuestion, KeyRecord};
-use super::{Child, Stop, config};
-use crate::api::{Key, Kind, Object, encode_entry, validate};
+use super::{Child, Labels, Obstacle};
+use crate::api::{Key, Kind, Object, Problem, validate};
+use crate::text::or_default;
 use crate::world::{NodeState, View};
-use serde_json::{Value, json};
-use std::collections::BTreeMap;
+use k8s_openapi::ByteString;
+use k8s_openapi::api::core::v1::Secret;
 use std::sync::Arc;
 
 /// Each replica is a volume in the one Pod template, so a typo must not plan millions of them.
@@ -37,28 +39,24 @@ pub fn numbered(prefix: &str, count: u32) -> Vec<String> {
     (0..count.min(MAX_REPLICAS + 1)).map(|ordinal| format!("{prefix}-{ordinal}")).collect()
 }
 
-pub fn or_default<'a>(chosen: &'a str, default: &'a str) -> &'a str {
-    if chosen.is_empty() { default } else { chosen }
-}
-
 /// Checks `spec.tags`, which older CRDs let through unchecked.
-pub fn spec_tags(tags: &[String], default: &[String]) -> Result<Vec<String>, Stop> {
+pub fn spec_tags(tags: &[String], default: &[String]) -> Result<Vec<String>, Obstacle> {
     let check = |(index, tag): (usize, &String)| {
-        validate::tag(tag).err().map(|fix| crate::api::Problem::new(format!("spec.tags[{index}]"), fix))
+        validate::tag(tag).err().map(|fix| Problem::new(format!("spec.tags[{index}]"), fix.to_string()))
     };
-    Stop::unless_empty(tags.iter().enumerate().filter_map(check))?;
+    Obstacle::unless_empty(tags.iter().enumerate().filter_map(check))?;
     Ok(if tags.is_empty() { default } else { tags }.to_vec())
 }
 
 impl Fleet<'_> {
-    pub fn replicas(&self, view: &View) -> Result<Vec<Replica>, Stop> {
+    pub fn replicas(&self, view: &View) -> Result<Vec<Replica>, Obstacle> {
         if self.hostnames.len() > MAX_REPLICAS as usize {
-            return Err(Stop::invalid("spec.replicas", format!("at most {MAX_REPLICAS} replicas are supported")));
+            return Err(Obstacle::invalid("spec.replicas", format!("at most {MAX_REPLICAS} replicas are supported")));
         }
         // Kubernetes appends 11 characters to a StatefulSet's name for a label.
         if self.name.len() > 52 {
             let excess = self.name.len() - 52;
-            return Err(Stop::invalid(
+            return Err(Obstacle::invalid(
                 "metadata.name",
                 format!("too long for a StatefulSet's Pods; shorten it by {excess}"),
             ));
@@ -66,7 +64,7 @@ impl Fleet<'_> {
         let held = view.holdings(self.parent).into_iter().flat_map(|holdings| holdings.devices.values());
         if let Some(device) = held.into_iter().find(|device| device.tailnet != self.tailnet) {
             let was = or_default(&device.tailnet, "the default tailnet");
-            return Err(Stop::invalid(
+            return Err(Obstacle::invalid(
                 "spec.tailnet",
                 format!("its devices joined {was}; change this back, or make a new resource"),
             ));
@@ -74,15 +72,15 @@ impl Fleet<'_> {
         (0..).zip(&self.hostnames).map(|(ordinal, hostname)| self.replica(view, ordinal, hostname)).collect()
     }
 
-    fn replica(&self, view: &View, ordinal: u32, hostname: &str) -> Result<Replica, Stop> {
+    fn replica(&self, view: &View, ordinal: u32, hostname: &str) -> Result<Replica, Obstacle> {
         let state_secret = view.local_key(Kind::Secret, &format!("{}-{ordinal}", self.name));
         let key_secret = view.local_key(Kind::Secret, &(self.key_secret)(ordinal));
         let ours = |key: &Key| view.get(key).filter(|_| view.is_child(self.parent, key));
         let state = ours(&state_secret).map_or(Ok(NodeState::default()), |secret| NodeState::read(secret));
-        let state = state.map_err(|fault| Stop::invalid("status", fault))?;
+        let state = state.map_err(|corrupt| Obstacle::invalid("status", corrupt.to_string()))?;
         let config = ours(&key_secret);
         let held = config.and_then(|secret| config::auth_key(secret));
-        let key = if view.is_blind()
+        let key = if view.secrets_unreadable()
             && (config.is_some() || view.child(self.parent, Kind::StatefulSet, self.name).is_some())
         {
             KeyDecision::Hold(held)
@@ -100,20 +98,21 @@ impl Fleet<'_> {
 }
 
 impl Replica {
+    /// The settings that every tailscaled gets.
+    pub fn tailscaled(&self, login_server: &str) -> tailscaled::Config {
+        tailscaled::Config::new(&self.hostname, login_server, self.key.text())
+    }
+
     /// The Secret that carries this replica's auth key, in one or more of `entries`.
-    pub fn key_secret(
-        &self,
-        labels: &BTreeMap<String, String>,
-        entries: impl IntoIterator<Item = (String, String)>,
-    ) -> Child {
-        let data: Value = entries.into_iter().map(|(name, text)| (name, encode_entry(&text))).collect();
+    pub fn key_secret(&self, labels: &Labels, entries: impl IntoIterator<Item = (String, String)>) -> Child {
+        let data = Some(entries.into_iter().map(|(name, text)| (name, ByteString(text.into()))).collect());
         let new_key = if let KeyDecision::Make(new_key) = &self.key { Some(new_key.clone()) } else { None };
-        Child { new_key, ..Child::new(self.key_secret.clone(), labels, json!({"data": data})) }
+        Child { new_key, ..Child::new(self.key_secret.clone(), labels, &Secret { data, ..Default::default() }) }
     }
 
     /// An empty Secret for the proxy to keep its state in.
-    pub fn state_secret(&self, labels: &BTreeMap<String, String>) -> Child {
-        Child::new(self.state_secret.clone(), labels, json!({}))
+    pub fn state_secret(&self, labels: &Labels) -> Child {
+        Child::new(self.state_secret.clone(), labels, &Secret::default())
     }
 
     /// What this replica has yet to do, completing "waiting for".

@@ -1,17 +1,17 @@
 //! A proxy that serves one resource: a headless Service, a StatefulSet, and one Secret for each replica.
 
-use super::parts::{self, Labels, env, with};
-use super::replicas::Fleet;
-use super::{Child, Stop, Wanted, certificates, class, config, metrics};
-use crate::api::names::label;
+use super::config::{self, serve, tailscaled};
+use super::parts::{self, env, secret_volume};
+use super::pod::{Pod, StatefulSet};
+use super::replicas::{Fleet, Replica};
+use super::{Child, Labels, Obstacle, Wanted, certificates, class, metrics, with};
+use crate::api::names::{PROXIES_ACCOUNT, annotation, label};
 use crate::api::specs::ProxyClassSpec;
 use crate::api::{Key, Kind, Object};
-use crate::json::{Json, unless_empty};
 use crate::text::{cut, digest};
-use crate::world::{Role, View, World, parent_labels};
-use serde_json::{Value, json};
+use crate::world::{Ownership, Role, View, World, classify};
+use k8s_openapi::api::core::v1::ServiceSpec;
 
-pub const DNS_TARGET_ANNOTATION: &str = "tailscale.com/operator-last-set-cluster-dns-name";
 pub const FQDN_VARIABLE: &str = "TS_TAILNET_TARGET_FQDN";
 
 pub enum Job {
@@ -19,7 +19,7 @@ pub enum Job {
     ToClusterName(String),
     ToTailnetIp(String),
     ToTailnetName(String),
-    Serve { config: Value, forwards_cluster_traffic: bool },
+    Serve { config: serve::Config, forwards_cluster_traffic: bool },
     Route { routes: Vec<String>, app_connector: bool },
 }
 
@@ -51,9 +51,9 @@ pub fn name(world: &World, parent: &Key) -> String {
     };
     let free = || {
         let taken = |name: &String| {
-            world.local(Kind::Service, name).is_some_and(|held| {
-                matches!(crate::world::classify(held, &held.key.namespace), crate::world::Ownership::Child(..))
-            })
+            world
+                .local(Kind::Service, name)
+                .is_some_and(|held| matches!(classify(held, &held.key.namespace), Ownership::Child(..)))
         };
         let mut candidates = (0..9).map(|attempt| derived_name(parent, &"+".repeat(attempt)));
         candidates.find(|name| !taken(name)).unwrap_or_else(|| derived_name(parent, ""))
@@ -62,7 +62,7 @@ pub fn name(world: &World, parent: &Key) -> String {
 }
 
 impl Standalone<'_> {
-    pub fn wanted(self, view: &View) -> Result<Wanted, Stop> {
+    pub fn wanted(self, view: &View) -> Result<Wanted, Obstacle> {
         let parent = &self.parent.key;
         let name = name(view, parent);
         let key_secret = |ordinal| format!("{name}-{ordinal}");
@@ -75,113 +75,119 @@ impl Standalone<'_> {
             key_secret: &key_secret,
         };
         let replicas = fleet.replicas(view)?;
-        let labels = parent_labels(parent, &view.settings.namespace);
-        let selector = with(&Labels::new(), &[("app", &self.parent.meta.uid)]);
+        let labels = view.labels_for(parent);
+        let selector = with(&Labels::new(), &[(label::APP, &self.parent.meta.uid)]);
 
         let mut children: Vec<Child> =
             replicas.iter().map(|replica| replica.key_secret(&labels, self.config_files(replica))).collect();
-        if let (Job::Serve { .. }, Some(secret)) =
-            (&self.job, children.first_mut().filter(|secret| view.get(&secret.key).is_none()))
+        if let (Job::Serve { .. }, Some(secret)) = (&self.job, children.first_mut())
+            && view.get(&secret.key).is_none()
         {
             secret.initial = certificates::kept_entries(view, &self.hostnames[0]);
         }
-        let headless =
-            json!({"spec": {"clusterIP": "None", "ipFamilyPolicy": "PreferDualStack", "selector": selector}});
-        children.push(Child::new(view.local_key(Kind::Service, &name), &labels, headless));
+        let headless = ServiceSpec {
+            cluster_ip: Some("None".into()),
+            ip_family_policy: Some("PreferDualStack".into()),
+            selector: Some(selector.clone()),
+            ..Default::default()
+        };
+        children.push(parts::service(view.local_key(Kind::Service, &name), &labels, headless));
 
-        let (pod, annotations) = self.pod(view, &replicas);
-        let template = json!({"labels": with(&labels, &[("app", &self.parent.meta.uid)]), "annotations": annotations, "deletionGracePeriodSeconds": 10});
-        let mut workload = parts::stateful_set(
-            view.local_key(Kind::StatefulSet, &name),
-            &labels,
-            replicas.len(),
-            &selector,
-            template,
-            pod,
-        );
-        workload.value.put("spec.serviceName", name.as_str());
-        let is_egress = matches!(self.job, Job::ToTailnetIp(_) | Job::ToTailnetName(_));
-        // These proxies forward every port of their Pod's address, so nothing can listen there.
-        if !is_egress && !matches!(self.job, Job::Serve { forwards_cluster_traffic: true, .. }) {
-            class::open_endpoints(&mut workload, self.class);
-        }
-        if matches!(self.job, Job::Serve { .. }) {
-            class::choose_issuer(&mut workload, self.class);
-        }
+        let key = view.local_key(Kind::StatefulSet, &name);
+        let mut workload = StatefulSet::new(key, &labels, replicas.len(), self.pod(view, &replicas));
+        workload.pod.meta.labels.get_or_insert_default().extend(selector.clone());
+        workload.selector = selector;
+        workload.service_name = Some(name.clone());
         class::overlay(&mut workload, self.class);
-        children.push(workload);
-        if !is_egress {
+        children.push(workload.into_child());
+        if !self.job.is_egress() {
             children.extend(metrics::children(view, parent, &name, self.class));
         }
         Ok(Wanted { children, tailnet: self.tailnet.to_owned(), tags: self.tags, replicas, ..Wanted::default() })
     }
 
-    fn config_files(&self, replica: &super::replicas::Replica) -> Vec<(String, String)> {
-        let mut older = config::tailscaled(replica, self.login_server, self.class.accepts_routes());
-        older["NoStatefulFiltering"] = true.into();
+    fn config_files(&self, replica: &Replica) -> Vec<(String, String)> {
+        let mut settings = replica.tailscaled(self.login_server);
+        settings.accept_routes = self.class.accepts_routes();
+        settings.no_stateful_filtering = Some(true);
         if let Job::Route { routes, .. } = &self.job {
-            older["AdvertiseRoutes"] = unless_empty(routes.clone());
+            settings.advertise_routes = routes.clone();
         }
-        let mut newer = older.clone();
-        newer["AppConnector"] = json!({"Advertise": matches!(self.job, Job::Route { app_connector: true, .. })});
-        let mut files = vec![config::entry(config::file_name(95), older), config::entry(config::file_name(107), newer)];
+        // An older tailscaled refuses a field that it does not know.
+        let mut files = vec![(tailscaled::file_name(95), config::text(&settings))];
+        let advertise = matches!(self.job, Job::Route { app_connector: true, .. });
+        settings.app_connector = Some(tailscaled::AppConnector { advertise });
+        files.push((tailscaled::file_name(107), config::text(&settings)));
         if let Job::Serve { config, .. } = &self.job {
-            files.push(("serve-config".into(), config.to_string()));
+            files.push((serve::ENTRY.into(), config::text(config)));
         }
         files
     }
 
-    /// The Pod, and the annotation that repeats its target.
-    fn pod(&self, world: &World, replicas: &[super::replicas::Replica]) -> (Value, Option<Value>) {
-        let (app, target) = match &self.job {
-            Job::ToClusterIp(ip) => {
-                ("ingress-proxy", Some(("TS_DEST_IP", "tailscale.com/operator-last-set-cluster-ip", ip)))
-            }
-            Job::ToClusterName(name) => {
-                ("ingress-proxy", Some(("TS_EXPERIMENTAL_DEST_DNS_NAME", DNS_TARGET_ANNOTATION, name)))
-            }
-            Job::ToTailnetIp(ip) => (
-                "egress-proxy",
-                Some(("TS_TAILNET_TARGET_IP", "tailscale.com/operator-last-set-ts-tailnet-target-ip", ip)),
-            ),
-            Job::ToTailnetName(name) => {
-                ("egress-proxy", Some((FQDN_VARIABLE, "tailscale.com/operator-last-set-ts-tailnet-target-fqdn", name)))
-            }
-            Job::Serve { .. } => ("ingress-resource", None),
-            Job::Route { .. } => ("connector-resource", None),
-        };
+    fn pod(&self, world: &World, replicas: &[Replica]) -> Pod {
         let serves = matches!(self.job, Job::Serve { .. });
         let forwards = matches!(self.job, Job::Serve { forwards_cluster_traffic: true, .. });
-        let variables = [
-            Some(env("TS_KUBE_SECRET", "$(POD_NAME)")),
-            Some(env("TS_EXPERIMENTAL_SERVICE_AUTO_ADVERTISEMENT", "false")),
-            Some(parts::config_dir_env()),
-            Some(env("TS_DEBUG_ACME_FORCE_RENEWAL", "true")),
-            forwards.then(|| env("EXPERIMENTAL_ALLOW_PROXYING_CLUSTER_TRAFFIC_VIA_INGRESS", "true")),
-            world.settings.firewall_mode.as_ref().map(|mode| env("TS_DEBUG_FIREWALL_MODE", mode)),
-            target.map(|(variable, _, value)| env(variable, value)),
-            serves.then(|| env("TS_SERVE_CONFIG", "/etc/tailscaled/$(POD_NAME)/serve-config")),
-            Some(env("TS_INTERNAL_APP", &format!("k8s-operator-{app}"))),
+        let variables = vec![
+            env("TS_KUBE_SECRET", "$(POD_NAME)"),
+            env("TS_EXPERIMENTAL_SERVICE_AUTO_ADVERTISEMENT", "false"),
+            parts::config_dir_env(),
+            env("TS_DEBUG_ACME_FORCE_RENEWAL", "true"),
         ];
-        let account = crate::api::names::PROXIES_ACCOUNT;
-        let mut pod = parts::proxy_pod(
-            &world.settings.proxy_image,
-            account,
-            forwards || !serves,
-            variables.into_iter().flatten().collect(),
-        );
-        pod["priorityClassName"] = json!(world.settings.priority_class);
-        parts::mount_configs(&mut pod, replicas);
-        for replica in replicas.iter().filter(|_| serves) {
-            let secret = &replica.key_secret.name;
-            let source = parts::single_entry(secret, "serve-config");
-            parts::mount(
-                &mut pod,
-                &format!("serve-config-{}", replica.ordinal),
-                &format!("/etc/tailscaled/{secret}"),
-                source,
-            );
+        let mut pod = Pod::of_proxy(&world.settings.proxy_image, PROXIES_ACCOUNT, forwards || !serves, variables);
+        pod.meta.deletion_grace_period_seconds = Some(10);
+        pod.spec.priority_class_name = world.settings.priority_class.clone();
+        pod.mount_configs(replicas);
+        if forwards {
+            pod.add_env("EXPERIMENTAL_ALLOW_PROXYING_CLUSTER_TRAFFIC_VIA_INGRESS", "true");
         }
-        (pod, target.map(|(_, annotation, value)| json!({annotation: value})))
+        if let Some(mode) = &world.settings.firewall_mode {
+            pod.add_env("TS_DEBUG_FIREWALL_MODE", mode);
+        }
+        if let Some((variable, annotation, target)) = self.job.target() {
+            pod.add_env(variable, target);
+            pod.meta.annotations = Some([(annotation.into(), target.into())].into());
+        }
+        if serves {
+            pod.add_env("TS_SERVE_CONFIG", &format!("/etc/tailscaled/$(POD_NAME)/{}", serve::ENTRY));
+            for Replica { ordinal, key_secret, .. } in replicas {
+                let volume = secret_volume(&format!("serve-config-{ordinal}"), &key_secret.name, Some(serve::ENTRY));
+                pod.mount_read_only(volume, &format!("/etc/tailscaled/{}", key_secret.name));
+            }
+        }
+        pod.add_env("TS_INTERNAL_APP", self.job.app());
+        // Those proxies forward every port of their Pod's address, so nothing can listen there.
+        if !self.job.is_egress() && !forwards {
+            class::open_endpoints(&mut pod, self.class);
+        }
+        if serves {
+            class::choose_issuer(&mut pod, self.class);
+        }
+        pod
+    }
+}
+
+impl Job {
+    fn is_egress(&self) -> bool {
+        matches!(self, Job::ToTailnetIp(_) | Job::ToTailnetName(_))
+    }
+
+    fn app(&self) -> &'static str {
+        match self {
+            Job::ToClusterIp(_) | Job::ToClusterName(_) => "k8s-operator-ingress-proxy",
+            Job::ToTailnetIp(_) | Job::ToTailnetName(_) => "k8s-operator-egress-proxy",
+            Job::Serve { .. } => "k8s-operator-ingress-resource",
+            Job::Route { .. } => "k8s-operator-connector-resource",
+        }
+    }
+
+    /// The variable and the annotation that name where all traffic goes, and their value.
+    fn target(&self) -> Option<(&'static str, &'static str, &str)> {
+        match self {
+            Job::ToClusterIp(ip) => Some(("TS_DEST_IP", annotation::LAST_CLUSTER_IP, ip)),
+            Job::ToClusterName(name) => Some(("TS_EXPERIMENTAL_DEST_DNS_NAME", annotation::LAST_CLUSTER_NAME, name)),
+            Job::ToTailnetIp(ip) => Some(("TS_TAILNET_TARGET_IP", annotation::LAST_TAILNET_IP, ip)),
+            Job::ToTailnetName(name) => Some((FQDN_VARIABLE, annotation::LAST_TAILNET_FQDN, name)),
+            Job::Serve { .. } | Job::Route { .. } => None,
+        }
     }
 }

@@ -1,28 +1,28 @@
 //! The annotations that Services and Ingresses have in common.
 
-use super::Context;
+use super::{Context, proxy_class};
 use crate::api::names::annotation::*;
 use crate::api::specs::ProxyClassSpec;
 use crate::api::validate::{self, annotation_field};
 use crate::api::{Object, Problem};
-use crate::proxy::{Stop, Warning};
+use crate::proxy::{Obstacle, Warning};
 use crate::text::nearest;
 use crate::world::World;
 use std::rc::Rc;
 
 pub fn tags(world: &World, parent: &Object) -> Result<Vec<String>, Problem> {
     match parent.meta.annotations.get(TAGS) {
-        Some(text) => validate::tag_list(text).map_err(|fix| Problem::annotation(TAGS, fix)),
+        Some(text) => validate::tag_list(text).map_err(|fix| Problem::annotation(TAGS, fix.to_string())),
         None => Ok(world.settings.proxy_tags.clone()),
     }
 }
 
 /// The label is the older way to name a class, and wins.
-pub fn class(cx: &Context, parent: &Object) -> Result<Rc<ProxyClassSpec>, Stop> {
+pub fn class(cx: &Context, parent: &Object) -> Result<Rc<ProxyClassSpec>, Obstacle> {
     match (parent.label(PROXY_CLASS), parent.meta.annotations.get(PROXY_CLASS)) {
-        (Some(name), _) => cx.class(name, &format!("metadata.labels[{PROXY_CLASS}]")),
-        (_, Some(name)) => cx.class(name, &annotation_field(PROXY_CLASS)),
-        _ => cx.class(&cx.settings.default_class, "PROXY_DEFAULT_CLASS"),
+        (Some(name), _) => proxy_class::named(cx, name, &format!("metadata.labels[{PROXY_CLASS}]")),
+        (_, Some(name)) => proxy_class::named(cx, name, &annotation_field(PROXY_CLASS)),
+        _ => proxy_class::named(cx, &cx.settings.default_class, "PROXY_DEFAULT_CLASS"),
     }
 }
 

@@ -1,15 +1,15 @@
 //! Connector: a subnet router, exit node or app connector.
 
-use super::{Context, Name, Outcome, Reconciler, Status};
-use crate::api::specs::{self, ConnectorSpec};
+use super::claims::Bearer;
+use super::{Context, Name, Outcome, Reconciler, Status, proxy_class, tailnet};
+use crate::api::crd::{Column, Crd};
+use crate::api::specs::{ConnectorDevice, ConnectorRoles, ConnectorSpec, ConnectorStatus};
 use crate::api::{Object, Problem};
-use crate::json::unless_empty;
-use crate::proxy::Stop;
-use crate::proxy::replicas::{numbered, spec_tags};
+use crate::proxy::Obstacle;
+use crate::proxy::replicas::{Replica, numbered, spec_tags};
 use crate::proxy::standalone::{Job, Standalone};
 use crate::world::World;
 use ipnet::IpNet;
-use serde_json::json;
 use std::collections::BTreeSet;
 
 const READY: &str = "ConnectorReady";
@@ -26,19 +26,30 @@ fn hostnames(connector: &Object, spec: &ConnectorSpec) -> (Vec<String>, &'static
 }
 
 impl Reconciler for Connectors {
-    fn names(&self, _: &World, connector: &Object) -> Vec<Name> {
-        let Ok((spec, _)) = specs::read::<ConnectorSpec>(connector) else { return Vec::new() };
-        let (hostnames, field) = hostnames(connector, &spec);
-        Name::devices(&spec.tailnet, &hostnames, field)
+    fn crd(&self) -> Option<Crd> {
+        let columns = &[
+            Column::Text("SubnetRoutes", ".status.subnetRoutes"),
+            Column::Text("IsExitNode", ".status.isExitNode"),
+            Column::Text("IsAppConnector", ".status.isAppConnector"),
+            Column::Status,
+            Column::Age,
+        ];
+        Some(Crd::of::<ConnectorSpec, ConnectorStatus>(Some("cn"), columns))
     }
 
-    fn reconcile(&self, cx: &Context, connector: &Object) -> Result<Outcome, Stop> {
+    fn names(&self, _: &World, connector: &Object) -> Vec<Name> {
+        let Ok(spec) = connector.spec::<ConnectorSpec>() else { return Vec::new() };
+        let (hostnames, field) = hostnames(connector, &spec);
+        Name::each(Bearer::Device, &spec.tailnet, &hostnames, field)
+    }
+
+    fn reconcile(&self, cx: &Context, connector: &Object) -> Result<Outcome, Obstacle> {
         let spec: ConnectorSpec = cx.spec(connector)?;
-        let login_server = cx.login_server(&spec.tailnet)?;
+        let login_server = tailnet::login_server(cx, &spec.tailnet)?;
         check_roles(&spec)?;
         let job = Job::Route { routes: routes(&spec)?, app_connector: spec.app_connector.is_some() };
         let (tags, hostnames) = (spec_tags(&spec.tags, &cx.settings.proxy_tags)?, hostnames(connector, &spec).0);
-        let class = cx.class(&spec.proxy_class, "spec.proxyClass")?;
+        let class = proxy_class::named(cx, &spec.proxy_class, "spec.proxyClass")?;
         let proxy = Standalone {
             parent: connector,
             job,
@@ -50,70 +61,58 @@ impl Reconciler for Connectors {
         };
         let wanted = proxy.wanted(cx)?;
 
-        let device = |replica: &crate::proxy::replicas::Replica| {
-            Some(
-                json!({"hostname": replica.state.fqdn()?, "tailnetIPs": unless_empty(replica.state.addresses.clone())}),
-            )
+        let device = |replica: &Replica| {
+            Some(ConnectorDevice {
+                hostname: Some(replica.state.fqdn()?.into()),
+                tailnet_ips: replica.state.addresses.clone(),
+            })
         };
         let devices: Vec<_> = wanted.replicas.iter().filter_map(device).collect();
-        let first = devices.first().cloned().unwrap_or_default();
-        let status = Status::of(READY, true, "ConnectorCreated", "the Connector's objects exist")
-            .field(
-                "subnetRoutes",
-                spec.subnet_router.as_ref().map_or(String::new(), |router| router.advertise_routes.join(",")),
-            )
-            .field("isExitNode", spec.exit_node)
-            .field("isAppConnector", spec.app_connector.is_some())
-            .field("hostname", first["hostname"].clone())
-            .field("tailnetIPs", first["tailnetIPs"].clone())
-            .field("devices", unless_empty(devices));
+        let roles = ConnectorRoles {
+            subnet_routes: spec.subnet_router.map(|router| router.advertise_routes.join(",")).unwrap_or_default(),
+            is_exit_node: spec.exit_node,
+            is_app_connector: spec.app_connector.is_some(),
+        };
+        let fields = ConnectorStatus { roles, first_device: devices.first().cloned().unwrap_or_default(), devices };
+        let status = Status::of(READY, true, "ConnectorCreated", "the Connector's objects exist").with_fields(&fields);
         Ok(Outcome::new(wanted, status))
     }
 
-    fn stopped(&self, _: &Context, connector: &Object, stop: &Stop) -> Status {
-        let reason = match stop {
-            Stop::Invalid(_) => "ConnectorInvalid",
-            Stop::Waiting(_) => "ConnectorCreating",
+    fn stopped(&self, _: &Context, connector: &Object, obstacle: &Obstacle) -> Status {
+        let reason = match obstacle {
+            Obstacle::Invalid(_) => "ConnectorInvalid",
+            Obstacle::Waiting(_) => "ConnectorCreating",
             _ => "ConnectorCreationFailed",
         };
-        let status = Status::of(READY, false, reason, stop.message());
-        // Officially these three are always present.
-        let unset = [("subnetRoutes", json!("")), ("isExitNode", json!(false)), ("isAppConnector", json!(false))];
-        let body = connector.body();
-        unset
-            .into_iter()
-            .filter(|(name, _)| body["status"][name].is_null())
-            .fold(status, |status, (name, value)| status.field(name, value))
+        // Officially these fields are always present.
+        let roles: ConnectorRoles = connector.status().unwrap_or_default();
+        Status::of(READY, false, reason, obstacle.message()).with_fields(&roles)
     }
 }
 
-fn check_roles(spec: &ConnectorSpec) -> Result<(), Stop> {
+fn check_roles(spec: &ConnectorSpec) -> Result<(), Obstacle> {
+    let mut problems = Vec::new();
     let routes_packets = spec.exit_node || spec.subnet_router.is_some();
-    let named = !spec.hostname.is_empty();
-    let faults = [
-        (!routes_packets && spec.app_connector.is_none(), "spec", "set subnetRouter, exitNode or appConnector"),
-        (
-            routes_packets && spec.app_connector.is_some(),
-            "spec.appConnector",
-            "move subnetRouter and exitNode to another Connector",
-        ),
-        (
-            named && spec.replicas.is_some_and(|count| count > 1),
-            "spec.hostname",
-            "replicas cannot share a hostname; use hostnamePrefix",
-        ),
-        (named && !spec.hostname_prefix.is_empty(), "spec.hostname", "set hostname or hostnamePrefix, not both"),
-        (
-            spec.subnet_router.as_ref().is_some_and(|it| it.advertise_routes.is_empty()),
-            "spec.subnetRouter.advertiseRoutes",
-            "list a route",
-        ),
-    ];
-    Stop::unless_empty(faults.into_iter().filter(|(found, ..)| *found).map(|(_, field, fix)| Problem::new(field, fix)))
+    if !routes_packets && spec.app_connector.is_none() {
+        problems.push(Problem::new("spec", "set subnetRouter, exitNode or appConnector"));
+    }
+    if routes_packets && spec.app_connector.is_some() {
+        problems.push(Problem::new("spec.appConnector", "move subnetRouter and exitNode to another Connector"));
+    }
+    if !spec.hostname.is_empty() && spec.replicas.is_some_and(|count| count > 1) {
+        problems.push(Problem::new("spec.hostname", "replicas cannot share a hostname; use hostnamePrefix"));
+    }
+    if !spec.hostname.is_empty() && !spec.hostname_prefix.is_empty() {
+        problems.push(Problem::new("spec.hostname", "set hostname or hostnamePrefix, not both"));
+    }
+    if spec.subnet_router.as_ref().is_some_and(|router| router.advertise_routes.is_empty()) {
+        problems.push(Problem::new("spec.subnetRouter.advertiseRoutes", "list a route"));
+    }
+    Obstacle::unless_empty(problems)
 }
 
 /// Widest first, as tailscaled keeps them.
-fn routes(spec: &ConnectorSpec) -> Result<Vec<String>, Stop> {
+fn routes(spec: &ConnectorSpec) -> Result<Vec<String>, Obstacle> {
     let (field, written) = match (&spec.subnet_router, &spec.app_connector) {
         (Some(router), _) => ("spec.subnetRouter.advertiseRoutes", &router.advertise_routes[..]),
         (_, Some(app)) => ("spec.appConnector.routes", &app.routes[..]),
@@ -121,34 +120,35 @@ fn routes(spec: &ConnectorSpec) -> Result<Vec<String>, Stop> {
     };
     let (mut routes, mut problems) = (BTreeSet::new(), Vec::new());
     for (index, text) in written.iter().enumerate() {
-        match route(text) {
+        match route(&format!("{field}[{index}]"), text) {
             Ok(route) => drop(routes.insert((route.prefix_len(), route.addr()))),
-            Err(fault) => problems.push(Problem::new(format!("{field}[{index}]"), fault)),
+            Err(problem) => problems.push(problem),
         }
     }
     if routes.iter().filter(|(bits, _)| *bits == 0).count() == 1 {
         problems
             .push(Problem::new(field, "a default route needs both 0.0.0.0/0 and ::/0; add the other, or use exitNode"));
     }
-    Stop::unless_empty(problems)?;
+    Obstacle::unless_empty(problems)?;
     if spec.exit_node {
         routes.extend([(0, [0u8; 4].into()), (0, [0u8; 16].into())]);
     }
     Ok(routes.iter().map(|(bits, address)| format!("{address}/{bits}")).collect())
 }
 
-fn route(text: &str) -> Result<IpNet, String> {
-    let route: IpNet = text.parse().map_err(|_| format!("{text:?} is not a CIDR, such as 10.0.0.0/16"))?;
+fn route(field: &str, text: &str) -> Result<IpNet, Problem> {
+    let refuse = |message: String| Err(Problem::new(field, message));
+    let Ok(route) = text.parse::<IpNet>() else {
+        return refuse(format!("{text:?} is not a CIDR, such as 10.0.0.0/16"));
+    };
     if route != route.trunc() {
-        return Err(format!("{text} has bits set beyond its prefix; write {}", route.trunc()));
+        return refuse(format!("{text} has bits set beyond its prefix; write {}", route.trunc()));
     }
-    match route {
-        IpNet::V6(via)
-            if via.addr().segments()[..4] == [0xfd7a, 0x115c, 0xa1e0, 0xb1a]
-                && (via.prefix_len() < 96 || via.addr().segments()[4] != 0) =>
-        {
-            Err(format!("{text} is not a usable 4via6 route; use /96 or longer, and a site ID up to 65535"))
-        }
-        _ => Ok(route),
+    if let IpNet::V6(via) = route
+        && let [0xfd7a, 0x115c, 0xa1e0, 0xb1a, site_overflow, ..] = via.addr().segments()
+        && (via.prefix_len() < 96 || site_overflow != 0)
+    {
+        return refuse(format!("{text} is not a usable 4via6 route; use /96 or longer, and a site ID up to 65535"));
     }
+    Ok(route)
 }

@@ -1,43 +1,29 @@
-//! What the reconcilers of one pass share, worked out at most once.
+//! What the reconcilers of one round share.
 
 use super::claims::Claims;
-use super::group::{Group, Members};
-use super::{proxy_class, tailnet};
-use crate::api::specs::{self, ProxyClassSpec};
+use super::share::Shares;
+use super::{Fate, Fates};
 use crate::api::{Key, Kind, Object, Problem};
-use crate::json::Json;
-use crate::proxy::{Stop, Warning};
+use crate::proxy::{Obstacle, Warning};
 use crate::text::nearest;
-use crate::world::View;
+use crate::world::{ServiceId, View};
 use serde::de::DeserializeOwned;
-use std::cell::{OnceCell, RefCell};
+use std::any::{Any, TypeId};
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Deref;
-use std::rc::Rc;
-
-/// What this pass does with a resource.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Standing {
-    Served,
-    Leaving,
-    /// Left as it is, and so are its entries in shared config.
-    Held,
-}
-
-type Cache<T> = RefCell<HashMap<String, Result<T, Stop>>>;
+use std::sync::Arc;
 
 pub struct Context<'a, 'w> {
     view: &'a View<'w>,
-    pub standings: BTreeMap<Key, Standing>,
+    pub fates: &'a Fates,
+    pub claims: Claims,
+    /// Empty while the members themselves are reconciled.
+    pub(super) shares: Shares,
     warnings: RefCell<BTreeMap<Key, Vec<Warning>>>,
-    classes: Cache<Rc<ProxyClassSpec>>,
-    login_servers: Cache<String>,
-    groups: Cache<Rc<Group>>,
-    members: OnceCell<Members>,
-    claims: OnceCell<Claims>,
-    cluster_domain: OnceCell<String>,
-    /// Ports in use or given out in this pass, by pool.
-    ports: RefCell<HashMap<String, BTreeSet<i64>>>,
+    worked_out: RefCell<HashMap<(TypeId, Key), Box<dyn Any>>>,
+    /// Ports in use or given out in this round, by pool.
+    ports: RefCell<HashMap<String, BTreeSet<i32>>>,
 }
 
 impl<'w> Deref for Context<'_, 'w> {
@@ -48,23 +34,33 @@ impl<'w> Deref for Context<'_, 'w> {
     }
 }
 
-fn cached<T: Clone>(cache: &Cache<T>, name: &str, make: impl FnOnce() -> Result<T, Stop>) -> Result<T, Stop> {
-    if let Some(known) = cache.borrow().get(name) {
-        return known.clone();
-    }
-    let made = make();
-    cache.borrow_mut().insert(name.to_owned(), made.clone());
-    made
-}
-
 impl<'a, 'w> Context<'a, 'w> {
-    pub fn new(view: &'a View<'w>, standings: BTreeMap<Key, Standing>) -> Self {
-        let (warnings, classes, login_servers, groups, members, claims, cluster_domain, ports) = Default::default();
-        Context { view, standings, warnings, classes, login_servers, groups, members, claims, cluster_domain, ports }
+    pub fn new(view: &'a View<'w>, fates: &'a Fates, claims: Claims) -> Self {
+        let (shares, warnings, worked_out, ports) = Default::default();
+        Context { view, fates, claims, shares, warnings, worked_out, ports }
     }
 
-    pub fn standing(&self, key: &Key) -> Option<Standing> {
-        self.standings.get(key).copied()
+    pub fn is_leaving(&self, key: &Key) -> bool {
+        self.fates.get(key).is_some_and(Fate::is_leaving)
+    }
+
+    pub fn is_staying(&self, key: &Key) -> bool {
+        self.fates.get(key).is_some_and(Fate::is_staying)
+    }
+
+    pub fn held_services(&self, parent: &Key) -> BTreeSet<ServiceId> {
+        self.claims.held_services(self, parent)
+    }
+
+    /// Works out a `T` for an object once, however many resources ask.
+    pub(super) fn once<T: Clone + 'static>(&self, about: &Key, work_out: impl FnOnce() -> T) -> T {
+        let question = (TypeId::of::<T>(), about.clone());
+        if let Some(known) = self.worked_out.borrow().get(&question).and_then(|known| known.downcast_ref::<T>()) {
+            return known.clone();
+        }
+        let answer = work_out();
+        self.worked_out.borrow_mut().insert(question, Box::new(answer.clone()));
+        answer
     }
 
     pub fn warn(&self, parent: &Key, warning: Warning) {
@@ -80,8 +76,8 @@ impl<'a, 'w> Context<'a, 'w> {
     }
 
     /// A custom resource's spec, with a warning for each field that is not understood.
-    pub fn spec<T: DeserializeOwned>(&self, parent: &Object) -> Result<T, Stop> {
-        let (spec, unknown) = specs::read(parent)?;
+    pub fn spec<T: DeserializeOwned>(&self, parent: &Object) -> Result<T, Obstacle> {
+        let (spec, unknown) = parent.spec_and_unknown_fields()?;
         for field in unknown {
             self.warn(
                 &parent.key,
@@ -92,97 +88,27 @@ impl<'a, 'w> Context<'a, 'w> {
     }
 
     /// A resource that `field` names.
-    pub fn dependency(&self, kind: Kind, name: &str, field: &str) -> Result<&'w std::sync::Arc<Object>, Stop> {
+    pub fn dependency(&self, kind: Kind, name: &str, field: &str) -> Result<&'w Arc<Object>, Obstacle> {
         let key = kind.key("", name);
         match (self.view.world.get(&key), self.unreadable(kind)) {
-            (_, Some(_)) => Err(Stop::Waiting(format!("access to {key}"))),
+            (_, Some(_)) => Err(Obstacle::Waiting(format!("access to {key}"))),
             (Some(object), _) if !object.is_deleting() || kind == Kind::Tailnet => Ok(object),
             _ => {
                 let others = self.all(kind).map(|object| object.name()).filter(|other| *other != name);
                 let fix = nearest(name, others)
                     .map_or("create it, or name another".to_owned(), |near| format!("did you mean {near}?"));
-                Err(Stop::Missing(Problem::new(field, format!("{key} does not exist; {fix}"))))
+                Err(Obstacle::Missing(Problem::new(field, format!("{key} does not exist; {fix}"))))
             }
         }
     }
 
-    /// A valid ProxyClass. The empty name gives an empty class.
-    pub fn class(&self, name: &str, field: &str) -> Result<Rc<ProxyClassSpec>, Stop> {
-        let class = if name.is_empty() { None } else { Some(self.dependency(Kind::ProxyClass, name, field)?) };
-        cached(&self.classes, name, || match class {
-            None => Ok(Rc::default()),
-            Some(class) => proxy_class::validated(self, class)
-                .map(Rc::new)
-                .map_err(|_| Stop::Waiting(format!("{} to be valid", class.key))),
-        })
-    }
-
-    /// The login server of a usable tailnet.
-    pub fn login_server(&self, tailnet: &str) -> Result<String, Stop> {
-        if tailnet.is_empty() {
-            return Ok(self.settings.login_server.clone());
-        }
-        cached(&self.login_servers, tailnet, || {
-            let unusable = |stop| match stop {
-                Stop::Missing(problem) => Stop::NoTailnet(problem),
-                _ => Stop::NoTailnet(Problem::new(
-                    "spec.tailnet",
-                    format!("Tailnet/{tailnet} is not ready; see its status"),
-                )),
-            };
-            let resource = self.dependency(Kind::Tailnet, tailnet, "spec.tailnet").map_err(unusable)?;
-            tailnet::checked(self, resource).map(|checked| checked.login_server).map_err(unusable)
-        })
-    }
-
-    pub(super) fn group(&self, name: &str, field: &str) -> Result<Rc<Group>, Stop> {
-        let object = self.dependency(Kind::ProxyGroup, name, field)?;
-        cached(&self.groups, name, || Group::read(self, object).map(Rc::new))
-    }
-
-    /// A ProxyGroup that still tells its Pods about this Tailscale Service.
-    pub fn advertisers(&self, service: &crate::world::ServiceId) -> Vec<Key> {
-        let groups = self.all(Kind::ProxyGroup).filter_map(|group| self.group(group.name(), "").ok());
-        groups
-            .filter(|group| group.spec.tailnet == service.tailnet && group.lists(&service.name))
-            .map(|group| group.key.clone())
-            .collect()
-    }
-
-    pub(super) fn members(&self) -> &Members {
-        self.members.get_or_init(|| Members::gather(self))
-    }
-
-    pub fn claims(&self) -> &Claims {
-        self.claims.get_or_init(|| Claims::gather(self))
-    }
-
-    /// Taken from the cluster and not from this machine, so that every run agrees.
-    pub fn cluster_domain(&self) -> &str {
-        let in_use = |service: &std::sync::Arc<Object>| {
-            let body = service.body();
-            let (child, rest) = body.text("spec.externalName").split_once('.')?;
-            self.child(&service.key, Kind::Service, child)?;
-            Some(rest.strip_prefix(&self.settings.namespace)?.strip_prefix(".svc.")?.to_owned())
-        };
-        self.cluster_domain.get_or_init(|| {
-            let inferred =
-                || self.parents().filter(|parent| parent.body_text().contains("externalName")).find_map(in_use);
-            self.settings.cluster_domain.clone().or_else(inferred).unwrap_or_else(|| "cluster.local".into())
-        })
-    }
-
-    pub fn cluster_name(&self, service: &str) -> String {
-        format!("{service}.{}.svc.{}", self.settings.namespace, self.cluster_domain())
-    }
-
-    /// The first of `candidates` that is neither in use nor already given out in this pass.
+    /// The first of `candidates` that is neither in use nor already given out in this round.
     pub(super) fn take_port(
         &self,
         pool: &str,
-        in_use: impl FnOnce() -> BTreeSet<i64>,
-        mut candidates: impl Iterator<Item = i64>,
-    ) -> Option<i64> {
+        in_use: impl FnOnce() -> BTreeSet<i32>,
+        mut candidates: impl Iterator<Item = i32>,
+    ) -> Option<i32> {
         let mut pools = self.ports.borrow_mut();
         let taken = pools.entry(pool.to_owned()).or_insert_with(in_use);
         candidates.find(|port| taken.insert(*port))

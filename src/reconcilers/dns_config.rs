@@ -1,108 +1,129 @@
 //! DNSConfig: the nameserver that gives cluster Pods the addresses of proxies.
 
 use super::{Context, Endpoint, Outcome, Reconciler, Status, dns_records};
+use crate::api::crd::{Column, Crd};
 use crate::api::names::label;
-use crate::api::specs::DnsConfigSpec;
-use crate::api::{Kind, Object, validate};
-use crate::json::Json;
-use crate::proxy::parts::{map_or_null, unless_blank, with};
-use crate::proxy::replicas::or_default;
-use crate::proxy::{Child, Stop, Wanted};
-use crate::world::parent_labels;
-use serde_json::json;
+use crate::api::specs::{DnsConfigSpec, DnsConfigStatus, Nameserver, NameserverStatus};
+use crate::api::{Key, Kind, Object, Problem, kept, validate};
+use crate::json::unless_empty;
+use crate::proxy::parts::{self, config_map_volume, int32, selecting, service_port};
+use crate::proxy::pod::Pod;
+use crate::proxy::{Child, Labels, Obstacle, Wanted, with};
+use crate::text::{or_default, unless_blank};
+use k8s_openapi::api::apps::v1::{Deployment, DeploymentSpec, DeploymentStrategy};
+use k8s_openapi::api::core::v1::{ConfigMap, ServiceAccount, ServiceSpec};
 
 const READY: &str = "NameserverReady";
 const NAME: &str = "nameserver";
 const RECORDS: &str = "dnsrecords";
+const POD_PORT: i32 = 1053;
 
 pub struct DnsConfigs;
 
 impl Reconciler for DnsConfigs {
-    fn reconcile(&self, cx: &Context, config: &Object) -> Result<Outcome, Stop> {
+    fn crd(&self) -> Option<Crd> {
+        let columns = &[Column::Text("NameserverIP", ".status.nameserver.ip"), Column::Age];
+        Some(Crd::of::<DnsConfigSpec, DnsConfigStatus>(Some("dc"), columns))
+    }
+
+    fn reconcile(&self, cx: &Context, config: &Object) -> Result<Outcome, Obstacle> {
         let DnsConfigSpec { nameserver } = cx.spec(config)?;
-        let rank =
-            |config: &Object| (cx.children(&config.key).next().is_none(), config.seniority().0, config.key.clone());
-        if let Some(holder) =
-            cx.all(Kind::DnsConfig).filter(|other| rank(other) < rank(config)).min_by_key(|other| rank(other))
-        {
-            return Err(match holder.is_deleting() {
-                true => Stop::Waiting(format!("{} to go", holder.key)),
-                false => Stop::invalid(
-                    "metadata.name",
-                    format!("a cluster has one nameserver, and {} runs it; delete one of the two", holder.key),
-                ),
-            });
-        }
-        let image = format!(
-            "{}:{}",
-            or_default(&nameserver.image.repo, "tailscale/k8s-nameserver"),
-            or_default(&nameserver.image.tag, "stable")
-        );
-        Stop::unless_empty(validate::image("spec.nameserver.image", &image))?;
+        check_is_the_only_one(cx, config)?;
+        let repo = or_default(&nameserver.image.repo, "tailscale/k8s-nameserver");
+        let image = format!("{repo}:{}", or_default(&nameserver.image.tag, "stable"));
+        Obstacle::unless_empty(validate::image("spec.nameserver.image", &image))?;
         let fixed_ip = unless_blank(&nameserver.service.cluster_ip);
         if let Some(bad) = fixed_ip.filter(|ip| ip.parse::<std::net::IpAddr>().is_err()) {
-            return Err(Stop::invalid(
+            return Err(Obstacle::invalid(
                 "spec.nameserver.service.clusterIP",
                 format!("{bad:?} is not an IP address; use one from the Service range"),
             ));
         }
 
-        let labels = with(
-            &parent_labels(&config.key, &cx.settings.namespace),
-            &[(label::APP_NAME, "tailscale"), ("app.kubernetes.io/component", NAME)],
-        );
-        let (selector, pod) = (json!({"app": NAME}), &nameserver.pod);
-        let port = |name: &str| json!({"name": name, "protocol": name.to_uppercase(), "port": 53, "targetPort": 1053});
-        let listener = |name: &str| json!({"name": name, "protocol": name.to_uppercase(), "containerPort": 1053});
-        let deployment = json!({"spec": {
-            "replicas": nameserver.replicas.unwrap_or(1), "revisionHistoryLimit": 5, "strategy": {"type": "Recreate"},
-            "selector": {"matchLabels": selector},
-            "template": {"metadata": {"labels": selector}, "spec": {
-                "serviceAccountName": NAME, "tolerations": pod.tolerations, "affinity": pod.affinity,
-                "nodeSelector": map_or_null(&pod.node_selector), "imagePullSecrets": pod.image_pull_secrets,
-                "volumes": [{"name": RECORDS, "configMap": {"name": RECORDS}}],
-                "containers": [{
-                    "name": NAME, "image": image, "imagePullPolicy": "IfNotPresent", "ports": [listener("tcp"), listener("udp")],
-                    "volumeMounts": [{"name": RECORDS, "mountPath": "/config"}],
-                }],
-            }},
-        }});
-        let records = dns_records::entries(cx, cx.child(&config.key, Kind::ConfigMap, RECORDS));
+        let labels =
+            with(&cx.labels_for(&config.key), &[(label::APP_NAME, "tailscale"), ("app.kubernetes.io/component", NAME)]);
+        let service = ServiceSpec {
+            selector: Some(pod_labels()),
+            cluster_ip: fixed_ip.map(str::to_owned),
+            ports: Some(vec![service_port("udp", "UDP", 53, POD_PORT), service_port("tcp", "TCP", 53, POD_PORT)]),
+            ..Default::default()
+        };
+        let data = dns_records::entries(cx, cx.child(&config.key, Kind::ConfigMap, RECORDS));
         let children = [
-            (
-                Kind::Service,
-                NAME,
-                json!({"spec": {"selector": selector, "clusterIP": fixed_ip, "ports": [port("udp"), port("tcp")]}}),
-            ),
-            (Kind::ServiceAccount, NAME, json!({})),
-            (Kind::ConfigMap, RECORDS, json!({"data": records})),
-            (Kind::Deployment, NAME, deployment),
+            parts::service(cx.local_key(Kind::Service, NAME), &labels, service),
+            Child::new(cx.local_key(Kind::ServiceAccount, NAME), &labels, &ServiceAccount::default()),
+            Child::new(cx.local_key(Kind::ConfigMap, RECORDS), &labels, &ConfigMap { data, ..Default::default() }),
+            deployment(cx.local_key(Kind::Deployment, NAME), &labels, nameserver, &image),
         ];
-        let children = children
-            .map(|(kind, name, body)| Child::new(cx.local_key(kind, name), &labels, body).owned_by(&config.as_owner()));
-        let wanted = Wanted { children: children.into(), ..Wanted::default() };
+        let wanted = Wanted { children: children.map(|child| child.owned_by(config)).into(), ..Wanted::default() };
 
-        let Some(ip) =
-            cx.child(&config.key, Kind::Service, NAME).map(|service| service.body().text("spec.clusterIP").to_owned())
-        else {
+        let live = cx.child(&config.key, Kind::Service, NAME).and_then(|service| kept::Backend::of(service));
+        let Some(ip) = live.and_then(|service| service.cluster_ips().into_iter().next()) else {
             return Ok(Outcome::new(wanted, Status::default()).awaiting(Some("the nameserver's address".into())));
         };
         let status = Status::of(READY, true, "NameserverCreated", "the nameserver's objects exist")
-            .field("nameserver.ip", ip.as_str());
+            .with_fields(&DnsConfigStatus { nameserver: NameserverStatus { ip: ip.clone() } });
         Ok(Outcome {
             endpoints: vec![Endpoint { name: String::new(), addresses: vec![ip] }],
             ..Outcome::new(wanted, status)
         })
     }
 
-    fn stopped(&self, _: &Context, _: &Object, stop: &Stop) -> Status {
-        let reason = match stop {
-            Stop::Invalid(problems) if problems.iter().any(|problem| problem.field == "metadata.name") => {
-                "MultipleDNSConfigsPresent"
-            }
-            Stop::Invalid(_) => "NameserverInvalid",
+    fn stopped(&self, _: &Context, _: &Object, obstacle: &Obstacle) -> Status {
+        let reason = match obstacle {
+            Obstacle::Invalid(_) => obstacle.reason_or("NameserverInvalid"),
             _ => "NameserverCreationFailed",
         };
-        Status::of(READY, false, reason, stop.message())
+        Status::of(READY, false, reason, obstacle.message())
     }
+
+    fn holds_shared_config(&self, _: &Object) -> bool {
+        true
+    }
+
+    fn status_needs_secrets(&self) -> bool {
+        false
+    }
+}
+
+/// The one that has the children runs the nameserver, or else the oldest.
+fn check_is_the_only_one(cx: &Context, config: &Object) -> Result<(), Obstacle> {
+    let rank = |config: &Object| (cx.children(&config.key).next().is_none(), config.seniority().0, config.key.clone());
+    let Some(holder) = cx.all(Kind::DnsConfig).min_by_key(|other| rank(other)) else { return Ok(()) };
+    if holder.key == config.key {
+        return Ok(());
+    }
+    if holder.is_deleting() {
+        return Err(Obstacle::Waiting(format!("{} to go", holder.key)));
+    }
+    let message = format!("a cluster has one nameserver, and {} runs it; delete one of the two", holder.key);
+    Err(Problem::new("metadata.name", message).with_reason("MultipleDNSConfigsPresent").into())
+}
+
+fn pod_labels() -> Labels {
+    [(label::APP.into(), NAME.into())].into()
+}
+
+fn deployment(key: Key, labels: &Labels, nameserver: Nameserver, image: &str) -> Child {
+    let mut pod = Pod::new(NAME, parts::container(NAME, image, Vec::new()));
+    pod.meta.labels = Some(pod_labels());
+    pod.main.image_pull_policy = Some("IfNotPresent".into());
+    pod.add_port("tcp", "TCP", POD_PORT);
+    pod.add_port("udp", "UDP", POD_PORT);
+    pod.mount(config_map_volume(RECORDS), "/config");
+    pod.spec.node_selector = unless_empty(nameserver.pod.node_selector);
+    pod.unread.tolerations = nameserver.pod.tolerations.value;
+    pod.unread.affinity = nameserver.pod.affinity.value;
+    pod.unread.image_pull_secrets = nameserver.pod.image_pull_secrets.value;
+    pod.into_child(key, labels, |template| Deployment {
+        spec: Some(DeploymentSpec {
+            replicas: Some(int32(nameserver.replicas.unwrap_or(1))),
+            revision_history_limit: Some(5),
+            strategy: Some(DeploymentStrategy { type_: Some("Recreate".into()), rolling_update: None }),
+            selector: selecting(pod_labels()),
+            template,
+            ..Default::default()
+        }),
+        ..Default::default()
+    })
 }

@@ -1,77 +1,96 @@
 //! The nameserver's records: for each tailnet name that a proxy serves, where the cluster reaches it.
 
-use super::{Context, Standing, service};
+use super::group::Group;
+use super::{Context, load_balancer};
 use crate::api::names::{annotation, label};
-use crate::api::{Key, Kind, Object};
-use crate::json::Json;
-use crate::proxy::parts::{self, is_ipv6, unless_blank};
+use crate::api::{Entries, Key, Kind, Object, kept};
+use crate::json::lenient;
+use crate::proxy::address::is_ipv6;
+use crate::proxy::config::{self, egress};
 use crate::proxy::standalone::FQDN_VARIABLE;
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 const FILE: &str = "records.json";
 
+#[derive(Default, Deserialize, Serialize)]
+#[serde(default)]
+struct Records {
+    version: String,
+    #[serde(deserialize_with = "lenient")]
+    ip4: BTreeMap<String, BTreeSet<String>>,
+    #[serde(deserialize_with = "lenient", skip_serializing_if = "BTreeMap::is_empty")]
+    ip6: BTreeMap<String, BTreeSet<String>>,
+}
+
 /// The ConfigMap's `data`. A name whose proxy is between Pods keeps its last record.
-pub fn entries(cx: &Context, live: Option<&Arc<Object>>) -> Value {
-    let held = live.and_then(|config_map| config_map.entries().remove(FILE));
-    let previous: Value = held.as_ref().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
-    let mut records: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-    for (parent, _) in cx.standings.iter().filter(|(_, standing)| **standing != Standing::Leaving) {
-        if let Some((name, addresses)) = record(cx, parent) {
-            records.entry(name).or_default().extend(addresses);
+pub fn entries(cx: &Context, live: Option<&Arc<Object>>) -> Option<Entries> {
+    let held = live.and_then(|config_map| config_map.entries().ok()?.remove(FILE));
+    let previous: Records = held.as_ref().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
+    let mut found: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    for (parent, fate) in cx.fates {
+        if fate.is_staying()
+            && let Some((name, addresses)) = name_and_addresses(cx, parent)
+        {
+            found.entry(name).or_default().extend(addresses);
         }
     }
-    let mut file = json!({"version": "v1alpha1", "ip4": {}});
-    for (name, mut addresses) in records {
+    let mut records = Records { version: "v1alpha1".into(), ..Records::default() };
+    for (name, mut addresses) in found {
         if addresses.is_empty() {
-            addresses
-                .extend(["ip4", "ip6"].iter().flat_map(|family| previous[family][&name].texts("")).map(str::to_owned));
+            addresses.extend(previous.ip4.get(&name).into_iter().chain(previous.ip6.get(&name)).flatten().cloned());
         }
         for address in addresses {
-            file[if is_ipv6(&address) { "ip6" } else { "ip4" }][&name].push("", address.into());
+            let family = if is_ipv6(&address) { &mut records.ip6 } else { &mut records.ip4 };
+            family.entry(name.clone()).or_default().insert(address);
         }
     }
-    let is_empty = file["ip4"] == json!({}) && file["ip6"].is_null();
-    if is_empty && held.is_none() { Value::Null } else { json!({FILE: file.to_string()}) }
+    if records.ip4.is_empty() && records.ip6.is_empty() && held.is_none() {
+        return None;
+    }
+    Some([(FILE.into(), config::text(&records))].into())
 }
 
 /// The name comes from what the proxy was given, which an invalid resource's annotation may not be.
-fn record(cx: &Context, parent: &Key) -> Option<(String, Vec<String>)> {
-    let child = |kind| cx.children(parent).map(|(child, _)| child).filter(move |child| child.key.kind == kind);
-    let (name, addresses) = match (parent.kind, child(Kind::StatefulSet).next()) {
-        (Kind::Ingress, Some(_)) => {
-            (cx.get(parent)?.body().text("status.loadBalancer.ingress.0.hostname").to_owned(), None)
+fn name_and_addresses(cx: &Context, parent: &Key) -> Option<(String, Vec<String>)> {
+    let children = |kind| cx.children(parent).map(|(child, _)| child).filter(move |child| child.key.kind == kind);
+    let (name, addresses) = match (parent.kind, children(Kind::StatefulSet).next()) {
+        (Kind::Ingress, Some(workload)) => {
+            let address = load_balancer::addresses(cx.get(parent)?).into_iter().next()?;
+            (address.hostname?, ready_pod_ips(cx, workload))
         }
-        (Kind::Service, Some(workload)) if workload.body_text().contains(FQDN_VARIABLE) => {
-            let body = workload.body();
-            let target = body
-                .items("spec.template.spec.containers.0.env")
-                .iter()
-                .find(|variable| variable["name"] == FQDN_VARIABLE)?;
-            (target.text("value").trim_end_matches('.').to_owned(), None)
-        }
+        (Kind::Service, Some(workload)) => (egress_target(workload)?, ready_pod_ips(cx, workload)),
         (Kind::Service, None) => {
-            let front = child(Kind::Service).find(|service| service.label(label::SERVICE_TYPE).is_some())?;
-            let group = cx.group(front.label(label::PROXY_GROUP)?, "").ok()?;
-            let name = group.egress[service::egress_key(parent)].text("tailnetTarget.fqdn").to_owned();
-            (name, Some(parts::cluster_ips(&front.body()).into_iter().map(str::to_owned).collect()))
+            let front = children(Kind::Service).find(|service| service.label(label::SERVICE_TYPE).is_some())?;
+            let group = Group::named(cx, front.label(label::PROXY_GROUP)?, "").ok()?;
+            let entry = egress::Entry::deserialize(group.egress.get(&egress::key_for(parent))?).ok()?;
+            (entry.tailnet_target.fqdn, kept::Backend::of(front)?.cluster_ips())
         }
         _ => return None,
     };
-    let of_ready_pods = || {
-        let pods =
-            child(Kind::StatefulSet).filter_map(|workload| cx.local(Kind::Pod, &format!("{}-0", workload.name())));
-        let ready = pods
-            .filter(|pod| !pod.is_deleting())
-            .map(|pod| pod.body())
-            .filter(|pod| parts::condition(pod, "Ready")["status"] == "True");
-        ready.flat_map(|pod| parts::pod_ips(&pod).map(str::to_owned).collect::<Vec<_>>()).collect()
-    };
     // The official operator keeps the annotation's final dot, if it has one.
-    let spelt = cx
-        .get(parent)
-        .and_then(|object| object.annotation(annotation::TAILNET_FQDN))
-        .filter(|it| it.trim_end_matches('.') == name);
-    Some((spelt.or(unless_blank(&name))?.to_owned(), addresses.unwrap_or_else(of_ready_pods)))
+    match cx.get(parent).and_then(|object| object.annotation(annotation::TAILNET_FQDN)) {
+        _ if name.is_empty() => None,
+        Some(spelt) if spelt.trim_end_matches('.') == name => Some((spelt.to_owned(), addresses)),
+        _ => Some((name, addresses)),
+    }
+}
+
+fn egress_target(workload: &Object) -> Option<String> {
+    // Most proxies have none, and are ruled out unparsed.
+    if !workload.body_text().contains(FQDN_VARIABLE) {
+        return None;
+    }
+    let container = kept::Workload::of(workload)?.containers().next()?;
+    let target = container.env.into_iter().find(|variable| variable.name == FQDN_VARIABLE)?.value?;
+    Some(target.trim_end_matches('.').to_owned())
+}
+
+fn ready_pod_ips(cx: &Context, workload: &Object) -> Vec<String> {
+    let pod = cx.local(Kind::Pod, &format!("{}-0", workload.name())).filter(|pod| !pod.is_deleting());
+    match pod.and_then(|pod| kept::Pod::of(pod)) {
+        Some(pod) if pod.has_condition("Ready") => pod.addresses(),
+        _ => Vec::new(),
+    }
 }

@@ -1,141 +1,168 @@
 //! Ingress: HTTPS on a proxy of its own, or on a ProxyGroup through a Tailscale Service.
 
 use super::annotations::{self, is_on};
-use super::group::{self, Share, WebShare};
-use super::ingress_routes::{self, PlainHttp};
-use super::{Context, Endpoint, Name, Outcome, Reconciler, Status};
+use super::claims::Bearer;
+use super::group::{self, Group};
+use super::load_balancer::{self, Address, with_addresses};
+use super::share::{Entry, Share};
+use super::{Context, Endpoint, Name, Outcome, Reconciler, Status, ingress_routes};
+use crate::api::crd::Crd;
+use crate::api::description::Direction;
 use crate::api::names::annotation::*;
 use crate::api::names::{finalizer, first_label};
-use crate::api::specs::GroupType;
 use crate::api::validate::{self, annotation_field};
 use crate::api::{Kind, Object, Problem};
-use crate::json::{Json, unless_empty};
-use crate::proxy::parts::unless_blank;
+use crate::json::unless_empty;
+use crate::proxy::config::serve::{self, PlainHttp};
 use crate::proxy::publish::Claim;
+use crate::proxy::replicas::Replica;
 use crate::proxy::standalone::{Job, Standalone};
-use crate::proxy::{Stop, Wanted, Warning, certificates};
+use crate::proxy::{Obstacle, Wanted, Warning, certificates};
 use crate::world::{ServiceId, World};
-use serde_json::{Value, json};
+use k8s_openapi::api::networking::v1::{IngressPortStatus, IngressSpec};
 
 const HOST_FIELD: &str = "spec.tls[0].hosts[0]";
-const ADDRESSES: &str = "loadBalancer.ingress";
 
 pub struct Ingresses;
 
-fn hostname(ingress: &Object, body: &Value) -> String {
-    match body.at("spec.tls.0.hosts.0").as_str() {
+impl Reconciler for Ingresses {
+    fn crd(&self) -> Option<Crd> {
+        None
+    }
+
+    fn serves(&self, world: &World, ingress: &Object) -> bool {
+        match ingress.spec::<IngressSpec>() {
+            Ok(spec) => spec.ingress_class_name.as_ref() == Some(&world.settings.ingress_class),
+            // What cannot be read is not known to have been disowned.
+            Err(_) => ingress.has_our_finalizer(),
+        }
+    }
+
+    fn why_disowned(&self) -> &'static str {
+        "its class or OPERATOR_INGRESS_CLASS_NAME changed"
+    }
+
+    fn names(&self, world: &World, ingress: &Object) -> Vec<Name> {
+        let Ok(spec) = ingress.spec() else { return Vec::new() };
+        let hostname = hostname(ingress, &spec);
+        vec![match ingress.annotation(PROXY_GROUP) {
+            Some(name) => Name::new(Bearer::Service, &group::tailnet_of(world, name), &hostname, HOST_FIELD),
+            None => Name::new(Bearer::Device, "", &hostname, HOST_FIELD),
+        }]
+    }
+
+    fn reconcile(&self, cx: &Context, ingress: &Object) -> Result<Outcome, Obstacle> {
+        let spec = ingress.spec()?;
+        match ingress.annotation(PROXY_GROUP) {
+            Some(group) => on_group(cx, ingress, &spec, group),
+            None => on_own_proxy(cx, ingress, &spec),
+        }
+    }
+
+    fn stopped(&self, _: &Context, _: &Object, _: &Obstacle) -> Status {
+        Status::default()
+    }
+
+    fn finalizer_when_stopped(&self, ingress: &Object) -> Option<&'static str> {
+        ingress.annotation(PROXY_GROUP).is_none().then_some(finalizer::MAIN)
+    }
+
+    fn retired(&self, ingress: &Object) -> Status {
+        load_balancer::without_ours(ingress)
+    }
+
+    fn keeps_certificates(&self) -> bool {
+        true
+    }
+
+    fn waits_outside_the_cluster(&self) -> bool {
+        false
+    }
+}
+
+fn tls_hosts(spec: &IngressSpec) -> &[String] {
+    spec.tls.iter().flatten().next().and_then(|tls| tls.hosts.as_deref()).unwrap_or_default()
+}
+
+fn first_host(spec: &IngressSpec) -> &str {
+    tls_hosts(spec).first().map_or("", String::as_str)
+}
+
+fn hostname(ingress: &Object, spec: &IngressSpec) -> String {
+    match tls_hosts(spec).first() {
         Some(host) => first_label(host).to_owned(),
         None => format!("{}-{}-ingress", ingress.key.namespace, ingress.name()),
     }
 }
 
-fn ports(https: bool, http: PlainHttp) -> Value {
+fn address(name: &str, https: bool, http: PlainHttp) -> Address {
     let open = https.then_some(443).into_iter().chain((http != PlainHttp::Off).then_some(80));
-    unless_empty(open.map(|port| json!({"protocol": "TCP", "port": port})))
+    let ports =
+        unless_empty(Vec::from_iter(open.map(|port| IngressPortStatus { port, protocol: "TCP".into(), error: None })));
+    Address { hostname: ports.is_some().then(|| name.to_owned()), ports, ip: None }
 }
 
-impl Reconciler for Ingresses {
-    fn serves(&self, world: &World, ingress: &Object) -> bool {
-        ingress.body().text("spec.ingressClassName") == world.settings.ingress_class
-    }
-
-    fn names(&self, world: &World, ingress: &Object) -> Vec<Name> {
-        let hostname = hostname(ingress, &ingress.body());
-        vec![match ingress.annotation(PROXY_GROUP) {
-            Some(name) => Name::service(&group::tailnet_of(world, name), &hostname, HOST_FIELD),
-            None => Name::device("", &hostname, HOST_FIELD),
-        }]
-    }
-
-    fn reconcile(&self, cx: &Context, ingress: &Object) -> Result<Outcome, Stop> {
-        match cx.members().share(&ingress.key) {
-            Some(Ok(Share::Web(share))) => Ok(on_group(cx, ingress, share)),
-            Some(Err(stop)) => Err(stop.clone()),
-            _ => on_own_proxy(cx, ingress),
-        }
-    }
-
-    fn stopped(&self, _: &Context, _: &Object, _: &Stop) -> Status {
-        Status::default()
-    }
-
-    fn standing_finalizer(&self, ingress: &Object) -> Option<&'static str> {
-        ingress.annotation(PROXY_GROUP).is_none().then_some(finalizer::MAIN)
-    }
-
-    fn retired(&self, ingress: &Object) -> Status {
-        super::service::without_our_address(ingress)
-    }
-}
-
-fn on_own_proxy(cx: &Context, ingress: &Object) -> Result<Outcome, Stop> {
-    let body = ingress.body();
-    let (hostname, host) = (hostname(ingress, &body), body.text("spec.tls.0.hosts.0"));
+fn on_own_proxy(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Outcome, Obstacle> {
+    let (hostname, host) = (hostname(ingress, spec), first_host(spec));
     let tags = annotations::tags(cx, ingress);
+    let mut problems = Vec::from_iter(tags.clone().err());
     // The control server shortens a default name that is too long, so only a chosen one is checked.
-    let bad_host = unless_blank(host).and_then(|_| validate::hostname(HOST_FIELD, &hostname));
-    Stop::unless_empty(tags.clone().err().into_iter().chain(bad_host))?;
+    if !host.is_empty() {
+        problems.extend(validate::hostname(HOST_FIELD, &hostname));
+    }
+    Obstacle::unless_empty(problems)?;
     let class = annotations::class(cx, ingress)?;
 
     let http = if is_on(ingress, HTTP_REDIRECT) { PlainHttp::Redirect } else { PlainHttp::Off };
-    let mut config = ingress_routes::serve("${TS_CERT_DOMAIN}", ingress_routes::handlers(cx, ingress, &[host])?, http);
+    let handlers = ingress_routes::handlers(cx, &ingress.key, spec, &[host])?;
+    let mut config = serve::Config::web("${TS_CERT_DOMAIN}", handlers, http);
     if is_on(ingress, FUNNEL) {
-        config["AllowFunnel"] = config.pairs("Web").map(|(host, _)| (host.clone(), Value::Bool(true))).collect();
+        config.allow_funnel();
     }
-    let job = Job::Serve { config, forwards_cluster_traffic: is_on(ingress, FORWARD_CLUSTER_TRAFFIC) };
-    let login_server = &cx.settings.login_server;
-    let wanted = Standalone {
+    let proxy = Standalone {
         parent: ingress,
-        job,
+        job: Job::Serve { config, forwards_cluster_traffic: is_on(ingress, FORWARD_CLUSTER_TRAFFIC) },
         hostnames: vec![hostname],
         tags: tags?,
         class: &class,
         tailnet: "",
-        login_server,
-    }
-    .wanted(cx)?;
+        login_server: &cx.settings.login_server,
+    };
+    let wanted = proxy.wanted(cx)?;
 
     let mut addresses = Vec::new();
-    for replica in &wanted.replicas {
-        // Since capability 109 a proxy says when its HTTPS endpoint is up.
-        let capability = replica.state.entry("tailscale_capver").and_then(|text| text.parse::<u32>().ok());
-        let reports = replica.pod.as_ref().is_some_and(|pod| replica.state.is_from(pod)) && capability >= Some(109);
-        match replica
-            .state
-            .fqdn()
-            .and_then(|fqdn| if reports { replica.state.entry("https_endpoint") } else { Some(fqdn) })
-        {
-            Some("no-https") => {
-                cx.warn(
-                    &ingress.key,
-                    Warning::new(
-                        "HTTPSNotEnabled",
-                        "spec.tls",
-                        "the tailnet issues no certificates; enable HTTPS in its DNS settings",
-                    ),
-                );
-            }
-            Some(name) => addresses.push(json!({"hostname": name.trim_end_matches('.'), "ports": ports(true, http)})),
-            None => {}
+    for name in wanted.replicas.iter().filter_map(https_name) {
+        if name == "no-https" {
+            let message = "the tailnet issues no certificates; enable HTTPS in its DNS settings";
+            cx.warn(&ingress.key, Warning::new("HTTPSNotEnabled", "spec.tls", message));
+        } else {
+            addresses.push(address(name.trim_end_matches('.'), true, http));
         }
     }
     let awaited = addresses.is_empty().then(|| "the proxy to serve HTTPS".to_owned());
-    Ok(Outcome::new(wanted, Status::default().field(ADDRESSES, unless_empty(addresses))).awaiting(awaited))
+    Ok(Outcome::new(wanted, with_addresses(Status::default(), addresses)).awaiting(awaited))
 }
 
-/// What an Ingress asks of its ProxyGroup.
-pub(super) fn share(cx: &Context, ingress: &Object, group_name: &str) -> Result<WebShare, Stop> {
-    let body = ingress.body();
-    let (hostname, tags) = (hostname(ingress, &body), annotations::tags(cx, ingress));
-    let several = body.items("spec.tls").len() > 1 || body.items("spec.tls.0.hosts").len() > 1;
-    let several =
-        several.then(|| Problem::new("spec.tls", "a Tailscale Service has one name; keep one entry with one host"));
-    Stop::unless_empty([tags.clone().err(), validate::hostname(HOST_FIELD, &hostname), several].into_iter().flatten())?;
+fn https_name(replica: &Replica) -> Option<&str> {
+    let (state, fqdn) = (&replica.state, replica.state.fqdn()?);
+    // Since capability 109 a proxy says when its HTTPS endpoint is up.
+    let reports = replica.pod.as_ref().is_some_and(|pod| state.is_from(pod)) && state.capability() >= Some(109);
+    if reports { state.https_endpoint() } else { Some(fqdn) }
+}
+
+fn on_group(cx: &Context, ingress: &Object, spec: &IngressSpec, group_name: &str) -> Result<Outcome, Obstacle> {
+    let (hostname, tags) = (hostname(ingress, spec), annotations::tags(cx, ingress));
+    let mut problems = Vec::from_iter(tags.clone().err());
+    problems.extend(validate::hostname(HOST_FIELD, &hostname));
+    if spec.tls.iter().flatten().count() > 1 || tls_hosts(spec).len() > 1 {
+        problems.push(Problem::new("spec.tls", "a Tailscale Service has one name; keep one entry with one host"));
+    }
+    Obstacle::unless_empty(problems)?;
     if is_on(ingress, FUNNEL) {
         let message = format!("Funnel does not work on a ProxyGroup; remove {PROXY_GROUP} to use it");
         cx.warn(&ingress.key, Warning::new("FunnelUnsupported", annotation_field(FUNNEL), message));
     }
-    let group = group::joinable(cx, group_name, GroupType::Ingress)?;
+    let group = Group::to_join(cx, group_name, Direction::Ingress)?;
     let domain = format!("{}.{}", hostname.to_lowercase(), group.available_domain()?);
 
     let http = match (ingress.annotation(HTTP_ENDPOINT), is_on(ingress, HTTP_REDIRECT)) {
@@ -143,35 +170,35 @@ pub(super) fn share(cx: &Context, ingress: &Object, group_name: &str) -> Result<
         (_, true) => PlainHttp::Redirect,
         _ => PlainHttp::Off,
     };
-    let handlers = ingress_routes::handlers(cx, ingress, &[&domain, body.text("spec.tls.0.hosts.0")])?;
+    let handlers = ingress_routes::handlers(cx, &ingress.key, spec, &[&domain, first_host(spec)])?;
     let id = ServiceId::new(&group.spec.tailnet, &hostname);
     let in_use = ingress.has_finalizer(finalizer::GROUP_INGRESS) && group.lists(&id.name);
     let ports = if http == PlainHttp::Off { &["tcp:443"][..] } else { &["tcp:443", "tcp:80"] };
     let publication =
         Claim { parent: ingress, id, ports, tags: tags?, exclusive: false, field: HOST_FIELD }.decide(cx, in_use)?;
     let certified = cx.local(Kind::Secret, &domain).is_some_and(|secret| certificates::is_issued(secret));
-    Ok(WebShare { serve: ingress_routes::serve(&domain, handlers, http), group, publication, domain, certified, http })
-}
 
-fn on_group(cx: &Context, ingress: &Object, share: &WebShare) -> Outcome {
-    let WebShare { group, publication, domain, certified, http, .. } = share;
+    let entry = Entry::Web {
+        service: publication.id.name.clone(),
+        config: serve::Config::web(&domain, handlers, http),
+        is_advertised: certified || http != PlainHttp::Off,
+    };
+    // An old name serves until the new one exists.
+    let share = if publication.established { Share::on(&group.key, entry) } else { Share::AsBefore };
     let advertised = group.advertising(&publication.id.name) > 0;
-    let ports = ports(*certified, *http);
-    let address = advertised.then(|| json!({"hostname": (!ports.is_null()).then_some(domain), "ports": ports}));
+    let addresses = if advertised { vec![address(&domain, certified, http)] } else { Vec::new() };
     let awaited = match (certified, advertised) {
         (false, _) => Some(format!("{} to obtain a certificate for {domain}", group.key)),
         (_, false) => Some(format!("{} to advertise {}", group.key, publication.id)),
         _ => None,
     };
+    let endpoints = vec![Endpoint { name: domain.clone(), addresses: publication.wanted.addrs.clone() }];
     let wanted = Wanted {
-        children: certificates::children(cx, &ingress.key, &group.key.name, group.account(), domain),
+        children: certificates::children(cx, &ingress.key, &group.key.name, group.account(), &domain),
         tailnet: group.spec.tailnet.clone(),
-        publication: Some(publication.clone()),
+        publication: Some(publication),
         ..Wanted::default()
     };
-    Outcome {
-        finalizers: vec![finalizer::GROUP_INGRESS],
-        endpoints: vec![Endpoint { name: domain.clone(), addresses: publication.wanted.addrs.clone() }],
-        ..Outcome::new(wanted, Status::default().field(ADDRESSES, unless_empty(address))).awaiting(awaited)
-    }
+    let outcome = Outcome::new(wanted, with_addresses(Status::default(), addresses)).awaiting(awaited);
+    Ok(Outcome { finalizers: vec![finalizer::GROUP_INGRESS], endpoints, share, ..outcome })
 }

@@ -1,104 +1,91 @@
-//! An Ingress's rules as a tailscaled serve config.
+//! An Ingress's rules as the handlers of a serve config.
 
 use super::Context;
-use crate::api::{Kind, Object};
-use crate::json::Json;
-use crate::proxy::parts::{cluster_ips, socket};
-use crate::proxy::replicas::or_default;
-use crate::proxy::{Stop, Warning};
-use serde_json::{Value, json};
+use crate::api::{Key, Kind, Problem, kept};
+use crate::proxy::address::socket;
+use crate::proxy::config::serve::{Handler, Handlers};
+use crate::proxy::{Obstacle, Warning};
+use crate::text::or_default;
+use k8s_openapi::api::networking::v1::{IngressBackend, IngressSpec};
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum PlainHttp {
-    Off,
-    Redirect,
-    Serve,
+struct Route<'a> {
+    field: String,
+    path: &'a str,
+    backend: &'a IngressBackend,
 }
 
-/// Path to handler. A rule that cannot be served is a warning; `hosts` are those that a rule may name.
-pub fn handlers(cx: &Context, ingress: &Object, hosts: &[&str]) -> Result<Value, Stop> {
-    let body = ingress.body();
-    let mut handlers = serde_json::Map::new();
-    let mut first_fault = None;
+#[derive(Debug, thiserror::Error)]
+enum BadBackend {
+    #[error("only a `service` can be a backend")]
+    NotAService,
+    #[error("{0} does not exist; create it")]
+    Missing(Key),
+    #[error("{0} has no cluster IP; use a Service that has one")]
+    NoAddress(Key),
+    #[error("{0} has no port {1:?}; name one of its ports")]
+    NoPort(Key, String),
+}
+
+/// A rule that cannot be served is a warning; `hosts` are those that a rule may name.
+pub fn handlers(cx: &Context, ingress: &Key, spec: &IngressSpec, hosts: &[&str]) -> Result<Handlers, Obstacle> {
+    let mut first_skipped = None;
     let mut skip = |field: String, message: String| {
-        first_fault.get_or_insert_with(|| format!(" ({field}: {message})"));
-        cx.warn(&ingress.key, Warning::new("InvalidIngressBackend", field, message));
+        first_skipped.get_or_insert_with(|| Problem::new(&field, &message));
+        cx.warn(ingress, Warning::new("InvalidIngressBackend", field, message));
     };
-    let mut routes = Vec::from_iter(
-        body["spec"].get("defaultBackend").map(|backend| ("spec.defaultBackend".to_owned(), "/", backend)),
-    );
-    for (index, rule) in body.items("spec.rules").iter().enumerate() {
-        let (field, host) = (format!("spec.rules[{index}]"), rule.text("host"));
+    let mut routes = Vec::new();
+    if let Some(backend) = &spec.default_backend {
+        routes.push(Route { field: "spec.defaultBackend".into(), path: "/", backend });
+    }
+    for (index, rule) in spec.rules.iter().flatten().enumerate() {
+        let (field, host) = (format!("spec.rules[{index}]"), rule.host.as_deref().unwrap_or_default());
         if !host.is_empty() && !hosts.contains(&host) {
-            skip(
-                format!("{field}.host"),
-                format!("the rule for {host} is ignored; remove `host`, or make it the same as spec.tls[0].hosts[0]"),
-            );
-        } else if rule.get("http").is_none() {
+            let fix = "remove `host`, or make it the same as spec.tls[0].hosts[0]";
+            skip(format!("{field}.host"), format!("the rule for {host} is ignored; {fix}"));
+            continue;
+        }
+        let Some(http) = &rule.http else {
             skip(field, "the rule has no `http`, and is ignored; give it paths".into());
-        } else {
-            for (index, path) in rule.items("http.paths").iter().enumerate() {
-                let field = format!("{field}.http.paths[{index}]");
-                if path["pathType"] == "Exact" {
-                    let message = "proxies match every path as a prefix; write Prefix";
-                    cx.warn(
-                        &ingress.key,
-                        Warning::new("UnsupportedPathTypeExact", format!("{field}.pathType"), message),
-                    );
-                }
-                routes.push((format!("{field}.backend"), or_default(path.text("path"), "/"), &path["backend"]));
+            continue;
+        };
+        for (index, entry) in http.paths.iter().enumerate() {
+            let field = format!("{field}.http.paths[{index}]");
+            if entry.path_type == "Exact" {
+                let message = "proxies match every path as a prefix; write Prefix";
+                cx.warn(ingress, Warning::new("UnsupportedPathTypeExact", format!("{field}.pathType"), message));
             }
+            let path = or_default(entry.path.as_deref().unwrap_or_default(), "/");
+            routes.push(Route { field: format!("{field}.backend"), path, backend: &entry.backend });
         }
     }
-    for (field, path, backend) in routes {
-        match origin(cx, ingress, backend) {
-            Ok(origin) => drop(handlers.insert(path.to_owned(), json!({"Proxy": format!("{origin}{path}")}))),
-            Err(message) => skip(field, message),
+    let mut handlers = Handlers::new();
+    for Route { field, path, backend } in routes {
+        match origin(cx, &ingress.namespace, backend) {
+            Ok(origin) => drop(handlers.insert(path.to_owned(), Handler::Proxy(format!("{origin}{path}")))),
+            Err(error) => skip(field, error.to_string()),
         }
     }
-    match handlers.is_empty() {
-        true => Err(Stop::Waiting(format!("a usable backend{}", first_fault.unwrap_or_default()))),
-        false => Ok(Value::Object(handlers)),
+    if handlers.is_empty() {
+        let why = first_skipped.map(|problem| format!(" ({problem})")).unwrap_or_default();
+        return Err(Obstacle::Waiting(format!("a usable backend{why}")));
     }
+    Ok(handlers)
 }
 
-fn origin(cx: &Context, ingress: &Object, backend: &Value) -> Result<String, String> {
-    let name = backend.get("service").ok_or("only a `service` can be a backend")?.text("name");
-    let key = Kind::Service.key(&ingress.key.namespace, name);
-    let service = cx.get(&key).ok_or_else(|| format!("{key} does not exist; create it"))?.body();
-    let address =
-        *cluster_ips(&service).first().ok_or_else(|| format!("{key} has no cluster IP; use a Service that has one"))?;
-    let port_name = backend.text("service.port.name");
-    let port = match port_name {
-        "" => backend.at("service.port.number"),
-        _ => service
-            .items("spec.ports")
-            .iter()
-            .find(|port| port["name"] == port_name)
-            .map_or(&Value::Null, |port| &port["port"]),
+fn origin(cx: &Context, namespace: &str, backend: &IngressBackend) -> Result<String, BadBackend> {
+    let backend = backend.service.as_ref().ok_or(BadBackend::NotAService)?;
+    let key = Kind::Service.key(namespace, &backend.name);
+    let Some(service) = cx.get(&key).and_then(|service| kept::Backend::of(service)) else {
+        return Err(BadBackend::Missing(key));
     };
-    let port = port
-        .as_u64()
-        .filter(|port| *port != 0)
-        .ok_or_else(|| format!("{key} has no port {port_name:?}; name one of its ports"))?;
-    Ok(format!(
-        "{}://{}",
-        if port == 443 || port_name == "https" { "https+insecure" } else { "http" },
-        socket(address, port)
-    ))
-}
-
-/// The `TCP` and `Web` sections for one host.
-pub fn serve(host: &str, handlers: Value, http: PlainHttp) -> Value {
-    let mut config = json!({"TCP": {"443": {"HTTPS": true}}});
-    if http != PlainHttp::Off {
-        let redirect =
-            |(path, _): (&String, &Value)| (path.clone(), json!({"Redirect": "301:https://${HOST}${REQUEST_URI}"}));
-        let plain =
-            if http == PlainHttp::Serve { handlers.clone() } else { handlers.pairs("").map(redirect).collect() };
-        config["TCP"]["80"] = json!({"HTTP": true});
-        config["Web"][format!("{host}:80")] = json!({"Handlers": plain});
-    }
-    config["Web"][format!("{host}:443")] = json!({"Handlers": handlers});
-    config
+    let chosen = backend.port.clone().unwrap_or_default();
+    let port_name = chosen.name.unwrap_or_default();
+    let port = match port_name.as_str() {
+        "" => chosen.number,
+        name => service.spec.ports.iter().find(|port| port.name.as_deref() == Some(name)).map(|port| port.port),
+    };
+    let Some(address) = service.cluster_ips().into_iter().next() else { return Err(BadBackend::NoAddress(key)) };
+    let Some(port @ 1..) = port else { return Err(BadBackend::NoPort(key, port_name)) };
+    let scheme = if port == 443 || port_name == "https" { "https+insecure" } else { "http" };
+    Ok(format!("{scheme}://{}", socket(&address, port)))
 }

@@ -1,10 +1,12 @@
 //! ProxyClass: it has no children, only a verdict.
 
 use super::{Context, Outcome, Reconciler, Status};
-use crate::api::specs::{self, PortRange, ProxyClassSpec};
+use crate::api::crd::{Column, Crd};
+use crate::api::specs::{NoStatus, PortRange, ProxyClassSpec};
 use crate::api::{Kind, Object, Problem, validate};
-use crate::proxy::{Stop, Wanted, Warning, parts};
-use crate::text::counted;
+use crate::proxy::{Obstacle, Wanted, Warning};
+use crate::text::{counted, unless_blank};
+use std::rc::Rc;
 
 const READY: &str = "ProxyClassReady";
 const PORTS: &str = "spec.staticEndpoints.nodePort.ports";
@@ -12,7 +14,11 @@ const PORTS: &str = "spec.staticEndpoints.nodePort.ports";
 pub struct ProxyClasses;
 
 impl Reconciler for ProxyClasses {
-    fn reconcile(&self, cx: &Context, class: &Object) -> Result<Outcome, Stop> {
+    fn crd(&self) -> Option<Crd> {
+        Some(Crd::of::<ProxyClassSpec, NoStatus>(None, &[Column::Status, Column::Age]))
+    }
+
+    fn reconcile(&self, cx: &Context, class: &Object) -> Result<Outcome, Obstacle> {
         let spec = validated(cx, class)?;
         let built_in = |name: &str| name.starts_with("TS_") || name.starts_with("EXPERIMENTAL_");
         for (index, variable) in
@@ -34,15 +40,33 @@ impl Reconciler for ProxyClasses {
         Ok(Outcome::new(Wanted::default(), Status::of(READY, true, "ProxyClassValid", "the class can be used")))
     }
 
-    fn stopped(&self, _: &Context, _: &Object, stop: &Stop) -> Status {
-        match stop {
-            Stop::Invalid(_) => Status::of(READY, false, "ProxyClassInvalid", stop.message()),
+    fn stopped(&self, _: &Context, _: &Object, obstacle: &Obstacle) -> Status {
+        match obstacle {
+            Obstacle::Invalid(_) => Status::of(READY, false, "ProxyClassInvalid", obstacle.message()),
             _ => Status::default(),
         }
     }
+
+    fn status_needs_secrets(&self) -> bool {
+        false
+    }
+
+    fn waits_outside_the_cluster(&self) -> bool {
+        false
+    }
 }
 
-pub fn validated(cx: &Context, class: &Object) -> Result<ProxyClassSpec, Stop> {
+/// The valid class that `field` names. The empty name gives an empty class.
+pub fn named(cx: &Context, name: &str, field: &str) -> Result<Rc<ProxyClassSpec>, Obstacle> {
+    if name.is_empty() {
+        return Ok(Rc::default());
+    }
+    let class = cx.dependency(Kind::ProxyClass, name, field)?;
+    let spec = cx.once(&class.key, || validated(cx, class).map(Rc::new));
+    spec.map_err(|_| Obstacle::Waiting(format!("{} to be valid", class.key)))
+}
+
+fn validated(cx: &Context, class: &Object) -> Result<ProxyClassSpec, Obstacle> {
     let spec: ProxyClassSpec = cx.spec(class)?;
     let mut problems = validate::labels("spec.statefulSet.labels", &spec.stateful_set.labels);
     problems.extend(validate::annotations("spec.statefulSet.annotations", &spec.stateful_set.annotations));
@@ -53,7 +77,7 @@ pub fn validated(cx: &Context, class: &Object) -> Result<ProxyClassSpec, Stop> {
             ("tailscaleContainer", &pod.tailscale_container),
             ("tailscaleInitContainer", &pod.tailscale_init_container),
         ] {
-            let image = container.as_ref().and_then(|container| parts::unless_blank(&container.image));
+            let image = container.as_ref().and_then(|container| unless_blank(&container.image));
             problems
                 .extend(image.and_then(|image| validate::image(&format!("spec.statefulSet.pod.{name}.image"), image)));
         }
@@ -73,7 +97,7 @@ pub fn validated(cx: &Context, class: &Object) -> Result<ProxyClassSpec, Stop> {
         }
     }
     problems.extend(port_problems(cx, class, node_ports(&spec)));
-    Stop::unless_empty(problems).map(|()| spec)
+    Obstacle::unless_empty(problems).map(|()| spec)
 }
 
 fn node_ports(spec: &ProxyClassSpec) -> &[PortRange] {
@@ -83,16 +107,14 @@ fn node_ports(spec: &ProxyClassSpec) -> &[PortRange] {
 fn port_problems(cx: &Context, class: &Object, ranges: &[PortRange]) -> Vec<Problem> {
     let overlap = |a: &PortRange, b: &PortRange| a.port <= *b.ports().end() && b.port <= *a.ports().end();
     // A class that is in use keeps its ports; of two that are not, the older gets them.
-    let rank = |class: &Object| {
-        (parts::condition(&class.body(), READY)["status"] != "True", class.seniority().0, class.key.clone())
-    };
+    let rank = |class: &Object| (!class.has_condition(READY), class.seniority().0, class.key.clone());
     let senior = |other: &&std::sync::Arc<Object>| !ranges.is_empty() && rank(other) < rank(class);
     let rivals: Vec<_> = cx
         .all(Kind::ProxyClass)
         .filter(senior)
-        .filter_map(|it| Some((&it.key, specs::read::<ProxyClassSpec>(it).ok()?.0)))
+        .filter_map(|it| Some((&it.key, it.spec::<ProxyClassSpec>().ok()?)))
         .collect();
-    let fault = |(index, range): (usize, &PortRange)| {
+    let problem = |(index, range): (usize, &PortRange)| {
         let rival = rivals.iter().find(|(_, spec)| node_ports(spec).iter().any(|theirs| overlap(range, theirs)));
         let message = if range.port < 1 || *range.ports().end() > 65535 || range.ports().is_empty() {
             "use ports from 1 to 65535, with endPort no lower than port".to_owned()
@@ -103,5 +125,5 @@ fn port_problems(cx: &Context, class: &Object, ranges: &[PortRange]) -> Vec<Prob
         };
         Some(Problem::new(format!("{PORTS}[{index}]"), message))
     };
-    ranges.iter().enumerate().filter_map(fault).collect()
+    ranges.iter().enumerate().filter_map(problem).collect()
 }

@@ -1,35 +1,48 @@
 //! Recorder: tsrecorder's Pods, with an identity and Secrets of their own.
 
-use super::{Context, Endpoint, Name, Outcome, Reconciler, Status};
-use crate::api::specs::{self, RecorderSpec};
-use crate::api::{Kind, Object, Problem, validate};
-use crate::json::{Json, is_blank, unless_empty};
-use crate::proxy::parts::{self, env, map_or_null, pod_env, rule, unless_blank};
-use crate::proxy::replicas::{Fleet, Replica, numbered, or_default, spec_tags};
-use crate::proxy::{Child, Stop, Wanted, config};
-use crate::world::{Applied, DeviceStanding, World, parent_labels};
-use serde_json::{Value, json};
+use super::claims::Bearer;
+use super::{Context, Endpoint, Name, Outcome, Reconciler, Status, tailnet};
+use crate::api::crd::{Column, Crd};
+use crate::api::specs::{RecorderDevice, RecorderSpec, RecorderStatus};
+use crate::api::{Kind, Object, Problem, kept, validate};
+use crate::json::unless_empty;
+use crate::proxy::parts::{self, Downward, empty_volume, env, secret_volume};
+use crate::proxy::pod::{Pod, StatefulSet};
+use crate::proxy::replicas::{Fleet, Replica, numbered, spec_tags};
+use crate::proxy::{Child, Obstacle, Wanted, add_missing, config, rbac};
+use crate::settings::Settings;
+use crate::text::{or_default, unless_blank};
+use crate::world::{Applied, Presence, World};
+use k8s_openapi::api::core::v1::{Container, EnvFromSource, SecretEnvSource, ServiceAccount};
 
 const READY: &str = "RecorderReady";
 const IMAGE: &str = "tailscale/tsrecorder";
-pub const DEFAULT_TAG: &str = "tag:k8s";
 const TAG: &str = "v1.102.3";
 
 pub struct Recorders;
 
 impl Reconciler for Recorders {
-    fn names(&self, _: &World, recorder: &Object) -> Vec<Name> {
-        let Ok((spec, _)) = specs::read::<RecorderSpec>(recorder) else { return Vec::new() };
-        Name::devices(&spec.tailnet, &numbered(recorder.name(), spec.replicas.unwrap_or(1)), "metadata.name")
+    fn crd(&self) -> Option<Crd> {
+        let columns = &[Column::Status, Column::Text("URL", ".status.devices[?(@.url != \"\")].url"), Column::Age];
+        Some(Crd::of::<RecorderSpec, RecorderStatus>(Some("rec"), columns))
     }
 
-    fn reconcile(&self, cx: &Context, recorder: &Object) -> Result<Outcome, Stop> {
+    fn default_tags(&self, _: &Settings) -> Vec<String> {
+        vec!["tag:k8s".into()]
+    }
+
+    fn names(&self, _: &World, recorder: &Object) -> Vec<Name> {
+        let Ok(spec) = recorder.spec::<RecorderSpec>() else { return Vec::new() };
+        Name::each(Bearer::Pod, &spec.tailnet, &numbered(recorder.name(), spec.replicas.unwrap_or(1)), "metadata.name")
+    }
+
+    fn reconcile(&self, cx: &Context, recorder: &Object) -> Result<Outcome, Obstacle> {
         let spec: RecorderSpec = cx.spec(recorder)?;
-        let login_server = cx.login_server(&spec.tailnet)?;
+        let login_server = tailnet::login_server(cx, &spec.tailnet)?;
         let name = recorder.name();
         let account = or_default(&spec.stateful_set.pod.service_account.name, name);
         check(cx, recorder, &spec, account)?;
-        let tags = spec_tags(&spec.tags, &[DEFAULT_TAG.to_owned()])?;
+        let tags = spec_tags(&spec.tags, &self.default_tags(&cx.settings))?;
         let (hostnames, key_secret) =
             (numbered(name, spec.replicas.unwrap_or(1)), |ordinal| format!("{name}-auth-{ordinal}"));
         let replicas = Fleet {
@@ -42,7 +55,7 @@ impl Reconciler for Recorders {
         }
         .replicas(cx)?;
 
-        let labels = parent_labels(&recorder.key, "");
+        let labels = cx.labels_for(&recorder.key);
         let mut children = Vec::new();
         for replica in &replicas {
             // The entry is mounted by name, so it stays after use.
@@ -53,39 +66,37 @@ impl Reconciler for Recorders {
                 replica.state_secret(&labels),
             ]);
         }
-        let mut identity = Child::new(cx.local_key(Kind::ServiceAccount, account), &labels, json!({}));
-        identity.add("metadata.annotations", &spec.stateful_set.pod.service_account.annotations);
-        children.push(identity);
-        let secrets = replicas
-            .iter()
-            .flat_map(|it| [it.state_secret.name.to_string(), it.key_secret.name.to_string()])
-            .collect::<Vec<_>>();
-        // A rule without names would cover every Secret.
-        let own_secrets = (!secrets.is_empty()).then(|| rule("secrets", &["get", "patch", "update"], secrets));
-        let rules = own_secrets.into_iter().chain([rule("events", &["get", "create", "patch"], Vec::new())]).collect();
-        children.extend(parts::grant(cx.local_key(Kind::Role, name), &labels, account, rules));
-        children.push(workload(cx, recorder, &spec, &replicas, account, &login_server));
+        let identity = Child::new(cx.local_key(Kind::ServiceAccount, account), &labels, &ServiceAccount::default());
+        children.push(identity.annotated(&spec.stateful_set.pod.service_account.annotations));
+        let secrets = replicas.iter().flat_map(|it| [it.state_secret.name.to_string(), it.key_secret.name.to_string()]);
+        let mut rules = Vec::from_iter(rbac::own_secrets(secrets.collect()));
+        rules.push(rbac::rule(Kind::Event, &["get", "create", "patch"], Vec::new()));
+        children.extend(rbac::grant(cx.local_key(Kind::Role, name), &labels, account, rules));
+        let pod = pod(&spec, container(cx, recorder, &spec, &login_server), account, &replicas);
+        children.push(workload(cx, recorder, &spec, replicas.len(), pod));
 
-        let (devices, endpoints) = devices(cx, recorder, &spec.tailnet, &replicas);
+        let devices = devices(cx, recorder, &spec.tailnet, &replicas);
+        let endpoints =
+            if devices.is_empty() { Endpoint::of_replicas(&replicas) } else { devices.iter().map(endpoint).collect() };
         let status = Status::of(READY, true, "RecorderCreated", "the Recorder's objects exist")
-            .field("devices", unless_empty(devices));
-        let children = children.into_iter().map(|child| child.owned_by(&recorder.as_owner())).collect();
+            .with_fields(&RecorderStatus { devices });
+        let children = children.into_iter().map(|child| child.owned_by(recorder)).collect();
         let wanted = Wanted { children, tailnet: spec.tailnet, tags, replicas, ..Wanted::default() };
         Ok(Outcome { endpoints, ..Outcome::new(wanted, status) })
     }
 
-    fn stopped(&self, _: &Context, _: &Object, stop: &Stop) -> Status {
-        let reason = match stop {
-            Stop::Invalid(_) => "RecorderInvalid",
-            Stop::NoTailnet(_) => "RecorderTailnetUnavailable",
-            Stop::Failed(_) => "RecorderCreationFailed",
+    fn stopped(&self, _: &Context, _: &Object, obstacle: &Obstacle) -> Status {
+        let reason = match obstacle {
+            Obstacle::Invalid(_) => "RecorderInvalid",
+            Obstacle::NoTailnet(_) => "RecorderTailnetUnavailable",
+            Obstacle::Failed(_) => "RecorderCreationFailed",
             _ => "RecorderCreating",
         };
-        Status::of(READY, false, reason, stop.message())
+        Status::of(READY, false, reason, obstacle.message())
     }
 }
 
-fn check(cx: &Context, recorder: &Object, spec: &RecorderSpec, account: &str) -> Result<(), Stop> {
+fn check(cx: &Context, recorder: &Object, spec: &RecorderSpec, account: &str) -> Result<(), Obstacle> {
     let (workload, pod) = (&spec.stateful_set, &spec.stateful_set.pod);
     let mut problems = Vec::new();
     if spec.storage.s3.is_none() && !spec.enable_ui {
@@ -109,105 +120,119 @@ fn check(cx: &Context, recorder: &Object, spec: &RecorderSpec, account: &str) ->
         "spec.statefulSet.pod.serviceAccount.annotations",
         &pod.service_account.annotations,
     ));
-    Stop::unless_empty(problems)
-}
-
-/// A running recorder keeps its tag, since a restart loses the recordings on its disk.
-fn default_image(cx: &Context, recorder: &Object) -> String {
-    let running = cx.child(&recorder.key, Kind::StatefulSet, recorder.name());
-    let was_chosen = |workload: &Object| Applied::of(workload).is_some() && workload.annotation(CHOSEN_IMAGE).is_some();
-    let image = running
-        .filter(|it| !was_chosen(it))
-        .map(|it| it.body().text("spec.template.spec.containers.0.image").to_owned());
-    image.filter(|image| image.starts_with(&format!("{IMAGE}:"))).unwrap_or_else(|| format!("{IMAGE}:{TAG}"))
+    Obstacle::unless_empty(problems)
 }
 
 /// Marks a StatefulSet whose tsrecorder tag the user chose, so that unsetting it returns to the default.
 const CHOSEN_IMAGE: &str = "tsk8s/chosen-image";
 
-fn workload(
-    cx: &Context,
-    recorder: &Object,
-    spec: &RecorderSpec,
-    replicas: &[Replica],
-    account: &str,
-    login_server: &str,
-) -> Child {
-    let (pod, container, s3) = (&spec.stateful_set.pod, &spec.stateful_set.pod.container, spec.storage.s3.as_ref());
+fn is_stock(image: &str) -> bool {
+    image.starts_with(&format!("{IMAGE}:"))
+}
+
+/// A running recorder keeps its tag, since a restart loses the recordings on its disk.
+fn running_image(cx: &Context, recorder: &Object) -> Option<String> {
+    let workload = cx.child(&recorder.key, Kind::StatefulSet, recorder.name())?;
+    if Applied::of(workload).is_some() && workload.annotation(CHOSEN_IMAGE).is_some() {
+        return None;
+    }
+    let image = kept::Workload::of(workload)?.containers().next()?.image;
+    is_stock(&image).then_some(image)
+}
+
+fn container(cx: &Context, recorder: &Object, spec: &RecorderSpec, login_server: &str) -> Container {
+    let settings = &spec.stateful_set.pod.container;
     let mut variables = vec![
-        pod_env("POD_NAME"),
-        pod_env("POD_UID"),
+        Downward::Name.env(),
+        Downward::Uid.env(),
         env("TS_AUTHKEY_FILE", "/etc/tailscaled/$(POD_NAME)/authkey"),
         env("TS_STATE", "kube:$(POD_NAME)"),
         env("TSRECORDER_HOSTNAME", "$(POD_NAME)"),
         env("TSRECORDER_LOGIN_SERVER", login_server),
     ];
-    variables.extend(container.env.iter().map(|variable| env(&variable.name, &variable.value)));
-    variables
-        .push(env("TSRECORDER_DST", &s3.map_or("/data/recordings".to_owned(), |s3| format!("s3://{}", s3.endpoint))));
-    variables.extend(s3.map(|s3| env("TSRECORDER_BUCKET", &s3.bucket)));
-    variables.extend(spec.enable_ui.then(|| env("TSRECORDER_UI", "true")));
-    let credentials =
-        s3.and_then(|s3| unless_blank(&s3.credentials.secret.name)).map(|name| json!({"secretRef": {"name": name}}));
-    let image = unless_blank(&container.image).map_or_else(|| default_image(cx, recorder), str::to_owned);
-    let mut pod_spec = json!({
-        "serviceAccountName": account, "affinity": pod.affinity, "securityContext": pod.security_context,
-        "imagePullSecrets": pod.image_pull_secrets, "nodeSelector": map_or_null(&pod.node_selector), "tolerations": pod.tolerations,
-        "volumes": [{"name": "data", "emptyDir": {}}],
-        "containers": [{
-            "name": "recorder", "image": image, "imagePullPolicy": container.image_pull_policy, "command": ["/tsrecorder"],
-            "resources": container.resources, "securityContext": container.security_context, "env": variables,
-            "envFrom": unless_empty(credentials), "volumeMounts": [{"name": "data", "mountPath": "/data"}],
-        }],
-    });
-    for replica in replicas {
-        let source = parts::single_entry(&replica.key_secret.name, config::RECORDER_KEY);
-        parts::mount(
-            &mut pod_spec,
-            &format!("authkey-{}", replica.ordinal),
-            &format!("/etc/tailscaled/{}", replica.state_secret.name),
-            source,
-        );
+    variables.extend(settings.env.iter().map(|variable| env(&variable.name, &variable.value)));
+    let mut credentials = None;
+    if let Some(s3) = &spec.storage.s3 {
+        variables
+            .extend([env("TSRECORDER_DST", &format!("s3://{}", s3.endpoint)), env("TSRECORDER_BUCKET", &s3.bucket)]);
+        credentials =
+            unless_blank(&s3.credentials.secret.name).map(|name| SecretEnvSource { name: name.into(), optional: None });
+    } else {
+        variables.push(env("TSRECORDER_DST", "/data/recordings"));
     }
-    let labels = parent_labels(&recorder.key, "");
-    let pod_labels = pod.labels.clone().into_iter().chain(labels.clone()).collect();
-    let key = cx.local_key(Kind::StatefulSet, recorder.name());
-    let template = json!({"name": &*key.name, "namespace": &*key.namespace, "labels": pod_labels, "annotations": map_or_null(&pod.annotations)});
+    if spec.enable_ui {
+        variables.push(env("TSRECORDER_UI", "true"));
+    }
+    let image = match settings.image.as_str() {
+        "" => running_image(cx, recorder).unwrap_or_else(|| format!("{IMAGE}:{TAG}")),
+        chosen => chosen.to_owned(),
+    };
+    Container {
+        command: Some(vec!["/tsrecorder".into()]),
+        image_pull_policy: settings.image_pull_policy.map(|policy| policy.word().into()),
+        env_from: credentials.map(|secret| vec![EnvFromSource { secret_ref: Some(secret), ..Default::default() }]),
+        ..parts::container("recorder", &image, variables)
+    }
+}
+
+fn pod(spec: &RecorderSpec, container: Container, account: &str, replicas: &[Replica]) -> Pod {
+    let settings = &spec.stateful_set.pod;
+    let mut pod = Pod::new(account, container);
+    pod.meta.annotations = unless_empty(settings.annotations.clone());
+    pod.spec.node_selector = unless_empty(settings.node_selector.clone());
+    pod.unread.affinity = settings.affinity.value.clone();
+    pod.unread.security_context = settings.security_context.value.clone();
+    pod.unread.image_pull_secrets = settings.image_pull_secrets.value.clone();
+    pod.unread.tolerations = settings.tolerations.value.clone();
+    pod.unread.main.resources = settings.container.resources.value.clone();
+    pod.unread.main.security_context = settings.container.security_context.value.clone();
+    pod.mount(empty_volume("data"), "/data");
+    for Replica { ordinal, key_secret, state_secret, .. } in replicas {
+        let volume = secret_volume(&format!("authkey-{ordinal}"), &key_secret.name, Some(config::RECORDER_KEY));
+        pod.mount_read_only(volume, &format!("/etc/tailscaled/{}", state_secret.name));
+    }
+    pod
+}
+
+fn workload(cx: &Context, recorder: &Object, spec: &RecorderSpec, replicas: usize, mut pod: Pod) -> Child {
+    let (key, settings) = (cx.local_key(Kind::StatefulSet, recorder.name()), &spec.stateful_set);
     let is_adopting = cx.get(&key).is_some_and(|live| Applied::of(live).is_none());
-    let mut workload = parts::stateful_set(key, &labels, replicas.len(), &pod_labels, template, pod_spec);
-    workload.add("metadata.labels", &spec.stateful_set.labels);
-    workload.add("metadata.annotations", &spec.stateful_set.annotations);
-    if container.image.starts_with(&format!("{IMAGE}:")) && !is_adopting {
-        workload.add("metadata.annotations", &[(CHOSEN_IMAGE.to_owned(), "true".to_owned())].into());
+    (pod.meta.name, pod.meta.namespace) = (Some(key.name.to_string()), Some(key.namespace.to_string()));
+    let mut workload = StatefulSet::new(key, &cx.labels_for(&recorder.key), replicas, pod);
+    add_missing(&mut workload.selector, &settings.pod.labels);
+    workload.pod.meta.labels = Some(workload.selector.clone());
+    add_missing(&mut workload.labels, &settings.labels);
+    workload.annotations = settings.annotations.clone();
+    if is_stock(&settings.pod.container.image) && !is_adopting {
+        workload.annotations.entry(CHOSEN_IMAGE.into()).or_insert_with(|| "true".into());
     }
-    workload
+    workload.into_child()
 }
 
 /// tsrecorder does not write its addresses down, so they come from the device list.
-fn devices(cx: &Context, recorder: &Object, tailnet: &str, replicas: &[Replica]) -> (Vec<Value>, Vec<Endpoint>) {
-    let reported = recorder.body();
-    let mut devices: Vec<Value> = Vec::new();
+fn devices(cx: &Context, recorder: &Object, tailnet: &str, replicas: &[Replica]) -> Vec<RecorderDevice> {
+    let reported = recorder.status::<RecorderStatus>().unwrap_or_default().devices;
+    let mut devices: Vec<RecorderDevice> = Vec::new();
     for replica in replicas {
         let Some(id) = replica.state.device_id() else { continue };
-        let url = unless_blank(&replica.state.login_name).map(|name| format!("https://{name}"));
+        let url = unless_blank(&replica.state.profile.login_name).map(|name| format!("https://{name}"));
         let device = match cx.device(tailnet, id, cx.tick_of(&replica.state_secret)) {
-            DeviceStanding::Present(device) if !device.hostname.is_empty() => {
-                json!({"hostname": device.hostname, "tailnetIPs": unless_empty(device.addresses.clone()), "url": url})
+            Presence::Present(device) if !device.hostname.is_empty() => {
+                Some(RecorderDevice { hostname: device.hostname.clone(), tailnet_ips: device.addresses.clone(), url })
             }
-            DeviceStanding::Gone => Value::Null,
-            _ => {
-                reported.items("status.devices").iter().find(|it| it["url"] == json!(url)).cloned().unwrap_or_default()
-            }
+            Presence::Gone => None,
+            _ => reported.iter().find(|device| device.url == url).cloned(),
         };
-        if !is_blank(&device) && devices.iter().all(|other| other["hostname"] != device["hostname"]) {
+        if let Some(device) = device
+            && devices.iter().all(|other| other.hostname != device.hostname)
+        {
             devices.push(device);
         }
     }
-    let endpoint = |device: &Value| Endpoint {
-        name: or_default(device.text("url").trim_start_matches("https://"), device.text("hostname")).to_owned(),
-        addresses: device.texts("tailnetIPs").map(str::to_owned).collect(),
-    };
-    let endpoints =
-        if devices.is_empty() { Endpoint::of_replicas(replicas) } else { devices.iter().map(endpoint).collect() };
-    (devices, endpoints)
+    devices
+}
+
+fn endpoint(device: &RecorderDevice) -> Endpoint {
+    let name = device.url.as_deref().unwrap_or_default().trim_start_matches("https://");
+    Endpoint { name: or_default(name, &device.hostname).to_owned(), addresses: device.tailnet_ips.clone() }
 }

@@ -1,37 +1,51 @@
 //! Tailnet: further credentials, which stay for as long as anything needs them.
 
 use super::{Context, Outcome, Reconciler, Status, Verdict};
-use crate::api::specs::TailnetSpec;
-use crate::api::{Key, Kind, Object};
-use crate::json::Json;
-use crate::proxy::{Stop, Wanted};
+use crate::api::crd::{Column, Crd};
+use crate::api::specs::{CommonSpec, NoStatus, TailnetSpec};
+use crate::api::{Key, Kind, Object, Problem, kept};
+use crate::proxy::{Obstacle, Wanted};
+use crate::settings;
 use crate::world::{GapKind, Need, World};
 
 const READY: &str = "TailnetReady";
-const SECRET_FIELD: &str = "spec.credentials.secretName";
-const CREDENTIALS_FIELD: &str = "spec.credentials";
 
 pub struct Tailnets;
 
-pub struct Checked {
-    pub login_server: String,
+#[derive(Clone)]
+struct Checked {
+    login_server: String,
     /// False if this run could not try the credentials.
     proven: bool,
 }
 
-pub fn checked(cx: &Context, tailnet: &Object) -> Result<Checked, Stop> {
+/// The login server of the usable tailnet that `spec.tailnet` names.
+pub fn login_server(cx: &Context, name: &str) -> Result<String, Obstacle> {
+    if name.is_empty() {
+        return Ok(cx.settings.login_server.clone());
+    }
+    let unusable = |obstacle| match obstacle {
+        Obstacle::Missing(problem) => Obstacle::NoTailnet(problem),
+        _ => Obstacle::NoTailnet(Problem::new("spec.tailnet", format!("Tailnet/{name} is not ready; see its status"))),
+    };
+    let tailnet = cx.dependency(Kind::Tailnet, name, "spec.tailnet").map_err(unusable)?;
+    Ok(cx.once(&tailnet.key, || checked(cx, tailnet)).map_err(unusable)?.login_server)
+}
+
+fn checked(cx: &Context, tailnet: &Object) -> Result<Checked, Obstacle> {
     let spec: TailnetSpec = cx.spec(tailnet)?;
     let login_server =
-        crate::settings::login_server(&spec.login_url).map_err(|fix| Stop::invalid("spec.loginUrl", fix))?;
-    if cx.is_blind() {
+        settings::login_server(&spec.login_url).map_err(|fix| Obstacle::invalid("spec.loginUrl", fix))?;
+    if cx.secrets_unreadable() {
         return Ok(Checked { login_server, proven: false });
     }
     let key = cx.local_key(Kind::Secret, &spec.credentials.secret_name);
-    let entries =
-        cx.get(&key).ok_or_else(|| Stop::invalid(SECRET_FIELD, format!("{key} does not exist; create it")))?.entries();
-    let has = |name: &str| entries.get(name).is_some_and(|text| !text.trim().is_empty());
-    if !has("client_id") || !(has("client_secret") || has("audience")) {
-        return Err(Stop::invalid(SECRET_FIELD, format!("{key} needs `client_id`, and `client_secret` or `audience`")));
+    let bad_secret =
+        |fix: &str| Problem::new("spec.credentials.secretName", format!("{key} {fix}")).with_reason("InvalidSecret");
+    let secret = cx.get(&key).ok_or_else(|| bad_secret("does not exist; create it"))?;
+    let is_complete = |it: kept::Secret| it.client_id().is_some() && it.client_secret().or(it.audience()).is_some();
+    if !kept::Secret::of(secret).is_some_and(is_complete) {
+        return Err(bad_secret("needs `client_id`, and `client_secret` or `audience`").into());
     }
     let name = || tailnet.name().to_owned();
     let mut proven = true;
@@ -39,9 +53,9 @@ pub fn checked(cx: &Context, tailnet: &Object) -> Result<Checked, Stop> {
         [Need::Devices { tailnet: name() }, Need::Keys { tailnet: name() }, Need::Services { tailnet: name() }];
     for gap in scopes.map(|need| cx.ask(need, 0).err()).into_iter().flatten() {
         match gap.kind {
-            _ if gap.why.contains("feature unavailable") => {}
-            GapKind::Refused => return Err(Stop::invalid(CREDENTIALS_FIELD, format!("{}; check {key}", gap.why))),
-            GapKind::Failed => return Err(Stop::Failed(gap.why.clone())),
+            GapKind::Unavailable => {}
+            GapKind::Refused => return Err(Obstacle::invalid("spec.credentials", format!("{gap}; check {key}"))),
+            GapKind::Failed => return Err(Obstacle::Failed(gap.why.clone())),
             GapKind::Unchecked => {
                 cx.note(gap);
                 proven = false;
@@ -52,39 +66,39 @@ pub fn checked(cx: &Context, tailnet: &Object) -> Result<Checked, Stop> {
 }
 
 impl Reconciler for Tailnets {
-    fn reconcile(&self, cx: &Context, tailnet: &Object) -> Result<Outcome, Stop> {
-        Ok(match checked(cx, tailnet)?.proven {
-            true => Outcome::new(Wanted::default(), Status::of(READY, true, "TailnetValid", "the credentials work")),
-            false => Outcome { verdict: Verdict::Unchecked, ..Outcome::new(Wanted::default(), Status::default()) },
-        })
+    fn crd(&self) -> Option<Crd> {
+        Some(Crd::of::<TailnetSpec, NoStatus>(Some("tn"), &[Column::Age, Column::Status]))
     }
 
-    fn stopped(&self, _: &Context, _: &Object, stop: &Stop) -> Status {
-        let reason = match stop {
-            Stop::Invalid(problems) if problems.iter().any(|problem| problem.field == SECRET_FIELD) => "InvalidSecret",
-            Stop::Invalid(_) => "InvalidOAuth",
+    fn reconcile(&self, cx: &Context, tailnet: &Object) -> Result<Outcome, Obstacle> {
+        if !checked(cx, tailnet)?.proven {
+            return Ok(Outcome { verdict: Verdict::Unchecked, ..Outcome::new(Wanted::default(), Status::default()) });
+        }
+        Ok(Outcome::new(Wanted::default(), Status::of(READY, true, "TailnetValid", "the credentials work")))
+    }
+
+    fn stopped(&self, _: &Context, _: &Object, obstacle: &Obstacle) -> Status {
+        let reason = match obstacle {
+            Obstacle::Invalid(_) => obstacle.reason_or("InvalidOAuth"),
             _ => "TailnetUnreachable",
         };
-        Status::of(READY, false, reason, stop.message())
+        Status::of(READY, false, reason, obstacle.message())
     }
 
-    fn standing_finalizer(&self, _: &Object) -> Option<&'static str> {
+    fn finalizer_when_stopped(&self, _: &Object) -> Option<&'static str> {
         None
     }
 
     fn blocks_release(&self, world: &World, tailnet: &Key) -> Option<String> {
-        let ledger = world.ledger().ok()?;
-        let holder = ledger
-            .holdings
-            .iter()
-            .find(|(_, held)| held.tailnets().any(|name| name == &*tailnet.name))
-            .map(|(key, _)| key);
-        let is_served = |parent: &&std::sync::Arc<Object>| {
+        let name = &*tailnet.name;
+        let names_it = |parent: &Object| {
             parent.key.kind.is_custom()
-                && parent.meta.finalizers.iter().any(|it| crate::api::names::finalizer::is_ours(it))
+                && parent.has_our_finalizer()
+                && parent.spec::<CommonSpec>().is_ok_and(|spec| spec.tailnet == name)
         };
-        let user =
-            world.parents().filter(is_served).find(|parent| parent.body().text("spec.tailnet") == &*tailnet.name);
-        user.map(|parent| &parent.key).or(holder).map(|key| format!("{key}, which uses it, to go"))
+        let user = world.parents().find(|parent| names_it(parent)).map(|parent| &parent.key);
+        let mut holdings = world.ledger().ok()?.holdings.iter();
+        let holder = holdings.find(|(_, held)| held.tailnets().any(|it| it == name)).map(|(key, _)| key);
+        user.or(holder).map(|key| format!("{key}, which uses it, to go"))
     }
 }

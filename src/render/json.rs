@@ -4,7 +4,7 @@ use super::Report;
 use crate::api::Key;
 use crate::input::Mistake;
 use crate::plan::diff::{fields, safe_text};
-use crate::plan::{Action, Change, Plan, Resource};
+use crate::plan::{Action, Change, Mark, Plan, Resource};
 use serde_json::{Value, json};
 
 pub const SCHEMA_VERSION: u32 = 1;
@@ -31,7 +31,7 @@ fn plan(plan: &Plan) -> Value {
         "summary": counts.collect::<Value>(), "hasChanges": plan.has_changes(), "paused": plan.is_paused,
         "resources": plan.resources.values().map(resource).collect::<Value>(),
         "errors": texts(&plan.errors(false)), "notes": texts(&plan.notes),
-        "unchecked": texts(plan.gaps.iter().filter(|gap| !gap.is_fault()).map(|gap| &gap.why)),
+        "unchecked": texts(plan.gaps.iter().filter(|gap| !gap.is_failure()).map(|gap| &gap.why)),
     })
 }
 
@@ -51,7 +51,8 @@ fn resource(resource: &Resource) -> Value {
 
 fn change(change: &Change) -> Value {
     json!({
-        "action": change.action().word(), "target": safe_text(&change.target()), "reason": safe_text(&change.reason), "marks": change.marks(),
+        "action": change.action().word(), "target": safe_text(&change.target().to_string()), "reason": safe_text(&change.reason()),
+        "marks": change.marks().into_iter().map(Mark::words).collect::<Value>(),
         "fields": fields(change).into_iter().map(|field| json!({"path": field.path, "before": field.before, "after": field.after})).collect::<Value>(),
     })
 }

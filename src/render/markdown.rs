@@ -75,9 +75,7 @@ pub fn page(report: &Report, limit: usize, full: bool) -> String {
         &format!("| {} |\n{}|", COLUMNS.join(" | "), "|---".repeat(COLUMNS.len())),
         summary_rows(plan).into_iter().map(row),
     );
-    let risky = plan
-        .changes()
-        .filter(|change| change.marks().iter().any(|mark| !matches!(*mark, "makes an auth key" | "unchecked")));
+    let risky = plan.changes().filter(|change| change.marks().iter().any(|mark| mark.is_disruptive()));
     page.add_list("**Disruptive**\n", risky.map(|change| format!("- {}", code(&headline(change)))));
     page.add_sections(plan, "");
     for resource in plan.resources.values().filter(|resource| !resource.changes.is_empty()) {

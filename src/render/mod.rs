@@ -88,7 +88,7 @@ fn sections(plan: &Plan) -> Vec<(&'static str, Vec<String>)> {
     let sections = [
         ("Paused", paused),
         ("Waiting", plan.waiting().map(named).collect()),
-        ("Not checked", plan.gaps.iter().filter(|gap| !gap.is_fault()).map(|gap| gap.why.clone()).collect()),
+        ("Not checked", plan.gaps.iter().filter(|gap| !gap.is_failure()).map(|gap| gap.why.clone()).collect()),
         ("Notes", plan.notes.clone()),
         ("Warnings", warnings.collect()),
         ("Errors", plan.errors(false)),
@@ -100,8 +100,8 @@ fn sections(plan: &Plan) -> Vec<(&'static str, Vec<String>)> {
 }
 
 fn headline(change: &Change) -> String {
-    let marks: String = change.marks().iter().map(|mark| format!(" [{mark}]")).collect();
-    diff::safe_text(&format!("{} {}: {}{marks}", change.action().word(), change.target(), change.reason))
+    let marks: String = change.marks().iter().map(|mark| format!(" [{}]", mark.words())).collect();
+    diff::safe_text(&format!("{} {}: {}{marks}", change.action().word(), change.target(), change.reason()))
 }
 
 /// The lines of a change's diff, each with its sign. Unless `full`, a new object's fixed parts are left out.

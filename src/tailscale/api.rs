@@ -1,11 +1,13 @@
 //! The Tailscale API's calls. A 404 can mean a missing scope, so none is believed without a list.
 
 use crate::fault::{Fault, escaped};
-use crate::json::Json;
+use crate::json::lenient;
 use crate::world::{Device, KeyState, TailscaleService};
 use bytes::Bytes;
 use http::Method;
+use jiff::Timestamp;
 use secrecy::SecretString;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json, value::RawValue};
 use std::collections::{BTreeMap, BTreeSet};
@@ -20,6 +22,25 @@ pub trait Transport {
     async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Bytes, Fault>;
 }
 
+/// Whether the API refused because the tailnet does not have the feature. Only its message tells.
+pub fn lacks_feature(fault: &Fault) -> bool {
+    fault.message.contains("feature unavailable")
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct AuthKey {
+    #[serde(deserialize_with = "lenient")]
+    id: String,
+    /// Only in the reply that makes it.
+    #[serde(deserialize_with = "lenient")]
+    key: String,
+    #[serde(deserialize_with = "lenient")]
+    invalid: bool,
+    #[serde(deserialize_with = "lenient")]
+    revoked: Option<Timestamp>,
+}
+
 fn parse<T: DeserializeOwned>(reply: &[u8]) -> Result<T, Fault> {
     serde_json::from_slice(reply).map_err(|_| Fault::unanswered("the reply is not the expected JSON"))
 }
@@ -31,7 +52,7 @@ async fn list<T: DeserializeOwned>(
     scope: &str,
 ) -> Result<Vec<T>, Fault> {
     let reply = transport.call(Method::GET, path, None).await.map_err(|mut fault| {
-        if (fault.is(403) || fault.is(404)) && !fault.message.contains("feature unavailable") {
+        if (fault.is(403) || fault.is(404)) && !lacks_feature(&fault) {
             fault.message = format!("{}; the credentials need the scope {scope}", fault.message);
         }
         fault
@@ -65,38 +86,37 @@ pub trait Api: Transport {
     async fn create_key(&self, tags: &[String], description: &str) -> Result<(String, SecretString), Fault> {
         let create = json!({"reusable": false, "ephemeral": false, "preauthorized": true, "tags": tags});
         let request = json!({"capabilities": {"devices": {"create": create}}, "expirySeconds": KEY_LIFETIME_SECONDS, "description": description});
-        let reply: Value = parse(&self.call(Method::POST, KEYS, Some(&request)).await.map_err(|mut fault| {
-            match fault.status {
-                Some(403 | 404) => fault.message += "; the credentials need the scope auth_keys",
-                Some(400) if fault.message.contains("tags") => {
-                    fault.message += "; make the credentials' tag an owner of these in `tagOwners`"
+        let AuthKey { id, key, .. } =
+            parse(&self.call(Method::POST, KEYS, Some(&request)).await.map_err(|mut fault| {
+                match fault.status {
+                    Some(403 | 404) => fault.message += "; the credentials need the scope auth_keys",
+                    Some(400) if fault.message.contains("tags") => {
+                        fault.message += "; make the credentials' tag an owner of these in `tagOwners`"
+                    }
+                    _ => {}
                 }
-                _ => {}
-            }
-            fault
-        })?)?;
-        match reply.text("key") {
-            key if key.is_empty() || key.contains(['"', '\\']) => {
-                Err(Fault::unanswered("the reply holds no usable key"))
-            }
-            key => Ok((reply.text("id").to_owned(), key.into())),
+                fault
+            })?)?;
+        if key.is_empty() || key.contains(['"', '\\']) {
+            return Err(Fault::unanswered("the reply holds no usable key"));
         }
+        Ok((id, key.into()))
     }
 
     async fn usable_keys(&self) -> Result<BTreeSet<String>, Fault> {
-        let keys: Vec<Value> = list(self, &format!("{KEYS}?all=true"), "keys", "auth_keys").await?;
-        Ok(keys.iter().filter(|key| key["invalid"] != true).map(|key| key.text("id").to_owned()).collect())
+        let keys: Vec<AuthKey> = list(self, &format!("{KEYS}?all=true"), "keys", "auth_keys").await?;
+        Ok(keys.into_iter().filter(|key| !key.invalid).map(|key| key.id).collect())
     }
 
     /// For a key that a successful list left out.
     async fn key_state(&self, id: &str) -> Result<KeyState, Fault> {
-        let key: Value = match self.call(Method::GET, &format!("{KEYS}/{}", escaped(id)), None).await {
+        let key: AuthKey = match self.call(Method::GET, &format!("{KEYS}/{}", escaped(id)), None).await {
             Err(fault) if fault.is(404) => return Ok(KeyState::Dead),
             reply => parse(&reply?)?,
         };
-        Ok(match key.text("revoked").parse().ok().filter(|when| *when > jiff::Timestamp::UNIX_EPOCH) {
+        Ok(match key.revoked.filter(|when| *when > Timestamp::UNIX_EPOCH) {
             Some(when) => KeyState::Spent(when),
-            None if key["invalid"] == true => KeyState::Dead,
+            None if key.invalid => KeyState::Dead,
             None => KeyState::Usable,
         })
     }

@@ -1,15 +1,59 @@
 //! tailscaled's LocalAPI, over its Unix socket.
 
 use crate::fault::{Fault, escaped};
+use crate::json::lenient;
 use crate::text::{cut, with_causes, without_keys};
 use bytes::Bytes;
 use http::Method;
 use http_body_util::{BodyExt, Full};
 use secrecy::{ExposeSecret, SecretString};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::Duration;
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+pub struct Status {
+    pub backend_state: String,
+    #[serde(deserialize_with = "lenient")]
+    pub cert_domains: Vec<String>,
+    #[serde(rename = "Self", deserialize_with = "lenient")]
+    pub node: OwnNode,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct OwnNode {
+    #[serde(rename = "DNSName")]
+    pub dns_name: String,
+}
+
+/// Whose a connection is.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+pub struct Whois {
+    pub node: PeerNode,
+    pub user_profile: UserProfile,
+    /// The grants for each capability.
+    pub cap_map: Option<BTreeMap<String, Option<Vec<Value>>>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+pub struct PeerNode {
+    pub name: String,
+    pub tags: Option<Vec<String>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+pub struct UserProfile {
+    pub login_name: String,
+}
 
 #[derive(Clone)]
 pub struct LocalApi {
@@ -49,12 +93,12 @@ impl LocalApi {
         tokio::time::timeout(deadline, exchange).await.map_err(|_| Fault::timeout(deadline))?
     }
 
-    async fn read(&self, path: &str) -> Result<Value, Fault> {
+    async fn read<T: DeserializeOwned>(&self, path: &str) -> Result<T, Fault> {
         serde_json::from_slice(&self.call(Method::GET, path, None, 10).await?)
-            .map_err(|_| Fault::unanswered("tailscaled's reply is not JSON"))
+            .map_err(|_| Fault::unanswered("tailscaled's reply is not the expected JSON"))
     }
 
-    pub async fn status(&self) -> Result<Value, Fault> {
+    pub async fn status(&self) -> Result<Status, Fault> {
         self.read("status?peers=false").await
     }
 
@@ -72,7 +116,7 @@ impl LocalApi {
             .map(drop)
     }
 
-    pub async fn whois(&self, peer: SocketAddr) -> Result<Value, Fault> {
+    pub async fn whois(&self, peer: SocketAddr) -> Result<Whois, Fault> {
         self.read(&format!("whois?proto=tcp&addr={}", escaped(&peer.to_string()))).await
     }
 

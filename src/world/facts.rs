@@ -1,10 +1,13 @@
 //! What is known beyond Kubernetes lists. A reconciler asks, the engine finds out, and planning starts again.
 
-use super::{Device, KeyState, ServiceId, Source, TailscaleService, Tick};
+use super::{Device, Gap, KeyState, ServiceId, Source, TailscaleService};
 use crate::api::{Key, Kind};
 use std::collections::{BTreeMap, BTreeSet};
 use std::net::Ipv4Addr;
 use std::sync::Arc;
+
+/// Counts what the `World` has learnt, so that "read after this object changed" can be asked.
+pub type Tick = u64;
 
 /// A tailnet is named by its Tailnet resource; the default one has the empty name.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -46,35 +49,6 @@ pub enum Answer {
     Services(BTreeMap<String, TailscaleService>),
     Addresses(Vec<Ipv4Addr>),
     Flag(bool),
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum GapKind {
-    /// This run has no means to find out, which is no fault.
-    Unchecked,
-    /// The credentials were turned down, or lack the scope.
-    Refused,
-    Failed,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Gap {
-    pub kind: GapKind,
-    pub why: String,
-}
-
-impl Gap {
-    pub fn unchecked(why: impl Into<String>) -> Gap {
-        Gap { kind: GapKind::Unchecked, why: why.into() }
-    }
-
-    pub fn failed(why: impl Into<String>) -> Gap {
-        Gap { kind: GapKind::Failed, why: why.into() }
-    }
-
-    pub fn is_fault(&self) -> bool {
-        self.kind != GapKind::Unchecked
-    }
 }
 
 /// Our own writes lie over the answers, until a later answer supersedes them.

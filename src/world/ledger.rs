@@ -47,21 +47,21 @@ pub struct Ledger {
     pub domains: BTreeMap<String, String>,
 }
 
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum LedgerError {
+    #[error("{0} has format {1:?}, and this tsk8s reads format {FORMAT}; upgrade tsk8s")]
+    LaterFormat(Key, String),
+    #[error("{0}: `{1}` is unreadable; restore it, or delete the ConfigMap to have it rebuilt")]
+    Corrupt(Key, &'static str),
+}
+
 impl Ledger {
-    pub fn read(config_map: &Object) -> Result<Ledger, String> {
-        let entries = config_map.entries();
-        let key = &config_map.key;
-        match entries.get("version") {
-            Some(version) if version != FORMAT => {
-                return Err(format!(
-                    "{key} has format {version:?}, and this tsk8s reads format {FORMAT}; upgrade tsk8s"
-                ));
-            }
-            _ => {}
+    pub fn read(config_map: &Object) -> Result<Ledger, LedgerError> {
+        let corrupt = |entry| LedgerError::Corrupt(config_map.key.clone(), entry);
+        let entries = config_map.entries().map_err(|_| corrupt("data"))?;
+        if let Some(version) = entries.get("version").filter(|version| *version != FORMAT) {
+            return Err(LedgerError::LaterFormat(config_map.key.clone(), version.clone()));
         }
-        let corrupt = |entry: &str| {
-            format!("{key}: `{entry}` is unreadable; restore it, or delete the ConfigMap to have it rebuilt")
-        };
         fn lines<T: DeserializeOwned>(entries: &BTreeMap<String, String>, entry: &str) -> Option<Vec<T>> {
             let text = entries.get(entry).map_or("", String::as_str);
             text.lines().filter(|line| !line.trim().is_empty()).map(|line| serde_json::from_str(line).ok()).collect()
@@ -123,7 +123,7 @@ impl Ledger {
 mod tests {
     use super::*;
 
-    fn stored(data: serde_json::Value) -> Result<Ledger, String> {
+    fn stored(data: serde_json::Value) -> Result<Ledger, LedgerError> {
         Ledger::read(&Object::from_value(
             Kind::ConfigMap,
             json!({"metadata": {"name": "tsk8s-state", "namespace": "ts"}, "data": data}),
@@ -147,8 +147,13 @@ mod tests {
 
     #[test]
     fn a_later_format_or_a_damaged_entry_is_refused() {
-        assert!(stored(json!({"version": "2"})).unwrap_err().contains("upgrade tsk8s"));
-        assert!(stored(json!({"version": "1", "devices": "[\"n1\""})).unwrap_err().contains("`devices` is unreadable"));
+        assert!(stored(json!({"version": "2"})).unwrap_err().to_string().contains("upgrade tsk8s"));
+        assert!(
+            stored(json!({"version": "1", "devices": "[\"n1\""}))
+                .unwrap_err()
+                .to_string()
+                .contains("`devices` is unreadable")
+        );
     }
 
     #[test]
@@ -161,7 +166,7 @@ mod tests {
             ledger.holdings.entry(parent).or_default().devices.insert(format!("n{number:011}CNTRL"), record);
         }
         let config_map = ledger.write("tailscale", None);
-        assert!(config_map.entries().values().map(String::len).sum::<usize>() < 1 << 20);
+        assert!(config_map.entries().unwrap().values().map(String::len).sum::<usize>() < 1 << 20);
         assert_eq!(Ledger::read(&config_map).unwrap(), ledger);
     }
 }

@@ -1,32 +1,85 @@
 //! What a proxy writes to its state Secret.
 
-use crate::api::Object;
-use crate::json::Json;
-use serde_json::Value;
-use std::collections::{BTreeMap, HashSet};
+use crate::api::{Entries, Key, Object, validate};
+use crate::json::lenient;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use std::collections::HashSet;
 
-/// Not `Debug`: the entries hold node keys.
+/// Names the entry and never quotes it.
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "{secret} holds an unreadable `{entry}`; restore it from a backup, or delete the Secret to join as a new device"
+)]
+pub struct CorruptState {
+    secret: Key,
+    entry: &'static str,
+}
+
+/// What tailscaled records of its login.
 #[derive(Default)]
-pub struct NodeState {
-    entries: BTreeMap<String, String>,
-    profile_id: String,
+pub struct Profile {
+    pub device_id: Option<String>,
     /// For a tagged node, its MagicDNS name.
     pub login_name: String,
-    pub addresses: Vec<String>,
     /// The Tailscale Services that the node really advertises.
     pub advertised: HashSet<String>,
 }
 
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Preferences {
+    #[serde(deserialize_with = "lenient")]
+    config: Identity,
+    #[serde(deserialize_with = "lenient")]
+    advertise_services: HashSet<String>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct Identity {
+    #[serde(rename = "NodeID", deserialize_with = "lenient")]
+    node_id: String,
+    #[serde(deserialize_with = "lenient")]
+    user_profile: User,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+struct User {
+    login_name: String,
+}
+
+impl Profile {
+    pub fn parse(text: &str) -> Option<Profile> {
+        // serde would also take a list for a struct.
+        if !text.trim_start().starts_with('{') {
+            return None;
+        }
+        let Preferences { config, advertise_services } = serde_json::from_str(text).ok()?;
+        if !is_device_id(&config.node_id) {
+            return None;
+        }
+        Some(Profile {
+            device_id: Some(config.node_id).filter(|id| !id.is_empty()),
+            login_name: config.user_profile.login_name,
+            advertised: advertise_services,
+        })
+    }
+}
+
+/// Not `Debug`: the entries hold node keys.
+#[derive(Default)]
+pub struct NodeState {
+    entries: Entries,
+    pub profile: Profile,
+    pub addresses: Vec<String>,
+}
+
 impl NodeState {
-    /// The error names the entry and never quotes it.
-    pub fn read(secret: &Object) -> Result<NodeState, String> {
-        let mut state = NodeState { entries: secret.entries(), ..NodeState::default() };
-        let corrupt = |entry: &str| {
-            format!(
-                "{} holds an unreadable `{entry}`; restore it from a backup, or delete the Secret to join as a new device",
-                secret.key
-            )
-        };
+    pub fn read(secret: &Object) -> Result<NodeState, CorruptState> {
+        let corrupt = |entry| CorruptState { secret: secret.key.clone(), entry };
+        let mut state = NodeState { entries: secret.entries().map_err(|_| corrupt("data"))?, ..NodeState::default() };
         if let Some(text) = state.entry("device_ips") {
             state.addresses =
                 serde_json::from_str::<Option<_>>(text).map_err(|_| corrupt("device_ips"))?.unwrap_or_default();
@@ -35,29 +88,37 @@ impl NodeState {
             return Err(corrupt("device_id"));
         }
         if let Some(text) = state.entry("_current-profile").and_then(|name| state.entry(name)) {
-            let profile =
-                serde_json::from_str::<Value>(text).ok().filter(Value::is_object).ok_or_else(|| corrupt("profile"))?;
-            state.profile_id = profile.text("Config.NodeID").to_owned();
-            state.login_name = profile.text("Config.UserProfile.LoginName").to_owned();
-            state.advertised = profile.texts("AdvertiseServices").map(str::to_owned).collect();
-            if !state.profile_id.is_empty() && !is_device_id(&state.profile_id) {
-                return Err(corrupt("profile"));
-            }
+            state.profile = Profile::parse(text).ok_or_else(|| corrupt("profile"))?;
         }
         Ok(state)
     }
 
-    pub fn entry(&self, name: &str) -> Option<&str> {
+    fn entry(&self, name: &str) -> Option<&str> {
         self.entries.get(name).map(String::as_str).filter(|text| !text.is_empty())
     }
 
-    pub fn json(&self, name: &str) -> Value {
-        self.entry(name).and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+    /// What a ProxyGroup's replica says that it has programmed from the file of this name.
+    pub fn report<T: DeserializeOwned>(&self, file: &str) -> Option<T> {
+        serde_json::from_str(self.entry(file)?).ok()
     }
 
     /// A recorder keeps only its profile.
     pub fn device_id(&self) -> Option<&str> {
-        self.entry("device_id").or(Some(self.profile_id.as_str()).filter(|id| !id.is_empty()))
+        self.entry("device_id").or(self.profile.device_id.as_deref())
+    }
+
+    /// tailscaled writes its profile first, and the container the device's ID once it has started up.
+    pub fn has_started_up(&self) -> bool {
+        self.entry("device_id").is_some()
+    }
+
+    pub fn capability(&self) -> Option<u32> {
+        self.entry("tailscale_capver")?.parse().ok()
+    }
+
+    /// The name at which the proxy serves HTTPS, or `no-https` if the tailnet issues no certificates.
+    pub fn https_endpoint(&self) -> Option<&str> {
+        self.entry("https_endpoint")
     }
 
     pub fn fqdn(&self) -> Option<&str> {
@@ -66,9 +127,9 @@ impl NodeState {
 
     /// The tailnet's MagicDNS domain.
     pub fn domain(&self) -> Option<&str> {
-        let from_login = Some(self.login_name.as_str()).filter(|name| !name.contains('@'));
+        let from_login = Some(self.profile.login_name.as_str()).filter(|name| !name.contains('@'));
         let domains = from_login.into_iter().chain(self.fqdn()).filter_map(|name| Some(name.split_once('.')?.1));
-        domains.into_iter().find(|domain| crate::api::validate::is_dns_name(domain))
+        domains.into_iter().find(|domain| validate::is_dns_name(domain))
     }
 
     /// The key with which the proxy failed to log in, if it asks for another.

@@ -1,8 +1,9 @@
 //! Whose a live object is. What cannot be classified here is never changed or deleted.
 
+use crate::api::description::{LabelScheme, NamespaceLabel};
 use crate::api::names::{self, annotation, label, label_value};
 use crate::api::{Key, Kind, Object};
-use crate::json::Json;
+use k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicyBindingSpec;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -43,57 +44,44 @@ pub struct Applied {
 
 impl Applied {
     pub fn of(object: &Object) -> Option<Applied> {
+        // Pods are not ours to write.
+        if object.key.kind == Kind::Pod {
+            return None;
+        }
         serde_json::from_str(object.annotation(annotation::APPLIED)?).ok()
     }
 }
 
-const PARENT_TYPES: [(&str, Kind); 6] = [
-    ("svc", Kind::Service),
-    ("ingress", Kind::Ingress),
-    ("connector", Kind::Connector),
-    ("proxygroup", Kind::ProxyGroup),
-    ("peerrelay", Kind::PeerRelay),
-    ("nameserver", Kind::DnsConfig),
-];
+const APP_MANAGER: &str = "tailscale-operator";
 
 /// The labels by which [`classify`] knows a child of `parent`.
 pub fn parent_labels(parent: &Key, operator_namespace: &str) -> BTreeMap<String, String> {
     let name = label_value(&parent.name);
-    let labels = match PARENT_TYPES.iter().find(|(_, kind)| *kind == parent.kind) {
-        None => vec![
-            (label::APP_NAME, "recorder"),
-            (label::APP_INSTANCE, &name),
-            (label::APP_MANAGER, "tailscale-operator"),
-        ],
-        Some((parent_type, kind)) => {
-            let namespace = if *kind == Kind::DnsConfig { operator_namespace } else { &parent.namespace };
-            vec![
-                (label::MANAGED, "true"),
-                (label::PARENT_TYPE, parent_type),
-                (label::PARENT, &name),
-                (label::PARENT_NAMESPACE, namespace),
-            ]
+    let labels = match parent.kind.as_parent().map(|it| it.labels) {
+        None | Some(LabelScheme::Unlabelled) => Vec::new(),
+        Some(LabelScheme::App(app)) => {
+            vec![(label::APP_NAME, app), (label::APP_INSTANCE, &name), (label::APP_MANAGER, APP_MANAGER)]
+        }
+        Some(LabelScheme::Tailscale(parent_type, namespace)) => {
+            let mut labels = vec![(label::MANAGED, "true"), (label::PARENT_TYPE, parent_type), (label::PARENT, &name)];
+            match namespace {
+                NamespaceLabel::Parents => labels.push((label::PARENT_NAMESPACE, &parent.namespace)),
+                NamespaceLabel::Operators => labels.push((label::PARENT_NAMESPACE, operator_namespace)),
+                NamespaceLabel::Omitted => {}
+            }
+            labels
         }
     };
-    // A Connector's children have the namespace label, though it is empty.
-    labels
-        .into_iter()
-        .filter(|(_, value)| !value.is_empty() || parent.kind == Kind::Connector)
-        .map(|(name, value)| (name.to_owned(), value.to_owned()))
-        .collect()
+    labels.into_iter().map(|(name, value)| (name.to_owned(), value.to_owned())).collect()
 }
 
 pub fn classify(object: &Object, operator_namespace: &str) -> Ownership {
     let kind = object.key.kind;
-    let is_policy = matches!(kind, Kind::AdmissionPolicy | Kind::AdmissionBinding);
-    if !is_policy
-        && (*object.key.namespace != *operator_namespace
-            || matches!(kind, Kind::BackendSlice | Kind::Ingress)
-            || kind.is_custom())
-    {
+    let is_elsewhere = kind.is_namespaced() && *object.key.namespace != *operator_namespace;
+    if is_elsewhere || !(kind.is_child() || kind == Kind::Pod) {
         return Ownership::Foreign;
     }
-    if object.annotation(annotation::KEEP_UNTIL).is_some() && kind == Kind::Secret {
+    if kind == Kind::Secret && object.annotation(annotation::KEEP_UNTIL).is_some() {
         return Ownership::Spare;
     }
     let recorded = || Applied::of(object)?.parent.parse::<Key>().ok();
@@ -105,34 +93,39 @@ pub fn classify(object: &Object, operator_namespace: &str) -> Ownership {
         Some(parent) => Some(parent),
         None => recorded(),
     };
-    match parent.zip(role(object)) {
-        Some((parent, role)) => Ownership::Child(parent, role),
-        None if is_spare(object) => Ownership::Spare,
-        None => Ownership::Foreign,
+    match parent.map(|parent| (parent, role(object))) {
+        Some((parent, Some(role))) => Ownership::Child(parent, role),
+        _ if is_spare(object) => Ownership::Spare,
+        _ => Ownership::Foreign,
     }
 }
 
+/// Unlike `Object::label`, this may ask for a label that trimming drops: what was foreign stays foreign without it.
+fn label_of<'a>(object: &'a Object, name: &str) -> Option<&'a str> {
+    object.meta.labels.get(name).map(String::as_str)
+}
+
 fn labelled_parent(object: &Object) -> Option<Key> {
-    if object.label(label::APP_NAME) == Some("recorder")
-        && object.label(label::APP_MANAGER) == Some("tailscale-operator")
+    let label = |name| label_of(object, name);
+    if label(label::APP_MANAGER) == Some(APP_MANAGER)
+        && let Some(app) = label(label::APP_NAME)
+        && let Some((kind, _)) =
+            Kind::parents().find(|(_, it)| matches!(it.labels, LabelScheme::App(ours) if ours == app))
     {
-        return parent_key(Kind::Recorder, None, object.label(label::APP_INSTANCE));
+        return parent_key(kind, None, label(label::APP_INSTANCE));
     }
-    if object.label(label::MANAGED) != Some("true") {
+    if label(label::MANAGED) != Some("true") {
         return None;
     }
-    if object.label(label::METRICS_TARGET).is_some() {
-        let kind = match object.label(label::METRICS_TYPE)? {
-            "ingress_service" => Kind::Service,
-            "ingress_resource" => Kind::Ingress,
-            "connector" => Kind::Connector,
-            "proxygroup" => Kind::ProxyGroup,
-            _ => return None,
-        };
-        return parent_key(kind, object.label(label::METRICS_NAMESPACE), object.label(label::METRICS_PARENT));
+    if label(label::METRICS_TARGET).is_some() {
+        let metrics_type = label(label::METRICS_TYPE)?;
+        let (kind, _) = Kind::parents().find(|(_, it)| it.metrics_type == Some(metrics_type))?;
+        return parent_key(kind, label(label::METRICS_NAMESPACE), label(label::METRICS_PARENT));
     }
-    let (_, kind) = PARENT_TYPES.iter().find(|(name, _)| Some(*name) == object.label(label::PARENT_TYPE))?;
-    parent_key(*kind, object.label(label::PARENT_NAMESPACE), object.label(label::PARENT))
+    let parent_type = label(label::PARENT_TYPE)?;
+    let (kind, _) =
+        Kind::parents().find(|(_, it)| matches!(it.labels, LabelScheme::Tailscale(ours, _) if ours == parent_type))?;
+    parent_key(kind, label(label::PARENT_NAMESPACE), label(label::PARENT))
 }
 
 fn parent_key(kind: Kind, namespace: Option<&str>, name: Option<&str>) -> Option<Key> {
@@ -146,7 +139,7 @@ fn role(object: &Object) -> Option<Role> {
     match object.key.kind {
         Kind::Pod => names::ordinal(name).map(Role::Pod),
         Kind::Secret if object.label(label::SECRET_TYPE) == Some("certs") => Some(Role::Certificate),
-        Kind::Secret => match (name.strip_suffix("-config"), object.label(label::APP_INSTANCE)) {
+        Kind::Secret => match (name.strip_suffix("-config"), label_of(object, label::APP_INSTANCE)) {
             (Some(replica), _) => names::ordinal(replica).map(Role::Config),
             (None, Some(recorder)) if name.starts_with(&format!("{recorder}-auth-")) => {
                 names::ordinal(name).map(Role::Config)
@@ -165,7 +158,10 @@ fn is_spare(object: &Object) -> bool {
             object.label(label::MANAGED) == Some("true") && object.label(label::DOMAIN).is_some()
         }
         Kind::AdmissionPolicy => official_policy && object.body_text().contains(annotation::PROXY_GROUP),
-        Kind::AdmissionBinding => official_policy && object.body().text("spec.policyName") == object.name(),
+        Kind::AdmissionBinding => {
+            let spec = object.spec::<ValidatingAdmissionPolicyBindingSpec>();
+            official_policy && spec.is_ok_and(|spec| spec.policy_name.as_deref() == Some(object.name()))
+        }
         _ => false,
     }
 }

@@ -1,21 +1,15 @@
 //! The things that live on a tailnet.
 
-use crate::json::Json;
+use crate::json::{lenient, to_value};
 use jiff::Timestamp;
-use serde::{Deserialize, Deserializer, Serialize};
-use serde_json::{Value, json};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
 const OWNERS: &str = "tailscale.com/owner-references";
 
 /// The API sends null for some empty values, and an empty string for some times.
-fn lenient<'de, D: Deserializer<'de>, T: serde::de::DeserializeOwned + Default>(
-    deserializer: D,
-) -> Result<T, D::Error> {
-    Ok(T::deserialize(Value::deserialize(deserializer)?).unwrap_or_default())
-}
-
 #[derive(Clone, Debug, Default, PartialEq, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Device {
@@ -96,51 +90,59 @@ pub struct TailscaleService {
     pub other: BTreeMap<String, Value>,
 }
 
-/// The clusters that own a Tailscale Service. Others' entries are kept whole.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Owners(pub Vec<Value>);
+/// A cluster that owns a Tailscale Service. Fields that other writers add are kept.
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Owner {
+    #[serde(rename = "operatorID", skip_serializing_if = "String::is_empty")]
+    pub id: String,
+    /// Present if no other cluster or resource may share the Service.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resource: Option<OwningResource>,
+    #[serde(flatten)]
+    pub other: BTreeMap<String, Value>,
+}
 
-impl Owners {
-    pub fn ids(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|owner| owner.text("operatorID"))
-    }
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct OwningResource {
+    pub kind: String,
+    pub name: String,
+    pub uid: String,
+}
 
-    pub fn include(&self, id: &str) -> bool {
-        self.ids().any(|owner| owner == id)
-    }
+#[derive(Deserialize, Serialize)]
+struct OwnerAnnotation {
+    #[serde(rename = "ownerRefs")]
+    owners: Option<Vec<Owner>>,
 }
 
 impl TailscaleService {
     /// `None` if the annotation is unreadable.
-    pub fn owners(&self) -> Option<Owners> {
-        let Some(text) = self.annotations.get(OWNERS).filter(|text| !text.is_empty()) else {
-            return Some(Owners::default());
-        };
-        match serde_json::from_str::<Value>(text).ok()?.as_object()?.get("ownerRefs") {
-            None | Some(Value::Null) => Some(Owners::default()),
-            Some(Value::Array(owners)) if owners.iter().all(Value::is_object) => Some(Owners(owners.clone())),
-            Some(_) => None,
-        }
+    pub fn owners(&self) -> Option<Vec<Owner>> {
+        let Some(text) = self.annotations.get(OWNERS).filter(|text| !text.is_empty()) else { return Some(Vec::new()) };
+        Some(serde_json::from_str::<OwnerAnnotation>(text).ok()?.owners.unwrap_or_default())
     }
 
     pub fn is_owned_by(&self, id: &str) -> bool {
-        self.owners().is_some_and(|owners| owners.include(id))
+        self.owners().is_some_and(|owners| owners.iter().any(|owner| owner.id == id))
     }
 
-    pub fn set_owners(&mut self, owners: Owners) {
+    pub fn set_owners(&mut self, owners: Vec<Owner>) {
         if self.owners().as_ref() != Some(&owners) {
-            self.annotations.insert(OWNERS.to_owned(), json!({"ownerRefs": owners.0}).to_string());
+            self.annotations.insert(OWNERS.to_owned(), to_value(&OwnerAnnotation { owners: Some(owners) }).to_string());
         }
     }
 
     /// What is left once `id` lets go: nothing, if it was the last owner.
     pub fn released_by(&self, id: &str) -> Option<TailscaleService> {
         let mut owners = self.owners()?;
-        owners.0.retain(|owner| owner["operatorID"] != id);
+        owners.retain(|owner| owner.id != id);
+        if owners.is_empty() {
+            return None;
+        }
         let mut rest = self.clone();
-        (!owners.0.is_empty()).then(|| {
-            rest.set_owners(owners);
-            rest
-        })
+        rest.set_owners(owners);
+        Some(rest)
     }
 }

@@ -1,15 +1,18 @@
 //! One planning pass's window on the `World`. It notes what was asked for and not known.
 
-use super::*;
+use super::{Answer, Device, Gap, KeyState, Listing, Need, ServiceId, Source, TailscaleService, Tick, World};
+use crate::api::{Object, names};
+use jiff::Timestamp;
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Deref;
 use std::rc::Rc;
-use std::sync::LazyLock;
+use std::sync::{Arc, LazyLock};
 
 static NOT_YET: LazyLock<Gap> = LazyLock::new(|| Gap::unchecked("not read yet"));
 
-pub enum DeviceStanding<'w> {
+/// Whether a device is on its tailnet.
+pub enum Presence<'w> {
     Present(&'w Device),
     Gone,
     Unknown,
@@ -97,17 +100,17 @@ impl<'w> View<'w> {
     }
 
     /// `Gone` only if that was learnt after `named`, when the ID was last seen in the cluster.
-    pub fn device(&self, tailnet: &str, id: &str, named: Tick) -> DeviceStanding<'w> {
+    pub fn device(&self, tailnet: &str, id: &str, named: Tick) -> Presence<'w> {
         let listed = self.devices(tailnet, 0);
         let written =
             self.world.facts.devices.get(id).filter(|(_, tick)| listed.is_none_or(|(_, asked)| asked < *tick));
         match (written, listed.and_then(|(devices, _)| devices.get(id))) {
-            (Some((Some(device), _)), _) | (None, Some(device)) => DeviceStanding::Present(device),
-            (Some((None, deleted)), _) if *deleted >= named => DeviceStanding::Gone,
+            (Some((Some(device), _)), _) | (None, Some(device)) => Presence::Present(device),
+            (Some((None, deleted)), _) if *deleted >= named => Presence::Gone,
             _ => match self.devices(tailnet, named).map(|(devices, _)| devices.get(id)) {
-                Some(Some(device)) if written.is_none() => DeviceStanding::Present(device),
-                Some(_) => DeviceStanding::Gone,
-                None => DeviceStanding::Unknown,
+                Some(Some(device)) if written.is_none() => Presence::Present(device),
+                Some(_) => Presence::Gone,
+                None => Presence::Unknown,
             },
         }
     }
@@ -122,7 +125,7 @@ impl<'w> View<'w> {
         };
         let by_name = self.devices_by_name.borrow_mut().entry(tailnet.to_owned()).or_insert_with(index).clone();
         match self.device(tailnet, &by_name.get(label.to_lowercase().as_str())?.node_id, 0) {
-            DeviceStanding::Present(device) => Some(device),
+            Presence::Present(device) => Some(device),
             _ => None,
         }
     }

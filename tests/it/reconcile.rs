@@ -41,6 +41,24 @@ fn a_service_is_planned_exposed_repaired_and_torn_down() {
 }
 
 #[test]
+fn a_name_that_spells_part_of_an_api_path_is_like_any_other() {
+    let lab = Lab::new();
+    lab.kubectl("create namespace pods");
+    let mut service = exposed("secrets");
+    service["metadata"]["namespace"] = "pods".into();
+    lab.apply(service);
+    let (version, spec) = ("tailscale.com/v1alpha1", json!({"exitNode": true}));
+    lab.apply(json!({"apiVersion": version, "kind": "Connector", "metadata": {"name": "pods"}, "spec": spec}));
+    lab.ok("reconcile --wait");
+    assert_eq!(lab.devices(), ["pods-connector", "secrets"]);
+
+    // A strategic merge patch would add to the finalizers, and never remove one.
+    lab.kubectl("delete --wait=false -n pods service/secrets connector/pods");
+    lab.ok("reconcile");
+    assert_eq!(lab.kubectl("get -n pods services,connectors -o name"), "");
+}
+
+#[test]
 fn each_kind_of_credential_works_and_none_means_no_write() {
     let lab = Lab::new();
     let with = |arguments: &str, variables: &[(&str, &str)]| {

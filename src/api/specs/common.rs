@@ -1,10 +1,9 @@
 //! Fields that several kinds share.
 
-use crate::api::crd::{each_schema, schema_of};
+use crate::api::schema::{each_schema, schema_of};
 use k8s_openapi::api::core::v1 as core;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::Condition;
 use schemars::{JsonSchema, Schema, SchemaGenerator};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -16,7 +15,7 @@ pub const HOSTNAME_PREFIX: &str = "^[a-z0-9][a-z0-9-]{0,61}$";
 pub const TAG: &str = "^tag:[a-zA-Z][a-zA-Z0-9-]*$";
 
 /// A field of Kubernetes type `T` that goes into a Pod unread, so that newer subfields survive.
-#[derive(Deserialize, Serialize)]
+#[derive(Deserialize)]
 #[serde(transparent, bound = "")]
 pub struct Native<T> {
     pub value: Value,
@@ -59,19 +58,21 @@ macro_rules! api_struct {
     ($($(#[$attribute:meta])* pub struct $name:ident $fields:tt)*) => {$(
         #[derive(Default, serde::Deserialize, schemars::JsonSchema)]
         #[serde(default, rename_all = "camelCase")]
-        #[allow(dead_code, reason = "status types only give the CRDs their schema")]
         #[schemars(transform = crate::api::specs::no_defaults)]
         $(#[$attribute])*
         pub struct $name $fields
     )*};
 }
-pub(super) use api_struct;
+pub(crate) use api_struct;
 
 api_struct! {
-    pub struct Conditions {
-        /// How tsk8s last found this resource.
-        #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["type"]))]
-        pub conditions: Native<Vec<Condition>>,
+    // The status of a kind that has conditions alone.
+    pub struct NoStatus {}
+
+    // Fields that have one meaning in every kind that has them.
+    pub struct CommonSpec {
+        pub tags: Vec<String>,
+        pub tailnet: String,
     }
 
     #[schemars(extend("required" = ["name"]))]
@@ -90,9 +91,19 @@ pub type Resources = Native<core::ResourceRequirements>;
 pub type PodSecurity = Native<core::PodSecurityContext>;
 pub type ContainerSecurity = Native<core::SecurityContext>;
 
-#[derive(Clone, Copy, Deserialize, Serialize, JsonSchema)]
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
 pub enum PullPolicy {
     Always,
     Never,
     IfNotPresent,
+}
+
+impl PullPolicy {
+    pub fn word(self) -> &'static str {
+        match self {
+            PullPolicy::Always => "Always",
+            PullPolicy::Never => "Never",
+            PullPolicy::IfNotPresent => "IfNotPresent",
+        }
+    }
 }

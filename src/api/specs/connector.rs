@@ -57,19 +57,25 @@ api_struct! {
         pub routes: Vec<String>,
     }
 
+    #[derive(serde::Serialize)]
     pub struct ConnectorStatus {
         #[serde(flatten)]
-        pub conditions: Conditions,
-        pub subnet_routes: String,
-        pub is_exit_node: bool,
-        pub is_app_connector: bool,
+        pub roles: ConnectorRoles,
         #[serde(flatten)]
         pub first_device: ConnectorDevice,
         pub devices: Vec<ConnectorDevice>,
     }
 
+    #[derive(serde::Serialize)]
+    pub struct ConnectorRoles {
+        pub subnet_routes: String,
+        pub is_exit_node: bool,
+        pub is_app_connector: bool,
+    }
+
+    #[derive(Clone, serde::Serialize)]
     pub struct ConnectorDevice {
-        pub hostname: String,
+        pub hostname: Option<String>,
         #[serde(rename = "tailnetIPs")]
         pub tailnet_ips: Vec<String>,
     }

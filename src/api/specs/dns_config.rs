@@ -35,12 +35,12 @@ api_struct! {
         pub image_pull_secrets: PullSecrets,
     }
 
+    #[derive(serde::Serialize)]
     pub struct DnsConfigStatus {
-        #[serde(flatten)]
-        pub conditions: Conditions,
         pub nameserver: NameserverStatus,
     }
 
+    #[derive(serde::Serialize)]
     pub struct NameserverStatus {
         /// The address to which the cluster's DNS should forward ts.net.
         pub ip: String,

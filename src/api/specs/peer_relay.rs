@@ -59,14 +59,14 @@ api_struct! {
         pub subnet_id: String,
     }
 
+    #[derive(serde::Serialize)]
     pub struct PeerRelayStatus {
-        #[serde(flatten)]
-        pub conditions: Conditions,
         #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["replica", "address"]))]
         pub endpoints: Vec<RelayEndpoint>,
     }
 
     #[schemars(extend("required" = ["address", "port", "replica"]))]
+    #[derive(serde::Serialize)]
     pub struct RelayEndpoint {
         pub replica: i32,
         pub address: String,

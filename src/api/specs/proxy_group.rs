@@ -1,4 +1,5 @@
 use super::common::*;
+use crate::api::description::Direction;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -55,17 +56,17 @@ api_struct! {
         pub hostname: String,
     }
 
+    #[derive(serde::Serialize)]
     pub struct ProxyGroupStatus {
-        #[serde(flatten)]
-        pub conditions: Conditions,
         /// The replicas that are running.
         #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["hostname"]))]
         pub devices: Vec<GroupDevice>,
         /// Where a kube-apiserver group is reached.
-        pub url: String,
+        pub url: Option<String>,
     }
 
     #[schemars(extend("required" = ["hostname"]))]
+    #[derive(serde::Serialize)]
     pub struct GroupDevice {
         pub hostname: String,
         #[serde(rename = "tailnetIPs")]
@@ -79,6 +80,17 @@ api_struct! {
         pub ingress: Vec<String>,
         /// Groups allowed for egress Services. Empty allows none.
         pub egress: Vec<String>,
+    }
+}
+
+impl GroupType {
+    /// `None` for a group that nothing can join.
+    pub fn direction(self) -> Option<Direction> {
+        match self {
+            GroupType::Egress => Some(Direction::Egress),
+            GroupType::Ingress => Some(Direction::Ingress),
+            GroupType::ApiServer => None,
+        }
     }
 }
 

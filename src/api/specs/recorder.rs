@@ -80,18 +80,18 @@ api_struct! {
         pub name: String,
     }
 
+    #[derive(serde::Serialize)]
     pub struct RecorderStatus {
-        #[serde(flatten)]
-        pub conditions: Conditions,
         #[schemars(extend("x-kubernetes-list-type" = "map", "x-kubernetes-list-map-keys" = ["hostname"]))]
         pub devices: Vec<RecorderDevice>,
     }
 
     #[schemars(extend("required" = ["hostname"]))]
+    #[derive(Clone, serde::Serialize)]
     pub struct RecorderDevice {
         pub hostname: String,
         #[serde(rename = "tailnetIPs")]
         pub tailnet_ips: Vec<String>,
-        pub url: String,
+        pub url: Option<String>,
     }
 }

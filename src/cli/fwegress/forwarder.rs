@@ -1,14 +1,15 @@
 //! Keeps the kernel and the Pod's condition in step with the backends.
 
-use super::{Args, describe, given, report_unreachable};
+use super::args::{Args, given};
+use super::report::{describe, report_unreachable};
 use crate::api::{Key, Kind, Object, validate};
-use crate::cli::Outcome;
 use crate::cluster::{Cluster, Event};
 use crate::fwegress::readiness::Readiness;
-use crate::fwegress::{self, Firewall, Pod, Selection};
+use crate::fwegress::{self, BackendError, Firewall, Pod, Selection};
 use crate::shutdown::Shutdown;
 use crate::text::printable;
 use crate::world::Source;
+use anyhow::{Result, anyhow, bail};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
@@ -25,26 +26,23 @@ pub struct Forwarder {
 }
 
 impl Forwarder {
-    pub async fn new(args: Args) -> Result<Forwarder, String> {
+    pub async fn new(args: Args) -> Result<Forwarder> {
         let pod = Pod {
             addresses: args.pod_ips()?,
             uid: given(&args.pod_uid).unwrap_or_default().to_owned(),
             takes_shared_endpoints: args.shared_endpoints,
         };
         if pod.addresses.is_empty() {
-            return Err("POD_IP is not set; give it the Pod's status.podIPs, or pass --pod-ip".into());
+            bail!("POD_IP is not set; give it the Pod's status.podIPs, or pass --pod-ip");
         }
         let cluster = match given(&args.service) {
             _ if !args.backend.is_empty() => None,
-            None => return Err("TS_EGRESS_SVC is not set; set it, or pass --service or --backend".into()),
+            None => bail!("TS_EGRESS_SVC is not set; set it, or pass --service or --backend"),
             Some(service) if !validate::is_label_value(service) => {
-                return Err(format!("TS_EGRESS_SVC is {service:?}, which cannot be a label's value"));
+                bail!("TS_EGRESS_SVC is {service:?}, which cannot be a label's value");
             }
             Some(_) if pod.uid.is_empty() && !args.shared_endpoints => {
-                return Err(
-                    "POD_UID is not set; give it the Pod's metadata.uid, or pass --pod-uid or --shared-endpoints"
-                        .into(),
-                );
+                bail!("POD_UID is not set; give it the Pod's metadata.uid, or pass --pod-uid or --shared-endpoints");
             }
             Some(service) => {
                 let source = Source {
@@ -58,19 +56,16 @@ impl Forwarder {
         Ok(Forwarder { args, pod, cluster, firewall: None, wanted: None, flows_are_swept: false, reported: None })
     }
 
-    pub async fn read(&self) -> Result<Selection, String> {
+    pub async fn read(&self) -> Result<Selection, BackendError> {
         let Some((cluster, source)) = &self.cluster else {
             return Selection::of(&self.pod.addresses, self.args.backend.iter().copied());
         };
-        let list = cluster
-            .list(source, |slice| slice)
-            .await
-            .map_err(|fault| format!("cannot list the EndpointSlices, so the rules stay as they are: {fault}"))?;
+        let list = cluster.list(source, |slice| slice).await.map_err(BackendError::List)?;
         fwegress::from_slices(&self.pod, list.iter().flat_map(|list| &list.objects))
     }
 
     /// Programs the kernel and reports readiness. Returns a description of the change, if there was one.
-    pub async fn converge(&mut self, selection: Result<Selection, String>) -> Result<Option<String>, String> {
+    pub async fn converge(&mut self, selection: Result<Selection, BackendError>) -> Result<Option<String>> {
         let unread = selection.map(|selection| {
             if self.wanted.as_ref() != Some(&selection) {
                 report_unreachable(&selection);
@@ -81,19 +76,21 @@ impl Forwarder {
         let readiness = match (&programmed, &unread) {
             (Ok((_, true)), _) => Readiness::ready(),
             (Err(_), _) if self.has_working_rules() => Readiness::ready(),
-            (Err(why), _) => Readiness::not("FirewallFailed", why),
-            (_, Err(why)) => Readiness::not("BackendsUnknown", why),
+            (Err(why), _) => Readiness::not("FirewallFailed", &format!("{why:#}")),
+            (_, Err(why)) => Readiness::not("BackendsUnknown", &why.to_string()),
             _ => Readiness::not("NoBackends", "no ready endpoint of the Pod's address family is meant for this Pod"),
         };
         let mut reported = Ok(());
-        if let Some(((cluster, _), name)) =
-            self.cluster.as_ref().zip(given(&self.args.pod_name)).filter(|_| self.reported.as_ref() != Some(&readiness))
+        if let (Some((cluster, _)), Some(name)) = (&self.cluster, given(&self.args.pod_name))
+            && self.reported.as_ref() != Some(&readiness)
         {
             reported = readiness.report(cluster, &Kind::Pod.key(&self.args.namespace, name)).await;
             self.reported = reported.is_ok().then_some(readiness);
         }
         let (change, _) = programmed?;
-        unread.and(reported).map(|()| change)
+        unread?;
+        reported?;
+        Ok(change)
     }
 
     fn has_working_rules(&self) -> bool {
@@ -106,7 +103,7 @@ impl Forwarder {
     }
 
     /// Also returns whether the kernel now forwards to any backend.
-    fn program(&mut self) -> Result<(Option<String>, bool), String> {
+    fn program(&mut self) -> Result<(Option<String>, bool)> {
         let firewall = match &mut self.firewall {
             Some(firewall) => firewall,
             none => none.insert(self.args.firewall()?),
@@ -117,9 +114,9 @@ impl Forwarder {
             self.flows_are_swept = true;
             let removed: BTreeSet<_> = held.backends.difference(&backends).copied().collect();
             match fwegress::drop_stale_flows(&self.pod.addresses, &wanted.routes, &removed) {
-                Err(why) if removed.is_empty() => tracing::warn!("{}", printable(&why)),
+                Err(why) if removed.is_empty() => tracing::warn!("{}", printable(&why.to_string())),
                 swept => swept.map_err(|why| {
-                    format!("the rules are in place, but UDP flows to removed backends are not dropped: {why}")
+                    anyhow!("the rules are in place, but UDP flows to removed backends are not dropped: {why}")
                 })?,
             }
         }
@@ -127,7 +124,7 @@ impl Forwarder {
     }
 
     /// The rules outlive the process, so that a restart drops no traffic.
-    pub async fn watch(mut self, check_every: Duration) -> Outcome {
+    pub async fn watch(mut self, check_every: Duration) -> Result<u8> {
         let shutdown = Shutdown::on_signals();
         let (sender, mut events) = tokio::sync::mpsc::unbounded_channel();
         let _watcher = self
@@ -150,11 +147,13 @@ impl Forwarder {
                 Err(why) if self.firewall.as_ref().is_none_or(|firewall| firewall.compare(&[]).is_err()) => {
                     return Err(why);
                 }
-                Err(why) if why != told => {
-                    tracing::error!("{}", printable(&why));
-                    told = why;
+                Err(why) => {
+                    let line = format!("{why:#}");
+                    if line != told {
+                        tracing::error!("{}", printable(&line));
+                        told = line;
+                    }
                 }
-                Err(_) => {}
             }
             let Ok(first) = shutdown.unless(tokio::time::timeout(check_every, events.recv())).await else {
                 return Ok(0);

@@ -91,6 +91,35 @@ fn a_connector() {
     }]);
 }
 
+/// The kind is a row in `api/kind.rs`, a module and a line in `reconcilers/registry.rs`, and nothing else.
+#[test]
+fn a_kind_that_only_the_tests_have() {
+    let add = |lab: &Lab| {
+        lab.add(custom("ProxyClass", "watched", json!({"metrics": {"enable": true}})));
+        let spec = json!({"replicas": 2, "proxyClass": "watched"});
+        lab.add(json!({"kind": "Beacon", "metadata": {"name": "light", "namespace": "shop"}, "spec": spec}));
+    };
+    let shrink = |lab: &Lab| {
+        assert_eq!(lab.devices(), ["light-0", "light-1"]);
+        assert_eq!(lab.get("Beacon/shop/light").text("status.names.1"), "light-1.example-net.ts.net");
+        lab.edit("Beacon/shop/light", json!({"spec": {"replicas": 1, "tags": ["tag:new"]}}));
+    };
+    survives_any_kill(&[&add, &shrink, &|lab| lab.delete("Beacon/shop/light")]);
+}
+
+#[test]
+fn what_the_official_operator_left_of_a_certificate() {
+    let add = |lab: &Lab| {
+        lab.add(custom("ProxyGroup", "in", json!({"type": "ingress", "replicas": 1})));
+        lab.add(ingress("site", "site", on("in")));
+    };
+    let delete_unadopted = |lab: &Lab| {
+        lab.forget_tsk8s();
+        lab.delete("Ingress/shop/site");
+    };
+    survives_any_kill(&[&add, &delete_unadopted]);
+}
+
 #[test]
 fn a_recorder() {
     lifecycle(

@@ -55,7 +55,7 @@ fn without_secrets_nothing_is_inferred_from_their_absence() {
         let certain: Vec<_> = plan
             .changes()
             .filter(|change| !change.is_unchecked || change.new_key.is_some())
-            .map(|change| change.target())
+            .map(|change| change.target().to_string())
             .collect();
         assert_eq!(certain, [""; 0]);
     }
@@ -140,4 +140,19 @@ fn users_text_stays_text_and_markdown_keeps_to_its_cap() {
             && !["<img", "@all", "[a]"].iter().any(|it| outside_fences.contains(it))
     );
     assert_eq!(outside_fences.matches("<details>").count(), outside_fences.matches("</details>").count());
+}
+
+#[test]
+fn a_value_of_the_wrong_type_costs_no_more_than_its_field() {
+    let mut world = block_on(Lab::new().observe());
+    let text = "apiVersion: v1\nkind: Service\nmetadata: {name: theirs}\nspec: {type: LoadBalancer, ports: [{port: '${PORT}'}]}\n---\n\
+                apiVersion: v1\nkind: Service\nmetadata: {name: ours}\n\
+                spec: {type: LoadBalancer, loadBalancerClass: tailscale, selector: 5, ports: [{port: 80}]}\n";
+    let mistakes = input::lay(&mut world, &Manifests::from_text(text, &NAMESPACES), &Default::default());
+    assert_eq!(
+        Vec::from_iter(mistakes.iter().map(|it| it.summary())),
+        ["Service/shop/ours: spec.selector: must be a map"]
+    );
+    let plan = block_on(preview(&mut world, &Options::default(), None::<&Memory>));
+    assert_eq!((plan.errors(false), plan.resources[&key("Service/shop/ours")].changes.len()), (vec![], 5));
 }

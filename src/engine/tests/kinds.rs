@@ -227,3 +227,20 @@ fn a_health_probe_passes_only_when_this_pod_answers() {
     assert!(block_on(crate::engine::live::reaches(&url, "10.0.0.2", 3)));
     assert!(!block_on(crate::engine::live::reaches(&url, "10.0.0.3", 3)));
 }
+
+#[test]
+fn the_core_names_no_parent_kind_but_tailnet_and_service() {
+    let others = Kind::parents().map(|(kind, _)| kind).filter(|kind| !matches!(kind, Kind::Tailnet | Kind::Service));
+    let names =
+        regex::Regex::new(&format!(r"Kind::({})\b", Vec::from_iter(others.map(|kind| format!("{kind:?}"))).join("|")))
+            .unwrap();
+    for folder in ["plan", "world", "engine", "cluster"] {
+        let files = walkdir::WalkDir::new(format!("{}/src/{folder}", env!("CARGO_MANIFEST_DIR"))).into_iter();
+        for file in files.filter_entry(|entry| entry.file_name() != "tests").flatten().filter(|it| it.path().is_file())
+        {
+            let text = std::fs::read_to_string(file.path()).unwrap();
+            let code = text.split("mod tests {").next().unwrap();
+            assert!(!names.is_match(code), "{file:?}: use the kind's description, or a method of its reconciler");
+        }
+    }
+}

@@ -2,12 +2,12 @@
 
 use super::fakes::proxy;
 use super::fakes::tailnet::{Tailnet, number};
-use crate::api::{Key, Kind, Object};
+use crate::api::{Key, Kind, Object, Part};
 use crate::cluster::List;
 use crate::engine::Remote;
 use crate::fault::Fault;
 use crate::json::{Json, apply_patch, drop_nulls};
-use crate::shutdown::Shutdown;
+use crate::shutdown::{Interruption, Shutdown};
 use crate::tailscale::Transport;
 use crate::world::{Gap, Ownership, Source, World, classify, trim};
 use serde_json::{Value, json};
@@ -222,7 +222,7 @@ impl Memory {
 
     async fn burn_fuse(&self) {
         if self.fuse.replace(self.fuse.get().and_then(|left| left.checked_sub(1))) == Some(0) {
-            self.killed.borrow().request("killed".into());
+            self.killed.borrow().request(Interruption::Signal("SIGKILL"));
         }
         if self.killed.borrow().reason().is_some() {
             std::future::pending().await
@@ -310,15 +310,15 @@ impl Remote for Memory {
         .await
     }
 
-    async fn patch(&self, key: &Key, subresource: &str, patch: &Value) -> Result<Object, Fault> {
+    async fn patch(&self, key: &Key, part: Part, patch: &Value) -> Result<Object, Fault> {
         assert!(patch.at("metadata.resourceVersion").is_string(), "an unguarded patch of {key}");
-        assert_eq!(patch.get("status").is_some(), subresource == "/status", "{key}");
+        assert_eq!(patch.get("status").is_some(), part == Part::Status, "{key}");
         let effect = || {
             let mut object = self.guarded(key, &patch["metadata"])?;
             apply_patch(&mut object, patch);
             Ok(self.store(key, object))
         };
-        self.write(format!("update {key}{subresource}"), effect).await
+        self.write(format!("update {key}{}", part.suffix()), effect).await
     }
 
     async fn delete(&self, key: &Key, preconditions: Value) -> Result<Option<Object>, Fault> {

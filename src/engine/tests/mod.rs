@@ -201,7 +201,8 @@ impl Lab {
 
     fn condition(&self, name: &str, condition: &str) -> (String, String) {
         let object = self.get(name);
-        let condition = crate::proxy::parts::condition(&object, condition);
+        let condition =
+            object.items("status.conditions").iter().find(|it| it["type"] == condition).unwrap_or(&Value::Null);
         (condition.text("status").to_owned(), condition.text("reason").to_owned())
     }
 

@@ -1,7 +1,7 @@
 //! The engine's rules, shown on Services.
 
 use super::*;
-use crate::plan::Action;
+use crate::plan::{Action, Mark};
 
 const WEB: &str = "Service/shop/web";
 
@@ -63,14 +63,14 @@ fn what_a_webhook_adds_is_no_change_and_survives_an_unrelated_one() {
         Lab::with([custom("ProxyClass", "c", json!({})), exposed("web", json!({"tailscale.com/proxy-class": "c"}))]);
     let workload = lab.only(Kind::StatefulSet);
     let mut template = lab.get(&workload)["spec"]["template"].take();
-    template["spec"]["containers"][0].push("env", json!({"name": "INJECTED", "value": "1"}));
-    template.push("spec.containers", json!({"name": "sidecar", "image": "x"}));
+    template["spec"]["containers"][0]["env"].as_array_mut().unwrap().push(json!({"name": "INJECTED", "value": "1"}));
+    template["spec"]["containers"].as_array_mut().unwrap().push(json!({"name": "sidecar", "image": "x"}));
     template["metadata"]["annotations"]["kubectl.kubernetes.io/restartedAt"] = "now".into();
     lab.edit(&workload, json!({"spec": {"template": template}}));
     assert_eq!(steps(&lab.plan()), [""; 0]);
 
     lab.edit("ProxyClass/c", json!({"spec": {"statefulSet": {"labels": {"team": "net"}}}}));
-    assert!(!lab.plan().changes().any(|change| change.restarts_pods()));
+    assert!(!lab.plan().changes().any(|change| change.marks().contains(&Mark::RestartsPods)));
     lab.settle();
     lab.edit("ProxyClass/c", json!({"spec": {"statefulSet": null}}));
     lab.settle();
@@ -85,8 +85,11 @@ fn adoption_adds_our_annotation_and_nothing_else() {
     lab.settle();
     lab.forget_tsk8s();
     let plan = lab.plan();
-    let others: Vec<_> =
-        plan.changes().filter(|change| change.action() != Action::Adopt).map(|change| change.target()).collect();
+    let others: Vec<_> = plan
+        .changes()
+        .filter(|change| change.action() != Action::Adopt)
+        .map(|change| change.target().to_string())
+        .collect();
     assert_eq!(others, ["ConfigMap/tailscale/tsk8s-state"]);
     assert!(
         plan.changes().filter(|change| change.is_adoption).all(|change| crate::plan::diff::fields(change).is_empty())
@@ -216,7 +219,7 @@ fn settings_lie_in_layers_and_the_plan_says_which_differ() {
 
     lab.set("AUTH_PROXY", "true");
     lab.set("APISERVER_PROXY", "noauth");
-    assert_says(&block_on(observe::settings(&lab.memory, &lab.overrides)).err().unwrap(), "both set");
+    assert_says(&block_on(observe::settings(&lab.memory, &lab.overrides)).err().unwrap().to_string(), "both set");
 }
 
 #[test]

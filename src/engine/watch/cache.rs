@@ -2,7 +2,8 @@
 
 use crate::api::{Key, Kind};
 use crate::cluster::{Cluster, Event, Watcher};
-use crate::engine::observe::{self, Versions};
+use crate::engine::learn;
+use crate::engine::observe::Versions;
 use crate::world::{Source, World, trim};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
@@ -15,7 +16,7 @@ pub struct Cache {
     receiver: UnboundedReceiver<Event>,
     /// The UIDs of objects that we deleted, until the watch says so too.
     tombstones: HashMap<Key, String>,
-    /// Services and Ingresses that have come to ask for something, and have nothing yet.
+    /// Resources that have come to ask for something, and have nothing yet.
     pub newcomers: BTreeSet<Key>,
 }
 
@@ -103,7 +104,7 @@ impl Cache {
                     listed.filter(|it| is_buried(it)).map(|it| (it.key.clone(), it.meta.uid.clone())).collect();
                 list.iter_mut().for_each(|list| list.objects.retain(|object| !still_listed.contains_key(&object.key)));
                 self.tombstones.retain(|key, _| key.kind != source.kind || still_listed.contains_key(key));
-                observe::store(world, source, Ok(list), false);
+                learn::store_list(world, source, Ok(list), false);
                 true
             }
         }

@@ -4,14 +4,17 @@ mod cache;
 mod schedule;
 
 use super::events::Reporter;
-use super::{Live, Remote, Writer, observe};
-use crate::api::{Key, Kind};
+use super::observe::{self, ObserveError};
+use super::{Live, Remote, Writer, update_metrics};
+use crate::api::names::label;
+use crate::api::{Key, Kind, official};
 use crate::cluster::lease::{Attempt, Contender, Lease};
+use crate::fault::Fault;
 use crate::plan::{Options, Plan};
 use crate::settings::Overrides;
-use crate::shutdown::Shutdown;
+use crate::shutdown::{Interruption, Shutdown};
 use crate::text::printable;
-use crate::world::{Source, World, official_operator};
+use crate::world::{Source, World};
 use cache::Cache;
 use schedule::Schedule;
 use std::collections::BTreeSet;
@@ -23,6 +26,36 @@ const DEBOUNCE: Duration = Duration::from_millis(15);
 /// With more, a pass of their own saves little.
 const MOST_NEWCOMERS: usize = 50;
 const LOOK_AGAIN: Duration = Duration::from_secs(2);
+
+/// Why this process does not lead.
+#[derive(Debug, thiserror::Error)]
+enum Reason {
+    #[error("ConfigMap tsk8s has the annotation tsk8s/paused")]
+    Paused,
+    #[error(transparent)]
+    OfficialOperator(official::Running),
+    #[error("the Lease is held by {0}")]
+    LeaseHeld(String),
+    #[error(transparent)]
+    Unreadable(#[from] ObserveError),
+    #[error("cannot {0}: {1}")]
+    Request(&'static str, Fault),
+    #[error(transparent)]
+    Interrupted(#[from] Interruption),
+}
+
+impl Reason {
+    /// Whether the process is fit to take over, as soon as the reason goes.
+    fn is_healthy(&self) -> bool {
+        matches!(self, Reason::Paused | Reason::OfficialOperator(_) | Reason::LeaseHeld(_))
+    }
+}
+
+/// A `World` with only the settings, and when it was found that nothing but the Lease stands in the way.
+struct Clearance {
+    world: World,
+    given: Instant,
+}
 
 pub struct Operator<'a> {
     pub live: &'a Live,
@@ -54,7 +87,7 @@ impl Operator<'_> {
                 Err(why) = self.lead(&mut world, &term) => why,
                 why = end_term => why,
             };
-            tracing::info!("no longer leading: {}", printable(&ended));
+            tracing::info!("no longer leading: {}", printable(&ended.to_string()));
             removals = std::mem::take(&mut world.removals);
             lease.release().await;
             let _ = self.shutdown.unless(tokio::time::sleep(LOOK_AGAIN)).await;
@@ -62,63 +95,62 @@ impl Operator<'_> {
     }
 
     async fn stand_by(&self, contender: &mut Contender) -> (World, Lease) {
-        let mut told = String::new();
-        let mut cleared: Option<(World, Instant)> = None;
+        let (mut told, mut clearance) = (String::new(), None);
         loop {
-            let step = async {
-                let (world, since) = match cleared.take().filter(|(_, since)| since.elapsed() < LOOK_AGAIN * 3) {
-                    Some(cleared) => cleared,
-                    None => match self.clearance().await? {
-                        Ok(world) => (world, Instant::now()),
-                        Err(why) => return Ok(Err((why, LOOK_AGAIN))),
-                    },
-                };
-                Ok::<_, String>(
-                    match contender.attempt().await.map_err(|fault| format!("cannot read the Lease: {fault}"))? {
-                        Attempt::Won(lease) => Ok((world, *lease)),
-                        Attempt::HeldBy(holder) => {
-                            cleared = Some((world, since));
-                            Err((format!("the Lease is held by {holder}"), Duration::ZERO))
-                        }
-                    },
-                )
+            let reason = match self.try_to_lead(contender, &mut clearance).await {
+                Ok(won) => {
+                    self.is_ready.store(false, Ordering::Relaxed);
+                    return won;
+                }
+                Err(reason) => reason,
             };
-            let step = step.await;
-            self.is_ready.store(matches!(step, Ok(Err(_))), Ordering::Relaxed);
-            let (why, pause) = match step {
-                Ok(Ok(won)) => return won,
-                Ok(Err(reason)) => reason,
-                Err(fault) => (fault, LOOK_AGAIN),
-            };
-            if why != told {
-                tracing::info!("standing by: {}", printable(&why));
-                told = why;
+            self.is_ready.store(reason.is_healthy(), Ordering::Relaxed);
+            if reason.to_string() != told {
+                told = reason.to_string();
+                tracing::info!("standing by: {}", printable(&told));
             }
+            let pause = if let Reason::LeaseHeld(_) = reason { Duration::ZERO } else { LOOK_AGAIN };
             tokio::join!(tokio::time::sleep(pause), contender.pause());
         }
     }
 
-    /// The settings, or the reason not to lead now.
-    async fn clearance(&self) -> Result<Result<World, String>, String> {
+    /// The Lease is polled often, so a clearance is `kept` for a few attempts.
+    async fn try_to_lead(
+        &self,
+        contender: &mut Contender,
+        kept: &mut Option<Clearance>,
+    ) -> Result<(World, Lease), Reason> {
+        let clearance = match kept.take() {
+            Some(clearance) if clearance.given.elapsed() < LOOK_AGAIN * 3 => clearance,
+            _ => self.clearance().await?,
+        };
+        match contender.attempt().await.map_err(|fault| Reason::Request("read the Lease", fault))? {
+            Attempt::Won(lease) => Ok((clearance.world, *lease)),
+            Attempt::HeldBy(holder) => {
+                *kept = Some(clearance);
+                Err(Reason::LeaseHeld(holder))
+            }
+        }
+    }
+
+    async fn clearance(&self) -> Result<Clearance, Reason> {
         let world = observe::settings(self.live, self.overrides).await?;
         if world.is_paused() {
-            return Ok(Err(PAUSED.into()));
+            return Err(Reason::Paused);
         }
         // The full check comes with the first list. This one spares taking the Lease only to give it back.
-        let source = Source {
-            namespace: self.overrides.namespace.clone(),
-            selector: "!tailscale.com/managed".into(),
-            ..Source::all(Kind::Pod)
-        };
-        let pods = self.live.list(&source).await.map_err(|fault| format!("cannot list pods: {fault}"))?;
-        Ok(official_operator(pods.iter().flat_map(|list| &list.objects))
-            .filter(|_| !self.options.force)
-            .map_or(Ok(world), Err))
+        let source =
+            Source { selector: format!("!{}", label::MANAGED), ..Source::within(Kind::Pod, &self.overrides.namespace) };
+        let pods = self.live.list(&source).await.map_err(|fault| Reason::Request("list pods", fault))?;
+        match official::running(pods.iter().flat_map(|list| &list.objects)) {
+            Some(running) if !self.options.force => Err(Reason::OfficialOperator(running)),
+            _ => Ok(Clearance { world, given: Instant::now() }),
+        }
     }
 
     /// Fails with the reason why it stopped leading.
-    async fn lead(&self, world: &mut World, term: &Shutdown) -> Result<std::convert::Infallible, String> {
-        let ((), versions) = term.unless(observe::fill(self.live, self.overrides, world, async { Ok(()) })).await??;
+    async fn lead(&self, world: &mut World, term: &Shutdown) -> Result<std::convert::Infallible, Reason> {
+        let versions = term.unless(observe::fill(self.live, self.overrides, world)).await??;
         let mut cache = Cache::new(&self.live.cluster, versions);
         let writer =
             Writer { remote: self.live, shutdown: term, concurrency: self.concurrency, patience: Duration::ZERO };
@@ -144,8 +176,8 @@ impl Operator<'_> {
             }
             plan.add_plan(writer.apply_fed(world, &self.options, Some(&mut feed)).await);
             log(&plan, &mut told);
-            super::record(&plan, started.elapsed());
-            if let Some(why) = objection.or(term.reason()) {
+            update_metrics(&plan, started.elapsed());
+            if let Some(why) = objection.or(term.reason().map(Reason::Interrupted)) {
                 return Err(why);
             }
             term.unless(reporter.report(self.live, world, &plan)).await?;
@@ -160,28 +192,28 @@ impl Operator<'_> {
         }
     }
 
-    fn objection(&self, world: &mut World) -> Option<String> {
-        let unusable = world.refresh_settings(self.overrides).err();
+    fn objection(&self, world: &mut World) -> Option<Reason> {
+        if let Err(error) = world.refresh_settings(self.overrides) {
+            return Some(Reason::Unreadable(error.into()));
+        }
         crate::logging::set_debug(world.settings.debug);
-        let paused = || world.is_paused().then(|| PAUSED.to_owned());
-        unusable
-            .or_else(paused)
-            .or_else(|| official_operator(world.all(Kind::Pod).map(Arc::as_ref)).filter(|_| !self.options.force))
+        if world.is_paused() {
+            return Some(Reason::Paused);
+        }
+        if self.options.force { None } else { world.official_operator().map(Reason::OfficialOperator) }
     }
 }
 
-const PAUSED: &str = "ConfigMap tsk8s has the annotation tsk8s/paused";
-
-/// Logs each change, and each trouble once for as long as it lasts.
+/// Logs each change, and each error, warning and note once for as long as it lasts.
 fn log(plan: &Plan, told: &mut BTreeSet<String>) {
-    let mut troubles: BTreeSet<String> = plan.errors(false).into_iter().chain(plan.notes.iter().cloned()).collect();
+    let mut lines: BTreeSet<String> = plan.errors(false).into_iter().chain(plan.notes.iter().cloned()).collect();
     for resource in plan.resources.values() {
         for change in &resource.changes {
-            let (action, object) = (change.action().word(), printable(&change.target()));
-            tracing::info!(resource = %printable(&resource.key.to_string()), "{action} {object}: {}", printable(&change.reason));
+            let line = format!("{} {}: {}", change.action().word(), change.target(), change.reason());
+            tracing::info!(resource = %printable(&resource.key.to_string()), "{}", printable(&line));
         }
-        troubles.extend(resource.warnings.iter().map(|warning| format!("{}: {}", resource.key, warning.problem)));
+        lines.extend(resource.warnings.iter().map(|warning| format!("{}: {}", resource.key, warning.problem)));
     }
-    troubles.difference(told).for_each(|trouble| tracing::warn!("{}", printable(trouble)));
-    *told = troubles;
+    lines.difference(told).for_each(|line| tracing::warn!("{}", printable(line)));
+    *told = lines;
 }

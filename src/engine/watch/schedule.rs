@@ -1,9 +1,9 @@
 //! When `watch` plans again though no event has come.
 
-use crate::api::{Key, Kind};
-use crate::plan::Plan;
-use crate::proxy::keys::later;
-use crate::reconcilers::Verdict;
+use crate::api::Key;
+use crate::plan::{Plan, Resource};
+use crate::reconcilers::for_kind;
+use crate::time::later;
 use crate::world::{Facts, World};
 use std::collections::BTreeMap;
 use std::time::Duration;
@@ -61,20 +61,17 @@ impl Schedule {
                 *due = Some(now + *pause);
             }
         }
-        // Tailnets, DNS and health probes send no events.
-        let waits_outside = |resource: &crate::plan::Resource| match resource.verdict {
-            Verdict::Invalid(_) | Verdict::Failed(_) => true,
-            _ => {
-                resource.key.kind.is_custom()
-                    && (resource.verdict.is_waiting() || !resource.warnings.is_empty())
-                    && resource.key.kind != Kind::ProxyClass
-            }
-        };
-        let is_unsettled = plan.gaps.iter().any(|gap| gap.is_fault()) || plan.resources.values().any(waits_outside);
+        let is_unsettled = plan.gaps.iter().any(|gap| gap.is_failure()) || plan.resources.values().any(waits_outside);
         self.recheck = is_unsettled.then(|| self.recheck.filter(|_| !plan.has_changes()).unwrap_or(FIRST_RECHECK));
         let wake = plan.wake.map(|wake| {
             now + wake.duration_since(jiff::Timestamp::now()).try_into().unwrap_or(Duration::ZERO).min(self.resync)
         });
         self.retries.values().filter_map(|(_, due)| *due).chain(wake).fold(self.facts_expire(), Instant::min)
     }
+}
+
+/// Whether what holds a resource up could change without any event.
+fn waits_outside(resource: &Resource) -> bool {
+    let may = for_kind(resource.key.kind).is_some_and(|reconciler| reconciler.waits_outside_the_cluster());
+    resource.verdict.is_error() || (may && (resource.verdict.is_waiting() || !resource.warnings.is_empty()))
 }

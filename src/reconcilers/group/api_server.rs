@@ -4,17 +4,18 @@ use super::live::Group;
 use crate::api::names::finalizer;
 use crate::api::specs::{ProxyClassSpec, ProxyGroupSpec};
 use crate::api::{Kind, Object, validate};
-use crate::json::{Json, unless_empty};
-use crate::proxy::parts::LOCAL_PORT;
+use crate::proxy::config::{self, k8s_proxy};
+use crate::proxy::pod::LOCAL_PORT;
 use crate::proxy::publish::{Claim, Publication};
-use crate::proxy::replicas::{Replica, or_default};
-use crate::proxy::{Stop, certificates, config};
+use crate::proxy::replicas::Replica;
+use crate::proxy::{Obstacle, certificates};
 use crate::reconcilers::{Context, Endpoint, Outcome, Status};
+use crate::text::or_default;
 use crate::world::ServiceId;
-use serde_json::{Value, json};
 
 pub const HOSTNAME_FIELD: &str = "spec.kubeAPIServer.hostname";
 const VALID: &str = "KubeAPIServerProxyValid";
+const CONFIGURED: &str = "KubeAPIServerProxyConfigured";
 
 struct Published {
     publication: Publication,
@@ -22,8 +23,8 @@ struct Published {
     certified: bool,
 }
 
-/// Trouble with the Service does not stop the group, whose Pods are reachable by their own names.
-pub struct ApiService(Result<Published, Stop>);
+/// An obstacle to the Service does not stop the group, whose Pods are reachable by their own names.
+pub struct ApiService(Result<Published, Obstacle>);
 
 fn service_id(group: &Group) -> ServiceId {
     ServiceId::new(&group.spec.tailnet, or_default(&group.spec.api_server.hostname, &group.key.name))
@@ -32,7 +33,7 @@ fn service_id(group: &Group) -> ServiceId {
 pub fn publish(cx: &Context, parent: &Object, group: &Group, tags: &[String]) -> ApiService {
     let published = || {
         let id = service_id(group);
-        Stop::unless_empty(validate::hostname(HOSTNAME_FIELD, id.hostname()))?;
+        Obstacle::unless_empty(validate::hostname(HOSTNAME_FIELD, id.hostname()))?;
         let domain = format!("{}.{}", id.hostname(), group.available_domain()?);
         let in_use = parent.has_finalizer(finalizer::API_SERVER) && cx.local(Kind::Role, &domain).is_some();
         let claim =
@@ -43,62 +44,76 @@ pub fn publish(cx: &Context, parent: &Object, group: &Group, tags: &[String]) ->
     ApiService(published())
 }
 
-/// The condition and URL that follow from what the Pods really advertise.
+/// Where the group is reached, once a Pod really advertises it.
+pub fn url(group: &Group) -> Option<String> {
+    let id = service_id(group);
+    let domain = group.available_domain().ok()?;
+    (group.advertising(&id.name) > 0).then(|| format!("https://{}.{domain}", id.hostname()))
+}
+
 pub fn with_backends(status: Status, group: &Group) -> Status {
     let id = service_id(group);
     let count = group.advertising(&id.name);
-    let reason = if count > 0 { "KubeAPIServerProxyConfigured" } else { "KubeAPIServerProxyNoBackends" };
-    let url =
-        group.available_domain().ok().filter(|_| count > 0).map(|domain| format!("https://{}.{domain}", id.hostname()));
-    let message = format!("{count}/{} backends advertise {}", group.spec.replicas(), id.name);
-    status.and("KubeAPIServerProxyConfigured", count > 0, reason, message).field("url", url)
+    let reason = if count > 0 { CONFIGURED } else { "KubeAPIServerProxyNoBackends" };
+    status.and_count(CONFIGURED, (count, group.replicas()), reason, &format!("backends advertise {}", id.name))
 }
 
 impl ApiService {
-    pub fn config(
+    pub fn config<'a>(
         &self,
         cx: &Context,
         spec: &ProxyGroupSpec,
         class: &ProxyClassSpec,
-        replica: &Replica,
-        login_server: &str,
-    ) -> Value {
-        let (service, advertised) = match &self.0 {
+        replica: &'a Replica,
+        login_server: &'a str,
+    ) -> k8s_proxy::Config<'a> {
+        let (service_name, advertise_services) = match &self.0 {
             Ok(Published { publication, certified, .. }) if publication.established => {
-                (json!(publication.id.name), unless_empty(certified.then_some(publication.id.name.as_str())))
+                let name = &publication.id.name;
+                (Some(name.clone()), if *certified { vec![name.clone()] } else { Vec::new() })
             }
             _ => {
-                let held = cx.get(&replica.key_secret).map(|secret| config::current(secret)).unwrap_or_default();
-                (held.at("APIServerProxy.ServiceName").clone(), held["AdvertiseServices"].clone())
+                let held = cx.get(&replica.key_secret).and_then(|secret| config::current(secret)).unwrap_or_default();
+                (held.api_server_proxy.service_name, held.advertise_services)
             }
         };
-        json!({
-            "Version": "v1alpha1", "App": "k8s-operator-proxygroup-kube-apiserver", "Hostname": replica.hostname,
-            "AuthKey": replica.key.text(), "ServerURL": login_server, "State": format!("kube:{}", replica.state_secret.name),
-            "LogLevel": if cx.settings.debug { "debug" } else { "info" }, "LocalPort": LOCAL_PORT, "HealthCheckEnabled": true,
-            "AcceptRoutes": class.tailscale.as_ref().map(|options| options.accept_routes),
-            "MetricsEnabled": class.metrics.as_ref().map(|metrics| metrics.enable), "AdvertiseServices": advertised,
-            "APIServerProxy": {
-                "Enabled": true, "Mode": if spec.impersonates() { "auth" } else { "noauth" },
-                "IssueCerts": replica.ordinal == 0, "ServiceName": service,
+        k8s_proxy::Config {
+            version: "v1alpha1",
+            app: "k8s-operator-proxygroup-kube-apiserver",
+            hostname: &replica.hostname,
+            auth_key: replica.key.text(),
+            server_url: login_server,
+            state: format!("kube:{}", replica.state_secret.name),
+            log_level: if cx.settings.debug { "debug" } else { "info" },
+            local_port: LOCAL_PORT,
+            health_check_enabled: true,
+            accept_routes: class.tailscale.as_ref().map(|options| options.accept_routes),
+            metrics_enabled: class.metrics.as_ref().map(|metrics| metrics.enable),
+            advertise_services,
+            static_endpoints: Vec::new(),
+            api_server_proxy: k8s_proxy::ApiServerProxy {
+                enabled: true,
+                mode: if spec.impersonates() { "auth" } else { "noauth" }.into(),
+                issue_certs: replica.ordinal == 0,
+                service_name,
             },
-        })
+        }
     }
 
     /// Returns what keeps the Service from being ready.
-    pub fn add_to(self, cx: &Context, parent: &Object, group: &Group, outcome: &mut Outcome) -> Option<Stop> {
+    pub fn add_to(self, cx: &Context, parent: &Object, group: &Group, outcome: &mut Outcome) -> Option<Obstacle> {
         let status = with_backends(std::mem::take(&mut outcome.status), group);
         outcome.finalizers.extend(group.is_available.then_some(finalizer::API_SERVER));
         let Published { publication, domain, certified } = match self.0 {
             Ok(published) => published,
-            Err(stop) => {
+            Err(obstacle) => {
                 outcome.wanted.holds_publications = true;
-                outcome.status = match &stop {
-                    Stop::Invalid(_) => status.and(VALID, false, "KubeAPIServerProxyInvalid", stop.message()),
-                    Stop::Failed(_) => status.and(VALID, None, "TailscaleServicesUnavailable", stop.message()),
+                outcome.status = match &obstacle {
+                    Obstacle::Invalid(_) => status.and(VALID, false, "KubeAPIServerProxyInvalid", obstacle.message()),
+                    Obstacle::Failed(_) => status.and(VALID, None, "TailscaleServicesUnavailable", obstacle.message()),
                     _ => status,
                 };
-                return Some(stop);
+                return Some(obstacle);
             }
         };
         outcome.status = status.and(VALID, true, VALID, format!("{} is this group's alone", publication.id.name));
@@ -117,6 +132,6 @@ impl ApiService {
         };
         let is_advertised = group.advertising(&publication.id.name) > 0;
         outcome.wanted.publication = Some(publication);
-        (!is_advertised).then_some(Stop::Waiting(awaited))
+        (!is_advertised).then_some(Obstacle::Waiting(awaited))
     }
 }

@@ -1,21 +1,22 @@
 //! A ProxyGroup as it stands: what its Pods report and what its config lists.
 
+use crate::api::description::Direction;
 use crate::api::names::{AUTH_PROXY_ACCOUNT, annotation, label};
-use crate::api::specs::{self, GroupType, ProxyGroupSpec};
+use crate::api::specs::{CommonSpec, GroupType, ProxyGroupSpec};
 use crate::api::validate::annotation_field;
-use crate::api::{Key, Kind, Object, placeholder};
-use crate::json::Json;
-use crate::proxy::{Stop, config, parts};
-use crate::reconcilers::Context;
-use crate::world::{NodeState, Role, World};
+use crate::api::{Entries, Key, Kind, Object, kept, placeholder};
+use crate::proxy::Obstacle;
+use crate::proxy::address::is_ipv6;
+use crate::proxy::config::{self, egress, ingress, serve};
+use crate::reconcilers::{Context, tailnet};
+use crate::world::{NodeState, Role, ServiceId, World};
+use serde::de::DeserializeOwned;
 use serde_json::Value;
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::rc::Rc;
 use std::sync::Arc;
 
-pub const SERVE_FILE: &str = "serve-config.json";
-pub const STREAMS_FILE: &str = "ingress-config.json";
-pub const EGRESS_FILE: &str = "egress-services";
+pub const AVAILABLE: &str = "ProxyGroupAvailable";
 
 pub struct Backend {
     pub ordinal: u32,
@@ -23,13 +24,28 @@ pub struct Backend {
     pub pod: Option<Arc<Object>>,
     pub addresses: Vec<String>,
     /// What the proxy says that it has programmed.
-    pub egress: Value,
-    pub streams: Value,
+    pub egress: egress::Report,
+    pub streams: ingress::Report,
 }
 
 impl Backend {
+    fn read(world: &World, group: &Key, ordinal: u32) -> Backend {
+        let name = format!("{}-{ordinal}", group.name);
+        let secret = world.child(group, Kind::Secret, &name);
+        let state = secret.and_then(|secret| NodeState::read(secret).ok()).unwrap_or_default();
+        let pod = world.local(Kind::Pod, &name).cloned();
+        Backend {
+            ordinal,
+            addresses: pod.as_deref().and_then(kept::Pod::of).map(|pod| pod.addresses()).unwrap_or_default(),
+            egress: state.report(egress::FILE).unwrap_or_default(),
+            streams: state.report(ingress::FILE).unwrap_or_default(),
+            state,
+            pod,
+        }
+    }
+
     pub fn address(&self, ipv6: bool) -> Option<&str> {
-        self.addresses.iter().map(String::as_str).find(|address| parts::is_ipv6(address) == ipv6)
+        self.addresses.iter().map(String::as_str).find(|address| is_ipv6(address) == ipv6)
     }
 
     pub fn is_running(&self) -> bool {
@@ -43,10 +59,10 @@ pub struct Group {
     pub backends: Vec<Backend>,
     pub is_available: bool,
     domain: Option<String>,
-    /// The live ConfigMap's files, each a map by service.
-    pub serve: Value,
-    pub streams: Value,
-    pub egress: Value,
+    /// The entries of the live ConfigMap's files, by service. They stay JSON, so that one can be kept exactly.
+    pub serve: BTreeMap<String, Value>,
+    pub streams: BTreeMap<String, Value>,
+    pub egress: BTreeMap<String, Value>,
     /// What each replica's config tells it to advertise.
     pub told: BTreeMap<u32, HashSet<String>>,
 }
@@ -55,63 +71,68 @@ pub fn config_map_name(group: &str, group_type: GroupType) -> String {
     format!("{group}-{}-config", if group_type == GroupType::Ingress { "ingress" } else { "egress" })
 }
 
+fn file<T: DeserializeOwned + Default>(files: &Entries, name: &str) -> T {
+    files.get(name).and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default()
+}
+
 impl Group {
-    pub fn read(cx: &Context, group: &Object) -> Result<Group, Stop> {
-        let key = group.key.clone();
-        let spec: ProxyGroupSpec = specs::read(group).map_err(|_| Stop::Waiting(format!("{key} to be valid")))?.0;
-        let (mut backends, mut told) = (Vec::new(), BTreeMap::new());
-        for ordinal in cx
-            .children(&key)
-            .filter_map(|(_, role)| if let Role::State(n) | Role::Pod(n) = role { Some(n) } else { None })
-            .collect::<std::collections::BTreeSet<_>>()
-        {
-            let name = format!("{}-{ordinal}", key.name);
-            let state =
-                cx.child(&key, Kind::Secret, &name).and_then(|secret| NodeState::read(secret).ok()).unwrap_or_default();
-            let pod = cx.local(Kind::Pod, &name).cloned();
-            let addresses =
-                pod.iter().flat_map(|pod| parts::pod_ips(&pod.body()).map(str::to_owned).collect::<Vec<_>>()).collect();
-            backends.push(Backend {
-                ordinal,
-                egress: state.json(EGRESS_FILE),
-                streams: state.json(STREAMS_FILE),
-                state,
-                pod,
-                addresses,
-            });
+    /// The group that `field` names.
+    pub fn named(cx: &Context, name: &str, field: &str) -> Result<Rc<Group>, Obstacle> {
+        let object = cx.dependency(Kind::ProxyGroup, name, field)?;
+        cx.once(&object.key, || Group::read(cx, object).map(Rc::new))
+    }
+
+    /// The group that a Service or Ingress names, if it is of the type needed.
+    pub fn to_join(cx: &Context, name: &str, needed: Direction) -> Result<Rc<Group>, Obstacle> {
+        let field = annotation_field(annotation::PROXY_GROUP);
+        let group = Group::named(cx, name, &field)?;
+        if group.spec.group_type.direction() != Some(needed) {
+            let message = format!("{} is not of type {}; name a group that is", group.key, needed.word());
+            return Err(Obstacle::invalid(field, message));
         }
-        for (secret, role) in cx.children(&key) {
-            if let Role::Config(ordinal) = role {
-                told.insert(ordinal, config::current(secret).texts("AdvertiseServices").map(str::to_owned).collect());
+        tailnet::login_server(cx, &group.spec.tailnet)
+            .map_err(|_| Obstacle::Waiting(format!("Tailnet/{} to be ready", group.spec.tailnet)))?;
+        Ok(group)
+    }
+
+    fn read(cx: &Context, group: &Object) -> Result<Group, Obstacle> {
+        let key = group.key.clone();
+        let spec: ProxyGroupSpec = group.spec().map_err(|_| Obstacle::Waiting(format!("{key} to be valid")))?;
+        let (mut ordinals, mut told) = (BTreeSet::new(), BTreeMap::new());
+        for (child, role) in cx.children(&key) {
+            match role {
+                Role::State(ordinal) | Role::Pod(ordinal) => _ = ordinals.insert(ordinal),
+                Role::Config(ordinal) => {
+                    let services = config::current(child).unwrap_or_default().advertise_services;
+                    told.insert(ordinal, HashSet::from_iter(services));
+                }
+                Role::Certificate | Role::Other => {}
             }
         }
-        let files = cx
-            .child(&key, Kind::ConfigMap, &config_map_name(&key.name, spec.group_type))
-            .map(|it| it.entries())
-            .unwrap_or_default();
-        let file = |name| files.get(name).and_then(|text| serde_json::from_str::<Value>(text).ok()).unwrap_or_default();
-        let (is_available, domain) = match cx.is_blind() {
-            false => (
-                backends.iter().any(Backend::is_running),
-                backends.iter().find_map(|it| it.state.domain()).map(str::to_owned),
-            ),
-            true => (
-                parts::condition(&group.body(), "ProxyGroupAvailable")["status"] == "True",
-                Some(domain_without_secrets(cx, &key, &spec)),
-            ),
+        let backends: Vec<Backend> = ordinals.into_iter().map(|ordinal| Backend::read(cx, &key, ordinal)).collect();
+        let (is_available, domain) = if cx.secrets_unreadable() {
+            (group.has_condition(AVAILABLE), Some(domain_without_secrets(cx, &key, &spec)))
+        } else {
+            let domain = backends.iter().find_map(|backend| backend.state.domain());
+            (backends.iter().any(Backend::is_running), domain.map(str::to_owned))
         };
-        let serve = file(SERVE_FILE)["Services"].clone();
+        let config_map = cx.child(&key, Kind::ConfigMap, &config_map_name(&key.name, spec.group_type));
+        let files = config_map.and_then(|config_map| config_map.entries().ok()).unwrap_or_default();
         Ok(Group {
+            serve: file::<serve::GroupConfig>(&files, serve::GROUP_FILE).services,
+            streams: file(&files, ingress::FILE),
+            egress: file(&files, egress::FILE),
             key,
             spec,
             backends,
             is_available,
             domain,
-            serve,
-            streams: file(STREAMS_FILE),
-            egress: file(EGRESS_FILE),
             told,
         })
+    }
+
+    pub fn replicas(&self) -> usize {
+        self.spec.replicas() as usize
     }
 
     pub fn account(&self) -> &str {
@@ -119,16 +140,16 @@ impl Group {
     }
 
     /// The tailnet's MagicDNS domain, once a Pod of the group is running.
-    pub fn available_domain(&self) -> Result<&str, Stop> {
-        self.domain
-            .as_deref()
-            .filter(|_| self.is_available)
-            .ok_or_else(|| Stop::Waiting(format!("{} to have a running Pod", self.key)))
+    pub fn available_domain(&self) -> Result<&str, Obstacle> {
+        match &self.domain {
+            Some(domain) if self.is_available => Ok(domain),
+            _ => Err(Obstacle::Waiting(format!("{} to have a running Pod", self.key))),
+        }
     }
 
     /// How many Pods really advertise a Tailscale Service.
     pub fn advertising(&self, service: &str) -> usize {
-        self.backends.iter().filter(|backend| backend.state.advertised.contains(service)).count()
+        self.backends.iter().filter(|backend| backend.state.profile.advertised.contains(service)).count()
     }
 
     /// Whether any of the group's config names a Tailscale Service.
@@ -146,21 +167,13 @@ fn domain_without_secrets(cx: &Context, group: &Key, spec: &ProxyGroupSpec) -> S
 }
 
 pub fn tailnet_of(world: &World, group: &str) -> String {
-    world
-        .get(&Kind::ProxyGroup.key("", group))
-        .map(|group| group.body().text("spec.tailnet").to_owned())
-        .unwrap_or_default()
+    let spec = world.get(&Kind::ProxyGroup.key("", group)).and_then(|group| group.spec::<CommonSpec>().ok());
+    spec.unwrap_or_default().tailnet
 }
 
-/// The group that a Service or Ingress names, if it is of the type needed.
-pub fn joinable(cx: &Context, name: &str, needed: GroupType) -> Result<Rc<Group>, Stop> {
-    let field = annotation_field(annotation::PROXY_GROUP);
-    let group = cx.group(name, &field)?;
-    if group.spec.group_type != needed {
-        let needed = if needed == GroupType::Ingress { "ingress" } else { "egress" };
-        return Err(Stop::invalid(field, format!("{} is not of type {needed}; name a group that is", group.key)));
-    }
-    cx.login_server(&group.spec.tailnet)
-        .map_err(|_| Stop::Waiting(format!("Tailnet/{} to be ready", group.spec.tailnet)))?;
-    Ok(group)
+/// The ProxyGroups that still tell their Pods about this Tailscale Service.
+pub fn advertisers(cx: &Context, service: &ServiceId) -> Vec<Key> {
+    let groups = cx.all(Kind::ProxyGroup).filter_map(|group| Group::named(cx, group.name(), "").ok());
+    let advertising = groups.filter(|group| group.spec.tailnet == service.tailnet && group.lists(&service.name));
+    advertising.map(|group| group.key.clone()).collect()
 }

@@ -3,11 +3,16 @@
 use super::live::{self, Group};
 use crate::api::Kind;
 use crate::api::specs::{GroupType, ProxyClassSpec};
-use crate::proxy::parts::{self, LOCAL_PORT, Labels, env, pod_env};
+use crate::proxy::config::{egress, ingress, serve};
+use crate::proxy::parts::{self, Downward, config_map_volume, env, http_get};
+use crate::proxy::pod::{LOCAL_PORT, Pod, StatefulSet};
 use crate::proxy::replicas::Replica;
-use crate::proxy::{Child, Warning, class};
+use crate::proxy::{Child, Labels, Warning, class};
 use crate::reconcilers::Context;
-use serde_json::{Value, json};
+use k8s_openapi::api::core::v1::{EnvVar, Lifecycle, LifecycleHandler};
+use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+
+const SHARED_CONFIG: &str = "/etc/proxies";
 
 pub fn stateful_set(
     cx: &Context,
@@ -15,7 +20,7 @@ pub fn stateful_set(
     class: &ProxyClassSpec,
     labels: &Labels,
     replicas: &[Replica],
-    port: Option<i64>,
+    port: Option<i32>,
 ) -> Child {
     let (key, group_type) = (cx.local_key(Kind::StatefulSet, &group.key.name), group.spec.group_type);
     let port = port.map(|port| env("PORT", &port.to_string()));
@@ -24,73 +29,77 @@ pub fn stateful_set(
     } else {
         proxy_pod(cx, group, replicas, port)
     };
-    // The hook that lets connections drain calls the default local port.
-    let moves_local_port =
-        class.container().is_some_and(|it| it.env.iter().any(|variable| variable.name == "TS_LOCAL_ADDR_PORT"));
-    let drains = group_type == GroupType::Egress && !moves_local_port;
-    if drains {
-        pod["containers"][0]["lifecycle"] =
-            json!({"preStop": {"httpGet": {"path": "/internal-egress-services-preshutdown", "port": LOCAL_PORT}}});
-    } else if group_type == GroupType::Egress {
-        let message = "the class sets TS_LOCAL_ADDR_PORT, so a stopping Pod cannot drain first; remove the variable";
-        cx.warn(&group.key, Warning::new("NoGracefulFailover", "spec.proxyClass", message));
+    (pod.meta.name, pod.meta.namespace) = (Some(key.name.to_string()), Some(key.namespace.to_string()));
+    pod.meta.deletion_grace_period_seconds = Some(10);
+    class::open_endpoints(&mut pod, class);
+    if group_type == GroupType::Egress {
+        drain_before_stopping(cx, group, class, &mut pod);
+    } else {
+        class::choose_issuer(&mut pod, class);
     }
-    let template = json!({"name": &*key.name, "namespace": &*key.namespace, "labels": labels, "deletionGracePeriodSeconds": if drains { 360 } else { 10 }});
-    let mut workload = parts::stateful_set(key, labels, replicas.len(), labels, template, pod);
-    class::open_endpoints(&mut workload, class);
-    if group_type != GroupType::Egress {
-        class::choose_issuer(&mut workload, class);
-    }
+    let mut workload = StatefulSet::new(key, labels, replicas.len(), pod);
     class::overlay(&mut workload, class);
-    if !class::add_probes(&mut workload, class, group_type != GroupType::ApiServer) {
+    if !class::add_probes(&mut workload.pod, class, group_type != GroupType::ApiServer) {
         let message = "the class's variables turn the health endpoints off or hide them from the kubelet, so its probes are left out";
         cx.warn(&group.key, Warning::new("ProbesUnreachable", "spec.proxyClass", message));
     }
-    workload
+    workload.into_child()
 }
 
-fn proxy_pod(cx: &Context, group: &Group, replicas: &[Replica], port: Option<Value>) -> Value {
+fn drain_before_stopping(cx: &Context, group: &Group, class: &ProxyClassSpec, pod: &mut Pod) {
+    // The hook calls the default local port.
+    if class.container().is_some_and(|it| it.env.iter().any(|variable| variable.name == "TS_LOCAL_ADDR_PORT")) {
+        let message = "the class sets TS_LOCAL_ADDR_PORT, so a stopping Pod cannot drain first; remove the variable";
+        cx.warn(&group.key, Warning::new("NoGracefulFailover", "spec.proxyClass", message));
+        return;
+    }
+    let http_get = Some(http_get("/internal-egress-services-preshutdown", IntOrString::Int(LOCAL_PORT)));
+    let pre_stop = Some(LifecycleHandler { http_get, ..Default::default() });
+    pod.main.lifecycle = Some(Lifecycle { pre_stop, ..Default::default() });
+    pod.meta.deletion_grace_period_seconds = Some(360);
+}
+
+fn proxy_pod(cx: &Context, group: &Group, replicas: &[Replica], port: Option<EnvVar>) -> Pod {
     let mut variables = vec![
-        pod_env("POD_IPS"),
+        Downward::Ips.env(),
         env("TS_KUBE_SECRET", "$(POD_NAME)"),
         env("TS_EXPERIMENTAL_SERVICE_AUTO_ADVERTISEMENT", "false"),
         env("TS_STATE", "kube:$(POD_NAME)"),
         parts::config_dir_env(),
         env("TS_DEBUG_ACME_FORCE_RENEWAL", "true"),
     ];
-    variables.extend(
-        port.into_iter().chain(cx.settings.firewall_mode.as_ref().map(|mode| env("TS_DEBUG_FIREWALL_MODE", mode))),
-    );
-    let file = |variable, name| env(variable, &format!("/etc/proxies/{name}"));
+    variables.extend(port);
+    variables.extend(cx.settings.firewall_mode.as_ref().map(|mode| env("TS_DEBUG_FIREWALL_MODE", mode)));
+    let file = |variable, name| env(variable, &format!("{SHARED_CONFIG}/{name}"));
     variables.extend(match group.spec.group_type {
         GroupType::Egress => [
-            file("TS_EGRESS_SERVICES_CONFIG_PATH", live::EGRESS_FILE),
-            env("TS_EGRESS_PROXIES_CONFIG_PATH", "/etc/proxies"),
+            file("TS_EGRESS_SERVICES_CONFIG_PATH", egress::FILE),
+            env("TS_EGRESS_PROXIES_CONFIG_PATH", SHARED_CONFIG),
             env("TS_INTERNAL_APP", "k8s-operator-proxygroup-egress"),
             env("TS_ENABLE_HEALTH_CHECK", "true"),
         ],
         _ => [
             env("TS_INTERNAL_APP", "k8s-operator-proxygroup-ingress"),
-            file("TS_INGRESS_PROXIES_CONFIG_PATH", live::STREAMS_FILE),
-            file("TS_SERVE_CONFIG", live::SERVE_FILE),
+            file("TS_INGRESS_PROXIES_CONFIG_PATH", ingress::FILE),
+            file("TS_SERVE_CONFIG", serve::GROUP_FILE),
             env("TS_EXPERIMENTAL_CERT_SHARE", "true"),
         ],
     });
-    let mut pod = parts::proxy_pod(&cx.settings.proxy_image, group.account(), true, variables);
-    parts::mount_configs(&mut pod, replicas);
-    let shared = live::config_map_name(&group.key.name, group.spec.group_type);
-    parts::mount(&mut pod, &shared, "/etc/proxies", json!({"configMap": {"name": shared}}));
+    let mut pod = Pod::of_proxy(&cx.settings.proxy_image, group.account(), true, variables);
+    pod.mount_configs(replicas);
+    pod.mount_read_only(
+        config_map_volume(&live::config_map_name(&group.key.name, group.spec.group_type)),
+        SHARED_CONFIG,
+    );
     pod
 }
 
-fn api_server_pod(cx: &Context, group: &Group, port: Option<Value>) -> Value {
-    let config = env("TS_K8S_PROXY_CONFIG", &format!("kube:{}/$(POD_NAME)-config", cx.settings.namespace));
-    let variables = ["POD_NAME", "POD_UID", "POD_IP", "POD_IPS"]
-        .map(pod_env)
-        .into_iter()
-        .chain([config, env("TS_DEBUG_ACME_FORCE_RENEWAL", "true")]);
-    json!({"serviceAccountName": group.account(), "containers": [{
-        "name": "tailscale", "image": cx.settings.k8s_proxy_image, "env": variables.chain(port).collect::<Vec<_>>(),
-        "ports": [{"name": "k8s-proxy", "containerPort": 443, "protocol": "TCP"}],
-    }]})
+fn api_server_pod(cx: &Context, group: &Group, port: Option<EnvVar>) -> Pod {
+    let mut variables = Vec::from([Downward::Name, Downward::Uid, Downward::Ip, Downward::Ips].map(Downward::env));
+    variables.push(env("TS_K8S_PROXY_CONFIG", &format!("kube:{}/$(POD_NAME)-config", cx.settings.namespace)));
+    variables.push(env("TS_DEBUG_ACME_FORCE_RENEWAL", "true"));
+    variables.extend(port);
+    let mut pod = Pod::new(group.account(), parts::container("tailscale", &cx.settings.k8s_proxy_image, variables));
+    pod.add_port("k8s-proxy", "TCP", 443);
+    pod
 }

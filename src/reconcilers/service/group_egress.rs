@@ -1,31 +1,31 @@
 //! An ExternalName Service that reaches the tailnet through an egress ProxyGroup.
 
-use super::Request;
+use super::request::{self, Request};
+use crate::api::description::Direction;
 use crate::api::names::{SLICE_MANAGER, annotation, label, label_value};
-use crate::api::specs::GroupType;
-use crate::api::{Key, Kind, Object, Problem};
-use crate::json::{Json, same_unordered, unless_empty};
-use crate::proxy::parts::{self, LOCAL_PORT, Labels, is_ipv6, with};
-use crate::proxy::replicas::or_default;
-use crate::proxy::{Child, Stop, Wanted, standalone};
-use crate::reconcilers::group::{self, Backend, EgressShare};
-use crate::reconcilers::{Context, Endpoint, Outcome, Status};
-use crate::text::stable_number;
-use crate::world::parent_labels;
-use serde_json::{Value, json};
+use crate::api::{Key, Kind, Object, Problem, kept};
+use crate::json::unless_empty;
+use crate::proxy::address::is_ipv6;
+use crate::proxy::config::egress::{self, PortMap, Target};
+use crate::proxy::parts::{self, int32, service_port};
+use crate::proxy::pod::LOCAL_PORT;
+use crate::proxy::{Child, Labels, Obstacle, Wanted, standalone, with};
+use crate::reconcilers::group::{Backend, Group};
+use crate::reconcilers::share::{Entry, Share};
+use crate::reconcilers::{Context, Endpoint, Outcome, Status, cluster_domain};
+use crate::text::{or_default, stable_number};
+use k8s_openapi::api::core::v1::{ServicePort, ServiceSpec};
+use k8s_openapi::api::discovery::v1::{self as discovery, EndpointConditions, EndpointPort, EndpointSlice};
+use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+use serde_json::json;
 use std::sync::Arc;
 
 pub const VALID: &str = "TailscaleEgressSvcValid";
 pub const CONFIGURED: &str = "TailscaleEgressSvcConfigured";
 pub const READY: &str = "TailscaleEgressSvcReady";
 const HEALTH_PORT: &str = "tailscale-health-check";
-const FIRST_PORT: i64 = 10_000;
+const FIRST_PORT: i32 = 10_000;
 const PORT_COUNT: u32 = 1000;
-
-/// The Service's key in the group's config.
-pub fn egress_key(service: &Key) -> String {
-    format!("{}-{}", service.namespace, service.name)
-}
 
 /// The ClusterIP Service in front of the group, if there is one yet.
 fn front<'a>(cx: &'a Context, service: &Key) -> Option<&'a Arc<Object>> {
@@ -34,24 +34,20 @@ fn front<'a>(cx: &'a Context, service: &Key) -> Option<&'a Arc<Object>> {
         .find(|child| child.key.kind == Kind::Service && child.label(label::SERVICE_TYPE).is_some())
 }
 
-pub(super) fn share(cx: &Context, request: &Request, group_name: &str) -> Result<EgressShare, Stop> {
+fn check(cx: &Context, request: &Request, group_name: &str) -> Result<(), Obstacle> {
     request.check(cx)?;
     let key = &request.service.key;
     let mut problems = Vec::new();
-    if request.body.text("spec.type") != "ExternalName" {
-        problems.push(Problem::new(
-            "spec.type",
-            "egress through a ProxyGroup needs `type: ExternalName`, with any `externalName`",
-        ));
+    if !request.is_external_name() {
+        let fix = "egress through a ProxyGroup needs `type: ExternalName`, with any `externalName`";
+        problems.push(Problem::new("spec.type", fix));
     }
-    if request.body.items("spec.ports").is_empty() {
-        problems.push(Problem::new(
-            "spec.ports",
-            "a ProxyGroup forwards only the ports that are listed; list at least one",
-        ));
+    if request.spec.ports.as_ref().is_none_or(Vec::is_empty) {
+        let fix = "a ProxyGroup forwards only the ports that are listed; list at least one";
+        problems.push(Problem::new("spec.ports", fix));
     }
     // `a-b/c` and `a/b-c` would share a key.
-    let joined = egress_key(key);
+    let joined = egress::key_for(key);
     let splits = joined.match_indices('-').map(|(at, _)| Kind::Service.key(&joined[..at], &joined[at + 1..]));
     let rank = |service: &Object| (front(cx, &service.key).is_none(), service.seniority().0, service.key.clone());
     let mut twins = splits
@@ -63,168 +59,223 @@ pub(super) fn share(cx: &Context, request: &Request, group_name: &str) -> Result
             format!("the group's proxies cannot tell this from {}; rename one", twin.key),
         ));
     }
-    Stop::unless_empty(problems)?;
-    let group = group::joinable(cx, group_name, GroupType::Egress)?;
-    let fqdn = request.service.annotation(annotation::TAILNET_FQDN).unwrap_or_default();
-    let ip = request.tailnet_ip().filter(|_| fqdn.is_empty()).map_or("", |(_, ip)| ip);
-    Ok(EgressShare { group, target: json!({"ip": ip, "fqdn": fqdn}) })
+    Obstacle::unless_empty(problems)
+}
+
+fn target(service: &Object) -> Target {
+    match (service.annotation(annotation::TAILNET_FQDN), request::tailnet_ip(service)) {
+        (None, Some((_, ip))) => Target { ip: ip.into(), fqdn: String::new() },
+        (fqdn, _) => Target { ip: String::new(), fqdn: fqdn.unwrap_or_default().into() },
+    }
+}
+
+fn ports_of(front: &Object) -> Vec<ServicePort> {
+    front.spec::<ServiceSpec>().ok().and_then(|spec| spec.ports).unwrap_or_default()
+}
+
+fn is_health_port(port: &ServicePort) -> bool {
+    port.name.as_deref() == Some(HEALTH_PORT)
+}
+
+fn protocol(port: &ServicePort) -> &str {
+    or_default(port.protocol.as_deref().unwrap_or_default(), "TCP")
+}
+
+/// The port on the group's Pods.
+fn proxy_port(port: &ServicePort) -> Option<i32> {
+    match port.target_port {
+        Some(IntOrString::Int(number)) => Some(number),
+        _ => None,
+    }
 }
 
 /// The entry in the group's config. It follows the live ClusterIP Service, whose ports are settled.
-pub fn config_entry(cx: &Context, service: &Key, share: &EgressShare) -> Option<Value> {
-    let front = front(cx, service)
-        .filter(|front| front.label(label::PROXY_GROUP) == Some(&label_value(&share.group.key.name)))?;
-    let body = front.body();
-    let (health, ports): (Vec<_>, Vec<_>) =
-        body.items("spec.ports").iter().partition(|port| port["name"] == HEALTH_PORT);
-    let mapping = |port: &&Value| json!({"protocol": port["protocol"], "matchPort": port["targetPort"], "targetPort": port["port"]});
-    let health = health
-        .first()
-        .map_or(String::new(), |port| format!("http://{}:{}/healthz", cx.cluster_name(front.name()), port["port"]));
-    Some(
-        json!({"healthCheckEndpoint": health, "tailnetTarget": share.target, "ports": ports.iter().map(mapping).collect::<Vec<_>>()}),
-    )
+fn config_entry(cx: &Context, front: &Object, tailnet_target: Target) -> egress::Entry {
+    let mut entry = egress::Entry { tailnet_target, ..Default::default() };
+    for port in ports_of(front) {
+        if is_health_port(&port) {
+            let host = cluster_domain::name_of(cx, front.name());
+            entry.health_check_endpoint = format!("http://{host}:{}/healthz", port.port);
+        } else if let Some(match_port) = proxy_port(&port) {
+            entry.ports.push(PortMap { protocol: protocol(&port).into(), match_port, target_port: port.port });
+        }
+    }
+    entry
 }
 
-pub(super) fn outcome(cx: &Context, request: &Request, share: &EgressShare) -> Result<Outcome, Stop> {
-    let (key, group) = (&request.service.key, &share.group);
+pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outcome, Obstacle> {
+    check(cx, request, group_name)?;
+    let (key, group) = (&request.service.key, Group::to_join(cx, group_name, Direction::Egress)?);
     let live = front(cx, key);
     let name = live.map_or_else(|| standalone::derived_name(key, "/egress"), |front| front.name().to_owned());
-    let labels = with(
-        &parent_labels(key, ""),
-        &[(label::PROXY_GROUP, &label_value(&group.key.name)), (label::SERVICE_TYPE, "egress")],
-    );
-    let ports = ports(cx, request, &labels[label::PROXY_GROUP], live)?;
-    let spec = json!({"spec": {"type": "ClusterIP", "ipFamilyPolicy": "PreferDualStack", "ports": ports}});
-    let mut children = vec![Child::new(cx.local_key(Kind::Service, &name), &labels, spec)];
+    let group_label = label_value(&group.key.name);
+    let labels = with(&cx.labels_for(key), &[(label::PROXY_GROUP, &group_label), (label::SERVICE_TYPE, "egress")]);
+    let on_this_group = live.filter(|front| is_front_of(front, &group_label));
+    let ports = ports(cx, request, &group_label, on_this_group)?;
+    let target = target(request.service);
+    let entry = on_this_group.map(|front| config_entry(cx, front, target.clone()));
 
-    let live_body = live.map(|front| front.body()).unwrap_or_default();
-    let addresses = parts::cluster_ips(&live_body);
-    let entry = config_entry(cx, key, share).unwrap_or_default();
-    let slice_labels = with(&labels, &[(label::SLICE_SERVICE, &name), (label::SLICE_MANAGER, SLICE_MANAGER)]);
+    let addresses = live.and_then(|front| kept::Backend::of(front)).map(kept::Backend::cluster_ips).unwrap_or_default();
     let families: Vec<bool> = addresses.iter().map(|address| is_ipv6(address)).collect();
-    children.extend(families.iter().map(|ipv6| slice(cx, key, share, &entry, &slice_labels, &ports, *ipv6)));
-
-    let routes = |backend: &&Backend| families.iter().all(|ipv6| routing(backend, key, &entry, *ipv6) == Some(true));
-    let (ready, replicas) =
-        (if live.is_some() { group.backends.iter().filter(routes).count() } else { 0 }, group.spec.replicas() as usize);
-    let reason = match ready {
-        _ if live.is_none() || !group.is_available => "ClusterResourcesNotReady",
-        0 => "NotReadyToRouteTraffic",
-        _ if ready < replicas => "PartiallyReadyToRouteTraffic",
-        _ => "ReadyToRouteTraffic",
+    let routing = Routing { group: &group, key: egress::key_for(key), entry: entry.as_ref() };
+    let slice_labels = with(&labels, &[(label::SLICE_SERVICE, &name), (label::SLICE_MANAGER, SLICE_MANAGER)]);
+    let slices: Vec<Child> = families.iter().map(|ipv6| slice(cx, &routing, &slice_labels, &ports, *ipv6)).collect();
+    let spec = ServiceSpec {
+        type_: Some("ClusterIP".into()),
+        ip_family_policy: Some("PreferDualStack".into()),
+        ports: Some(ports),
+        ..Default::default()
     };
-    let status = Status::of(VALID, true, "EgressSvcValid", "the Service can use its ProxyGroup")
-        .and(
-            CONFIGURED,
-            true,
-            &format!("ConfiguredFor:ProxyGroup:{}", group.key.name),
-            "the group has this Service's ports",
-        )
-        .and(READY, ready > 0, reason, format!("{ready}/{replicas} replicas route this Service"));
-    let external_name = cx.cluster_name(&name);
+    let mut children = vec![parts::service(cx.local_key(Kind::Service, &name), &labels, spec)];
+    children.extend(slices);
+
+    let routes = |backend: &&Backend| families.iter().all(|ipv6| routing.of(backend, *ipv6) == Routes::ThisEntry);
+    let ready = if live.is_some() { group.backends.iter().filter(routes).count() } else { 0 };
+    let replicas = group.replicas();
+    let external_name = cluster_domain::name_of(cx, &name);
     let parent_spec =
-        (request.body.text("spec.externalName") != external_name).then(|| json!({"externalName": external_name}));
+        (request.spec.external_name.as_ref() != Some(&external_name)).then(|| json!({"externalName": external_name}));
     let awaited =
         (ready < replicas.max(1)).then(|| format!("the Pods of {} to route it ({ready}/{replicas} do)", group.key));
-    let target = or_default(share.target.text("fqdn"), share.target.text("ip")).to_owned();
-    let endpoints = vec![Endpoint { name: target, addresses: addresses.into_iter().map(str::to_owned).collect() }];
+    let wanted = Wanted { children, parent_spec, ..Wanted::default() };
     Ok(Outcome {
-        endpoints,
-        ..Outcome::new(Wanted { children, parent_spec, ..Wanted::default() }, status).awaiting(awaited)
+        endpoints: vec![Endpoint { name: or_default(&target.fqdn, &target.ip).to_owned(), addresses }],
+        share: entry.map_or(Share::Nothing, |entry| Share::on(&group.key, Entry::Egress(entry))),
+        ..Outcome::new(wanted, status(&group, live.is_some(), ready)).awaiting(awaited)
     })
+}
+
+fn status(group: &Group, has_front: bool, ready: usize) -> Status {
+    let reason = match ready {
+        _ if !has_front || !group.is_available => "ClusterResourcesNotReady",
+        0 => "NotReadyToRouteTraffic",
+        _ if ready < group.replicas() => "PartiallyReadyToRouteTraffic",
+        _ => "ReadyToRouteTraffic",
+    };
+    let configured_for = format!("ConfiguredFor:ProxyGroup:{}", group.key.name);
+    Status::of(VALID, true, "EgressSvcValid", "the Service can use its ProxyGroup")
+        .and(CONFIGURED, true, &configured_for, "the group has this Service's ports")
+        .and_count(READY, (ready, group.replicas()), reason, "replicas route this Service")
+}
+
+fn is_front_of(service: &Object, group_label: &str) -> bool {
+    service.label(label::PROXY_GROUP) == Some(group_label) && service.label(label::SERVICE_TYPE).is_some()
 }
 
 /// Each of the user's ports keeps the proxy port that it has. A new one gets the first free port from a start of its own.
-fn ports(cx: &Context, request: &Request, group: &str, live: Option<&Arc<Object>>) -> Result<Vec<Value>, Stop> {
-    let in_group = |service: &&Arc<Object>| {
-        service.label(label::PROXY_GROUP) == Some(group) && service.label(label::SERVICE_TYPE).is_some()
-    };
-    let held = live.filter(in_group).map(|front| front.body()).unwrap_or_default();
+fn ports(
+    cx: &Context,
+    request: &Request,
+    group: &str,
+    live: Option<&Arc<Object>>,
+) -> Result<Vec<ServicePort>, Obstacle> {
+    let held = live.map(|front| ports_of(front)).unwrap_or_default();
     let in_use = || {
-        let fronts = cx.all(Kind::Service).filter(in_group).map(|front| front.body());
-        fronts
-            .flat_map(|front| {
-                front.items("spec.ports").iter().filter_map(|port| port["targetPort"].as_i64()).collect::<Vec<_>>()
-            })
-            .collect()
+        let fronts = cx.all(Kind::Service).filter(|service| is_front_of(service, group));
+        fronts.flat_map(|front| ports_of(front)).filter_map(|port| proxy_port(&port)).collect()
     };
     let mut ports = Vec::new();
-    for asked in request.body.items("spec.ports") {
-        let protocol = or_default(asked.text("protocol"), "TCP");
+    for asked in request.spec.ports.iter().flatten() {
         let is_same =
-            |port: &Value| port["port"] == asked["port"] && port["protocol"] == protocol && port["name"] != HEALTH_PORT;
-        let place = held.items("spec.ports").iter().position(is_same);
-        let start = stable_number(&format!("{}/{}/{protocol}", request.service.key, asked["port"]), PORT_COUNT);
-        let candidates = (0..PORT_COUNT).map(|step| FIRST_PORT + i64::from((start + step) % PORT_COUNT));
-        let target = place
-            .and_then(|place| held["spec"]["ports"][place]["targetPort"].as_i64())
-            .or_else(|| cx.take_port(group, in_use, candidates));
-        let full = || {
-            Stop::invalid(
-                "spec.ports",
-                format!("ProxyGroup/{group} already forwards {PORT_COUNT} ports; use another group"),
-            )
+            |port: &ServicePort| port.port == asked.port && protocol(port) == protocol(asked) && !is_health_port(port);
+        let place = held.iter().position(is_same);
+        let start = stable_number(&format!("{}/{}/{}", request.service.key, asked.port, protocol(asked)), PORT_COUNT);
+        let candidates = (0..PORT_COUNT).map(|step| FIRST_PORT + int32((start + step) % PORT_COUNT));
+        let kept = place.and_then(|place| proxy_port(&held[place]));
+        let Some(target) = kept.or_else(|| cx.take_port(group, in_use, candidates)) else {
+            let message = format!("ProxyGroup/{group} already forwards {PORT_COUNT} ports; use another group");
+            return Err(Obstacle::invalid("spec.ports", message));
         };
-        let name = or_default(asked.text("name"), "tailscale-unnamed");
-        ports.push((
-            place.unwrap_or(usize::MAX),
-            json!({"name": name, "protocol": protocol, "port": asked["port"], "targetPort": target.ok_or_else(full)?}),
-        ));
+        let name = or_default(asked.name.as_deref().unwrap_or_default(), "tailscale-unnamed");
+        ports.push((place.unwrap_or(usize::MAX), service_port(name, protocol(asked), asked.port, target)));
     }
+    // The live order is kept, so that adoption changes nothing.
     ports.sort_by_key(|(place, _)| *place);
-    let health = (i64::from(LOCAL_PORT)..).find(|number| ports.iter().all(|(_, port)| port["port"] != *number));
-    let health = json!({"name": HEALTH_PORT, "protocol": "TCP", "port": health, "targetPort": LOCAL_PORT});
-    Ok(ports.into_iter().map(|(_, port)| port).chain([health]).collect())
+    let mut ports: Vec<ServicePort> = ports.into_iter().map(|(_, port)| port).collect();
+    let mut health = LOCAL_PORT;
+    while ports.iter().any(|port| port.port == health) {
+        health += 1;
+    }
+    ports.push(service_port(HEALTH_PORT, "TCP", health, LOCAL_PORT));
+    Ok(ports)
 }
 
-/// `Some(true)` if the Pod routes this very entry, `Some(false)` if it routes an earlier form of it.
-fn routing(backend: &Backend, service: &Key, entry: &Value, ipv6: bool) -> Option<bool> {
-    let address = backend.address(ipv6).filter(|_| backend.pod.as_ref().is_some_and(|pod| !pod.is_deleting()))?;
-    let reported = backend.egress["services"].get(egress_key(service))?;
-    let is_current = backend.egress.text(if ipv6 { "podIPv6" } else { "podIPv4" }).eq_ignore_ascii_case(address);
-    is_current.then(|| {
-        reported["tailnetTarget"] == entry["tailnetTarget"] && same_unordered(&reported["ports"], &entry["ports"])
-    })
+#[derive(PartialEq)]
+enum Routes {
+    ThisEntry,
+    AnEarlierEntry,
+    Nothing,
 }
 
-fn slice(
-    cx: &Context,
-    service: &Key,
-    share: &EgressShare,
-    entry: &Value,
-    labels: &Labels,
-    ports: &[Value],
-    ipv6: bool,
-) -> Child {
+/// Compares what a group's Pods report with one Service's entry.
+struct Routing<'a> {
+    group: &'a Group,
+    key: String,
+    entry: Option<&'a egress::Entry>,
+}
+
+impl Routing<'_> {
+    fn of(&self, backend: &Backend, ipv6: bool) -> Routes {
+        let reporter = if ipv6 { &backend.egress.pod_ipv6 } else { &backend.egress.pod_ipv4 };
+        let is_current = backend.address(ipv6).is_some_and(|address| address.eq_ignore_ascii_case(reporter))
+            && backend.pod.as_ref().is_some_and(|pod| !pod.is_deleting());
+        match (backend.egress.services.get(&self.key), self.entry) {
+            (Some(reported), Some(entry)) if is_current && reported.routes_like(entry) => Routes::ThisEntry,
+            (Some(_), _) if is_current => Routes::AnEarlierEntry,
+            _ => Routes::Nothing,
+        }
+    }
+}
+
+fn slice(cx: &Context, routing: &Routing, labels: &Labels, ports: &[ServicePort], ipv6: bool) -> Child {
     let family = if ipv6 { "IPv6" } else { "IPv4" };
     let key = cx.local_key(Kind::EndpointSlice, &format!("{}-{}", labels[label::SLICE_SERVICE], family.to_lowercase()));
-    let live = cx.get(&key).map(|slice| slice.body()).unwrap_or_default();
-    let place = |uid: &str| live.items("endpoints").iter().position(|endpoint| endpoint["hostname"] == uid);
-    let endpoint = |backend: &Backend| {
-        let (pod, address) = (backend.pod.as_ref()?, backend.address(ipv6)?);
-        // A Pod that is catching up with a change stays: under a CronJob nothing would put it back until the next run.
-        let serves = match routing(backend, service, entry, ipv6) {
-            Some(true) => true,
-            Some(false) => place(&pod.meta.uid).is_some(),
-            None => cx.is_blind() && place(&pod.meta.uid).is_some(),
+    let live = cx.get(&key).and_then(|slice| slice.read::<EndpointSlice>().ok()).unwrap_or_default();
+    let mut endpoints = Vec::new();
+    for backend in &routing.group.backends {
+        let (Some(pod), Some(address)) = (&backend.pod, backend.address(ipv6)) else { continue };
+        let place = live.endpoints.iter().position(|endpoint| endpoint.hostname.as_ref() == Some(&pod.meta.uid));
+        let serves = match routing.of(backend, ipv6) {
+            Routes::ThisEntry => true,
+            // A Pod that is catching up stays: under a CronJob nothing would put it back until the next run.
+            Routes::AnEarlierEntry => place.is_some(),
+            Routes::Nothing => cx.secrets_unreadable() && place.is_some(),
         };
-        let conditions = json!({"ready": true, "serving": true, "terminating": false});
-        serves.then(|| json!({"hostname": pod.meta.uid, "addresses": [address], "conditions": conditions}))
+        if serves {
+            let endpoint = discovery::Endpoint {
+                hostname: Some(pod.meta.uid.clone()),
+                addresses: vec![address.into()],
+                conditions: Some(EndpointConditions {
+                    ready: Some(true),
+                    serving: Some(true),
+                    terminating: Some(false),
+                }),
+                ..Default::default()
+            };
+            endpoints.push((place.unwrap_or(usize::MAX), endpoint));
+        }
+    }
+    endpoints.sort_by_key(|(place, _)| *place);
+    let port = |port: &ServicePort| EndpointPort {
+        name: port.name.clone(),
+        protocol: port.protocol.clone(),
+        port: proxy_port(port),
+        app_protocol: None,
     };
-    let mut endpoints: Vec<_> = share.group.backends.iter().filter_map(endpoint).collect();
-    endpoints.sort_by_key(|endpoint| place(endpoint.text("hostname")).unwrap_or(usize::MAX));
-    let ports = ports
-        .iter()
-        .map(|port| json!({"name": port["name"], "protocol": port["protocol"], "port": port["targetPort"]}));
-    Child::new(key, labels, json!({"addressType": family, "ports": unless_empty(ports), "endpoints": endpoints}))
+    let slice = EndpointSlice {
+        address_type: family.into(),
+        ports: unless_empty(Vec::from_iter(ports.iter().map(port))),
+        endpoints: endpoints.into_iter().map(|(_, endpoint)| endpoint).collect(),
+        ..Default::default()
+    };
+    Child::new(key, labels, &slice)
 }
 
-pub(super) fn stopped(stop: &Stop) -> Status {
-    let status = match stop {
-        Stop::Failed(_) => return Status::of(CONFIGURED, false, "EgressSvcCreationFailed", stop.message()),
-        Stop::Invalid(_) => Status::of(VALID, false, "EgressSvcInvalid", stop.message()),
-        _ => Status::default().and(VALID, None, "ProxyGroupNotReady", stop.message()),
+pub fn stopped(obstacle: &Obstacle) -> Status {
+    let status = match obstacle {
+        Obstacle::Failed(_) => return Status::of(CONFIGURED, false, "EgressSvcCreationFailed", obstacle.message()),
+        Obstacle::Invalid(_) => Status::of(VALID, false, "EgressSvcInvalid", obstacle.message()),
+        _ => Status::of(VALID, None, "ProxyGroupNotReady", obstacle.message()),
     };
-    status.and(READY, false, "ClusterResourcesNotReady", stop.message()).dropping(&[CONFIGURED])
+    status.and(READY, false, "ClusterResourcesNotReady", obstacle.message()).dropping(&[CONFIGURED])
 }

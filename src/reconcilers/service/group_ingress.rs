@@ -1,34 +1,37 @@
 //! A Service exposed on an ingress ProxyGroup, as a Tailscale Service.
 
-use super::Request;
+use super::request::{self, Request};
+use crate::api::description::Direction;
+use crate::api::kept;
 use crate::api::names::{annotation, finalizer};
-use crate::api::specs::GroupType;
 use crate::api::validate::annotation_field;
-use crate::json::Json;
-use crate::proxy::parts::{cluster_ips, is_ipv6};
-use crate::proxy::publish::Claim;
-use crate::proxy::{Stop, Wanted};
-use crate::reconcilers::group::{self, StreamShare};
+use crate::proxy::address::is_ipv6;
+use crate::proxy::config::ingress::{self, Mapping};
+use crate::proxy::publish::{Claim, Publication};
+use crate::proxy::{Obstacle, Wanted};
+use crate::reconcilers::group::Group;
+use crate::reconcilers::load_balancer::{self, Address};
+use crate::reconcilers::share::{Entry, Share};
 use crate::reconcilers::{Context, Endpoint, Outcome, Status};
 use crate::world::ServiceId;
-use serde_json::json;
+use serde::Deserialize;
 
 pub const VALID: &str = "TailscaleIngressSvcValid";
 pub const CONFIGURED: &str = "TailscaleIngressSvcConfigured";
 const NO_BACKENDS: &str = "IngressSvcNoBackendsConfigured";
 
-pub(super) fn share(cx: &Context, request: &Request, group_name: &str) -> Result<StreamShare, Stop> {
+pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outcome, Obstacle> {
     let tags = request.check(cx)?;
-    let targets = cluster_ips(&request.body);
+    let targets = kept::Backend::of(request.service).map(kept::Backend::cluster_ips).unwrap_or_default();
     if targets.is_empty() {
         let fix = format!(
             "a ProxyGroup forwards only to a cluster IP; remove {} to give this Service its own proxy",
             annotation::PROXY_GROUP
         );
-        return Err(Stop::invalid("spec.type", fix));
+        return Err(Obstacle::invalid("spec.type", fix));
     }
-    let group = group::joinable(cx, group_name, GroupType::Ingress)?;
-    let hostname = request.hostname();
+    let group = Group::to_join(cx, group_name, Direction::Ingress)?;
+    let hostname = request::hostname(request.service);
     let fqdn = format!("{}.{}", hostname.to_lowercase(), group.available_domain()?);
     let id = ServiceId::new(&group.spec.tailnet, &hostname);
     let in_use = request.service.has_finalizer(finalizer::GROUP_SERVICE) && group.lists(&id.name);
@@ -37,47 +40,51 @@ pub(super) fn share(cx: &Context, request: &Request, group_name: &str) -> Result
         Claim { parent: request.service, id, ports: &["do-not-validate"], tags, exclusive: false, field: &field };
     let publication = claim.decide(cx, in_use)?;
 
-    let mut mapping = json!({});
-    for target in targets {
-        let family = if is_ipv6(target) { "IPv6Mapping" } else { "IPv4Mapping" };
-        let assigned =
-            publication.wanted.addrs.iter().map(String::as_str).find(|address| is_ipv6(address) == is_ipv6(target));
-        // When the tailnet cannot be read, the group's config still has the address.
-        if let Some(address) = assigned.or(group.streams[&publication.id.name][family]["TailscaleServiceIP"].as_str()) {
-            mapping[family] = json!({"TailscaleServiceIP": address, "ClusterIP": target});
-        }
-    }
-    Ok(StreamShare { group, publication, fqdn, mapping })
-}
+    let entry =
+        Entry::Stream { service: publication.id.name.clone(), mappings: mappings(&group, &publication, targets) };
+    // An old name serves until the new one exists.
+    let share = if publication.established { Share::on(&group.key, entry) } else { Share::AsBefore };
 
-pub(super) fn outcome(request: &Request, share: &StreamShare) -> Outcome {
-    let StreamShare { group, publication, fqdn, .. } = share;
     let advertising = group.advertising(&publication.id.name);
-    let message = format!("{advertising}/{} backends advertise {}", group.spec.replicas(), publication.id.name);
-    let status = Status::of(
-        CONFIGURED,
-        advertising > 0,
-        if advertising > 0 { "IngressSvcConfigured" } else { NO_BACKENDS },
-        message,
-    );
-    let reported = request.body.at("status.loadBalancer.ingress.0.ip").as_str();
-    let ipv4 = publication.wanted.addrs.iter().map(String::as_str).find(|address| !is_ipv6(address)).or(reported);
-    let addresses = Vec::from_iter((advertising > 0).then(|| json!({"hostname": fqdn, "ip": ipv4})));
-    let awaited =
-        (advertising == 0).then(|| format!("a ready endpoint, and then {} to advertise {}", group.key, publication.id));
-    let wanted =
-        Wanted { tailnet: group.spec.tailnet.clone(), publication: Some(publication.clone()), ..Wanted::default() };
-    Outcome {
-        finalizers: vec![finalizer::GROUP_SERVICE],
-        endpoints: vec![Endpoint { name: fqdn.clone(), addresses: publication.wanted.addrs.clone() }],
-        ..Outcome::new(wanted, request.with_addresses(status, addresses)).awaiting(awaited)
+    let reason = if advertising > 0 { "IngressSvcConfigured" } else { NO_BACKENDS };
+    let what = format!("backends advertise {}", publication.id.name);
+    let status = Status::default().and_count(CONFIGURED, (advertising, group.replicas()), reason, &what);
+    let (mut addresses, mut awaited) = (Vec::new(), None);
+    if advertising > 0 {
+        let reported = || load_balancer::addresses(request.service).into_iter().next()?.ip;
+        let ip = assigned(&publication, false).or_else(reported);
+        addresses.push(Address { hostname: Some(fqdn.clone()), ip, ports: None });
+    } else {
+        awaited = Some(format!("a ready endpoint, and then {} to advertise {}", group.key, publication.id));
     }
+    let endpoints = vec![Endpoint { name: fqdn, addresses: publication.wanted.addrs.clone() }];
+    let wanted = Wanted { tailnet: group.spec.tailnet.clone(), publication: Some(publication), ..Wanted::default() };
+    let outcome = Outcome::new(wanted, request.with_addresses(status, addresses)).awaiting(awaited);
+    Ok(Outcome { finalizers: vec![finalizer::GROUP_SERVICE], endpoints, share, ..outcome })
 }
 
-pub(super) fn stopped(stop: &Stop) -> Status {
-    match stop {
-        Stop::Invalid(_) => Status::of(VALID, false, "IngressSvcInvalid", stop.message()),
-        Stop::Failed(_) => Status::of(CONFIGURED, false, "IngressSvcCreationFailed", stop.message()).dropping(&[VALID]),
+fn assigned(publication: &Publication, ipv6: bool) -> Option<String> {
+    publication.wanted.addrs.iter().find(|address| is_ipv6(address) == ipv6).cloned()
+}
+
+fn mappings(group: &Group, publication: &Publication, cluster_ips: Vec<String>) -> ingress::Entry {
+    // When the tailnet cannot be read, the group's config still has the addresses.
+    let held = group.streams.get(&publication.id.name).and_then(|entry| ingress::Entry::deserialize(entry).ok());
+    let (mut held, mut entry) = (held.unwrap_or_default(), ingress::Entry::default());
+    for cluster_ip in cluster_ips {
+        let ipv6 = is_ipv6(&cluster_ip);
+        let address = assigned(publication, ipv6).or_else(|| Some(held.family(ipv6).take()?.service_ip));
+        *entry.family(ipv6) = address.map(|service_ip| Mapping { service_ip, cluster_ip });
+    }
+    entry
+}
+
+pub fn stopped(obstacle: &Obstacle) -> Status {
+    match obstacle {
+        Obstacle::Invalid(_) => Status::of(VALID, false, "IngressSvcInvalid", obstacle.message()),
+        Obstacle::Failed(_) => {
+            Status::of(CONFIGURED, false, "IngressSvcCreationFailed", obstacle.message()).dropping(&[VALID])
+        }
         _ => Status::default().dropping(&[VALID]),
     }
 }

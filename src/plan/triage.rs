@@ -1,55 +1,13 @@
 //! Which resources are served, which are torn down, and the brakes on tearing down.
 
-use super::Options;
+use super::{Options, status};
 use crate::api::names::{self, finalizer};
 use crate::api::{Key, Kind, Object};
-use crate::proxy::keys::later;
-use crate::reconcilers::{Reconciler, Standing, Verdict, for_kind};
-use crate::text::counted;
+use crate::reconcilers::{Cause, Fate, Fates, Reconciler, Verdict, for_kind};
+use crate::text::{counted, listed};
+use crate::time::later;
 use crate::world::{Answer, Gap, Need, Role, View, is_paused};
-use std::collections::{BTreeMap, BTreeSet};
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Cause {
-    Deleted,
-    /// It still exists, but is no longer ours.
-    Disowned,
-    Orphaned,
-    Uninstall,
-}
-
-impl Cause {
-    pub fn reason(self) -> &'static str {
-        match self {
-            Cause::Deleted => "its resource is being deleted",
-            Cause::Disowned => "its resource no longer asks for it",
-            Cause::Orphaned => "its resource is gone",
-            Cause::Uninstall => "uninstalling",
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Fate {
-    Serve,
-    /// Out of scope, but for the config that it holds for resources that are in scope.
-    ServeSharedConfig,
-    Leave(Cause),
-    Hold(Verdict),
-    OutOfScope,
-    NotOurs,
-}
-
-impl Fate {
-    pub fn standing(&self) -> Option<Standing> {
-        match self {
-            Fate::Serve | Fate::ServeSharedConfig => Some(Standing::Served),
-            Fate::Leave(_) => Some(Standing::Leaving),
-            Fate::Hold(_) | Fate::OutOfScope => Some(Standing::Held),
-            Fate::NotOurs => None,
-        }
-    }
-}
+use std::collections::BTreeSet;
 
 /// Whether tearing down would remove anything but a finalizer or a status.
 pub fn has_belongings(view: &View, key: &Key) -> bool {
@@ -61,21 +19,20 @@ pub fn has_belongings(view: &View, key: &Key) -> bool {
         || view.get(key).is_some_and(|it| on_group(it))
 }
 
-pub fn decide(view: &View, options: &Options) -> BTreeMap<Key, Fate> {
+pub fn decide(view: &View, options: &Options) -> Fates {
     let recorded = view.ledger().into_iter().flat_map(|ledger| ledger.holdings.keys());
     let keys: BTreeSet<&Key> =
         view.parents().map(|parent| &parent.key).chain(view.named_parents()).chain(recorded).collect();
-    let mut fates: BTreeMap<Key, Fate> = keys
-        .into_iter()
-        .filter_map(|key| Some((key.clone(), fate(view, options, key, for_kind(key.kind)?)?)))
-        .collect();
-    for key in options
-        .only
-        .iter()
-        .filter(|key| !matches!(fates.get(key), Some(fate) if *fate != Fate::NotOurs))
-        .filter(|key| view.get(key).is_none())
-    {
-        view.note(&Gap::unchecked(format!("{key}, named by --only, does not exist")));
+    let mut fates = Fates::new();
+    for key in keys {
+        if let Some(fate) = for_kind(key.kind).and_then(|reconciler| fate(view, options, key, reconciler)) {
+            fates.insert(key.clone(), fate);
+        }
+    }
+    for key in &options.only {
+        if view.get(key).is_none() && !fates.contains_key(key) {
+            view.note(&Gap::unchecked(format!("{key}, named by --only, does not exist")));
+        }
     }
     brake(view, &mut fates);
     fates
@@ -87,7 +44,7 @@ pub fn is_counted(view: &View, key: &Key, cause: Cause) -> bool {
 }
 
 /// One wrong setting can disown every resource at once. Past the limit, no teardown starts.
-fn brake(view: &View, fates: &mut BTreeMap<Key, Fate>) {
+fn brake(view: &View, fates: &mut Fates) {
     let is_new = |key: &Key, fate: &Fate| {
         matches!(fate, Fate::Leave(cause) if is_counted(view, key, *cause)) && !view.removals.contains_key(key)
     };
@@ -97,25 +54,22 @@ fn brake(view: &View, fates: &mut BTreeMap<Key, Fate>) {
         return;
     }
     let orphans = starting.iter().filter(|(_, fate)| **fate == Fate::Leave(Cause::Orphaned)).count();
-    let suspects = |kind| match kind {
-        Kind::Ingress => "its class or OPERATOR_INGRESS_CLASS_NAME changed",
-        _ => "its annotations or OPERATOR_DEFAULT_LOAD_BALANCER changed",
-    };
     let causes = [
         (orphans, "whose parent is gone"),
         (starting.len() - orphans, "no longer ours"),
         (view.removals.len(), "already begun"),
     ];
-    let causes = crate::text::listed(
-        causes.iter().filter(|(count, _)| *count > 0).map(|(count, cause)| format!("{count} {cause}")),
-    );
+    let causes = listed(causes.iter().filter(|(count, _)| *count > 0).map(|(count, cause)| format!("{count} {cause}")));
     view.note(&Gap::failed(format!(
         "held back {}, more than --max-removals {limit} allows ({causes}); mend the cause, or pass --max-removals {total}",
         counted(total, "teardown"),
     )));
     for (key, fate) in starting {
-        let why = if *fate == Fate::Leave(Cause::Orphaned) { "it is gone" } else { suspects(key.kind) };
-        *fate = Fate::Hold(Verdict::Waiting(format!("a higher --max-removals before its teardown: {why}")));
+        let why = match for_kind(key.kind) {
+            Some(reconciler) if *fate == Fate::Leave(Cause::Disowned) => reconciler.why_disowned(),
+            _ => "it is gone",
+        };
+        *fate = Fate::Hold(Verdict::waiting(format!("a higher --max-removals before its teardown: {why}")));
     }
 }
 
@@ -123,8 +77,8 @@ fn fate(view: &View, options: &Options, key: &Key, reconciler: &dyn Reconciler) 
     let parent = view.get(key);
     let is_served = parent.is_some_and(|parent| !parent.is_deleting() && reconciler.serves(view, parent));
     let bears_traces = |parent: &Object| {
-        parent.meta.finalizers.iter().any(|name| finalizer::is_ours(name))
-            || (!parent.is_deleting() && super::status::edited(parent, &reconciler.retired(parent), view.now).is_some())
+        parent.has_our_finalizer()
+            || (!parent.is_deleting() && status::edited(parent, &reconciler.retired(parent), view.now).is_some())
     };
     let involved = (is_served && !options.uninstalls())
         || has_belongings(view, key)
@@ -145,11 +99,11 @@ fn fate(view: &View, options: &Options, key: &Key, reconciler: &dyn Reconciler) 
     };
     Some(match cause {
         None if !in_scope || options.cleanup.is_some() => {
-            let holds_shared_config = matches!(key.kind, Kind::ProxyGroup | Kind::DnsConfig);
+            let holds_shared_config = parent.is_some_and(|parent| reconciler.holds_shared_config(parent));
             if holds_shared_config && is_served && !is_paused { Fate::ServeSharedConfig } else { Fate::OutOfScope }
         }
         _ if view.unreadable(key.kind).is_some() => {
-            Fate::Hold(Verdict::Waiting(format!("access to {}", key.kind.plural())))
+            Fate::Hold(Verdict::waiting(format!("access to {}", key.kind.plural())))
         }
         _ if is_paused => Fate::Hold(Verdict::Paused),
         None => Fate::Serve,
@@ -161,7 +115,7 @@ fn fate(view: &View, options: &Options, key: &Key, reconciler: &dyn Reconciler) 
 fn objection(view: &View, options: &Options, key: &Key, reconciler: &dyn Reconciler, cause: Cause) -> Option<Verdict> {
     if cause == Cause::Orphaned && !reconciler.shares_children() {
         if view.settings.no_prune {
-            return Some(Verdict::Waiting("its resource to come back, since --no-prune keeps orphans".into()));
+            return Some(Verdict::waiting("its resource to come back, since --no-prune keeps orphans"));
         }
         let youngest = view
             .children(key)
@@ -172,26 +126,26 @@ fn objection(view: &View, options: &Options, key: &Key, reconciler: &dyn Reconci
         let grace = view.settings.orphan_grace;
         if let Some(due) = born.map(|born| later(born, grace)).filter(|due| !grace.is_zero() && !view.has_passed(*due))
         {
-            return Some(Verdict::Waiting(format!(
+            return Some(Verdict::waiting(format!(
                 "{due:.0}, when --orphan-grace ends: it is gone, but a restore may bring it back"
             )));
         }
     }
     if cause == Cause::Orphaned && !matches!(view.consult(Need::Absence(key.clone()), 0), Some((Answer::Flag(true), _)))
     {
-        return Some(Verdict::Waiting("a fresh read to confirm that it is gone".into()));
+        return Some(Verdict::waiting("a fresh read to confirm that it is gone"));
     }
     if key.kind.is_custom() && cause != Cause::Uninstall && !options.force {
         let crd = key.kind.crd();
         match view.ask(Need::CrdDeletion(key.kind), view.tick_of(key)) {
             Ok((Answer::Flag(true), _)) => {
-                return Some(Verdict::Failed(format!(
+                return Some(Verdict::failed(format!(
                     "{crd} is being deleted, and with it every {}; pass --force if that is meant",
                     key.kind
                 )));
             }
-            Err(gap) if gap.is_fault() => {
-                return Some(Verdict::Failed(format!("{}, so the teardown does not start", gap.why)));
+            Err(gap) if gap.is_failure() => {
+                return Some(Verdict::failed(format!("{}, so the teardown does not start", gap.why)));
             }
             _ => {}
         }

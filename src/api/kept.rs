@@ -1,0 +1,248 @@
+//! What is kept of the kinds that are trimmed to save memory.
+//!
+//! Trimming is a round trip through these types, and they are the only way to read a trimmed object. So a field that
+//! a reader needs is kept by adding it here, and one that is not here cannot be read.
+
+use super::{Entries, Object, decode_entry};
+use k8s_openapi::api::core::v1 as core;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+macro_rules! kept {
+    ($($(#[$attribute:meta])* $visibility:vis struct $name:ident $fields:tt)*) => {$(
+        #[derive(Default, Deserialize, Serialize)]
+        #[serde(default, rename_all = "camelCase")]
+        $(#[$attribute])*
+        $visibility struct $name $fields
+    )*};
+}
+
+kept! {
+    /// A Service as an Ingress's backend, which is all that most Services can be.
+    pub struct Backend {
+        pub spec: BackendSpec,
+    }
+
+    pub struct BackendSpec {
+        #[serde(rename = "clusterIP", skip_serializing_if = "Option::is_none")]
+        cluster_ip: Option<String>,
+        #[serde(rename = "clusterIPs", skip_serializing_if = "is_single_stack")]
+        cluster_ips: Vec<String>,
+        pub ports: Vec<BackendPort>,
+    }
+
+    pub struct BackendPort {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub name: Option<String>,
+        pub port: i32,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub node_port: Option<i32>,
+    }
+}
+
+fn is_single_stack(addresses: &[String]) -> bool {
+    addresses.len() < 2
+}
+
+impl Backend {
+    pub fn of(service: &Object) -> Option<Backend> {
+        service.kept()
+    }
+
+    /// Empty for a headless or ExternalName Service.
+    pub fn cluster_ips(self) -> Vec<String> {
+        let BackendSpec { cluster_ip, cluster_ips, .. } = self.spec;
+        let all = if cluster_ips.is_empty() { Vec::from_iter(cluster_ip) } else { cluster_ips };
+        all.into_iter().filter(|address| !matches!(address.as_str(), "" | "None")).collect()
+    }
+}
+
+kept! {
+    pub struct Pod {
+        pub spec: PodSpec,
+        pub status: PodStatus,
+    }
+
+    pub struct PodSpec {
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub readiness_gates: Vec<core::PodReadinessGate>,
+        pub containers: Vec<PodContainer>,
+    }
+
+    pub struct PodContainer {
+        pub name: String,
+        pub image: String,
+    }
+
+    pub struct PodStatus {
+        pub phase: String,
+        #[serde(rename = "podIPs")]
+        pod_ips: Vec<core::PodIP>,
+        conditions: Vec<core::PodCondition>,
+        pub init_container_statuses: Vec<ContainerStatus>,
+        pub container_statuses: Vec<ContainerStatus>,
+    }
+
+    pub struct ContainerStatus {
+        pub name: String,
+        pub state: ContainerState,
+    }
+
+    pub struct ContainerState {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub waiting: Option<core::ContainerStateWaiting>,
+    }
+}
+
+impl Pod {
+    pub fn of(pod: &Object) -> Option<Pod> {
+        pod.kept()
+    }
+
+    pub fn addresses(&self) -> Vec<String> {
+        self.status.pod_ips.iter().map(|entry| entry.ip.clone()).collect()
+    }
+
+    pub fn condition(&self, name: &str) -> Option<&core::PodCondition> {
+        self.status.conditions.iter().find(|condition| condition.type_ == name)
+    }
+
+    pub fn has_condition(&self, name: &str) -> bool {
+        self.condition(name).is_some_and(|condition| condition.status == "True")
+    }
+}
+
+/// A StatefulSet or Deployment.
+#[derive(Deserialize, Serialize)]
+pub struct Workload<Spec = WorkloadSpec> {
+    pub spec: Spec,
+    #[serde(default)]
+    pub status: WorkloadStatus,
+}
+
+kept! {
+    pub struct WorkloadSpec {
+        pub replicas: Option<u32>,
+        pub selector: LabelSelector,
+        template: Template,
+    }
+
+    struct Template {
+        spec: TemplateSpec,
+    }
+
+    struct TemplateSpec {
+        containers: Vec<Container>,
+    }
+
+    /// Not k8s-openapi's, which refuses `cpu: 1` until the API server has respelt it.
+    pub struct Container {
+        pub name: String,
+        pub image: String,
+        pub env: Vec<core::EnvVar>,
+        pub env_from: Option<Value>,
+    }
+
+    pub struct WorkloadStatus {
+        pub ready_replicas: u32,
+    }
+}
+
+impl Workload {
+    pub fn of(workload: &Object) -> Option<Workload> {
+        workload.kept()
+    }
+
+    /// What trimming leaves: all of the spec, since that is compared with what is wanted.
+    pub fn with_whole_spec(workload: &Object) -> Option<Workload<Box<serde_json::value::RawValue>>> {
+        workload.kept()
+    }
+
+    pub fn containers(self) -> impl Iterator<Item = Container> {
+        self.spec.template.spec.containers.into_iter()
+    }
+}
+
+kept! {
+    pub struct Node {
+        pub status: NodeStatus,
+    }
+
+    pub struct NodeStatus {
+        pub addresses: Vec<core::NodeAddress>,
+    }
+
+    /// An EndpointSlice of a user's Service.
+    pub struct BackendSlice {
+        endpoints: Option<Vec<BackendEndpoint>>,
+    }
+
+    struct BackendEndpoint {
+        conditions: EndpointConditions,
+    }
+
+    struct EndpointConditions {
+        ready: Option<bool>,
+    }
+
+    /// A Secret that is no child, and so is read only for a Tailnet's credentials or the operator's own node.
+    pub struct Secret {
+        data: Entries,
+    }
+}
+
+impl Node {
+    pub fn of(node: &Object) -> Option<Node> {
+        node.kept()
+    }
+}
+
+impl BackendSlice {
+    pub fn of(slice: &Object) -> Option<BackendSlice> {
+        slice.kept()
+    }
+
+    /// Kubernetes takes an unknown state for ready.
+    pub fn has_ready_endpoint(&self) -> bool {
+        self.endpoints.iter().flatten().any(|endpoint| endpoint.conditions.ready != Some(false))
+    }
+}
+
+const CLIENT_ID: &str = "client_id";
+const CLIENT_SECRET: &str = "client_secret";
+const AUDIENCE: &str = "audience";
+const CURRENT_PROFILE: &str = "_current-profile";
+
+impl Secret {
+    pub fn of(secret: &Object) -> Option<Secret> {
+        let mut secret: Secret = secret.kept()?;
+        let is_read = |name: &str| [CLIENT_ID, CLIENT_SECRET, AUDIENCE, CURRENT_PROFILE].contains(&name);
+        secret.data.retain(|name, _| is_read(name) || name.starts_with("profile-"));
+        Some(secret)
+    }
+
+    /// Without what `echo` or an editor adds.
+    fn entry(&self, name: &str) -> Option<String> {
+        let text = decode_entry(self.data.get(name)?);
+        let text = text.trim_start_matches('\u{feff}').trim();
+        if text.is_empty() { None } else { Some(text.to_owned()) }
+    }
+
+    pub fn client_id(&self) -> Option<String> {
+        self.entry(CLIENT_ID)
+    }
+
+    pub fn client_secret(&self) -> Option<String> {
+        self.entry(CLIENT_SECRET)
+    }
+
+    pub fn audience(&self) -> Option<String> {
+        self.entry(AUDIENCE)
+    }
+
+    /// tailscaled's current profile, as JSON.
+    pub fn profile(&self) -> Option<String> {
+        self.entry(&self.entry(CURRENT_PROFILE)?)
+    }
+}

@@ -1,0 +1,29 @@
+//! What the engine needs of the world outside, which tests supply from memory.
+
+use crate::api::{Key, Kind, Object, Part};
+use crate::cluster::List;
+use crate::fault::Fault;
+use crate::tailscale::Transport;
+use crate::world::{Gap, Source, World};
+use serde_json::Value;
+use std::net::Ipv4Addr;
+
+/// Everything outside the process: one cluster and its tailnets.
+pub trait Remote {
+    /// Takes the tailnets' addresses and credentials from `world`. Returns the names of those that changed.
+    fn configure(&self, world: &World) -> Vec<String>;
+    fn tailnet(&self, name: &str) -> Result<impl Transport, Gap>;
+    /// What may not be read is then unchecked, and not a failure.
+    fn is_read_only(&self) -> bool;
+
+    /// Trimmed objects, or `None` if the kind is not installed.
+    async fn list(&self, source: &Source) -> Result<Option<List>, Fault>;
+    async fn get(&self, key: &Key) -> Result<Option<Object>, Fault>;
+    async fn create(&self, kind: Kind, object: &Value) -> Result<Object, Fault>;
+    async fn patch(&self, key: &Key, part: Part, patch: &Value) -> Result<Object, Fault>;
+    async fn delete(&self, key: &Key, preconditions: Value) -> Result<Option<Object>, Fault>;
+
+    async fn resolve(&self, host: &str) -> Option<Vec<Ipv4Addr>>;
+    /// Whether a request to `url` reaches a healthy Pod at `pod_ip`. `None` from outside the cluster.
+    async fn probe(&self, url: &str, pod_ip: &str, attempts: u32) -> Option<bool>;
+}

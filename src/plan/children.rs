@@ -1,0 +1,93 @@
+//! Creates, adopts and updates a resource's children.
+
+use super::edit::{self, Edit};
+use super::planner::Planner;
+use super::{Change, Resource, finalizers};
+use crate::api::{Key, Kind, Object};
+use crate::proxy::{Child, Obstacle, Wanted};
+use crate::reconcilers::{Reconciler, Verdict};
+use crate::world::{Ownership, classify};
+
+impl Planner<'_, '_> {
+    /// Whether the child's name is the parent's to use.
+    pub fn check_name(&self, reconciler: &dyn Reconciler, parent: &Key, child: &Child) -> Result<(), Obstacle> {
+        let cx = &self.cx;
+        if let Some(gap) =
+            cx.unreadable(child.key.kind).filter(|gap| gap.is_failure() || child.key.kind != Kind::Secret)
+        {
+            return Err(if gap.is_failure() {
+                Obstacle::Failed(gap.why.clone())
+            } else {
+                Obstacle::Waiting(format!("access to {}", child.key))
+            });
+        }
+        let holder = match cx.get(&child.key) {
+            Some(_) if cx.is_child(parent, &child.key) => return Ok(()),
+            Some(live) => match classify(live, &cx.settings.namespace) {
+                Ownership::Spare => return Ok(()),
+                Ownership::Child(holder, _) if holder.kind == parent.kind && reconciler.shares_children() => {
+                    return Ok(());
+                }
+                Ownership::Child(holder, _) => holder,
+                Ownership::Foreign => {
+                    let message = format!(
+                        "it needs {}, which exists and was not made for it; remove that, or use another name",
+                        child.key
+                    );
+                    return Err(Obstacle::invalid("metadata.name", message));
+                }
+            },
+            None => self.created.borrow_mut().entry(child.key.clone()).or_insert_with(|| parent.clone()).clone(),
+        };
+        match cx.get(&holder) {
+            _ if holder == *parent => Ok(()),
+            Some(object) if !object.is_deleting() && child.initial.is_none() => Err(Obstacle::invalid(
+                "metadata.name",
+                format!("it needs {}, which belongs to {holder}; use another name", child.key),
+            )),
+            _ => Err(Obstacle::Waiting(format!("{holder} to give up {}", child.key))),
+        }
+    }
+
+    pub fn write_children(&self, parent: &Object, wanted: &Wanted, resource: &mut Resource) {
+        let mut children: Vec<&Child> = wanted.children.iter().collect();
+        children.sort_by_key(|child| child.key.kind);
+        for child in children {
+            let Some(mut change) = self.child_change(parent, &wanted.tailnet, child, resource) else { continue };
+            if let Some(new_key) = &child.new_key {
+                change.reasons = vec![format!("{}; it joins as {}", new_key.reason, new_key.record.tags.join(", "))];
+                change.new_key = Some(Box::new(new_key.clone()));
+            }
+            resource.changes.push(change);
+        }
+    }
+
+    fn child_change(&self, parent: &Object, tailnet: &str, child: &Child, resource: &mut Resource) -> Option<Change> {
+        let applied = edit::applied(child, &parent.key, tailnet);
+        let Some(live) = self.cx.get(&child.key) else {
+            let reason =
+                if parent.has_our_finalizer() { "it is wanted and does not exist" } else { "its resource is new" };
+            return Some(Change::create(edit::created(child, &applied), reason));
+        };
+        if live.is_deleting() {
+            resource.changes.extend(finalizers::set(live, &[], "it is being deleted"));
+            resource.awaits_deletion = true;
+            resource.verdict = Verdict::waiting(format!("{} to finish deleting, so that it can be put back", live.key));
+            return None;
+        }
+        match edit::compare(live, child, &applied) {
+            Edit::Unchanged => {
+                resource.unchanged += 1;
+                None
+            }
+            Edit::Adopt(after) => {
+                Some(Change { is_adoption: true, ..Change::update(live, after, "it is already as wanted") })
+            }
+            Edit::Update(after, reason) => Some(Change::update(live, after, reason)),
+            Edit::Replace(field) => {
+                resource.changes.extend(finalizers::set(live, &[], "it is being replaced"));
+                Some(Change::delete(live, format!("{field} cannot change in place, so it is made anew")))
+            }
+        }
+    }
+}

@@ -1,0 +1,130 @@
+//! A resource's devices on the tailnet: whether they are there, and their tags.
+
+use super::planner::Planner;
+use super::{Change, Op, Resource};
+use crate::api::description::TagsField;
+use crate::api::names::{self, annotation};
+use crate::api::validate::annotation_field;
+use crate::api::{Key, Kind};
+use crate::proxy::keys::KeyDecision;
+use crate::proxy::replicas::Replica;
+use crate::proxy::{Wanted, Warning};
+use crate::reconcilers::Verdict;
+use crate::text::listed;
+use crate::world::{Device, DeviceRecord, Holdings, Presence, Role, same_set};
+
+fn tags_field(kind: Kind) -> String {
+    match kind.as_parent().map(|parent| parent.tags) {
+        Some(TagsField::Annotation) => annotation_field(annotation::TAGS),
+        _ => "spec.tags".into(),
+    }
+}
+
+impl<'w> Planner<'_, 'w> {
+    /// A device is `Gone` only by a list that is newer than the Secret, or else the ledger, that names it.
+    pub fn presence(&self, key: &Key, id: &str, record: &DeviceRecord) -> Presence<'w> {
+        let cx = &self.cx;
+        let states = cx.children(key).filter(|(_, role)| *role == Role::State(record.ordinal));
+        let ledger = || cx.tick_of(&cx.local_key(Kind::ConfigMap, names::LEDGER));
+        cx.device(&record.tailnet, id, states.map(|(secret, _)| cx.tick_of(&secret.key)).max().unwrap_or_else(ledger))
+    }
+
+    /// Absence proves nothing if the credentials reach another tailnet than the proxies did.
+    pub fn wrong_tailnet(&self, tailnet: &str) -> Option<String> {
+        let joined = self.ledger.borrow().domains.get(tailnet).cloned()?;
+        let reached = self.cx.tailnet_domain(tailnet)?;
+        if reached == joined || self.options.force {
+            return None;
+        }
+        let fix = "use the right ones, or pass --force";
+        Some(format!("the credentials reach the tailnet {reached}, but the proxies joined {joined}; {fix}"))
+    }
+
+    pub fn device_removal(&self, key: &Key, id: &str, record: &DeviceRecord, reason: &str) -> Option<Change> {
+        let device = match self.presence(key, id, record) {
+            Presence::Present(device) => device.clone(),
+            Presence::Unknown => Device { node_id: id.to_owned(), ..Device::default() },
+            Presence::Gone => return None,
+        };
+        Some(Change::new(Op::DeleteDevice { tailnet: record.tailnet.clone(), device: Box::new(device) }, reason))
+    }
+
+    /// Removes the old device and the unused key of each replica that is about to get a new key.
+    pub fn make_way_for_new_keys(&self, key: &Key, wanted: &Wanted, holdings: &Holdings) -> Vec<Change> {
+        let mut changes = Vec::new();
+        for replica in &wanted.replicas {
+            let KeyDecision::Make(new_key) = &replica.key else { continue };
+            // Otherwise the old device keeps the name, and the new one gets `-1`.
+            for (id, record) in holdings.devices.iter().filter(|(_, record)| record.ordinal == replica.ordinal) {
+                changes.extend(self.device_removal(key, id, record, "its replica is joining anew"));
+            }
+            if let Some(id) = &new_key.revokes {
+                let revoke = Op::RevokeKey { tailnet: wanted.tailnet.clone(), id: id.clone() };
+                changes.push(Change::new(revoke, "another key replaces it"));
+            }
+            if let Some(device) = self.cx.device_named(&wanted.tailnet, &replica.hostname)
+                && !holdings.devices.contains_key(&device.node_id)
+                && let Some(name) = self.cx.claims.of(key).first()
+            {
+                let fix = "if it is left over from an earlier cluster, run `tsk8s cleanup --stale-devices` first";
+                let message = format!(
+                    "the device {} already holds this name, so the proxy will get a numbered one; {fix}",
+                    device.name
+                );
+                self.cx.warn(key, Warning { fails_review: true, ..Warning::new("NameTaken", &name.field, message) });
+            }
+        }
+        changes
+    }
+
+    pub fn check_devices(&self, key: &Key, wanted: &Wanted, holdings: &Holdings, resource: &mut Resource) {
+        let mut missing = None;
+        for (id, record) in &holdings.devices {
+            let Some(replica) = wanted.replicas.get(record.ordinal as usize) else { continue };
+            let is_current = self.cx.secrets_unreadable() || replica.state.device_id() == Some(id);
+            if !is_current || matches!(replica.key, KeyDecision::Make(_)) {
+                continue;
+            }
+            match self.presence(key, id, record) {
+                Presence::Present(device) => resource.changes.extend(self.retag(key, device, record, &wanted.tags)),
+                Presence::Unknown => {
+                    let as_recorded = Device { node_id: id.clone(), tags: record.tags.clone(), ..Device::default() };
+                    resource.changes.extend(self.retag(key, &as_recorded, record, &wanted.tags));
+                }
+                Presence::Gone => missing = Some(self.report_missing(key, replica, record)),
+            }
+        }
+        if let (Verdict::Ready, Some(verdict)) = (&resource.verdict, missing) {
+            resource.verdict = verdict;
+        }
+    }
+
+    fn report_missing(&self, key: &Key, replica: &Replica, record: &DeviceRecord) -> Verdict {
+        let pod = replica.state_secret.twin(Kind::Pod);
+        let message = self.wrong_tailnet(&record.tailnet).unwrap_or_else(|| {
+            format!("the device of {pod} is no longer on the tailnet; restart the Pod to have it ask for a new key")
+        });
+        self.cx.warn(key, Warning::new("DeviceMissing", "status", message));
+        Verdict::waiting(format!("{pod} to rejoin the tailnet"))
+    }
+
+    /// A change of the wanted tags is applied. Any other difference may be an admin's doing, and is only reported.
+    fn retag(&self, key: &Key, device: &Device, record: &DeviceRecord, tags: &[String]) -> Option<Change> {
+        if same_set(&device.tags, tags) {
+            return None;
+        }
+        let reason = if !same_set(&record.tags, tags) {
+            "the wanted tags changed"
+        } else if self.cx.settings.retag {
+            "its tags differ, and --retag is set"
+        } else {
+            let (name, has, wants) = (&device.name, listed(&device.tags), listed(tags));
+            let message = format!("the device {name} has the tags [{has}], not [{wants}]; pass --retag to change them");
+            self.cx.warn(key, Warning::new("TagsDiffer", tags_field(key.kind), message));
+            return None;
+        };
+        let retag =
+            Op::Retag { tailnet: record.tailnet.clone(), device: Box::new(device.clone()), tags: tags.to_vec() };
+        Some(Change::new(retag, reason))
+    }
+}

@@ -1,0 +1,100 @@
+//! Edits a live child into what is wanted, keeping the server's defaults and other writers' additions.
+
+mod defaults;
+mod merge;
+mod quantity;
+mod shape;
+#[cfg(test)]
+mod tests;
+
+use crate::api::names::annotation;
+use crate::api::{Key, Kind, Object};
+use crate::json::{Json, apply_patch, to_value};
+use crate::proxy::Child;
+use crate::text::digest;
+use crate::world::Applied;
+use merge::Merge;
+use serde::Serialize;
+
+pub enum Edit {
+    Unchanged,
+    /// It lacks only our annotation.
+    Adopt(Object),
+    Update(Object, &'static str),
+    /// This immutable field differs.
+    Replace(&'static str),
+}
+
+fn hash(value: &impl Serialize) -> String {
+    digest(serde_json::to_vec(value).unwrap_or_default(), 16)
+}
+
+/// What `tsk8s/applied` is to say of a child.
+pub fn applied(child: &Child, parent: &Key, tailnet: &str) -> Applied {
+    // Entries are compared whole anyway, and an auth key must not be hashed.
+    let hashed: Vec<_> =
+        child.value.pairs("").filter(|(name, _)| !matches!(name.as_str(), "data" | "binaryData")).collect();
+    let mut applied =
+        Applied { parent: parent.to_string(), tailnet: tailnet.to_owned(), hash: hash(&hashed), ..Applied::default() };
+    if child.key.kind.is_workload() {
+        applied.pod = hash(&child.value["spec"]["template"]["spec"]);
+    }
+    shape::OBJECT.collect_keys(&child.value, &mut applied.keys);
+    applied
+}
+
+fn annotated(mut object: Object, child: &Child, applied: &Applied) -> Object {
+    let annotations = &mut object.meta.annotations;
+    annotations.insert(annotation::APPLIED.into(), serde_json::to_string(applied).unwrap_or_default());
+    annotations.extend(
+        child.new_key.iter().map(|it| (annotation::KEY.into(), serde_json::to_string(&it.record).unwrap_or_default())),
+    );
+    annotations.remove(annotation::KEEP_UNTIL);
+    object
+}
+
+pub fn created(child: &Child, applied: &Applied) -> Object {
+    let mut value = child.value.clone();
+    if let Some(initial) = &child.initial {
+        apply_patch(&mut value, &to_value(initial));
+    }
+    value.put("metadata.name", &*child.key.name);
+    value.put("metadata.namespace", &*child.key.namespace);
+    annotated(Object::from_value(child.key.kind, value), child, applied)
+}
+
+pub fn compare(live: &Object, child: &Child, applied: &Applied) -> Edit {
+    let mut value = live.to_value();
+    for field in immutable_fields(live.key.kind) {
+        let wanted = child.value.at(field);
+        if !wanted.is_null() && value.at(field) != wanted {
+            return Edit::Replace(field);
+        }
+    }
+    let before = Applied::of(live);
+    let changed = Merge { before: before.as_ref(), now: applied, kind: live.key.kind }.object(&mut value, &child.value);
+    let is_recorded = before.as_ref() == Some(applied) && live.annotation(annotation::KEEP_UNTIL).is_none();
+    if is_recorded && !changed {
+        return Edit::Unchanged;
+    }
+    let after =
+        annotated(if changed { Object::from_value(live.key.kind, value) } else { live.clone() }, child, applied);
+    match before {
+        None if !changed => Edit::Adopt(after),
+        None => Edit::Update(after, "taking it over, and it differs from what is wanted"),
+        Some(_) if is_recorded && !matches!(live.key.kind, Kind::Secret | Kind::ConfigMap) => {
+            Edit::Update(after, "something else edited it")
+        }
+        Some(_) => Edit::Update(after, "what is wanted of it changed"),
+    }
+}
+
+fn immutable_fields(kind: Kind) -> &'static [&'static str] {
+    match kind {
+        Kind::StatefulSet | Kind::Deployment => &["spec.selector", "spec.serviceName"],
+        Kind::Service => &["spec.clusterIP"],
+        Kind::RoleBinding => &["roleRef"],
+        Kind::EndpointSlice => &["addressType"],
+        _ => &[],
+    }
+}

@@ -1,0 +1,11 @@
+//! IP addresses as text, which may be placeholders.
+
+/// `address:port`, with brackets around an IPv6 address.
+pub fn socket(address: &str, port: impl std::fmt::Display) -> String {
+    if is_ipv6(address) { format!("[{address}]:{port}") } else { format!("{address}:{port}") }
+}
+
+/// By its look, so that placeholders have a family too.
+pub fn is_ipv6(address: &str) -> bool {
+    address.contains(':')
+}

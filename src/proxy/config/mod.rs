@@ -1,0 +1,51 @@
+//! The files that Tailscale's programs read. Their field names are those programs' own.
+
+pub mod egress;
+pub mod ingress;
+pub mod k8s_proxy;
+pub mod serve;
+pub mod tailscaled;
+
+use crate::api::Object;
+use crate::json::{lenient, to_value};
+use serde::{Deserialize, Serialize};
+
+/// A recorder's key is an entry of its own.
+pub const RECORDER_KEY: &str = "authkey";
+
+pub fn text(file: &impl Serialize) -> String {
+    to_value(file).to_string()
+}
+
+/// What is read back from a replica's config, whether tailscaled's or k8s-proxy's.
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "PascalCase")]
+pub struct Current {
+    #[serde(deserialize_with = "lenient")]
+    auth_key: String,
+    #[serde(deserialize_with = "lenient")]
+    pub hostname: String,
+    #[serde(deserialize_with = "lenient")]
+    pub advertise_services: Vec<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub static_endpoints: Vec<String>,
+    #[serde(rename = "APIServerProxy", deserialize_with = "lenient")]
+    pub api_server_proxy: k8s_proxy::ApiServerProxy,
+}
+
+/// The newest readable config in a Secret.
+pub fn current(secret: &Object) -> Option<Current> {
+    let entries = secret.entries().ok()?;
+    let is_config = |name: &str| tailscaled::capability(name).is_some() || name == k8s_proxy::FILE;
+    let mut files: Vec<_> = entries.iter().filter(|(name, _)| is_config(name)).collect();
+    files.sort_by_key(|(name, _)| tailscaled::capability(name));
+    files.iter().rev().find_map(|(_, text)| serde_json::from_str(text).ok())
+}
+
+pub fn auth_key(secret: &Object) -> Option<String> {
+    let key = match current(secret) {
+        Some(config) => config.auth_key,
+        None => secret.entries().ok()?.remove(RECORDER_KEY)?,
+    };
+    Some(key).filter(|key| !key.is_empty())
+}

@@ -1,0 +1,77 @@
+//! What keeps a resource from being ready, and what only deserves a word.
+
+use crate::api::{Problem, Unreadable};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Obstacle {
+    Invalid(Vec<Problem>),
+    /// Names something that does not exist. In the cluster that is a wait; in a file under review, a mistake.
+    Missing(Problem),
+    /// Completes "waiting for".
+    Waiting(String),
+    /// Its Tailnet is missing or unusable.
+    NoTailnet(Problem),
+    Failed(String),
+}
+
+impl Obstacle {
+    pub fn invalid(field: impl Into<String>, message: impl Into<String>) -> Obstacle {
+        Problem::new(field, message).into()
+    }
+
+    pub fn unless_empty(problems: impl IntoIterator<Item = Problem>) -> Result<(), Obstacle> {
+        let problems: Vec<_> = problems.into_iter().collect();
+        if problems.is_empty() { Ok(()) } else { Err(Obstacle::Invalid(problems)) }
+    }
+
+    pub fn problems(&self) -> &[Problem] {
+        match self {
+            Obstacle::Invalid(problems) => problems,
+            Obstacle::Missing(problem) | Obstacle::NoTailnet(problem) => std::slice::from_ref(problem),
+            Obstacle::Waiting(_) | Obstacle::Failed(_) => &[],
+        }
+    }
+
+    /// The reason for a condition: the one that a problem gives, or else `usual`.
+    pub fn reason_or(&self, usual: &'static str) -> &'static str {
+        self.problems().iter().find_map(|problem| problem.reason).unwrap_or(usual)
+    }
+
+    pub fn message(&self) -> String {
+        match self {
+            Obstacle::Waiting(what) => format!("waiting for {what}"),
+            Obstacle::Failed(why) => why.clone(),
+            _ => self.problems().iter().map(Problem::to_string).collect::<Vec<_>>().join("; "),
+        }
+    }
+}
+
+impl From<Problem> for Obstacle {
+    fn from(problem: Problem) -> Obstacle {
+        Obstacle::Invalid(vec![problem])
+    }
+}
+
+impl From<Unreadable> for Obstacle {
+    fn from(error: Unreadable) -> Obstacle {
+        match error {
+            Unreadable::Malformed(problem) => problem.into(),
+            Unreadable::Trimmed => Obstacle::Failed(error.to_string()),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Warning {
+    /// The reason of the Event.
+    pub reason: &'static str,
+    pub problem: Problem,
+    /// In a file under review, where there is still time to mend it, this is an error.
+    pub fails_review: bool,
+}
+
+impl Warning {
+    pub fn new(reason: &'static str, field: impl Into<String>, message: impl Into<String>) -> Warning {
+        Warning { reason, problem: Problem::new(field, message), fails_review: false }
+    }
+}

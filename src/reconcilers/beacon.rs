@@ -1,0 +1,62 @@
+//! Beacon: a kind that only the tests have. It shows all that a new kind takes, beside its row and its registration.
+
+use super::claims::Bearer;
+use super::{Context, Name, Outcome, Reconciler, Status, proxy_class};
+use crate::api::Object;
+use crate::api::crd::{Column, Crd};
+use crate::api::specs::api_struct;
+use crate::proxy::Obstacle;
+use crate::proxy::replicas::{numbered, spec_tags};
+use crate::proxy::standalone::{Job, Standalone};
+use crate::world::World;
+
+const READY: &str = "BeaconReady";
+
+api_struct! {
+    /// Devices that do nothing but be on the tailnet.
+    pub struct BeaconSpec {
+        pub replicas: u32,
+        pub tags: Vec<String>,
+        pub proxy_class: String,
+    }
+
+    #[derive(serde::Serialize)]
+    pub struct BeaconStatus {
+        pub names: Vec<String>,
+    }
+}
+
+pub struct Beacons;
+
+impl Reconciler for Beacons {
+    fn crd(&self) -> Option<Crd> {
+        Some(Crd::of::<BeaconSpec, BeaconStatus>(None, &[Column::Status, Column::Age]))
+    }
+
+    fn names(&self, _: &World, beacon: &Object) -> Vec<Name> {
+        let Ok(spec) = beacon.spec::<BeaconSpec>() else { return Vec::new() };
+        Name::each(Bearer::Device, "", &numbered(beacon.name(), spec.replicas), "metadata.name")
+    }
+
+    fn reconcile(&self, cx: &Context, beacon: &Object) -> Result<Outcome, Obstacle> {
+        let spec: BeaconSpec = cx.spec(beacon)?;
+        let class = proxy_class::named(cx, &spec.proxy_class, "spec.proxyClass")?;
+        let proxy = Standalone {
+            parent: beacon,
+            job: Job::Route { routes: Vec::new(), app_connector: false },
+            hostnames: numbered(beacon.name(), spec.replicas),
+            tags: spec_tags(&spec.tags, &cx.settings.proxy_tags)?,
+            class: &class,
+            tailnet: "",
+            login_server: &cx.settings.login_server,
+        };
+        let wanted = proxy.wanted(cx)?;
+        let names = wanted.replicas.iter().filter_map(|replica| Some(replica.state.fqdn()?.to_owned())).collect();
+        let status = Status::of(READY, true, "BeaconCreated", "its objects exist").with_fields(&BeaconStatus { names });
+        Ok(Outcome::new(wanted, status))
+    }
+
+    fn stopped(&self, _: &Context, _: &Object, obstacle: &Obstacle) -> Status {
+        Status::of(READY, false, "BeaconStopped", obstacle.message())
+    }
+}

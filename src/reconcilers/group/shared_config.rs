@@ -1,0 +1,158 @@
+//! A ProxyGroup's shared config, computed in this one place from its members' shares.
+
+use super::live::{Backend, Group, config_map_name};
+use super::readiness;
+use crate::api::names::label;
+use crate::api::specs::GroupType;
+use crate::api::{Key, Kind, kept};
+use crate::json::{to_value, unless_empty};
+use crate::proxy::config::{self, egress, ingress, serve};
+use crate::proxy::{Child, Labels};
+use crate::reconcilers::Context;
+use crate::reconcilers::claims::Bearer;
+use crate::reconcilers::share::{Entry, Share};
+use crate::world::Source;
+use k8s_openapi::ByteString;
+use k8s_openapi::api::core::v1::ConfigMap;
+use serde_json::Value;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+#[derive(Default)]
+pub struct SharedConfig {
+    serve: serve::GroupConfig,
+    streams: BTreeMap<String, Value>,
+    egress: BTreeMap<String, Value>,
+    /// Advertised by every replica.
+    everywhere: BTreeSet<String>,
+    /// Advertised by a replica once it has these routes.
+    once_routed: BTreeMap<String, ingress::Entry>,
+    /// Advertised by whichever replicas do so now.
+    unchanged: BTreeSet<String>,
+}
+
+impl SharedConfig {
+    pub fn of(cx: &Context, group: &Group) -> SharedConfig {
+        let mut config = SharedConfig::default();
+        if group.spec.group_type == GroupType::ApiServer {
+            return config;
+        }
+        for (member, share) in &cx.shares {
+            if let Share::AsBefore = share {
+                config.keep_entries(cx, group, member);
+            }
+        }
+        let ready = with_ready_endpoints(cx);
+        for (member, share) in &cx.shares {
+            if let Share::On { group: chosen, entry } = share
+                && *chosen == group.key
+            {
+                config.add(member, entry, ready.as_ref());
+            }
+        }
+        config
+    }
+
+    fn keep_entries(&mut self, cx: &Context, group: &Group, member: &Key) {
+        let copy = |to: &mut BTreeMap<String, Value>, from: &BTreeMap<String, Value>, name: &str| {
+            to.extend(from.get(name).map(|entry| (name.to_owned(), entry.clone())));
+        };
+        for id in cx.held_services(member) {
+            if id.tailnet == group.spec.tailnet && group.lists(&id.name) {
+                copy(&mut self.serve.services, &group.serve, &id.name);
+                copy(&mut self.streams, &group.streams, &id.name);
+                self.unchanged.insert(id.name);
+            }
+        }
+        if cx.children(member).any(|(child, _)| child.label(label::SERVICE_TYPE).is_some()) {
+            copy(&mut self.egress, &group.egress, &egress::key_for(member));
+        }
+    }
+
+    /// `ready` holds the Services that have a ready endpoint, if that is known.
+    fn add(&mut self, member: &Key, entry: &Entry, ready: Option<&HashSet<Key>>) {
+        match entry {
+            Entry::Web { service, config, is_advertised } => {
+                self.serve.services.insert(service.clone(), to_value(config));
+                if *is_advertised {
+                    self.everywhere.insert(service.clone());
+                }
+            }
+            Entry::Stream { service, mappings } => {
+                self.streams.insert(service.clone(), to_value(mappings));
+                match ready {
+                    Some(ready) if ready.contains(member) => {
+                        _ = self.once_routed.insert(service.clone(), mappings.clone())
+                    }
+                    Some(_) => {}
+                    None => _ = self.unchanged.insert(service.clone()),
+                }
+            }
+            Entry::Egress(entry) => _ = self.egress.insert(egress::key_for(member), to_value(entry)),
+        }
+    }
+
+    pub fn advertised_by(&self, group: &Group, ordinal: u32) -> Vec<String> {
+        let does_now = |name: &String| group.told.get(&ordinal).is_some_and(|told| told.contains(name));
+        let backend = group.backends.iter().find(|backend| backend.ordinal == ordinal && reports_for_its_pod(backend));
+        let mut names: BTreeSet<&String> = self.everywhere.iter().collect();
+        names.extend(self.unchanged.iter().filter(|name| does_now(name)));
+        for (name, mappings) in &self.once_routed {
+            if does_now(name) || backend.is_some_and(|backend| backend.streams.configs.get(name) == Some(mappings)) {
+                names.insert(name);
+            }
+        }
+        names.into_iter().cloned().collect()
+    }
+
+    pub fn config_map(&self, cx: &Context, group: &Group, labels: &Labels) -> Option<Child> {
+        let mut files = match group.spec.group_type {
+            GroupType::ApiServer => return None,
+            GroupType::Egress => vec![(egress::FILE, config::text(&self.egress))],
+            GroupType::Ingress => {
+                vec![(serve::GROUP_FILE, config::text(&self.serve)), (ingress::FILE, config::text(&self.streams))]
+            }
+        };
+        let key = cx.local_key(Kind::ConfigMap, &config_map_name(&group.key.name, group.spec.group_type));
+        // A proxy notices an emptied file, but not a removed one.
+        let held = cx.get(&key).and_then(|live| live.entries().ok()).unwrap_or_default();
+        files.retain(|(name, text)| text != "{}" || held.contains_key(*name));
+        if group.spec.group_type == GroupType::Egress {
+            files.push(("hep-pings", readiness::attempts(group).to_string()));
+        }
+        let files = BTreeMap::from_iter(files.into_iter().map(|(name, text)| (name.into(), ByteString(text.into()))));
+        Some(Child::new(key, labels, &ConfigMap { binary_data: unless_empty(files), ..Default::default() }))
+    }
+}
+
+/// A report that names other addresses is from an earlier Pod.
+fn reports_for_its_pod(backend: &Backend) -> bool {
+    !backend.addresses.is_empty()
+        && backend.streams.pod_ipv4 == backend.address(false).unwrap_or_default()
+        && backend.streams.pod_ipv6 == backend.address(true).unwrap_or_default()
+}
+
+/// Reads the EndpointSlices of the Services on ingress groups, and no others.
+fn with_ready_endpoints(cx: &Context) -> Option<HashSet<Key>> {
+    let is_on_ingress_group = |key: &&Key| {
+        key.kind == Kind::Service
+            && cx.fates[key].is_served()
+            && cx.claims.of(key).iter().any(|name| name.bearer == Bearer::Service)
+    };
+    let names: BTreeSet<&str> = cx.shares.keys().filter(is_on_ingress_group).map(|key| &*key.name).collect();
+    let selector = match names.len() {
+        0 => return None,
+        1..=200 => format!("{} in ({})", label::SLICE_SERVICE, Vec::from_iter(names).join(",")),
+        // More names would not fit in a URL.
+        _ => label::SLICE_SERVICE.to_owned(),
+    };
+    let slices = cx.listed(Source { selector, ..Source::all(Kind::BackendSlice) }).map_err(|gap| cx.note(gap)).ok()?;
+    let mut ready = HashSet::new();
+    for slice in slices {
+        if let Some(service) = slice.label(label::SLICE_SERVICE)
+            && kept::BackendSlice::of(slice).is_some_and(|slice| slice.has_ready_endpoint())
+        {
+            ready.insert(Kind::Service.key(&slice.key.namespace, service));
+        }
+    }
+    Some(ready)
+}

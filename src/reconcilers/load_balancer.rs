@@ -1,0 +1,27 @@
+//! The addresses in the status of a user's Service or Ingress.
+
+use super::Status;
+use crate::api::Object;
+use k8s_openapi::api::networking::v1::{IngressLoadBalancerIngress, IngressLoadBalancerStatus, IngressStatus};
+
+/// A Service's addresses have all the fields of an Ingress's, so one type serves both.
+pub type Address = IngressLoadBalancerIngress;
+
+pub fn addresses(object: &Object) -> Vec<Address> {
+    let status = object.status::<IngressStatus>().ok();
+    status.and_then(|status| status.load_balancer?.ingress).unwrap_or_default()
+}
+
+pub fn with_addresses(status: Status, addresses: Vec<Address>) -> Status {
+    status.with_fields(&IngressStatus { load_balancer: Some(IngressLoadBalancerStatus { ingress: Some(addresses) }) })
+}
+
+/// Clears the addresses, unless another controller has taken them over.
+pub fn without_ours(parent: &Object) -> Status {
+    let is_tailnet_name = |address: &Address| address.hostname.as_ref().is_some_and(|name| name.ends_with(".ts.net"));
+    if parent.has_our_finalizer() && addresses(parent).first().is_some_and(is_tailnet_name) {
+        with_addresses(Status::default(), Vec::new())
+    } else {
+        Status::default()
+    }
+}

@@ -1,0 +1,81 @@
+//! All that varies in behaviour from one kind to the next. The plain facts are in `api::Kind`.
+
+use super::{Context, Name, Outcome, Status};
+use crate::api::crd::Crd;
+use crate::api::names::finalizer;
+use crate::api::{Key, Object};
+use crate::proxy::Obstacle;
+use crate::settings::Settings;
+use crate::world::World;
+
+pub trait Reconciler {
+    /// `None` for a kind that Kubernetes defines.
+    fn crd(&self) -> Option<Crd>;
+
+    /// An obstacle stops the resource: it keeps all that it has, and gets nothing new.
+    fn reconcile(&self, cx: &Context, parent: &Object) -> Result<Outcome, Obstacle>;
+
+    /// The status of a resource that an obstacle has stopped.
+    fn stopped(&self, cx: &Context, parent: &Object, obstacle: &Obstacle) -> Status;
+
+    /// Whether this resource is ours to serve.
+    fn serves(&self, _: &World, _: &Object) -> bool {
+        true
+    }
+
+    /// The likely reasons why `serves` has turned false for many resources at once.
+    fn why_disowned(&self) -> &'static str {
+        "it is no longer ours"
+    }
+
+    /// The tailnet names that it asks for.
+    fn names(&self, _: &World, _: &Object) -> Vec<Name> {
+        Vec::new()
+    }
+
+    /// For devices whose resource chooses no tags.
+    fn default_tags(&self, settings: &Settings) -> Vec<String> {
+        settings.proxy_tags.clone()
+    }
+
+    /// The finalizer that even a stopped resource gets, as it does officially.
+    fn finalizer_when_stopped(&self, _: &Object) -> Option<&'static str> {
+        Some(finalizer::MAIN)
+    }
+
+    /// Takes our status off a resource that stays but is no longer served.
+    fn retired(&self, _: &Object) -> Status {
+        Status::cleared()
+    }
+
+    /// What must go before this resource's finalizer does, completing "waiting for".
+    fn blocks_release(&self, _: &World, _: &Key) -> Option<String> {
+        None
+    }
+
+    /// Whether the children pass between resources of this kind that share a namespace.
+    /// Such children hold no state, so they need no finalizer and no grace.
+    fn shares_children(&self) -> bool {
+        false
+    }
+
+    /// Whether its children hold entries for other resources, and so are written even when only those are in scope.
+    fn holds_shared_config(&self, _: &Object) -> bool {
+        false
+    }
+
+    /// Whether a run that may not read Secrets must leave its status alone.
+    fn status_needs_secrets(&self) -> bool {
+        true
+    }
+
+    /// Whether `--keep-certificates` applies.
+    fn keeps_certificates(&self) -> bool {
+        false
+    }
+
+    /// Whether it can wait for a tailnet, DNS or a probe. Those send no events, so `watch` has to look again.
+    fn waits_outside_the_cluster(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,79 @@
+//! A Service with a proxy of its own, into the tailnet or out to it.
+
+use super::request::{self, Request};
+use crate::api::names::annotation::TAILNET_FQDN;
+use crate::proxy::Obstacle;
+use crate::proxy::address::is_ipv6;
+use crate::proxy::replicas::Replica;
+use crate::proxy::standalone::{self, Job, Standalone};
+use crate::reconcilers::load_balancer::Address;
+use crate::reconcilers::{Context, Outcome, Status, annotations, cluster_domain};
+use serde_json::json;
+use std::net::IpAddr;
+
+pub const READY: &str = "TailscaleProxyReady";
+
+pub fn outcome(cx: &Context, request: &Request) -> Result<Outcome, Obstacle> {
+    let service = request.service;
+    let tags = request.check(cx)?;
+    let class = annotations::class(cx, service)?;
+    let proxy = Standalone {
+        parent: service,
+        job: job(request),
+        hostnames: vec![request::hostname(service)],
+        tags,
+        class: &class,
+        tailnet: "",
+        login_server: &cx.settings.login_server,
+    };
+    let mut wanted = proxy.wanted(cx)?;
+    if !request.is_exposed() {
+        let proxy = cluster_domain::name_of(cx, &standalone::name(cx, &service.key));
+        if request.spec.external_name.as_ref() != Some(&proxy) || !request.is_external_name() {
+            wanted.parent_spec = Some(json!({"type": "ExternalName", "externalName": proxy, "selector": null}));
+        }
+    }
+    let ipv6 = request.spec.cluster_ip.as_deref().is_some_and(is_ipv6);
+    let addresses: Vec<Address> = wanted.replicas.iter().flat_map(|replica| addresses(replica, ipv6)).collect();
+    let awaited =
+        (request.is_load_balancer && addresses.is_empty()).then(|| "the proxy to report its tailnet name".to_owned());
+    let status = match &awaited {
+        Some(what) => Status::of(READY, false, "ProxyPending", format!("waiting for {what}")),
+        None => Status::of(READY, true, "ProxyCreated", "the proxy's objects exist"),
+    };
+    Ok(Outcome::new(wanted, request.with_addresses(status, addresses)).awaiting(awaited))
+}
+
+fn job(request: &Request) -> Job {
+    if request.is_exposed() && request.is_external_name() {
+        Job::ToClusterName(request.spec.external_name.clone().unwrap_or_default())
+    } else if request.is_exposed() {
+        Job::ToClusterIp(request.spec.cluster_ip.clone().unwrap_or_default())
+    } else if let Some((_, ip)) = request::tailnet_ip(request.service) {
+        Job::ToTailnetIp(ip.to_owned())
+    } else {
+        let fqdn = request.service.annotation(TAILNET_FQDN).unwrap_or_default();
+        Job::ToTailnetName(format!("{}.", fqdn.trim_end_matches('.')))
+    }
+}
+
+/// The device's name, and its addresses of the family that the Service has.
+fn addresses(replica: &Replica, ipv6: bool) -> Vec<Address> {
+    let (Some(fqdn), Some(_)) = (replica.state.fqdn(), replica.state.device_id()) else { return Vec::new() };
+    let mut addresses = vec![Address { hostname: Some(fqdn.into()), ..Address::default() }];
+    for ip in &replica.state.addresses {
+        if ip.parse::<IpAddr>().is_ok_and(|ip| ip.is_ipv6() == ipv6) {
+            addresses.push(Address { ip: Some(ip.clone()), ..Address::default() });
+        }
+    }
+    addresses
+}
+
+pub fn stopped(obstacle: &Obstacle) -> Status {
+    let reason = match obstacle {
+        Obstacle::Invalid(_) => "ProxyInvalid",
+        Obstacle::Waiting(_) => "ProxyPending",
+        _ => "ProxyFailed",
+    };
+    Status::of(READY, false, reason, obstacle.message())
+}

@@ -1,0 +1,111 @@
+//! What a user's Service asks for.
+
+use crate::api::names::annotation::*;
+use crate::api::validate::{self, annotation_field};
+use crate::api::{Object, Problem, Unreadable};
+use crate::proxy::Obstacle;
+use crate::reconcilers::Status;
+use crate::reconcilers::annotations::{self, is_on};
+use crate::reconcilers::load_balancer::{self, Address};
+use crate::world::World;
+use k8s_openapi::api::core::v1::ServiceSpec;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode<'a> {
+    OwnProxy,
+    /// With the group's name.
+    GroupIngress(&'a str),
+    GroupEgress(&'a str),
+}
+
+pub struct Request<'a> {
+    pub service: &'a Object,
+    pub spec: ServiceSpec,
+    pub is_load_balancer: bool,
+}
+
+pub fn hostname(service: &Object) -> String {
+    match service.meta.annotations.get(HOSTNAME) {
+        Some(chosen) => chosen.clone(),
+        None => format!("{}-{}", service.key.namespace, service.key.name),
+    }
+}
+
+/// The annotation, in either spelling, and its value.
+pub fn tailnet_ip(service: &Object) -> Option<(&'static str, &str)> {
+    [TAILNET_IP, OLD_TAILNET_IP].into_iter().find_map(|name| Some((name, service.annotation(name)?)))
+}
+
+pub fn has_tailnet_target(service: &Object) -> bool {
+    tailnet_ip(service).is_some() || service.annotation(TAILNET_FQDN).is_some()
+}
+
+impl<'a> Request<'a> {
+    pub fn new(world: &World, service: &'a Object) -> Result<Request<'a>, Unreadable> {
+        let spec: ServiceSpec = service.spec()?;
+        let is_ours = match &spec.load_balancer_class {
+            Some(class) => class == "tailscale",
+            None => world.settings.default_load_balancer,
+        };
+        Ok(Request { is_load_balancer: is_ours && spec.type_.as_deref() == Some("LoadBalancer"), service, spec })
+    }
+
+    pub fn is_exposed(&self) -> bool {
+        self.is_load_balancer || is_on(self.service, EXPOSE)
+    }
+
+    pub fn is_external_name(&self) -> bool {
+        self.spec.type_.as_deref() == Some("ExternalName")
+    }
+
+    /// `None` if it asks for nothing.
+    pub fn mode(&self) -> Option<Mode<'a>> {
+        match (self.service.annotation(PROXY_GROUP), has_tailnet_target(self.service), self.is_exposed()) {
+            (_, false, false) => None,
+            (None, ..) => Some(Mode::OwnProxy),
+            (Some(group), true, _) => Some(Mode::GroupEgress(group)),
+            (Some(group), false, true) => Some(Mode::GroupIngress(group)),
+        }
+    }
+
+    /// Returns the tags.
+    pub fn check(&self, world: &World) -> Result<Vec<String>, Obstacle> {
+        let tags = annotations::tags(world, self.service);
+        let mut problems = Vec::from_iter(tags.clone().err());
+        if self.spec.cluster_ip.as_deref() == Some("None") {
+            problems.push(Problem::new(
+                "spec.clusterIP",
+                "a headless Service has no address to forward to; remove `clusterIP: None`",
+            ));
+        }
+        if !matches!(self.mode(), Some(Mode::GroupEgress(_))) {
+            problems.extend(validate::hostname(&annotation_field(HOSTNAME), &hostname(self.service)));
+        }
+        if self.service.meta.annotations.get(PROXY_GROUP).is_some_and(String::is_empty) {
+            problems.push(Problem::annotation(PROXY_GROUP, "is empty; name a ProxyGroup, or remove the annotation"));
+        }
+        let (ip, fqdn) = (tailnet_ip(self.service), self.service.annotation(TAILNET_FQDN));
+        if let Some((name, ip)) = ip.filter(|(_, ip)| ip.parse::<std::net::IpAddr>().is_err()) {
+            problems.push(Problem::annotation(name, format!("{ip:?} is not an IP address, such as 100.64.0.1")));
+        }
+        if let Some(fqdn) = fqdn.filter(|fqdn| !validate::is_magic_dns_name(fqdn)) {
+            problems.push(Problem::annotation(
+                TAILNET_FQDN,
+                format!("{fqdn:?} is not a full MagicDNS name, such as nas.example-net.ts.net"),
+            ));
+        }
+        if fqdn.is_some() && self.service.annotation(TAILNET_IP).is_some() {
+            problems.push(Problem::annotation(
+                TAILNET_FQDN,
+                format!("a Service has one target; remove this or {TAILNET_IP}"),
+            ));
+        }
+        Obstacle::unless_empty(problems)?;
+        Ok(tags?)
+    }
+
+    /// The API server takes addresses only in the status of a LoadBalancer.
+    pub fn with_addresses(&self, status: Status, addresses: Vec<Address>) -> Status {
+        if self.is_load_balancer { load_balancer::with_addresses(status, addresses) } else { status }
+    }
+}

@@ -1,0 +1,33 @@
+//! What a resource hands its ProxyGroup, which alone writes the group's config.
+
+use crate::api::Key;
+use crate::proxy::config::{egress, ingress, serve};
+use std::collections::BTreeMap;
+
+/// The share of each resource that is, or was, on a group.
+pub type Shares = BTreeMap<Key, Share>;
+
+#[derive(Default)]
+pub enum Share {
+    /// Any entries that it has go.
+    #[default]
+    Nothing,
+    /// The entries that it has stay as they are, on whichever group has them.
+    AsBefore,
+    On {
+        group: Key,
+        entry: Box<Entry>,
+    },
+}
+
+pub enum Entry {
+    Web { service: String, config: serve::Config, is_advertised: bool },
+    Stream { service: String, mappings: ingress::Entry },
+    Egress(egress::Entry),
+}
+
+impl Share {
+    pub fn on(group: &Key, entry: Entry) -> Share {
+        Share::On { group: group.clone(), entry: Box::new(entry) }
+    }
+}

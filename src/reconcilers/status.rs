@@ -1,0 +1,83 @@
+//! Edits to our part of a status. Whatever is not named stays.
+
+use serde::Serialize;
+use serde_json::Value;
+
+#[derive(Clone, Debug)]
+pub struct Condition {
+    pub name: &'static str,
+    /// `None` is `Unknown`.
+    pub holds: Option<bool>,
+    pub reason: String,
+    pub message: String,
+    /// The two numbers with which the message opens, as in `1/2 Pods are running`.
+    pub count: Option<(usize, usize)>,
+}
+
+impl Condition {
+    pub fn status(&self) -> &'static str {
+        match self.holds {
+            Some(true) => "True",
+            Some(false) => "False",
+            None => "Unknown",
+        }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Status {
+    pub conditions: Vec<Condition>,
+    pub dropped_conditions: Vec<&'static str>,
+    /// The other fields, as a merge patch in which an empty list removes too.
+    pub fields: Value,
+    pub clears_everything: bool,
+}
+
+impl Status {
+    pub fn of(name: &'static str, holds: impl Into<Option<bool>>, reason: &str, message: impl Into<String>) -> Status {
+        Status::default().and(name, holds, reason, message)
+    }
+
+    pub fn and(
+        mut self,
+        name: &'static str,
+        holds: impl Into<Option<bool>>,
+        reason: &str,
+        message: impl Into<String>,
+    ) -> Status {
+        let (holds, reason, message) = (holds.into(), reason.to_owned(), message.into());
+        self.conditions.push(Condition { name, holds, reason, message, count: None });
+        self
+    }
+
+    /// A condition that holds if any of the replicas does `what`.
+    pub fn and_count(mut self, name: &'static str, (some, all): (usize, usize), reason: &str, what: &str) -> Status {
+        let (reason, message) = (reason.to_owned(), format!("{some}/{all} {what}"));
+        self.conditions.push(Condition { name, holds: Some(some > 0), reason, message, count: Some((some, all)) });
+        self
+    }
+
+    /// Sets each field of a kind's status struct.
+    pub fn with_fields(self, fields: &impl Serialize) -> Status {
+        Status { fields: serde_json::to_value(fields).unwrap_or_default(), ..self }
+    }
+
+    /// Drops each of `names` that is not being set.
+    pub fn dropping(mut self, names: &[&'static str]) -> Status {
+        let is_unset = |name: &&str| self.conditions.iter().all(|condition| condition.name != *name);
+        self.dropped_conditions = names.iter().copied().filter(is_unset).collect();
+        self
+    }
+
+    /// For a kind whose whole status is ours.
+    pub fn cleared() -> Status {
+        Status { clears_everything: true, ..Status::default() }
+    }
+
+    pub fn changes_nothing(&self) -> bool {
+        self.conditions.is_empty()
+            && self.dropped_conditions.is_empty()
+            && self.fields.is_null()
+            && !self.clears_everything
+    }
+}

@@ -1,0 +1,168 @@
+//! Settings: what they are, where each value came from, and what they mean once parsed.
+
+mod definitions;
+mod layers;
+
+pub use definitions::DEFINITIONS;
+pub use layers::{Note, Origin, Overrides, Values};
+
+use crate::api::{Object, validate};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+pub const DEFAULT_LOGIN_SERVER: &str = "https://controlplane.tailscale.com";
+
+#[derive(Debug, thiserror::Error)]
+pub enum SettingError {
+    #[error("{name} from {origin} is {shown}: {fix}")]
+    Unusable { name: &'static str, origin: Origin, shown: String, fix: String },
+    #[error("AUTH_PROXY and APISERVER_PROXY are both set; remove AUTH_PROXY")]
+    TwoProxyModes,
+}
+
+impl SettingError {
+    /// The setting to change.
+    pub fn name(&self) -> &'static str {
+        match self {
+            SettingError::Unusable { name, .. } => name,
+            SettingError::TwoProxyModes => "AUTH_PROXY",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ProxyMode {
+    Auth,
+    NoAuth,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    pub namespace: String,
+    pub debug: bool,
+    pub operator_secret: String,
+    pub login_server: String,
+    pub default_load_balancer: bool,
+    pub ingress_class: String,
+    pub service_account: String,
+    pub operator_hostname: String,
+    pub operator_tags: Vec<String>,
+    pub apiserver_proxy: Option<ProxyMode>,
+    pub proxy_image: String,
+    pub k8s_proxy_image: String,
+    pub proxy_tags: Vec<String>,
+    pub priority_class: Option<String>,
+    pub firewall_mode: Option<String>,
+    pub default_class: String,
+    pub cluster_domain: Option<String>,
+    pub operator_id: Option<String>,
+    pub orphan_grace: Duration,
+    pub no_prune: bool,
+    pub max_removals: usize,
+    pub retag: bool,
+    pub keep_certificates: Duration,
+    pub values: Values,
+    pub notes: Vec<Note>,
+}
+
+impl Settings {
+    pub fn resolve(
+        overrides: &Overrides,
+        config_map: Option<&Object>,
+        official: Option<&Object>,
+    ) -> Result<Settings, SettingError> {
+        let (values, notes) = layers::combine(overrides, config_map, official);
+        let reader = Reader(&values);
+        let text = |name: &str| reader.text(name).to_owned();
+        let optional = |name: &str| Some(text(name)).filter(|value| !value.is_empty());
+        let switch = |name| reader.read(name, |value| validate::boolean(value).ok_or("use true or false"));
+        let duration = |name| reader.read(name, parse_duration);
+        let tags = |name| reader.read(name, validate::tag_list);
+        let apiserver_proxy =
+            match (reader.choice("APISERVER_PROXY", &["", "true", "noauth", "false"])?, switch("AUTH_PROXY")?) {
+                ("", true) | ("true", false) => Some(ProxyMode::Auth),
+                (_, true) => return Err(SettingError::TwoProxyModes),
+                ("noauth", _) => Some(ProxyMode::NoAuth),
+                _ => None,
+            };
+        let firewall = reader.choice("PROXY_FIREWALL_MODE", &["auto", "nftables", "iptables", "none"])?;
+        Ok(Settings {
+            namespace: overrides.namespace.clone(),
+            debug: reader.choice("OPERATOR_LOGGING", &["info", "debug", "dev"])? != "info",
+            operator_secret: text("OPERATOR_SECRET"),
+            login_server: reader.read("OPERATOR_LOGIN_SERVER", login_server)?,
+            default_load_balancer: switch("OPERATOR_DEFAULT_LOAD_BALANCER")?,
+            ingress_class: text("OPERATOR_INGRESS_CLASS_NAME"),
+            service_account: text("OPERATOR_SERVICE_ACCOUNT_NAME"),
+            operator_hostname: text("OPERATOR_HOSTNAME"),
+            operator_tags: tags("OPERATOR_INITIAL_TAGS")?,
+            apiserver_proxy,
+            proxy_image: text("PROXY_IMAGE"),
+            k8s_proxy_image: text("K8S_PROXY_IMAGE"),
+            proxy_tags: tags("PROXY_TAGS")?,
+            priority_class: optional("PROXY_PRIORITY_CLASS_NAME"),
+            firewall_mode: (firewall != "none").then(|| firewall.to_owned()),
+            default_class: text("PROXY_DEFAULT_CLASS"),
+            cluster_domain: reader.read("TSK8S_CLUSTER_DOMAIN", |value| match value.trim_end_matches('.') {
+                "" => Ok(None),
+                domain if validate::is_dns_name(domain) => Ok(Some(domain.to_owned())),
+                _ => Err("use a DNS name, such as cluster.local"),
+            })?,
+            operator_id: optional("TSK8S_OPERATOR_ID"),
+            orphan_grace: duration("TSK8S_ORPHAN_GRACE")?,
+            no_prune: switch("TSK8S_NO_PRUNE")?,
+            max_removals: reader.read("TSK8S_MAX_REMOVALS", |value| value.parse().map_err(|_| "use a whole number"))?,
+            retag: switch("TSK8S_RETAG")?,
+            keep_certificates: duration("TSK8S_KEEP_CERTIFICATES")?,
+            values,
+            notes,
+        })
+    }
+
+    /// What ConfigMap `tsk8s` must hold to give these settings.
+    pub fn stored_form(&self) -> BTreeMap<&'static str, &str> {
+        let chosen = self.values.iter().filter(|(_, (_, origin))| *origin != Origin::Default);
+        chosen.map(|(name, (value, _))| (*name, value.as_str())).collect()
+    }
+}
+
+struct Reader<'a>(&'a Values);
+
+impl<'a> Reader<'a> {
+    fn text(&self, name: &str) -> &'a str {
+        self.0.get(name).map_or("", |(value, _)| value)
+    }
+
+    fn read<T, E: fmt::Display>(
+        &self,
+        name: &'static str,
+        parse: impl FnOnce(&'a str) -> Result<T, E>,
+    ) -> Result<T, SettingError> {
+        let origin = self.0.get(name).map_or(Origin::Default, |(_, origin)| *origin);
+        // A URL may hold a password.
+        let shown =
+            if self.text(name).contains('@') { "unusable".to_owned() } else { format!("{:?}", self.text(name)) };
+        parse(self.text(name)).map_err(|fix| SettingError::Unusable { name, origin, shown, fix: fix.to_string() })
+    }
+
+    fn choice(&self, name: &'static str, choices: &[&str]) -> Result<&'a str, SettingError> {
+        let fix = format!("use one of {}", crate::text::listed(choices.iter().filter(|choice| !choice.is_empty())));
+        self.read(name, |value| if choices.contains(&value) { Ok(value) } else { Err(fix) })
+    }
+}
+
+/// Bounded, so that adding a duration to any time of ours cannot overflow.
+pub fn parse_duration(text: &str) -> Result<Duration, &'static str> {
+    let duration = humantime::parse_duration(text).ok().filter(|duration| duration.as_secs() <= 10 * 366 * 86_400);
+    duration.ok_or("use a duration of up to ten years, such as 90s, 10m or 7d")
+}
+
+pub fn login_server(text: &str) -> Result<String, &'static str> {
+    let url = if text.is_empty() { DEFAULT_LOGIN_SERVER } else { text.trim_end_matches('/') };
+    let parsed = url.parse::<http::Uri>().ok().filter(|uri| matches!(uri.scheme_str(), Some("http" | "https")));
+    match parsed {
+        Some(_) if !url.contains(['@', '?', '#']) => Ok(url.to_owned()),
+        _ => Err("use an http:// or https:// URL without a user or query"),
+    }
+}

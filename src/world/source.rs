@@ -1,0 +1,45 @@
+//! The lists that fill the `World`.
+
+use super::Gap;
+use crate::api::Kind;
+use crate::api::description::Listed;
+
+/// One list request, and the watch that follows it.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Source {
+    pub kind: Kind,
+    /// Empty for the whole cluster.
+    pub namespace: String,
+    pub selector: String,
+}
+
+impl Source {
+    pub fn all(kind: Kind) -> Source {
+        Source { kind, namespace: String::new(), selector: String::new() }
+    }
+
+    pub fn within(kind: Kind, namespace: &str) -> Source {
+        Source { namespace: namespace.to_owned(), ..Source::all(kind) }
+    }
+
+    /// What every run reads.
+    pub fn standard(namespace: &str) -> Vec<Source> {
+        let source = |kind: Kind| match kind.description().listed {
+            Listed::Everywhere => Some(Source::all(kind)),
+            Listed::Locally => Some(Source::within(kind, namespace)),
+            Listed::LocallyWith(label, value) => {
+                Some(Source { selector: format!("{label}={value}"), ..Source::within(kind, namespace) })
+            }
+            Listed::OnRequest | Listed::Never => None,
+        };
+        Kind::all().filter_map(source).collect()
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Listing {
+    Complete,
+    NotInstalled,
+    /// Never to be taken for an empty list.
+    Missing(Gap),
+}
