@@ -76,7 +76,7 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l proxy-tags -d 'Tags
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l proxy-priority-class-name -d 'PriorityClass of standalone proxies [env: PROXY_PRIORITY_CLASS_NAME]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l proxy-firewall-mode -d 'Proxies\' firewall: auto, nftables, iptables, or none to leave it unsaid [env: PROXY_FIREWALL_MODE] [default: auto]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l proxy-default-class -d 'ProxyClass for Services, Ingresses and ProxyGroups that name none [env: PROXY_DEFAULT_CLASS]' -r
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l cluster-domain -d 'The cluster\'s DNS domain; unset, that of existing egress Services or cluster.local [env: TSK8S_CLUSTER_DOMAIN]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l cluster-domain -d 'The cluster\'s DNS domain; unset, the one that a run in the cluster found [env: TSK8S_CLUSTER_DOMAIN]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l operator-id -d 'Owner ID that marks Tailscale Services as this cluster\'s [env: TSK8S_OPERATOR_ID]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l orphan-grace -d 'How old the children of a missing parent must be before they go [env: TSK8S_ORPHAN_GRACE] [default: 10m]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l no-prune -d 'Never remove the children of a missing parent [env: TSK8S_NO_PRUNE] [default: false]' -r
@@ -129,7 +129,7 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l proxy-tags -d 
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l proxy-priority-class-name -d 'PriorityClass of standalone proxies [env: PROXY_PRIORITY_CLASS_NAME]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l proxy-firewall-mode -d 'Proxies\' firewall: auto, nftables, iptables, or none to leave it unsaid [env: PROXY_FIREWALL_MODE] [default: auto]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l proxy-default-class -d 'ProxyClass for Services, Ingresses and ProxyGroups that name none [env: PROXY_DEFAULT_CLASS]' -r
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l cluster-domain -d 'The cluster\'s DNS domain; unset, that of existing egress Services or cluster.local [env: TSK8S_CLUSTER_DOMAIN]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l cluster-domain -d 'The cluster\'s DNS domain; unset, the one that a run in the cluster found [env: TSK8S_CLUSTER_DOMAIN]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l operator-id -d 'Owner ID that marks Tailscale Services as this cluster\'s [env: TSK8S_OPERATOR_ID]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l orphan-grace -d 'How old the children of a missing parent must be before they go [env: TSK8S_ORPHAN_GRACE] [default: 10m]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l no-prune -d 'Never remove the children of a missing parent [env: TSK8S_NO_PRUNE] [default: false]' -r
@@ -179,7 +179,7 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l proxy-tags -d 'Tag
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l proxy-priority-class-name -d 'PriorityClass of standalone proxies [env: PROXY_PRIORITY_CLASS_NAME]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l proxy-firewall-mode -d 'Proxies\' firewall: auto, nftables, iptables, or none to leave it unsaid [env: PROXY_FIREWALL_MODE] [default: auto]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l proxy-default-class -d 'ProxyClass for Services, Ingresses and ProxyGroups that name none [env: PROXY_DEFAULT_CLASS]' -r
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l cluster-domain -d 'The cluster\'s DNS domain; unset, that of existing egress Services or cluster.local [env: TSK8S_CLUSTER_DOMAIN]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l cluster-domain -d 'The cluster\'s DNS domain; unset, the one that a run in the cluster found [env: TSK8S_CLUSTER_DOMAIN]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l operator-id -d 'Owner ID that marks Tailscale Services as this cluster\'s [env: TSK8S_OPERATOR_ID]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l orphan-grace -d 'How old the children of a missing parent must be before they go [env: TSK8S_ORPHAN_GRACE] [default: 10m]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l no-prune -d 'Never remove the children of a missing parent [env: TSK8S_NO_PRUNE] [default: false]' -r
@@ -229,7 +229,7 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l proxy-tags -d 'T
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l proxy-priority-class-name -d 'PriorityClass of standalone proxies [env: PROXY_PRIORITY_CLASS_NAME]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l proxy-firewall-mode -d 'Proxies\' firewall: auto, nftables, iptables, or none to leave it unsaid [env: PROXY_FIREWALL_MODE] [default: auto]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l proxy-default-class -d 'ProxyClass for Services, Ingresses and ProxyGroups that name none [env: PROXY_DEFAULT_CLASS]' -r
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l cluster-domain -d 'The cluster\'s DNS domain; unset, that of existing egress Services or cluster.local [env: TSK8S_CLUSTER_DOMAIN]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l cluster-domain -d 'The cluster\'s DNS domain; unset, the one that a run in the cluster found [env: TSK8S_CLUSTER_DOMAIN]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l operator-id -d 'Owner ID that marks Tailscale Services as this cluster\'s [env: TSK8S_OPERATOR_ID]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l orphan-grace -d 'How old the children of a missing parent must be before they go [env: TSK8S_ORPHAN_GRACE] [default: 10m]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l no-prune -d 'Never remove the children of a missing parent [env: TSK8S_NO_PRUNE] [default: false]' -r
@@ -276,7 +276,7 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l proxy-tags -d 'Ta
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l proxy-priority-class-name -d 'PriorityClass of standalone proxies [env: PROXY_PRIORITY_CLASS_NAME]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l proxy-firewall-mode -d 'Proxies\' firewall: auto, nftables, iptables, or none to leave it unsaid [env: PROXY_FIREWALL_MODE] [default: auto]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l proxy-default-class -d 'ProxyClass for Services, Ingresses and ProxyGroups that name none [env: PROXY_DEFAULT_CLASS]' -r
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l cluster-domain -d 'The cluster\'s DNS domain; unset, that of existing egress Services or cluster.local [env: TSK8S_CLUSTER_DOMAIN]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l cluster-domain -d 'The cluster\'s DNS domain; unset, the one that a run in the cluster found [env: TSK8S_CLUSTER_DOMAIN]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l operator-id -d 'Owner ID that marks Tailscale Services as this cluster\'s [env: TSK8S_OPERATOR_ID]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l orphan-grace -d 'How old the children of a missing parent must be before they go [env: TSK8S_ORPHAN_GRACE] [default: 10m]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l no-prune -d 'Never remove the children of a missing parent [env: TSK8S_NO_PRUNE] [default: false]' -r
@@ -318,7 +318,7 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l proxy-tags -d 'Ta
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l proxy-priority-class-name -d 'PriorityClass of standalone proxies [env: PROXY_PRIORITY_CLASS_NAME]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l proxy-firewall-mode -d 'Proxies\' firewall: auto, nftables, iptables, or none to leave it unsaid [env: PROXY_FIREWALL_MODE] [default: auto]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l proxy-default-class -d 'ProxyClass for Services, Ingresses and ProxyGroups that name none [env: PROXY_DEFAULT_CLASS]' -r
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l cluster-domain -d 'The cluster\'s DNS domain; unset, that of existing egress Services or cluster.local [env: TSK8S_CLUSTER_DOMAIN]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l cluster-domain -d 'The cluster\'s DNS domain; unset, the one that a run in the cluster found [env: TSK8S_CLUSTER_DOMAIN]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l operator-id -d 'Owner ID that marks Tailscale Services as this cluster\'s [env: TSK8S_OPERATOR_ID]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l orphan-grace -d 'How old the children of a missing parent must be before they go [env: TSK8S_ORPHAN_GRACE] [default: 10m]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l no-prune -d 'Never remove the children of a missing parent [env: TSK8S_NO_PRUNE] [default: false]' -r
@@ -440,7 +440,7 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l proxy-ta
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l proxy-priority-class-name -d 'PriorityClass of standalone proxies [env: PROXY_PRIORITY_CLASS_NAME]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l proxy-firewall-mode -d 'Proxies\' firewall: auto, nftables, iptables, or none to leave it unsaid [env: PROXY_FIREWALL_MODE] [default: auto]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l proxy-default-class -d 'ProxyClass for Services, Ingresses and ProxyGroups that name none [env: PROXY_DEFAULT_CLASS]' -r
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l cluster-domain -d 'The cluster\'s DNS domain; unset, that of existing egress Services or cluster.local [env: TSK8S_CLUSTER_DOMAIN]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l cluster-domain -d 'The cluster\'s DNS domain; unset, the one that a run in the cluster found [env: TSK8S_CLUSTER_DOMAIN]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l operator-id -d 'Owner ID that marks Tailscale Services as this cluster\'s [env: TSK8S_OPERATOR_ID]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l orphan-grace -d 'How old the children of a missing parent must be before they go [env: TSK8S_ORPHAN_GRACE] [default: 10m]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l no-prune -d 'Never remove the children of a missing parent [env: TSK8S_NO_PRUNE] [default: false]' -r
@@ -482,7 +482,7 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l proxy-tags -d 
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l proxy-priority-class-name -d 'PriorityClass of standalone proxies [env: PROXY_PRIORITY_CLASS_NAME]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l proxy-firewall-mode -d 'Proxies\' firewall: auto, nftables, iptables, or none to leave it unsaid [env: PROXY_FIREWALL_MODE] [default: auto]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l proxy-default-class -d 'ProxyClass for Services, Ingresses and ProxyGroups that name none [env: PROXY_DEFAULT_CLASS]' -r
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l cluster-domain -d 'The cluster\'s DNS domain; unset, that of existing egress Services or cluster.local [env: TSK8S_CLUSTER_DOMAIN]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l cluster-domain -d 'The cluster\'s DNS domain; unset, the one that a run in the cluster found [env: TSK8S_CLUSTER_DOMAIN]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l operator-id -d 'Owner ID that marks Tailscale Services as this cluster\'s [env: TSK8S_OPERATOR_ID]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l orphan-grace -d 'How old the children of a missing parent must be before they go [env: TSK8S_ORPHAN_GRACE] [default: 10m]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l no-prune -d 'Never remove the children of a missing parent [env: TSK8S_NO_PRUNE] [default: false]' -r

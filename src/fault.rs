@@ -36,7 +36,7 @@ impl Fault {
         let pause = headers.get("retry-after").and_then(|value| value.to_str().ok()).and_then(parse_retry_after);
         Fault {
             retry_after: pause,
-            ..Fault::http(status.as_u16(), crate::text::without_keys(crate::text::cut(message, 1000)))
+            ..Fault::http(status.as_u16(), crate::text::without_secrets(crate::text::cut(message, 1000)))
         }
     }
 
@@ -50,11 +50,11 @@ impl Fault {
 
     /// Whether a write certainly did not happen.
     pub fn is_refusal(&self) -> bool {
-        self.status.is_some_and(|status| status < 500)
+        self.is_final || self.status.is_some_and(|status| status < 500)
     }
 
     /// How long to pause after the given attempt, or `None` to give up.
-    fn pause(&self, attempt: u32) -> Option<Duration> {
+    pub fn pause(&self, attempt: u32) -> Option<Duration> {
         let attempts = match self.status {
             _ if self.is_final => 1,
             // A second hang would already double the deadline.
@@ -73,9 +73,18 @@ fn parse_retry_after(text: &str) -> Option<Duration> {
     text.trim().parse().ok().map(Duration::from_secs).or_else(until_date)
 }
 
+/// When a request that failed may be sent again.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Repeat {
+    Freely,
+    /// Each try that takes effect makes something new.
+    IfRefused,
+}
+
 /// Runs a request with a deadline on each attempt, and a bounded number of attempts.
 pub async fn with_retries<T, F: Future<Output = Result<T, Fault>>>(
     deadline: Duration,
+    repeat: Repeat,
     mut request: impl FnMut() -> F,
 ) -> Result<T, Fault> {
     let mut attempt = 1;
@@ -85,7 +94,8 @@ pub async fn with_retries<T, F: Future<Output = Result<T, Fault>>>(
             Ok(Err(fault)) => fault,
             Err(_) => Fault::timeout(deadline),
         };
-        let Some(pause) = fault.pause(attempt) else { return Err(fault) };
+        let may_repeat = repeat == Repeat::Freely || fault.is_refusal();
+        let Some(pause) = fault.pause(attempt).filter(|_| may_repeat) else { return Err(fault) };
         tracing::debug!("trying again in {pause:?}: {}", crate::text::printable(&fault.to_string()));
         tokio::time::sleep(pause).await;
         attempt += 1;

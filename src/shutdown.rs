@@ -17,8 +17,6 @@ pub enum Interruption {
     LeaseLapsed(Key),
     #[error("the Lease was released")]
     LeaseReleased,
-    #[error("the API server proxy failed")]
-    ProxyFailed,
 }
 
 #[derive(Clone, Default)]

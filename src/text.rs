@@ -1,12 +1,14 @@
 //! Text that comes from users and servers, made safe to show.
 
+use regex::Regex;
 use sha2::{Digest, Sha256};
 use std::fmt::{Display, Write};
+use std::sync::LazyLock;
 
-/// Hides Tailscale keys and spells out the characters that a terminal would obey.
+/// Hides secrets and spells out the characters that a terminal would obey.
 pub fn printable(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
-    for c in without_keys(text).chars() {
+    for c in without_secrets(text).chars() {
         let reorders = matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
         if c.is_control() || reorders {
             shown.extend(c.escape_default());
@@ -17,7 +19,10 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
-pub fn without_keys(text: &str) -> String {
+/// Hides Tailscale keys, and the user and password of a URL.
+pub fn without_secrets(text: &str) -> String {
+    static LOGIN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"://[^/\s]*@").expect("the pattern is fixed"));
+    let text = if text.contains('@') { LOGIN.replace_all(text, "://(hidden)@") } else { text.into() };
     let mut pieces = text.split("tskey-");
     let mut shown = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {
@@ -118,6 +123,12 @@ mod tests {
     fn terminal_codes_and_keys_are_not_passed_on() {
         assert_eq!(printable("a\u{1b}[2J\nb\u{202e}"), "a\\u{1b}[2J\\nb\\u{202e}");
         assert_eq!(printable("bad tskey-auth-k1-abc, sorry"), "bad (hidden key), sorry");
+    }
+
+    #[test]
+    fn a_login_in_a_url_is_hidden_and_a_path_is_not() {
+        assert_eq!(printable("via http://me:p@ss@proxy:3128/ now"), "via http://(hidden)@proxy:3128/ now");
+        assert_eq!(printable("http://10.0.0.1:80/@me"), "http://10.0.0.1:80/@me");
     }
 
     #[test]

@@ -35,6 +35,8 @@ pub enum Availability {
     Always,
     /// A cluster may lack the kind. A list that fails holds up only the resources that depend on it.
     MayBeAbsent,
+    /// The roles of an earlier release do not cover it. Without the right, what needs it is skipped with a note.
+    MayBeForbidden,
 }
 
 pub enum Usage {

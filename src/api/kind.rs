@@ -107,7 +107,7 @@ kinds! {
     Lease: "Lease", "coordination.k8s.io/v1", "leases", Namespaced, Never, Always, Usage::Other;
     Crd: "CustomResourceDefinition", "apiextensions.k8s.io/v1", "customresourcedefinitions", Cluster, Never, Always,
         Usage::Other;
-    IngressClass: "IngressClass", "networking.k8s.io/v1", "ingressclasses", Cluster, Never, Always, Usage::Other;
+    IngressClass: "IngressClass", "networking.k8s.io/v1", "ingressclasses", Cluster, OnRequest, MayBeForbidden, Usage::Other;
     ClusterRole: "ClusterRole", RBAC, "clusterroles", Cluster, Never, Always, Usage::Other;
     ClusterRoleBinding: "ClusterRoleBinding", RBAC, "clusterrolebindings", Cluster, Never, Always, Usage::Other;
     CronJob: "CronJob", "batch/v1", "cronjobs", Namespaced, Never, Always, Usage::Other;
@@ -156,6 +156,10 @@ impl Kind {
 
     pub fn may_be_absent(self) -> bool {
         self.description().availability == MayBeAbsent
+    }
+
+    pub fn may_be_forbidden(self) -> bool {
+        self.description().availability == MayBeForbidden
     }
 
     pub fn as_parent(self) -> Option<&'static Parent> {

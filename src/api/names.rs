@@ -77,17 +77,26 @@ pub mod finalizer {
     const DNS_RECORDS: &str = "tailscale.com/dns-records-reconciler";
 
     pub fn is_ours(name: &str) -> bool {
-        [MAIN, GROUP_INGRESS, GROUP_SERVICE, API_SERVER, DNS_RECORDS].contains(&name)
+        [MAIN, API_SERVER, DNS_RECORDS].contains(&name) || is_of_a_member(name)
+    }
+
+    /// Later official releases put the group's name and a dot in front.
+    pub fn is_of_a_member(name: &str) -> bool {
+        let prefix = name.strip_suffix(GROUP_INGRESS).or(name.strip_suffix(GROUP_SERVICE));
+        prefix.is_some_and(|prefix| prefix.is_empty() || prefix.ends_with('.'))
     }
 }
 
 pub const SETTINGS: &str = "tsk8s";
 pub const LEDGER: &str = "tsk8s-state";
+/// A second copy of the owner ID, for when the ledger is lost.
+pub const OWNER: &str = "tsk8s-owner";
 pub const LEASE: &str = "tsk8s";
 pub const OFFICIAL_DEPLOYMENT: &str = "operator";
 pub const PROXIES_ACCOUNT: &str = "proxies";
 pub const AUTH_PROXY_ACCOUNT: &str = "kube-apiserver-auth-proxy";
 pub const SLICE_MANAGER: &str = "tailscale.com";
+pub const INGRESS_CONTROLLER: &str = "tailscale.com/ts-ingress";
 pub const EGRESS_GATE: &str = "tailscale.com/egress-services";
 
 /// Whether a label or annotation is one of Tailscale's or ours.
@@ -97,7 +106,11 @@ pub fn speaks_to_us(name: &str) -> bool {
 
 /// Fits a name into a label, in the way that the official operator's metrics labels do.
 pub fn label_value(name: &str) -> String {
-    if name.len() <= 63 { name.to_owned() } else { format!("{}-{}", cut(name, 54), digest(name, 8)) }
+    if name.len() <= 63 || super::placeholder::is_in(name) {
+        name.to_owned()
+    } else {
+        format!("{}-{}", cut(name, 54), digest(name, 8))
+    }
 }
 
 /// The `N` of `anything-N`.

@@ -1,20 +1,41 @@
 //! Stand-ins for values that only exist after apply.
 
-/// A private-use character, so that no ordinary text passes for a placeholder.
+use std::hash::{BuildHasher, RandomState};
+use std::sync::LazyLock;
+
 const MARK: char = '\u{f8f0}';
 const SHOWN: &str = "(known after apply)";
 
-pub const UNKNOWN: &str = "\u{f8f0}unknown\u{f8f0}";
-/// Holds a colon, as every IPv6 address does.
-pub const IPV6: &str = "\u{f8f0}unknown:6\u{f8f0}";
-pub const AUTH_KEY: &str = "\u{f8f0}auth-key\u{f8f0}";
+/// Drawn for each process and never shown, so that no text which a user writes can pass for one of ours.
+static NONCE: LazyLock<String> = LazyLock::new(|| format!("{MARK}{:016x}", RandomState::new().hash_one(0)));
 
-const ALL: [&str; 3] = [UNKNOWN, IPV6, AUTH_KEY];
+/// The second holds a colon, as every IPv6 address does.
+static ALL: LazyLock<[String; 4]> = LazyLock::new(|| ["u", ":", "k", "m"].map(|kind| format!("{}{kind}", *NONCE)));
+
+pub fn unknown() -> &'static str {
+    &ALL[0]
+}
+
+pub fn ipv6() -> &'static str {
+    &ALL[1]
+}
+
+pub fn auth_key() -> &'static str {
+    &ALL[2]
+}
+
+/// Opens a value that a diff compares and does not show.
+pub fn mask() -> &'static str {
+    &ALL[3]
+}
 
 pub fn is_in(text: &str) -> bool {
-    text.contains(MARK) && ALL.iter().any(|placeholder| text.contains(placeholder))
+    text.contains(MARK) && text.contains(&*NONCE)
 }
 
 pub fn shown(text: &str) -> String {
+    if !is_in(text) {
+        return text.to_owned();
+    }
     ALL.iter().fold(text.to_owned(), |text, placeholder| text.replace(placeholder, SHOWN))
 }

@@ -68,20 +68,36 @@ pub fn hostname(field: &str, name: &str) -> Option<Problem> {
     (!is_dns_label(name)).then(|| Problem::new(field, format!("{name:?} cannot be a tailnet hostname; {rule}")))
 }
 
-#[derive(Debug, thiserror::Error)]
-#[error("{0:?} is not a tag; write `tag:`, a letter, then letters, digits or hyphens, as in tag:k8s")]
-pub struct BadTag(String);
+/// Each distinct list is kept in the ledger, which all namespaces share.
+const MOST_TAGS: usize = 50;
+const MOST_TAG_BYTES: usize = 1024;
 
-pub fn tag(text: &str) -> Result<(), BadTag> {
+#[derive(Debug, thiserror::Error)]
+pub enum BadTags {
+    #[error("{0:?} is not a tag; write `tag:`, a letter, then letters, digits or hyphens, as in tag:k8s")]
+    Misspelt(String),
+    #[error("the limit is {MOST_TAGS} tags, of {MOST_TAG_BYTES} bytes in all; use fewer or shorter ones")]
+    TooMany,
+}
+
+pub fn tag_count(tags: &[String]) -> Result<(), BadTags> {
+    let fits = tags.len() <= MOST_TAGS && tags.iter().map(String::len).sum::<usize>() <= MOST_TAG_BYTES;
+    if fits { Ok(()) } else { Err(BadTags::TooMany) }
+}
+
+pub fn tag(text: &str) -> Result<(), BadTags> {
     let name = text.strip_prefix("tag:").unwrap_or_default();
     let is_valid = name.starts_with(|c: char| c.is_ascii_alphabetic())
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-    if is_valid { Ok(()) } else { Err(BadTag(text.to_owned())) }
+    if is_valid { Ok(()) } else { Err(BadTags::Misspelt(text.to_owned())) }
 }
 
 /// Reads `tag:a, tag:b`.
-pub fn tag_list(text: &str) -> Result<Vec<String>, BadTag> {
-    text.split(',').map(str::trim).map(|name| tag(name).map(|()| name.to_owned())).collect()
+pub fn tag_list(text: &str) -> Result<Vec<String>, BadTags> {
+    let tags: Vec<String> = text.split(',').take(MOST_TAGS + 1).map(|name| name.trim().to_owned()).collect();
+    tag_count(&tags)?;
+    tags.iter().try_for_each(|name| tag(name))?;
+    Ok(tags)
 }
 
 pub fn is_magic_dns_name(text: &str) -> bool {

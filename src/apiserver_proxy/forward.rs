@@ -5,7 +5,7 @@ use crate::cluster::{Cluster, ConnectError};
 use crate::settings::ProxyMode;
 use crate::tailscale::local::LocalApi;
 use crate::text::{printable, with_causes};
-use http::header::{AUTHORIZATION, CONNECTION, SEC_WEBSOCKET_PROTOCOL, UPGRADE};
+use http::header::{AUTHORIZATION, CONNECTION, HOST, ORIGIN, SEC_WEBSOCKET_PROTOCOL, UPGRADE};
 use http::{HeaderMap, HeaderValue, Request, Response, StatusCode};
 use http_body_util::{BodyExt, Limited};
 use hyper::body::Incoming;
@@ -62,6 +62,10 @@ impl Forwarder {
                 "your grant requires this to be recorded, and this proxy does not record; connect through a kube-apiserver ProxyGroup, which does",
             ));
         }
+        if self.mode == ProxyMode::Auth && is_from_another_site(request.headers()) {
+            return Err(forbidden("a web page of another site may not act as its visitor"));
+        }
+
         let downstream = hyper::upgrade::on(&mut request);
         let (mut head, body) = request.into_parts();
         drop_hop_headers(&mut head.headers);
@@ -96,6 +100,17 @@ impl Forwarder {
         });
         Ok(response.map(|_| Body::empty()))
     }
+}
+
+/// The tailnet identifies the device, whichever page in its browser sends the request. Only browsers send these.
+fn is_from_another_site(headers: &HeaderMap) -> bool {
+    let Some(origin) = headers.get(ORIGIN) else { return false };
+    if let Some(site) = headers.get("sec-fetch-site") {
+        return site != "same-origin" && site != "none";
+    }
+    let origin = origin.to_str().ok().and_then(|origin| Some(origin.split_once("://")?.1));
+    let host = headers.get(HOST).and_then(|host| host.to_str().ok());
+    !origin.zip(host).is_some_and(|(origin, host)| origin.eq_ignore_ascii_case(host))
 }
 
 fn words(headers: &HeaderMap, name: impl http::header::AsHeaderName) -> Vec<String> {

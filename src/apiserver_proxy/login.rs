@@ -5,12 +5,12 @@ use crate::settings::Settings;
 use crate::tailscale::local::{LocalApi, Status};
 use crate::tailscale::{Api, Client, Credentials};
 use crate::text::printable;
-use std::convert::Infallible;
 use std::time::{Duration, Instant};
 
 const POLL_EVERY: Duration = Duration::from_millis(250);
 const CHECK_EVERY: Duration = Duration::from_secs(10);
-/// A login that has got nowhere in this long is tried again, with another key.
+/// A login that has got nowhere in this long is tried again, with another key. The key lasts no longer, so one
+/// whose reply was lost does not stay usable.
 const LOGIN_LIMIT: Duration = Duration::from_secs(600);
 
 #[derive(Debug, thiserror::Error)]
@@ -23,6 +23,8 @@ pub enum LoginError {
     Refused(Fault),
     #[error("cannot start tailscaled's connection: {0}")]
     Resume(Fault),
+    #[error("tailscaled refused OPERATOR_HOSTNAME: {0}")]
+    Rename(Fault),
 }
 
 pub struct Node<'a> {
@@ -51,7 +53,10 @@ impl Node<'_> {
                 Status::default()
             });
             match status.backend_state.as_str() {
-                "Running" => return Ok(status),
+                "Running" => {
+                    self.correct_hostname(&status).await?;
+                    return Ok(status);
+                }
                 "NeedsLogin" if login_began.is_none_or(|began| began.elapsed() > LOGIN_LIMIT) => {
                     self.log_in().await?;
                     login_began = Some(Instant::now());
@@ -64,10 +69,23 @@ impl Node<'_> {
         }
     }
 
-    pub async fn stay_logged_in(&mut self) -> Result<Infallible, LoginError> {
+    /// A node that is logged in keeps the hostname of its first login.
+    async fn correct_hostname(&mut self, status: &Status) -> Result<(), LoginError> {
+        let (has, wants) = (&status.node.hostname, &self.settings.operator_hostname);
+        if !has.is_empty() && !has.eq_ignore_ascii_case(wants) {
+            self.tailscaled.rename(wants).await.map_err(LoginError::Rename)?;
+            self.say_once(&format!("renaming this device from {has} to {wants}"));
+        }
+        Ok(())
+    }
+
+    /// Returns once the node has another name than in `known`, and so needs another certificate.
+    pub async fn stay_logged_in(&mut self, known: &Status) -> Result<(), LoginError> {
         loop {
             tokio::time::sleep(CHECK_EVERY).await;
-            self.until_running().await?;
+            if self.until_running().await?.cert_domains != known.cert_domains {
+                return Ok(());
+            }
         }
     }
 
@@ -75,7 +93,7 @@ impl Node<'_> {
         let Node { settings, tailscaled, .. } = *self;
         let credentials = self.credentials.ok_or(LoginError::NoCredentials)?.clone();
         let client = Client::new(&settings.login_server, credentials, self.deadline).map_err(LoginError::Key)?;
-        let made = client.create_key(&settings.operator_tags, "tsk8s API server proxy").await;
+        let made = client.create_key(&settings.operator_tags, "tsk8s API server proxy", LOGIN_LIMIT).await;
         let (id, key) = made.map_err(LoginError::Key)?;
         if let Err(fault) = tailscaled.log_in(&key, &settings.login_server, &settings.operator_hostname).await {
             let _ = client.revoke_key(&id).await;

@@ -51,7 +51,8 @@ pub struct Proxy<'a> {
 }
 
 impl Proxy<'_> {
-    pub async fn run(&self) -> Result<Infallible, ProxyError> {
+    /// Returns when it must be started anew, since the node has been renamed.
+    pub async fn run(&self) -> Result<(), ProxyError> {
         let forwarder = Arc::new(Forwarder::new(self.mode, self.cluster, self.tailscaled.clone())?);
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, self.port)).await;
         let listener = listener.map_err(|error| ProxyError::Listen(self.port, error))?;
@@ -63,7 +64,7 @@ impl Proxy<'_> {
             told: String::new(),
         };
         let status = node.until_running().await?;
-        let domain = status.cert_domains.into_iter().next().unwrap_or_default();
+        let domain = status.cert_domains.first().cloned().unwrap_or_default();
         let certificates =
             Arc::new(certificate::Certificates::load(&self.certificate, &self.tailscaled, domain).await?);
         let acceptor = certificates.acceptor().map_err(ProxyError::Tls)?;
@@ -93,8 +94,8 @@ impl Proxy<'_> {
         };
         tokio::select! {
             never = serve => never,
-            never = certificates.renew(&self.certificate, &self.tailscaled) => Ok(never),
-            failure = node.stay_logged_in() => Ok(failure?),
+            never = certificates.renew(&self.certificate, &self.tailscaled) => match never {},
+            renamed = node.stay_logged_in(&status) => Ok(renamed?),
         }
     }
 }

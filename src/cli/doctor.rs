@@ -74,7 +74,10 @@ pub async fn run(args: Args) -> Result<u8> {
     if world.is_paused() {
         checkup.warn("pause", "nothing is written; remove the annotation tsk8s/paused from ConfigMap tsk8s to go on");
     }
-    checkup.check("RBAC", rights(&args, &session, &world).await);
+    match denied_rights(&args, &session, &world).await {
+        Ok(denied) => rights(&mut checkup, &args, denied),
+        Err(why) => checkup.check("RBAC", Err(why)),
+    }
     match observe::fill(&session.live, &session.overrides, &mut world).await {
         Ok(_) => objects(&mut checkup, &args, &session, &world).await,
         Err(why) => checkup.check("cluster", Err(why.into())),
@@ -144,7 +147,10 @@ async fn objects(checkup: &mut Checkup, args: &Args, session: &Session, world: &
     }
 }
 
-async fn rights(args: &Args, session: &Session, world: &World) -> Result<String> {
+/// A verb and a resource.
+struct Right(&'static str, String);
+
+async fn denied_rights(args: &Args, session: &Session, world: &World) -> Result<Vec<Right>> {
     let (needs, namespace) = (rbac::needed(args.mode, &world.settings, false), world.settings.namespace.as_str());
     let mut questions = Vec::new();
     for (rule, scope) in
@@ -163,25 +169,37 @@ async fn rights(args: &Args, session: &Session, world: &World) -> Result<String>
                 name: rule.names.first().cloned(),
                 ..Default::default()
             };
-            questions.push((format!("{verb} {resource}"), attributes));
+            questions.push((Right(verb, resource.clone()), attributes));
         }
     }
-    let ask = async |(right, attributes): (String, ResourceAttributes)| {
+    let ask = async |(right, attributes): (Right, ResourceAttributes)| {
         let is_allowed =
             is_allowed(session, args.service_account.as_deref(), attributes).await.context("cannot ask")?;
         anyhow::Ok((!is_allowed).then_some(right))
     };
-    let denied: Vec<Option<String>> =
+    let denied: Vec<Option<Right>> =
         futures::TryStreamExt::try_collect(futures::stream::iter(questions).map(ask).buffered(16)).await?;
+    Ok(denied.into_iter().flatten().collect())
+}
+
+fn rights(checkup: &mut Checkup, args: &Args, denied: Vec<Right>) {
     let who =
         args.service_account.as_ref().map_or("this identity".to_owned(), |account| format!("ServiceAccount {account}"));
     let mode = format!("{:?}", args.mode).to_lowercase();
-    match denied.into_iter().flatten().collect::<Vec<_>>().as_slice() {
-        [] => Ok(format!("{who} has every right that {mode} mode needs")),
-        denied => {
-            let more = if denied.len() > 8 { format!(" and {} more", denied.len() - 8) } else { String::new() };
-            Err(anyhow!("{who} cannot {}{more}; apply `tsk8s manifests --mode {mode}`", listed(denied.iter().take(8))))
-        }
+    let cannot = |rights: &[Right]| {
+        let first = listed(rights.iter().take(8).map(|Right(verb, resource)| format!("{verb} {resource}")));
+        let more = if rights.len() > 8 { format!(" and {} more", rights.len() - 8) } else { String::new() };
+        format!("{who} cannot {first}{more}; apply `tsk8s manifests --mode {mode}`")
+    };
+    let is_optional = |right: &Right| Kind::all().any(|kind| kind.may_be_forbidden() && kind.plural() == right.1);
+    let (optional, needed): (Vec<_>, Vec<_>) = denied.into_iter().partition(is_optional);
+    if needed.is_empty() {
+        checkup.check("RBAC", Ok(format!("{who} has every right that {mode} mode needs")));
+    } else {
+        checkup.check("RBAC", Err(anyhow!(cannot(&needed))));
+    }
+    if !optional.is_empty() {
+        checkup.warn("RBAC", &format!("some checks are skipped, as {}", cannot(&optional)));
     }
 }
 

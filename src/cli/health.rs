@@ -1,6 +1,7 @@
 //! `/healthz`, `/readyz` and `/metrics`.
 
 use crate::metrics::METRICS;
+use crate::tailscale::local::LocalApi;
 use anyhow::{Result, anyhow};
 use bytes::Bytes;
 use http_body_util::Full;
@@ -17,8 +18,9 @@ pub struct Args {
     listen: String,
 }
 
-/// Returns the flag behind `/readyz`.
-pub async fn serve(Args { listen }: &Args) -> Result<Arc<AtomicBool>> {
+/// Returns the flag behind `/readyz`. A `tailscaled` beside us offers every loopback port to the tailnet, and what
+/// comes that way is refused.
+pub async fn serve(Args { listen }: &Args, tailscaled: Option<LocalApi>) -> Result<Arc<AtomicBool>> {
     let is_ready = Arc::new(AtomicBool::new(false));
     let bound = match listen.strip_prefix(':') {
         _ if listen.is_empty() => return Ok(is_ready),
@@ -33,10 +35,19 @@ pub async fn serve(Args { listen }: &Args) -> Result<Arc<AtomicBool>> {
     let flag = is_ready.clone();
     tokio::spawn(async move {
         loop {
-            let (stream, _) = crate::apiserver_proxy::accept(&listener).await;
-            let flag = flag.clone();
+            let (stream, peer) = crate::apiserver_proxy::accept(&listener).await;
+            let (flag, tailscaled) = (flag.clone(), tailscaled.clone());
+            // tailscaled knows a connection for certain only once it has passed a request on.
             let answer = move |request: http::Request<_>| {
-                std::future::ready(reply(request.uri().path(), flag.load(Ordering::Relaxed)))
+                let (flag, tailscaled) = (flag.clone(), tailscaled.clone());
+                async move {
+                    if let Some(tailscaled) = tailscaled
+                        && tailscaled.may_have_forwarded(peer).await
+                    {
+                        return http::Response::builder().status(403).body("not served to the tailnet\n".into());
+                    }
+                    reply(request.uri().path(), flag.load(Ordering::Relaxed))
+                }
             };
             let mut server = hyper::server::conn::http1::Builder::new();
             tokio::spawn(

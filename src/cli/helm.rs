@@ -42,8 +42,9 @@ fn manifest(secret: &Object) -> Option<String> {
 }
 
 fn is_needed(object: &Value) -> bool {
+    use crate::api::names::INGRESS_CONTROLLER;
     use crate::api::names::{AUTH_PROXY_ACCOUNT, PROXIES_ACCOUNT};
-    use crate::install::{AUTH_PROXY_ROLE, INGRESS_CONTROLLER, OAUTH_SECRET};
+    use crate::install::{AUTH_PROXY_ROLE, OAUTH_SECRET};
     match (object.text("kind"), object.text("metadata.name")) {
         ("CustomResourceDefinition", name) => name.ends_with(".tailscale.com"),
         ("IngressClass", _) => object.text("spec.controller") == INGRESS_CONTROLLER,

@@ -102,7 +102,7 @@ async fn with_files(
     let before = world.clone();
     let mut existing = preview(&mut world, options, remote).await;
     session.into_iter().for_each(|session| session.annotate(&mut existing, &before));
-    world.removals.clear();
+    world.history.removals.clear();
 
     mistakes.extend(input::lay(&mut world, &manifests, &installed_crds(remote, &manifests).await));
     // An object in a file that did not parse is not one that was removed.

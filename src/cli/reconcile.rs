@@ -77,7 +77,7 @@ async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<Stri
         if args.output.format == Format::Text {
             args.output.show(&report, terminal)?;
         }
-        advise(&session, &world);
+        advise(&world);
         let mut done = report.plan;
         let has_work = done.has_changes();
         if has_work {
@@ -126,9 +126,9 @@ async fn wait(
             session.observe().await
         };
         let Ok(fresh) = writer.shutdown.unless(fresh).await else { break };
-        let removals = std::mem::take(&mut world.removals);
+        let history = std::mem::take(&mut world.history);
         *world = fresh?;
-        world.removals = removals;
+        world.history = history;
         let later = writer.apply(world, options).await;
         if writer.shutdown.reason().is_none() || later.has_changes() {
             done.add_plan(later);
@@ -139,23 +139,11 @@ async fn wait(
 }
 
 /// Set-ups that a run on a schedule serves badly.
-fn advise(session: &Session, world: &World) {
+fn advise(world: &World) {
     let holds_pod_ips = world.all(Kind::DnsConfig).next().is_some()
         || world.all(Kind::EndpointSlice).any(|it| it.label(label::SERVICE_TYPE).is_some());
     if holds_pod_ips {
         tracing::warn!("{}", super::doctor::POD_IP_ADVICE);
-    }
-    if !session.live.cluster.is_inside || world.settings.cluster_domain.is_some() {
-        return;
-    }
-    let search = std::fs::read_to_string("/etc/resolv.conf").unwrap_or_default();
-    if let Some(domain) = search.split_whitespace().find_map(|name| name.strip_prefix("svc."))
-        && domain != "cluster.local"
-    {
-        tracing::warn!(
-            "this Pod's DNS domain is {}; put that in ConfigMap tsk8s as TSK8S_CLUSTER_DOMAIN",
-            safe_text(domain)
-        );
     }
 }
 

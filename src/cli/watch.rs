@@ -4,8 +4,8 @@ use super::args::{Access, Writing, parse_positive_duration};
 use super::{apiserver_proxy, health, session::Session};
 use crate::engine::watch::Operator;
 use crate::plan::Options;
-use crate::shutdown::{Interruption, Shutdown};
-use anyhow::{Result, anyhow};
+use crate::shutdown::Shutdown;
+use anyhow::Result;
 use std::time::Duration;
 
 #[derive(clap::Args)]
@@ -28,23 +28,16 @@ pub async fn run(args: Args) -> Result<u8> {
     // A bad value in the flags is fatal. One in the ConfigMap is waited out, as it can be mended while we run.
     crate::settings::Settings::resolve(&session.overrides, None, None)?;
     let shutdown = Shutdown::on_signals();
-    let is_ready = health::serve(&args.health).await?;
+    let is_ready = health::serve(&args.health, Some(args.proxy.tailscaled())).await?;
     // The proxy has a thread of its own, so that planning never stalls a user's kubectl.
-    let (failure, failed) = tokio::sync::oneshot::channel();
     let (access, serving, force) = (args.access.clone(), args.proxy, args.writing.force.force);
-    std::thread::spawn(move || {
-        let served = super::runtime::new()
-            .and_then(|runtime| runtime.block_on(apiserver_proxy::if_asked_for(&access, &serving)));
-        let _ = failure.send(served);
-    });
+    let runtime = super::runtime::new()?;
+    std::thread::spawn(move || runtime.block_on(apiserver_proxy::keep_serving_if_asked_for(&access, &serving)));
+
     let options = Options { force, ..Options::default() };
     let (live, overrides, concurrency) = (&session.live, &session.overrides, args.writing.concurrency.into());
     let operator =
         Operator { live, overrides, options, shutdown: &shutdown, concurrency, resync: args.resync, is_ready };
-    let proxy_failure = async {
-        let why = shutdown.unless(failed).await.ok()?.unwrap_or_else(|_| Err(anyhow!("it ended"))).err()?;
-        shutdown.request(Interruption::ProxyFailed);
-        Some(why.context("the API server proxy"))
-    };
-    tokio::join!(operator.run(), proxy_failure).1.map_or(Ok(0), Err)
+    operator.run().await;
+    Ok(0)
 }

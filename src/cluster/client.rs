@@ -1,7 +1,7 @@
 //! Requests to the API server, each with a deadline.
 
 use crate::api::{Key, Kind, Object, Part};
-use crate::fault::{Fault, escaped, with_retries};
+use crate::fault::{Fault, Repeat, escaped, with_retries};
 use crate::json::Json;
 use crate::text::with_causes;
 use crate::world::Source;
@@ -121,7 +121,7 @@ impl Cluster {
         body: Option<&Value>,
         read: impl Fn(Bytes) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
-        with_retries(self.deadline, || async {
+        with_retries(self.deadline, Repeat::Freely, || async {
             let reply = self.send(&method, kind, path, body).await?.into_body().collect_bytes().await;
             read(
                 reply
@@ -180,6 +180,14 @@ impl Cluster {
     pub async fn patch(&self, key: &Key, part: Part, patch: &Value) -> Result<Object, Fault> {
         let path = format!("{}{}?fieldManager=tsk8s", path(key), part.suffix());
         self.exchange(Method::PATCH, Some(key.kind), &path, Some(patch), |reply| parse(key.kind, &reply)).await
+    }
+
+    /// A dry run of a patch, or of a creation. Admission and quotas have their say.
+    pub async fn rehearse(&self, key: &Key, exists: bool, body: &Value) -> Result<(), Fault> {
+        let (method, path) =
+            if exists { (Method::PATCH, path(key)) } else { (Method::POST, collection(key.kind, &key.namespace)) };
+        let path = format!("{path}?fieldManager=tsk8s&dryRun=All");
+        self.exchange(method, Some(key.kind), &path, Some(body), |_| Ok(())).await
     }
 
     /// Returns the object if it lingers.

@@ -1,6 +1,7 @@
 //! The Lease that makes one writer at a time.
 //!
-//! Expiry is judged by how long the record has been seen unchanged, so clocks need not agree.
+//! Expiry is judged by how long the record has been seen unchanged, so clocks need not agree. A record that is old by
+//! our clock too is watched only for as long as a live holder would take to renew it.
 
 use super::Cluster;
 use crate::api::{Key, Kind, Object, Part, names};
@@ -17,6 +18,7 @@ const DURATION: Duration = Duration::from_secs(15);
 /// A holder that has not renewed for this long stops, which leaves its last write time to land.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(10);
 const RENEW_EVERY: Duration = Duration::from_secs(2);
+const WATCH_AN_OLD_RECORD_FOR: Duration = Duration::from_secs(5);
 const POLL_EVERY: Duration = Duration::from_millis(500);
 
 /// One process's attempts to get the Lease.
@@ -25,6 +27,8 @@ pub struct Contender {
     key: Key,
     identity: String,
     seen: Option<(String, Instant)>,
+    /// The record has not changed since we first saw it, and says that it lapsed.
+    looks_abandoned: bool,
 }
 
 pub enum Attempt {
@@ -64,6 +68,12 @@ fn holder_of(lease: &Object) -> String {
     lease.spec::<LeaseSpec>().ok().and_then(|spec| spec.holder_identity).unwrap_or_default()
 }
 
+/// By our own clock.
+fn has_lapsed(lease: &Object) -> bool {
+    let renewed = lease.spec::<LeaseSpec>().ok().and_then(|spec| spec.renew_time);
+    renewed.is_some_and(|time| jiff::Timestamp::now().as_second() - time.0.as_second() > DURATION.as_secs() as i64)
+}
+
 fn guarded(lease: &Object, spec: Value) -> Value {
     json!({"metadata": {"resourceVersion": lease.meta.resource_version}, "spec": spec})
 }
@@ -79,7 +89,13 @@ impl Contender {
             crate::text::or_default(host.trim(), "an unnamed host"),
             fastrand::u32(..)
         );
-        Contender { cluster: cluster.clone(), key: Kind::Lease.key(namespace, names::LEASE), identity, seen: None }
+        Contender {
+            cluster: cluster.clone(),
+            key: Kind::Lease.key(namespace, names::LEASE),
+            identity,
+            seen: None,
+            looks_abandoned: false,
+        }
     }
 
     pub async fn attempt(&mut self) -> Result<Attempt, Fault> {
@@ -96,9 +112,13 @@ impl Contender {
             }
             Some(live) => {
                 let holder = holder_of(&live);
+                let is_renewed = self.seen.as_ref().is_some_and(|(version, _)| *version != live.meta.resource_version);
+                self.looks_abandoned =
+                    (self.seen.is_none() || self.looks_abandoned) && !is_renewed && has_lapsed(&live);
+                let limit = if self.looks_abandoned { WATCH_AN_OLD_RECORD_FOR } else { DURATION };
                 let seen = self.seen.take().filter(|(version, _)| *version == live.meta.resource_version);
                 let (_, since) = self.seen.insert(seen.unwrap_or((live.meta.resource_version.clone(), started)));
-                if !holder.is_empty() && holder != self.identity && since.elapsed() < DURATION {
+                if !holder.is_empty() && holder != self.identity && since.elapsed() < limit {
                     return Ok(Attempt::HeldBy(holder));
                 }
                 self.cluster.patch(&self.key, Part::Object, &guarded(&live, spec)).await
@@ -120,7 +140,7 @@ impl Contender {
         loop {
             match self.attempt().await.map_err(|fault| LeaseError::Request(self.key.clone(), fault))? {
                 Attempt::Won(lease) => return Ok(*lease),
-                Attempt::HeldBy(holder) if started.elapsed() >= patience => {
+                Attempt::HeldBy(holder) if started.elapsed() >= patience && !self.looks_abandoned => {
                     return Err(LeaseError::Held(self.key, holder));
                 }
                 Attempt::HeldBy(holder) if !std::mem::replace(&mut has_told, true) => {

@@ -7,11 +7,12 @@ use crate::json::{Json, patch_between};
 use crate::plan::{Change, Op};
 use crate::proxy::config;
 use crate::proxy::keys::NewKey;
-use crate::tailscale::Api;
+use crate::tailscale::{Api, PROXY_KEY_LIFETIME};
 use crate::world::{Device, Gap, ServiceId, TailscaleService};
-use secrecy::ExposeSecret;
+use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 use std::collections::HashMap;
+use std::time::Duration;
 
 /// What a write, or the read after a failed one, showed to be so.
 pub enum Effect {
@@ -20,6 +21,8 @@ pub enum Effect {
     Device(String, Option<Device>),
     Service(ServiceId, Option<TailscaleService>),
     Key(String, bool),
+    /// A request for a key on this tailnet got no clear answer, so one may exist that no list has shown.
+    KeyInDoubt(String),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -33,9 +36,25 @@ pub enum WriteError {
     NoTailnet(#[from] Gap),
     #[error("cannot make its auth key: {0}")]
     Key(Fault),
+    #[error("it stays, since its tags are not known to be ours to grant: {0}")]
+    NotGranted(Fault),
 }
 
+const TRIAL_KEY_LIFETIME: Duration = Duration::from_secs(60);
+const KEY_ATTEMPTS: u32 = 3;
 const NOT_KNOWN_YET: &str = "it holds a value that is not known yet";
+
+/// A Secret, or a patch for one, with `key` in the place of the placeholder.
+fn with_key(body: &Value, key: &str) -> Value {
+    let mut body = body.clone();
+    for entry in body["data"].as_object_mut().into_iter().flat_map(|entries| entries.values_mut()) {
+        let text = decode_entry(entry.text(""));
+        if text.contains(placeholder::auth_key()) {
+            *entry = encode_entry(&text.replace(placeholder::auth_key(), key)).into();
+        }
+    }
+    body
+}
 
 pub struct Applier<'a, R> {
     remote: &'a R,
@@ -51,10 +70,8 @@ impl<'a, R: Remote> Applier<'a, R> {
 
     pub async fn apply(&mut self, change: &Change) -> Result<(), WriteError> {
         let effect = match &change.op {
-            Op::Create(after) => return self.write(None, after, Part::Object, change.new_key.as_deref()).await,
-            Op::Update { before, after, part } => {
-                return self.write(Some(before), after, *part, change.new_key.as_deref()).await;
-            }
+            Op::Create(after) => return self.write(None, after, Part::Object, change).await,
+            Op::Update { before, after, part } => return self.write(Some(before), after, *part, change).await,
             Op::Service { id, before, after } => {
                 return self.write_service(id, before.as_deref(), after.as_deref()).await;
             }
@@ -74,7 +91,12 @@ impl<'a, R: Remote> Applier<'a, R> {
             Op::RevokeKey { tailnet, id } => {
                 self.remote.tailnet(tailnet)?.revoke_key(id).await.map(|()| Effect::Key(id.clone(), false))?
             }
-            Op::DeleteDevice { tailnet, device } => {
+            Op::DeleteDevice { tailnet, device, if_granted } => {
+                if let Some(tags) = if_granted {
+                    let api = self.remote.tailnet(tailnet)?;
+                    let trial = api.create_key(tags, "tsk8s trial of tags", TRIAL_KEY_LIFETIME).await;
+                    api.revoke_key(&trial.map_err(WriteError::NotGranted)?.0).await?;
+                }
                 self.remote.tailnet(tailnet)?.delete_device(&device.node_id).await?;
                 Effect::Device(device.node_id.clone(), None)
             }
@@ -122,9 +144,9 @@ impl<'a, R: Remote> Applier<'a, R> {
         before: Option<&Object>,
         after: &Object,
         part: Part,
-        new_key: Option<&NewKey>,
+        change: &Change,
     ) -> Result<(), WriteError> {
-        let mut body = match before {
+        let body = match before {
             None => after.to_value(),
             Some(before) => {
                 let mut patch = patch_between(&before.to_value(), &after.to_value());
@@ -132,33 +154,20 @@ impl<'a, R: Remote> Applier<'a, R> {
                 patch
             }
         };
-        let Some(new_key) = new_key else {
+        let Some(new_key) = &change.new_key else {
             let stored = self.send(&after.key, before.is_some(), part, &body).await;
             return self.conclude(&after.key, stored).await;
         };
-        if let Some(before) = before {
-            // A key cannot be unmade, so the conflict that the write would meet is looked for first.
-            let found = self.remote.get(&after.key).await?;
-            if found.as_ref().is_none_or(|found| found.meta.resource_version != self.version(before)) {
-                self.saw(&after.key, found);
-                return Err(WriteError::Stale);
-            }
-        }
         let remote = self.remote;
-        let tailnet = remote.tailnet(&new_key.tailnet)?;
-        let made = tailnet.create_key(&new_key.record.tags, &new_key.description).await;
-        let (id, key) = made.map_err(WriteError::Key)?;
-        for entry in body["data"]
-            .as_object_mut()
-            .into_iter()
-            .flat_map(|entries| entries.values_mut())
-            .filter(|entry| entry.is_string())
+        // A key cannot be unmade, so a conflict or a refusal is looked for first.
+        if (before.is_some() || change.is_rehearsed)
+            && let Err(fault) = remote.rehearse(&after.key, before.is_some(), &with_key(&body, "rehearsal")).await
         {
-            let text = decode_entry(entry.text(""));
-            if text.contains(placeholder::AUTH_KEY) {
-                *entry = encode_entry(&text.replace(placeholder::AUTH_KEY, key.expose_secret())).into();
-            }
+            return Err(self.after_failure(&after.key, fault).await);
         }
+        let tailnet = remote.tailnet(&new_key.tailnet)?;
+        let (id, key) = self.make_key(&tailnet, new_key).await.map_err(WriteError::Key)?;
+        let body = with_key(&body, key.expose_secret());
         let mut stored = self.send(&after.key, before.is_some(), part, &body).await;
         // A lost reply, or the conflict of a retry with its own first try, hides a write that went through.
         if stored.as_ref().is_err_and(|fault| fault.is(409) || !fault.is_refusal()) {
@@ -178,6 +187,23 @@ impl<'a, R: Remote> Applier<'a, R> {
             self.effects.push(Effect::Key(id, false));
         }
         self.conclude(&after.key, stored).await
+    }
+
+    /// Each try without a clear answer may have made a key, which the next round revokes.
+    async fn make_key(&mut self, tailnet: &impl Api, wanted: &NewKey) -> Result<(String, SecretString), Fault> {
+        let mut attempt = 1;
+        loop {
+            let fault = match tailnet.create_key(&wanted.record.tags, &wanted.description, PROXY_KEY_LIFETIME).await {
+                Err(fault) if !fault.is_refusal() => fault,
+                answer => return answer,
+            };
+            self.effects.push(Effect::KeyInDoubt(wanted.tailnet.clone()));
+            match fault.pause(attempt) {
+                Some(pause) if attempt < KEY_ATTEMPTS => tokio::time::sleep(pause).await,
+                _ => return Err(fault),
+            }
+            attempt += 1;
+        }
     }
 
     async fn conclude(&mut self, key: &Key, stored: Result<Object, Fault>) -> Result<(), WriteError> {

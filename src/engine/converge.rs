@@ -37,7 +37,7 @@ pub async fn converge(world: &mut World, options: &Options, stage: &mut impl Sta
         let awaiting: Vec<Key> =
             round.resources.iter().filter(|it| it.awaits_deletion).map(|it| it.key.clone()).collect();
         for resource in round.resources.iter().filter(|it| it.is_counted_removal) {
-            world.removals.entry(resource.key.clone()).or_insert(world.now);
+            world.history.removals.entry(resource.key.clone()).or_insert(world.now);
         }
         if is_busy {
             stage.perform(world, &mut round).await;

@@ -13,9 +13,12 @@ use futures::StreamExt;
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{Event, EventSource, ObjectReference};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 const LABEL: &str = "tsk8s/event";
+/// With its verdict and a word on the rest, a resource has at most ten Events.
+const MOST_WARNINGS: usize = 8;
+const MOST_IN_A_NAMESPACE: usize = 200;
 
 /// The names of the Events that exist. They are listed when first needed.
 #[derive(Default)]
@@ -45,15 +48,28 @@ impl Reporter {
 }
 
 fn wanted(world: &World, plan: &Plan) -> Vec<Event> {
-    let mut events = Vec::new();
+    let (mut verdicts, mut warnings) = (Vec::new(), Vec::new());
     for resource in plan.resources.values() {
         if plan.is_paused || resource.verdict == Verdict::Paused || !resource.key.kind.is_parent() {
             continue;
         }
         let Some(object) = world.get(&resource.key) else { continue };
-        events.extend(reason_for(resource).map(|reason| event(object, &reason, &resource.verdict.detail(), world.now)));
-        for warning in &resource.warnings {
-            events.push(event(object, warning.reason, &warning.problem.to_string(), world.now));
+        verdicts.extend(reason_for(resource).map(|reason| (object, reason, resource.verdict.detail())));
+        for warning in resource.warnings.iter().take(MOST_WARNINGS) {
+            warnings.push((object, warning.reason.to_owned(), warning.problem.to_string()));
+        }
+        if resource.warnings.len() > MOST_WARNINGS {
+            let message = format!("only its first {MOST_WARNINGS} warnings get an Event; `tsk8s plan` lists them all");
+            warnings.push((object, "MoreWarnings".to_owned(), message));
+        }
+    }
+    let mut by_namespace: HashMap<&str, usize> = HashMap::new();
+    let mut events = Vec::new();
+    for (object, reason, message) in verdicts.into_iter().chain(warnings) {
+        let count = by_namespace.entry(&object.key.namespace).or_default();
+        *count += 1;
+        if *count <= MOST_IN_A_NAMESPACE {
+            events.push(event(object, &reason, &message, world.now));
         }
     }
     events

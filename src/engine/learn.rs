@@ -60,6 +60,14 @@ pub async fn answer(remote: &impl Remote, need: &Need) -> Result<Answer, Gap> {
         Need::Devices { tailnet } => {
             remote.tailnet(tailnet)?.devices().await.map(Answer::Devices).map_err(|it| gap("list the devices", it))
         }
+        Need::Device { tailnet, id, is_list_empty } => {
+            let found = remote.tailnet(tailnet)?.device(id, *is_list_empty).await;
+            found.map(|found| Answer::Device(found.map(Box::new))).map_err(|it| gap("read an unlisted device", it))
+        }
+        Need::Service(id) => {
+            let found = remote.tailnet(&id.tailnet)?.service(&id.name, false).await;
+            found.map(|found| Answer::Service(found.map(Box::new))).map_err(|it| gap(&format!("read {}", id.name), it))
+        }
         Need::Keys { tailnet } => {
             remote.tailnet(tailnet)?.usable_keys().await.map(Answer::Keys).map_err(|it| gap("list the auth keys", it))
         }
@@ -102,6 +110,10 @@ pub fn store_list(world: &mut World, source: Source, list: Result<Option<List>, 
         Err(fault) if fault.is(403) && is_read_only && source.kind == Kind::Secret => Listing::Missing(Gap::unchecked(
             "proxies' config, auth keys, devices and status, as Secrets may not be read",
         )),
+        Err(fault) if fault.is(403) && source.kind.may_be_forbidden() => Listing::Missing(Gap::unchecked(format!(
+            "{}, which this account may not list; the roles of `tsk8s manifests` allow it",
+            source.kind.plural()
+        ))),
         Err(fault) => Listing::Missing(Gap::failed(format!("cannot list {}: {fault}", source.kind.plural()))),
     };
     world.listings.insert(source.kind, (source, listing));

@@ -125,6 +125,14 @@ impl Remote for Live {
         self.client(name).map(|client| Guarded(self, client))
     }
 
+    fn client_id(&self, tailnet: &str) -> Option<String> {
+        self.client(tailnet).ok()?.id()
+    }
+
+    fn resolver_config(&self) -> Option<String> {
+        if self.cluster.is_inside { std::fs::read_to_string("/etc/resolv.conf").ok() } else { None }
+    }
+
     fn is_read_only(&self) -> bool {
         self.read_only
     }
@@ -143,6 +151,10 @@ impl Remote for Live {
 
     async fn patch(&self, key: &Key, part: Part, patch: &Value) -> Result<Object, Fault> {
         self.write(self.cluster.patch(key, part, patch)).await
+    }
+
+    async fn rehearse(&self, key: &Key, exists: bool, body: &Value) -> Result<(), Fault> {
+        self.cluster.rehearse(key, exists, body).await
     }
 
     async fn delete(&self, key: &Key, preconditions: Value) -> Result<Option<Object>, Fault> {

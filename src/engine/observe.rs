@@ -1,7 +1,7 @@
 //! Reads the cluster into a `World`, with a number of requests that depends on the kinds.
 
 use super::{Remote, learn};
-use crate::api::{Key, Kind, names};
+use crate::api::{Key, Kind, names, validate};
 use crate::fault::Fault;
 use crate::settings::{Overrides, SettingError, Settings};
 use crate::world::{Gap, Need, Source, World};
@@ -34,30 +34,44 @@ pub async fn settings(remote: &impl Remote, overrides: &Overrides) -> Result<Wor
     let official = if config_map.is_none() { read(Kind::Deployment, names::OFFICIAL_DEPLOYMENT).await? } else { None };
     let mut world = World::new(Settings::resolve(overrides, config_map.as_ref(), official.as_ref())?, Timestamp::now());
     config_map.into_iter().chain(official).for_each(|object| world.absorb(object));
+    world.resolver_domain = remote.resolver_config().and_then(|text| cluster_domain(&text));
     crate::logging::set_debug(world.settings.debug);
     Ok(world)
+}
+
+/// The kubelet puts `NAMESPACE.svc.DOMAIN` and `svc.DOMAIN` at the front of a Pod's search list. A Pod with the
+/// node's resolver has neither, or by chance the second alone.
+fn cluster_domain(resolver_config: &str) -> Option<String> {
+    let search = resolver_config.lines().rev().find_map(|line| line.trim().strip_prefix("search"))?;
+    let mut names = search.split_whitespace().map(|name| name.trim_end_matches('.'));
+    let (first, second) = (names.next()?, names.next()?);
+    let domain = second.strip_prefix("svc.").filter(|domain| validate::is_dns_name(domain))?;
+    (first.split_once('.')?.1 == second).then(|| domain.to_owned())
 }
 
 pub async fn fill(remote: &impl Remote, overrides: &Overrides, world: &mut World) -> Result<Versions, ObserveError> {
     fill_once_permitted(remote, overrides, world, async { Ok(()) }).await
 }
 
-/// The device list is fetched while `permission` is awaited, as nearly every run needs it.
+/// The device list is fetched while `permission` is awaited, as nearly every run needs it. The key list is fetched
+/// only afterwards, since until then another writer may be making keys.
 pub async fn fill_once_permitted<E: From<ObserveError>>(
     remote: &impl Remote,
     overrides: &Overrides,
     world: &mut World,
     permission: impl Future<Output = Result<(), E>>,
 ) -> Result<Versions, E> {
-    remote.configure(world);
-    let need = Need::Devices { tailnet: String::new() };
-    let devices = async { Ok(learn::answer(remote, &need).await) };
+    reconfigure(remote, world);
+    let (device_list, key_list) = (Need::Devices { tailnet: String::new() }, Need::Keys { tailnet: String::new() });
+    let devices = async { Ok(learn::answer(remote, &device_list).await) };
     let cluster = async {
         permission.await?;
-        Ok::<_, E>(lists(remote, world).await?)
+        let keys = async { Ok(learn::answer(remote, &key_list).await) };
+        Ok::<_, E>(try_join(keys, lists(remote, world)).await?)
     };
-    let (devices, versions) = try_join(devices, cluster).await?;
-    world.facts.learn(need, devices, 0);
+    let (devices, (keys, versions)) = try_join(devices, cluster).await?;
+    world.facts.learn(device_list, devices, 0);
+    world.facts.learn(key_list, keys, 0);
     world.refresh_settings(overrides).map_err(ObserveError::Settings)?;
     reconfigure(remote, world);
     world.now = Timestamp::now();
@@ -73,6 +87,16 @@ pub async fn everything(remote: &impl Remote, overrides: &Overrides) -> Result<W
 /// What was learnt through other credentials no longer counts.
 pub fn reconfigure(remote: &impl Remote, world: &mut World) {
     remote.configure(world).iter().for_each(|tailnet| world.facts.forget_tailnet(tailnet));
+    let names = [""].into_iter().chain(world.all(Kind::Tailnet).map(|tailnet| tailnet.name()));
+    let clients: BTreeMap<String, String> =
+        names.filter_map(|name| Some((name.to_owned(), remote.client_id(name)?))).collect();
+    // A credential file can change under a client that stays.
+    for (tailnet, id) in &clients {
+        if world.clients.get(tailnet).is_some_and(|earlier| earlier != id) {
+            world.facts.forget_tailnet(tailnet);
+        }
+    }
+    world.clients = clients;
 }
 
 async fn lists(remote: &impl Remote, world: &mut World) -> Result<Versions, ObserveError> {

@@ -84,7 +84,7 @@ impl<R: Remote> Stage for Preview<'_, R> {
                 Op::Service { id, before, after } => {
                     let mut stored = after.as_deref().cloned();
                     if let Some(new) = stored.as_mut().filter(|_| before.is_none()) {
-                        new.addrs = vec![placeholder::UNKNOWN.into(), placeholder::IPV6.into()];
+                        new.addrs = vec![placeholder::unknown().into(), placeholder::ipv6().into()];
                     }
                     world.facts.services.insert(id.clone(), (stored, AFTER_EVERY_READ));
                 }

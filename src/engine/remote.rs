@@ -12,6 +12,10 @@ use std::net::Ipv4Addr;
 pub trait Remote {
     /// Takes the tailnets' addresses and credentials from `world`. Returns the names of those that changed.
     fn configure(&self, world: &World) -> Vec<String>;
+    /// The ID of a tailnet's credentials, if they have one.
+    fn client_id(&self, tailnet: &str) -> Option<String>;
+    /// The text of `/etc/resolv.conf`, if this process runs in the cluster.
+    fn resolver_config(&self) -> Option<String>;
     fn tailnet(&self, name: &str) -> Result<impl Transport, Gap>;
     /// What may not be read is then unchecked, and not a failure.
     fn is_read_only(&self) -> bool;
@@ -21,6 +25,8 @@ pub trait Remote {
     async fn get(&self, key: &Key) -> Result<Option<Object>, Fault>;
     async fn create(&self, kind: Kind, object: &Value) -> Result<Object, Fault>;
     async fn patch(&self, key: &Key, part: Part, patch: &Value) -> Result<Object, Fault>;
+    /// Asks whether the API server would take a patch, or with `exists` false a new object. Nothing is stored.
+    async fn rehearse(&self, key: &Key, exists: bool, body: &Value) -> Result<(), Fault>;
     async fn delete(&self, key: &Key, preconditions: Value) -> Result<Option<Object>, Fault>;
 
     async fn resolve(&self, host: &str) -> Option<Vec<Ipv4Addr>>;

@@ -3,20 +3,19 @@
 use super::apply::{Applier, Effect, WriteError};
 use super::converge::{Stage, converge};
 use super::{Remote, learn};
-use crate::api::{Key, Kind, Part};
-use crate::plan::{Change, Op, Options, Plan, Resource, Round, Target};
+use crate::api::{Key, Kind, Meta, Part};
+use crate::plan::{Change, Op, Options, Plan, Resource, Round, Target, diff};
 use crate::shutdown::Shutdown;
 use crate::text::{digest, printable};
+use crate::time::later;
 use crate::world::{Failure, Gap, Need, Source, World};
 use futures::StreamExt;
 use jiff::Timestamp;
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::time::Duration;
 use tokio::time::Instant;
 
 const MAX_CONFLICTS: u32 = 6;
-/// The same write this often means that something undoes it.
-const MAX_REPEATS: u32 = 4;
 
 /// Takes in what watches have seen.
 pub(super) type Feed<'a> = &'a mut dyn FnMut(&mut World, &mut Vec<(Key, String)>) -> bool;
@@ -35,7 +34,8 @@ struct Pass<'a, 'f, R> {
     /// Objects that we deleted, by UID, which a late watch event must not bring back.
     buried: Vec<(Key, String)>,
     conflicts: HashMap<Key, u32>,
-    repeats: HashMap<String, u32>,
+    /// The resources for which this run has written.
+    written: HashSet<Key>,
     waiting_since: Option<Instant>,
     gaps: Vec<Gap>,
 }
@@ -47,8 +47,8 @@ impl<R: Remote> Writer<'_, R> {
     }
 
     pub(super) async fn apply_fed(&self, world: &mut World, options: &Options, feed: Option<Feed<'_>>) -> Plan {
-        let (buried, conflicts, repeats, gaps) = Default::default();
-        let mut pass = Pass { writer: self, feed, buried, conflicts, repeats, waiting_since: None, gaps };
+        let (buried, conflicts, written, gaps) = Default::default();
+        let mut pass = Pass { writer: self, feed, buried, conflicts, written, waiting_since: None, gaps };
         let mut plan = converge(world, options, &mut pass).await;
         pass.catch_up_last(world);
         plan.gaps.extend(pass.gaps);
@@ -70,28 +70,30 @@ impl<R: Remote> Writer<'_, R> {
     }
 }
 
-/// If even the report of a failure fails, both are told, and nothing more is tried.
-fn fail(world: &mut World, key: &Key, change: &Change, mut message: String) {
-    let mut part =
-        if change.target() == Target::Object(key.clone(), Part::Status) { Part::Status } else { Part::Object };
-    if let Some(first) = world.failures.get(key) {
-        (message, part) = (format!("{}; {message}", first.message), part.max(first.part));
+/// If a further write fails, such as the report of the first failure, both are told.
+fn fail(world: &mut World, key: &Key, change: &Change, message: String) {
+    let new = || Failure { message: String::new(), targets: Vec::new() };
+    let failure = world.failures.entry(key.clone()).or_insert_with(new);
+    failure.message = if failure.message.is_empty() { message } else { format!("{}; {message}", failure.message) };
+    if let Target::Object(target, part) = change.target() {
+        failure.targets.push((target, part));
     }
-    world.failures.insert(key.clone(), Failure { message, part });
 }
 
-fn signature(change: &Change) -> String {
+/// The same for two writes that would leave the same behind, but for the time in a status.
+fn content(change: &Change) -> String {
     let content = match &change.op {
-        Op::Update { after, .. } => format!(
-            "{}{:?}{:?}{:?}",
-            after.body_text(),
-            after.meta.labels,
-            after.meta.annotations,
-            after.meta.finalizers
-        ),
-        _ => String::new(),
+        Op::Update { part: Part::Status, .. } => format!("{:?}", diff::fields(change)),
+        Op::Create(object) | Op::Update { after: object, .. } => {
+            let Meta { uid, labels, annotations, finalizers, owner_references, .. } = &object.meta;
+            format!("{uid}{labels:?}{annotations:?}{finalizers:?}{owner_references:?}{}", object.body_text())
+        }
+        Op::Delete(_) | Op::RevokeKey { .. } => String::new(),
+        Op::DeleteDevice { device, .. } => device.node_id.clone(),
+        Op::Retag { tags, .. } => tags.join(","),
+        Op::Service { after, .. } => format!("{after:?}"),
     };
-    digest(format!("{}{}{content}", change.action().word(), change.target()), 16)
+    digest(content, 16)
 }
 
 impl<R: Remote> Pass<'_, '_, R> {
@@ -105,8 +107,9 @@ impl<R: Remote> Pass<'_, '_, R> {
     async fn apply_all(&mut self, world: &mut World, resources: &mut [Resource]) {
         let writer = self.writer;
         for resource in resources.iter_mut() {
-            let is_undone =
-                |change: &Change| self.repeats.get(&signature(change)).is_some_and(|count| *count >= MAX_REPEATS);
+            let is_undone = |change: &Change| {
+                world.history.is_backed_off(&change.target().to_string(), || content(change), world.now)
+            };
             if let Some(undone) = resource.changes.iter().position(is_undone) {
                 let why = format!(
                     "{} does not keep what is written; look for another controller or a webhook that undoes it",
@@ -127,7 +130,13 @@ impl<R: Remote> Pass<'_, '_, R> {
             }
             resource.changes.truncate(done);
             for change in &mut resource.changes {
-                *self.repeats.entry(signature(change)).or_default() += 1;
+                self.written.insert(resource.key.clone());
+                world.history.note_write(change.target().to_string(), || content(change), world.now);
+                if let Some(stored) =
+                    change.object_key().filter(|_| change.is_whole).and_then(|key| world.get(key)).cloned()
+                {
+                    world.history.note_reply(&stored);
+                }
                 tracing::debug!("{} {}", change.action().word(), printable(&change.target().to_string()));
                 // What was created is in the `World` now, and a second copy would double the memory of a cold start.
                 if let Op::Create(object) = &mut change.op {
@@ -163,6 +172,7 @@ impl<R: Remote> Pass<'_, '_, R> {
             Effect::Device(id, device) => drop(world.facts.devices.insert(id, (device, tick))),
             Effect::Service(id, service) => drop(world.facts.services.insert(id, (service, tick))),
             Effect::Key(id, is_usable) => drop(world.facts.keys.insert(id, is_usable)),
+            Effect::KeyInDoubt(tailnet) => world.facts.forget(&Need::Keys { tailnet }),
         }
     }
 
@@ -213,7 +223,13 @@ impl<R: Remote> Stage for Pass<'_, '_, R> {
 
     async fn await_deletions(&mut self, world: &mut World, resources: &[Key]) -> bool {
         let waited = self.waiting_since.get_or_insert_with(Instant::now).elapsed();
-        if self.feed.is_some() || waited >= self.writer.patience {
+        // What has been stuck since an earlier run would hold up every run.
+        let is_recent = |time: Timestamp| later(time, self.writer.patience) > world.now;
+        let is_under_way = |key: &Key| {
+            self.written.contains(key)
+                || world.children(key).any(|(child, _)| child.meta.deleted.is_some_and(is_recent))
+        };
+        if self.feed.is_some() || waited >= self.writer.patience || !resources.iter().any(is_under_way) {
             return false;
         }
         let wait = async {

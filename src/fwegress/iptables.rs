@@ -22,7 +22,9 @@ fn rules(route: &Route) -> (Vec<String>, Vec<String>) {
         ),
     };
     let source = format!("-A {SNAT} -m conntrack --ctstate DNAT --ctorigdst {pod} -j SNAT --to-source {pod}");
-    (jumps, route.backends.iter().enumerate().map(turn).chain([source]).collect())
+    // Connections are tracked only once there are NAT rules, so one of ours that is older would pass for new.
+    let under_way = format!("-A {DNAT} -p tcp -m tcp --tcp-flags ACK ACK -j RETURN");
+    (jumps, [under_way].into_iter().chain(route.backends.iter().enumerate().map(turn)).chain([source]).collect())
 }
 
 pub fn compare(routes: &[Route]) -> Result<Comparison, FirewallError> {

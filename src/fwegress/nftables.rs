@@ -1,4 +1,4 @@
-//! A table for each family, with three rules however many backends there are.
+//! A table for each family, with four rules however many backends there are.
 
 use super::tool::{self, FirewallError};
 use super::{Comparison, Route};
@@ -24,7 +24,10 @@ fn contents(route: &Route) -> (Vec<Value>, Vec<Value>) {
     let next =
         json!({"map": {"key": {"numgen": {"mode": "inc", "mod": turns.len(), "offset": 0}}, "data": {"set": turns}}});
     let was_to_pod = is(json!({"ct": {"key": format!("{family} daddr"), "dir": "original"}}), "==", json!(pod));
+    let is_under_way = is(json!({"payload": {"protocol": "tcp", "field": "flags"}}), "in", json!("ack"));
     let rules = vec![
+        // Connections are tracked only once there are NAT rules, so one of ours that is older would pass for new.
+        rule("prerouting", json!([is_under_way, {"return": null}])),
         rule("prerouting", json!([to_pod, transport, {"dnat": {"addr": next}}])),
         // A packet that is inside the old rules during a change can find the old map already emptied.
         rule("prerouting", json!([to_pod, transport, {"dnat": {"addr": route.backends.first()}}])),

@@ -24,7 +24,8 @@ impl File {
             line,
             column,
             length,
-            text: self.showable_line(line),
+            // An excerpt is cut at the mistake, after which a secret would no longer be recognised.
+            text: self.showable_line(line).filter(|text| crate::text::without_secrets(text) == *text),
         });
         Mistake {
             file: self.name.clone(),

@@ -7,6 +7,6 @@ pub mod rbac;
 mod workloads;
 
 pub use credentials::{CredentialMount, IDENTITY_TOKEN_FOLDER, OAUTH_SECRET};
-pub use objects::{AUTH_PROXY_ROLE, INGRESS_CONTROLLER, crds};
+pub use objects::{AUTH_PROXY_ROLE, crds};
 pub use options::Install;
 pub use rbac::Mode;

@@ -11,7 +11,6 @@ use k8s_openapi::api::networking::v1::{IngressClass, IngressClassSpec};
 use k8s_openapi::api::rbac::v1::{ClusterRole, ClusterRoleBinding, Role, RoleBinding};
 use serde_json::{Value, json};
 
-pub const INGRESS_CONTROLLER: &str = "tailscale.com/ts-ingress";
 pub const AUTH_PROXY_ROLE: &str = "tailscale-auth-proxy";
 
 /// Pruning any of these would take proxies down, or every resource of a kind with it.
@@ -88,7 +87,7 @@ impl Install<'_> {
         data.insert("PROXY_IMAGE", &self.settings.proxy_image);
         data.insert("K8S_PROXY_IMAGE", &self.settings.k8s_proxy_image);
         let data = Some(data.into_iter().map(|(name, value)| (name.into(), value.into())).collect());
-        let class = IngressClassSpec { controller: Some(INGRESS_CONTROLLER.into()), parameters: None };
+        let class = IngressClassSpec { controller: Some(names::INGRESS_CONTROLLER.into()), parameters: None };
         let class = IngressClass { spec: Some(class), ..Default::default() };
         let mut objects = vec![
             self.manifest(Kind::ConfigMap, names::SETTINGS, &ConfigMap { data, ..Default::default() }),

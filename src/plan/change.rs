@@ -23,6 +23,8 @@ pub enum Op {
     DeleteDevice {
         tailnet: String,
         device: Box<Device>,
+        /// For a device that is not ours: tags for which the tailnet must first give us a key.
+        if_granted: Option<Vec<String>>,
     },
     Retag {
         tailnet: String,
@@ -118,6 +120,10 @@ pub struct Change {
     pub reasons: Vec<String>,
     /// Made just before the write, for the placeholder in the Secret.
     pub new_key: Option<Box<NewKey>>,
+    /// An earlier run may have had this write refused, so the API server is asked before a key is spent on it.
+    pub is_rehearsed: bool,
+    /// It writes all that is wanted of a child, so whatever differs in the reply is the doing of admission.
+    pub is_whole: bool,
     pub is_adoption: bool,
     /// It rests on Secrets that could not be read.
     pub is_unchecked: bool,
@@ -125,7 +131,15 @@ pub struct Change {
 
 impl Change {
     pub fn new(op: Op, reason: impl Into<String>) -> Change {
-        Change { op, reasons: vec![reason.into()], new_key: None, is_adoption: false, is_unchecked: false }
+        Change {
+            op,
+            reasons: vec![reason.into()],
+            new_key: None,
+            is_rehearsed: false,
+            is_whole: false,
+            is_adoption: false,
+            is_unchecked: false,
+        }
     }
 
     pub fn create(object: Object, reason: impl Into<String>) -> Change {
@@ -134,6 +148,13 @@ impl Change {
 
     pub fn update(before: &Arc<Object>, after: Object, reason: impl Into<String>) -> Change {
         Change::new(Op::Update { before: before.clone(), after: Arc::new(after), part: Part::Object }, reason)
+    }
+
+    pub fn put(live: Option<&Arc<Object>>, object: Object, reason: &str) -> Change {
+        match live {
+            Some(live) => Change::update(live, object, reason),
+            None => Change::create(object, reason),
+        }
     }
 
     pub fn delete(object: &Arc<Object>, reason: impl Into<String>) -> Change {

@@ -3,10 +3,23 @@
 use super::edit::{self, Edit};
 use super::planner::Planner;
 use super::{Change, Resource, finalizers};
-use crate::api::{Key, Kind, Object};
+use crate::api::{Key, Kind, Object, Part, validate};
 use crate::proxy::{Child, Obstacle, Wanted};
 use crate::reconcilers::{Reconciler, Verdict};
-use crate::world::{Ownership, classify};
+use crate::world::{Ownership, Role, classify};
+
+/// These kinds take less in a name than their parents do.
+fn check_spelling(child: &Key) -> Result<(), Obstacle> {
+    let is_label = validate::is_dns_label(&child.name);
+    let rule = match child.kind {
+        Kind::StatefulSet if !is_label => "no dots",
+        Kind::Service if !is_label || child.name.starts_with(|c: char| c.is_ascii_digit()) => {
+            "a letter first, no dots and at most 63 characters"
+        }
+        _ => return Ok(()),
+    };
+    Err(Obstacle::invalid("metadata.name", format!("it needs {child}, whose name must have {rule}; use another name")))
+}
 
 impl Planner<'_, '_> {
     /// Whether the child's name is the parent's to use.
@@ -24,7 +37,8 @@ impl Planner<'_, '_> {
         let holder = match cx.get(&child.key) {
             Some(_) if cx.is_child(parent, &child.key) => return Ok(()),
             Some(live) => match classify(live, &cx.settings.namespace) {
-                Ownership::Spare => return Ok(()),
+                // A certificate goes with its Tailscale Service, whose name is the parent's by now.
+                Ownership::Spare | Ownership::Child(_, Role::Certificate) => return Ok(()),
                 Ownership::Child(holder, _) if holder.kind == parent.kind && reconciler.shares_children() => {
                     return Ok(());
                 }
@@ -37,11 +51,14 @@ impl Planner<'_, '_> {
                     return Err(Obstacle::invalid("metadata.name", message));
                 }
             },
-            None => self.created.borrow_mut().entry(child.key.clone()).or_insert_with(|| parent.clone()).clone(),
+            None => {
+                check_spelling(&child.key)?;
+                self.created.borrow_mut().entry(child.key.clone()).or_insert_with(|| parent.clone()).clone()
+            }
         };
         match cx.get(&holder) {
             _ if holder == *parent => Ok(()),
-            Some(object) if !object.is_deleting() && child.initial.is_none() => Err(Obstacle::invalid(
+            Some(object) if !object.is_deleting() => Err(Obstacle::invalid(
                 "metadata.name",
                 format!("it needs {}, which belongs to {holder}; use another name", child.key),
             )),
@@ -57,9 +74,23 @@ impl Planner<'_, '_> {
             if let Some(new_key) = &child.new_key {
                 change.reasons = vec![format!("{}; it joins as {}", new_key.reason, new_key.record.tags.join(", "))];
                 change.new_key = Some(Box::new(new_key.clone()));
+                change.is_rehearsed = parent.has_our_finalizer();
             }
+            change.is_whole = true;
             resource.changes.push(change);
         }
+    }
+
+    /// Others' entries in the children of a resource that is stopped.
+    pub fn write_shared_config(&self, reconciler: &dyn Reconciler, parent: &Object) -> Vec<Change> {
+        let change = |child: Child| {
+            let live = self.cx.child(&parent.key, child.key.kind, &child.key.name)?;
+            if live.is_deleting() || self.has_failed(&parent.key, &live.key, Part::Object) {
+                return None;
+            }
+            Some(Change::update(live, edit::with_entries(live, &child)?, "the entries of other resources changed"))
+        };
+        reconciler.shared_config(&self.cx, parent).into_iter().filter_map(change).collect()
     }
 
     fn child_change(&self, parent: &Object, tailnet: &str, child: &Child, resource: &mut Resource) -> Option<Change> {
@@ -75,7 +106,7 @@ impl Planner<'_, '_> {
             resource.verdict = Verdict::waiting(format!("{} to finish deleting, so that it can be put back", live.key));
             return None;
         }
-        match edit::compare(live, child, &applied) {
+        match edit::compare(live, child, applied, self.cx.history.is_reply(live)) {
             Edit::Unchanged => {
                 resource.unchanged += 1;
                 None

@@ -5,13 +5,14 @@ use super::{Change, Op, Resource};
 use crate::api::description::TagsField;
 use crate::api::names::{self, annotation};
 use crate::api::validate::annotation_field;
-use crate::api::{Key, Kind};
+use crate::api::{Key, Kind, Object};
 use crate::proxy::keys::KeyDecision;
 use crate::proxy::replicas::Replica;
 use crate::proxy::{Wanted, Warning};
 use crate::reconcilers::Verdict;
 use crate::text::listed;
-use crate::world::{Device, DeviceRecord, Holdings, Presence, Role, same_set};
+use crate::world::{Device, DeviceRecord, Holdings, NodeState, Presence, Role, same_set};
+use std::sync::Arc;
 
 fn tags_field(kind: Kind) -> String {
     match kind.as_parent().map(|parent| parent.tags) {
@@ -29,24 +30,25 @@ impl<'w> Planner<'_, 'w> {
         cx.device(&record.tailnet, id, states.map(|(secret, _)| cx.tick_of(&secret.key)).max().unwrap_or_else(ledger))
     }
 
-    /// Absence proves nothing if the credentials reach another tailnet than the proxies did.
-    pub fn wrong_tailnet(&self, tailnet: &str) -> Option<String> {
-        let joined = self.ledger.borrow().domains.get(tailnet).cloned()?;
-        let reached = self.cx.tailnet_domain(tailnet)?;
-        if reached == joined || self.options.force {
-            return None;
-        }
-        let fix = "use the right ones, or pass --force";
-        Some(format!("the credentials reach the tailnet {reached}, but the proxies joined {joined}; {fix}"))
+    /// The state Secret that holds a device's identity, whatever the ledger says.
+    pub fn user_of(&self, device: &str) -> Option<&Key> {
+        let user = |(_, secret): (_, &Arc<Object>)| {
+            Some((NodeState::read(secret).ok()?.device_id()?.to_owned(), secret.key.clone()))
+        };
+        self.device_users.get_or_init(|| self.cx.state_secrets().filter_map(user).collect()).get(device)
     }
 
     pub fn device_removal(&self, key: &Key, id: &str, record: &DeviceRecord, reason: &str) -> Option<Change> {
+        self.cx.trust(&record.tailnet).for_removals().ok()?;
         let device = match self.presence(key, id, record) {
             Presence::Present(device) => device.clone(),
             Presence::Unknown => Device { node_id: id.to_owned(), ..Device::default() },
             Presence::Gone => return None,
         };
-        Some(Change::new(Op::DeleteDevice { tailnet: record.tailnet.clone(), device: Box::new(device) }, reason))
+        Some(Change::new(
+            Op::DeleteDevice { tailnet: record.tailnet.clone(), device: Box::new(device), if_granted: None },
+            reason,
+        ))
     }
 
     /// Removes the old device and the unused key of each replica that is about to get a new key.
@@ -64,6 +66,7 @@ impl<'w> Planner<'_, 'w> {
             }
             if let Some(device) = self.cx.device_named(&wanted.tailnet, &replica.hostname)
                 && !holdings.devices.contains_key(&device.node_id)
+                && self.user_of(&device.node_id).is_none()
                 && let Some(name) = self.cx.claims.of(key).first()
             {
                 let fix = "if it is left over from an earlier cluster, run `tsk8s cleanup --stale-devices` first";
@@ -87,11 +90,12 @@ impl<'w> Planner<'_, 'w> {
             }
             match self.presence(key, id, record) {
                 Presence::Present(device) => resource.changes.extend(self.retag(key, device, record, &wanted.tags)),
+                Presence::Unknown if self.cx.trust(&record.tailnet).for_removals().is_err() => {}
                 Presence::Unknown => {
                     let as_recorded = Device { node_id: id.clone(), tags: record.tags.clone(), ..Device::default() };
                     resource.changes.extend(self.retag(key, &as_recorded, record, &wanted.tags));
                 }
-                Presence::Gone => missing = Some(self.report_missing(key, replica, record)),
+                Presence::Gone => missing = Some(self.report_missing(key, replica)),
             }
         }
         if let (Verdict::Ready, Some(verdict)) = (&resource.verdict, missing) {
@@ -99,11 +103,10 @@ impl<'w> Planner<'_, 'w> {
         }
     }
 
-    fn report_missing(&self, key: &Key, replica: &Replica, record: &DeviceRecord) -> Verdict {
+    fn report_missing(&self, key: &Key, replica: &Replica) -> Verdict {
         let pod = replica.state_secret.twin(Kind::Pod);
-        let message = self.wrong_tailnet(&record.tailnet).unwrap_or_else(|| {
-            format!("the device of {pod} is no longer on the tailnet; restart the Pod to have it ask for a new key")
-        });
+        let message =
+            format!("the device of {pod} is no longer on the tailnet; restart the Pod to have it ask for a new key");
         self.cx.warn(key, Warning::new("DeviceMissing", "status", message));
         Verdict::waiting(format!("{pod} to rejoin the tailnet"))
     }

@@ -9,9 +9,6 @@ use crate::text::{digest, printable};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Opens a masked value. A digest follows, so that a change shows though the value does not.
-const MASK: &str = "\u{f8f1}";
-
 #[derive(Debug, PartialEq)]
 pub struct Field {
     pub path: String,
@@ -49,19 +46,19 @@ pub fn safe_text(text: &str) -> String {
 
 fn safe(value: Value) -> Value {
     match value {
-        Value::String(text) if text.starts_with(MASK) => "(hidden)".into(),
+        Value::String(text) if text.starts_with(placeholder::mask()) => "(hidden)".into(),
         Value::String(text) => safe_text(&text).into(),
         Value::Array(items) => items.into_iter().map(safe).collect(),
         other => other,
     }
 }
 
+/// The digest makes a change show, though the value does not.
 fn masked(text: &str) -> Value {
-    if text.is_empty() || placeholder::is_in(text) && text.len() < 32 {
-        text.into()
-    } else {
-        format!("{MASK}{}", digest(text, 16)).into()
+    if text.is_empty() || text == placeholder::auth_key() {
+        return text.into();
     }
+    format!("{}{}", placeholder::mask(), digest(text, 16)).into()
 }
 
 fn shown(object: &Object) -> Value {
@@ -115,10 +112,12 @@ fn mask_keys(file: &mut Value) {
 }
 
 /// Users put cloud credentials into a ProxyClass's or Recorder's variables.
-fn looks_secret(variable: &str) -> bool {
+fn looks_secret(variable: &str, value: &str) -> bool {
     let name = variable.to_uppercase();
-    ["KEY", "SECRET", "TOKEN", "PASS", "CREDENTIAL"].iter().any(|word| name.contains(word))
-        && !["TS_KUBE_SECRET", "TS_AUTHKEY_FILE"].contains(&variable)
+    // A proxy's address needs no scheme, and then does not look like a URL.
+    let is_proxy_with_login = name.ends_with("_PROXY") && value.contains('@');
+    let is_named_so = ["KEY", "SECRET", "TOKEN", "PASS", "CREDENTIAL"].iter().any(|word| name.contains(word));
+    is_proxy_with_login || (is_named_so && !["TS_KUBE_SECRET", "TS_AUTHKEY_FILE"].contains(&variable))
 }
 
 fn leaves(value: &Value) -> BTreeMap<String, Value> {
@@ -161,7 +160,7 @@ fn flatten(path: &str, value: &Value, leaves: &mut BTreeMap<String, Value>) {
                 let step = if repeats > 1 { format!("{path}[{name}#{repeats}]") } else { format!("{path}[{name}]") };
                 match item["value"].as_str().filter(|_| path.ends_with(".env")) {
                     Some(text) => {
-                        drop(leaves.insert(step, if looks_secret(&name) { masked(text) } else { text.into() }))
+                        drop(leaves.insert(step, if looks_secret(&name, text) { masked(text) } else { text.into() }))
                     }
                     None => flatten(&step, &rest, leaves),
                 }

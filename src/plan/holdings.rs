@@ -4,12 +4,11 @@
 //! is gone. So whatever is lost from the cluster, or whenever a run is killed, nothing on the tailnet is forgotten.
 
 use super::planner::Planner;
-use crate::api::specs::CommonSpec;
 use crate::api::{Key, Object};
 use crate::proxy::Wanted;
 use crate::proxy::keys::KeyRecord;
 use crate::proxy::publish::Publication;
-use crate::world::{Applied, DeviceRecord, Holdings, NodeState, Presence, Role, same_set};
+use crate::world::{DeviceRecord, Holdings, NodeState, Presence, Role, ServiceId, same_set};
 use std::collections::BTreeSet;
 
 /// The tags to record for a device, if that changes.
@@ -35,18 +34,6 @@ fn tags_to_record(
 }
 
 impl Planner<'_, '_> {
-    /// The tailnet that a resource's devices are on, going by what exists.
-    pub fn tailnet_of(&self, key: &Key) -> String {
-        let cx = &self.cx;
-        if let Some(device) = cx.holdings(key).and_then(|held| held.devices.values().next()) {
-            return device.tailnet.clone();
-        }
-        if let Some(applied) = cx.children(key).find_map(|(child, _)| Applied::of(child)) {
-            return applied.tailnet;
-        }
-        cx.get(key).and_then(|parent| parent.spec::<CommonSpec>().ok()).unwrap_or_default().tailnet
-    }
-
     /// Brings the resource's part of the ledger up to date, and returns it. `wanted` is `None` unless it is served.
     pub fn update_holdings(&self, key: &Key, wanted: Option<&Wanted>) -> Holdings {
         let mut holdings = self.cx.holdings(key).cloned().unwrap_or_default();
@@ -56,7 +43,7 @@ impl Planner<'_, '_> {
                 named.extend(self.add_device(key, secret, ordinal, wanted, &mut holdings));
             }
         }
-        holdings.devices.retain(|id, record| named.contains(id) || !self.is_known_gone(key, id, record));
+        holdings.devices.retain(|id, record| named.contains(id) || !self.is_no_longer_its(key, id, record));
         if let Some(wanted) = wanted {
             self.update_tags(key, wanted, &mut holdings);
         }
@@ -77,10 +64,15 @@ impl Planner<'_, '_> {
         let mut add = |state: &NodeState, tailnet: &dyn Fn() -> String| {
             let Some(id) = state.device_id() else { return Vec::new() };
             let tailnet = tailnet();
-            if let Some(domain) = state.domain() {
-                self.ledger.borrow_mut().domains.insert(tailnet.clone(), domain.to_owned());
+            if !holdings.devices.contains_key(id) && self.has_joined_elsewhere(state, &tailnet) {
+                return Vec::new();
             }
-            holdings.devices.entry(id.to_owned()).or_insert(DeviceRecord { ordinal, tailnet, tags: Vec::new() });
+            if let Some(domain) = state.domain() {
+                self.ledger.borrow_mut().domains.entry(tailnet.clone()).or_insert_with(|| domain.to_owned());
+            }
+            let new = || DeviceRecord { ordinal, tailnet: tailnet.clone(), tags: Vec::new() };
+            let record = holdings.devices.entry(id.to_owned()).or_insert_with(new);
+            (record.ordinal, record.tailnet) = (ordinal, tailnet);
             vec![id.to_owned()]
         };
         // A wanted replica's Secret has been read already.
@@ -91,20 +83,26 @@ impl Planner<'_, '_> {
             return add(&replica.state, &|| wanted.tailnet.clone());
         }
         match NodeState::read(secret) {
-            Ok(state) => add(&state, &|| self.tailnet_of(key)),
+            Ok(state) => add(&state, &|| self.cx.tailnet_of(key)),
             Err(_) => {
                 holdings.devices.iter().filter(|(_, it)| it.ordinal == ordinal).map(|(id, _)| id.clone()).collect()
             }
         }
     }
 
-    /// For a device that no state Secret names.
-    fn is_known_gone(&self, key: &Key, id: &str, record: &DeviceRecord) -> bool {
+    /// Recording a device that joined through doubtful credentials would make their tailnet look like ours, renamed.
+    fn has_joined_elsewhere(&self, state: &NodeState, tailnet: &str) -> bool {
+        let pinned = self.cx.ledger().ok().and_then(|ledger| ledger.domains.get(tailnet));
+        pinned.is_some_and(|pinned| state.domain() != Some(pinned)) && self.cx.trust(tailnet).for_removals().is_err()
+    }
+
+    /// For a device that none of the resource's state Secrets names.
+    fn is_no_longer_its(&self, key: &Key, id: &str, record: &DeviceRecord) -> bool {
         // An unseen Secret may name it, so only a deletion of our own counts.
         if self.cx.secrets_unreadable() {
             return matches!(self.cx.facts.devices.get(id), Some((None, _)));
         }
-        matches!(self.presence(key, id, record), Presence::Gone) && self.wrong_tailnet(&record.tailnet).is_none()
+        self.user_of(id).is_some() || matches!(self.presence(key, id, record), Presence::Gone)
     }
 
     fn update_tags(&self, key: &Key, wanted: &Wanted, holdings: &mut Holdings) {
@@ -125,20 +123,28 @@ impl Planner<'_, '_> {
         }
     }
 
-    /// A wanted Tailscale Service is recorded before it is made. Any other stays for as long as it bears our ID.
+    /// A Tailscale Service is recorded before it is made, and stays for as long as it is asked for or bears our ID.
     fn update_services(&self, key: &Key, publication: Option<&Publication>, holdings: &mut Holdings) {
-        let cx = &self.cx;
-        for id in cx.held_services(key) {
+        let (cx, held) = (&self.cx, self.cx.held_services(key));
+        // Dropping one that the tailnet refuses would have every run add it again.
+        let is_asked_for = |id: &ServiceId| {
+            cx.is_staying(key)
+                && cx.claims.service_of(key).is_some_and(|name| name.id == *id)
+                && cx.taker(id).is_none_or(|(taker, _)| taker == *key)
+        };
+        holdings.services.retain(|id, _| held.contains(id) || is_asked_for(id));
+        for id in held {
             if publication.is_some_and(|wanted| wanted.id == id) {
                 continue;
             }
             match cx.service(&id) {
-                Ok(Some(live)) if live.is_owned_by(cx.owner_id()) => {
+                Ok(Some(live)) if cx.our_owner(live, key).is_some() => {
                     holdings.services.entry(id).or_insert_with(|| live.tags.clone());
                 }
-                Ok(None) if self.wrong_tailnet(&id.tailnet).is_some() => {}
-                Ok(_) => _ = holdings.services.remove(&id),
-                Err(_) => {}
+                Ok(_) if !is_asked_for(&id) && cx.trust(&id.tailnet).for_removals().is_ok() => {
+                    holdings.services.remove(&id);
+                }
+                _ => {}
             }
         }
         if let Some(publication) = publication {

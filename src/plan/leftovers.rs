@@ -1,16 +1,13 @@
-//! Work that belongs to no resource: kept certificates, and what `cleanup` is asked to do on a tailnet.
+//! Work that belongs to no resource: kept certificates, lost keys, and what `cleanup` is asked to do on a tailnet.
 
 use super::planner::Planner;
 use super::{Change, Cleanup, Op, Resource};
-use crate::api::names::first_label;
 use crate::api::{Key, Kind};
-use crate::proxy::certificates;
-use crate::reconcilers::{Verdict, login_server, wanted_tags};
+use crate::proxy::{certificates, config, keys};
+use crate::reconcilers::{Verdict, login_server};
 use crate::text::or_default;
-use crate::time::later;
-use crate::world::{Device, Need, Role, ServiceId, TailscaleService};
+use crate::world::{Answer, KeyState, Need, TailscaleService, key_id};
 use std::collections::BTreeSet;
-use std::time::Duration;
 
 /// The Service with `heir` in the place of `us`.
 fn transferred(live: &TailscaleService, us: &str, heir: &str) -> TailscaleService {
@@ -36,12 +33,19 @@ impl Planner<'_, '_> {
             let mut changes =
                 if cleanup.is_some() || is_listed { self.leftover_services(tailnet, notes) } else { Vec::new() };
             is_handed_over &= is_listed && changes.is_empty();
-            if let Some(offline_for) = cleanup.and_then(|cleanup| cleanup.stale_devices) {
-                changes.extend(self.stale_devices(tailnet, offline_for));
+            changes.extend(self.lost_keys(tailnet));
+            if !changes.is_empty()
+                && let Err(gap) = cx.trust(tailnet).for_removals()
+            {
+                cx.note(&gap);
+                continue;
             }
             resources.extend(
                 self.unowned(&Kind::Tailnet.key("", &format!("({})", or_default(tailnet, "default"))), changes),
             );
+        }
+        if let Some(offline_for) = cleanup.and_then(|cleanup| cleanup.stale_devices) {
+            resources.extend(self.stale_devices(offline_for));
         }
         match cleanup {
             // The ledger follows last, so that a run that is cut short still knows the Services by the old ID.
@@ -54,7 +58,7 @@ impl Planner<'_, '_> {
         resources
     }
 
-    fn unowned(&self, key: &Key, changes: Vec<Change>) -> Option<Resource> {
+    pub fn unowned(&self, key: &Key, changes: Vec<Change>) -> Option<Resource> {
         match self.failure(key) {
             Some(failure) => Some(Resource { is_ours: false, ..Resource::new(key, failure) }),
             None if changes.is_empty() => None,
@@ -101,7 +105,7 @@ impl Planner<'_, '_> {
                 continue;
             } else if let Some(heir) = cleanup.transfer_owner.as_deref().filter(|heir| *heir != us) {
                 change(Some(transferred(live, us, heir)), format!("--transfer-owner {heir}"));
-            } else if cx.claims.is_claimed(&id) || self.has_certificate(&id) {
+            } else if !cx.claims.claimants(&id).is_empty() || cx.taker(&id).is_some() {
                 continue;
             } else if cleanup.unclaimed_services || cleanup.all {
                 change(live.released_by(us), "it bears our owner ID and no resource claims it".into());
@@ -113,43 +117,28 @@ impl Planner<'_, '_> {
         changes
     }
 
-    /// The official operator's trace of a Service, which its resource's own plan will deal with.
-    fn has_certificate(&self, id: &ServiceId) -> bool {
-        let mut children = self.cx.named_parents().flat_map(|parent| self.cx.children(parent));
-        children.any(|(child, role)| role == Role::Certificate && first_label(child.name()) == id.hostname())
-    }
-
-    /// Devices that an earlier cluster left under names that this one wants.
-    fn stale_devices(&self, tailnet: &str, offline_for: Duration) -> Vec<Change> {
+    /// Keys that were made though the reply was lost, or by a run that was killed before it stored them.
+    ///
+    /// No request for a key is in flight while a round is planned.
+    fn lost_keys(&self, tailnet: &str) -> Vec<Change> {
         let cx = &self.cx;
-        cx.named_parents().for_each(|parent| drop(self.update_holdings(parent, None)));
-        let ours: BTreeSet<String> =
-            self.ledger.borrow().holdings.values().flat_map(|held| held.devices.keys().cloned()).collect();
-        let mut stale: Vec<&Device> = Vec::new();
-        for (key, names) in &cx.claims.names {
-            let Some(parent) = cx.get(key).filter(|parent| !parent.is_deleting()) else { continue };
-            let tags = wanted_tags(cx, parent);
-            let is_stale = |device: &&Device| {
-                let is_long_offline = !device.connected_to_control
-                    && device.last_seen.is_some_and(|seen| later(seen, offline_for) <= cx.now);
-                is_long_offline
-                    && !ours.contains(&device.node_id)
-                    && !device.tags.is_empty()
-                    && device.tags.iter().all(|tag| tags.contains(tag))
-            };
-            let holders = names
-                .iter()
-                .filter(|name| name.id.tailnet == tailnet)
-                .filter_map(|name| cx.device_named(tailnet, name.id.hostname()));
-            stale.extend(holders.filter(is_stale));
+        let Some(prefix) = keys::description_prefix(cx).filter(|_| !cx.secrets_unreadable()) else { return Vec::new() };
+        let Ok((Answer::Keys(usable), _)) = cx.ask(Need::Keys { tailnet: tailnet.to_owned() }, 0) else {
+            return Vec::new();
+        };
+        let ours = usable.iter().filter(|(id, text)| text.starts_with(&prefix) && !cx.facts.keys.contains_key(*id));
+        let mut lost: BTreeSet<&str> = ours.map(|(id, _)| id.as_str()).collect();
+        if !lost.is_empty() {
+            for held in cx.all(Kind::Secret).filter_map(|secret| config::auth_key(secret)) {
+                lost.remove(key_id(&held).unwrap_or_default());
+            }
         }
-        stale.sort_by_key(|device| &device.node_id);
-        stale.dedup();
-        let removal =
-            |device: &Device| Op::DeleteDevice { tailnet: tailnet.to_owned(), device: Box::new(device.clone()) };
-        stale
-            .into_iter()
-            .map(|device| Change::new(removal(device), "it is stale, and holds a name that is wanted"))
-            .collect()
+        // The list may be older than the Secrets, from which a key goes once it is used.
+        lost.retain(|id| {
+            let need = Need::Key { tailnet: tailnet.to_owned(), id: (*id).to_owned() };
+            matches!(cx.ask(need, 0), Ok((Answer::Key(KeyState::Usable), _)))
+        });
+        let revoke = |id: &str| Op::RevokeKey { tailnet: tailnet.to_owned(), id: id.to_owned() };
+        lost.into_iter().map(|id| Change::new(revoke(id), "it was made here, and is in no Secret")).collect()
     }
 }

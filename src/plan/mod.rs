@@ -1,5 +1,6 @@
 //! Wanted minus live gives ordered changes. No I/O.
 
+mod brake;
 mod change;
 mod children;
 mod devices;
@@ -7,6 +8,7 @@ pub mod diff;
 mod edit;
 mod finalizers;
 mod holdings;
+mod ledger;
 mod leftovers;
 mod options;
 mod planner;
@@ -14,6 +16,7 @@ mod removal;
 mod report;
 mod round;
 mod serving;
+mod stale_devices;
 mod status;
 mod triage;
 

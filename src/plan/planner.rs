@@ -5,8 +5,8 @@ use crate::api::{Key, Object, Part};
 use crate::proxy::Obstacle;
 use crate::reconcilers::{Context, Outcomes, Reconciler, Verdict};
 use crate::world::Ledger;
-use std::cell::RefCell;
-use std::collections::{BTreeSet, HashMap};
+use std::cell::{OnceCell, RefCell};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 pub struct Planner<'a, 'w> {
@@ -17,8 +17,10 @@ pub struct Planner<'a, 'w> {
     pub ledger: RefCell<Ledger>,
     /// Objects that this round creates, so that two resources cannot both take a name.
     pub created: RefCell<HashMap<Key, Key>>,
-    /// Resources whose shared config will not be rewritten, so that nothing waits for it to be.
-    pub frozen: RefCell<BTreeSet<Key>>,
+    /// The state Secret that names each device.
+    pub device_users: OnceCell<HashMap<String, Key>>,
+    /// The tag lists that have room in the ledger.
+    pub tag_lists: RefCell<HashSet<Vec<String>>>,
 }
 
 impl Planner<'_, '_> {
@@ -27,13 +29,17 @@ impl Planner<'_, '_> {
         self.cx.failures.get(key).map(|failure| Verdict::failed(&failure.message))
     }
 
+    pub fn has_failed(&self, resource: &Key, target: &Key, part: Part) -> bool {
+        self.cx.failures.get(resource).is_some_and(|failure| failure.targets.contains(&(target.clone(), part)))
+    }
+
     pub fn stopped_status(
         &self,
         reconciler: &dyn Reconciler,
         parent: &Arc<Object>,
         obstacle: &Obstacle,
     ) -> Option<Change> {
-        if self.cx.failures.get(&parent.key).is_some_and(|failure| failure.part == Part::Status) {
+        if self.has_failed(&parent.key, &parent.key, Part::Status) {
             return None;
         }
         status::change(parent, &reconciler.stopped(&self.cx, parent, obstacle), self.cx.now)

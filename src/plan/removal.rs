@@ -1,13 +1,13 @@
 //! Removal, in the order that is safe to stop at any step. Teardown, scale-down, renames and moves all use it.
 
 use super::planner::Planner;
-use super::{Change, Op, Resource, finalizers, status, triage};
+use super::{Change, Op, Resource, brake, finalizers, status};
 use crate::api::names::annotation;
 use crate::api::{Key, Kind, Object, validate};
 use crate::proxy::{Obstacle, Wanted, certificates, config};
-use crate::reconcilers::{Cause, Reconciler, Verdict, advertisers};
+use crate::reconcilers::{Cause, Reconciler, Verdict, advertisers, certified_service};
 use crate::time::later;
-use crate::world::{DeviceRecord, Holdings, KeyState, NodeState, Role, ServiceId, TailscaleService, key_id};
+use crate::world::{DeviceRecord, Holdings, KeyState, NodeState, Presence, Role, ServiceId, TailscaleService, key_id};
 use std::sync::Arc;
 
 /// What a resource has and should not.
@@ -20,22 +20,11 @@ pub struct Surplus<'a> {
     pub services: Vec<ServiceId>,
 }
 
-impl Surplus<'_> {
-    pub fn has_nodes(&self) -> bool {
-        !self.devices.is_empty()
-            || self.objects.iter().any(|(object, role)| object.key.kind.is_workload() || matches!(role, Role::State(_)))
-    }
-
-    pub fn has_services(&self) -> bool {
-        !self.services.is_empty()
-    }
-}
-
 impl Planner<'_, '_> {
     pub fn tear_down(&self, reconciler: &dyn Reconciler, key: &Key, cause: Cause) -> Resource {
         let (cx, parent) = (&self.cx, self.cx.get(key));
         let holdings = self.update_holdings(key, None);
-        let is_counted_removal = triage::is_counted(cx, key, cause);
+        let is_counted_removal = brake::is_counted(cx, key, cause);
         let mut resource = Resource { is_counted_removal, ..Resource::new(key, Verdict::Removed) };
         if let Some(failure) = cx.failures.get(key) {
             let obstacle = Obstacle::Failed(failure.message.clone());
@@ -79,7 +68,7 @@ impl Planner<'_, '_> {
             match role {
                 Role::Pod(ordinal) if ordinal as usize >= wanted.replicas.len() => surplus.pods.push(child),
                 Role::Pod(_) => {}
-                Role::Certificate if wanted.holds_publications => {}
+                Role::Certificate if wanted.holds_publications || self.is_handed_over(key, child) => {}
                 _ if wanted.children.iter().any(|it| it.key == child.key) => {}
                 _ => {
                     surplus.objects.push((child, role));
@@ -91,7 +80,10 @@ impl Planner<'_, '_> {
         }
         // While a replica has no device, its old one stays until a new key is made.
         let is_replaced = |id: &str, record: &DeviceRecord| match wanted.replicas.get(record.ordinal as usize) {
-            Some(replica) => replica.state.device_id().is_some_and(|current| current != id),
+            // A Secret from a backup may name a device that is long gone.
+            Some(replica) => replica.state.device_id().is_some_and(|current| {
+                current != id && matches!(self.presence(key, current, record), Presence::Present(_))
+            }),
             None => true,
         };
         let in_use = |id: &str| wanted.replicas.iter().any(|replica| replica.state.device_id() == Some(id));
@@ -102,6 +94,14 @@ impl Planner<'_, '_> {
             surplus.services = cx.held_services(key).into_iter().filter(is_unwanted).collect();
         }
         surplus
+    }
+
+    /// Whether a certificate's name has passed to a resource that will take the certificate over. A Service needs none.
+    fn is_handed_over(&self, key: &Key, certificate: &Object) -> bool {
+        let id = certified_service(&self.cx, key, certificate);
+        self.cx.taker(&id).is_some_and(|(heir, _)| {
+            heir != *key && heir.kind != Kind::Service && self.cx.held_services(&heir).contains(&id)
+        })
     }
 
     /// Plans as much as can go now. Returns whether that is all of it.
@@ -124,9 +124,8 @@ impl Planner<'_, '_> {
         resource: &mut Resource,
     ) -> Result<(), Obstacle> {
         let cx = &self.cx;
-        let will_rewrite = |group: &Key| cx.is_staying(group) && !self.frozen.borrow().contains(group);
         for id in &surplus.services {
-            if let Some(group) = advertisers(cx, id).into_iter().find(will_rewrite) {
+            if let Some(group) = advertisers(cx, id).into_iter().find(|group| cx.is_staying(group)) {
                 return Err(Obstacle::Waiting(format!("{group} to stop advertising {id}")));
             }
         }
@@ -142,15 +141,17 @@ impl Planner<'_, '_> {
             resource.awaits_deletion = true;
             return Err(Obstacle::Waiting(format!("{} to go", running.key)));
         }
+        let tailnets =
+            surplus.devices.iter().map(|(_, it)| &it.tailnet).chain(surplus.services.iter().map(|it| &it.tailnet));
+        for tailnet in tailnets {
+            cx.trust(tailnet).for_removals()?;
+        }
         let mut changes = self.key_removals(key, surplus)?;
         for (id, record) in &surplus.devices {
-            match self.device_removal(key, id, record, surplus.reason) {
-                Some(change) => changes.push(change),
-                None => self.wrong_tailnet(&record.tailnet).map_or(Ok(()), |why| Err(Obstacle::Failed(why)))?,
-            }
+            changes.extend(self.device_removal(key, id, record, surplus.reason));
         }
         for id in &surplus.services {
-            changes.extend(self.service_removal(id, surplus.reason)?);
+            changes.extend(self.service_removal(key, id, surplus.reason)?);
         }
         // Secrets go last: until then they are the evidence of what is ours.
         for (object, role) in surplus.objects.iter().rev() {
@@ -178,7 +179,7 @@ impl Planner<'_, '_> {
             {
                 return Err(Obstacle::invalid("status", format!("{corrupt}; --force tears down without its device")));
             }
-            let (held, tailnet) = (config::auth_key(secret), self.tailnet_of(key));
+            let (held, tailnet) = (config::auth_key(secret), self.cx.tailnet_of(key));
             if let Some(id) =
                 held.as_deref().and_then(key_id).filter(|id| self.cx.key(&tailnet, id) == KeyState::Usable)
             {
@@ -189,13 +190,13 @@ impl Planner<'_, '_> {
     }
 
     /// Takes away our claim alone, and the Service with it if no other is left.
-    fn service_removal(&self, id: &ServiceId, reason: &str) -> Result<Option<Change>, Obstacle> {
-        let owner = self.cx.owner_id();
+    fn service_removal(&self, key: &Key, id: &ServiceId, reason: &str) -> Result<Option<Change>, Obstacle> {
         match self.cx.service(id) {
             Ok(Some(live)) => {
-                Ok(live.is_owned_by(owner).then(|| Change::service(id, Some(live), live.released_by(owner), reason)))
+                let release = |owner: String| Change::service(id, Some(live), live.released_by(&owner), reason);
+                Ok(self.cx.our_owner(live, key).map(release))
             }
-            Ok(None) => self.wrong_tailnet(&id.tailnet).map_or(Ok(None), |why| Err(Obstacle::Failed(why))),
+            Ok(None) => Ok(None),
             Err(gap) if gap.is_failure() => Err(Obstacle::Failed(gap.why.clone())),
             Err(gap) => {
                 self.cx.note(gap);

@@ -87,6 +87,7 @@ pub struct Round {
     pub gaps: BTreeSet<Gap>,
     pub notes: Vec<String>,
     pub wake: Option<Timestamp>,
+    pub awaits_tailnet: bool,
 }
 
 impl Round {
@@ -104,6 +105,8 @@ pub struct Plan {
     pub is_paused: bool,
     /// When time alone will give more to do.
     pub wake: Option<Timestamp>,
+    /// Something waits for a change on a tailnet, of which no event will tell.
+    pub awaits_tailnet: bool,
 }
 
 impl Plan {
@@ -129,7 +132,7 @@ impl Plan {
             held.unchanged = held.unchanged.min(latest.unchanged);
         }
         self.gaps.extend(round.gaps);
-        self.wake = round.wake;
+        (self.wake, self.awaits_tailnet) = (round.wake, round.awaits_tailnet);
         round.notes.into_iter().for_each(|note| self.note(note));
     }
 
@@ -140,6 +143,7 @@ impl Plan {
             gaps: later.gaps,
             notes: later.notes,
             wake: later.wake,
+            awaits_tailnet: later.awaits_tailnet,
             ..Round::default()
         });
     }

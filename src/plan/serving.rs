@@ -3,12 +3,13 @@
 use super::planner::Planner;
 use super::removal::Surplus;
 use super::{Change, Op, Resource, finalizers, status};
-use crate::api::names::EGRESS_GATE;
+use crate::api::names::{self, EGRESS_GATE};
 use crate::api::{Key, Kind, Object};
 use crate::json::apply_patch;
+use crate::proxy::keys::KeyDecision;
 use crate::proxy::{Obstacle, Wanted, config};
 use crate::reconcilers::{Outcome, Reconciler, Status, Verdict};
-use crate::world::Holdings;
+use crate::world::{DeviceRecord, Holdings, NodeState, Presence, Role};
 use std::sync::Arc;
 
 /// Whether a change puts other resources' entries in place.
@@ -26,6 +27,7 @@ impl Planner<'_, '_> {
     pub fn serve(&self, reconciler: &dyn Reconciler, parent: &Arc<Object>) -> Resource {
         let outcome = self.outcomes.take(&self.cx, reconciler, parent).and_then(|outcome| {
             outcome.wanted.children.iter().try_for_each(|child| self.check_name(reconciler, &parent.key, child))?;
+            self.make_room_in_ledger(&parent.key, &outcome.wanted)?;
             Ok(outcome)
         });
         match outcome {
@@ -36,13 +38,15 @@ impl Planner<'_, '_> {
 
     fn stop(&self, reconciler: &dyn Reconciler, parent: &Arc<Object>, obstacle: Obstacle) -> Resource {
         self.update_holdings(&parent.key, None);
-        let mut changes = Vec::new();
-        // A failed write is tried again, so it neither freezes the resource nor is followed by another.
+        let mut changes = self.write_shared_config(reconciler, parent);
+        // The write that failed may have been this one.
         if !self.cx.failures.contains_key(&parent.key) {
-            self.frozen.borrow_mut().insert(parent.key.clone());
             changes.extend(reconciler.finalizer_when_stopped(parent).and_then(|name| finalizers::add(parent, &[name])));
         }
-        changes.extend(self.stopped_status(reconciler, parent, &obstacle));
+        // If the tailnet refuses the rival, every run would write this status and then take it back.
+        if !self.cx.is_name_in_play(&parent.key) {
+            changes.extend(self.stopped_status(reconciler, parent, &obstacle));
+        }
         Resource { changes, ..Resource::new(&parent.key, obstacle.into()) }
     }
 
@@ -67,11 +71,8 @@ impl Planner<'_, '_> {
         resource.changes.extend(finalizers::add(parent, &finalizers));
         let surplus = Surplus { reason: "it is no longer wanted", ..self.surplus(reconciler, key, &wanted, &holdings) };
 
-        // A device and a Tailscale Service cannot share a name, so in a move the old one goes first.
-        let to_a_group = wanted.publication.is_some() && surplus.has_nodes();
-        let from_a_group = !wanted.replicas.is_empty() && surplus.has_services();
-        let is_moving = key.kind.can_join_groups() && (to_a_group || from_a_group);
-        let may_remove = is_moving || self.set_up(parent, &wanted, &holdings, &mut resource);
+        let may_remove =
+            self.needs_its_old_name(key, &wanted, &surplus) || self.set_up(parent, &wanted, &holdings, &mut resource);
         if may_remove && self.remove(reconciler, key, &surplus, &mut resource) && resource.changes.is_empty() {
             resource.changes.extend(finalizers::set(parent, &finalizers, "what it guarded is gone"));
         }
@@ -82,6 +83,26 @@ impl Planner<'_, '_> {
             resource.verdict = Verdict::Unchecked;
         }
         resource
+    }
+
+    /// A device and a Tailscale Service cannot share a name, so in a move that keeps it the old one must go first.
+    fn needs_its_old_name(&self, key: &Key, wanted: &Wanted, surplus: &Surplus) -> bool {
+        if !key.kind.can_join_groups() {
+            return false;
+        }
+        let Some(id) = wanted.publication.as_ref().map(|publication| &publication.id) else {
+            return surplus.services.iter().any(|id| wanted.has_device_named(id));
+        };
+        let is_it = |name: &str| names::first_label(name).eq_ignore_ascii_case(id.hostname());
+        let asks_for_it = |(secret, role): &(&Arc<Object>, Role)| {
+            matches!(role, Role::State(_)) && config::current(secret).is_some_and(|config| is_it(&config.hostname))
+        };
+        let has_it = |(device, record): &(&String, &DeviceRecord)| match self.presence(key, device, record) {
+            Presence::Present(device) => is_it(&device.name),
+            Presence::Gone | Presence::Unknown => false,
+        };
+        // Proxies of a resource's own are all on the default tailnet.
+        id.tailnet.is_empty() && (surplus.objects.iter().any(asks_for_it) || surplus.devices.iter().any(has_it))
     }
 
     /// Returns whether the children and the Tailscale Service are all in place already.
@@ -100,6 +121,11 @@ impl Planner<'_, '_> {
             let open = Status::of(EGRESS_GATE, true, "Routed", "every egress Service routes to this Pod");
             resource.changes.extend(status::change(pod, &open, cx.now));
         }
+        for replica in wanted.replicas.iter().filter(|replica| matches!(replica.key, KeyDecision::ClearRequest)) {
+            let Some(secret) = cx.get(&replica.state_secret) else { continue };
+            let reason = "its device is connected, so its request for a key is void";
+            resource.changes.push(Change::update(secret, NodeState::without_reissue_request(secret), reason));
+        }
         self.check_devices(key, wanted, holdings, resource);
         is_settled
     }
@@ -116,7 +142,7 @@ impl Planner<'_, '_> {
                 return publication.established;
             }
             _ if !is_recorded => return false,
-            Some(live) if live.is_owned_by(self.cx.owner_id()) => "it differs from what is wanted",
+            Some(live) if self.cx.our_owner(live, key).is_some() => "it differs from what is wanted",
             Some(_) => "to join its owners",
             None => "it is wanted and does not exist",
         };

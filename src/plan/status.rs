@@ -4,7 +4,7 @@ use super::{Change, Op};
 use crate::api::{Object, Part};
 use crate::json::{Json, apply_patch, unless_empty};
 use crate::reconcilers::{Condition, Status};
-use crate::text::{cut, listed, without_keys};
+use crate::text::{cut, listed, without_secrets};
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 use std::sync::Arc;
@@ -77,7 +77,7 @@ fn with_conditions(live: &[Value], wanted: &Status, generation: Option<i64>, now
     for condition in &wanted.conditions {
         let mut fresh = json!({
             "type": condition.name, "status": condition.status(), "reason": condition.reason,
-            "message": cut(&without_keys(&condition.message), 4000), "lastTransitionTime": format!("{now:.0}"),
+            "message": cut(&without_secrets(&condition.message), 4000), "lastTransitionTime": format!("{now:.0}"),
         });
         if let Some(generation) = generation {
             fresh["observedGeneration"] = generation.into();

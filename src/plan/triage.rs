@@ -1,23 +1,13 @@
-//! Which resources are served, which are torn down, and the brakes on tearing down.
+//! Which resources are served, and which are torn down.
 
+use super::brake::{self, has_belongings};
 use super::{Options, status};
-use crate::api::names::{self, finalizer};
+use crate::api::names;
 use crate::api::{Key, Kind, Object};
 use crate::reconcilers::{Cause, Fate, Fates, Reconciler, Verdict, for_kind};
-use crate::text::{counted, listed};
 use crate::time::later;
 use crate::world::{Answer, Gap, Need, Role, View, is_paused};
 use std::collections::BTreeSet;
-
-/// Whether tearing down would remove anything but a finalizer or a status.
-pub fn has_belongings(view: &View, key: &Key) -> bool {
-    let on_group = |parent: &Object| {
-        parent.has_finalizer(finalizer::GROUP_SERVICE) || parent.has_finalizer(finalizer::GROUP_INGRESS)
-    };
-    view.children(key).any(|(_, role)| !matches!(role, Role::Pod(_)))
-        || view.holdings(key).is_some()
-        || view.get(key).is_some_and(|it| on_group(it))
-}
 
 pub fn decide(view: &View, options: &Options) -> Fates {
     let recorded = view.ledger().into_iter().flat_map(|ledger| ledger.holdings.keys());
@@ -34,48 +24,17 @@ pub fn decide(view: &View, options: &Options) -> Fates {
             view.note(&Gap::unchecked(format!("{key}, named by --only, does not exist")));
         }
     }
-    brake(view, &mut fates);
+    brake::apply(view, &mut fates);
     fates
-}
-
-pub fn is_counted(view: &View, key: &Key, cause: Cause) -> bool {
-    let shares = for_kind(key.kind).is_some_and(|reconciler| reconciler.shares_children());
-    matches!(cause, Cause::Disowned | Cause::Orphaned) && !shares && has_belongings(view, key)
-}
-
-/// One wrong setting can disown every resource at once. Past the limit, no teardown starts.
-fn brake(view: &View, fates: &mut Fates) {
-    let is_new = |key: &Key, fate: &Fate| {
-        matches!(fate, Fate::Leave(cause) if is_counted(view, key, *cause)) && !view.removals.contains_key(key)
-    };
-    let starting: Vec<_> = fates.iter_mut().filter(|(key, fate)| is_new(key, fate)).collect();
-    let (total, limit) = (starting.len() + view.removals.len(), view.settings.max_removals);
-    if total <= limit || starting.is_empty() {
-        return;
-    }
-    let orphans = starting.iter().filter(|(_, fate)| **fate == Fate::Leave(Cause::Orphaned)).count();
-    let causes = [
-        (orphans, "whose parent is gone"),
-        (starting.len() - orphans, "no longer ours"),
-        (view.removals.len(), "already begun"),
-    ];
-    let causes = listed(causes.iter().filter(|(count, _)| *count > 0).map(|(count, cause)| format!("{count} {cause}")));
-    view.note(&Gap::failed(format!(
-        "held back {}, more than --max-removals {limit} allows ({causes}); mend the cause, or pass --max-removals {total}",
-        counted(total, "teardown"),
-    )));
-    for (key, fate) in starting {
-        let why = match for_kind(key.kind) {
-            Some(reconciler) if *fate == Fate::Leave(Cause::Disowned) => reconciler.why_disowned(),
-            _ => "it is gone",
-        };
-        *fate = Fate::Hold(Verdict::waiting(format!("a higher --max-removals before its teardown: {why}")));
-    }
 }
 
 fn fate(view: &View, options: &Options, key: &Key, reconciler: &dyn Reconciler) -> Option<Fate> {
     let parent = view.get(key);
-    let is_served = parent.is_some_and(|parent| !parent.is_deleting() && reconciler.serves(view, parent));
+    let is_served = parent.is_some_and(|parent| {
+        !parent.is_deleting()
+            && reconciler.serves(view, parent)
+            && (reconciler.doubt(view, parent).is_none() || has_belongings(view, key))
+    });
     let bears_traces = |parent: &Object| {
         parent.has_our_finalizer()
             || (!parent.is_deleting() && status::edited(parent, &reconciler.retired(parent), view.now).is_some())

@@ -4,7 +4,7 @@ use crate::api::names::annotation;
 use crate::api::{Key, Object, placeholder};
 use crate::text::cut;
 use crate::time::later;
-use crate::world::{KeyState, NodeState, Presence, View, key_id, same_set};
+use crate::world::{KeyState, NodeState, Presence, View, World, key_id, same_set};
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 
@@ -44,13 +44,18 @@ pub enum KeyDecision {
     Make(NewKey),
     /// The proxy asked again too soon.
     Throttle(Option<String>, Timestamp),
+    /// The proxy asked after a passing error. A new key would make it erase an identity that is still good.
+    LetRetry(Option<String>),
+    /// The proxy asked, and has connected since. It never takes the request back by itself.
+    ClearRequest,
 }
 
 impl KeyDecision {
     pub fn text(&self) -> Option<&str> {
         match self {
-            KeyDecision::Hold(key) | KeyDecision::Throttle(key, _) => key.as_deref(),
-            KeyDecision::Make(_) => Some(placeholder::AUTH_KEY),
+            KeyDecision::Hold(key) | KeyDecision::Throttle(key, _) | KeyDecision::LetRetry(key) => key.as_deref(),
+            KeyDecision::ClearRequest => None,
+            KeyDecision::Make(_) => Some(placeholder::auth_key()),
         }
     }
 }
@@ -72,7 +77,7 @@ pub fn decide(view: &View, question: KeyQuestion) -> KeyDecision {
     let make = |reason, reissued, revokes: Option<&str>| {
         KeyDecision::Make(NewKey {
             tailnet: tailnet.to_owned(),
-            description: description(question.parent),
+            description: description(view, question.parent),
             record: KeyRecord { tags: question.tags.to_vec(), reissued },
             reason,
             revokes: revokes.map(str::to_owned),
@@ -83,11 +88,14 @@ pub fn decide(view: &View, question: KeyQuestion) -> KeyDecision {
     let usable_id = || held_id.filter(|_| key_state() == KeyState::Usable);
 
     if let Some(failed_key) = state.reissue_request() {
-        match is_connected(view, &question) {
-            None => return KeyDecision::Hold(held.clone()),
-            // The request outlived a passing error.
-            Some(true) => return KeyDecision::Hold(None),
-            Some(false) if held.as_deref().is_none_or(|key| key == failed_key) => {
+        match identity(view, &question) {
+            Identity::Unknown => return KeyDecision::Hold(held.clone()),
+            Identity::InUse => return KeyDecision::ClearRequest,
+            Identity::Intact => {
+                view.awaits_tailnet.set(true);
+                return KeyDecision::LetRetry(held.clone());
+            }
+            Identity::Lost if held.as_deref().is_none_or(|key| key == failed_key) => {
                 let recent =
                     reissued.filter(|(_, last)| view.now.duration_since(*last) < SignedDuration::from_hours(24));
                 if let Some(next) = recent.map(|(count, last)| later(last, pause_after(count)))
@@ -99,7 +107,7 @@ pub fn decide(view: &View, question: KeyQuestion) -> KeyDecision {
                 return make("the proxy asked for a new auth key", Some((count, view.now)), usable_id());
             }
             // The proxy has yet to try the key that it was given.
-            Some(false) => {}
+            Identity::Lost => {}
         }
     } else if state.device_id().is_some() {
         // The container may need the key until it has started up.
@@ -120,15 +128,29 @@ pub fn decide(view: &View, question: KeyQuestion) -> KeyDecision {
     }
 }
 
-/// As of after the request was seen. `None` if that cannot be checked.
-fn is_connected(view: &View, question: &KeyQuestion) -> Option<bool> {
-    let Some(id) = question.state.device_id() else { return Some(false) };
-    let asked = view.tick_of(question.state_secret);
-    view.devices(question.tailnet, asked)?;
-    match view.device(question.tailnet, id, asked) {
-        Presence::Present(device) => Some(device.connected_to_control),
-        Presence::Gone => Some(false),
-        Presence::Unknown => None,
+/// What has become of the device of a proxy that asks for a key.
+enum Identity {
+    InUse,
+    /// The device is unexpired, and the proxy's state can still log in as it.
+    Intact,
+    Lost,
+    Unknown,
+}
+
+/// As of after the request was seen.
+fn identity(view: &View, KeyQuestion { tailnet, state, state_secret, .. }: &KeyQuestion) -> Identity {
+    let Some(id) = state.device_id() else { return Identity::Lost };
+    let asked = view.tick_of(state_secret);
+    if view.devices(tailnet, asked).is_none() {
+        return Identity::Unknown;
+    }
+    match view.device(tailnet, id, asked) {
+        Presence::Present(device) if device.expiry().is_some_and(|time| view.has_passed(time)) => Identity::Lost,
+        Presence::Present(device) if device.connected_to_control == Some(true) => Identity::InUse,
+        Presence::Present(_) if state.profile.device_id.as_deref() == Some(id) => Identity::Intact,
+        Presence::Present(device) if device.connected_to_control == Some(false) => Identity::Lost,
+        Presence::Gone => Identity::Lost,
+        Presence::Present(_) | Presence::Unknown => Identity::Unknown,
     }
 }
 
@@ -137,12 +159,18 @@ fn pause_after(reissues: u32) -> SignedDuration {
     SignedDuration::from_mins(1 << reissues.saturating_sub(1).min(6))
 }
 
+/// How the description of each key of this installation opens.
+pub fn description_prefix(world: &World) -> Option<String> {
+    world.key_mark().map(|mark| format!("tsk8s {mark} "))
+}
+
 /// The API takes 50 letters, digits, hyphens and spaces.
-fn description(parent: &Key) -> String {
+pub fn description(world: &World, parent: &Key) -> String {
     let allowed = |c: char| match c {
         '/' => ' ',
         c if c.is_ascii_alphanumeric() => c,
         _ => '-',
     };
-    cut(&format!("tsk8s {}", parent.to_string().chars().map(allowed).collect::<String>()), 50).to_owned()
+    let prefix = description_prefix(world).unwrap_or_else(|| "tsk8s ".into());
+    cut(&format!("{prefix}{}", parent.to_string().chars().map(allowed).collect::<String>()), 50).to_owned()
 }

@@ -1,6 +1,7 @@
 //! What keeps a resource from being ready, and what only deserves a word.
 
 use crate::api::{Problem, Unreadable};
+use crate::world::Gap;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Obstacle {
@@ -49,6 +50,12 @@ impl Obstacle {
 impl From<Problem> for Obstacle {
     fn from(problem: Problem) -> Obstacle {
         Obstacle::Invalid(vec![problem])
+    }
+}
+
+impl From<Gap> for Obstacle {
+    fn from(gap: Gap) -> Obstacle {
+        Obstacle::Failed(gap.why)
     }
 }
 

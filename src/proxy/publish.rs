@@ -16,6 +16,25 @@ pub struct Claim<'a> {
     pub field: &'a str,
 }
 
+/// What the cluster shows of the parent's hold on the name.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Standing {
+    Newcomer,
+    Holder,
+    /// Proxies have been told of it, so it is taken to exist when the tailnet cannot be read.
+    Serving,
+}
+
+impl Standing {
+    pub fn of(holds: bool, is_served: bool) -> Standing {
+        match (holds, is_served) {
+            (false, _) => Standing::Newcomer,
+            (true, false) => Standing::Holder,
+            (true, true) => Standing::Serving,
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Publication {
     pub id: ServiceId,
@@ -27,15 +46,15 @@ pub struct Publication {
 }
 
 impl Claim<'_> {
-    /// `in_use` is the cluster's own evidence that we hold the name, for when the tailnet cannot be read.
-    pub fn decide(self, view: &View, in_use: bool) -> Result<Publication, Obstacle> {
+    pub fn decide(self, view: &View, standing: Standing) -> Result<Publication, Obstacle> {
         let recorded = view.holdings(&self.parent.key).and_then(|holdings| holdings.services.get(&self.id));
         let live = match view.service(&self.id) {
             Ok(live) => live.cloned(),
             Err(gap) if gap.is_failure() => return Err(Obstacle::Failed(gap.why.clone())),
             Err(gap) => {
                 view.note(gap);
-                in_use.then(|| self.over(None, vec![self.entry(view)], recorded.unwrap_or(&self.tags)))
+                (standing == Standing::Serving)
+                    .then(|| self.over(None, vec![self.entry(view)], recorded.unwrap_or(&self.tags)))
             }
         };
         let (owners, warning) = match &live {
@@ -45,9 +64,12 @@ impl Claim<'_> {
                 (vec![self.entry(view)], None)
             }
         };
-        let established = recorded.is_some() || in_use;
-        let established = established && live.as_ref().is_some_and(|live| live.is_owned_by(view.owner_id()));
+        let is_ours = live.as_ref().is_some_and(|live| view.our_owner(live, &self.parent.key).is_some());
+        let established = is_ours && standing != Standing::Newcomer;
         let wanted = self.over(live.as_ref(), owners, &self.tags);
+        if live.as_ref() != Some(&wanted) {
+            view.trust(&self.id.tailnet).for_writes()?;
+        }
         Ok(Publication { id: self.id, live, wanted, established, warning })
     }
 
@@ -85,7 +107,8 @@ impl Claim<'_> {
         if owners.is_empty() {
             return refuse("was not made by an operator".into(), by_hand);
         }
-        let others = listed(owners.iter().map(|owner| &owner.id).filter(|id| *id != view.owner_id()));
+        let us = view.our_owner(live, &self.parent.key);
+        let others = listed(owners.iter().map(|owner| &owner.id).filter(|id| Some(*id) != us.as_ref()));
         let release = "if that cluster is gone, run `tsk8s cleanup --release-owner ID`";
         let resource = owners.iter().find_map(|owner| owner.resource.as_ref());
         if !others.is_empty() && (self.exclusive || resource.is_some()) {

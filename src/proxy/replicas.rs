@@ -41,6 +41,7 @@ pub fn numbered(prefix: &str, count: u32) -> Vec<String> {
 
 /// Checks `spec.tags`, which older CRDs let through unchecked.
 pub fn spec_tags(tags: &[String], default: &[String]) -> Result<Vec<String>, Obstacle> {
+    validate::tag_count(tags).map_err(|fix| Obstacle::invalid("spec.tags", fix.to_string()))?;
     let check = |(index, tag): (usize, &String)| {
         validate::tag(tag).err().map(|fix| Problem::new(format!("spec.tags[{index}]"), fix.to_string()))
     };
@@ -92,6 +93,9 @@ impl Fleet<'_> {
                 KeyQuestion { parent, tailnet, tags, state: &state, state_secret: &state_secret, held, record },
             )
         };
+        if let KeyDecision::Make(_) = key {
+            view.trust(self.tailnet).for_writes()?;
+        }
         let pod = view.get(&state_secret.twin(Kind::Pod)).cloned();
         Ok(Replica { ordinal, hostname: hostname.to_owned(), state_secret, key_secret, state, key, pod })
     }
@@ -120,7 +124,10 @@ impl Replica {
         let pod = self.state_secret.twin(Kind::Pod);
         match &self.key {
             KeyDecision::Throttle(_, until) => Some(format!("{until:.0}, when {pod} may have another auth key")),
-            KeyDecision::Hold(_) if self.state.device_id().is_some() => None,
+            KeyDecision::LetRetry(_) => Some(format!(
+                "{pod} to log in again: it asked for a key, but its device is intact, and it retries by itself"
+            )),
+            KeyDecision::Hold(_) | KeyDecision::ClearRequest if self.state.device_id().is_some() => None,
             _ => Some(format!("{pod} to join the tailnet")),
         }
     }

@@ -2,6 +2,7 @@
 
 use super::{Child, publish::Publication, replicas::Replica};
 use crate::api::Key;
+use crate::world::ServiceId;
 use serde_json::Value;
 
 /// Everything that should exist for one resource. Whatever else it has is removed.
@@ -19,4 +20,11 @@ pub struct Wanted {
     pub parent_spec: Option<Value>,
     /// Pods whose egress readiness gate can open.
     pub routed_pods: Vec<Key>,
+}
+
+impl Wanted {
+    /// Whether one of the replicas asks for the name that this Tailscale Service has.
+    pub fn has_device_named(&self, id: &ServiceId) -> bool {
+        self.tailnet == id.tailnet && self.replicas.iter().any(|it| it.hostname.eq_ignore_ascii_case(id.hostname()))
+    }
 }

@@ -1,8 +1,7 @@
-//! The tailnet names that resources ask for, and those that they have.
+//! The tailnet names that resources ask for, and the Tailscale Services that they have.
 
-use crate::api::names::{finalizer, first_label};
-use crate::api::{Key, Kind};
-use crate::world::{Applied, Role, ServiceId, World};
+use crate::api::Key;
+use crate::world::ServiceId;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// A hostname, of a device or of a Tailscale Service: the two share one namespace.
@@ -42,19 +41,9 @@ pub fn folded(id: &ServiceId) -> ServiceId {
 pub struct Claims {
     pub names: BTreeMap<Key, Vec<Name>>,
     claimants: HashMap<ServiceId, Vec<Key>>,
-    recorded: HashMap<ServiceId, Key>,
 }
 
 impl Claims {
-    /// Starts from the Tailscale Services in the ledger.
-    pub fn recorded_in(world: &World) -> Claims {
-        let mut claims = Claims::default();
-        for (parent, holdings) in world.ledger().iter().flat_map(|ledger| &ledger.holdings) {
-            claims.recorded.extend(holdings.services.keys().map(|id| (folded(id), parent.clone())));
-        }
-        claims
-    }
-
     pub fn add(&mut self, parent: &Key, names: Vec<Name>) {
         for name in &names {
             let claimants = self.claimants.entry(folded(&name.id)).or_default();
@@ -74,36 +63,60 @@ impl Claims {
         self.claimants.get(&folded(id)).map_or(&[], Vec::as_slice)
     }
 
-    /// The resource under which the ledger has this Tailscale Service.
-    pub fn recorded_holder(&self, id: &ServiceId) -> Option<&Key> {
-        self.recorded.get(&folded(id))
+    pub fn asks_for(&self, parent: &Key, id: &ServiceId) -> bool {
+        self.of(parent).iter().any(|name| folded(&name.id) == folded(id))
     }
 
-    pub fn is_claimed(&self, id: &ServiceId) -> bool {
-        !self.claimants(id).is_empty() || self.recorded_holder(id).is_some()
+    /// No resource asks for more than one.
+    pub fn service_of(&self, parent: &Key) -> Option<&Name> {
+        self.of(parent).iter().find(|name| name.bearer == Bearer::Service)
+    }
+}
+
+/// Each Tailscale Service has one holder.
+#[derive(Default)]
+pub struct Holders {
+    by_name: HashMap<ServiceId, Key>,
+    by_holder: HashMap<Key, BTreeSet<ServiceId>>,
+    /// Names that nobody holds, and that a resource sets out to take in this round.
+    granted: HashMap<ServiceId, (Key, Bearer)>,
+    /// Those of them that the tailnet is about to be asked for, and may refuse.
+    tried: HashMap<ServiceId, Key>,
+}
+
+impl Holders {
+    pub fn of(&self, id: &ServiceId) -> Option<&Key> {
+        self.by_name.get(&folded(id))
     }
 
-    /// The Tailscale Services that `parent` has, going by what exists.
-    pub fn held_services(&self, world: &World, parent: &Key) -> BTreeSet<ServiceId> {
-        let mut held: BTreeSet<ServiceId> =
-            world.holdings(parent).map(|holdings| holdings.services.keys().cloned().collect()).unwrap_or_default();
-        let asked_for =
-            || self.of(parent).iter().filter(|name| name.bearer == Bearer::Service).map(|name| name.id.clone());
-        let mut traces = Vec::new();
-        for (secret, role) in world.children(parent) {
-            if role == Role::Certificate && secret.key.kind == Kind::Secret {
-                let tailnet = Applied::of(secret).map(|it| it.tailnet).or_else(|| Some(asked_for().next()?.tailnet));
-                traces.push(ServiceId::new(&tailnet.unwrap_or_default(), first_label(secret.name())));
-            }
+    pub fn held_by(&self, parent: &Key) -> BTreeSet<ServiceId> {
+        self.by_holder.get(parent).cloned().unwrap_or_default()
+    }
+
+    /// Takes the name from any other holder.
+    pub fn give(&mut self, id: &ServiceId, parent: &Key) {
+        if let Some(earlier) = self.by_name.insert(folded(id), parent.clone()).filter(|earlier| earlier != parent) {
+            self.by_holder.entry(earlier).or_default().retain(|held| folded(held) != folded(id));
         }
-        // The official operator keeps no ledger, and for a Service its finalizer is the only trace.
-        let was_on_a_group = world.get(parent).is_some_and(|object| {
-            object.has_finalizer(finalizer::GROUP_INGRESS) || object.has_finalizer(finalizer::GROUP_SERVICE)
-        });
-        if was_on_a_group && held.is_empty() && traces.is_empty() {
-            traces.extend(asked_for());
+        self.by_holder.entry(parent.clone()).or_default().insert(id.clone());
+    }
+
+    pub fn grant(&mut self, name: &Name, parent: &Key) {
+        self.granted.entry(folded(&name.id)).or_insert_with(|| (parent.clone(), name.bearer));
+    }
+
+    pub fn note_try(&mut self, id: &ServiceId, parent: &Key) {
+        if self.of(id).is_none() {
+            self.tried.insert(folded(id), parent.clone());
         }
-        held.extend(traces.into_iter().filter(|id| self.recorded_holder(id).is_none()));
-        held
+    }
+
+    pub fn is_tried_by_another(&self, id: &ServiceId, parent: &Key) -> bool {
+        self.tried.get(&folded(id)).is_some_and(|trier| trier != parent)
+    }
+
+    /// Who has the name, or is about to, and for what.
+    pub fn taker(&self, id: &ServiceId) -> Option<(Key, Bearer)> {
+        self.of(id).map(|holder| (holder.clone(), Bearer::Service)).or_else(|| self.granted.get(&folded(id)).cloned())
     }
 }

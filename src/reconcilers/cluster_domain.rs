@@ -1,31 +1,11 @@
-//! The cluster's DNS domain.
+//! The full names of Services in the operator's namespace.
 
-use super::Context;
-use crate::api::{Kind, Object};
-use k8s_openapi::api::core::v1::ServiceSpec;
+use crate::api::validate::is_dns_name;
+use crate::world::World;
 
-#[derive(Clone)]
-struct Domain(String);
-
-/// The full name of a Service in the operator's namespace.
-pub fn name_of(cx: &Context, service: &str) -> String {
-    let namespace = Kind::Namespace.key("", &cx.settings.namespace);
-    let Domain(domain) = cx.once(&namespace, || Domain(domain(cx)));
-    format!("{service}.{}.svc.{domain}", namespace.name)
-}
-
-/// Taken from the cluster and not from this machine, so that every run agrees.
-fn domain(cx: &Context) -> String {
-    let inferred = || cx.parents().find_map(|parent| in_use(cx, parent));
-    cx.settings.cluster_domain.clone().or_else(inferred).unwrap_or_else(|| "cluster.local".into())
-}
-
-fn in_use(cx: &Context, service: &Object) -> Option<String> {
-    if !service.body_text().contains("externalName") {
-        return None;
-    }
-    let name = service.spec::<ServiceSpec>().ok()?.external_name?;
-    let (child, rest) = name.split_once('.')?;
-    cx.child(&service.key, Kind::Service, child)?;
-    Some(rest.strip_prefix(&cx.settings.namespace)?.strip_prefix(".svc.")?.to_owned())
+/// `in_use` is the name that this one Service goes by now. While the cluster's domain is unknown, it keeps that.
+pub fn name_of(world: &World, service: &str, in_use: Option<&str>) -> String {
+    let prefix = format!("{service}.{}.svc.", world.settings.namespace);
+    let own = in_use.and_then(|name| name.strip_prefix(&prefix)).filter(|suffix| is_dns_name(suffix));
+    format!("{prefix}{}", world.cluster_domain().or(own).unwrap_or("cluster.local"))
 }

@@ -1,50 +1,106 @@
-//! Who gets a tailnet name that several resources ask for: the present holder, or else the oldest.
+//! Names that several resources ask for. A Tailscale Service has one holder; devices share, and the tailnet numbers
+//! all but the first.
 
 use super::claims::{Bearer, folded};
 use super::{Context, Name};
-use crate::api::Key;
+use crate::api::names::first_label;
+use crate::api::{Key, Kind};
 use crate::proxy::{Obstacle, Warning, config};
-use crate::world::{Role, ServiceId};
+use crate::world::{NodeState, Role, ServiceId};
 
-pub fn check(cx: &Context, parent: &Key) -> Result<(), Obstacle> {
-    cx.claims.of(parent).iter().try_for_each(|name| check_name(cx, parent, name))
+pub fn check_devices(cx: &Context, parent: &Key) -> Result<(), Obstacle> {
+    let mut devices = cx.claims.of(parent).iter().filter(|name| name.bearer != Bearer::Service);
+    devices.try_for_each(|name| check_device(cx, parent, name))
 }
 
-fn check_name(cx: &Context, parent: &Key, name: &Name) -> Result<(), Obstacle> {
-    let (claimants, hostname) = (cx.claims.claimants(&name.id), name.id.hostname());
-    let recorded = cx.claims.recorded_holder(&name.id).filter(|holder| *holder != parent);
-    if claimants.len() < 2 && recorded.is_none() {
-        return Ok(());
-    }
-    let holder = recorded.or_else(|| claimants.iter().find(|rival| *rival != parent && holds(cx, rival, &name.id)));
-    if recorded.is_none() && holds(cx, parent, &name.id) {
-        if let Some(rival) = holder {
-            let message = format!("{rival} also uses the name {hostname}; rename one");
-            cx.warn(parent, Warning::new("NameConflict", &name.field, message));
-        }
-        return Ok(());
-    }
-    let staying = claimants.iter().filter(|key| !cx.is_leaving(key)).filter_map(|key| cx.get(key));
-    let oldest = staying.min_by_key(|object| object.seniority()).map(|object| &object.key);
-    match holder.or(oldest) {
-        None => Ok(()),
-        Some(winner) if winner == parent => Ok(()),
-        Some(winner) if claimants.contains(winner) && !cx.is_leaving(winner) => Err(Obstacle::invalid(
-            &name.field,
-            format!("{winner} already claims the name {hostname} on this tailnet; choose another"),
-        )),
-        Some(winner) => Err(Obstacle::Waiting(format!("{winner} to give up the name {hostname}"))),
+pub fn check_service(cx: &Context, parent: &Key) -> Result<(), Obstacle> {
+    let Some(name) = cx.claims.service_of(parent) else { return Ok(()) };
+    let rival = match cx.taker(&name.id) {
+        Some((taker, _)) => Some(taker),
+        None => first_device(cx, &name.id).filter(|first| first.hold != Hold::Nothing).map(|first| first.parent),
+    };
+    match rival {
+        Some(rival) if rival != *parent => Err(refusal(cx, name, &rival)),
+        _ => Ok(()),
     }
 }
 
-fn holds(cx: &Context, parent: &Key, id: &ServiceId) -> bool {
+fn refusal(cx: &Context, name: &Name, holder: &Key) -> Obstacle {
+    let hostname = name.id.hostname();
+    if cx.is_leaving(holder) || !cx.claims.asks_for(holder, &name.id) {
+        return Obstacle::Waiting(format!("{holder} to give up the name {hostname}"));
+    }
+    Obstacle::invalid(
+        &name.field,
+        format!("{holder} already claims the name {hostname} on this tailnet; choose another"),
+    )
+}
+
+fn check_device(cx: &Context, parent: &Key, name: &Name) -> Result<(), Obstacle> {
+    let service = cx.taker(&name.id).filter(|(taker, bearer)| taker != parent && *bearer == Bearer::Service);
+    let (rival, is_service) = match (service, first_device(cx, &name.id)) {
+        (Some((taker, _)), _) => (taker, true),
+        (None, Some(first)) if first.parent != *parent => (first.parent, false),
+        _ => return Ok(()),
+    };
+    // No namespace's choice of a name may stop a resource that serves the whole cluster.
+    let yields = (is_service && parent.kind.is_namespaced()) || cx.is_leaving(&rival);
+    if yields && hold(cx, parent, &name.id) == Hold::Nothing {
+        return Err(refusal(cx, name, &rival));
+    }
+    let hostname = name.id.hostname();
+    let message =
+        format!("{rival} also uses the name {hostname}, so this one's device gets a numbered one; rename one");
+    cx.warn(parent, Warning::new("NameConflict", &name.field, message));
+    Ok(())
+}
+
+/// How far a resource has got with a device's name. The furthest comes first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Hold {
+    OnTheTailnet,
+    InItsConfig,
+    Nothing,
+}
+
+#[derive(Clone)]
+struct First {
+    parent: Key,
+    hold: Hold,
+}
+
+/// Of several resources that ask for a name, the one whose device has it or should get it.
+fn first_device(cx: &Context, id: &ServiceId) -> Option<First> {
+    let claimants = cx.claims.claimants(id);
+    if claimants.len() < 2 {
+        return None;
+    }
+    let rank = |parent: &Key| {
+        let (object, hold) = (cx.get(parent)?, hold(cx, parent, id));
+        let wants_a_device = cx.claims.of(parent).iter().any(|name| name.bearer != Bearer::Service);
+        let counts = hold != Hold::Nothing || (wants_a_device && !cx.is_leaving(parent));
+        counts.then(|| (hold, object.seniority().0, parent.clone()))
+    };
+    let name = Kind::Service.key(&id.tailnet, &folded(id).name);
+    cx.once(&name, || claimants.iter().filter_map(rank).min().map(|(hold, _, parent)| First { parent, hold }))
+}
+
+fn hold(cx: &Context, parent: &Key, id: &ServiceId) -> Hold {
+    let is_it = |name: &str| name.eq_ignore_ascii_case(id.hostname());
     let is_named_after_pods = cx.claims.of(parent).iter().any(|name| name.bearer == Bearer::Pod);
-    let has_device = cx.children(parent).any(|(secret, role)| match role {
-        Role::State(_) if is_named_after_pods => secret.name().eq_ignore_ascii_case(id.hostname()),
-        Role::State(_) | Role::Config(_) => {
-            config::current(secret).is_some_and(|config| config.hostname.eq_ignore_ascii_case(id.hostname()))
+    let mut hold = Hold::Nothing;
+    for (secret, role) in cx.children(parent) {
+        let is_configured = match role {
+            Role::State(_) if NodeState::read(secret).is_ok_and(|it| it.fqdn().map(first_label).is_some_and(is_it)) => {
+                return Hold::OnTheTailnet;
+            }
+            Role::State(_) if is_named_after_pods => is_it(secret.name()),
+            Role::State(_) | Role::Config(_) => config::current(secret).is_some_and(|config| is_it(&config.hostname)),
+            _ => false,
+        };
+        if is_configured {
+            hold = Hold::InItsConfig;
         }
-        _ => false,
-    });
-    has_device || cx.held_services(parent).iter().any(|held| folded(held) == folded(id))
+    }
+    hold
 }

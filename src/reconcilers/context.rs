@@ -1,6 +1,7 @@
 //! What the reconcilers of one round share.
 
-use super::claims::Claims;
+use super::budget::Budget;
+use super::claims::{Bearer, Claims, Holders};
 use super::share::Shares;
 use super::{Fate, Fates};
 use crate::api::{Key, Kind, Object, Problem};
@@ -18,12 +19,14 @@ pub struct Context<'a, 'w> {
     view: &'a View<'w>,
     pub fates: &'a Fates,
     pub claims: Claims,
+    pub(super) holders: RefCell<Holders>,
     /// Empty while the members themselves are reconciled.
     pub(super) shares: Shares,
     warnings: RefCell<BTreeMap<Key, Vec<Warning>>>,
     worked_out: RefCell<HashMap<(TypeId, Key), Box<dyn Any>>>,
     /// Ports in use or given out in this round, by pool.
     ports: RefCell<HashMap<String, BTreeSet<i32>>>,
+    budgets: RefCell<HashMap<Key, Budget>>,
 }
 
 impl<'w> Deref for Context<'_, 'w> {
@@ -36,8 +39,8 @@ impl<'w> Deref for Context<'_, 'w> {
 
 impl<'a, 'w> Context<'a, 'w> {
     pub fn new(view: &'a View<'w>, fates: &'a Fates, claims: Claims) -> Self {
-        let (shares, warnings, worked_out, ports) = Default::default();
-        Context { view, fates, claims, shares, warnings, worked_out, ports }
+        let (holders, shares, warnings, worked_out, ports, budgets) = Default::default();
+        Context { view, fates, claims, holders, shares, warnings, worked_out, ports, budgets }
     }
 
     pub fn is_leaving(&self, key: &Key) -> bool {
@@ -49,7 +52,26 @@ impl<'a, 'w> Context<'a, 'w> {
     }
 
     pub fn held_services(&self, parent: &Key) -> BTreeSet<ServiceId> {
-        self.claims.held_services(self, parent)
+        self.holders.borrow().held_by(parent)
+    }
+
+    pub(super) fn holds(&self, parent: &Key, id: &ServiceId) -> bool {
+        self.holders.borrow().of(id) == Some(parent)
+    }
+
+    /// The resource that holds a name, or that sets out to take it in this round.
+    pub fn taker(&self, id: &ServiceId) -> Option<(Key, Bearer)> {
+        self.holders.borrow().taker(id)
+    }
+
+    /// Whether another resource is about to try for the Tailscale Service that `parent` asks for.
+    pub fn is_name_in_play(&self, parent: &Key) -> bool {
+        self.claims.service_of(parent).is_some_and(|name| self.holders.borrow().is_tried_by_another(&name.id, parent))
+    }
+
+    /// Lends the budget of a shared object, which `count` works out the first time.
+    pub fn with_budget<T>(&self, of: &Key, count: impl FnOnce() -> Budget, spend: impl FnOnce(&mut Budget) -> T) -> T {
+        spend(self.budgets.borrow_mut().entry(of.clone()).or_insert_with(count))
     }
 
     /// Works out a `T` for an object once, however many resources ask.

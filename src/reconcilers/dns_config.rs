@@ -48,11 +48,11 @@ impl Reconciler for DnsConfigs {
             ports: Some(vec![service_port("udp", "UDP", 53, POD_PORT), service_port("tcp", "TCP", 53, POD_PORT)]),
             ..Default::default()
         };
-        let data = dns_records::entries(cx, cx.child(&config.key, Kind::ConfigMap, RECORDS));
+
         let children = [
             parts::service(cx.local_key(Kind::Service, NAME), &labels, service),
             Child::new(cx.local_key(Kind::ServiceAccount, NAME), &labels, &ServiceAccount::default()),
-            Child::new(cx.local_key(Kind::ConfigMap, RECORDS), &labels, &ConfigMap { data, ..Default::default() }),
+            records(cx, config, &labels),
             deployment(cx.local_key(Kind::Deployment, NAME), &labels, nameserver, &image),
         ];
         let wanted = Wanted { children: children.map(|child| child.owned_by(config)).into(), ..Wanted::default() };
@@ -81,9 +81,18 @@ impl Reconciler for DnsConfigs {
         true
     }
 
+    fn shared_config(&self, cx: &Context, config: &Object) -> Vec<Child> {
+        vec![records(cx, config, &Labels::new())]
+    }
+
     fn status_needs_secrets(&self) -> bool {
         false
     }
+}
+
+fn records(cx: &Context, config: &Object, labels: &Labels) -> Child {
+    let data = dns_records::entries(cx, cx.child(&config.key, Kind::ConfigMap, RECORDS));
+    Child::new(cx.local_key(Kind::ConfigMap, RECORDS), labels, &ConfigMap { data, ..Default::default() })
 }
 
 /// The one that has the children runs the nameserver, or else the oldest.

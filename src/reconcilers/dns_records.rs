@@ -8,6 +8,7 @@ use crate::json::lenient;
 use crate::proxy::address::is_ipv6;
 use crate::proxy::config::{self, egress};
 use crate::proxy::standalone::FQDN_VARIABLE;
+use crate::world::NodeState;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -56,10 +57,7 @@ pub fn entries(cx: &Context, live: Option<&Arc<Object>>) -> Option<Entries> {
 fn name_and_addresses(cx: &Context, parent: &Key) -> Option<(String, Vec<String>)> {
     let children = |kind| cx.children(parent).map(|(child, _)| child).filter(move |child| child.key.kind == kind);
     let (name, addresses) = match (parent.kind, children(Kind::StatefulSet).next()) {
-        (Kind::Ingress, Some(workload)) => {
-            let address = load_balancer::addresses(cx.get(parent)?).into_iter().next()?;
-            (address.hostname?, ready_pod_ips(cx, workload))
-        }
+        (Kind::Ingress, Some(workload)) => (https_name(cx, parent, workload)?, ready_pod_ips(cx, workload)),
         (Kind::Service, Some(workload)) => (egress_target(workload)?, ready_pod_ips(cx, workload)),
         (Kind::Service, None) => {
             let front = children(Kind::Service).find(|service| service.label(label::SERVICE_TYPE).is_some())?;
@@ -75,6 +73,16 @@ fn name_and_addresses(cx: &Context, parent: &Key) -> Option<(String, Vec<String>
         Some(spelt) if spelt.trim_end_matches('.') == name => Some((spelt.to_owned(), addresses)),
         _ => Some((name, addresses)),
     }
+}
+
+/// From the proxy's state, since whoever may write an Ingress's status could put any name there.
+fn https_name(cx: &Context, ingress: &Key, workload: &Object) -> Option<String> {
+    let reported = load_balancer::addresses(cx.get(ingress)?).into_iter().next()?.hostname?;
+    if cx.secrets_unreadable() {
+        return Some(reported);
+    }
+    let state = NodeState::read(cx.child(ingress, Kind::Secret, &format!("{}-0", workload.name()))?).ok()?;
+    state.fqdn().map(str::to_owned)
 }
 
 fn egress_target(workload: &Object) -> Option<String> {

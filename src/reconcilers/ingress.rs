@@ -9,19 +9,22 @@ use super::{Context, Endpoint, Name, Outcome, Reconciler, Status, ingress_routes
 use crate::api::crd::Crd;
 use crate::api::description::Direction;
 use crate::api::names::annotation::*;
-use crate::api::names::{finalizer, first_label};
+use crate::api::names::{INGRESS_CONTROLLER, finalizer, first_label};
 use crate::api::validate::{self, annotation_field};
 use crate::api::{Kind, Object, Problem};
 use crate::json::unless_empty;
 use crate::proxy::config::serve::{self, PlainHttp};
-use crate::proxy::publish::Claim;
+use crate::proxy::publish::{Claim, Standing};
 use crate::proxy::replicas::Replica;
 use crate::proxy::standalone::{Job, Standalone};
 use crate::proxy::{Obstacle, Wanted, Warning, certificates};
-use crate::world::{ServiceId, World};
-use k8s_openapi::api::networking::v1::{IngressPortStatus, IngressSpec};
+use crate::world::{ServiceId, Source, View, World};
+use k8s_openapi::api::networking::v1::{IngressClassSpec, IngressPortStatus, IngressSpec};
 
 const HOST_FIELD: &str = "spec.tls[0].hosts[0]";
+
+/// A Secret holds 1 MiB, and the proxy keeps its state and certificate in the same one.
+const MOST_CONFIG_BYTES: usize = 900_000;
 
 pub struct Ingresses;
 
@@ -36,6 +39,23 @@ impl Reconciler for Ingresses {
             // What cannot be read is not known to have been disowned.
             Err(_) => ingress.has_our_finalizer(),
         }
+    }
+
+    fn doubt(&self, view: &View, ingress: &Object) -> Option<Warning> {
+        if !self.serves(view, ingress) {
+            return None;
+        }
+        let name = &view.settings.ingress_class;
+        let mut classes = view.listed(Source::all(Kind::IngressClass)).map_err(|gap| view.note(gap)).ok()?;
+        let controller = classes.find(|class| class.name() == name)?.spec::<IngressClassSpec>().ok()?.controller?;
+        if controller == INGRESS_CONTROLLER {
+            return None;
+        }
+        let message = format!(
+            "IngressClass/{name} is for the controller {controller:?}, so no new Ingress of it is served; \
+             make it anew for {INGRESS_CONTROLLER}, or set OPERATOR_INGRESS_CLASS_NAME"
+        );
+        Some(Warning::new("ForeignIngressClass", "spec.ingressClassName", message))
     }
 
     fn why_disowned(&self) -> &'static str {
@@ -119,6 +139,11 @@ fn on_own_proxy(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Ou
     if is_on(ingress, FUNNEL) {
         config.allow_funnel();
     }
+    let size = crate::proxy::config::text(&config).len();
+    if size > MOST_CONFIG_BYTES {
+        let message = format!("its routes take {size} bytes, and the limit is {MOST_CONFIG_BYTES}; split the Ingress");
+        return Err(Obstacle::invalid("spec.rules", message));
+    }
     let proxy = Standalone {
         parent: ingress,
         job: Job::Serve { config, forwards_cluster_traffic: is_on(ingress, FORWARD_CLUSTER_TRAFFIC) },
@@ -172,10 +197,10 @@ fn on_group(cx: &Context, ingress: &Object, spec: &IngressSpec, group_name: &str
     };
     let handlers = ingress_routes::handlers(cx, &ingress.key, spec, &[&domain, first_host(spec)])?;
     let id = ServiceId::new(&group.spec.tailnet, &hostname);
-    let in_use = ingress.has_finalizer(finalizer::GROUP_INGRESS) && group.lists(&id.name);
+    let standing = Standing::of(cx.holds(&ingress.key, &id), group.lists(&id.name));
     let ports = if http == PlainHttp::Off { &["tcp:443"][..] } else { &["tcp:443", "tcp:80"] };
     let publication =
-        Claim { parent: ingress, id, ports, tags: tags?, exclusive: false, field: HOST_FIELD }.decide(cx, in_use)?;
+        Claim { parent: ingress, id, ports, tags: tags?, exclusive: false, field: HOST_FIELD }.decide(cx, standing)?;
     let certified = cx.local(Kind::Secret, &domain).is_some_and(|secret| certificates::is_issued(secret));
 
     let entry = Entry::Web {
@@ -183,6 +208,7 @@ fn on_group(cx: &Context, ingress: &Object, spec: &IngressSpec, group_name: &str
         config: serve::Config::web(&domain, handlers, http),
         is_advertised: certified || http != PlainHttp::Off,
     };
+    group.make_room(cx, &ingress.key, "spec.rules", &entry)?;
     // An old name serves until the new one exists.
     let share = if publication.established { Share::on(&group.key, entry) } else { Share::AsBefore };
     let advertised = group.advertising(&publication.id.name) > 0;

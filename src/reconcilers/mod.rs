@@ -4,6 +4,7 @@
 mod annotations;
 #[cfg(test)]
 mod beacon;
+mod budget;
 mod claims;
 mod cluster_domain;
 mod conflicts;
@@ -11,8 +12,10 @@ mod connector;
 mod context;
 mod dns_config;
 mod dns_records;
+mod evidence;
 mod fate;
 mod group;
+mod handover;
 mod ingress;
 mod ingress_routes;
 mod load_balancer;
@@ -31,8 +34,10 @@ mod tailnet;
 mod verdict;
 
 pub use annotations::misspelt;
+pub use budget::{Budget, Limits};
 pub use claims::Name;
 pub use context::Context;
+pub use evidence::certified_service;
 pub use fate::{Cause, Fate, Fates};
 pub use group::advertisers;
 pub use outcome::{Endpoint, Outcome};

@@ -4,9 +4,9 @@ use super::{Context, Name, Outcome, Status};
 use crate::api::crd::Crd;
 use crate::api::names::finalizer;
 use crate::api::{Key, Object};
-use crate::proxy::Obstacle;
+use crate::proxy::{Child, Obstacle, Warning};
 use crate::settings::Settings;
-use crate::world::World;
+use crate::world::{View, World};
 
 pub trait Reconciler {
     /// `None` for a kind that Kubernetes defines.
@@ -21,6 +21,12 @@ pub trait Reconciler {
     /// Whether this resource is ours to serve.
     fn serves(&self, _: &World, _: &Object) -> bool {
         true
+    }
+
+    /// A sign that a resource which `serves` accepts is meant for another controller. It is then served only if it
+    /// has something already.
+    fn doubt(&self, _: &View, _: &Object) -> Option<Warning> {
+        None
     }
 
     /// The likely reasons why `serves` has turned false for many resources at once.
@@ -62,6 +68,11 @@ pub trait Reconciler {
     /// Whether its children hold entries for other resources, and so are written even when only those are in scope.
     fn holds_shared_config(&self, _: &Object) -> bool {
         false
+    }
+
+    /// Those entries, in the children that exist, for when an obstacle has stopped the resource itself.
+    fn shared_config(&self, _: &Context, _: &Object) -> Vec<Child> {
+        Vec::new()
     }
 
     /// Whether a run that may not read Secrets must leave its status alone.

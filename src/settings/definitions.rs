@@ -30,7 +30,7 @@ pub const DEFINITIONS: &[Definition] = &[
     define("PROXY_PRIORITY_CLASS_NAME", "proxy-priority-class-name", "", "PriorityClass of standalone proxies"),
     define("PROXY_FIREWALL_MODE", "proxy-firewall-mode", "auto", "Proxies' firewall: auto, nftables, iptables, or none to leave it unsaid"),
     define("PROXY_DEFAULT_CLASS", "proxy-default-class", "", "ProxyClass for Services, Ingresses and ProxyGroups that name none"),
-    define("TSK8S_CLUSTER_DOMAIN", "cluster-domain", "", "The cluster's DNS domain; unset, that of existing egress Services or cluster.local"),
+    define("TSK8S_CLUSTER_DOMAIN", "cluster-domain", "", "The cluster's DNS domain; unset, the one that a run in the cluster found"),
     define("TSK8S_OPERATOR_ID", "operator-id", "", "Owner ID that marks Tailscale Services as this cluster's"),
     define("TSK8S_ORPHAN_GRACE", "orphan-grace", "10m", "How old the children of a missing parent must be before they go"),
     define("TSK8S_NO_PRUNE", "no-prune", "false", "Never remove the children of a missing parent"),

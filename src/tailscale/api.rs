@@ -1,4 +1,5 @@
-//! The Tailscale API's calls. A 404 can mean a missing scope, so none is believed without a list.
+//! The Tailscale API's calls. A 404 can mean a missing scope, and a list can come back empty, so neither alone is
+//! believed.
 
 use crate::fault::{Fault, escaped};
 use crate::json::lenient;
@@ -10,11 +11,12 @@ use secrecy::SecretString;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json, value::RawValue};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::time::Duration;
 
 /// An unused key is replaced when it expires, so it need not last the API's 90 days.
-const KEY_LIFETIME_SECONDS: u32 = 7 * 86_400;
-const KEYS: &str = "/tailnet/-/keys";
+pub const PROXY_KEY_LIFETIME: Duration = Duration::from_secs(7 * 86_400);
+pub(super) const KEYS: &str = "/tailnet/-/keys";
 /// The spelling under which annotations are known to work.
 const SERVICES: &str = "/tailnet/-/vip-services";
 
@@ -39,6 +41,22 @@ struct AuthKey {
     invalid: bool,
     #[serde(deserialize_with = "lenient")]
     revoked: Option<Timestamp>,
+    #[serde(deserialize_with = "lenient")]
+    expires: Option<Timestamp>,
+    #[serde(deserialize_with = "lenient")]
+    description: String,
+}
+
+fn is_no_such_device(fault: &Fault) -> bool {
+    fault.is(404) && fault.message.contains("no manageable device")
+}
+
+/// The items of a list by their names. One that has none shows that this is not the list.
+fn by_name<T>(items: Vec<T>, name: impl Fn(&T) -> &str) -> Result<BTreeMap<String, T>, Fault> {
+    if items.iter().any(|item| name(item).is_empty()) {
+        return Err(Fault::unanswered("the reply holds an item without a name or ID"));
+    }
+    Ok(items.into_iter().map(|item| (name(&item).to_owned(), item)).collect())
 }
 
 fn parse<T: DeserializeOwned>(reply: &[u8]) -> Result<T, Fault> {
@@ -68,12 +86,24 @@ async fn list<T: DeserializeOwned>(
 pub trait Api: Transport {
     async fn devices(&self) -> Result<BTreeMap<String, Device>, Fault> {
         let devices: Vec<Device> = list(self, "/tailnet/-/devices", "devices", "devices:core").await?;
-        Ok(devices.into_iter().map(|device| (device.node_id.clone(), device)).collect())
+        by_name(devices, |device| &device.node_id)
+    }
+
+    /// For a device that a list left out. A list with others in it has proved the scope.
+    async fn device(&self, id: &str, is_list_empty: bool) -> Result<Option<Device>, Fault> {
+        match self.call(Method::GET, &format!("/device/{}", escaped(id)), None).await {
+            Err(fault) if is_no_such_device(&fault) || (fault.is(404) && !is_list_empty) => Ok(None),
+            reply => Ok(by_name(vec![parse(&reply?)?], |device: &Device| &device.node_id)?.into_values().next()),
+        }
     }
 
     async fn delete_device(&self, id: &str) -> Result<(), Fault> {
         match self.call(Method::DELETE, &format!("/device/{}", escaped(id)), None).await {
-            Err(fault) if fault.is(404) && !self.devices().await?.contains_key(id) => Ok(()),
+            Err(fault) if fault.is(404) => {
+                let devices = self.devices().await?;
+                let is_gone = !devices.contains_key(id) && (is_no_such_device(&fault) || !devices.is_empty());
+                if is_gone { Ok(()) } else { Err(fault) }
+            }
             reply => reply.map(drop),
         }
     }
@@ -83,9 +113,14 @@ pub trait Api: Transport {
     }
 
     /// A single-use, preauthorized key, and its ID.
-    async fn create_key(&self, tags: &[String], description: &str) -> Result<(String, SecretString), Fault> {
+    async fn create_key(
+        &self,
+        tags: &[String],
+        description: &str,
+        lifetime: Duration,
+    ) -> Result<(String, SecretString), Fault> {
         let create = json!({"reusable": false, "ephemeral": false, "preauthorized": true, "tags": tags});
-        let request = json!({"capabilities": {"devices": {"create": create}}, "expirySeconds": KEY_LIFETIME_SECONDS, "description": description});
+        let request = json!({"capabilities": {"devices": {"create": create}}, "expirySeconds": lifetime.as_secs(), "description": description});
         let AuthKey { id, key, .. } =
             parse(&self.call(Method::POST, KEYS, Some(&request)).await.map_err(|mut fault| {
                 match fault.status {
@@ -103,34 +138,38 @@ pub trait Api: Transport {
         Ok((id, key.into()))
     }
 
-    async fn usable_keys(&self) -> Result<BTreeSet<String>, Fault> {
+    /// The description of each, by its ID.
+    async fn usable_keys(&self) -> Result<BTreeMap<String, String>, Fault> {
         let keys: Vec<AuthKey> = list(self, &format!("{KEYS}?all=true"), "keys", "auth_keys").await?;
-        Ok(keys.into_iter().filter(|key| !key.invalid).map(|key| key.id).collect())
+        Ok(keys.into_iter().filter(|key| !key.invalid).map(|key| (key.id, key.description)).collect())
     }
 
-    /// For a key that a successful list left out.
+    /// Only after a successful list, which proves the scope.
     async fn key_state(&self, id: &str) -> Result<KeyState, Fault> {
         let key: AuthKey = match self.call(Method::GET, &format!("{KEYS}/{}", escaped(id)), None).await {
             Err(fault) if fault.is(404) => return Ok(KeyState::Dead),
             reply => parse(&reply?)?,
         };
-        Ok(match key.revoked.filter(|when| *when > Timestamp::UNIX_EPOCH) {
-            Some(when) => KeyState::Spent(when),
-            None if key.invalid => KeyState::Dead,
-            None => KeyState::Usable,
+        let is_set = |time: &Timestamp| *time > Timestamp::UNIX_EPOCH;
+        Ok(match (key.revoked.filter(is_set), key.expires.filter(is_set)) {
+            (Some(when), _) => KeyState::Spent(when),
+            _ if !key.invalid => KeyState::Usable,
+            // Some control servers do not say when a key was used. It was before it expires.
+            (None, Some(expiry)) if expiry > Timestamp::now() => KeyState::Spent(expiry),
+            (None, _) => KeyState::Dead,
         })
     }
 
     async fn revoke_key(&self, id: &str) -> Result<(), Fault> {
         match self.call(Method::DELETE, &format!("{KEYS}/{}", escaped(id)), None).await {
-            Err(fault) if fault.is(404) && !self.usable_keys().await?.contains(id) => Ok(()),
+            Err(fault) if fault.is(404) && !self.usable_keys().await?.contains_key(id) => Ok(()),
             reply => reply.map(drop),
         }
     }
 
     async fn services(&self) -> Result<BTreeMap<String, TailscaleService>, Fault> {
         let services: Vec<TailscaleService> = list(self, SERVICES, "vipServices", "services").await?;
-        Ok(services.into_iter().map(|service| (service.name.clone(), service)).collect())
+        by_name(services, |service| &service.name)
     }
 
     /// Absence is confirmed by a list only if it comes as a surprise.
@@ -138,7 +177,7 @@ pub trait Api: Transport {
         match self.call(Method::GET, &format!("{SERVICES}/{}", escaped(name)), None).await {
             Err(fault) if fault.is(404) && is_expected => Ok(self.services().await?.remove(name)),
             Err(fault) if fault.is(404) => Ok(None),
-            reply => parse(&reply?).map(Some),
+            reply => Ok(by_name(vec![parse(&reply?)?], |it: &TailscaleService| &it.name)?.into_values().next()),
         }
     }
 

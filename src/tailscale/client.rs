@@ -1,7 +1,7 @@
 //! HTTP to the Tailscale API: access tokens, deadlines and retries.
 
 use super::{Credentials, Transport};
-use crate::fault::{Fault, with_retries};
+use crate::fault::{Fault, Repeat, with_retries};
 use crate::json::Json;
 use crate::metrics::METRICS;
 use crate::settings::DEFAULT_LOGIN_SERVER;
@@ -51,6 +51,10 @@ impl Client {
         Ok(Client { http, base, credentials, deadline, grant: Mutex::new(None) })
     }
 
+    pub fn id(&self) -> Option<String> {
+        self.credentials.id()
+    }
+
     /// The scopes of an OAuth or federated token. An API token has its owner's rights.
     pub async fn scopes(&self) -> Result<Option<String>, Fault> {
         Ok(self.token(None).await?.scopes)
@@ -75,8 +79,9 @@ impl Client {
         let (id, proof) = (id.read().await?, proof.read().await?);
         let mut form = vec![("client_id", id.expose_secret()), (field, proof.expose_secret())];
         form.extend((field == "client_secret").then_some(("grant_type", "client_credentials")));
-        let reply =
-            self.send(&Method::POST, || self.http.post(format!("{}/oauth/{path}", self.base)).form(&form)).await;
+        let reply = self
+            .send(&Method::POST, Repeat::Freely, || self.http.post(format!("{}/oauth/{path}", self.base)).form(&form))
+            .await;
         let reply =
             reply.map(|body| serde_json::from_slice::<Value>(&body).unwrap_or_default()).map_err(|mut fault| {
                 fault.message =
@@ -100,8 +105,13 @@ impl Client {
         token
     }
 
-    async fn send(&self, method: &Method, request: impl Fn() -> reqwest::RequestBuilder) -> Result<Bytes, Fault> {
-        with_retries(self.deadline, || async {
+    async fn send(
+        &self,
+        method: &Method,
+        repeat: Repeat,
+        request: impl Fn() -> reqwest::RequestBuilder,
+    ) -> Result<Bytes, Fault> {
+        with_retries(self.deadline, repeat, || async {
             let unanswered = |error: reqwest::Error| {
                 Fault::unanswered(format!("no reply from {}: {}", self.base, with_causes(&error.without_url())))
             };
@@ -126,6 +136,8 @@ impl Client {
 
 impl Transport for Client {
     async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Bytes, Fault> {
+        let repeat =
+            if method == Method::POST && path == super::api::KEYS { Repeat::IfRefused } else { Repeat::Freely };
         let send = async |token: &Token| {
             let request = || {
                 let request = self
@@ -134,7 +146,7 @@ impl Transport for Client {
                     .bearer_auth(token.bearer.expose_secret());
                 if let Some(body) = body { request.json(body) } else { request }
             };
-            self.send(&method, request).await
+            self.send(&method, repeat, request).await
         };
         let token = self.token(None).await?;
         match send(&token).await {

@@ -69,6 +69,25 @@ impl Material {
 }
 
 impl Credentials {
+    /// Names the client, and is no secret. The API goes by the ID inside a secret, and ignores the one beside it.
+    pub fn id(&self) -> Option<String> {
+        let inside = |secret: &SecretString| {
+            let text = secret.expose_secret();
+            let rest = text.strip_prefix("tskey-client-").or(text.strip_prefix("tskey-api-"))?;
+            Some(rest.split_once('-')?.0.to_owned())
+        };
+        let given = |id: &Material| {
+            // People swap the two files, and then this one is the secret.
+            let id = id.stored().ok()??;
+            Some(crate::text::cut(id.expose_secret(), 64).to_owned()).filter(|id| !id.starts_with("tskey-"))
+        };
+        match self {
+            Credentials::Token(token) => inside(token),
+            Credentials::OAuth { id, secret } => inside(&secret.stored().ok()??).or_else(|| given(id)),
+            Credentials::Federated { id, .. } => given(id),
+        }
+    }
+
     /// Changes when the credentials do. Fails if a file cannot be used.
     pub fn fingerprint(&self) -> Result<String, Fault> {
         let (Credentials::OAuth { id, secret } | Credentials::Federated { id, token: secret }) = self else {

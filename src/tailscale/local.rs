@@ -2,7 +2,7 @@
 
 use crate::fault::{Fault, escaped};
 use crate::json::lenient;
-use crate::text::{cut, with_causes, without_keys};
+use crate::text::{cut, with_causes, without_secrets};
 use bytes::Bytes;
 use http::Method;
 use http_body_util::{BodyExt, Full};
@@ -30,6 +30,8 @@ pub struct Status {
 pub struct OwnNode {
     #[serde(rename = "DNSName")]
     pub dns_name: String,
+    #[serde(rename = "HostName")]
+    pub hostname: String,
 }
 
 /// Whose a connection is.
@@ -86,7 +88,7 @@ impl LocalApi {
                 return Ok(body);
             }
             let mut fault = Fault::from_reply(head.status, &head.headers, &body);
-            fault.message = without_keys(cut(String::from_utf8_lossy(&body).trim(), 300));
+            fault.message = without_secrets(cut(String::from_utf8_lossy(&body).trim(), 300));
             Err(fault)
         };
         let deadline = Duration::from_secs(seconds);
@@ -114,6 +116,16 @@ impl LocalApi {
         self.call(Method::PATCH, "prefs", Some(json!({"WantRunning": true, "WantRunningSet": true})), 10)
             .await
             .map(drop)
+    }
+
+    pub async fn rename(&self, hostname: &str) -> Result<(), Fault> {
+        self.call(Method::PATCH, "prefs", Some(json!({"Hostname": hostname, "HostnameSet": true})), 10).await.map(drop)
+    }
+
+    /// Whether a connection may be one that tailscaled has passed on from the tailnet to loopback.
+    pub async fn may_have_forwarded(&self, peer: SocketAddr) -> bool {
+        let peer = SocketAddr::new(peer.ip().to_canonical(), peer.port());
+        peer.ip().is_loopback() && self.socket.exists() && !self.whois(peer).await.is_err_and(|fault| fault.is(404))
     }
 
     pub async fn whois(&self, peer: SocketAddr) -> Result<Whois, Fault> {

@@ -5,6 +5,6 @@ mod client;
 mod credentials;
 pub mod local;
 
-pub use api::{Api, Transport, lacks_feature};
+pub use api::{Api, PROXY_KEY_LIFETIME, Transport, lacks_feature};
 pub use client::Client;
 pub use credentials::{Credentials, Material};

@@ -2,7 +2,7 @@
 
 use super::{Device, Gap, KeyState, ServiceId, Source, TailscaleService};
 use crate::api::{Key, Kind};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
 use std::sync::Arc;
 
@@ -16,6 +16,12 @@ pub enum Need {
     Devices {
         tailnet: String,
     },
+    /// A device that the list left out. Beside an empty list, only one kind of 404 says that it is gone.
+    Device {
+        tailnet: String,
+        id: String,
+        is_list_empty: bool,
+    },
     Keys {
         tailnet: String,
     },
@@ -26,6 +32,8 @@ pub enum Need {
     Services {
         tailnet: String,
     },
+    /// A Tailscale Service, when the list is empty.
+    Service(ServiceId),
     Addresses {
         host: String,
     },
@@ -43,10 +51,12 @@ pub enum Need {
 #[derive(Debug)]
 pub enum Answer {
     Devices(BTreeMap<String, Device>),
-    /// The IDs of the keys that can still be used.
-    Keys(BTreeSet<String>),
+    Device(Option<Box<Device>>),
+    /// The description of each key that can still be used, by its ID.
+    Keys(BTreeMap<String, String>),
     Key(KeyState),
     Services(BTreeMap<String, TailscaleService>),
+    Service(Option<Box<TailscaleService>>),
     Addresses(Vec<Ipv4Addr>),
     Flag(bool),
 }
@@ -71,7 +81,12 @@ impl Facts {
     }
 
     pub fn knows(&self, need: &Need) -> bool {
-        self.answers.get(need).is_some_and(|(answer, _)| answer.is_ok())
+        self.known(need).is_some()
+    }
+
+    /// An answer that is at hand. Nothing is asked for.
+    pub fn known(&self, need: &Need) -> Option<&Answer> {
+        self.answers.get(need)?.0.as_ref().as_ref().ok()
     }
 
     pub fn forget_tailnet(&mut self, name: &str) {
@@ -82,7 +97,9 @@ impl Facts {
 impl Need {
     pub fn tailnet(&self) -> Option<&str> {
         match self {
-            Need::Devices { tailnet }
+            Need::Service(ServiceId { tailnet, .. })
+            | Need::Device { tailnet, .. }
+            | Need::Devices { tailnet }
             | Need::Keys { tailnet }
             | Need::Key { tailnet, .. }
             | Need::Services { tailnet } => Some(tailnet),

@@ -31,6 +31,10 @@ impl Holdings {
         self.devices.is_empty() && self.services.is_empty()
     }
 
+    pub fn tag_lists(&self) -> impl Iterator<Item = &Vec<String>> {
+        self.devices.values().map(|device| &device.tags).chain(self.services.values())
+    }
+
     pub fn tailnets(&self) -> impl Iterator<Item = &str> {
         self.devices
             .values()
@@ -45,6 +49,10 @@ pub struct Ledger {
     pub holdings: BTreeMap<Key, Holdings>,
     /// Each tailnet's MagicDNS domain, by which credentials for the wrong tailnet are noticed.
     pub domains: BTreeMap<String, String>,
+    /// The ID of the client that was last known to reach each of those tailnets.
+    pub clients: BTreeMap<String, String>,
+    /// The cluster's DNS domain, for runs outside the cluster. Empty until it is known.
+    pub cluster_domain: String,
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -71,6 +79,8 @@ impl Ledger {
         let tags = |name: &str| tag_sets.get(name).cloned().unwrap_or_default();
         let mut ledger = Ledger { owner_id: entries.get("ownerID").cloned().unwrap_or_default(), ..Ledger::default() };
         ledger.domains = lines(&entries, "domains").ok_or_else(|| corrupt("domains"))?.into_iter().collect();
+        ledger.clients = lines(&entries, "clients").ok_or_else(|| corrupt("clients"))?.into_iter().collect();
+        ledger.cluster_domain = entries.get("clusterDomain").cloned().unwrap_or_default();
         let devices: Vec<(String, String, u32, String, String)> =
             lines(&entries, "devices").ok_or_else(|| corrupt("devices"))?;
         for (id, parent, ordinal, tailnet, set) in devices {
@@ -107,16 +117,34 @@ impl Ledger {
             }
         }
         let tags: String = tag_sets.iter().map(|entry| format!("{}\n", json!(entry))).collect();
-        let domains: String = self.domains.iter().map(|entry| format!("{}\n", json!(entry))).collect();
-        let new = || {
-            Object::from_value(Kind::ConfigMap, json!({"metadata": {"name": names::LEDGER, "namespace": namespace}}))
-        };
-        let mut config_map = live.cloned().unwrap_or_else(new);
-        config_map.set_body(&json!({"data": {
-            "version": FORMAT, "ownerID": self.owner_id, "devices": devices, "services": services, "tags": tags, "domains": domains,
-        }}));
-        config_map
+        let pairs = |map: &BTreeMap<String, String>| String::from_iter(map.iter().map(|it| format!("{}\n", json!(it))));
+        let mut data = json!({
+            "version": FORMAT, "ownerID": self.owner_id, "devices": devices, "services": services, "tags": tags,
+            "domains": pairs(&self.domains),
+        });
+        for (entry, text) in [("clients", pairs(&self.clients)), ("clusterDomain", self.cluster_domain.clone())] {
+            if !text.is_empty() {
+                data[entry] = text.into();
+            }
+        }
+        with_data(names::LEDGER, namespace, live, data)
     }
+
+    /// ConfigMap `tsk8s-owner`.
+    pub fn write_owner(&self, namespace: &str, live: Option<&Object>) -> Object {
+        with_data(names::OWNER, namespace, live, json!({"ownerID": self.owner_id}))
+    }
+
+    pub fn read_owner(config_map: &Object) -> Option<String> {
+        config_map.entries().ok()?.remove("ownerID").filter(|id| !id.is_empty())
+    }
+}
+
+fn with_data(name: &str, namespace: &str, live: Option<&Object>, data: serde_json::Value) -> Object {
+    let new = || Object::from_value(Kind::ConfigMap, json!({"metadata": {"name": name, "namespace": namespace}}));
+    let mut config_map = live.cloned().unwrap_or_else(new);
+    config_map.set_body(&json!({"data": data}));
+    config_map
 }
 
 #[cfg(test)]

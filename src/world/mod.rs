@@ -2,6 +2,7 @@
 
 mod facts;
 mod gap;
+mod history;
 mod ledger;
 mod node_state;
 mod ownership;
@@ -10,10 +11,12 @@ mod snapshot;
 mod source;
 mod tailnet;
 mod trim;
+mod trust;
 mod view;
 
 pub use facts::{Answer, Facts, Need, Tick};
 pub use gap::{Gap, GapKind};
+pub use history::History;
 pub use ledger::{DeviceRecord, Holdings, Ledger, LedgerError};
 pub use node_state::{NodeState, Profile};
 pub use ownership::{Applied, Ownership, Role, classify};
@@ -22,4 +25,5 @@ pub use snapshot::{Failure, World, is_paused};
 pub use source::{Listing, Source};
 pub use tailnet::{Device, KeyState, Owner, OwningResource, ServiceId, TailscaleService, key_id, same_set};
 pub use trim::trim;
+pub use trust::Trust;
 pub use view::{Presence, View};

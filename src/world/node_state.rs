@@ -6,6 +6,8 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use std::collections::HashSet;
 
+const KEY_REQUEST: &str = "reissue_authkey";
+
 /// Names the entry and never quotes it.
 #[derive(Debug, thiserror::Error)]
 #[error(
@@ -134,7 +136,11 @@ impl NodeState {
 
     /// The key with which the proxy failed to log in, if it asks for another.
     pub fn reissue_request(&self) -> Option<&str> {
-        self.entries.get("reissue_authkey").map(String::as_str)
+        self.entries.get(KEY_REQUEST).map(String::as_str)
+    }
+
+    pub fn without_reissue_request(secret: &Object) -> Object {
+        secret.edited(|value| crate::json::apply_patch(value, &serde_json::json!({"data": {KEY_REQUEST: null}})))
     }
 
     /// Whether the state was written by this very Pod, and not by its predecessor.

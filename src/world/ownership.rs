@@ -5,7 +5,7 @@ use crate::api::names::{self, annotation, label, label_value};
 use crate::api::{Key, Kind, Object};
 use k8s_openapi::api::admissionregistration::v1::ValidatingAdmissionPolicyBindingSpec;
 use serde::{Deserialize, Serialize};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Role {
@@ -40,6 +40,9 @@ pub struct Applied {
     pub pod: String,
     /// Our keys in each map that others may add to, joined by spaces.
     pub keys: BTreeMap<String, String>,
+    /// A digest of each field that admission rewrites, with what is wanted of it and what it becomes.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub accepted: BTreeSet<String>,
 }
 
 impl Applied {

@@ -12,7 +12,7 @@ pub const AFTER_EVERY_READ: Tick = Tick::MAX;
 /// Gives a new object what the API server would assign.
 pub fn as_stored(mut object: Object, is_dual_stack: impl FnOnce() -> bool) -> Object {
     if object.meta.uid.is_empty() {
-        object.meta.uid = placeholder::UNKNOWN.into();
+        object.meta.uid = placeholder::unknown().into();
     }
     if object.key.kind != Kind::Service {
         return object;
@@ -28,7 +28,7 @@ pub fn as_stored(mut object: Object, is_dual_stack: impl FnOnce() -> bool) -> Ob
         Some("PreferDualStack") if is_dual_stack() => 2,
         _ => families.len().clamp(1, 2),
     };
-    let mut addresses = [placeholder::UNKNOWN, placeholder::IPV6];
+    let mut addresses = [placeholder::unknown(), placeholder::ipv6()];
     if families.first().is_some_and(|family| family == "IPv6") {
         addresses.reverse();
     }

@@ -1,8 +1,9 @@
 //! The objects that have been read, and whose each one is.
 
+use super::{Applied, History, classify, ownership, trim};
 use super::{Facts, Gap, Holdings, Ledger, LedgerError, Listing, Need, Ownership, Profile, Role, Source, Tick};
-use super::{classify, ownership, trim};
 use crate::api::names::{self, annotation};
+use crate::api::specs::CommonSpec;
 use crate::api::{Key, Kind, Object, Part, kept, official, placeholder};
 use crate::settings::{Overrides, SettingError, Settings};
 use crate::text;
@@ -10,12 +11,12 @@ use jiff::Timestamp;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-/// A write for a resource that did not go through.
+/// The writes for a resource that did not go through.
 #[derive(Clone, Debug)]
 pub struct Failure {
     pub message: String,
-    /// `Status` if the resource's own status could not be written, so that the failure cannot be reported there.
-    pub part: Part,
+    /// Those that went to Kubernetes. None of them is tried again, not even to report the failure.
+    pub targets: Vec<(Key, Part)>,
 }
 
 #[derive(Clone)]
@@ -26,8 +27,11 @@ pub struct World {
     pub listings: BTreeMap<Kind, (Source, Listing)>,
     /// Resources for which a write failed. Only their status is written until the next try.
     pub failures: BTreeMap<Key, Failure>,
-    /// Teardowns that count towards `--max-removals`.
-    pub removals: BTreeMap<Key, Timestamp>,
+    pub history: History,
+    /// The cluster's DNS domain, if this process runs in the cluster.
+    pub resolver_domain: Option<String>,
+    /// The ID of the credentials for each tailnet, where they have one.
+    pub clients: BTreeMap<String, String>,
     objects: BTreeMap<Key, (Arc<Object>, Tick)>,
     /// Objects that may ask something of tsk8s.
     parents: BTreeSet<Key>,
@@ -44,7 +48,9 @@ impl World {
             facts: Facts::default(),
             listings: BTreeMap::new(),
             failures: BTreeMap::new(),
-            removals: BTreeMap::new(),
+            history: History::default(),
+            resolver_domain: None,
+            clients: BTreeMap::new(),
             objects: BTreeMap::new(),
             parents: BTreeSet::new(),
             children: BTreeMap::new(),
@@ -150,18 +156,52 @@ impl World {
         if let Some(id) = &self.settings.operator_id {
             return id.clone();
         }
-        if let Ok(ledger) = self.ledger()
-            && !ledger.owner_id.is_empty()
-        {
-            return ledger.owner_id.clone();
+        if let Some(id) = self.recorded_owner_id() {
+            return id;
         }
         if let Some(id) = self.operator_node().and_then(|node| node.device_id) {
             return id;
         }
         match self.get(&Kind::Namespace.key("", &self.settings.namespace)) {
             Some(namespace) => format!("tsk8s-{}", text::digest(&namespace.meta.uid, 16)),
-            None => placeholder::UNKNOWN.to_owned(),
+            None => placeholder::unknown().to_owned(),
         }
+    }
+
+    /// The copy is written first, and is not what gets restored from an old backup or rebuilt.
+    pub fn recorded_owner_id(&self) -> Option<String> {
+        let copy = self.local(Kind::ConfigMap, names::OWNER).and_then(|copy| Ledger::read_owner(copy));
+        copy.or_else(|| Some(text::unless_blank(&self.ledger().ok()?.owner_id)?.to_owned()))
+    }
+
+    /// Never taken from a user's object. `None` until a setting or a run in the cluster has told.
+    pub fn cluster_domain(&self) -> Option<&str> {
+        let told = self.settings.cluster_domain.as_deref().or(self.resolver_domain.as_deref());
+        told.or_else(|| text::unless_blank(&self.ledger().ok()?.cluster_domain))
+    }
+
+    /// A short form of the namespace's UID, by which this installation knows its auth keys.
+    pub fn key_mark(&self) -> Option<String> {
+        self.get(&Kind::Namespace.key("", &self.settings.namespace)).map(|it| text::digest(&it.meta.uid, 8))
+    }
+
+    /// The tailnet that a resource's devices are on. What exists counts before the ledger, which may be an old one.
+    pub fn tailnet_of(&self, key: &Key) -> String {
+        if let Some(applied) = self.children(key).find_map(|(child, _)| Applied::of(child)) {
+            return applied.tailnet;
+        }
+        if let Some(device) = self.holdings(key).and_then(|held| held.devices.values().next()) {
+            return device.tailnet.clone();
+        }
+        self.get(key).and_then(|parent| parent.spec::<CommonSpec>().ok()).unwrap_or_default().tailnet
+    }
+
+    /// Each replica's state Secret, with its resource.
+    pub fn state_secrets(&self) -> impl Iterator<Item = (&Key, &Arc<Object>)> {
+        self.named_parents().flat_map(|parent| {
+            let states = self.children(parent).filter(|(_, role)| matches!(role, Role::State(_)));
+            states.map(move |(secret, _)| (parent, secret))
+        })
     }
 
     /// The operator's own node, which serves the API server proxy.

@@ -1,5 +1,6 @@
 //! The things that live on a tailnet.
 
+use crate::api::Object;
 use crate::json::{lenient, to_value};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -25,8 +26,26 @@ pub struct Device {
     pub created: Option<Timestamp>,
     #[serde(deserialize_with = "lenient")]
     pub last_seen: Option<Timestamp>,
-    pub connected_to_control: bool,
+    #[serde(deserialize_with = "lenient")]
+    pub expires: Option<Timestamp>,
+    #[serde(deserialize_with = "lenient")]
+    pub key_expiry_disabled: bool,
+    /// Some control servers do not say.
+    #[serde(deserialize_with = "lenient")]
+    pub connected_to_control: Option<bool>,
+    #[serde(deserialize_with = "lenient")]
     pub is_external: bool,
+}
+
+impl Device {
+    /// When its node key expires. The API gives the year 1 for never.
+    pub fn expiry(&self) -> Option<Timestamp> {
+        self.expires.filter(|time| *time > Timestamp::UNIX_EPOCH && !self.key_expiry_disabled)
+    }
+
+    pub fn domain(&self) -> Option<&str> {
+        self.name.split_once('.').filter(|_| !self.is_external).map(|(_, domain)| domain)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -126,6 +145,12 @@ impl TailscaleService {
 
     pub fn is_owned_by(&self, id: &str) -> bool {
         self.owners().is_some_and(|owners| owners.iter().any(|owner| owner.id == id))
+    }
+
+    /// The owner ID under which it is ours: `us`, or any that is recorded with the UID of `resource`.
+    pub fn our_owner(&self, us: &str, resource: Option<&Object>) -> Option<String> {
+        let names_it = |owner: &Owner| owner.resource.as_ref().zip(resource).is_some_and(|(a, b)| a.uid == b.meta.uid);
+        self.owners()?.into_iter().find(|owner| owner.id == us || names_it(owner)).map(|owner| owner.id)
     }
 
     pub fn set_owners(&mut self, owners: Vec<Owner>) {

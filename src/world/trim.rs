@@ -34,13 +34,14 @@ pub fn trim(mut object: Object, namespace: &str) -> Object {
             keep(&mut object, kept::Pod::of);
             (object.meta.annotations, object.meta.owner_references) = Default::default();
         }
+        Kind::IngressClass => {}
         Kind::Node => keep(&mut object, kept::Node::of),
         Kind::BackendSlice => keep(&mut object, kept::BackendSlice::of),
         Kind::StatefulSet | Kind::Deployment if !is_foreign || object.name() == names::OFFICIAL_DEPLOYMENT => {
             keep(&mut object, kept::Workload::with_whole_spec);
         }
         _ if !is_foreign || may_be_ours(&object) => {}
-        Kind::ConfigMap if [names::SETTINGS, names::LEDGER].contains(&object.name()) => {}
+        Kind::ConfigMap if [names::SETTINGS, names::LEDGER, names::OWNER].contains(&object.name()) => {}
         Kind::Service => keep(&mut object, kept::Backend::of),
         Kind::Secret => keep(&mut object, kept::Secret::of),
         _ => object.drop_body(),

@@ -1,7 +1,7 @@
 //! One planning pass's window on the `World`. It notes what was asked for and not known.
 
-use super::{Answer, Device, Gap, KeyState, Listing, Need, ServiceId, Source, TailscaleService, Tick, World};
-use crate::api::{Object, names};
+use super::{Answer, Device, Gap, KeyState, Listing, Need, ServiceId, Source, TailscaleService, Tick, Trust, World};
+use crate::api::{Key, Object, names};
 use jiff::Timestamp;
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -26,8 +26,12 @@ pub struct View<'w> {
     pub gaps: RefCell<BTreeSet<Gap>>,
     /// When the passing of time alone will change the plan.
     pub wake: Cell<Option<Timestamp>>,
+    pub awaits_tailnet: Cell<bool>,
     devices_by_name: RefCell<HashMap<String, Rc<DevicesByName<'w>>>>,
     owner_id: OnceCell<String>,
+    /// `--force`: whichever tailnet the credentials reach is the right one.
+    pub(super) accepts_any_tailnet: bool,
+    pub(super) trust: RefCell<HashMap<String, Trust>>,
 }
 
 impl Deref for View<'_> {
@@ -39,13 +43,18 @@ impl Deref for View<'_> {
 }
 
 impl<'w> View<'w> {
-    pub fn new(world: &'w World) -> View<'w> {
-        let (needs, gaps, wake, devices_by_name, owner_id) = Default::default();
-        View { world, needs, gaps, wake, devices_by_name, owner_id }
+    pub fn new(world: &'w World, accepts_any_tailnet: bool) -> View<'w> {
+        let (needs, gaps, wake, awaits_tailnet, devices_by_name, owner_id, trust) = Default::default();
+        View { world, needs, gaps, wake, awaits_tailnet, devices_by_name, owner_id, accepts_any_tailnet, trust }
     }
 
     pub fn owner_id(&self) -> &str {
         self.owner_id.get_or_init(|| self.world.owner_id())
+    }
+
+    /// The owner ID under which a Tailscale Service is `parent`'s cluster's.
+    pub fn our_owner(&self, service: &TailscaleService, parent: &Key) -> Option<String> {
+        service.our_owner(self.owner_id(), self.get(parent).map(Arc::as_ref))
     }
 
     /// Whether `time` has come. If not, planning is due again then.
@@ -107,11 +116,25 @@ impl<'w> View<'w> {
         match (written, listed.and_then(|(devices, _)| devices.get(id))) {
             (Some((Some(device), _)), _) | (None, Some(device)) => Presence::Present(device),
             (Some((None, deleted)), _) if *deleted >= named => Presence::Gone,
-            _ => match self.devices(tailnet, named).map(|(devices, _)| devices.get(id)) {
-                Some(Some(device)) if written.is_none() => Presence::Present(device),
-                Some(_) => Presence::Gone,
-                None => Presence::Unknown,
-            },
+            (Some((None, _)), _) if self.devices(tailnet, named).is_some() => Presence::Gone,
+            _ => self.unlisted_device(tailnet, id, named),
+        }
+    }
+
+    /// A list may be cut short or come back empty, so it alone proves no absence.
+    fn unlisted_device(&self, tailnet: &str, id: &str, named: Tick) -> Presence<'w> {
+        let Some((devices, _)) = self.devices(tailnet, named) else { return Presence::Unknown };
+        if let Some(device) = devices.get(id) {
+            return Presence::Present(device);
+        }
+        if self.trust(tailnet).for_removals().is_err() {
+            return Presence::Unknown;
+        }
+        let need = Need::Device { tailnet: tailnet.to_owned(), id: id.to_owned(), is_list_empty: devices.is_empty() };
+        match self.consult(need, named) {
+            Some((Answer::Device(Some(device)), _)) => Presence::Present(device),
+            Some((Answer::Device(None), _)) => Presence::Gone,
+            _ => Presence::Unknown,
         }
     }
 
@@ -133,7 +156,7 @@ impl<'w> View<'w> {
     /// The MagicDNS domain of the tailnet that the credentials reach, unless it has no devices.
     pub fn tailnet_domain(&self, tailnet: &str) -> Option<&'w str> {
         let (devices, _) = self.devices(tailnet, 0)?;
-        devices.values().filter(|device| !device.is_external).find_map(|device| Some(device.name.split_once('.')?.1))
+        devices.values().find_map(Device::domain)
     }
 
     pub fn service(&self, id: &ServiceId) -> Result<Option<&'w TailscaleService>, &'w Gap> {
@@ -141,6 +164,12 @@ impl<'w> View<'w> {
         match (self.world.facts.services.get(id), listed) {
             (Some((service, tick)), listed) if listed.ok().is_none_or(|(_, asked)| asked < *tick) => {
                 Ok(service.as_ref())
+            }
+            (_, Ok((Answer::Services(services), asked))) if services.is_empty() => {
+                match self.ask(Need::Service(id.clone()), asked)? {
+                    (Answer::Service(found), _) => Ok(found.as_deref()),
+                    _ => Ok(None),
+                }
             }
             (_, Ok((Answer::Services(services), _))) => Ok(services.get(&id.name)),
             (_, listed) => listed.map(|_| None),
@@ -165,7 +194,7 @@ impl<'w> View<'w> {
         }
         let tailnet = tailnet.to_owned();
         match self.consult(Need::Keys { tailnet: tailnet.clone() }, 0) {
-            Some((Answer::Keys(usable), _)) if !usable.contains(id) => {
+            Some((Answer::Keys(usable), _)) if !usable.contains_key(id) => {
                 match self.consult(Need::Key { tailnet, id: id.to_owned() }, 0) {
                     Some((Answer::Key(state), _)) => *state,
                     _ => KeyState::Usable,

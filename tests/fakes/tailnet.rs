@@ -124,6 +124,7 @@ impl Tailnet {
                         device["tags"] = tags.clone();
                         (200, Value::Null)
                     }
+                    (Some((_, device)), "GET", []) => (200, device.clone()),
                     (Some(_), "DELETE", []) => {
                         self.devices.retain(|_, device| device["nodeId"] != *id);
                         (200, Value::Null)
@@ -134,7 +135,10 @@ impl Tailnet {
             ("POST", ["keys"]) => self.create_key(body),
             ("GET", ["keys"]) => {
                 let usable = self.keys.iter().filter(|(_, key)| key.state == KeyState::Usable);
-                (200, json!({"keys": usable.map(|(id, _)| json!({"id": id})).collect::<Value>()}))
+                (
+                    200,
+                    json!({"keys": usable.map(|(id, key)| json!({"id": id, "description": key.description})).collect::<Value>()}),
+                )
             }
             (_, ["keys", id]) => match (self.keys.get_mut(*id), method) {
                 (Some(key), "DELETE") => {

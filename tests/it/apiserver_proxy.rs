@@ -12,6 +12,7 @@ struct Daemon {
     whois: Value,
     pair: String,
     logins: Vec<String>,
+    hostname: String,
 }
 
 impl Daemon {
@@ -21,16 +22,21 @@ impl Daemon {
                 let name = "proxy.example-net.ts.net";
                 (
                     200,
-                    json!({"BackendState": self.state, "Self": {"DNSName": format!("{name}.")}, "CertDomains": [name]})
+                    json!({"BackendState": self.state, "Self": {"DNSName": format!("{name}."), "HostName": self.hostname}, "CertDomains": [name]})
                         .to_string(),
                 )
             }
             "start" => {
                 self.logins.push(request.body.clone());
-                self.state = "NeedsMachineAuth";
+                (self.state, self.hostname) = ("NeedsMachineAuth", "tailscale-operator".into());
                 (204, String::new())
             }
             "login-interactive" => (204, String::new()),
+            "prefs" => {
+                self.hostname =
+                    serde_json::from_str::<Value>(&request.body).unwrap()["Hostname"].as_str().unwrap().into();
+                (200, "{}".into())
+            }
             "whois" if !self.whois.is_null() => (200, self.whois.to_string()),
             "cert" => (200, self.pair.clone()),
             _ => (404, "no match".into()),
@@ -43,6 +49,7 @@ struct Proxy {
     lab: Lab,
     daemon: Arc<Mutex<Daemon>>,
     port: u16,
+    health_port: u16,
 }
 
 impl Proxy {
@@ -52,8 +59,11 @@ impl Proxy {
             "--mode {} --apiserver-proxy {mode}",
             if command == "watch" { "operator" } else { "cronjob" }
         ));
-        let (port, socket) = (http::free_port(), lab.path("socket"));
-        let flags = format!("--listen= --proxy-port {port} --tls-reload 1s --socket {}", socket.display());
+        let (port, health_port, socket) = (http::free_port(), http::free_port(), lab.path("socket"));
+        let flags = format!(
+            "--listen 127.0.0.1:{health_port} --proxy-port {port} --tls-reload 1s --socket {}",
+            socket.display()
+        );
         let process = lab.start(&format!("{command} {flags} --kubeconfig {}", lab.kubeconfig_of(account)));
         eventually("the wait for tailscaled", || process.log().contains("waiting"));
         let daemon = Arc::new(Mutex::new(Daemon { state: "NeedsLogin", ..Daemon::default() }));
@@ -65,7 +75,7 @@ impl Proxy {
                 let _ = stream.write_all(http::reply(status, &body).as_bytes());
             }
         });
-        let proxy = Proxy { process, lab, daemon, port };
+        let proxy = Proxy { process, lab, daemon, port, health_port };
         proxy.issue_certificate();
         eventually("the call for an admin", || proxy.process.log().contains("approve"));
         proxy.daemon.lock().unwrap().state = "Running";
@@ -133,6 +143,31 @@ fn rbac_decides_by_the_tailnet_identity() {
     proxy.issue_certificate();
     eventually("the renewed certificate", || proxy.kubectl("get namespaces").code == 0);
     upgrades_stream_through(&proxy);
+    other_sites_are_refused(&proxy);
+
+    proxy.lab.kubectl(r#"patch -n tailscale configmap tsk8s -p {"data":{"OPERATOR_HOSTNAME":"renamed"}}"#);
+    eventually("the new hostname", || proxy.daemon.lock().unwrap().hostname == "renamed");
+    eventually("the proxy to serve again", || proxy.kubectl("get namespaces").code == 0);
+}
+
+fn other_sites_are_refused(proxy: &Proxy) {
+    let own = format!("https://127.0.0.1:{}", proxy.port);
+    for (origin, site, status) in [
+        ("https://evil.example", "", "403"),
+        ("null", "", "403"),
+        ("https://evil.example", "cross-site", "403"),
+        (&own, "same-site", "403"),
+        (&own, "", "200"),
+        ("https://alias.example", "same-origin", "200"),
+        ("https://alias.example", "none", "200"),
+    ] {
+        let mut curl = tools::command("curl");
+        curl.args(["--silent", "--noproxy", "*", "--output", "/dev/null", "--write-out", "%{http_code}"]);
+        // curl leaves out a header that has no value.
+        curl.args(["--header", &format!("Origin: {origin}"), "--header", &format!("Sec-Fetch-Site: {site}")]);
+        let ran = Ran::of(curl.arg("--cacert").arg(proxy.lab.path("proxy.crt")).arg(format!("{own}/api")));
+        assert_eq!(ran.out, status, "{origin} {site}");
+    }
 }
 
 /// The API server passes exec and port-forward to a kubelet, which here accepts the upgrade and then echoes.
@@ -186,8 +221,23 @@ fn upgrades_stream_through(proxy: &Proxy) {
 #[test]
 fn noauth_in_watch_forwards_the_callers_own_credentials() {
     let proxy = Proxy::start("watch", "noauth", "operator");
+    let health = || http::call(proxy.health_port, "GET", "/metrics", &Value::Null).0;
+    assert_eq!(health(), 200);
     proxy.caller_is(Value::Null, json!({"impersonate": {"groups": ["ops"]}}));
+    assert_eq!(health(), 403, "tailscaled says that the connection is from the tailnet");
     proxy.kubectl("auth whoami").says("system:masters").lacks("ops");
     proxy.kubectl("get --raw /api --token wrong").exited(1).says("logged in");
     proxy.lab.run("watch --apiserver-proxy true --auth-proxy").exited(1).says("both set");
+}
+
+#[test]
+fn a_fault_in_the_proxy_does_not_stop_watch_from_reconciling() {
+    let lab = Lab::new();
+    let taken = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
+    let port = taken.local_addr().unwrap().port();
+    let socket = lab.path("socket").display().to_string();
+    let watch = lab.start(&format!("watch --listen= --apiserver-proxy true --proxy-port {port} --socket {socket}"));
+    eventually("a second try", || watch.log().matches("the API server proxy is down").count() > 1);
+    lab.apply(exposed("web"));
+    eventually("the device", || lab.devices() == ["web"]);
 }

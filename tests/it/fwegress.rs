@@ -132,6 +132,20 @@ fn packets(network: &Network) {
     assert_eq!(network.rules(), theirs);
 }
 
+/// With no rules nothing tracks connections, so an open one looks new to the first rules.
+fn own_connections_stay(network: &Network) {
+    let listener = network.client.inside(|| TcpListener::bind((network.address(9, 2), 0))).unwrap();
+    let own = TcpStream::connect(listener.local_addr().unwrap()).unwrap();
+    own.set_read_timeout(Some(PATIENCE)).unwrap();
+    let (mut server, _) = listener.accept().unwrap();
+    network.run("apply", &[1]).succeeded();
+    server.write_all(b"event\n").unwrap();
+    let mut line = String::new();
+    BufReader::new(&own).read_line(&mut line).unwrap();
+    assert_eq!(line, "event\n");
+    network.run("remove", &[]).succeeded();
+}
+
 fn slices_and_readiness(network: &Network) {
     let lab = Lab::bare();
     lab.kubectl("create namespace tailscale");
@@ -170,6 +184,7 @@ fn slices_and_readiness(network: &Network) {
 fn forwards(firewall: &'static str, is_ipv6: bool) {
     isolated(|| {
         let network = Network::new(firewall, is_ipv6);
+        own_connections_stay(&network);
         packets(&network);
         slices_and_readiness(&network);
     });

@@ -124,3 +124,44 @@ fn overlapping_writers_give_one_set_of_children() {
     lab.settle("");
     assert_eq!([lab.devices().len(), lab.names(WORKLOADS).len(), lab.tailscale.tailnet().keys.len()], [6; 3]);
 }
+
+#[test]
+fn a_short_lock_timeout_takes_a_dead_holders_lease() {
+    let lab = Lab::new();
+    let spec =
+        json!({"holderIdentity": "dead", "leaseDurationSeconds": 15, "renewTime": "2020-01-01T00:00:00.000000Z"});
+    let metadata = json!({"name": "tsk8s", "namespace": "tailscale"});
+    lab.apply(json!({"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": metadata, "spec": spec}));
+    lab.apply(exposed("web"));
+    lab.ok("reconcile --lock-timeout 0s");
+    assert_eq!(lab.names(WORKLOADS).len(), 1);
+}
+
+#[test]
+fn a_pod_that_is_stuck_is_waited_for_by_one_run_only() {
+    let lab = Lab::new();
+    lab.apply(exposed("web"));
+    lab.settle("");
+    let pod = lab.kubectl("get -n tailscale pods -o name");
+    lab.kubectl(&format!(r#"patch -n tailscale {pod} -p {{"metadata":{{"finalizers":["example.test/stuck"]}}}}"#));
+    lab.kubectl("delete --wait=false service web");
+    let lists_of_pods = || {
+        lab.kubernetes.reset();
+        lab.ok("reconcile --teardown-wait 3s").says("to go");
+        lab.kubernetes.count("GET /pods?")
+    };
+    assert!(lists_of_pods() > 1);
+    eventually("a run that does not poll", || lists_of_pods() == 1);
+    assert_eq!(lab.devices(), ["web"]);
+}
+
+#[test]
+fn the_roles_of_the_first_release_are_enough() {
+    let lab = Lab::new();
+    let roles = lab.ok("manifests --no-crds").out.replace("- ingressclasses", "- none");
+    lab.apply(roles);
+    lab.kubectl("apply -f examples/ingress.yaml -f examples/proxyclass.yaml");
+    let account = format!("--kubeconfig {}", lab.kubeconfig_of("operator"));
+    lab.ok(&format!("reconcile --wait {account}")).says("ingressclasses, which this account may not list");
+    lab.ok(&format!("doctor {account}")).says("some checks are skipped");
+}

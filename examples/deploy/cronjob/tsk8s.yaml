@@ -150,6 +150,13 @@ rules:
   - get
   - list
 - apiGroups:
+  - networking.k8s.io
+  resources:
+  - ingressclasses
+  verbs:
+  - get
+  - list
+- apiGroups:
   - admissionregistration.k8s.io
   resources:
   - validatingadmissionpolicies

@@ -194,3 +194,13 @@ fn an_ingress_that_moves_to_a_group_and_back() {
         |group: Value| move |lab: &Lab| lab.annotate("Ingress/shop/site", json!({"tailscale.com/proxy-group": group}));
     survives_any_kill(&[&add, &to(json!("in")), &to(Value::Null)]);
 }
+
+#[test]
+fn two_ingresses_that_trade_names() {
+    let add = |lab: &Lab| {
+        lab.add(group("in", "ingress"));
+        ["a", "b"].iter().for_each(|name| lab.add(with_paths(ingress(name, name, on("in")), [format!("/{name}")])));
+    };
+    let trade = |lab: &Lab| [("a", "b"), ("b", "a")].iter().for_each(|(name, host)| names::rename(lab, name, host));
+    survives_any_kill(&[&add, &trade]);
+}

@@ -6,17 +6,6 @@ use super::*;
 const SITE: &str = "Ingress/shop/site";
 const CERTIFICATE: &str = "Secret/site.example-net.ts.net";
 
-fn group(name: &str, group_type: &str) -> Value {
-    custom("ProxyGroup", name, json!({"type": group_type, "replicas": 1, "kubeAPIServer": {"mode": "noauth"}}))
-}
-
-fn egress(name: &str, annotations: Value, ports: Value) -> Value {
-    let mut service = exposed(name, annotations);
-    service["metadata"]["annotations"]["tailscale.com/tailnet-fqdn"] = "nas.example-net.ts.net".into();
-    service["spec"] = json!({"type": "ExternalName", "externalName": "placeholder", "ports": ports});
-    service
-}
-
 fn advertised(lab: &Lab, group: &str) -> Value {
     config_in(&lab.get(&format!("Secret/{group}-0-config")))["AdvertiseServices"].take()
 }

@@ -25,6 +25,12 @@ pub struct Memory {
     pub reads: RefCell<Vec<String>>,
     /// Requests whose description holds this text get this status and message.
     pub faults: RefCell<Vec<(&'static str, u16, &'static str)>>,
+    /// Calls to Tailscale whose description, with a final space, holds this text take effect and then get this reply.
+    pub odd_replies: RefCell<Vec<(&'static str, u16, Value)>>,
+    /// Rewrites each StatefulSet that is stored, as a mutating webhook does.
+    pub webhook: Cell<Option<fn(&mut Value)>>,
+    pub client: RefCell<Option<String>>,
+    pub resolver_config: RefCell<Option<String>>,
     /// The run dies after this many half-steps: before a write, after it, before the next.
     pub fuse: Cell<Option<usize>>,
     pub killed: RefCell<Shutdown>,
@@ -78,6 +84,9 @@ impl Memory {
 
     fn store(&self, key: &Key, mut object: Value) -> Object {
         drop_nulls(&mut object);
+        if let (Kind::StatefulSet, Some(webhook)) = (key.kind, self.webhook.get()) {
+            webhook(&mut object);
+        }
         if self.objects.borrow().get(key) != Some(&object) {
             self.version.set(self.version.get() + 1);
             object.put("metadata.resourceVersion", self.version.get().to_string());
@@ -253,11 +262,15 @@ impl Transport for TailnetApi<'_> {
     async fn call(&self, method: http::Method, path: &str, body: Option<&Value>) -> Result<bytes::Bytes, Fault> {
         let TailnetApi(memory, name) = self;
         memory.assert_meant_for(name, path);
-        let answer = || match memory.tailnet_named(name).answer(method.as_str(), path, body.unwrap_or(&Value::Null)) {
-            (200, reply) => Ok(reply.to_string().into()),
-            (status, reply) => Err(Fault::http(status, reply.text("message"))),
-        };
         let request = if name.is_empty() { format!("{method} {path}") } else { format!("{method} {path} on {name}") };
+        let odd = memory.odd_replies.borrow().iter().find(|(part, ..)| format!("{request} ").contains(part)).cloned();
+        let answer = || {
+            let usual = memory.tailnet_named(name).answer(method.as_str(), path, body.unwrap_or(&Value::Null));
+            match odd.map_or(usual, |(_, status, reply)| (status, reply)) {
+                (200, reply) => Ok(reply.to_string().into()),
+                (status, reply) => Err(Fault::http(status, reply.text("message"))),
+            }
+        };
         if method == http::Method::GET {
             memory.read(request).and_then(|()| answer())
         } else {
@@ -277,6 +290,19 @@ impl Remote for Memory {
         } else {
             Ok(TailnetApi(self, name.to_owned()))
         }
+    }
+
+    fn client_id(&self, _: &str) -> Option<String> {
+        self.client.borrow().clone()
+    }
+
+    fn resolver_config(&self) -> Option<String> {
+        self.resolver_config.borrow().clone()
+    }
+
+    async fn rehearse(&self, key: &Key, exists: bool, body: &Value) -> Result<(), Fault> {
+        self.injected(&format!("{} {key}", if exists { "update" } else { "create" }))?;
+        if exists { self.guarded(key, &body["metadata"]).map(drop) } else { Ok(()) }
     }
 
     fn is_read_only(&self) -> bool {

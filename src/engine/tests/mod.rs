@@ -9,12 +9,17 @@ mod fuzz;
 mod groups;
 mod keys;
 mod kinds;
+mod limits;
+mod losses;
 mod memory;
+mod names;
 mod pinned;
 mod properties;
 mod removal;
 mod services;
+mod stuck;
 mod tailnets;
+mod tenants;
 
 use super::{Writer, observe, preview};
 use crate::api::{Key, Kind};
@@ -86,6 +91,36 @@ fn ingress(name: &str, host: &str, annotations: Value) -> Value {
     })
 }
 
+fn group(name: &str, group_type: &str) -> Value {
+    custom("ProxyGroup", name, json!({"type": group_type, "replicas": 1, "kubeAPIServer": {"mode": "noauth"}}))
+}
+
+fn egress(name: &str, annotations: Value, ports: Value) -> Value {
+    let mut service = exposed(name, annotations);
+    service["metadata"]["annotations"]["tailscale.com/tailnet-fqdn"] = "nas.example-net.ts.net".into();
+    service["spec"] = json!({"type": "ExternalName", "externalName": "placeholder", "ports": ports});
+    service
+}
+
+/// The same object in another namespace.
+fn within(namespace: &str, mut object: Value) -> Value {
+    object.put("metadata.namespace", namespace);
+    object
+}
+
+fn backend(namespace: &str) -> Value {
+    json!({"kind": "Service", "metadata": {"name": "backend", "namespace": namespace}, "spec": {"ports": [{"port": 80}]}})
+}
+
+/// An Ingress with a rule for each path.
+fn with_paths(mut ingress: Value, paths: impl IntoIterator<Item = String>) -> Value {
+    let backend = ingress["spec"]["defaultBackend"].take();
+    let paths: Value =
+        paths.into_iter().map(|path| json!({"path": path, "pathType": "Prefix", "backend": backend})).collect();
+    ingress["spec"]["rules"] = json!([{"http": {"paths": paths}}]);
+    ingress
+}
+
 fn on(group: &str) -> Value {
     json!({"tailscale.com/proxy-group": group})
 }
@@ -110,7 +145,7 @@ impl Lab {
         let overrides = Overrides { namespace: "tailscale".into(), ..Overrides::default() };
         let lab = Lab { memory: Memory::default(), overrides, options: Options::default(), later: Duration::ZERO };
         lab.add(json!({"kind": "Namespace", "metadata": {"name": "tailscale"}}));
-        lab.add(json!({"kind": "Service", "metadata": {"name": "backend", "namespace": "shop"}, "spec": {"ports": [{"port": 80}]}}));
+        lab.add(backend("shop"));
         lab.add(json!({"kind": "Service", "metadata": {"name": "dns", "namespace": "zone"}, "spec": {"ipFamilyPolicy": "RequireDualStack"}}));
         lab
     }
@@ -236,10 +271,9 @@ impl Lab {
                 return done;
             }
         }
-        panic!(
-            "never settled; the last writes were {:#?}",
-            self.memory.writes.borrow().iter().rev().take(6).collect::<Vec<_>>()
-        );
+        self.writes();
+        let next = text_of(&self.run());
+        panic!("never settled; the next run wrote {:?}:\n{next}", self.writes());
     }
 
     fn clean_up(&mut self, cleanup: Cleanup) -> Plan {
@@ -251,6 +285,20 @@ impl Lab {
 
     fn verdict(&self, name: &str) -> Verdict {
         self.plan().resources[&key(name)].verdict.clone()
+    }
+
+    fn warnings(&self, name: &str) -> String {
+        crate::text::listed(self.plan().resources[&key(name)].warnings.iter().map(|it| &it.problem))
+    }
+
+    /// An entry of a Secret or ConfigMap that holds JSON.
+    fn file(&self, object: &str, name: &str) -> Value {
+        fakes::proxy::json_entry(&self.get(object), name)
+    }
+
+    /// The Tailscale Services in the serve config of the group `in`.
+    fn served(&self) -> Vec<String> {
+        self.file("ConfigMap/in-ingress-config", "serve-config.json").pairs("Services").map(|it| it.0.clone()).collect()
     }
 
     /// Takes the writes made since the last call.
@@ -265,5 +313,6 @@ impl Lab {
             self.memory.edit(key, &json!({"metadata": {"annotations": {"tsk8s/applied": null, "tsk8s/key": null}}}))
         });
         self.delete("ConfigMap/tsk8s-state");
+        self.delete("ConfigMap/tsk8s-owner");
     }
 }

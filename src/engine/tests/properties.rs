@@ -54,7 +54,10 @@ fn history() -> impl Strategy<Value = Vec<Vec<(Value, bool)>>> {
 
 fn play(lab: &Lab, batch: &[(Value, bool)]) {
     for (object, is_deletion) in batch {
-        let name = Kind::named(object.text("kind")).unwrap().key("shop", object.text("metadata.name")).to_string();
+        let name = Kind::named(object.text("kind"))
+            .unwrap()
+            .key(object.text("metadata.namespace"), object.text("metadata.name"))
+            .to_string();
         match (lab.has(&name), is_deletion) {
             (_, true) => lab.delete(&name),
             (false, _) => lab.add(object.clone()),
@@ -81,6 +84,98 @@ fn send_events(world: &mut World, before: &BTreeMap<Key, Value>, now: &BTreeMap<
         }
     }
     world.facts = Default::default();
+}
+
+/// An object of the usual sort in the namespace `evil`, with something added that is meant to do harm.
+fn hostile() -> impl Strategy<Value = Value> {
+    let harm = prop::sample::select(vec![
+        json!({}),
+        json!({"metadata": {"finalizers": ["tailscale.com/ingress-pg-finalizer", "a.tailscale.com/service-pg-finalizer"]}}),
+        json!({"metadata": {"labels": {"tailscale.com/managed": "true", "tailscale.com/parent-resource": "a",
+            "tailscale.com/parent-resource-ns": "shop", "tailscale.com/parent-resource-type": "svc",
+            "tailscale.com/proxy-group": "b", "tailscale.com/svc-type": "egress"}}}),
+        json!({"metadata": {"annotations": {"tsk8s/applied": r#"{"parent":"Service/shop/a"}"#}}}),
+        json!({"metadata": {"annotations": {"tailscale.com/tags": "tag:forbidden"}}}),
+        json!({"metadata": {"annotations": {"tailscale.com/tags": format!("tag:{}", "x".repeat(2000))}}}),
+        json!({"metadata": {"annotations": {"tsk8s/paused": "true"}}}),
+        json!({"status": {"loadBalancer": {"ingress": [{"hostname": "a.example-net.ts.net"}]}}}),
+        json!({"spec": {"externalName": "ts-out-a.tailscale.svc.evil.example"}}),
+        json!({"spec": {"ports": [{"port": 1, "protocol": "SCTP"}]}}),
+        json!({"spec": {"ports": (1..=1000).map(|port| json!({"name": format!("p{port}"), "port": port})).collect::<Value>()}}),
+        json!({"spec": with_paths(ingress("", "e", json!({})), ["/(known after apply)\u{f8f0}k".into()])["spec"]}),
+        json!({"spec": with_paths(ingress("", "e", json!({})), [format!("/{}", "x".repeat(140_000))])["spec"]}),
+    ]);
+    let namespaced = object().prop_filter("in a namespace", |it| !it.at("metadata.namespace").is_null());
+    (namespaced, harm).prop_map(|(mut object, harm)| {
+        apply_patch(&mut object, &harm);
+        // Contested names are another matter: the first to ask gets one.
+        let name = format!("evil-{}", object.text("metadata.name"));
+        if let Some(hostname) = object.pointer_mut("/metadata/annotations/tailscale.com~1hostname") {
+            *hostname = name.as_str().into();
+        }
+        if let Some(host) = object.pointer_mut("/spec/tls/0/hosts/0") {
+            *host = name.as_str().into();
+        }
+        within("evil", object)
+    })
+}
+
+/// All that exists for others than the namespace `evil`, without what depends on the order of writes.
+fn without_evil(lab: &Lab) -> BTreeMap<String, Value> {
+    fn scrub(value: &mut Value) {
+        let is_theirs = |text: &str| text.contains("evil-");
+        match value {
+            Value::Object(fields) => fields.retain(|name, field| {
+                scrub(field);
+                !is_theirs(name)
+                    && !crate::json::is_blank(field)
+                    && ![
+                        "resourceVersion",
+                        "creationTimestamp",
+                        "lastTransitionTime",
+                        "AuthKey",
+                        "authkey",
+                        "tsk8s/applied",
+                        "profile-a",
+                    ]
+                    .contains(&name.as_str())
+            }),
+            Value::Array(items) => {
+                items.retain(|item| !item.as_str().is_some_and(is_theirs));
+                items.iter_mut().for_each(scrub);
+            }
+            _ => {}
+        }
+    }
+    let mut state = BTreeMap::new();
+    for (key, mut object) in lab.memory.objects.borrow().clone() {
+        let is_theirs = &*key.namespace == "evil" || object["metadata"].to_string().contains("evil");
+        if is_theirs || key.name.starts_with("tsk8s") {
+            continue;
+        }
+        let whole = object.clone();
+        for section in ["data", "binaryData"] {
+            for (name, entry) in object.get_mut(section).and_then(Value::as_object_mut).into_iter().flatten() {
+                let text = fakes::proxy::entry(&whole, name).unwrap_or_else(|| entry.text("").to_owned());
+                *entry = serde_json::from_str(&text).unwrap_or(text.into());
+                // A proxy's report on its group's config exists as soon as any member does.
+                if entry.get("podIPv4").is_some() {
+                    apply_patch(entry, &json!({"podIPv4": null, "podIPv6": null}));
+                }
+            }
+        }
+        scrub(&mut object);
+        if key.name.as_ref() == "dnsrecords" {
+            apply_patch(&mut object, &json!({"data": {"records.json": {"version": null}}}));
+            scrub(&mut object);
+        }
+        state.insert(key.to_string(), object);
+    }
+    let tailnet = lab.tailnet();
+    state.extend(tailnet.devices.iter().map(|(name, it)| (name.clone(), json!([it["nodeId"], it["tags"]]))));
+    state.extend(tailnet.services.clone());
+    state.retain(|name, _| !name.contains("evil-"));
+    state
 }
 
 fn every_format(plan: &Plan) -> String {
@@ -125,6 +220,9 @@ proptest! {
     fn a_world_kept_by_events_in_any_order_plans_as_a_listed_one(history in history(), seed in any::<u64>()) {
         let (lab, mut rng) = (Lab::new(), fastrand::Rng::with_seed(seed));
         let (mut watched, mut seen) = (block_on(lab.observe()), lab.memory.objects.borrow().clone());
+        // Whose a certificate's Role is depends on another object, which few generated clusters would have.
+        lab.add(custom("ProxyGroup", "a", json!({"type": "ingress", "replicas": 1})));
+        NAMES.iter().for_each(|name| lab.add(ingress(name, name, on("a"))));
         for batch in &history {
             play(&lab, batch);
             lab.settle();
@@ -138,6 +236,26 @@ proptest! {
             seen = now;
             let plan = block_on(preview(&mut watched.clone(), &lab.options, Some(&lab.memory)));
             prop_assert_eq!(text_of(&plan), text_of(&lab.plan()));
+        }
+    }
+
+    #[test]
+    fn one_namespace_changes_nothing_of_the_others(
+        history in history(),
+        attacks in prop::collection::vec(prop::collection::vec((hostile(), prop::bool::weighted(0.2)), 1..5), 4),
+    ) {
+        let shared = || [group("a", "ingress"), group("b", "egress"), backend("evil")];
+        let (alone, together) = (Lab::with(shared()), Lab::with(shared()));
+        for (batch, attack) in history.iter().zip(&attacks) {
+            play(&together, attack);
+            for lab in [&alone, &together] {
+                play(lab, batch);
+                lab.settle();
+            }
+            let (expected, found) = (without_evil(&alone), without_evil(&together));
+            for name in expected.keys().chain(found.keys()) {
+                prop_assert_eq!(found.get(name), expected.get(name), "{}", name);
+            }
         }
     }
 

@@ -110,7 +110,10 @@ fn one_wrong_setting_cannot_empty_a_tailnet() {
     lab.set("TSK8S_MAX_REMOVALS", "2");
     lab.writes();
     let done = lab.settle();
-    assert_says(&done.errors(false)[0], "held back 3 teardowns, more than --max-removals 2 allows (3 no longer ours)");
+    assert_says(
+        &done.errors(false)[0],
+        "held back 3 teardowns in the namespace shop, more than --max-removals 2 allows (3 no longer ours)",
+    );
     assert_says(&text_of(&done), "OPERATOR_INGRESS_CLASS_NAME");
     assert_eq!(lab.writes(), [""; 0], "not even the group's config loses an entry");
     lab.set("TSK8S_MAX_REMOVALS", "3");
@@ -125,7 +128,7 @@ fn removals_that_a_watch_has_already_made_count_towards_the_limit() {
     lab.set("TSK8S_MAX_REMOVALS", "1");
     lab.edit("Ingress/shop/a", json!({"spec": {"ingressClassName": "nginx"}}));
     let mut world = block_on(lab.observe());
-    world.removals.insert(key("Ingress/shop/earlier"), world.now);
+    world.history.removals.insert(key("Ingress/shop/earlier"), world.now);
     assert_says(&block_on(preview(&mut world, &lab.options, Some(&lab.memory))).errors(false)[0], "1 already begun");
 }
 

@@ -90,7 +90,7 @@ fn adoption_adds_our_annotation_and_nothing_else() {
         .filter(|change| change.action() != Action::Adopt)
         .map(|change| change.target().to_string())
         .collect();
-    assert_eq!(others, ["ConfigMap/tailscale/tsk8s-state"]);
+    assert_eq!(others, ["ConfigMap/tailscale/tsk8s-owner", "ConfigMap/tailscale/tsk8s-state"]);
     assert!(
         plan.changes().filter(|change| change.is_adoption).all(|change| crate::plan::diff::fields(change).is_empty())
     );
@@ -150,14 +150,6 @@ fn an_invalid_service_keeps_its_proxy_and_holds_up_no_other() {
     assert_eq!(lab.devices(), ["shop-other", "shop-web"]);
     assert_eq!(lab.condition(WEB, "TailscaleProxyReady"), ("False".into(), "ProxyInvalid".into()));
     assert_eq!(lab.plan().errors(true), [""; 0]);
-}
-
-#[test]
-fn of_two_claims_to_a_name_the_holder_wins_however_old_the_other() {
-    let lab = Lab::with([exposed("aaa", json!({})), exposed("web", json!({"tailscale.com/hostname": "www"}))]);
-    lab.annotate("Service/shop/aaa", json!({"tailscale.com/hostname": "WWW"}));
-    assert_says(&lab.verdict("Service/shop/aaa").detail(), "Service/shop/web already claims the name");
-    assert_eq!(lab.verdict(WEB), Verdict::Ready);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use crate::api::{Key, Kind};
 use crate::cluster::{Cluster, Event, Watcher};
 use crate::engine::learn;
 use crate::engine::observe::Versions;
-use crate::world::{Source, World, trim};
+use crate::world::{Listing, Source, World, trim};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
@@ -40,8 +40,9 @@ impl Cache {
         while let Ok(event) = self.receiver.try_recv() {
             self.take(world, event);
         }
-        for (kind, (source, _)) in &world.listings {
-            if self.watchers.get(kind).is_none_or(|(watched, _)| watched != source) {
+        for (kind, (source, listing)) in &world.listings {
+            let is_forbidden = matches!(listing, Listing::Missing(gap) if !gap.is_failure());
+            if !is_forbidden && self.watchers.get(kind).is_none_or(|(watched, _)| watched != source) {
                 let namespace = world.settings.namespace.clone();
                 let watcher = self.cluster.watch(
                     source.clone(),

@@ -72,11 +72,11 @@ impl Operator<'_> {
     pub async fn run(&self) {
         let mut contender = Contender::new(&self.live.cluster, &self.overrides.namespace, "watch");
         // Kept from one term to the next, so that losing the Lease does not reset the brake.
-        let mut removals = Default::default();
+        let mut history = Default::default();
         while let Ok((mut world, lease)) = self.shutdown.unless(self.stand_by(&mut contender)).await {
             tracing::info!("leading");
             self.live.write_during(&lease.tenure);
-            world.removals = removals;
+            world.history = history;
             // A signal ends the term but not the tenure, so the write in flight is finished.
             let term = Shutdown::default();
             let end_term = async {
@@ -88,7 +88,7 @@ impl Operator<'_> {
                 why = end_term => why,
             };
             tracing::info!("no longer leading: {}", printable(&ended.to_string()));
-            removals = std::mem::take(&mut world.removals);
+            history = std::mem::take(&mut world.history);
             lease.release().await;
             let _ = self.shutdown.unless(tokio::time::sleep(LOOK_AGAIN)).await;
         }

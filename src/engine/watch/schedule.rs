@@ -3,8 +3,7 @@
 use crate::api::Key;
 use crate::plan::{Plan, Resource};
 use crate::reconcilers::for_kind;
-use crate::time::later;
-use crate::world::{Facts, World};
+use crate::world::{Facts, Listing, World};
 use std::collections::BTreeMap;
 use std::time::Duration;
 use tokio::time::Instant;
@@ -12,8 +11,6 @@ use tokio::time::Instant;
 const FIRST_RETRY: Duration = Duration::from_secs(1);
 const LONGEST_RETRY: Duration = Duration::from_secs(300);
 const FIRST_RECHECK: Duration = Duration::from_secs(3);
-/// `--max-removals` counts over this long.
-const REMOVAL_WINDOW: Duration = Duration::from_secs(600);
 
 pub struct Schedule {
     resync: Duration,
@@ -36,7 +33,7 @@ impl Schedule {
     /// Drops what has expired. Returns whether this is a full pass, which reads the tailnet anew.
     pub fn begin_pass(&mut self, world: &mut World) -> bool {
         let (now, today) = (Instant::now(), jiff::Timestamp::now());
-        world.removals.retain(|_, begun| later(*begun, REMOVAL_WINDOW) > today);
+        world.history.forget_the_past(today);
         for (key, (_, due)) in self.retries.iter_mut().filter(|(_, (_, due))| due.is_some_and(|due| due <= now)) {
             world.failures.remove(key);
             *due = None;
@@ -44,6 +41,8 @@ impl Schedule {
         let is_full = self.facts_expire() <= now;
         if is_full {
             world.facts = Facts::default();
+            // A list that was forbidden is not watched, and the right may have been granted since.
+            world.listings.retain(|_, (_, listing)| !matches!(listing, Listing::Missing(gap) if !gap.is_failure()));
             self.facts_read = now;
             self.recheck = self.recheck.map(|recheck| (recheck * 2).min(self.resync));
         }
@@ -61,7 +60,9 @@ impl Schedule {
                 *due = Some(now + *pause);
             }
         }
-        let is_unsettled = plan.gaps.iter().any(|gap| gap.is_failure()) || plan.resources.values().any(waits_outside);
+        let is_unsettled = plan.awaits_tailnet
+            || plan.gaps.iter().any(|gap| gap.is_failure())
+            || plan.resources.values().any(waits_outside);
         self.recheck = is_unsettled.then(|| self.recheck.filter(|_| !plan.has_changes()).unwrap_or(FIRST_RECHECK));
         let wake = plan.wake.map(|wake| {
             now + wake.duration_since(jiff::Timestamp::now()).try_into().unwrap_or(Duration::ZERO).min(self.resync)

@@ -4,39 +4,65 @@
 //! in `tsk8s/applied` can. In a shared map, the keys that it lists and that are no longer wanted are removed. A field
 //! that is ours as a whole is left alone while the recorded hash stands and all that is wanted is there; otherwise
 //! it is replaced, and webhooks add to it anew.
+//!
+//! A webhook may also rewrite what we want. A field that the reply to our own write had otherwise is recorded with
+//! both its values, and left alone until either changes.
 
 use super::defaults::{covers, with_defaults};
 use super::shape::{self, Shape};
 use crate::api::{Kind, decode_entry};
 use crate::json::{Json, same_unordered};
+use crate::text::digest;
 use crate::world::Applied;
 use serde_json::{Map, Value};
+use std::collections::BTreeSet;
 
 pub struct Merge<'a> {
-    pub before: Option<&'a Applied>,
-    pub now: &'a Applied,
-    pub kind: Kind,
+    before: Option<&'a Applied>,
+    now: &'a Applied,
+    kind: Kind,
+    /// Whatever differs is the doing of admission.
+    accepts_everything: bool,
+    /// The differences that were left alone.
+    pub accepted: BTreeSet<String>,
 }
 
-/// Each of these returns whether `live` changed.
-impl Merge<'_> {
-    pub fn object(&self, live: &mut Value, wanted: &Value) -> bool {
+/// The methods that merge return whether `live` changed.
+impl<'a> Merge<'a> {
+    pub fn new(before: Option<&'a Applied>, now: &'a Applied, kind: Kind, accepts_everything: bool) -> Merge<'a> {
+        Merge { before, now, kind, accepts_everything, accepted: BTreeSet::new() }
+    }
+
+    pub fn object(&mut self, live: &mut Value, wanted: &Value) -> bool {
         self.part(&shape::OBJECT, "", live, wanted)
     }
 
-    fn part(&self, shape: &Shape, name: &str, live: &mut Value, wanted: &Value) -> bool {
-        match shape {
-            Shape::Fields { .. } | Shape::Texts { .. } | Shape::Entries { .. } => self.map(shape, live, wanted),
-            Shape::Owners => owners(live, wanted),
-            Shape::Selector if self.kind == Kind::Service => set(live, wanted),
-            Shape::Pod => whole(name, live, wanted, self.before.is_some_and(|before| before.pod != self.now.pod)),
-            Shape::Selector | Shape::Ours => {
-                whole(name, live, wanted, self.before.is_some_and(|before| before.hash != self.now.hash))
-            }
-        }
+    fn part(&mut self, shape: &Shape, name: &str, live: &mut Value, wanted: &Value) -> bool {
+        let has_wish_changed = match shape {
+            Shape::Fields { .. } | Shape::Texts { .. } | Shape::Entries { .. } => return self.map(shape, live, wanted),
+            Shape::Owners => return owners(live, wanted),
+            Shape::Selector if self.kind == Kind::Service => return self.replace(name, live, wanted, wanted),
+            Shape::Pod => self.before.is_some_and(|before| before.pod != self.now.pod),
+            Shape::Selector | Shape::Ours => self.before.is_some_and(|before| before.hash != self.now.hash),
+        };
+        (has_wish_changed || !covers(name, live, wanted))
+            && self.replace(name, live, wanted, &with_defaults(name, live, wanted))
     }
 
-    fn map(&self, shape: &Shape, live: &mut Value, wanted: &Value) -> bool {
+    /// Puts `stored`, the server's spelling of `wanted`, in the place of `live`, unless admission would undo that.
+    fn replace(&mut self, name: &str, live: &mut Value, wanted: &Value, stored: &Value) -> bool {
+        let recorded = self.before.map(|before| &before.accepted).filter(|accepted| !accepted.is_empty());
+        if live != stored && (self.accepts_everything || recorded.is_some()) {
+            let difference = digest(format!("{name} {wanted} {live}"), 12);
+            if self.accepts_everything || recorded.is_some_and(|accepted| accepted.contains(&difference)) {
+                self.accepted.insert(difference);
+                return false;
+            }
+        }
+        set(live, stored)
+    }
+
+    fn map(&mut self, shape: &Shape, live: &mut Value, wanted: &Value) -> bool {
         let mut map = if let Value::Object(map) = live.take() { map } else { Map::new() };
         let mut changed = false;
         let recorded = shape.recorded_as().and_then(|name| self.before?.keys.get(name));
@@ -48,7 +74,7 @@ impl Merge<'_> {
         for (key, value) in wanted.pairs("") {
             let held = map.entry(key).or_insert(Value::Null);
             changed |= match shape {
-                Shape::Texts { .. } => set(held, value),
+                Shape::Texts { .. } => self.replace(key, held, value, value),
                 Shape::Entries { section } => !self.is_same_entry(section, held, value) && set(held, value),
                 _ => {
                     let inner = shape.fields().iter().find(|(name, _)| name == key);
@@ -87,10 +113,6 @@ fn owners(live: &mut Value, wanted: &Value) -> bool {
     let is_superseded = |old: &Value| ours.iter().any(|new| new["kind"] == old["kind"] && new["name"] == old["name"]);
     *live = held.iter().filter(|old| !is_superseded(old)).chain(ours).cloned().collect();
     true
-}
-
-fn whole(name: &str, live: &mut Value, wanted: &Value, has_wanted_changed: bool) -> bool {
-    (has_wanted_changed || !covers(name, live, wanted)) && set(live, &with_defaults(name, live, wanted))
 }
 
 fn set(live: &mut Value, wanted: &Value) -> bool {

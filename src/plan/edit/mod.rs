@@ -63,7 +63,16 @@ pub fn created(child: &Child, applied: &Applied) -> Object {
     annotated(Object::from_value(child.key.kind, value), child, applied)
 }
 
-pub fn compare(live: &Object, child: &Child, applied: &Applied) -> Edit {
+/// `live` with the child's entries, and nothing else of it. `None` if it has them.
+pub fn with_entries(live: &Object, child: &Child) -> Option<Object> {
+    let (mut value, mut entries) = (live.to_value(), child.value.clone());
+    entries.as_object_mut()?.retain(|name, _| matches!(name.as_str(), "data" | "binaryData"));
+    let changed = Merge::new(None, &Applied::default(), live.key.kind, false).object(&mut value, &entries);
+    changed.then(|| Object::from_value(live.key.kind, value))
+}
+
+/// `is_reply` says that `live` is what the API server made of our last write.
+pub fn compare(live: &Object, child: &Child, mut applied: Applied, is_reply: bool) -> Edit {
     let mut value = live.to_value();
     for field in immutable_fields(live.key.kind) {
         let wanted = child.value.at(field);
@@ -72,17 +81,23 @@ pub fn compare(live: &Object, child: &Child, applied: &Applied) -> Edit {
         }
     }
     let before = Applied::of(live);
-    let changed = Merge { before: before.as_ref(), now: applied, kind: live.key.kind }.object(&mut value, &child.value);
-    let is_recorded = before.as_ref() == Some(applied) && live.annotation(annotation::KEEP_UNTIL).is_none();
+    let is_same_wish = before.as_ref().is_some_and(|before| before.hash == applied.hash);
+    let mut merge = Merge::new(before.as_ref(), &applied, live.key.kind, is_reply && is_same_wish);
+    let changed = merge.object(&mut value, &child.value);
+    applied.accepted = merge.accepted;
+    let is_recorded = before.as_ref() == Some(&applied) && live.annotation(annotation::KEEP_UNTIL).is_none();
     if is_recorded && !changed {
         return Edit::Unchanged;
     }
     let after =
-        annotated(if changed { Object::from_value(live.key.kind, value) } else { live.clone() }, child, applied);
+        annotated(if changed { Object::from_value(live.key.kind, value) } else { live.clone() }, child, &applied);
     match before {
         None if !changed => Edit::Adopt(after),
         None => Edit::Update(after, "taking it over, and it differs from what is wanted"),
-        Some(_) if is_recorded && !matches!(live.key.kind, Kind::Secret | Kind::ConfigMap) => {
+        Some(before) if !changed && before.accepted != applied.accepted => {
+            Edit::Update(after, "to record what admission makes of it")
+        }
+        Some(_) if is_same_wish && !matches!(live.key.kind, Kind::Secret | Kind::ConfigMap) => {
             Edit::Update(after, "something else edited it")
         }
         Some(_) => Edit::Update(after, "what is wanted of it changed"),

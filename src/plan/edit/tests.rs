@@ -13,7 +13,7 @@ fn update(kind: Kind, first: Value, patch: Value, second: Value) -> Option<Value
     let (first, applied) = child(kind, first);
     let live = created(&first, &applied).edited(|value| apply_patch(value, &patch));
     let (second, applied) = child(kind, second);
-    match compare(&live, &second, &applied) {
+    match compare(&live, &second, applied, false) {
         Edit::Unchanged => None,
         Edit::Update(after, _) | Edit::Adopt(after) => Some(after.to_value()),
         Edit::Replace(field) => Some(field.into()),

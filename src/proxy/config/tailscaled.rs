@@ -1,6 +1,11 @@
 //! tailscaled's config.
 
+use crate::api::Object;
+use crate::json::{apply_patch, unless_empty};
+use k8s_openapi::ByteString;
 use serde::Serialize;
+use serde_json::{Value, json};
+use std::collections::BTreeMap;
 
 /// Not `Debug`: it holds the auth key.
 #[derive(Default, Serialize)]
@@ -54,4 +59,17 @@ pub fn file_name(capability: u32) -> String {
 
 pub fn capability(file_name: &str) -> Option<u32> {
     file_name.strip_prefix("cap-")?.strip_suffix(".hujson")?.parse().ok()
+}
+
+/// A Secret's config files with other Tailscale Services to advertise, and all else as it is.
+pub fn advertising(secret: &Object, services: Vec<String>) -> BTreeMap<String, ByteString> {
+    let patch = json!({"AdvertiseServices": unless_empty(services)});
+    let mut files = BTreeMap::new();
+    for (name, text) in secret.entries().unwrap_or_default() {
+        if let (Some(_), Ok(mut config @ Value::Object(_))) = (capability(&name), serde_json::from_str(&text)) {
+            apply_patch(&mut config, &patch);
+            files.insert(name, ByteString(config.to_string().into()));
+        }
+    }
+    files
 }

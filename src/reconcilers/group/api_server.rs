@@ -6,10 +6,10 @@ use crate::api::specs::{ProxyClassSpec, ProxyGroupSpec};
 use crate::api::{Kind, Object, validate};
 use crate::proxy::config::{self, k8s_proxy};
 use crate::proxy::pod::LOCAL_PORT;
-use crate::proxy::publish::{Claim, Publication};
+use crate::proxy::publish::{Claim, Publication, Standing};
 use crate::proxy::replicas::Replica;
 use crate::proxy::{Obstacle, certificates};
-use crate::reconcilers::{Context, Endpoint, Outcome, Status};
+use crate::reconcilers::{Context, Endpoint, Outcome, Status, conflicts};
 use crate::text::or_default;
 use crate::world::ServiceId;
 
@@ -34,12 +34,14 @@ pub fn publish(cx: &Context, parent: &Object, group: &Group, tags: &[String]) ->
     let published = || {
         let id = service_id(group);
         Obstacle::unless_empty(validate::hostname(HOSTNAME_FIELD, id.hostname()))?;
+        conflicts::check_service(cx, &parent.key)?;
+        cx.claims.service_of(&parent.key).iter().for_each(|name| cx.holders.borrow_mut().grant(name, &parent.key));
         let domain = format!("{}.{}", id.hostname(), group.available_domain()?);
-        let in_use = parent.has_finalizer(finalizer::API_SERVER) && cx.local(Kind::Role, &domain).is_some();
+        let standing = Standing::of(cx.holds(&parent.key, &id), cx.local(Kind::Role, &domain).is_some());
         let claim =
             Claim { parent, id, ports: &["tcp:443"], tags: tags.to_vec(), exclusive: true, field: HOSTNAME_FIELD };
         let certified = cx.local(Kind::Secret, &domain).is_some_and(|secret| certificates::is_issued(secret));
-        Ok(Published { publication: claim.decide(cx, in_use)?, domain, certified })
+        Ok(Published { publication: claim.decide(cx, standing)?, domain, certified })
     };
     ApiService(published())
 }

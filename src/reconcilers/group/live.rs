@@ -82,6 +82,11 @@ impl Group {
         cx.once(&object.key, || Group::read(cx, object).map(Rc::new))
     }
 
+    /// Those whose spec can be read.
+    pub fn all(cx: &Context) -> impl Iterator<Item = Rc<Group>> {
+        cx.all(Kind::ProxyGroup).filter_map(|group| Group::named(cx, group.name(), "").ok())
+    }
+
     /// The group that a Service or Ingress names, if it is of the type needed.
     pub fn to_join(cx: &Context, name: &str, needed: Direction) -> Result<Rc<Group>, Obstacle> {
         let field = annotation_field(annotation::PROXY_GROUP);
@@ -163,7 +168,7 @@ impl Group {
 fn domain_without_secrets(cx: &Context, group: &Key, spec: &ProxyGroupSpec) -> String {
     let role = cx.all(Kind::Role).find(|role| role.label(label::PROXY_GROUP) == Some(&group.name));
     let from_role = role.and_then(|role| Some(role.name().split_once('.')?.1));
-    from_role.or_else(|| cx.tailnet_domain(&spec.tailnet)).unwrap_or(placeholder::UNKNOWN).to_owned()
+    from_role.or_else(|| cx.tailnet_domain(&spec.tailnet)).unwrap_or(placeholder::unknown()).to_owned()
 }
 
 pub fn tailnet_of(world: &World, group: &str) -> String {
@@ -173,7 +178,7 @@ pub fn tailnet_of(world: &World, group: &str) -> String {
 
 /// The ProxyGroups that still tell their Pods about this Tailscale Service.
 pub fn advertisers(cx: &Context, service: &ServiceId) -> Vec<Key> {
-    let groups = cx.all(Kind::ProxyGroup).filter_map(|group| Group::named(cx, group.name(), "").ok());
-    let advertising = groups.filter(|group| group.spec.tailnet == service.tailnet && group.lists(&service.name));
+    let advertising =
+        Group::all(cx).filter(|group| group.spec.tailnet == service.tailnet && group.lists(&service.name));
     advertising.map(|group| group.key.clone()).collect()
 }

@@ -4,6 +4,7 @@ mod api_server;
 mod live;
 mod node_ports;
 mod readiness;
+mod room;
 mod shared_config;
 mod workload;
 
@@ -132,6 +133,13 @@ impl Reconciler for ProxyGroups {
         not_ready(status, obstacle)
     }
 
+    fn shared_config(&self, cx: &Context, parent: &Object) -> Vec<Child> {
+        match Group::named(cx, parent.name(), "") {
+            Ok(group) if self.holds_shared_config(parent) => SharedConfig::of(cx, &group).alone(cx, &group),
+            _ => Vec::new(),
+        }
+    }
+
     fn holds_shared_config(&self, group: &Object) -> bool {
         group.spec::<ProxyGroupSpec>().is_ok_and(|spec| spec.group_type != GroupType::ApiServer)
     }
@@ -197,6 +205,11 @@ fn check(cx: &Context, group: &Group, class: &ProxyClassSpec) -> Result<(), Obst
     if &*group.key.name == AUTH_PROXY_ACCOUNT && !group.spec.impersonates() {
         problems
             .push(Problem::new("metadata.name", "this name would let the group impersonate anyone; choose another"));
+    }
+    // The ConfigMap's name is also a volume's, which is one DNS label.
+    let excess = live::config_map_name(&group.key.name, group.spec.group_type).len().saturating_sub(63);
+    if excess > 0 && group.spec.group_type != GroupType::ApiServer {
+        problems.push(Problem::new("metadata.name", format!("too long for its Pods' volume; shorten it by {excess}")));
     }
     let mut refuse_class = |why| problems.push(Problem::new("spec.proxyClass", why));
     let image = class.container().map_or("", |container| validate::image_name(&container.image));

@@ -6,14 +6,14 @@ use crate::api::names::label;
 use crate::api::specs::GroupType;
 use crate::api::{Key, Kind, kept};
 use crate::json::{to_value, unless_empty};
-use crate::proxy::config::{self, egress, ingress, serve};
+use crate::proxy::config::{self, egress, ingress, serve, tailscaled};
 use crate::proxy::{Child, Labels};
 use crate::reconcilers::Context;
 use crate::reconcilers::claims::Bearer;
 use crate::reconcilers::share::{Entry, Share};
-use crate::world::Source;
+use crate::world::{Role, Source};
 use k8s_openapi::ByteString;
-use k8s_openapi::api::core::v1::ConfigMap;
+use k8s_openapi::api::core::v1::{ConfigMap, Secret};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -102,6 +102,17 @@ impl SharedConfig {
             }
         }
         names.into_iter().cloned().collect()
+    }
+
+    /// The ConfigMap, and each replica's config as it is but for what it advertises.
+    pub fn alone(&self, cx: &Context, group: &Group) -> Vec<Child> {
+        let mut children = Vec::from_iter(self.config_map(cx, group, &Labels::new()));
+        for (secret, role) in cx.children(&group.key) {
+            let Role::Config(ordinal) = role else { continue };
+            let data = Some(tailscaled::advertising(secret, self.advertised_by(group, ordinal)));
+            children.push(Child::new(secret.key.clone(), &Labels::new(), &Secret { data, ..Default::default() }));
+        }
+        children
     }
 
     pub fn config_map(&self, cx: &Context, group: &Group, labels: &Labels) -> Option<Child> {

@@ -1,5 +1,6 @@
 //! An ExternalName Service that reaches the tailnet through an egress ProxyGroup.
 
+use super::egress_ports::{is_front_of, is_health_port, ports, ports_of, protocol, proxy_port};
 use super::request::{self, Request};
 use crate::api::description::Direction;
 use crate::api::names::{SLICE_MANAGER, annotation, label, label_value};
@@ -7,25 +8,21 @@ use crate::api::{Key, Kind, Object, Problem, kept};
 use crate::json::unless_empty;
 use crate::proxy::address::is_ipv6;
 use crate::proxy::config::egress::{self, PortMap, Target};
-use crate::proxy::parts::{self, int32, service_port};
-use crate::proxy::pod::LOCAL_PORT;
+use crate::proxy::parts::{self};
 use crate::proxy::{Child, Labels, Obstacle, Wanted, standalone, with};
 use crate::reconcilers::group::{Backend, Group};
 use crate::reconcilers::share::{Entry, Share};
 use crate::reconcilers::{Context, Endpoint, Outcome, Status, cluster_domain};
-use crate::text::{or_default, stable_number};
+use crate::text::or_default;
 use k8s_openapi::api::core::v1::{ServicePort, ServiceSpec};
 use k8s_openapi::api::discovery::v1::{self as discovery, EndpointConditions, EndpointPort, EndpointSlice};
-use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
-use serde_json::json;
+use serde::Deserialize;
+use serde_json::{Value, json};
 use std::sync::Arc;
 
 pub const VALID: &str = "TailscaleEgressSvcValid";
 pub const CONFIGURED: &str = "TailscaleEgressSvcConfigured";
 pub const READY: &str = "TailscaleEgressSvcReady";
-const HEALTH_PORT: &str = "tailscale-health-check";
-const FIRST_PORT: i32 = 10_000;
-const PORT_COUNT: u32 = 1000;
 
 /// The ClusterIP Service in front of the group, if there is one yet.
 fn front<'a>(cx: &'a Context, service: &Key) -> Option<&'a Arc<Object>> {
@@ -34,9 +31,8 @@ fn front<'a>(cx: &'a Context, service: &Key) -> Option<&'a Arc<Object>> {
         .find(|child| child.key.kind == Kind::Service && child.label(label::SERVICE_TYPE).is_some())
 }
 
-fn check(cx: &Context, request: &Request, group_name: &str) -> Result<(), Obstacle> {
+fn check(cx: &Context, request: &Request) -> Result<(), Obstacle> {
     request.check(cx)?;
-    let key = &request.service.key;
     let mut problems = Vec::new();
     if !request.is_external_name() {
         let fix = "egress through a ProxyGroup needs `type: ExternalName`, with any `externalName`";
@@ -46,20 +42,36 @@ fn check(cx: &Context, request: &Request, group_name: &str) -> Result<(), Obstac
         let fix = "a ProxyGroup forwards only the ports that are listed; list at least one";
         problems.push(Problem::new("spec.ports", fix));
     }
-    // `a-b/c` and `a/b-c` would share a key.
-    let joined = egress::key_for(key);
-    let splits = joined.match_indices('-').map(|(at, _)| Kind::Service.key(&joined[..at], &joined[at + 1..]));
-    let rank = |service: &Object| (front(cx, &service.key).is_none(), service.seniority().0, service.key.clone());
-    let mut twins = splits
-        .filter_map(|twin| cx.get(&twin))
-        .filter(|twin| twin.annotation(annotation::PROXY_GROUP) == Some(group_name));
-    if let Some(twin) = twins.find(|twin| rank(twin) < rank(request.service)) {
-        problems.push(Problem::new(
-            "metadata.name",
-            format!("the group's proxies cannot tell this from {}; rename one", twin.key),
-        ));
+    for (index, port) in request.spec.ports.iter().flatten().enumerate() {
+        let field = format!("spec.ports[{index}]");
+        // A proxy that meets another protocol in its config stops, for every Service on the group.
+        if !matches!(protocol(port), "TCP" | "UDP") {
+            problems.push(Problem::new(field, "a ProxyGroup forwards only TCP and UDP; remove this port"));
+        } else if is_health_port(port) {
+            problems.push(Problem::new(field, "this name is that of the group's own health port; choose another"));
+        }
     }
     Obstacle::unless_empty(problems)
+}
+
+/// The first Service in this round to want an entry's key.
+#[derive(Clone)]
+struct FirstToAsk(Key);
+
+/// `a-b/c` and `a/b-c` would share one entry. It is for the one that is on the group already.
+fn check_entry_is_free(cx: &Context, service: &Object, group_label: &str) -> Result<(), Obstacle> {
+    let joined = egress::key_for(&service.key);
+    let twins = joined.match_indices('-').map(|(at, _)| Kind::Service.key(&joined[..at], &joined[at + 1..]));
+    let on_the_group = twins.filter_map(|twin| {
+        let front = front(cx, &twin).filter(|front| is_front_of(front, group_label))?;
+        Some((front.seniority(), twin))
+    });
+    let first_to_ask = || cx.once(&Kind::Service.key(group_label, &joined), || FirstToAsk(service.key.clone())).0;
+    let holder = on_the_group.min().map_or_else(first_to_ask, |(_, twin)| twin);
+    if holder == service.key {
+        return Ok(());
+    }
+    Err(Obstacle::invalid("metadata.name", format!("the group's proxies cannot tell this from {holder}; rename one")))
 }
 
 fn target(service: &Object) -> Target {
@@ -69,32 +81,15 @@ fn target(service: &Object) -> Target {
     }
 }
 
-fn ports_of(front: &Object) -> Vec<ServicePort> {
-    front.spec::<ServiceSpec>().ok().and_then(|spec| spec.ports).unwrap_or_default()
-}
-
-fn is_health_port(port: &ServicePort) -> bool {
-    port.name.as_deref() == Some(HEALTH_PORT)
-}
-
-fn protocol(port: &ServicePort) -> &str {
-    or_default(port.protocol.as_deref().unwrap_or_default(), "TCP")
-}
-
-/// The port on the group's Pods.
-fn proxy_port(port: &ServicePort) -> Option<i32> {
-    match port.target_port {
-        Some(IntOrString::Int(number)) => Some(number),
-        _ => None,
-    }
-}
-
 /// The entry in the group's config. It follows the live ClusterIP Service, whose ports are settled.
-fn config_entry(cx: &Context, front: &Object, tailnet_target: Target) -> egress::Entry {
+fn config_entry(cx: &Context, front: &Object, tailnet_target: Target, held: Option<&Value>) -> egress::Entry {
+    let held = held.and_then(|entry| egress::Entry::deserialize(entry).ok()).unwrap_or_default();
     let mut entry = egress::Entry { tailnet_target, ..Default::default() };
     for port in ports_of(front) {
         if is_health_port(&port) {
-            let host = cluster_domain::name_of(cx, front.name());
+            // The group's Pods call this, so its domain is never the one in the user's Service.
+            let in_use = held.health_check_endpoint.trim_start_matches("http://").split(':').next();
+            let host = cluster_domain::name_of(cx, front.name(), in_use);
             entry.health_check_endpoint = format!("http://{host}:{}/healthz", port.port);
         } else if let Some(match_port) = proxy_port(&port) {
             entry.ports.push(PortMap { protocol: protocol(&port).into(), match_port, target_port: port.port });
@@ -104,16 +99,18 @@ fn config_entry(cx: &Context, front: &Object, tailnet_target: Target) -> egress:
 }
 
 pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outcome, Obstacle> {
-    check(cx, request, group_name)?;
+    check(cx, request)?;
     let (key, group) = (&request.service.key, Group::to_join(cx, group_name, Direction::Egress)?);
     let live = front(cx, key);
     let name = live.map_or_else(|| standalone::derived_name(key, "/egress"), |front| front.name().to_owned());
     let group_label = label_value(&group.key.name);
     let labels = with(&cx.labels_for(key), &[(label::PROXY_GROUP, &group_label), (label::SERVICE_TYPE, "egress")]);
+    check_entry_is_free(cx, request.service, &group_label)?;
     let on_this_group = live.filter(|front| is_front_of(front, &group_label));
     let ports = ports(cx, request, &group_label, on_this_group)?;
     let target = target(request.service);
-    let entry = on_this_group.map(|front| config_entry(cx, front, target.clone()));
+    let entry =
+        on_this_group.map(|front| config_entry(cx, front, target.clone(), group.egress.get(&egress::key_for(key))));
 
     let addresses = live.and_then(|front| kept::Backend::of(front)).map(kept::Backend::cluster_ips).unwrap_or_default();
     let families: Vec<bool> = addresses.iter().map(|address| is_ipv6(address)).collect();
@@ -132,7 +129,7 @@ pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outc
     let routes = |backend: &&Backend| families.iter().all(|ipv6| routing.of(backend, *ipv6) == Routes::ThisEntry);
     let ready = if live.is_some() { group.backends.iter().filter(routes).count() } else { 0 };
     let replicas = group.replicas();
-    let external_name = cluster_domain::name_of(cx, &name);
+    let external_name = cluster_domain::name_of(cx, &name, request.spec.external_name.as_deref());
     let parent_spec =
         (request.spec.external_name.as_ref() != Some(&external_name)).then(|| json!({"externalName": external_name}));
     let awaited =
@@ -156,48 +153,6 @@ fn status(group: &Group, has_front: bool, ready: usize) -> Status {
     Status::of(VALID, true, "EgressSvcValid", "the Service can use its ProxyGroup")
         .and(CONFIGURED, true, &configured_for, "the group has this Service's ports")
         .and_count(READY, (ready, group.replicas()), reason, "replicas route this Service")
-}
-
-fn is_front_of(service: &Object, group_label: &str) -> bool {
-    service.label(label::PROXY_GROUP) == Some(group_label) && service.label(label::SERVICE_TYPE).is_some()
-}
-
-/// Each of the user's ports keeps the proxy port that it has. A new one gets the first free port from a start of its own.
-fn ports(
-    cx: &Context,
-    request: &Request,
-    group: &str,
-    live: Option<&Arc<Object>>,
-) -> Result<Vec<ServicePort>, Obstacle> {
-    let held = live.map(|front| ports_of(front)).unwrap_or_default();
-    let in_use = || {
-        let fronts = cx.all(Kind::Service).filter(|service| is_front_of(service, group));
-        fronts.flat_map(|front| ports_of(front)).filter_map(|port| proxy_port(&port)).collect()
-    };
-    let mut ports = Vec::new();
-    for asked in request.spec.ports.iter().flatten() {
-        let is_same =
-            |port: &ServicePort| port.port == asked.port && protocol(port) == protocol(asked) && !is_health_port(port);
-        let place = held.iter().position(is_same);
-        let start = stable_number(&format!("{}/{}/{}", request.service.key, asked.port, protocol(asked)), PORT_COUNT);
-        let candidates = (0..PORT_COUNT).map(|step| FIRST_PORT + int32((start + step) % PORT_COUNT));
-        let kept = place.and_then(|place| proxy_port(&held[place]));
-        let Some(target) = kept.or_else(|| cx.take_port(group, in_use, candidates)) else {
-            let message = format!("ProxyGroup/{group} already forwards {PORT_COUNT} ports; use another group");
-            return Err(Obstacle::invalid("spec.ports", message));
-        };
-        let name = or_default(asked.name.as_deref().unwrap_or_default(), "tailscale-unnamed");
-        ports.push((place.unwrap_or(usize::MAX), service_port(name, protocol(asked), asked.port, target)));
-    }
-    // The live order is kept, so that adoption changes nothing.
-    ports.sort_by_key(|(place, _)| *place);
-    let mut ports: Vec<ServicePort> = ports.into_iter().map(|(_, port)| port).collect();
-    let mut health = LOCAL_PORT;
-    while ports.iter().any(|port| port.port == health) {
-        health += 1;
-    }
-    ports.push(service_port(HEALTH_PORT, "TCP", health, LOCAL_PORT));
-    Ok(ports)
 }
 
 #[derive(PartialEq)]

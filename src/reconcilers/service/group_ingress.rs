@@ -7,7 +7,7 @@ use crate::api::names::{annotation, finalizer};
 use crate::api::validate::annotation_field;
 use crate::proxy::address::is_ipv6;
 use crate::proxy::config::ingress::{self, Mapping};
-use crate::proxy::publish::{Claim, Publication};
+use crate::proxy::publish::{Claim, Publication, Standing};
 use crate::proxy::{Obstacle, Wanted};
 use crate::reconcilers::group::Group;
 use crate::reconcilers::load_balancer::{self, Address};
@@ -34,14 +34,15 @@ pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outc
     let hostname = request::hostname(request.service);
     let fqdn = format!("{}.{}", hostname.to_lowercase(), group.available_domain()?);
     let id = ServiceId::new(&group.spec.tailnet, &hostname);
-    let in_use = request.service.has_finalizer(finalizer::GROUP_SERVICE) && group.lists(&id.name);
+    let standing = Standing::of(cx.holds(&request.service.key, &id), group.lists(&id.name));
     let field = annotation_field(annotation::HOSTNAME);
     let claim =
         Claim { parent: request.service, id, ports: &["do-not-validate"], tags, exclusive: false, field: &field };
-    let publication = claim.decide(cx, in_use)?;
+    let publication = claim.decide(cx, standing)?;
 
     let entry =
         Entry::Stream { service: publication.id.name.clone(), mappings: mappings(&group, &publication, targets) };
+    group.make_room(cx, &request.service.key, &annotation_field(annotation::PROXY_GROUP), &entry)?;
     // An old name serves until the new one exists.
     let share = if publication.established { Share::on(&group.key, entry) } else { Share::AsBefore };
 

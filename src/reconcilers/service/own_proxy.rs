@@ -28,7 +28,8 @@ pub fn outcome(cx: &Context, request: &Request) -> Result<Outcome, Obstacle> {
     };
     let mut wanted = proxy.wanted(cx)?;
     if !request.is_exposed() {
-        let proxy = cluster_domain::name_of(cx, &standalone::name(cx, &service.key));
+        let proxy =
+            cluster_domain::name_of(cx, &standalone::name(cx, &service.key), request.spec.external_name.as_deref());
         if request.spec.external_name.as_ref() != Some(&proxy) || !request.is_external_name() {
             wanted.parent_spec = Some(json!({"type": "ExternalName", "externalName": proxy, "selector": null}));
         }

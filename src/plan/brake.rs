@@ -1,0 +1,88 @@
+//! `--max-removals`. One wrong setting can disown every resource at once, so past the limit no teardown starts.
+
+use crate::api::Key;
+use crate::api::names::finalizer;
+use crate::reconcilers::{Cause, Fate, Fates, Verdict, for_kind};
+use crate::text::{counted, listed};
+use crate::world::{Gap, Role, View};
+use std::collections::BTreeMap;
+
+/// Whether tearing down could remove anything but a finalizer or a status.
+pub fn has_belongings(view: &View, key: &Key) -> bool {
+    view.children(key).any(|(_, role)| !matches!(role, Role::Pod(_)))
+        || view.holdings(key).is_some()
+        || view.get(key).is_some_and(|it| it.meta.finalizers.iter().any(|name| finalizer::is_of_a_member(name)))
+}
+
+pub fn is_counted(view: &View, key: &Key, cause: Cause) -> bool {
+    let shares = for_kind(key.kind).is_some_and(|reconciler| reconciler.shares_children());
+    matches!(cause, Cause::Disowned | Cause::Orphaned) && !shares && has_belongings(view, key)
+}
+
+/// Teardowns that share one limit.
+#[derive(Default)]
+struct Pool {
+    starting: Vec<(Key, Cause)>,
+    begun: usize,
+}
+
+impl Pool {
+    fn total(&self) -> usize {
+        self.starting.len() + self.begun
+    }
+}
+
+/// A namespace that is over the limit by itself is held alone. All the others share it.
+pub fn apply(view: &View, fates: &mut Fates) {
+    let mut by_namespace: BTreeMap<String, Pool> = BTreeMap::new();
+    for key in view.history.removals.keys() {
+        by_namespace.entry(key.namespace.to_string()).or_default().begun += 1;
+    }
+    for (key, fate) in fates.iter() {
+        if let Fate::Leave(cause) = *fate
+            && is_counted(view, key, cause)
+            && !view.history.removals.contains_key(key)
+        {
+            by_namespace.entry(key.namespace.to_string()).or_default().starting.push((key.clone(), cause));
+        }
+    }
+    let everything = by_namespace.values().map(Pool::total).sum();
+    let mut shared = Pool::default();
+    for (namespace, mut pool) in by_namespace {
+        if !namespace.is_empty() && pool.total() > view.settings.max_removals {
+            hold(view, fates, pool, &format!(" in the namespace {namespace}"), everything);
+        } else {
+            shared.starting.append(&mut pool.starting);
+            shared.begun += pool.begun;
+        }
+    }
+    if shared.total() > view.settings.max_removals {
+        hold(view, fates, shared, "", everything);
+    }
+}
+
+/// `everything` is the limit that would let all namespaces through.
+fn hold(view: &View, fates: &mut Fates, pool: Pool, place: &str, everything: usize) {
+    if pool.starting.is_empty() {
+        return;
+    }
+    let orphans = pool.starting.iter().filter(|(_, cause)| *cause == Cause::Orphaned).count();
+    let causes = [
+        (orphans, "whose parent is gone"),
+        (pool.starting.len() - orphans, "no longer ours"),
+        (pool.begun, "already begun"),
+    ];
+    let causes = listed(causes.iter().filter(|(count, _)| *count > 0).map(|(count, cause)| format!("{count} {cause}")));
+    view.note(&Gap::failed(format!(
+        "held back {}{place}, more than --max-removals {} allows ({causes}); mend the cause, or pass --max-removals {everything}",
+        counted(pool.total(), "teardown"),
+        view.settings.max_removals,
+    )));
+    for (key, cause) in pool.starting {
+        let why = match for_kind(key.kind) {
+            Some(reconciler) if cause == Cause::Disowned => reconciler.why_disowned(),
+            _ => "it is gone",
+        };
+        fates.insert(key, Fate::Hold(Verdict::waiting(format!("a higher --max-removals before its teardown: {why}"))));
+    }
+}

@@ -1,0 +1,154 @@
+//! The ledger as a whole: its room, what it pins, and the writes that keep it.
+
+use super::planner::Planner;
+use super::{Change, Resource};
+use crate::api::{Key, Kind, names};
+use crate::proxy::keys::KeyRecord;
+use crate::proxy::{Obstacle, Wanted};
+use crate::reconcilers::{Budget, Limits, Verdict};
+use crate::world::{Gap, Holdings, Ledger, Role, Trust};
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+/// Kubernetes allows a ConfigMap 1 MiB.
+const BYTES: Limits = Limits {
+    unit: "bytes",
+    resource: 900_000,
+    namespace: 900_000,
+    total: 1_000_000,
+    fix: "use fewer devices, Tailscale Services or different lists of tags",
+};
+
+/// One line: the two names, and `id` with the punctuation.
+fn entry_size(parent: &Key, tailnet: &str, id: usize) -> usize {
+    parent.kind.name().len() + parent.namespace.len() + parent.name.len() + tailnet.len() + id + 26
+}
+
+const DEVICE_ID: usize = 20;
+
+impl Planner<'_, '_> {
+    fn ledger_key(&self) -> Key {
+        self.cx.local_key(Kind::ConfigMap, names::LEDGER)
+    }
+
+    /// Fails if the ledger could not record what the resource is about to get.
+    pub fn make_room_in_ledger(&self, key: &Key, wanted: &Wanted) -> Result<(), Obstacle> {
+        let (cx, held) = (&self.cx, self.cx.holdings(key));
+        let devices = wanted.replicas.iter().filter(|replica| cx.get(&replica.state_secret).is_none()).count();
+        let mut more = devices * entry_size(key, &wanted.tailnet, DEVICE_ID);
+        let mut tags = &wanted.tags;
+        if let Some(publication) = &wanted.publication {
+            tags = &publication.wanted.tags;
+            if held.is_none_or(|held| !held.services.contains_key(&publication.id)) {
+                more += entry_size(key, &wanted.tailnet, publication.id.name.len());
+            }
+        }
+        let is_recorded = tags.is_empty() || held.is_some_and(|held| held.tag_lists().any(|list| list == tags));
+        if cx.secrets_unreadable() || (more == 0 && is_recorded) {
+            return Ok(());
+        }
+        let take = |budget: &mut Budget| {
+            more += self.tags_size(tags);
+            if more > 0 {
+                budget.take(key, "metadata.name", more, more)?;
+                self.tag_lists.borrow_mut().insert(tags.clone());
+            }
+            Ok(())
+        };
+        cx.with_budget(&self.ledger_key(), || self.ledger_in_use(), take)
+    }
+
+    /// Each list is stored once.
+    fn tags_size(&self, tags: &[String]) -> usize {
+        if self.tag_lists.borrow().contains(tags) {
+            0
+        } else {
+            16 + tags.iter().map(|tag| tag.len() + 3).sum::<usize>()
+        }
+    }
+
+    /// A replica that has yet to join counts, since its device cannot be turned away later.
+    fn ledger_in_use(&self) -> Budget {
+        let (cx, none) = (&self.cx, Holdings::default());
+        let mut budget = Budget::new(format!("the ledger, {}", self.ledger_key()), &BYTES);
+        for key in cx.fates.keys() {
+            let held = cx.holdings(key).unwrap_or(&none);
+            let states = Vec::from_iter(cx.children(key).filter(|(_, role)| matches!(role, Role::State(_))));
+            let tailnet = held.tailnets().next().unwrap_or_default();
+            let mut size = states.len().max(held.devices.len()) * entry_size(key, tailnet, DEVICE_ID);
+            size += held.services.keys().map(|id| entry_size(key, tailnet, id.name.len())).sum::<usize>();
+            let of_keys = states.iter().filter_map(|(secret, _)| Some(KeyRecord::of(secret)?.tags));
+            for tags in held.tag_lists().cloned().chain(of_keys) {
+                size += self.tags_size(&tags);
+                self.tag_lists.borrow_mut().insert(tags);
+            }
+            budget.add(&key.namespace, size);
+        }
+        budget
+    }
+
+    pub fn ledger_change(&self, held: &Ledger) -> Option<Resource> {
+        let (cx, key) = (&self.cx, self.ledger_key());
+        let ledger = self.finished_ledger(held);
+        if let Some(failure) = self.failure(&key) {
+            return Some(Resource::new(&key, failure));
+        }
+        let (live, copy) = (cx.get(&key), cx.local(Kind::ConfigMap, names::OWNER));
+        let mut changes = Vec::new();
+        if self.options.uninstalls() && ledger.holdings.is_empty() {
+            changes.extend(live.into_iter().chain(copy).map(|it| Change::delete(it, "nothing is left to record")));
+        } else {
+            if !ledger.owner_id.is_empty()
+                && copy.and_then(|it| Ledger::read_owner(it)).as_ref() != Some(&ledger.owner_id)
+            {
+                let written = ledger.write_owner(&key.namespace, copy.map(Arc::as_ref));
+                changes.push(Change::put(copy, written, "to keep the owner ID if the ledger is lost"));
+            }
+            if ledger != *held {
+                let written = ledger.write(&key.namespace, live.map(Arc::as_ref));
+                changes.push(Change::put(live, written, "to record what is ours on the tailnet"));
+            }
+        }
+        (!changes.is_empty()).then(|| Resource { is_ours: false, changes, ..Resource::new(&key, Verdict::Ready) })
+    }
+
+    fn finished_ledger(&self, held: &Ledger) -> Ledger {
+        let (cx, mut ledger) = (&self.cx, self.ledger.take());
+        ledger.holdings.retain(|_, holdings| !holdings.is_empty());
+        // The ID is pinned with the first entry, before anything on the tailnet bears it.
+        if ledger.owner_id.is_empty() && !ledger.holdings.is_empty() {
+            ledger.owner_id = cx.owner_id().to_owned();
+        }
+        if let Some(domain) = cx.cluster_domain() {
+            domain.clone_into(&mut ledger.cluster_domain);
+        }
+        let in_use: BTreeSet<String> =
+            ledger.holdings.values().flat_map(Holdings::tailnets).map(String::from).collect();
+        ledger.domains.retain(|tailnet, _| in_use.contains(tailnet));
+        ledger.clients.retain(|tailnet, _| in_use.contains(tailnet));
+        if self.options.only.is_empty() {
+            in_use.iter().for_each(|tailnet| self.pin(tailnet, &mut ledger, held));
+        }
+        ledger
+    }
+
+    fn pin(&self, tailnet: &str, ledger: &mut Ledger, held: &Ledger) {
+        let cx = &self.cx;
+        match cx.trust(tailnet) {
+            Trust::Full => {}
+            Trust::NoRemovals(why) => return cx.note(&Gap::unchecked(format!("the devices, since {why}"))),
+            Trust::NoWrites(why) => return cx.note(&Gap::failed(why)),
+        }
+        match cx.tailnet_domain(tailnet) {
+            Some(domain) => _ = ledger.domains.insert(tailnet.to_owned(), domain.to_owned()),
+            None if self.options.force => {}
+            None => return,
+        }
+        // `plan` has a client of its own, and must not find a change to make for that alone.
+        if let Some(client) = cx.clients.get(tailnet)
+            && (ledger != held || self.options.force || !ledger.clients.contains_key(tailnet))
+        {
+            ledger.clients.insert(tailnet.to_owned(), client.clone());
+        }
+    }
+}

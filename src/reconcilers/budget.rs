@@ -1,0 +1,52 @@
+//! Limits on what the namespaces share. The resource that does not fit takes nothing, and what is there stays.
+
+use crate::api::{Key, Problem};
+use std::collections::HashMap;
+use std::sync::Arc;
+
+pub struct Limits {
+    pub unit: &'static str,
+    pub resource: usize,
+    /// Less than the total, so that one namespace cannot shut the others out.
+    pub namespace: usize,
+    pub total: usize,
+    /// What to do about it.
+    pub fix: &'static str,
+}
+
+pub struct Budget {
+    /// What is shared.
+    name: String,
+    limits: &'static Limits,
+    by_namespace: HashMap<Arc<str>, usize>,
+    total: usize,
+}
+
+impl Budget {
+    pub fn new(name: String, limits: &'static Limits) -> Budget {
+        Budget { name, limits, by_namespace: HashMap::new(), total: 0 }
+    }
+
+    /// Counts what is in use. The empty namespace is the cluster's own, and has only the total for a limit.
+    pub fn add(&mut self, namespace: &str, amount: usize) {
+        *self.by_namespace.entry(namespace.into()).or_default() += amount;
+        self.total += amount;
+    }
+
+    /// Takes `more` for a resource that will then have `size`, which its `field` decides.
+    pub fn take(&mut self, resource: &Key, field: &str, size: usize, more: usize) -> Result<(), Problem> {
+        let (name, Limits { unit, fix, .. }) = (&self.name, self.limits);
+        let in_namespace = self.by_namespace.get(&resource.namespace).copied().unwrap_or_default() + more;
+        let exceeded = if size > self.limits.resource {
+            format!("it needs {size} {unit} of {name}, and the limit for one resource is {}", self.limits.resource)
+        } else if resource.kind.is_namespaced() && in_namespace > self.limits.namespace {
+            format!("with it, its namespace would pass its limit of {} {unit} of {name}", self.limits.namespace)
+        } else if self.total + more > self.limits.total {
+            format!("with it, {name} would pass its limit of {} {unit}", self.limits.total)
+        } else {
+            self.add(&resource.namespace, more);
+            return Ok(());
+        };
+        Err(Problem::new(field, format!("{exceeded}; {fix}")))
+    }
+}

@@ -1,0 +1,130 @@
+//! Which resource holds each Tailscale Service. The operator's namespace counts first, then the ledger, which may be
+//! from an old backup. What users can write counts only where nobody else could lose by it.
+
+use super::Context;
+use super::claims::{Holders, folded};
+use super::group::Group;
+use crate::api::names::{annotation, finalizer, first_label};
+use crate::api::{Key, Kind, Object, kept, placeholder};
+use crate::proxy::config::ingress;
+use crate::world::{Applied, GapKind, Owner, Role, ServiceId, TailscaleService};
+use serde::Deserialize;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+struct Trace {
+    id: ServiceId,
+    parent: Key,
+    /// A group serves the name for this resource right now.
+    is_in_use: bool,
+}
+
+pub fn holders(cx: &Context) -> Holders {
+    let groups: Vec<Rc<Group>> = Group::all(cx).collect();
+    let (in_use, left_over): (Vec<_>, Vec<_>) =
+        streams(cx, &groups).into_iter().chain(certificates(cx, &groups)).partition(|trace| trace.is_in_use);
+
+    let mut holders = Holders::default();
+    for Trace { id, parent, is_in_use } in in_use.into_iter().chain(recorded(cx)).chain(left_over) {
+        let is_free = holders.of(&id).is_none_or(|holder| *holder == parent);
+        if is_free && (is_in_use || !is_contested_and_absent(cx, &id, &parent)) {
+            holders.give(&id, &parent);
+        }
+    }
+    // The official operator keeps no ledger, so once its group is gone a finalizer is a Service's only trace.
+    for parent in cx.claims.names.keys() {
+        if let Some(name) = cx.claims.service_of(parent)
+            && cx.claims.claimants(&name.id).len() == 1
+            && holders.of(&name.id).is_none()
+            && holders.held_by(parent).is_empty()
+            && cx.get(parent).is_some_and(|object| has_finalizer_for(cx, object, &name.id))
+        {
+            holders.give(&name.id, parent);
+        }
+    }
+    holders
+}
+
+fn has_finalizer_for(cx: &Context, parent: &Object, id: &ServiceId) -> bool {
+    if !parent.has_finalizer(finalizer::API_SERVER) {
+        return parent.meta.finalizers.iter().any(|name| finalizer::is_of_a_member(name));
+    }
+    // A group gets this finalizer even if the name is refused. A Service that it did get records it.
+    let names_it = |owner: &Owner| owner.resource.as_ref().is_some_and(|it| it.name == parent.name());
+    match cx.service(id) {
+        Ok(live) => live.and_then(TailscaleService::owners).is_some_and(|owners| owners.iter().any(names_it)),
+        Err(gap) => gap.kind != GapKind::Unavailable,
+    }
+}
+
+/// A name that the tailnet never gave to a resource keeps no other from it.
+fn is_contested_and_absent(cx: &Context, id: &ServiceId, parent: &Key) -> bool {
+    if cx.claims.claimants(id).iter().all(|claimant| claimant == parent) {
+        return false;
+    }
+    let Ok(live) = cx.service(id) else { return false };
+    live.and_then(|live| cx.our_owner(live, parent)).is_none() && cx.trust(&id.tailnet).for_removals().is_ok()
+}
+
+fn recorded(cx: &Context) -> Vec<Trace> {
+    let mut traces = Vec::new();
+    for (parent, holdings) in cx.ledger().iter().flat_map(|ledger| &ledger.holdings) {
+        let trace = |id: &ServiceId| Trace { id: id.clone(), parent: parent.clone(), is_in_use: false };
+        traces.extend(holdings.services.keys().map(trace));
+    }
+    traces
+}
+
+/// The Tailscale Service that a certificate of `parent`'s is for, as `parent` spells it.
+pub fn certified_service(cx: &Context, parent: &Key, certificate: &Object) -> ServiceId {
+    let asked = cx.claims.service_of(parent).map(|name| &name.id);
+    let tailnet = Applied::of(certificate).map(|it| it.tailnet).or_else(|| Some(asked?.tailnet.clone()));
+    let id = ServiceId::new(&tailnet.unwrap_or_default(), first_label(certificate.name()));
+    let mut spellings = cx.holdings(parent).into_iter().flat_map(|held| held.services.keys()).chain(asked);
+    spellings.find(|spelt| folded(spelt) == id).cloned().unwrap_or(id)
+}
+
+fn certificates(cx: &Context, groups: &[Rc<Group>]) -> Vec<Trace> {
+    let mut traces = Vec::new();
+    for parent in cx.named_parents() {
+        for (secret, role) in cx.children(parent) {
+            if role == Role::Certificate && secret.key.kind == Kind::Secret {
+                let id = certified_service(cx, parent, secret);
+                let serves_it = |group: &Rc<Group>| {
+                    group.spec.tailnet == id.tailnet && group.lists(&id.name) && !group.streams.contains_key(&id.name)
+                };
+                traces.push(Trace { is_in_use: groups.iter().any(serves_it), id, parent: parent.clone() });
+            }
+        }
+    }
+    traces
+}
+
+/// A group's entry for a Service holds its cluster IP, which no other Service can have.
+fn streams(cx: &Context, groups: &[Rc<Group>]) -> Vec<Trace> {
+    if groups.iter().all(|group| group.streams.is_empty()) {
+        return Vec::new();
+    }
+    let mut by_address: HashMap<String, &Key> = HashMap::new();
+    for service in cx.fates.keys().filter(|key| key.kind == Kind::Service).filter_map(|key| cx.get(key)) {
+        let was_member = service.meta.finalizers.iter().any(|name| finalizer::is_of_a_member(name));
+        if was_member || service.annotation(annotation::PROXY_GROUP).is_some() {
+            let addresses = kept::Backend::of(service).map(kept::Backend::cluster_ips).unwrap_or_default();
+            by_address.extend(addresses.into_iter().filter(|it| !placeholder::is_in(it)).map(|it| (it, &service.key)));
+        }
+    }
+    let mut traces = Vec::new();
+    for group in groups {
+        for (name, entry) in &group.streams {
+            let entry = ingress::Entry::deserialize(entry).unwrap_or_default();
+            let Some(parent) = entry.ipv4.iter().chain(&entry.ipv6).find_map(|it| by_address.get(&it.cluster_ip))
+            else {
+                continue;
+            };
+            let id = ServiceId { tailnet: group.spec.tailnet.clone(), name: name.clone() };
+            // An address can pass to another Service, which would then have to ask for the name as well.
+            traces.push(Trace { is_in_use: cx.claims.asks_for(parent, &id), id, parent: (*parent).clone() });
+        }
+    }
+    traces
+}

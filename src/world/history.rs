@@ -1,0 +1,76 @@
+//! What this process has written, where that bears on what it writes next.
+
+use crate::api::{Key, Object};
+use crate::time::later;
+use jiff::Timestamp;
+use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
+
+/// `--max-removals` counts over this long, and a write that is not repeated within it is forgotten.
+const WINDOW: Duration = Duration::from_secs(600);
+/// The same write repeated this often means that something undoes it.
+const MOST_REPEATS: u32 = 2;
+const LASTING: Duration = Duration::from_secs(30);
+const FIRST_PAUSE: Duration = Duration::from_secs(10);
+const LONGEST_PAUSE: Duration = Duration::from_secs(300);
+
+#[derive(Clone, Default)]
+pub struct History {
+    /// Teardowns that count towards `--max-removals`, and when each began.
+    pub removals: BTreeMap<Key, Timestamp>,
+    /// The version and generation with which the API server answered the write of a whole child.
+    replies: HashMap<Key, (String, Option<i64>)>,
+    /// By what was written to.
+    writes: HashMap<String, Write>,
+}
+
+#[derive(Clone)]
+struct Write {
+    /// Left out for a first write, since few are followed by another.
+    content: Option<String>,
+    repeats: u32,
+    time: Timestamp,
+}
+
+impl History {
+    pub fn forget_the_past(&mut self, now: Timestamp) {
+        self.removals.retain(|_, begun| later(*begun, WINDOW) > now);
+        self.writes.retain(|_, write| later(write.time, WINDOW) > now);
+        self.replies = HashMap::new();
+    }
+
+    pub fn note_reply(&mut self, stored: &Object) {
+        self.replies.insert(stored.key.clone(), (stored.meta.resource_version.clone(), stored.meta.generation));
+    }
+
+    /// Whether `live` is what the API server made of our write, but for its status. Nobody has edited it, then.
+    pub fn is_reply(&self, live: &Object) -> bool {
+        self.replies.get(&live.key).is_some_and(|(version, generation)| {
+            *version == live.meta.resource_version || (generation.is_some() && *generation == live.meta.generation)
+        })
+    }
+
+    pub fn note_write(&mut self, target: String, content: impl FnOnce() -> String, time: Timestamp) {
+        let mut write = Write { content: None, repeats: 0, time };
+        if let Some(last) = self.writes.get(&target) {
+            write.content = Some(content());
+            // What lasts a while, as between the passes of a GitOps tool, is worth putting back at once each time.
+            let is_soon = time < later(last.time, LASTING + last.pause() * 3);
+            write.repeats = if is_soon && write.content == last.content { last.repeats + 1 } else { 0 };
+        }
+        self.writes.insert(target, write);
+    }
+
+    /// Whether this write keeps being undone, and it is too soon to try it again.
+    pub fn is_backed_off(&self, target: &str, content: impl FnOnce() -> String, now: Timestamp) -> bool {
+        let Some(last) = self.writes.get(target).filter(|last| !last.pause().is_zero()) else { return false };
+        now < later(last.time, last.pause()) && last.content == Some(content())
+    }
+}
+
+impl Write {
+    fn pause(&self) -> Duration {
+        let Some(tries) = self.repeats.checked_sub(MOST_REPEATS) else { return Duration::ZERO };
+        (FIRST_PAUSE * (1 << tries.min(8))).min(LONGEST_PAUSE)
+    }
+}
