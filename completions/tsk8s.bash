@@ -16,6 +16,9 @@ _tsk8s() {
             ",$1")
                 cmd="tsk8s"
                 ;;
+            tsk8s,access)
+                cmd="tsk8s__subcmd__access"
+                ;;
             tsk8s,apiserver-proxy)
                 cmd="tsk8s__subcmd__apiserver__subcmd__proxy"
                 ;;
@@ -76,6 +79,9 @@ _tsk8s() {
             tsk8s__subcmd__fwegress__subcmd__help,remove)
                 cmd="tsk8s__subcmd__fwegress__subcmd__help__subcmd__remove"
                 ;;
+            tsk8s__subcmd__help,access)
+                cmd="tsk8s__subcmd__help__subcmd__access"
+                ;;
             tsk8s__subcmd__help,apiserver-proxy)
                 cmd="tsk8s__subcmd__help__subcmd__apiserver__subcmd__proxy"
                 ;;
@@ -128,12 +134,194 @@ _tsk8s() {
 
     case "${cmd}" in
         tsk8s)
-            opts="-h -V --color --log-format --help --version plan reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help"
+            opts="-h -V --color --log-format --help --version plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --log-format)
+                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        tsk8s__subcmd__access)
+            opts="-o -f -n -h -V --output --fail-on --filename --offline --namespace --policy --from --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --retag --keep-certificates --color --log-format --help --version"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --output)
+                    COMPREPLY=($(compgen -W "text json markdown" -- "${cur}"))
+                    return 0
+                    ;;
+                -o)
+                    COMPREPLY=($(compgen -W "text json markdown" -- "${cur}"))
+                    return 0
+                    ;;
+                --fail-on)
+                    COMPREPLY=($(compgen -W "open public route exit-node close restart device-removal policy unread" -- "${cur}"))
+                    return 0
+                    ;;
+                --filename)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -f)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --namespace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -n)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --policy)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --from)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kubeconfig)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --request-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --client-id-file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --client-secret-file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --client-id)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --identity-token-file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --operator-namespace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --logging)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --operator-secret)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --login-server)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --default-load-balancer)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ingress-class-name)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --operator-service-account)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --operator-hostname)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --operator-initial-tags)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --apiserver-proxy)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --auth-proxy)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --proxy-image)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --k8s-proxy-image)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --proxy-tags)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --proxy-priority-class-name)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --proxy-firewall-mode)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --proxy-default-class)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cluster-domain)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --operator-id)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --orphan-grace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --no-prune)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-removals)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --retag)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keep-certificates)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --color)
                     COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
                     return 0
@@ -320,7 +508,7 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__cleanup)
-            opts="-y -o -h -V --all --unclaimed-services --stale-devices --offline-for --release-owner --transfer-owner --dry-run --yes --timeout --lock-timeout --teardown-wait --force --concurrency --output --full --max-bytes --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --retag --keep-certificates --color --log-format --help --version"
+            opts="-y -o -h -V --all --unclaimed-services --stale-devices --offline-for --release-owner --transfer-owner --dry-run --yes --timeout --lock-timeout --teardown-wait --force --concurrency --output --diff --full --max-bytes --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -550,7 +738,7 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__doctor)
-            opts="-h -V --mode --service-account --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --retag --keep-certificates --color --log-format --help --version"
+            opts="-h -V --mode --service-account --policy --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -561,6 +749,10 @@ _tsk8s() {
                     return 0
                     ;;
                 --service-account)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --policy)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1010,8 +1202,22 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__help)
-            opts="plan reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help"
+            opts="plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        tsk8s__subcmd__help__subcmd__access)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
@@ -1388,12 +1594,32 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__plan)
-            opts="-f -n -o -h -V --filename --offline --namespace --delete --base --detailed-exitcode --only --ignore-invalid --force --output --full --max-bytes --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --retag --keep-certificates --color --log-format --help --version"
+            opts="-f -n -o -h -V --detailed-exitcode --fail-on --only --ignore-invalid --force --delete --base --base-policy --filename --offline --namespace --policy --from --output --diff --full --max-bytes --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --fail-on)
+                    COMPREPLY=($(compgen -W "open public route exit-node close restart device-removal policy unread" -- "${cur}"))
+                    return 0
+                    ;;
+                --only)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --delete)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --base)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --base-policy)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --filename)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1410,15 +1636,11 @@ _tsk8s() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --delete)
+                --policy)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --base)
-                    COMPREPLY=($(compgen -f "${cur}"))
-                    return 0
-                    ;;
-                --only)
+                --from)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1574,7 +1796,7 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__reconcile)
-            opts="-o -h -V --wait --metrics-file --only --ignore-invalid --timeout --lock-timeout --teardown-wait --force --concurrency --output --full --max-bytes --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --retag --keep-certificates --color --log-format --help --version"
+            opts="-o -h -V --wait --metrics-file --fail-on --only --ignore-invalid --timeout --lock-timeout --teardown-wait --force --concurrency --output --diff --full --max-bytes --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1582,6 +1804,10 @@ _tsk8s() {
             case "${prev}" in
                 --metrics-file)
                     COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --fail-on)
+                    COMPREPLY=($(compgen -W "open public route exit-node close restart device-removal policy unread" -- "${cur}"))
                     return 0
                     ;;
                 --only)

@@ -31,7 +31,8 @@ complete -c tsk8s -n "__fish_tsk8s_needs_command" -l log-format -d 'The form of 
 json\t''"
 complete -c tsk8s -n "__fish_tsk8s_needs_command" -s h -l help -d 'Print help'
 complete -c tsk8s -n "__fish_tsk8s_needs_command" -s V -l version -d 'Print version'
-complete -c tsk8s -n "__fish_tsk8s_needs_command" -f -a "plan" -d 'Print what would change; needs read access only'
+complete -c tsk8s -n "__fish_tsk8s_needs_command" -f -a "plan" -d 'Print what would open, to whom, and what would be disrupted; needs read access only'
+complete -c tsk8s -n "__fish_tsk8s_needs_command" -f -a "access" -d 'List every way into and out of the cluster, and who can use it'
 complete -c tsk8s -n "__fish_tsk8s_needs_command" -f -a "reconcile" -d 'Print the plan, apply it and exit'
 complete -c tsk8s -n "__fish_tsk8s_needs_command" -f -a "watch" -d 'Keep reconciling, as an operator'
 complete -c tsk8s -n "__fish_tsk8s_needs_command" -f -a "cleanup" -d 'Finish deletions and remove leftovers; --all uninstalls'
@@ -43,11 +44,23 @@ complete -c tsk8s -n "__fish_tsk8s_needs_command" -f -a "manifests" -d 'Print ev
 complete -c tsk8s -n "__fish_tsk8s_needs_command" -f -a "crds" -d 'Print the CustomResourceDefinitions'
 complete -c tsk8s -n "__fish_tsk8s_needs_command" -f -a "completions" -d 'Print a shell\'s completion script'
 complete -c tsk8s -n "__fish_tsk8s_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -s f -l filename -d 'Plan as if these manifests were applied: a file, a folder, or - (repeatable)' -r -F
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -s n -l namespace -d 'The namespace of manifests that name none' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l fail-on -d 'Exit 1 if the plan earns one of these marks, separated by commas' -r -f -a "open\t'A new exposure, or one with a new backend, selector, tag or source'
+public\t'Something new on the internet, or a new backend for what is there'
+route\t'A subnet route that no former one of its resource covers'
+exit-node\t'A new exit node'
+close\t'An exposure that goes'
+restart\t'A Pod that restarts'
+device-removal\t'A device that is deleted'
+policy\t'A finding against the tailnet policy'
+unread\t'An input that may hold resources of ours, and could not be read'"
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l only -d 'Only this resource, even through a cluster-wide pause (repeatable)' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l delete -d 'Plan as if this resource were deleted (repeatable)' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l base -d 'The previous revision\'s manifests; what they hold and -f does not is deleted (repeatable)' -r -F
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l only -d 'Only this resource, even through a cluster-wide pause (repeatable)' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l base-policy -d 'The previous revision\'s policy, to show who gains or loses access' -r -F
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -s f -l filename -d 'As if these manifests were applied: a file, a folder, or - (repeatable)' -r -F
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -s n -l namespace -d 'The namespace of manifests that name none; `access` also lists no other' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l policy -d 'The tailnet policy, in HuJSON; by default the API\'s, if the credentials may read it' -r -F
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l from -d 'Only what this login name, or a device with these tags joined by commas, can reach (repeatable)' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -s o -l output -d 'The form of the plan' -r -f -a "text\t''
 json\t''
 markdown\t''"
@@ -88,14 +101,79 @@ always\t''
 never\t''"
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l log-format -d 'The form of the logs on stderr' -r -f -a "text\t''
 json\t''"
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l offline -d 'Plan against an empty cluster, with no kubeconfig or credentials'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l detailed-exitcode -d 'Exit 2 if there are changes'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l ignore-invalid -d 'Invalid resources do not make the exit code 1'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l force -d 'Go ahead despite a running official operator, a CRD being deleted, or doubt about a device'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l full -d 'Also show the fields that every new proxy has'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -s h -l help -d 'Print help'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l offline -d 'Take the cluster to be empty, and use no kubeconfig or credentials'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l diff -d 'Also show each object\'s changes'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l full -d 'As --diff, and with the fields that every new proxy has'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -s V -l version -d 'Print version'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -s o -l output -d 'The form of the list' -r -f -a "text\t''
+json\t''
+markdown\t''"
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l fail-on -d 'Exit 1 if the plan earns one of these marks, separated by commas' -r -f -a "open\t'A new exposure, or one with a new backend, selector, tag or source'
+public\t'Something new on the internet, or a new backend for what is there'
+route\t'A subnet route that no former one of its resource covers'
+exit-node\t'A new exit node'
+close\t'An exposure that goes'
+restart\t'A Pod that restarts'
+device-removal\t'A device that is deleted'
+policy\t'A finding against the tailnet policy'
+unread\t'An input that may hold resources of ours, and could not be read'"
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -s f -l filename -d 'As if these manifests were applied: a file, a folder, or - (repeatable)' -r -F
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -s n -l namespace -d 'The namespace of manifests that name none; `access` also lists no other' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l policy -d 'The tailnet policy, in HuJSON; by default the API\'s, if the credentials may read it' -r -F
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l from -d 'Only what this login name, or a device with these tags joined by commas, can reach (repeatable)' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l kubeconfig -d 'The kubeconfig to use, in place of KUBECONFIG, ~/.kube/config or the Pod\'s own identity' -r -F
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l context -d 'The kubeconfig context to use' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l request-timeout -d 'How long one request to either API may take' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l client-id-file -d 'File with an OAuth client\'s ID [env: CLIENT_ID_FILE]' -r -F
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l client-secret-file -d 'File with an OAuth client\'s secret [env: CLIENT_SECRET_FILE]' -r -F
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l client-id -d 'The client ID for workload identity federation [env: CLIENT_ID]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l identity-token-file -d 'File with the OIDC token to exchange; by default the Pod\'s projected one [env: TSK8S_IDENTITY_TOKEN_FILE]' -r -F
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l operator-namespace -d 'The namespace of the proxies and of ConfigMap tsk8s [env: OPERATOR_NAMESPACE] [default: tailscale]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l logging -d 'Log level: info, debug or dev. kube-apiserver ProxyGroups follow it [env: OPERATOR_LOGGING] [default: info]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l operator-secret -d 'Secret with the state of the operator\'s own node [env: OPERATOR_SECRET] [default: operator]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l login-server -d 'Control server, for both login and API calls, if not Tailscale\'s [env: OPERATOR_LOGIN_SERVER]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l default-load-balancer -d 'Also serve LoadBalancer Services that name no class [env: OPERATOR_DEFAULT_LOAD_BALANCER] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l ingress-class-name -d 'The class of the Ingresses to serve [env: OPERATOR_INGRESS_CLASS_NAME] [default: tailscale]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l operator-service-account -d 'ServiceAccount whose tokens a Tailnet with an audience uses [env: OPERATOR_SERVICE_ACCOUNT_NAME] [default: operator]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l operator-hostname -d 'Tailnet name of the API server proxy [env: OPERATOR_HOSTNAME] [default: tailscale-operator]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l operator-initial-tags -d 'Tags with which the API server proxy joins [env: OPERATOR_INITIAL_TAGS] [default: tag:k8s-operator]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l apiserver-proxy -d 'API server proxy mode: true, noauth or false [env: APISERVER_PROXY]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l auth-proxy -d 'The older way to say APISERVER_PROXY=true [env: AUTH_PROXY] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l proxy-image -d 'Image of the proxies [env: PROXY_IMAGE] [default: tailscale/tailscale:v1.102.3]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l k8s-proxy-image -d 'Image of kube-apiserver ProxyGroups [env: K8S_PROXY_IMAGE] [default: tailscale/k8s-proxy:v1.102.3]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l proxy-tags -d 'Tags for resources that name none, separated by commas [env: PROXY_TAGS] [default: tag:k8s]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l proxy-priority-class-name -d 'PriorityClass of standalone proxies [env: PROXY_PRIORITY_CLASS_NAME]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l proxy-firewall-mode -d 'Proxies\' firewall: auto, nftables, iptables, or none to leave it unsaid [env: PROXY_FIREWALL_MODE] [default: auto]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l proxy-default-class -d 'ProxyClass for Services, Ingresses and ProxyGroups that name none [env: PROXY_DEFAULT_CLASS]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l cluster-domain -d 'The cluster\'s DNS domain; unset, the one that a run in the cluster found [env: TSK8S_CLUSTER_DOMAIN]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l operator-id -d 'Owner ID that marks Tailscale Services as this cluster\'s [env: TSK8S_OPERATOR_ID]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l orphan-grace -d 'How old the children of a missing parent must be before they go [env: TSK8S_ORPHAN_GRACE] [default: 10m]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l no-prune -d 'Never remove the children of a missing parent [env: TSK8S_NO_PRUNE] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l max-removals -d 'Most orphans and disowned resources that one run may tear down [env: TSK8S_MAX_REMOVALS] [default: 10]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l retag -d 'Also undo differences in tags that tsk8s did not cause [env: TSK8S_RETAG] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l keep-certificates -d 'How long to keep a deleted Ingress\'s certificate for reuse [env: TSK8S_KEEP_CERTIFICATES] [default: 0s]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l color -d 'When to use colour; `auto` honours NO_COLOR' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l log-format -d 'The form of the logs on stderr' -r -f -a "text\t''
+json\t''"
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l offline -d 'Take the cluster to be empty, and use no kubeconfig or credentials'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -s V -l version -d 'Print version'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l metrics-file -d 'Write Prometheus metrics to this file at the end' -r -F
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l fail-on -d 'Exit 1 if the plan earns one of these marks, separated by commas' -r -f -a "open\t'A new exposure, or one with a new backend, selector, tag or source'
+public\t'Something new on the internet, or a new backend for what is there'
+route\t'A subnet route that no former one of its resource covers'
+exit-node\t'A new exit node'
+close\t'An exposure that goes'
+restart\t'A Pod that restarts'
+device-removal\t'A device that is deleted'
+policy\t'A finding against the tailnet policy'
+unread\t'An input that may hold resources of ours, and could not be read'"
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l only -d 'Only this resource, even through a cluster-wide pause (repeatable)' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l timeout -d 'Give up after this long' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l lock-timeout -d 'How long to wait for another writer\'s Lease' -r
@@ -144,8 +222,9 @@ json\t''"
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l wait -d 'Stay until every resource is ready, or --timeout runs out'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l ignore-invalid -d 'Invalid resources do not make the exit code 1'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l force -d 'Go ahead despite a running official operator, a CRD being deleted, or doubt about a device'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l full -d 'Also show the fields that every new proxy has'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -s h -l help -d 'Print help'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l diff -d 'Also show each object\'s changes'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l full -d 'As --diff, and with the fields that every new proxy has'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -s V -l version -d 'Print version'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l resync -d 'How often to read the tailnet anew and plan everything, to catch drift' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l listen -d 'Where to serve /healthz, /readyz and /metrics; empty for nowhere' -r
@@ -247,7 +326,8 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l stale-devices -d
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l dry-run -d 'Print the plan and stop'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -s y -l yes -d 'Do not ask'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l force -d 'Go ahead despite a running official operator, a CRD being deleted, or doubt about a device'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l full -d 'Also show the fields that every new proxy has'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l diff -d 'Also show each object\'s changes'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l full -d 'As --diff, and with the fields that every new proxy has'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -s h -l help -d 'Print help'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -s V -l version -d 'Print version'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -s o -l output -d 'The form of the result' -r -f -a "text\t''
@@ -294,6 +374,7 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l mode -d 'The way 
 operator\t'`watch` in a Deployment'
 ci\t'A read-only identity for `plan`'"
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l service-account -d 'Check the rights of this ServiceAccount, in place of your own' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l policy -d 'The tailnet policy, in HuJSON; by default the API\'s, if the credentials may read it' -r -F
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l kubeconfig -d 'The kubeconfig to use, in place of KUBECONFIG, ~/.kube/config or the Pod\'s own identity' -r -F
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l context -d 'The kubeconfig context to use' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l request-timeout -d 'How long one request to either API may take' -r
@@ -514,18 +595,19 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand completions" -l log-format -
 json\t''"
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand completions" -s h -l help -d 'Print help'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand completions" -s V -l version -d 'Print version'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "plan" -d 'Print what would change; needs read access only'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "reconcile" -d 'Print the plan, apply it and exit'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "watch" -d 'Keep reconciling, as an operator'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "cleanup" -d 'Finish deletions and remove leftovers; --all uninstalls'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "status" -d 'Show each resource, its tailnet name and what it is waiting for'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "doctor" -d 'Check whether the set-up can work'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "fwegress" -d 'Spread the traffic sent to a Pod over egress proxies'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "apiserver-proxy" -d 'Serve the Kubernetes API to the tailnet, beside a tailscaled'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "manifests" -d 'Print everything needed to install tsk8s'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "crds" -d 'Print the CustomResourceDefinitions'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "completions" -d 'Print a shell\'s completion script'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "plan" -d 'Print what would open, to whom, and what would be disrupted; needs read access only'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "access" -d 'List every way into and out of the cluster, and who can use it'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "reconcile" -d 'Print the plan, apply it and exit'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "watch" -d 'Keep reconciling, as an operator'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "cleanup" -d 'Finish deletions and remove leftovers; --all uninstalls'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "status" -d 'Show each resource, its tailnet name and what it is waiting for'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "doctor" -d 'Check whether the set-up can work'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "fwegress" -d 'Spread the traffic sent to a Pod over egress proxies'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "apiserver-proxy" -d 'Serve the Kubernetes API to the tailnet, beside a tailscaled'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "manifests" -d 'Print everything needed to install tsk8s'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "crds" -d 'Print the CustomResourceDefinitions'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "completions" -d 'Print a shell\'s completion script'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and __fish_seen_subcommand_from fwegress" -f -a "apply" -d 'Program the rules'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and __fish_seen_subcommand_from fwegress" -f -a "plan" -d 'Show the difference from what the kernel holds'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and __fish_seen_subcommand_from fwegress" -f -a "remove" -d 'Take the rules out'

@@ -2,6 +2,7 @@
 //!
 //! The command line is the interface. This library exists for the binary, and [`run`] is all of it.
 
+mod access;
 mod api;
 mod apiserver_proxy;
 mod cli;
@@ -15,6 +16,7 @@ mod json;
 mod logging;
 mod metrics;
 mod plan;
+mod policy;
 mod proxy;
 mod reconcilers;
 mod render;

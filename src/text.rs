@@ -76,6 +76,14 @@ pub fn listed(items: impl IntoIterator<Item = impl Display>) -> String {
     items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
 }
 
+/// The first `most` items, and how many more there are.
+pub fn some_of(items: &[impl Display], most: usize) -> String {
+    match items.len().checked_sub(most) {
+        Some(more @ 1..) => format!("{} and {more} more", listed(&items[..most])),
+        _ => listed(items),
+    }
+}
+
 /// An error with its causes, which is where network libraries keep the useful part.
 pub fn with_causes(error: &dyn std::error::Error) -> String {
     let mut text = error.to_string();

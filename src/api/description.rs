@@ -26,6 +26,8 @@ pub enum Listed {
     LocallyWith(&'static str, &'static str),
     /// Those that a reconciler asks for.
     OnRequest,
+    /// All, but only by `plan` and `access`.
+    ForReview,
     Never,
 }
 
@@ -37,6 +39,7 @@ pub enum Availability {
     MayBeAbsent,
     /// The roles of an earlier release do not cover it. Without the right, what needs it is skipped with a note.
     MayBeForbidden,
+    MayBeAbsentOrForbidden,
 }
 
 pub enum Usage {

@@ -6,8 +6,10 @@
 use super::{Entries, Object, decode_entry};
 use k8s_openapi::api::core::v1 as core;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
+use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use std::collections::BTreeMap;
 
 macro_rules! kept {
     ($($(#[$attribute:meta])* $visibility:vis struct $name:ident $fields:tt)*) => {$(
@@ -30,6 +32,8 @@ kept! {
         #[serde(rename = "clusterIPs", skip_serializing_if = "is_single_stack")]
         cluster_ips: Vec<String>,
         pub ports: Vec<BackendPort>,
+        #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+        pub selector: BTreeMap<String, String>,
     }
 
     pub struct BackendPort {
@@ -38,7 +42,15 @@ kept! {
         pub port: i32,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub node_port: Option<i32>,
+        #[serde(skip_serializing_if = "is_tcp")]
+        pub protocol: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub target_port: Option<IntOrString>,
     }
+}
+
+fn is_tcp(protocol: &Option<String>) -> bool {
+    protocol.as_ref().is_none_or(|protocol| protocol == "TCP")
 }
 
 fn is_single_stack(addresses: &[String]) -> bool {
@@ -51,9 +63,9 @@ impl Backend {
     }
 
     /// Empty for a headless or ExternalName Service.
-    pub fn cluster_ips(self) -> Vec<String> {
-        let BackendSpec { cluster_ip, cluster_ips, .. } = self.spec;
-        let all = if cluster_ips.is_empty() { Vec::from_iter(cluster_ip) } else { cluster_ips };
+    pub fn cluster_ips(&self) -> Vec<String> {
+        let BackendSpec { cluster_ip, cluster_ips, .. } = &self.spec;
+        let all = if cluster_ips.is_empty() { Vec::from_iter(cluster_ip.clone()) } else { cluster_ips.clone() };
         all.into_iter().filter(|address| !matches!(address.as_str(), "" | "None")).collect()
     }
 }

@@ -32,6 +32,7 @@ macro_rules! kinds {
 
 const TAILSCALE: &str = "tailscale.com/v1alpha1";
 const RBAC: &str = "rbac.authorization.k8s.io/v1";
+const GATEWAY_API: &str = "gateway.networking.k8s.io/v1";
 const ADMISSION: &str = "admissionregistration.k8s.io/v1";
 
 kinds! {
@@ -102,6 +103,8 @@ kinds! {
     Node: "Node", "v1", "nodes", Cluster, OnRequest, Always, Usage::Other;
     // The slices of users' Services, listed apart from those that tsk8s writes.
     BackendSlice: "EndpointSlice", "discovery.k8s.io/v1", "endpointslices", Namespaced, OnRequest, Always, Usage::Other;
+    Gateway: "Gateway", GATEWAY_API, "gateways", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
+    HttpRoute: "HTTPRoute", GATEWAY_API, "httproutes", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
     Namespace: "Namespace", "v1", "namespaces", Cluster, Never, Always, Usage::Other;
     Event: "Event", "v1", "events", Namespaced, Never, Always, Usage::Other;
     Lease: "Lease", "coordination.k8s.io/v1", "leases", Namespaced, Never, Always, Usage::Other;
@@ -155,11 +158,11 @@ impl Kind {
     }
 
     pub fn may_be_absent(self) -> bool {
-        self.description().availability == MayBeAbsent
+        matches!(self.description().availability, MayBeAbsent | MayBeAbsentOrForbidden)
     }
 
     pub fn may_be_forbidden(self) -> bool {
-        self.description().availability == MayBeForbidden
+        matches!(self.description().availability, MayBeForbidden | MayBeAbsentOrForbidden)
     }
 
     pub fn as_parent(self) -> Option<&'static Parent> {

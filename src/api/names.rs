@@ -22,6 +22,15 @@ pub mod label {
     pub const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
     pub const SLICE_SERVICE: &str = "kubernetes.io/service-name";
     pub const SLICE_MANAGER: &str = "endpointslice.kubernetes.io/managed-by";
+    /// On a Service that a Gateway controller made: the standard label, then Envoy Gateway's, Istio's and Cilium's.
+    pub const GATEWAY: [&str; 4] = [
+        "gateway.networking.k8s.io/gateway-name",
+        "gateway.envoyproxy.io/owning-gateway-name",
+        "istio.io/gateway-name",
+        "io.cilium.gateway/owning-gateway",
+    ];
+    /// Envoy Gateway keeps the Services in a namespace of its own.
+    pub const GATEWAY_NAMESPACE: &str = "gateway.envoyproxy.io/owning-gateway-namespace";
 }
 
 pub mod annotation {

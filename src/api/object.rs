@@ -215,7 +215,8 @@ impl fmt::Debug for Object {
 
 /// A ProxyClass can select Nodes by any label.
 fn keeps_label(kind: Kind, name: &str) -> bool {
-    kind == Kind::Node || names::speaks_to_us(name) || name == label::APP || name == label::SLICE_SERVICE
+    let is_read = [label::APP, label::SLICE_SERVICE, label::GATEWAY_NAMESPACE].contains(&name);
+    kind == Kind::Node || names::speaks_to_us(name) || is_read || label::GATEWAY.contains(&name)
 }
 
 pub fn encode_entry(text: &str) -> String {

@@ -8,7 +8,7 @@ use crate::api::{Kind, Object, Part};
 use crate::engine::{Live, Writer, observe};
 use crate::plan::{Cleanup, Options, Plan, Target};
 use crate::reconcilers::Verdict;
-use crate::render::{self, Report};
+use crate::render;
 use crate::settings::parse_duration;
 use crate::world::{NodeState, Role, World};
 use anyhow::{Result, anyhow, bail};
@@ -66,7 +66,7 @@ pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
         if args.dry_run { Session::reading(&args.access).await? } else { Session::writing(&args.access).await? };
     let mut world = session.observe().await?;
     refuse_if_unsafe(&args, &session, &world)?;
-    let mut report = Report::of(session.preview(&mut world, &options).await);
+    let mut report = session.report(&mut world, &options).await;
     let must_pause = args.all && !world.is_paused();
     if must_pause {
         report

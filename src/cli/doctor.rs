@@ -1,12 +1,15 @@
 //! `tsk8s doctor`: whether the set-up can work, and the fix for each thing that cannot.
 
+use super::policies::{Policies, PolicyArgs};
 use super::session::{NO_CREDENTIALS, Session};
 use super::{args::Access, helm, output::print};
+use crate::access::{Finding, Judge, Snapshot};
 use crate::api::specs::{GroupType, ProxyGroupSpec};
 use crate::api::{Kind, Object, names};
 use crate::engine::{Remote, observe};
 use crate::install::{Mode, rbac};
 use crate::json::to_value;
+use crate::plan::Plan;
 use crate::plan::diff::safe_text;
 use crate::tailscale::{Api, lacks_feature};
 use crate::text::listed;
@@ -28,6 +31,8 @@ pub struct Args {
     /// Check the rights of this ServiceAccount, in place of your own
     #[arg(long, value_name = "NAME")]
     service_account: Option<String>,
+    #[command(flatten)]
+    policy: PolicyArgs,
     #[command(flatten)]
     access: Access,
 }
@@ -94,7 +99,30 @@ pub async fn run(args: Args) -> Result<u8> {
             Err(gap) => checkup.warn(&topic, &format!("not checked: {}", gap.why)),
         }
     }
+    match args.policy.read(Some(&session.live), &world).await {
+        Ok(policies) => policy(&mut checkup, &policies, &world),
+        Err(why) => checkup.check("policy", Err(why)),
+    }
     print(&checkup.text).map(|()| checkup.has_failed.into())
+}
+
+fn policy(checkup: &mut Checkup, policies: &Policies, world: &World) {
+    policies.failures.iter().for_each(|why| checkup.warn("policy", why));
+    let snapshot = Snapshot::of(world);
+    let side = snapshot.wished(&Plan::default(), &snapshot.served());
+    let judge = Judge::new(world, &policies.tailnets, &[]);
+    let findings = judge.findings(&side, &judge.entries(&side));
+    for Finding { resource, message, snippet } in &findings {
+        let fix = if snippet.is_empty() { String::new() } else { format!("; add {snippet}") };
+        checkup.warn("policy", &format!("{resource}: {message}{fix}"));
+    }
+    match policies.name() {
+        Some(_) if findings.is_empty() => {
+            checkup.check("policy", Ok("it allows all that the resources ask for".into()))
+        }
+        None if policies.failures.is_empty() => checkup.add("skip", "policy", crate::render::NO_POLICY),
+        _ => {}
+    }
 }
 
 async fn objects(checkup: &mut Checkup, args: &Args, session: &Session, world: &World) {

@@ -1,15 +1,19 @@
 //! One file for each subcommand. Flags and environment become settings here, and results become exit codes.
 
+mod access;
 mod apiserver_proxy;
 mod args;
 mod cleanup;
 mod doctor;
 mod fwegress;
+mod gate;
 mod health;
 mod helm;
 mod manifests;
 mod output;
 mod plan;
+mod planning;
+mod policies;
 mod reconcile;
 mod runtime;
 mod session;
@@ -48,8 +52,10 @@ enum LogFormat {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Print what would change; needs read access only
+    /// Print what would open, to whom, and what would be disrupted; needs read access only
     Plan(plan::Args),
+    /// List every way into and out of the cluster, and who can use it
+    Access(access::Args),
     /// Print the plan, apply it and exit
     Reconcile(reconcile::Args),
     /// Keep reconciling, as an operator
@@ -106,6 +112,7 @@ impl Command {
         }
         match self {
             Command::Plan(args) => plan::run(args, terminal).await,
+            Command::Access(args) => access::run(args, terminal).await,
             Command::Reconcile(args) => reconcile::run(args, terminal).await,
             Command::Watch(args) => watch::run(args).await,
             Command::Cleanup(args) => cleanup::run(args, terminal).await,

@@ -37,7 +37,10 @@ pub struct Output {
     /// The form of the plan
     #[arg(short = 'o', long = "output", value_enum, default_value = "text")]
     pub format: Format,
-    /// Also show the fields that every new proxy has
+    /// Also show each object's changes
+    #[arg(long)]
+    diff: bool,
+    /// As --diff, and with the fields that every new proxy has
     #[arg(long)]
     full: bool,
     /// The most Markdown to print; GitHub takes 65,536 characters
@@ -47,16 +50,27 @@ pub struct Output {
 
 impl Output {
     pub fn show(&self, report: &Report, terminal: Terminal) -> Result<()> {
-        for mistake in &report.mistakes {
-            let _ = writeln!(std::io::stderr(), "{}", render::mistakes::shown(mistake, terminal.stderr_color));
-        }
+        show_mistakes(report, terminal);
+        let look = Look { color: terminal.stdout_color, diff: self.diff || self.full, full: self.full };
         match self.format {
-            Format::Text => to_stdout(|out| {
-                render::text::write(out, report, Look { color: terminal.stdout_color, full: self.full })
-            }),
+            Format::Text => to_stdout(|out| render::text::write(out, report, look)),
             Format::Json => print(&format!("{:#}\n", render::json::document(report))),
-            Format::Markdown => print(&render::markdown::page(report, self.max_bytes as usize, self.full)),
+            Format::Markdown => {
+                let page = render::markdown::page(report, self.max_bytes as usize, self.full);
+                if page.len() > self.max_bytes as usize {
+                    tracing::warn!(
+                        "the page is longer than --max-bytes, since what is public, routed or removed is never cut"
+                    );
+                }
+                print(&page)
+            }
         }
+    }
+}
+
+pub fn show_mistakes(report: &Report, terminal: Terminal) {
+    for mistake in &report.mistakes {
+        let _ = writeln!(std::io::stderr(), "{}", render::mistakes::shown(mistake, terminal.stderr_color));
     }
 }
 

@@ -1,8 +1,10 @@
 //! `tsk8s reconcile`.
 
 use super::args::{Access, Limits, Scope, Writing};
+use super::gate::Gate;
 use super::output::{Format, Output, Terminal, conclude, print};
 use super::session::Session;
+use crate::access::Mark;
 use crate::api::Kind;
 use crate::api::names::label;
 use crate::engine::events::Reporter;
@@ -12,7 +14,7 @@ use crate::plan::diff::safe_text;
 use crate::plan::{Options, Plan};
 use crate::render::{self, Report};
 use crate::world::World;
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -26,6 +28,8 @@ pub struct Args {
     /// Write Prometheus metrics to this file at the end
     #[arg(long, env = "TSK8S_METRICS_FILE", value_name = "FILE")]
     metrics_file: Option<PathBuf>,
+    #[command(flatten)]
+    gate: Gate,
     #[command(flatten)]
     scope: Scope,
     #[command(flatten)]
@@ -59,26 +63,28 @@ pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
 /// Returns what was done, and why the run ended early if it did.
 async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<String>)> {
     let options = Options { only: args.scope.only.clone(), force: args.writing.force.force, cleanup: None };
+    if args.gate.fail_on.contains(&Mark::Policy) {
+        tracing::warn!("reconcile does not read the tailnet policy; use --fail-on policy with plan");
+    }
     let session = Session::writing(&args.access).await?;
     let settings = observe::settings(&session.live, &session.overrides).await?;
     if settings.is_paused() && !options.ignores_global_pause() {
         // Not even the Lease is taken, so that it stays free for whoever is mending things.
-        let report = Report::of(session.preview(&mut session.observe().await?, &options).await);
+        let report = session.report(&mut session.observe().await?, &options).await;
         return args.output.show(&report, terminal).map(|()| (report.plan, None));
     }
     let work = async |writer: &Writer<Live>, mut world: World| {
-        let report = Report::of(
-            writer
-                .shutdown
-                .unless(session.preview(&mut world, &options))
-                .await
-                .map_err(|why| anyhow!("{why} while planning"))?,
-        );
-        if args.output.format == Format::Text {
+        let planned = writer.shutdown.unless(session.report(&mut world, &options)).await;
+        let report = planned.map_err(|why| anyhow!("{why} while planning"))?;
+        let refusals = args.gate.refusals(&report.review, &[]);
+        if args.output.format == Format::Text || !refusals.is_empty() {
             args.output.show(&report, terminal)?;
         }
+        if !refusals.is_empty() {
+            bail!("nothing was changed, because of {}", refusals.join("; "));
+        }
         advise(&world);
-        let mut done = report.plan;
+        let Report { plan: mut done, review, .. } = report;
         let has_work = done.has_changes();
         if has_work {
             drop(done);
@@ -96,7 +102,7 @@ async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<Stri
             .shutdown
             .reason()
             .map(|why| if waiting.is_empty() { why.to_string() } else { format!("{why}: {waiting}") });
-        let report = Report::of(done);
+        let report = Report { plan: done, review, ..Report::default() };
         match args.output.format {
             Format::Text if has_work || args.wait => print(&format!("{}\n", render::text::outcome(&report.plan)))?,
             Format::Text => {}

@@ -4,6 +4,7 @@ use super::args::{Access, Limits, Writing};
 use crate::cluster::lease::Contender;
 use crate::engine::{self, Live, Writer, observe};
 use crate::plan::{Options, Plan};
+use crate::render::Report;
 use crate::settings::Overrides;
 use crate::shutdown::{Interruption, Shutdown};
 use crate::world::World;
@@ -51,6 +52,12 @@ impl Session {
         world.learn_from(&copy);
         self.annotate(&mut plan, world);
         plan
+    }
+
+    /// The preview, and what it opens and disrupts.
+    pub async fn report(&self, world: &mut World, options: &Options) -> Report {
+        let plan = self.preview(world, options).await;
+        Report::of(world, plan)
     }
 
     pub fn annotate(&self, plan: &mut Plan, world: &World) {

@@ -58,7 +58,7 @@ impl File {
 }
 
 #[derive(Debug, thiserror::Error)]
-enum LoadError {
+pub enum LoadError {
     #[error("cannot be read: {0}")]
     Io(#[from] std::io::Error),
     #[error("cannot be read: {0}")]
@@ -112,12 +112,20 @@ fn is_manifest_name(path: &Path) -> bool {
         .is_some_and(|extension| ["yaml", "yml", "json"].iter().any(|known| extension.eq_ignore_ascii_case(known)))
 }
 
-fn load(source: impl Read, name: &str, is_named: bool) -> Result<File, LoadError> {
+fn read_bytes(source: impl Read) -> Result<Vec<u8>, LoadError> {
     let mut bytes = Vec::new();
     source.take((MAX_MIB << 20) + 1).read_to_end(&mut bytes)?;
-    if bytes.len() as u64 > MAX_MIB << 20 {
-        return Err(LoadError::TooLarge);
-    }
+    if bytes.len() as u64 > MAX_MIB << 20 { Err(LoadError::TooLarge) } else { Ok(bytes) }
+}
+
+/// A file that is no manifest, within the same limit and with the same line ends.
+pub fn read_text(path: &Path) -> Result<String, LoadError> {
+    let text = crate::text::decode(&read_bytes(std::fs::File::open(path)?)?).map_err(LoadError::NotText)?;
+    Ok(File::new(String::new(), &text, true).text)
+}
+
+fn load(source: impl Read, name: &str, is_named: bool) -> Result<File, LoadError> {
+    let bytes = read_bytes(source)?;
     match crate::text::decode(&bytes) {
         Ok(text) => Ok(File::new(name.to_owned(), &text, is_named)),
         Err(_) if !is_named && !String::from_utf8_lossy(&bytes).contains("apiVersion") => {

@@ -7,9 +7,11 @@ mod scalar;
 mod schema;
 pub mod tree;
 
+pub use files::read_text;
 pub use mistake::{Mistake, Place};
 pub use overlay::{delete, lay};
 
+use crate::api::description::Listed;
 use crate::api::validate::{is_dns_label, is_object_name};
 use crate::api::{Key, Kind, Object, Problem, names};
 use crate::json::{Json, drop_nulls};
@@ -42,6 +44,10 @@ pub struct Namespaces<'a> {
 }
 
 impl Manifest {
+    pub fn status(&self) -> &Value {
+        &self.value["status"]
+    }
+
     /// Points at the deepest part of the field that the file has.
     pub fn mistake(&self, problem: &Problem, is_error: bool) -> Mistake {
         let position = self.node.as_ref().map(|node| node.locate(&problem.field));
@@ -103,10 +109,20 @@ impl Manifests {
             }
             return;
         }
+        let group = api_version.split_once('/').map_or("", |(group, _)| group);
+        let is_for_review = |it: &Kind| it.description().listed == Listed::ForReview && it.group() == group;
+        if let Some(kind) = Kind::named(&kind).filter(is_for_review) {
+            let key = kind.key(
+                crate::text::or_default(value.text("metadata.namespace"), namespaces.default),
+                value.text("metadata.name"),
+            );
+            drop_nulls(&mut value);
+            self.objects.insert(key.clone(), Manifest { key, value, file: file.clone(), node });
+            return;
+        }
         let known = Kind::named(&kind)
             .filter(|kind| kind.is_parent() || matches!(kind, Kind::ConfigMap | Kind::Secret | Kind::ServiceAccount));
         let is_tailscale = api_version.starts_with("tailscale.com/");
-        let group = api_version.split_once('/').map_or("", |(group, _)| group);
         let kind = match known.filter(|kind| kind.group() == group || api_version.is_empty()) {
             _ if value.is_null() => return,
             Some(known) if known.name() == kind && known.api_version() == api_version => known,

@@ -2,6 +2,7 @@
 
 use super::schema::{self, Schemas};
 use super::{Manifest, Manifests, Mistake};
+use crate::api::description::Listed;
 use crate::api::names::annotation;
 use crate::api::{Key, Kind, Meta, Object, crd, encode_entry};
 use crate::json::Json;
@@ -22,7 +23,9 @@ pub fn lay(world: &mut World, manifests: &Manifests, installed: &BTreeMap<Kind, 
                 || !object.meta.annotations.is_empty()
                 || manifest.value["spec"].to_string().contains("tailscale")
         };
-        if crate::reconcilers::for_kind(key.kind).is_none_or(is_relevant) {
+        if key.kind.description().listed != Listed::ForReview
+            && crate::reconcilers::for_kind(key.kind).is_none_or(is_relevant)
+        {
             let theirs = installed.get(&key.kind).map(crd::schema_in);
             let findings =
                 schema::check(key.kind, schema, theirs, &manifest.value, live.map(|live| live.body()).as_ref());

@@ -107,10 +107,6 @@ impl Mark {
             Mark::Unchecked => "unchecked",
         }
     }
-
-    pub fn is_disruptive(self) -> bool {
-        !matches!(self, Mark::MakesKey | Mark::Unchecked)
-    }
 }
 
 #[derive(Clone, Debug)]
@@ -207,7 +203,7 @@ impl Change {
         self.reasons.join("; ")
     }
 
-    fn disruption(&self) -> Option<Mark> {
+    pub fn disruption(&self) -> Option<Mark> {
         let template = |workload: &Object| workload.body().pointer_mut("/spec/template").map(serde_json::Value::take);
         match &self.op {
             Op::Update { before, after, .. } if after.key.kind.is_workload() && template(before) != template(after) => {

@@ -38,11 +38,19 @@ impl<'w> Planner<'_, 'w> {
         self.device_users.get_or_init(|| self.cx.state_secrets().filter_map(user).collect()).get(device)
     }
 
+    /// A device that the tailnet cannot be asked about, under the best name that the cluster has for it.
+    fn as_recorded(&self, key: &Key, id: &str, record: &DeviceRecord) -> Device {
+        let joined_as = || Some(NodeState::read(self.cx.get(self.user_of(id)?)?).ok()?.fqdn()?.to_owned());
+        let asked_for = || Some(self.cx.claims.of(key).get(record.ordinal as usize)?.id.hostname().to_owned());
+        let name = joined_as().or_else(asked_for).unwrap_or_default();
+        Device { node_id: id.to_owned(), name, tags: record.tags.clone(), ..Device::default() }
+    }
+
     pub fn device_removal(&self, key: &Key, id: &str, record: &DeviceRecord, reason: &str) -> Option<Change> {
         self.cx.trust(&record.tailnet).for_removals().ok()?;
         let device = match self.presence(key, id, record) {
             Presence::Present(device) => device.clone(),
-            Presence::Unknown => Device { node_id: id.to_owned(), ..Device::default() },
+            Presence::Unknown => self.as_recorded(key, id, record),
             Presence::Gone => return None,
         };
         Some(Change::new(
@@ -92,8 +100,7 @@ impl<'w> Planner<'_, 'w> {
                 Presence::Present(device) => resource.changes.extend(self.retag(key, device, record, &wanted.tags)),
                 Presence::Unknown if self.cx.trust(&record.tailnet).for_removals().is_err() => {}
                 Presence::Unknown => {
-                    let as_recorded = Device { node_id: id.clone(), tags: record.tags.clone(), ..Device::default() };
-                    resource.changes.extend(self.retag(key, &as_recorded, record, &wanted.tags));
+                    resource.changes.extend(self.retag(key, &self.as_recorded(key, id, record), record, &wanted.tags));
                 }
                 Presence::Gone => missing = Some(self.report_missing(key, replica)),
             }

@@ -21,6 +21,8 @@ pub struct Resource {
     pub unchanged: usize,
     /// Pods or other children are on their way out, and the rest follows once they are gone.
     pub awaits_deletion: bool,
+    /// An obstacle leaves it with what it has. Some errors concern only a part of it, and do not.
+    pub is_stopped: bool,
     /// Its teardown counts towards `--max-removals`.
     pub is_counted_removal: bool,
     /// False for the ledger, for leftovers, and for a bystander that only draws a warning.
@@ -38,6 +40,7 @@ impl Resource {
             endpoints,
             unchanged: 0,
             awaits_deletion: false,
+            is_stopped: false,
             is_counted_removal: false,
             is_ours: true,
         }
@@ -126,6 +129,7 @@ impl Plan {
             latest.warnings.retain(|warning| !held.warnings.contains(warning));
             held.warnings.append(&mut latest.warnings);
             if latest.is_ours || !held.is_ours {
+                held.is_stopped = latest.is_stopped;
                 (held.verdict, held.endpoints, held.awaits_deletion) =
                     (latest.verdict, latest.endpoints, latest.awaits_deletion);
             }

@@ -47,7 +47,7 @@ impl Planner<'_, '_> {
         if !self.cx.is_name_in_play(&parent.key) {
             changes.extend(self.stopped_status(reconciler, parent, &obstacle));
         }
-        Resource { changes, ..Resource::new(&parent.key, obstacle.into()) }
+        Resource { changes, is_stopped: true, ..Resource::new(&parent.key, obstacle.into()) }
     }
 
     /// Keeps only the writes that put other resources' entries in place.

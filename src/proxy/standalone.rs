@@ -10,7 +10,7 @@ use crate::api::specs::ProxyClassSpec;
 use crate::api::{Key, Kind, Object};
 use crate::text::{cut, digest};
 use crate::world::{Ownership, Role, View, World, classify};
-use k8s_openapi::api::core::v1::ServiceSpec;
+use k8s_openapi::api::core::v1::{EnvVar, ServiceSpec};
 
 pub const FQDN_VARIABLE: &str = "TS_TAILNET_TARGET_FQDN";
 
@@ -167,6 +167,15 @@ impl Standalone<'_> {
 }
 
 impl Job {
+    /// That of a running proxy which sends all its traffic to one place.
+    pub fn forwarding(variables: &[EnvVar]) -> Option<Job> {
+        let jobs = [Job::ToClusterIp, Job::ToClusterName, Job::ToTailnetIp, Job::ToTailnetName];
+        jobs.into_iter().find_map(|job| {
+            let (name, ..) = job(String::new()).target()?;
+            Some(job(variables.iter().find(|variable| variable.name == name)?.value.clone()?))
+        })
+    }
+
     fn is_egress(&self) -> bool {
         matches!(self, Job::ToTailnetIp(_) | Job::ToTailnetName(_))
     }

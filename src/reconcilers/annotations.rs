@@ -1,10 +1,10 @@
 //! The annotations that Services and Ingresses have in common.
 
-use super::{Context, proxy_class};
+use super::{Context, Offer, proxy_class};
 use crate::api::names::annotation::*;
 use crate::api::specs::ProxyClassSpec;
 use crate::api::validate::{self, annotation_field};
-use crate::api::{Object, Problem};
+use crate::api::{Kind, Object, Problem};
 use crate::proxy::{Obstacle, Warning};
 use crate::text::nearest;
 use crate::world::World;
@@ -17,13 +17,23 @@ pub fn tags(world: &World, parent: &Object) -> Result<Vec<String>, Problem> {
     }
 }
 
-/// The label is the older way to name a class, and wins.
-pub fn class(cx: &Context, parent: &Object) -> Result<Rc<ProxyClassSpec>, Obstacle> {
+/// The class's name, and where it is chosen. The label is the older way to name one, and wins.
+fn chosen_class<'a>(world: &'a World, parent: &'a Object) -> (&'a str, String) {
     match (parent.label(PROXY_CLASS), parent.meta.annotations.get(PROXY_CLASS)) {
-        (Some(name), _) => proxy_class::named(cx, name, &format!("metadata.labels[{PROXY_CLASS}]")),
-        (_, Some(name)) => proxy_class::named(cx, name, &annotation_field(PROXY_CLASS)),
-        _ => proxy_class::named(cx, &cx.settings.default_class, "PROXY_DEFAULT_CLASS"),
+        (Some(name), _) => (name, format!("metadata.labels[{PROXY_CLASS}]")),
+        (_, Some(name)) => (name, annotation_field(PROXY_CLASS)),
+        _ => (&world.settings.default_class, "PROXY_DEFAULT_CLASS".into()),
     }
+}
+
+pub fn class(cx: &Context, parent: &Object) -> Result<Rc<ProxyClassSpec>, Obstacle> {
+    let (name, field) = chosen_class(cx, parent);
+    proxy_class::named(cx, name, &field)
+}
+
+/// An offer without exposures, for a proxy of the resource's own.
+pub fn own_offer(world: &World, parent: &Object, tags: Vec<String>, hostname: String) -> Offer {
+    Offer::new(&parent.key, "", tags, vec![hostname]).using(Kind::ProxyClass, chosen_class(world, parent).0)
 }
 
 pub fn is_on(parent: &Object, name: &str) -> bool {

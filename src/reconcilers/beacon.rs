@@ -1,7 +1,7 @@
 //! Beacon: a kind that only the tests have. It shows all that a new kind takes, beside its row and its registration.
 
 use super::claims::Bearer;
-use super::{Context, Name, Outcome, Reconciler, Status, proxy_class};
+use super::{Context, Name, Offer, Outcome, Reconciler, Status, proxy_class};
 use crate::api::Object;
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::api_struct;
@@ -54,6 +54,16 @@ impl Reconciler for Beacons {
         let names = wanted.replicas.iter().filter_map(|replica| Some(replica.state.fqdn()?.to_owned())).collect();
         let status = Status::of(READY, true, "BeaconCreated", "its objects exist").with_fields(&BeaconStatus { names });
         Ok(Outcome::new(wanted, status))
+    }
+
+    fn offer(&self, cx: &Context, beacon: &Object) -> Result<Offer, Obstacle> {
+        let spec: BeaconSpec = beacon.spec()?;
+        Ok(Offer::new(
+            &beacon.key,
+            "",
+            spec_tags(&spec.tags, &cx.settings.proxy_tags)?,
+            numbered(beacon.name(), spec.replicas),
+        ))
     }
 
     fn stopped(&self, _: &Context, _: &Object, obstacle: &Obstacle) -> Status {

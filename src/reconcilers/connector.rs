@@ -1,13 +1,15 @@
 //! Connector: a subnet router, exit node or app connector.
 
 use super::claims::Bearer;
+use super::exposure::{Offer, Port, Way};
 use super::{Context, Name, Outcome, Reconciler, Status, proxy_class, tailnet};
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{ConnectorDevice, ConnectorRoles, ConnectorSpec, ConnectorStatus};
-use crate::api::{Object, Problem};
+use crate::api::{Kind, Object, Problem};
 use crate::proxy::Obstacle;
 use crate::proxy::replicas::{Replica, numbered, spec_tags};
 use crate::proxy::standalone::{Job, Standalone};
+use crate::text::or_default;
 use crate::world::World;
 use ipnet::IpNet;
 use std::collections::BTreeSet;
@@ -76,6 +78,18 @@ impl Reconciler for Connectors {
         let fields = ConnectorStatus { roles, first_device: devices.first().cloned().unwrap_or_default(), devices };
         let status = Status::of(READY, true, "ConnectorCreated", "the Connector's objects exist").with_fields(&fields);
         Ok(Outcome::new(wanted, status))
+    }
+
+    fn offer(&self, cx: &Context, connector: &Object) -> Result<Offer, Obstacle> {
+        let spec: ConnectorSpec = connector.spec()?;
+        check_roles(&spec)?;
+        let (tags, hostnames) = (spec_tags(&spec.tags, &cx.settings.proxy_tags)?, hostnames(connector, &spec).0);
+        let offer =
+            Offer::new(&connector.key, &spec.tailnet, tags, hostnames).using(Kind::ProxyClass, &spec.proxy_class);
+        let name = or_default(&spec.hostname_prefix, offer.devices.first().map_or("", String::as_str));
+        let exposures =
+            offer.exposure(Way::Route, name, Port::Any).for_routes(&routes(&spec)?, spec.app_connector.is_some());
+        Ok(offer.with(exposures))
     }
 
     fn stopped(&self, _: &Context, connector: &Object, obstacle: &Obstacle) -> Status {

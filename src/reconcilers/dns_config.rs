@@ -1,6 +1,6 @@
 //! DNSConfig: the nameserver that gives cluster Pods the addresses of proxies.
 
-use super::{Context, Endpoint, Outcome, Reconciler, Status, dns_records};
+use super::{Context, Endpoint, Offer, Outcome, Reconciler, Status, dns_records};
 use crate::api::crd::{Column, Crd};
 use crate::api::names::label;
 use crate::api::specs::{DnsConfigSpec, DnsConfigStatus, Nameserver, NameserverStatus};
@@ -67,6 +67,10 @@ impl Reconciler for DnsConfigs {
             endpoints: vec![Endpoint { name: String::new(), addresses: vec![ip] }],
             ..Outcome::new(wanted, status)
         })
+    }
+
+    fn offer(&self, _: &Context, config: &Object) -> Result<Offer, Obstacle> {
+        Ok(Offer::nothing(&config.key))
     }
 
     fn stopped(&self, _: &Context, _: &Object, obstacle: &Obstacle) -> Status {

@@ -109,7 +109,7 @@ fn streams(cx: &Context, groups: &[Rc<Group>]) -> Vec<Trace> {
     for service in cx.fates.keys().filter(|key| key.kind == Kind::Service).filter_map(|key| cx.get(key)) {
         let was_member = service.meta.finalizers.iter().any(|name| finalizer::is_of_a_member(name));
         if was_member || service.annotation(annotation::PROXY_GROUP).is_some() {
-            let addresses = kept::Backend::of(service).map(kept::Backend::cluster_ips).unwrap_or_default();
+            let addresses = kept::Backend::of(service).map(|it| it.cluster_ips()).unwrap_or_default();
             by_address.extend(addresses.into_iter().filter(|it| !placeholder::is_in(it)).map(|it| (it, &service.key)));
         }
     }

@@ -2,6 +2,7 @@
 
 use super::annotations::{self, is_on};
 use super::claims::Bearer;
+use super::exposure::{Destination, Exposure, Offer, Port, REDIRECT, Way};
 use super::group::{self, Group};
 use super::load_balancer::{self, Address, with_addresses};
 use super::share::{Entry, Share};
@@ -11,7 +12,7 @@ use crate::api::description::Direction;
 use crate::api::names::annotation::*;
 use crate::api::names::{INGRESS_CONTROLLER, finalizer, first_label};
 use crate::api::validate::{self, annotation_field};
-use crate::api::{Kind, Object, Problem};
+use crate::api::{Kind, Object, Problem, placeholder};
 use crate::json::unless_empty;
 use crate::proxy::config::serve::{self, PlainHttp};
 use crate::proxy::publish::{Claim, Standing};
@@ -79,6 +80,35 @@ impl Reconciler for Ingresses {
         }
     }
 
+    fn offer(&self, cx: &Context, ingress: &Object) -> Result<Offer, Obstacle> {
+        let spec = ingress.spec()?;
+        let (hostname, tags) = (hostname(ingress, &spec), check(cx, ingress, &spec)?);
+        let (offer, site, domain) = if let Some(group) = ingress.annotation(PROXY_GROUP) {
+            let offer = group::member_offer(cx, &ingress.key, group, Direction::Ingress, tags)?;
+            let site = offer.exposure(Way::Web, &ServiceId::new("", &hostname).name, Port::Any);
+            let domain = Group::named(cx, group, "").ok().and_then(|it| Some(it.available_domain().ok()?.to_owned()));
+            let domain = domain.or_else(|| cx.joined_domain(&offer.tailnet));
+            (offer, site.on_group(&Kind::ProxyGroup.key("", group)), domain)
+        } else {
+            let offer = annotations::own_offer(cx, ingress, tags, hostname.clone());
+            let site = Exposure { is_public: is_on(ingress, FUNNEL), ..offer.exposure(Way::Web, &hostname, Port::Any) };
+            (offer, site, None)
+        };
+        let is_ours = |host: &str| {
+            host == first_host(&spec) || (site.service.is_some() && is_full_name(host, &hostname, domain.as_deref()))
+        };
+        let mut exposures = Vec::new();
+        for (path, target) in ingress_routes::targets(cx, &ingress.key, &spec, is_ours)? {
+            match plain_http(ingress) {
+                PlainHttp::Off => {}
+                PlainHttp::Redirect => exposures.push(site.for_path(Port::HTTP, path, Destination::named(REDIRECT))),
+                PlainHttp::Serve => exposures.push(site.for_path(Port::HTTP, path, target.to.clone())),
+            }
+            exposures.push(site.for_path(Port::HTTPS, path, target.to));
+        }
+        Ok(offer.with(exposures))
+    }
+
     fn stopped(&self, _: &Context, _: &Object, _: &Obstacle) -> Status {
         Status::default()
     }
@@ -122,19 +152,43 @@ fn address(name: &str, https: bool, http: PlainHttp) -> Address {
     Address { hostname: ports.is_some().then(|| name.to_owned()), ports, ip: None }
 }
 
-fn on_own_proxy(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Outcome, Obstacle> {
-    let (hostname, host) = (hostname(ingress, spec), first_host(spec));
-    let tags = annotations::tags(cx, ingress);
+/// Whether `host` is the MagicDNS name of `hostname`. While the tailnet's domain is unknown, any may be it.
+fn is_full_name(host: &str, hostname: &str, domain: Option<&str>) -> bool {
+    let Some((first, rest)) = host.split_once('.') else { return false };
+    let known = domain.filter(|domain| !placeholder::is_in(domain));
+    first == hostname.to_lowercase() && known.map_or(rest.ends_with(".ts.net"), |domain| rest == domain)
+}
+
+fn plain_http(ingress: &Object) -> PlainHttp {
+    if ingress.annotation(HTTP_ENDPOINT) == Some("enabled") && ingress.annotation(PROXY_GROUP).is_some() {
+        PlainHttp::Serve
+    } else if is_on(ingress, HTTP_REDIRECT) {
+        PlainHttp::Redirect
+    } else {
+        PlainHttp::Off
+    }
+}
+
+/// Returns the tags.
+fn check(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Vec<String>, Obstacle> {
+    let (tags, is_on_group) = (annotations::tags(cx, ingress), ingress.annotation(PROXY_GROUP).is_some());
     let mut problems = Vec::from_iter(tags.clone().err());
-    // The control server shortens a default name that is too long, so only a chosen one is checked.
-    if !host.is_empty() {
-        problems.extend(validate::hostname(HOST_FIELD, &hostname));
+    // The control server shortens a device's default name that is too long, so there only a chosen one is checked.
+    if is_on_group || !first_host(spec).is_empty() {
+        problems.extend(validate::hostname(HOST_FIELD, &hostname(ingress, spec)));
+    }
+    if is_on_group && (spec.tls.iter().flatten().count() > 1 || tls_hosts(spec).len() > 1) {
+        problems.push(Problem::new("spec.tls", "a Tailscale Service has one name; keep one entry with one host"));
     }
     Obstacle::unless_empty(problems)?;
-    let class = annotations::class(cx, ingress)?;
+    Ok(tags?)
+}
 
-    let http = if is_on(ingress, HTTP_REDIRECT) { PlainHttp::Redirect } else { PlainHttp::Off };
-    let handlers = ingress_routes::handlers(cx, &ingress.key, spec, &[host])?;
+fn on_own_proxy(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Outcome, Obstacle> {
+    let (hostname, tags, http) = (hostname(ingress, spec), check(cx, ingress, spec)?, plain_http(ingress));
+    let class = annotations::class(cx, ingress)?;
+    let targets = ingress_routes::targets(cx, &ingress.key, spec, |host| host == first_host(spec))?;
+    let handlers = ingress_routes::handlers(&targets);
     let mut config = serve::Config::web("${TS_CERT_DOMAIN}", handlers, http);
     if is_on(ingress, FUNNEL) {
         config.allow_funnel();
@@ -148,7 +202,7 @@ fn on_own_proxy(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Ou
         parent: ingress,
         job: Job::Serve { config, forwards_cluster_traffic: is_on(ingress, FORWARD_CLUSTER_TRAFFIC) },
         hostnames: vec![hostname],
-        tags: tags?,
+        tags,
         class: &class,
         tailnet: "",
         login_server: &cx.settings.login_server,
@@ -176,31 +230,21 @@ fn https_name(replica: &Replica) -> Option<&str> {
 }
 
 fn on_group(cx: &Context, ingress: &Object, spec: &IngressSpec, group_name: &str) -> Result<Outcome, Obstacle> {
-    let (hostname, tags) = (hostname(ingress, spec), annotations::tags(cx, ingress));
-    let mut problems = Vec::from_iter(tags.clone().err());
-    problems.extend(validate::hostname(HOST_FIELD, &hostname));
-    if spec.tls.iter().flatten().count() > 1 || tls_hosts(spec).len() > 1 {
-        problems.push(Problem::new("spec.tls", "a Tailscale Service has one name; keep one entry with one host"));
-    }
-    Obstacle::unless_empty(problems)?;
+    let (hostname, tags, http) = (hostname(ingress, spec), check(cx, ingress, spec)?, plain_http(ingress));
     if is_on(ingress, FUNNEL) {
         let message = format!("Funnel does not work on a ProxyGroup; remove {PROXY_GROUP} to use it");
         cx.warn(&ingress.key, Warning::new("FunnelUnsupported", annotation_field(FUNNEL), message));
     }
     let group = Group::to_join(cx, group_name, Direction::Ingress)?;
-    let domain = format!("{}.{}", hostname.to_lowercase(), group.available_domain()?);
-
-    let http = match (ingress.annotation(HTTP_ENDPOINT), is_on(ingress, HTTP_REDIRECT)) {
-        (Some("enabled"), _) => PlainHttp::Serve,
-        (_, true) => PlainHttp::Redirect,
-        _ => PlainHttp::Off,
-    };
-    let handlers = ingress_routes::handlers(cx, &ingress.key, spec, &[&domain, first_host(spec)])?;
+    let suffix = group.available_domain()?;
+    let domain = format!("{}.{suffix}", hostname.to_lowercase());
+    let is_ours = |host: &str| host == first_host(spec) || is_full_name(host, &hostname, Some(suffix));
+    let handlers = ingress_routes::handlers(&ingress_routes::targets(cx, &ingress.key, spec, is_ours)?);
     let id = ServiceId::new(&group.spec.tailnet, &hostname);
     let standing = Standing::of(cx.holds(&ingress.key, &id), group.lists(&id.name));
     let ports = if http == PlainHttp::Off { &["tcp:443"][..] } else { &["tcp:443", "tcp:80"] };
     let publication =
-        Claim { parent: ingress, id, ports, tags: tags?, exclusive: false, field: HOST_FIELD }.decide(cx, standing)?;
+        Claim { parent: ingress, id, ports, tags, exclusive: false, field: HOST_FIELD }.decide(cx, standing)?;
     let certified = cx.local(Kind::Secret, &domain).is_some_and(|secret| certificates::is_issued(secret));
 
     let entry = Entry::Web {

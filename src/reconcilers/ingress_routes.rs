@@ -1,12 +1,14 @@
 //! An Ingress's rules as the handlers of a serve config.
 
 use super::Context;
-use crate::api::{Key, Kind, Problem, kept};
+use super::exposure::Destination;
+use crate::api::{Key, Kind, Problem, kept, placeholder};
 use crate::proxy::address::socket;
 use crate::proxy::config::serve::{Handler, Handlers};
 use crate::proxy::{Obstacle, Warning};
 use crate::text::or_default;
-use k8s_openapi::api::networking::v1::{IngressBackend, IngressSpec};
+use k8s_openapi::api::networking::v1::{IngressBackend, IngressServiceBackend, IngressSpec};
+use std::collections::{BTreeMap, HashMap};
 
 struct Route<'a> {
     field: String,
@@ -26,8 +28,26 @@ enum BadBackend {
     NoPort(Key, String),
 }
 
-/// A rule that cannot be served is a warning; `hosts` are those that a rule may name.
-pub fn handlers(cx: &Context, ingress: &Key, spec: &IngressSpec, hosts: &[&str]) -> Result<Handlers, Obstacle> {
+/// Where a path leads.
+pub struct Target {
+    origin: String,
+    pub to: Destination,
+}
+
+/// By path.
+pub type Targets<'a> = BTreeMap<&'a str, Target>;
+
+pub fn handlers(targets: &Targets) -> Handlers {
+    targets.iter().map(|(path, it)| (path.to_string(), Handler::Proxy(format!("{}{path}", it.origin)))).collect()
+}
+
+/// A rule that cannot be served is a warning. `is_ours` tells the hosts that a rule may name.
+pub fn targets<'a>(
+    cx: &Context,
+    ingress: &Key,
+    spec: &'a IngressSpec,
+    is_ours: impl Fn(&str) -> bool,
+) -> Result<Targets<'a>, Obstacle> {
     let mut first_skipped = None;
     let mut skip = |field: String, message: String| {
         first_skipped.get_or_insert_with(|| Problem::new(&field, &message));
@@ -39,7 +59,7 @@ pub fn handlers(cx: &Context, ingress: &Key, spec: &IngressSpec, hosts: &[&str])
     }
     for (index, rule) in spec.rules.iter().flatten().enumerate() {
         let (field, host) = (format!("spec.rules[{index}]"), rule.host.as_deref().unwrap_or_default());
-        if !host.is_empty() && !hosts.contains(&host) {
+        if !host.is_empty() && !is_ours(host) {
             let fix = "remove `host`, or make it the same as spec.tls[0].hosts[0]";
             skip(format!("{field}.host"), format!("the rule for {host} is ignored; {fix}"));
             continue;
@@ -58,26 +78,33 @@ pub fn handlers(cx: &Context, ingress: &Key, spec: &IngressSpec, hosts: &[&str])
             routes.push(Route { field: format!("{field}.backend"), path, backend: &entry.backend });
         }
     }
-    let mut handlers = Handlers::new();
+    let (mut targets, mut services) = (Targets::new(), HashMap::new());
     for Route { field, path, backend } in routes {
-        match origin(cx, &ingress.namespace, backend) {
-            Ok(origin) => drop(handlers.insert(path.to_owned(), Handler::Proxy(format!("{origin}{path}")))),
+        let Some(backend) = &backend.service else {
+            skip(field, BadBackend::NotAService.to_string());
+            continue;
+        };
+        let key = Kind::Service.key(&ingress.namespace, &backend.name);
+        let service = services.entry(&backend.name).or_insert_with(|| kept::Backend::of(cx.get(&key)?));
+        if service.is_none() && cx.may_exist_unseen(&key) {
+            cx.note_unseen(&key);
+            targets.insert(path, unseen(&key, backend));
+            continue;
+        }
+        match target(key, service.as_ref(), backend) {
+            Ok(target) => drop(targets.insert(path, target)),
             Err(error) => skip(field, error.to_string()),
         }
     }
-    if handlers.is_empty() {
+    if targets.is_empty() {
         let why = first_skipped.map(|problem| format!(" ({problem})")).unwrap_or_default();
         return Err(Obstacle::Waiting(format!("a usable backend{why}")));
     }
-    Ok(handlers)
+    Ok(targets)
 }
 
-fn origin(cx: &Context, namespace: &str, backend: &IngressBackend) -> Result<String, BadBackend> {
-    let backend = backend.service.as_ref().ok_or(BadBackend::NotAService)?;
-    let key = Kind::Service.key(namespace, &backend.name);
-    let Some(service) = cx.get(&key).and_then(|service| kept::Backend::of(service)) else {
-        return Err(BadBackend::Missing(key));
-    };
+fn target(key: Key, service: Option<&kept::Backend>, backend: &IngressServiceBackend) -> Result<Target, BadBackend> {
+    let Some(service) = service else { return Err(BadBackend::Missing(key)) };
     let chosen = backend.port.clone().unwrap_or_default();
     let port_name = chosen.name.unwrap_or_default();
     let port = match port_name.as_str() {
@@ -87,5 +114,18 @@ fn origin(cx: &Context, namespace: &str, backend: &IngressBackend) -> Result<Str
     let Some(address) = service.cluster_ips().into_iter().next() else { return Err(BadBackend::NoAddress(key)) };
     let Some(port @ 1..) = port else { return Err(BadBackend::NoPort(key, port_name)) };
     let scheme = if port == 443 || port_name == "https" { "https+insecure" } else { "http" };
-    Ok(format!("{scheme}://{}", socket(&address, port)))
+    Ok(Target {
+        origin: format!("{scheme}://{}", socket(&address, port)),
+        to: Destination::service(&key, Some(service), port),
+    })
+}
+
+fn unseen(key: &Key, backend: &IngressServiceBackend) -> Target {
+    Target { origin: placeholder::unknown().into(), to: Destination::service(key, None, port_text(backend)) }
+}
+
+/// The backend's port, by number or by name.
+pub fn port_text(backend: &IngressServiceBackend) -> String {
+    let port = backend.port.clone().unwrap_or_default();
+    port.name.filter(|name| !name.is_empty()).unwrap_or_else(|| port.number.unwrap_or_default().to_string())
 }

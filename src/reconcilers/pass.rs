@@ -23,8 +23,8 @@ impl Outcomes {
     }
 }
 
-/// Settles who asks for which name, and what each group's members want of it.
-pub fn begin_pass<'a, 'w>(view: &'a View<'w>, fates: &'a Fates) -> (Context<'a, 'w>, Outcomes) {
+/// Settles who asks for which name, and who holds it.
+pub(super) fn context<'a, 'w>(view: &'a View<'w>, fates: &'a Fates) -> Context<'a, 'w> {
     let mut claims = Claims::default();
     for (key, _) in fates.iter().filter(|(_, fate)| **fate != Fate::NotOurs) {
         if let (Some(parent), Some(reconciler)) = (view.get(key), for_kind(key.kind)) {
@@ -35,6 +35,12 @@ pub fn begin_pass<'a, 'w>(view: &'a View<'w>, fates: &'a Fates) -> (Context<'a, 
 
     cx.holders = RefCell::new(evidence::holders(&cx));
 
+    cx
+}
+
+/// Also settles what each group's members want of it.
+pub fn begin_pass<'a, 'w>(view: &'a View<'w>, fates: &'a Fates) -> (Context<'a, 'w>, Outcomes) {
+    let mut cx = context(view, fates);
     let members = members(&cx);
     let handovers = handover::proposed(&cx, &members);
     for Handover { id, heir, .. } in &handovers {

@@ -1,6 +1,7 @@
 //! PeerRelay: a relay, and a public UDP load balancer, for each replica.
 
 use super::claims::Bearer;
+use super::exposure::{Offer, Port, Way};
 use super::{Context, Name, Outcome, Reconciler, Status, load_balancer, proxy_class, tailnet};
 use crate::api::crd::{Column, Crd};
 use crate::api::names::{PROXIES_ACCOUNT, label};
@@ -23,6 +24,7 @@ const READY: &str = "PeerRelayReady";
 const AWS: &str = "service.beta.kubernetes.io/aws-load-balancer";
 /// Of the v1.102.3 image.
 const CAPABILITY: u32 = 142;
+const USUAL_PORT: u16 = 41641;
 
 pub struct PeerRelays;
 
@@ -66,7 +68,7 @@ impl Reconciler for PeerRelays {
         }
         .replicas(cx)?;
 
-        let (labels, port) = (cx.labels_for(&relay.key), spec.service.port.unwrap_or(41641));
+        let (labels, port) = (cx.labels_for(&relay.key), spec.service.port.unwrap_or(USUAL_PORT));
         let (mut children, mut endpoints, mut unaddressed) = (Vec::new(), Vec::new(), None);
         for replica in &replicas {
             let labels = with(&labels, &[("tailscale.com/peer-relay-replica", &replica.ordinal.to_string())]);
@@ -107,6 +109,15 @@ impl Reconciler for PeerRelays {
         };
         let wanted = Wanted { children, tailnet: spec.tailnet, tags, replicas, ..Wanted::default() };
         Ok(Outcome::new(wanted, status.with_fields(&PeerRelayStatus { endpoints })).awaiting(unaddressed.or(unready)))
+    }
+
+    fn offer(&self, cx: &Context, relay: &Object) -> Result<Offer, Obstacle> {
+        let spec: PeerRelaySpec = relay.spec()?;
+        let tags = spec_tags(&spec.tags, &cx.settings.proxy_tags)?;
+        let offer = Offer::new(&relay.key, &spec.tailnet, tags, hostnames(relay, &spec));
+        let port = Port::Udp(spec.service.port.unwrap_or(USUAL_PORT).into());
+        let exposure = offer.exposure(Way::Relay, or_default(&spec.hostname_prefix, relay.name()), port);
+        Ok(offer.using(Kind::ProxyClass, &spec.proxy_class).with([exposure]))
     }
 
     fn stopped(&self, _: &Context, _: &Object, obstacle: &Obstacle) -> Status {

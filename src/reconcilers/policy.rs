@@ -1,6 +1,6 @@
 //! ProxyGroupPolicy: admission policies that limit the groups which a namespace may name.
 
-use super::{Context, Outcome, Reconciler, Status};
+use super::{Context, Offer, Outcome, Reconciler, Status};
 use crate::api::crd::{Column, Crd};
 use crate::api::description::Direction;
 use crate::api::names::annotation::{EXPOSE, OLD_TAILNET_IP, PROXY_GROUP, TAILNET_FQDN, TAILNET_IP};
@@ -41,6 +41,10 @@ impl Reconciler for Policies {
         ));
         children.extend(admission(namespace, Direction::Egress, specs.iter().flat_map(|spec| &spec.egress).collect()));
         Ok(Outcome { wanted: Wanted { children, ..Wanted::default() }, ..Outcome::default() })
+    }
+
+    fn offer(&self, _: &Context, policy: &Object) -> Result<Offer, Obstacle> {
+        Ok(Offer::nothing(&policy.key))
     }
 
     fn stopped(&self, _: &Context, _: &Object, _: &Obstacle) -> Status {

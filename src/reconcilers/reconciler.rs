@@ -1,6 +1,6 @@
 //! All that varies in behaviour from one kind to the next. The plain facts are in `api::Kind`.
 
-use super::{Context, Name, Outcome, Status};
+use super::{Context, Name, Offer, Outcome, Status};
 use crate::api::crd::Crd;
 use crate::api::names::finalizer;
 use crate::api::{Key, Object};
@@ -17,6 +17,9 @@ pub trait Reconciler {
 
     /// The status of a resource that an obstacle has stopped.
     fn stopped(&self, cx: &Context, parent: &Object, obstacle: &Obstacle) -> Status;
+
+    /// What it opens, from the resources alone. An obstacle means that it is not valid enough to say.
+    fn offer(&self, cx: &Context, parent: &Object) -> Result<Offer, Obstacle>;
 
     /// Whether this resource is ours to serve.
     fn serves(&self, _: &World, _: &Object) -> bool {

@@ -1,6 +1,7 @@
 //! Recorder: tsrecorder's Pods, with an identity and Secrets of their own.
 
 use super::claims::Bearer;
+use super::exposure::{Offer, Way, recorder_port};
 use super::{Context, Endpoint, Name, Outcome, Reconciler, Status, tailnet};
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{RecorderDevice, RecorderSpec, RecorderStatus};
@@ -83,6 +84,15 @@ impl Reconciler for Recorders {
         let children = children.into_iter().map(|child| child.owned_by(recorder)).collect();
         let wanted = Wanted { children, tailnet: spec.tailnet, tags, replicas, ..Wanted::default() };
         Ok(Outcome { endpoints, ..Outcome::new(wanted, status) })
+    }
+
+    fn offer(&self, cx: &Context, recorder: &Object) -> Result<Offer, Obstacle> {
+        let spec: RecorderSpec = recorder.spec()?;
+        let tags = spec_tags(&spec.tags, &self.default_tags(&cx.settings))?;
+        let offer =
+            Offer::new(&recorder.key, &spec.tailnet, tags, numbered(recorder.name(), spec.replicas.unwrap_or(1)));
+        let exposure = offer.exposure(Way::Recorder, recorder.name(), recorder_port(spec.enable_ui));
+        Ok(offer.with([exposure]))
     }
 
     fn stopped(&self, _: &Context, _: &Object, obstacle: &Obstacle) -> Status {

@@ -1,8 +1,8 @@
 //! Which reconciler serves which kind.
 
-use super::Reconciler;
 use super::{
-    annotations, connector, dns_config, group, ingress, peer_relay, policy, proxy_class, recorder, service, tailnet,
+    Reconciler, annotations, connector, dns_config, group, ingress, peer_relay, policy, proxy_class, recorder, service,
+    tailnet,
 };
 use crate::api::description::TagsField;
 use crate::api::specs::CommonSpec;
@@ -27,8 +27,8 @@ pub fn for_kind(kind: Kind) -> Option<&'static dyn Reconciler> {
         Service => &service::Services,
         Tailnet => &tailnet::Tailnets,
         Secret | ServiceAccount | Role | RoleBinding | ConfigMap | StatefulSet | Deployment | EndpointSlice
-        | ServiceMonitor | AdmissionPolicy | AdmissionBinding | Pod | Node | BackendSlice | Namespace | Event
-        | Lease | Crd | IngressClass | ClusterRole | ClusterRoleBinding | CronJob => return None,
+        | ServiceMonitor | AdmissionPolicy | AdmissionBinding | Pod | Node | BackendSlice | Gateway | HttpRoute
+        | Namespace | Event | Lease | Crd | IngressClass | ClusterRole | ClusterRoleBinding | CronJob => return None,
     })
 }
 

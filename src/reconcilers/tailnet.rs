@@ -1,6 +1,6 @@
 //! Tailnet: further credentials, which stay for as long as anything needs them.
 
-use super::{Context, Outcome, Reconciler, Status, Verdict};
+use super::{Context, Offer, Outcome, Reconciler, Status, Verdict};
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{CommonSpec, NoStatus, TailnetSpec};
 use crate::api::{Key, Kind, Object, Problem, kept};
@@ -75,6 +75,10 @@ impl Reconciler for Tailnets {
             return Ok(Outcome { verdict: Verdict::Unchecked, ..Outcome::new(Wanted::default(), Status::default()) });
         }
         Ok(Outcome::new(Wanted::default(), Status::of(READY, true, "TailnetValid", "the credentials work")))
+    }
+
+    fn offer(&self, _: &Context, tailnet: &Object) -> Result<Offer, Obstacle> {
+        Ok(Offer::nothing(&tailnet.key))
     }
 
     fn stopped(&self, _: &Context, _: &Object, obstacle: &Obstacle) -> Status {

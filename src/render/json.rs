@@ -1,18 +1,23 @@
 //! For programs. docs/json.md describes this schema; fields may be added to it, never changed or removed.
 
-use super::Report;
+use super::{PolicyUse, Report};
+use crate::access::{AccessChange, Admission, Disruption, Entry, Finding};
 use crate::api::Key;
 use crate::input::Mistake;
+use crate::json::unless_empty;
 use crate::plan::diff::{fields, safe_text};
 use crate::plan::{Action, Change, Mark, Plan, Resource};
+use crate::text::unless_blank;
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 
 pub const SCHEMA_VERSION: u32 = 1;
 
 pub fn document(report: &Report) -> Value {
-    let mut document = plan(&report.plan);
+    let mut document = plan(report);
+    document["policy"] = policy(report);
     document["schemaVersion"] = SCHEMA_VERSION.into();
-    document["existing"] = report.existing.as_ref().map(plan).unwrap_or_default();
+    document["existing"] = report.existing.as_deref().map(plan).unwrap_or_default();
     document["mistakes"] = report.mistakes.iter().map(mistake).collect();
     document["skipped"] = report.skipped.into();
     document
@@ -22,7 +27,70 @@ fn texts<'a>(lines: impl IntoIterator<Item = &'a String>) -> Value {
     lines.into_iter().map(|line| safe_text(line)).collect()
 }
 
-fn plan(plan: &Plan) -> Value {
+/// For `tsk8s access`.
+pub fn exposures(report: &Report) -> Value {
+    json!({
+        "schemaVersion": SCHEMA_VERSION,
+        "exposures": report.review.exposures.iter().map(exposure).collect::<Value>(),
+        "findings": report.review.findings.iter().map(finding).collect::<Value>(),
+        "policy": policy(report),
+        "unread": texts(&report.review.unread),
+        "unchecked": unchecked(&report.plan),
+        "mistakes": report.mistakes.iter().map(mistake).collect::<Value>(),
+    })
+}
+
+fn policy(report: &Report) -> Value {
+    if let PolicyUse::Read(name) = &report.policy { safe_text(name).into() } else { Value::Null }
+}
+
+fn unchecked(plan: &Plan) -> Value {
+    texts(plan.gaps.iter().filter(|gap| !gap.is_failure()).map(|gap| &gap.why))
+}
+
+fn exposure(Entry { exposure, reach, from, .. }: &Entry) -> Value {
+    let admission =
+        |it: &Admission| json!({"source": safe_text(&it.source.text), "line": it.line, "certain": it.is_certain()});
+    let selector = exposure.to.selector.iter().map(|(name, value)| (safe_text(name), safe_text(value)));
+    json!({
+        "resource": safe_text(&exposure.resource.to_string()),
+        "type": exposure.way.word(),
+        "name": safe_text(&exposure.name),
+        "port": exposure.port.to_string(),
+        "path": exposure.path.as_deref().map(safe_text),
+        "to": exposure.to.name.as_deref().map(safe_text),
+        "selector": unless_empty(BTreeMap::from_iter(selector)),
+        "targetPort": exposure.to.target_port.as_deref().map(safe_text),
+        "through": exposure.through.as_ref().map(|front| safe_text(&front.to_string())),
+        "tailnet": unless_blank(&exposure.tailnet).map(safe_text),
+        "tags": texts(&exposure.tags),
+        "public": exposure.is_public,
+        "reach": reach.as_ref().map(|reach| reach.admissions.iter().map(admission).collect::<Value>()),
+        "from": from.iter().map(|(who, answer)| (who.clone(), answer.word())).collect::<Value>(),
+    })
+}
+
+fn access_change(change: &AccessChange) -> Value {
+    json!({
+        "action": change.action.word(),
+        "before": change.before().map(exposure),
+        "after": change.after().map(exposure),
+        "gained": texts(&change.gained),
+        "lost": texts(&change.lost),
+        "marks": change.marks.iter().map(|mark| mark.word()).collect::<Value>(),
+    })
+}
+
+fn finding(Finding { resource, message, snippet }: &Finding) -> Value {
+    json!({"resource": safe_text(&resource.to_string()), "message": safe_text(message), "snippet": unless_blank(snippet).map(safe_text)})
+}
+
+fn disruption(disruption: &Disruption) -> Value {
+    let (resource, mark) = (safe_text(&disruption.resource.to_string()), disruption.mark().map(|mark| mark.word()));
+    json!({"resource": resource, "mark": mark, "message": safe_text(&disruption.text)})
+}
+
+fn plan(Report { plan, review, .. }: &Report) -> Value {
     let counts = Action::ALL
         .map(|action| (action.word(), plan.count(action)))
         .into_iter()
@@ -31,7 +99,12 @@ fn plan(plan: &Plan) -> Value {
         "summary": counts.collect::<Value>(), "hasChanges": plan.has_changes(), "paused": plan.is_paused,
         "resources": plan.resources.values().map(resource).collect::<Value>(),
         "errors": texts(&plan.errors(false)), "notes": texts(&plan.notes),
-        "unchecked": texts(plan.gaps.iter().filter(|gap| !gap.is_failure()).map(|gap| &gap.why)),
+        "unchecked": unchecked(plan),
+        "access": review.changes.iter().map(access_change).collect::<Value>(),
+        "marks": review.marks().into_iter().map(|mark| mark.word()).collect::<Value>(),
+        "disruptions": review.disruptions.iter().map(disruption).collect::<Value>(),
+        "findings": review.findings.iter().map(finding).collect::<Value>(),
+        "unread": texts(&review.unread),
     })
 }
 

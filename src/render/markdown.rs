@@ -1,10 +1,21 @@
 //! For a pull request comment.
 
-use super::{COLUMNS, Report, diff_lines, headline, sections, sign, summary_rows, totals};
+use super::objects::{diff_lines, headline, sign};
+use super::{Report, summary};
+use crate::access::{AccessChange, Disruption, Mark};
+use crate::input::Mistake;
+use crate::plan::Resource;
 use crate::plan::diff::safe_text;
-use crate::plan::{Plan, Resource};
-use crate::text::counted;
+use crate::text::{counted, listed};
 
+const ACCESS_TABLE: &str = "| | Exposure | To | Tags | Who |\n|---|---|---|---|---|";
+/// Each with its words for one thing, and for several.
+const GRAVE: [(Mark, &str, &str); 4] = [
+    (Mark::Public, "PUBLIC", "PUBLIC exposures"),
+    (Mark::Route, "new", "new routes"),
+    (Mark::ExitNode, "new", "new exit nodes"),
+    (Mark::DeviceRemoval, "removes the device", "devices removed"),
+];
 /// Room kept for the closing line.
 const RESERVE: usize = 120;
 
@@ -26,11 +37,18 @@ impl Page {
         fits
     }
 
-    /// No one list may crowd out what follows it.
     fn add_list(&mut self, heading: &str, items: impl IntoIterator<Item = String>) {
+        self.continue_list(heading, "", items);
+    }
+
+    /// `first` goes in whatever its size. Of the rest, no one list may crowd out what follows it.
+    fn continue_list(&mut self, heading: &str, first: &str, items: impl IntoIterator<Item = String>) {
+        let mut heading = format!("\n{heading}\n");
+        if !first.is_empty() {
+            self.text += &(std::mem::take(&mut heading) + first);
+        }
         let limit = self.limit;
         self.limit = limit.min(self.text.len() + limit / 3 + RESERVE);
-        let mut heading = format!("\n{heading}\n");
         for item in items {
             if self.add(&format!("{heading}{item}\n")) {
                 heading.clear();
@@ -39,15 +57,65 @@ impl Page {
         self.limit = limit;
     }
 
-    fn add_sections(&mut self, plan: &Plan, suffix: &str) {
-        for (heading, lines) in sections(plan).into_iter().rev() {
+    fn add_findings(&mut self, report: &Report, suffix: &str) {
+        let item = |(message, snippet): (String, String)| match snippet.is_empty() {
+            true => format!("- {}", code(&message)),
+            // The snippet starts with a quote, so it cannot close the fence.
+            false => format!("- {}\n  ```jsonc\n  {snippet}\n  ```", code(&message)),
+        };
+        self.add_list(&format!("**Policy{suffix}**\n"), summary::findings(report).into_iter().map(item));
+    }
+
+    fn add_problems(&mut self, report: &Report, suffix: &str) {
+        let mistake = |it: &Mistake| {
+            let severity = if it.is_error { "error" } else { "warning" };
+            format!("- **{severity}** {}: {}", code(&safe_text(&it.location())), code(&safe_text(&it.summary())))
+        };
+        self.add_list("**In the files**\n", report.mistakes.iter().map(mistake));
+        self.add_findings(report, suffix);
+        for (heading, lines) in summary::sections(report) {
             self.add_list(&format!("**{heading}{suffix}**\n"), lines.iter().map(|line| format!("- {}", code(line))));
         }
     }
+
+    /// What is grave comes first and is never left out. If it takes too much room, it is only named.
+    fn add_effects(&mut self, report: &Report) {
+        let changes = Vec::from_iter(report.review.changes.iter().filter(|change| change.is_asked_about()));
+        let (grave_changes, changes): (Vec<_>, Vec<_>) = changes.into_iter().partition(|change| change.is_grave());
+        let is_grave = |it: &&Disruption| it.mark().is_some_and(Mark::is_grave);
+        let (removals, disruptions): (Vec<_>, Vec<_>) = report.review.disruptions.iter().partition(is_grave);
+        let mut rows = String::from_iter(grave_changes.into_iter().map(|change| access_row(change) + "\n"));
+        let mut items = String::from_iter(removals.into_iter().map(|it| disruption_item(it) + "\n"));
+        let (access, disruptive) = (format!("**Access**\n\n{ACCESS_TABLE}"), "**Disruptive**\n");
+        if self.text.len() + rows.len() + items.len() + access.len() + disruptive.len() + 2 * RESERVE > self.limit {
+            (rows, items) = Default::default();
+            for (mark, _, several) in GRAVE {
+                let names = report.review.earning(mark);
+                if !names.is_empty() {
+                    self.text +=
+                        &format!("\n**{several}:** {}\n", listed(names.iter().map(|name| code(&safe_text(name)))));
+                }
+            }
+        }
+        let removals_take = items.len() + disruptive.len() + 2;
+        self.limit = self.limit.saturating_sub(removals_take);
+        self.continue_list(&access, &rows, changes.into_iter().map(access_row));
+        self.limit += removals_take;
+        self.continue_list(disruptive, &items, disruptions.into_iter().map(disruption_item));
+    }
 }
 
-/// Inside `<code>` nothing mentions a user or becomes a link, and as entities no character is markup.
+/// Inside either form nothing mentions a user or becomes a link, and no character is markup.
 fn code(text: &str) -> String {
+    let is_plain = |c: char| !c.is_ascii_punctuation() || "/-.,;=()'\":_*@".contains(c);
+    match text {
+        "" => String::new(),
+        _ if text.chars().all(is_plain) && !text.contains(" @") && !text.starts_with('@') => format!("`{text}`"),
+        _ => html_code(text),
+    }
+}
+
+fn html_code(text: &str) -> String {
     let inert = |c: char| {
         if c.is_ascii_punctuation() && !"/-.,;=()'\"".contains(c) {
             format!("&#{};", u32::from(c))
@@ -58,37 +126,71 @@ fn code(text: &str) -> String {
     format!("<code>{}</code>", text.chars().map(inert).collect::<String>())
 }
 
-pub fn page(report: &Report, limit: usize, full: bool) -> String {
-    let (plan, mut page) = (&report.plan, Page { text: String::new(), limit, omitted: 0 });
-    page.add(&format!("### tsk8s plan: {}\n", totals(plan)));
-    let mistake = |it: &crate::input::Mistake| {
-        format!(
-            "- **{}** {}: {}",
-            if it.is_error { "error" } else { "warning" },
-            code(&safe_text(&it.location())),
-            code(&safe_text(&it.summary()))
-        )
-    };
-    page.add_list("**In the files**\n", report.mistakes.iter().map(mistake));
-    let row = |cells: Vec<String>| format!("| {} | {} |", code(&cells[0]), cells[1..].join(" | "));
-    page.add_list(
-        &format!("| {} |\n{}|", COLUMNS.join(" | "), "|---".repeat(COLUMNS.len())),
-        summary_rows(plan).into_iter().map(row),
-    );
-    let risky = plan.changes().filter(|change| change.marks().iter().any(|mark| mark.is_disruptive()));
-    page.add_list("**Disruptive**\n", risky.map(|change| format!("- {}", code(&headline(change)))));
-    page.add_sections(plan, "");
-    for resource in plan.resources.values().filter(|resource| !resource.changes.is_empty()) {
-        page.add(&folded_diff(resource, full));
+fn table_row(first: &str, cells: &[String]) -> String {
+    format!("| {first} | {} |", Vec::from_iter(cells.iter().map(|cell| code(&safe_text(cell)))).join(" | "))
+}
+
+fn access_row(change: &AccessChange) -> String {
+    let action = change.action.word();
+    table_row(&if change.is_grave() { format!("**{action}**") } else { action.to_owned() }, &change.cells())
+}
+
+fn disruption_item(disruption: &Disruption) -> String {
+    format!("- {}", code(&safe_text(&disruption.to_string())))
+}
+
+/// Names what is grave, or counts it if the names would not fit a heading.
+fn heading(report: &Report) -> String {
+    let mut parts = Vec::new();
+    for (mark, one, several) in GRAVE {
+        match &report.review.earning(mark)[..] {
+            [] => {}
+            names if names.len() <= 2 && names.iter().all(|name| name.len() <= 80) => {
+                parts.extend(names.iter().map(|name| format!("{one} {}", code(&safe_text(name)))));
+            }
+            names => parts.push(format!("{} {several}", names.len())),
+        }
     }
+    parts.push(summary::totals(report, ""));
+    format!("### tsk8s plan: {}\n", parts.join("; "))
+}
+
+pub fn page(report: &Report, limit: usize, full: bool) -> String {
+    let mut page = Page { text: heading(report), limit, omitted: 0 };
+    page.add_effects(report);
+    page.add_problems(report, "");
     if let Some(existing) = &report.existing {
-        page.add(&format!("\n**Without these files:** {}\n", totals(existing)));
-        page.add_list("", existing.changes().map(|change| format!("- {}", code(&headline(change)))));
-        page.add_sections(existing, " without these files");
+        page.add(&format!("\n**Without these files:** {}\n", summary::totals(existing, "")));
+        page.add_list(ACCESS_TABLE, existing.review.changes.iter().map(access_row));
+        page.add_list("", existing.review.disruptions.iter().map(disruption_item));
+        page.add_problems(existing, " without these files");
+    }
+    for resource in report.plan.resources.values().filter(|resource| !resource.changes.is_empty()) {
+        // A full page needs no further diff worked out.
+        if page.text.len() + 2 * RESERVE > page.limit {
+            page.omitted += 1;
+        } else {
+            page.add(&folded_diff(resource, full));
+        }
     }
     if page.omitted > 0 {
         page.text +=
-            &format!("\n_{} did not fit. The text output has them all._\n", counted(page.omitted, "more item"));
+            &format!("\n_{} did not fit. `tsk8s plan --diff` has them all._\n", counted(page.omitted, "more item"));
+    }
+    page.text
+}
+
+pub fn exposures(report: &Report) -> String {
+    let text = format!("### tsk8s access: {}\n", summary::exposure_totals(report));
+    let mut page = Page { text, limit: usize::MAX / 2, omitted: 0 };
+    let shown = report.review.exposures.iter().filter(|entry| entry.is_asked_about());
+    let rows = shown.zip(summary::exposure_rows(report)).map(|(entry, row)| table_row(entry.exposure.way.word(), &row));
+    page.add_list(ACCESS_TABLE, rows);
+    page.add_findings(report, "");
+    for (heading, lines) in
+        [("**Unread**\n", report.review.unread.clone()), ("**Not checked**\n", summary::unchecked(report))]
+    {
+        page.add_list(heading, lines.iter().map(|line| format!("- {}", code(&safe_text(line)))));
     }
     page.text
 }
@@ -104,6 +206,6 @@ fn folded_diff(resource: &Resource, full: bool) -> String {
     }
     // Every line starts with a sign, so none can close the fence.
     let title =
-        format!("{}: {}", code(&safe_text(&resource.key.to_string())), counted(resource.changes.len(), "change"));
+        format!("{}: {}", html_code(&safe_text(&resource.key.to_string())), counted(resource.changes.len(), "change"));
     format!("\n<details><summary>{title}</summary>\n\n```diff\n{diff}```\n\n</details>\n")
 }

@@ -1,6 +1,7 @@
 //! For a terminal or a log.
 
-use super::{COLUMNS, Report, diff_lines, headline, sections, sign, summary_rows, totals};
+use super::objects::{self, COLUMNS, diff_lines, headline, summary_rows};
+use super::{Report, summary};
 use crate::plan::diff::safe_text;
 use crate::plan::{Action, Plan};
 use crate::text::{counted, listed};
@@ -8,10 +9,15 @@ use clap::builder::styling::{AnsiColor, Style};
 use comfy_table::{Table, presets};
 use std::io::{Result, Write};
 
+/// A longer cell pushes its own row to the right, and no other.
+const WIDEST_COLUMN: usize = 48;
+
 #[derive(Clone, Copy, Default)]
 pub struct Look {
     pub color: bool,
-    /// Show every field of new objects.
+    /// Show each object's changes.
+    pub diff: bool,
+    /// And every field of new objects.
     pub full: bool,
 }
 
@@ -42,30 +48,87 @@ pub fn table(header: &[&str], rows: Vec<Vec<String>>) -> String {
     table.trim_fmt()
 }
 
-pub fn write(out: &mut impl Write, report: &Report, look: Look) -> Result<()> {
-    let plan = &report.plan;
-    let rows = summary_rows(plan);
-    if !rows.is_empty() {
-        writeln!(out, "{}\n", table(&COLUMNS, rows))?;
-    }
-    for resource in plan.resources.values().filter(|resource| !resource.changes.is_empty()) {
-        writeln!(out, "{}", look.bold(&safe_text(&resource.key.to_string())))?;
-        for change in &resource.changes {
-            writeln!(out, "  {}", look.signed(sign(change.action()), &headline(change)))?;
-            diff_lines(change, look.full)
-                .iter()
-                .try_for_each(|(sign, line)| writeln!(out, "      {}", look.signed(*sign, line)))?;
+/// Lines up cells in columns. One that is empty throughout takes no room.
+fn aligned(rows: &[[String; 4]]) -> Vec<String> {
+    let width =
+        |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(WIDEST_COLUMN);
+    let widths = [0, 1, 2, 3].map(width);
+    let line = |row: &[String; 4]| {
+        let cells = row.iter().zip(widths).filter(|(_, width)| *width > 0);
+        cells.map(|(cell, width)| format!("{cell:width$}   ")).collect::<String>().trim_end().to_owned()
+    };
+    rows.iter().map(line).collect()
+}
+
+struct Page<'a, W> {
+    out: &'a mut W,
+    look: Look,
+    indent: &'static str,
+}
+
+impl<W: Write> Page<'_, W> {
+    fn section(&mut self, heading: &str, lines: impl IntoIterator<Item = String>) -> Result<()> {
+        let (mut lines, indent) = (lines.into_iter().peekable(), self.indent);
+        if lines.peek().is_none() {
+            return Ok(());
         }
-        writeln!(out)?;
+        writeln!(self.out, "{indent}{}", self.look.bold(heading))?;
+        lines.try_for_each(|line| writeln!(self.out, "{indent}  {line}"))?;
+        writeln!(self.out)
     }
-    write_sections(out, plan, look, "")?;
+
+    fn findings(&mut self, report: &Report) -> Result<()> {
+        let lines = |(message, snippet): (String, String)| {
+            [message].into_iter().chain((!snippet.is_empty()).then(|| format!("  {snippet}")))
+        };
+        self.section("Policy", summary::findings(report).into_iter().flat_map(lines))
+    }
+
+    fn body(&mut self, report: &Report) -> Result<()> {
+        let look = self.look;
+        let changes = Vec::from_iter(report.review.changes.iter().filter(|change| change.is_asked_about()));
+        let rows = aligned(&Vec::from_iter(changes.iter().map(|change| change.cells().map(|cell| safe_text(&cell)))));
+        let lines = changes.iter().zip(rows).map(|(change, row)| match change.is_grave() {
+            true => look.bold(&look.signed(summary::sign(change), &row)),
+            false => look.signed(summary::sign(change), &row),
+        });
+        self.section("Access", lines)?;
+        self.section("Disruptive", report.review.disruptions.iter().map(|it| safe_text(&it.to_string())))?;
+        if look.diff {
+            self.objects(&report.plan)?;
+        }
+        self.findings(report)?;
+        summary::sections(report).into_iter().try_for_each(|(heading, lines)| self.section(heading, lines))
+    }
+
+    fn objects(&mut self, plan: &Plan) -> Result<()> {
+        let (look, rows) = (self.look, summary_rows(plan));
+        if !rows.is_empty() {
+            table(&COLUMNS, rows).lines().try_for_each(|line| writeln!(self.out, "{}{line}", self.indent))?;
+            writeln!(self.out)?;
+        }
+        for resource in plan.resources.values() {
+            let mut lines = Vec::new();
+            for change in &resource.changes {
+                lines.push(look.signed(objects::sign(change.action()), &headline(change)));
+                lines.extend(
+                    diff_lines(change, look.full)
+                        .iter()
+                        .map(|(sign, line)| format!("    {}", look.signed(*sign, line))),
+                );
+            }
+            self.section(&safe_text(&resource.key.to_string()), lines)?;
+        }
+        Ok(())
+    }
+}
+
+pub fn write(out: &mut impl Write, report: &Report, look: Look) -> Result<()> {
+    let hint = if look.diff { "" } else { "; --diff shows them" };
+    Page { out, look, indent: "" }.body(report)?;
     if let Some(existing) = &report.existing {
-        writeln!(out, "{}", look.bold(&format!("Without these files: {}", totals(existing))))?;
-        existing
-            .changes()
-            .try_for_each(|change| writeln!(out, "  {}", look.signed(sign(change.action()), &headline(change))))?;
-        writeln!(out)?;
-        write_sections(out, existing, look, "  ")?;
+        writeln!(out, "{}\n", look.bold(&format!("Without these files: {}.", summary::totals(existing, ""))))?;
+        Page { out, look, indent: "  " }.body(existing)?;
     }
     if report.skipped > 0 {
         writeln!(out, "Skipped {} that tsk8s does not read.", counted(report.skipped, "document"))?;
@@ -74,16 +137,19 @@ pub fn write(out: &mut impl Write, report: &Report, look: Look) -> Result<()> {
     if errors > 0 {
         writeln!(out, "The files hold {}, so this plan may be incomplete.", counted(errors, "mistake"))?;
     }
-    writeln!(out, "{}", look.bold(&format!("Plan: {}.", totals(plan))))
+    writeln!(out, "{}", look.bold(&format!("Plan: {}.", summary::totals(report, hint))))
 }
 
-fn write_sections(out: &mut impl Write, plan: &Plan, look: Look, indent: &str) -> Result<()> {
-    for (heading, lines) in sections(plan) {
-        writeln!(out, "{indent}{}", look.bold(heading))?;
-        lines.iter().try_for_each(|line| writeln!(out, "{indent}  {line}"))?;
-        writeln!(out)?;
-    }
-    Ok(())
+pub fn exposures(report: &Report, look: Look) -> String {
+    let mut text = Vec::new();
+    let mut page = Page { out: &mut text, look, indent: "" };
+    // Writing to memory cannot fail.
+    let _ = page
+        .section("Access", aligned(&summary::exposure_rows(report)))
+        .and(page.findings(report))
+        .and(page.section("Unread", report.review.unread.iter().map(|line| safe_text(line))))
+        .and(page.section("Not checked", summary::unchecked(report)));
+    format!("{}{}\n", String::from_utf8_lossy(&text), look.bold(&format!("{}.", summary::exposure_totals(report))))
 }
 
 /// The line that closes a run which wrote.

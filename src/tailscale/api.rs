@@ -17,6 +17,8 @@ use std::time::Duration;
 /// An unused key is replaced when it expires, so it need not last the API's 90 days.
 pub const PROXY_KEY_LIFETIME: Duration = Duration::from_secs(7 * 86_400);
 pub(super) const KEYS: &str = "/tailnet/-/keys";
+/// It answers in HuJSON.
+pub(super) const POLICY: &str = "/tailnet/-/acl";
 /// The spelling under which annotations are known to work.
 const SERVICES: &str = "/tailnet/-/vip-services";
 
@@ -189,6 +191,21 @@ pub trait Api: Transport {
             Ok(stored) if !stored.addrs.is_empty() && stored.annotations == service.annotations => Ok(Some(stored)),
             _ => self.service(&service.name, true).await,
         }
+    }
+
+    async fn policy(&self) -> Result<String, Fault> {
+        crate::text::decode(&self.call(Method::GET, POLICY, None).await?)
+            .map_err(|_| Fault::unanswered("the policy is not text"))
+    }
+
+    /// Without the scope, the API leaves the field out.
+    async fn has_https(&self) -> Option<bool> {
+        parse::<Value>(&self.call(Method::GET, "/tailnet/-/settings", None).await.ok()?).ok()?["httpsEnabled"].as_bool()
+    }
+
+    async fn has_magic_dns(&self) -> Option<bool> {
+        parse::<Value>(&self.call(Method::GET, "/tailnet/-/dns/preferences", None).await.ok()?).ok()?["magicDNS"]
+            .as_bool()
     }
 
     async fn delete_service(&self, name: &str) -> Result<(), Fault> {

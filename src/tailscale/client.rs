@@ -80,7 +80,9 @@ impl Client {
         let mut form = vec![("client_id", id.expose_secret()), (field, proof.expose_secret())];
         form.extend((field == "client_secret").then_some(("grant_type", "client_credentials")));
         let reply = self
-            .send(&Method::POST, Repeat::Freely, || self.http.post(format!("{}/oauth/{path}", self.base)).form(&form))
+            .send(&Method::POST, Repeat::Freely, true, || {
+                self.http.post(format!("{}/oauth/{path}", self.base)).form(&form)
+            })
             .await;
         let reply =
             reply.map(|body| serde_json::from_slice::<Value>(&body).unwrap_or_default()).map_err(|mut fault| {
@@ -109,6 +111,7 @@ impl Client {
         &self,
         method: &Method,
         repeat: Repeat,
+        is_json: bool,
         request: impl Fn() -> reqwest::RequestBuilder,
     ) -> Result<Bytes, Fault> {
         with_retries(self.deadline, repeat, || async {
@@ -125,7 +128,10 @@ impl Client {
             if !status.is_success() {
                 return Err(Fault::from_reply(status, &headers, &body));
             }
-            match body.trim_ascii().is_empty() || serde_json::from_slice::<serde::de::IgnoredAny>(&body).is_ok() {
+            match !is_json
+                || body.trim_ascii().is_empty()
+                || serde_json::from_slice::<serde::de::IgnoredAny>(&body).is_ok()
+            {
                 true => Ok(body),
                 false => Err(Fault::unanswered("the reply was cut short, or is not JSON")),
             }
@@ -146,7 +152,7 @@ impl Transport for Client {
                     .bearer_auth(token.bearer.expose_secret());
                 if let Some(body) = body { request.json(body) } else { request }
             };
-            self.send(&method, repeat, request).await
+            self.send(&method, repeat, path != super::api::POLICY, request).await
         };
         let token = self.token(None).await?;
         match send(&token).await {

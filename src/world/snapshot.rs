@@ -1,7 +1,9 @@
 //! The objects that have been read, and whose each one is.
 
-use super::{Applied, History, classify, ownership, trim};
-use super::{Facts, Gap, Holdings, Ledger, LedgerError, Listing, Need, Ownership, Profile, Role, Source, Tick};
+use super::{
+    Applied, Facts, Gap, History, Holdings, Ledger, LedgerError, Listing, Need, Ownership, Profile, Role, Source, Tick,
+    classify, ownership, trim,
+};
 use crate::api::names::{self, annotation};
 use crate::api::specs::CommonSpec;
 use crate::api::{Key, Kind, Object, Part, kept, official, placeholder};
@@ -32,6 +34,8 @@ pub struct World {
     pub resolver_domain: Option<String>,
     /// The ID of the credentials for each tailnet, where they have one.
     pub clients: BTreeMap<String, String>,
+    /// With no cluster: all that the files hold, in either revision. The cluster may have any other object.
+    pub in_files: Option<Arc<BTreeSet<Key>>>,
     objects: BTreeMap<Key, (Arc<Object>, Tick)>,
     /// Objects that may ask something of tsk8s.
     parents: BTreeSet<Key>,
@@ -51,6 +55,7 @@ impl World {
             history: History::default(),
             resolver_domain: None,
             clients: BTreeMap::new(),
+            in_files: None,
             objects: BTreeMap::new(),
             parents: BTreeSet::new(),
             children: BTreeMap::new(),
@@ -61,6 +66,10 @@ impl World {
 
     pub fn get(&self, key: &Key) -> Option<&Arc<Object>> {
         self.objects.get(key).map(|(object, _)| object)
+    }
+
+    pub fn may_exist_unseen(&self, key: &Key) -> bool {
+        self.in_files.as_ref().is_some_and(|keys| !keys.contains(key))
     }
 
     /// A key in the operator's namespace.

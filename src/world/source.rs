@@ -30,7 +30,7 @@ impl Source {
             Listed::LocallyWith(label, value) => {
                 Some(Source { selector: format!("{label}={value}"), ..Source::within(kind, namespace) })
             }
-            Listed::OnRequest | Listed::Never => None,
+            Listed::OnRequest | Listed::ForReview | Listed::Never => None,
         };
         Kind::all().filter_map(source).collect()
     }

@@ -18,6 +18,9 @@ pub struct Device {
     /// The MagicDNS name.
     pub name: String,
     pub hostname: String,
+    /// The owner's login name.
+    #[serde(deserialize_with = "lenient")]
+    pub user: String,
     #[serde(deserialize_with = "lenient")]
     pub addresses: Vec<String>,
     #[serde(deserialize_with = "lenient")]

@@ -4,6 +4,7 @@
 mod fakes;
 mod harness;
 
+mod access;
 mod apiserver_proxy;
 mod day_two;
 mod faults;

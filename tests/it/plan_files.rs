@@ -7,7 +7,7 @@ use serde_json::json;
 #[test]
 fn the_examples_plan_offline_in_every_format() {
     let plan = |more: &str| Ran::of(&mut tsk8s(&format!("plan --offline -f examples/ {more}")));
-    plan("").succeeded().says("create StatefulSet").lacks("\x1b[");
+    plan("--diff").succeeded().says("create StatefulSet").lacks("\x1b[");
     plan("--color always --detailed-exitcode").exited(2).says("\x1b[");
     assert!(plan("-o markdown --max-bytes 8000").says("<details>").out.len() <= 8000);
     let document = plan("-o json").json();
@@ -31,7 +31,7 @@ fn files_lie_over_the_cluster() {
     lab.settle("");
     lab.apply(service("theirs", json!({"tailscale.com/expose": "true", "tailscale.com/hostname": "no_good"})));
     lab.kubernetes.reset();
-    let plan = |more: String| lab.run(&format!("plan --detailed-exitcode {more}"));
+    let plan = |more: String| lab.run(&format!("plan --detailed-exitcode --diff {more}"));
 
     plan("-f examples/service.yaml".into()).succeeded().says("Service/default/theirs");
     let exported = lab.write("exported.yaml", lab.kubectl("get service web nas -o yaml"));
@@ -56,7 +56,7 @@ fn files_lie_over_the_cluster() {
         "rival.json",
         service("rival", json!({"tailscale.com/expose": "true", "tailscale.com/hostname": "web"})),
     );
-    plan(format!("-f {rival}")).exited(1).says("Service/default/web");
+    plan(format!("-f {rival}")).exited(2).says("Service/default/web also uses the name");
     let metadata = json!({"name": "tsk8s", "namespace": "tailscale"});
     let settings = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"PROXY_IMAGE": "example.test/p:2"}});
     plan(format!("-f {}", lab.write("settings.json", settings))).exited(2).says("restarts");

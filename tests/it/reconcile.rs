@@ -9,7 +9,7 @@ use serde_json::json;
 fn a_service_is_planned_exposed_repaired_and_torn_down() {
     let lab = Lab::new();
     lab.kubectl("apply -f examples/service.yaml");
-    lab.run("plan --detailed-exitcode").exited(2).says("create StatefulSet").says(env!("CARGO_PKG_VERSION"));
+    lab.run("plan --detailed-exitcode --diff").exited(2).says("create StatefulSet").says(env!("CARGO_PKG_VERSION"));
     assert_eq!((lab.kubernetes.writes(), lab.tailscale.faults.writes()), (vec![], vec![]));
 
     lab.ok(&format!("reconcile --wait --metrics-file {}", lab.path("metrics").display()));
@@ -30,7 +30,7 @@ fn a_service_is_planned_exposed_repaired_and_torn_down() {
     assert_eq!((lab.names(WORKLOADS), lab.devices().len()), (workloads, 2));
 
     lab.kubectl("delete --wait=false -f examples/service.yaml");
-    lab.ok("reconcile").says("removes a device");
+    lab.ok("reconcile").says("removes the device web");
     assert_eq!([lab.devices(), lab.names(WORKLOADS), lab.names(SECRETS)].concat(), [""; 0]);
     assert_eq!(lab.names("/api/v1/namespaces/default/services"), ["kubernetes"]);
 
@@ -68,7 +68,7 @@ fn each_kind_of_credential_works_and_none_means_no_write() {
     lab.apply(exposed("a"));
     with("reconcile", &[]).exited(1).says("credentials");
 
-    with("plan", &[]).succeeded().says("create StatefulSet").says("credentials");
+    with("plan --diff", &[]).succeeded().says("create StatefulSet").says("credentials");
     assert_eq!(lab.kubernetes.writes(), [""; 0]);
 
     with("reconcile", &[("CLIENT_ID", "client"), ("TSK8S_CLIENT_SECRET", "wrong")]).exited(1).says("401");
@@ -147,7 +147,7 @@ fn a_pod_that_is_stuck_is_waited_for_by_one_run_only() {
     lab.kubectl("delete --wait=false service web");
     let lists_of_pods = || {
         lab.kubernetes.reset();
-        lab.ok("reconcile --teardown-wait 3s").says("to go");
+        lab.ok("reconcile --teardown-wait 3s").says("1 resource waiting");
         lab.kubernetes.count("GET /pods?")
     };
     assert!(lists_of_pods() > 1);

@@ -130,7 +130,7 @@ fn users_text_stays_text_and_markdown_keeps_to_its_cap() {
     lab.add(custom("ProxyClass", "c", class));
     lab.add(exposed("bad", json!({"tailscale.com/hostname": hostile})));
     (0..30).for_each(|index| lab.add(exposed(&format!("web{index}"), json!({"tailscale.com/proxy-class": "c"}))));
-    let report = Report::of(lab.plan());
+    let report = lab.report();
     let (text, page) = (text_of(&report.plan), render::markdown::page(&report, 12_000, false));
     assert!(!text.contains('\u{1b}') && !text.contains("\n```") && !text.contains("s3cr3t"));
     assert!(page.len() <= 12_000 && page.contains("did not fit"), "{}", page.len());

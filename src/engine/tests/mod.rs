@@ -3,6 +3,7 @@
 #[path = "../../../tests/fakes/mod.rs"]
 mod fakes;
 
+mod access;
 mod crashes;
 mod files;
 mod fuzz;
@@ -125,9 +126,14 @@ fn on(group: &str) -> Value {
     json!({"tailscale.com/proxy-group": group})
 }
 
+/// The changes to objects, without the review.
 fn text_of(plan: &Plan) -> String {
+    shown(&Report { plan: plan.clone(), ..Report::default() }, true)
+}
+
+fn shown(report: &Report, diff: bool) -> String {
     let mut text = Vec::new();
-    render::text::write(&mut text, &Report::of(plan.clone()), render::text::Look::default()).unwrap();
+    render::text::write(&mut text, report, render::text::Look { diff, ..Default::default() }).unwrap();
     String::from_utf8(text).unwrap()
 }
 
@@ -249,6 +255,14 @@ impl Lab {
 
     fn plan(&self) -> Plan {
         block_on(async { preview(&mut self.observe().await, &self.options, Some(&self.memory)).await })
+    }
+
+    fn report(&self) -> Report {
+        let mut world = block_on(self.observe());
+        let mut copy = world.clone();
+        let plan = block_on(preview(&mut copy, &self.options, Some(&self.memory)));
+        world.learn_from(&copy);
+        Report::of(&world, plan)
     }
 
     /// One run, during which no Pod moves.

@@ -2,6 +2,7 @@
 
 use super::fakes::tailnet::SECRET_MARK;
 use super::*;
+use crate::access::Snapshot;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 use std::collections::{BTreeMap, BTreeSet};
@@ -15,6 +16,13 @@ fn object() -> impl Strategy<Value = Value> {
         name().prop_map(|it| ("tailscale.com/proxy-group", it)),
         name().prop_map(|it| ("tailscale.com/proxy-class", it)),
         name().prop_map(|it| ("tailscale.com/hostname", it)),
+        prop::sample::select(
+            &[
+                ("tailscale.com/funnel", "true"),
+                ("tailscale.com/http-redirect", "true"),
+                ("tailscale.com/http-endpoint", "enabled")
+            ][..]
+        ),
         prop::sample::select(&["tag:x", "tag:y", "bad"][..]).prop_map(|it| ("tailscale.com/tags", it)),
     ];
     let annotations =
@@ -43,6 +51,10 @@ fn object() -> impl Strategy<Value = Value> {
         1 => (name(), any::<bool>()).prop_map(|(name, ui)| custom("Recorder", name, json!({"enableUI": ui}))),
         1 => (name(), 0..3u8).prop_map(|(name, replicas)| custom("PeerRelay", name, json!({"replicas": replicas}))),
         1 => (name(), 0..3u8).prop_map(|(name, replicas)| custom("Connector", name, json!({"exitNode": true, "replicas": replicas}))),
+        1 => (name(), prop::sample::select(&["subnetRouter", "appConnector"][..]), 8..10u8).prop_map(|(name, role, bits)| {
+            let (field, routes) = (if role == "subnetRouter" { "advertiseRoutes" } else { "routes" }, [format!("10.0.0.0/{bits}")]);
+            custom("Connector", &format!("router-{name}"), json!({role: {field: routes}, "hostnamePrefix": format!("to-{name}")}))
+        }),
         1 => name().prop_map(|name| custom("DNSConfig", name, json!({"nameserver": {}}))),
     ]
 }
@@ -178,14 +190,9 @@ fn without_evil(lab: &Lab) -> BTreeMap<String, Value> {
     state
 }
 
-fn every_format(plan: &Plan) -> String {
-    let report = Report::of(plan.clone());
-    format!(
-        "{}{}{}{plan:?}",
-        text_of(plan),
-        render::json::document(&report),
-        render::markdown::page(&report, usize::MAX / 2, true)
-    )
+fn every_format(report: &Report) -> String {
+    let (json, markdown) = (render::json::document(report), render::markdown::page(report, usize::MAX / 2, true));
+    format!("{}{json}{markdown}{:?}", shown(report, true), report.plan)
 }
 
 proptest! {
@@ -260,13 +267,28 @@ proptest! {
     }
 
     #[test]
+    fn the_exposures_are_what_the_converged_proxies_serve(history in history()) {
+        let lab = Lab::new();
+
+        for batch in &history {
+            play(&lab, batch);
+            let asked = Snapshot::of(&block_on(lab.observe()));
+            let wished = asked.wished(&lab.settle(), &asked.served());
+            let served = Snapshot::of(&block_on(lab.observe())).served();
+            let [wished, served] = [wished, served].map(|side| BTreeSet::from_iter(side.exposures().map(|it| format!("{it:?}"))));
+            prop_assert_eq!(wished, served);
+            prop_assert_eq!(access::changes_of(&lab), [""; 0]);
+        }
+    }
+
+    #[test]
     fn no_format_holds_a_secret(history in history()) {
         let lab = Lab::new();
         for batch in &history {
             play(&lab, batch);
             for _ in 0..2 {
-                let plan = lab.plan();
-                let shown = every_format(&plan) + &every_format(&lab.run());
+                let planned = every_format(&lab.report());
+                let shown = planned + &every_format(&Report { plan: lab.run(), ..Report::default() });
                 // The mark in each of the three alignments that base64 can give it.
                 prop_assert!([SECRET_MARK, "czNjcjN0", "MzY3Iz", "zM2NyM3"].iter().all(|mark| !shown.contains(mark)), "{}", shown);
                 lab.memory.let_controllers_act();

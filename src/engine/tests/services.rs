@@ -13,7 +13,7 @@ fn web() -> Lab {
 fn a_new_service_is_planned_field_by_field_and_then_nothing_is_left() {
     let lab = Lab::new();
     lab.add(exposed("web", json!({})));
-    insta::assert_snapshot!(text_of(&lab.plan()));
+    insta::assert_snapshot!(shown(&lab.report(), true));
     lab.settle();
     assert_eq!(text_of(&lab.plan()), "Plan: no changes; 3 objects unchanged.\n");
     assert_eq!(lab.get(WEB).text("status.loadBalancer.ingress.0.hostname"), "shop-web.example-net.ts.net");
@@ -25,7 +25,7 @@ fn a_restart_a_retag_and_a_removal_are_marked() {
     lab.set("PROXY_IMAGE", "tailscale/tailscale:v1.104.0");
     lab.annotate(WEB, json!({"tailscale.com/tags": "tag:web", "tailscale.com/hostname": "www"}));
     lab.delete("Service/shop/old");
-    insta::assert_snapshot!(text_of(&lab.plan()));
+    insta::assert_snapshot!(shown(&lab.report(), true));
 }
 
 #[test]

@@ -159,6 +159,6 @@ fn a_password_in_a_url_is_in_no_plan() {
     let lab = Lab::new();
     lab.add(custom("ProxyClass", "proxied", json!({"statefulSet": {"pod": pod}})));
     lab.add(exposed("web", json!({"tailscale.com/proxy-class": "proxied"})));
-    let shown = render::json::document(&Report::of(lab.plan())).to_string();
+    let shown = render::json::document(&lab.report()).to_string();
     assert!(shown.contains("HTTPS_PROXY") && !shown.contains("s3cr3t"), "{shown}");
 }

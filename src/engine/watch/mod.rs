@@ -6,6 +6,7 @@ mod schedule;
 use super::events::Reporter;
 use super::observe::{self, ObserveError};
 use super::{Live, Remote, Writer, update_metrics};
+use crate::access::{self, Entry};
 use crate::api::names::label;
 use crate::api::{Key, Kind, official};
 use crate::cluster::lease::{Attempt, Contender, Lease};
@@ -13,7 +14,7 @@ use crate::fault::Fault;
 use crate::plan::{Options, Plan};
 use crate::settings::Overrides;
 use crate::shutdown::{Interruption, Shutdown};
-use crate::text::printable;
+use crate::text::{listed, printable};
 use crate::world::{Source, World};
 use cache::Cache;
 use schedule::Schedule;
@@ -155,6 +156,7 @@ impl Operator<'_> {
         let writer =
             Writer { remote: self.live, shutdown: term, concurrency: self.concurrency, patience: Duration::ZERO };
         let (mut schedule, mut reporter, mut told) = (Schedule::new(self.resync), Reporter::default(), BTreeSet::new());
+        let mut open = access::served(world);
         self.is_ready.store(true, Ordering::Relaxed);
         loop {
             let (started, mut objection) = (Instant::now(), None);
@@ -176,6 +178,7 @@ impl Operator<'_> {
             }
             plan.add_plan(writer.apply_fed(world, &self.options, Some(&mut feed)).await);
             log(&plan, &mut told);
+            log_access(&mut open, access::served(world));
             update_metrics(&plan, started.elapsed());
             if let Some(why) = objection.or(term.reason().map(Reason::Interrupted)) {
                 return Err(why);
@@ -202,6 +205,14 @@ impl Operator<'_> {
         }
         if self.options.force { None } else { world.official_operator().map(Reason::OfficialOperator) }
     }
+}
+
+fn log_access(open: &mut Vec<Entry>, now: Vec<Entry>) {
+    for change in access::changes(open, &now) {
+        let resource = printable(&change.entry.exposure.resource.to_string());
+        tracing::info!(%resource, marks = %listed(change.marks.iter().map(|mark| mark.word())), "access: {}", printable(&change.to_string()));
+    }
+    *open = now;
 }
 
 /// Logs each change, and each error, warning and note once for as long as it lasts.

@@ -29,6 +29,12 @@ pub struct Current {
     pub advertise_services: Vec<String>,
     #[serde(deserialize_with = "lenient")]
     pub static_endpoints: Vec<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub advertise_routes: Vec<String>,
+    #[serde(deserialize_with = "lenient")]
+    pub app_connector: tailscaled::AppConnector,
+    #[serde(deserialize_with = "lenient")]
+    pub relay_server_port: Option<u16>,
     #[serde(rename = "APIServerProxy", deserialize_with = "lenient")]
     pub api_server_proxy: k8s_proxy::ApiServerProxy,
 }

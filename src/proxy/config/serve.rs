@@ -18,8 +18,8 @@ pub struct GroupConfig {
     pub services: BTreeMap<String, Value>,
 }
 
-#[derive(Clone, Default, Serialize)]
-#[serde(rename_all = "PascalCase")]
+#[derive(Clone, Default, Deserialize, Serialize)]
+#[serde(default, rename_all = "PascalCase")]
 pub struct Config {
     #[serde(rename = "TCP")]
     tcp: BTreeMap<u16, Listener>,
@@ -29,7 +29,7 @@ pub struct Config {
     allow_funnel: BTreeMap<String, bool>,
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 enum Listener {
     #[serde(rename = "HTTPS")]
     Https(bool),
@@ -37,7 +37,7 @@ enum Listener {
     Http(bool),
 }
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 #[serde(rename_all = "PascalCase")]
 struct Site {
     handlers: Handlers,
@@ -46,10 +46,10 @@ struct Site {
 /// By path.
 pub type Handlers = BTreeMap<String, Handler>;
 
-#[derive(Clone, Serialize)]
+#[derive(Clone, Deserialize, Serialize)]
 pub enum Handler {
     Proxy(String),
-    Redirect(&'static str),
+    Redirect(String),
 }
 
 /// What port 80 does.
@@ -62,7 +62,7 @@ pub enum PlainHttp {
 
 impl Config {
     pub fn web(host: &str, handlers: Handlers, http: PlainHttp) -> Config {
-        let redirect = |path: &String| (path.clone(), Handler::Redirect("301:https://${HOST}${REQUEST_URI}"));
+        let redirect = |path: &String| (path.clone(), Handler::Redirect("301:https://${HOST}${REQUEST_URI}".into()));
         let mut config = Config::default();
         match http {
             PlainHttp::Off => {}
@@ -76,6 +76,13 @@ impl Config {
     fn add(&mut self, host: &str, port: u16, listener: Listener, handlers: Handlers) {
         self.tcp.insert(port, listener);
         self.web.insert(format!("{host}:{port}"), Site { handlers });
+    }
+
+    /// Each site's port, whether Funnel is allowed for it, and its handlers.
+    pub fn sites(&self) -> impl Iterator<Item = (i32, bool, &Handlers)> {
+        self.web.iter().filter_map(|(name, site)| {
+            Some((name.rsplit_once(':')?.1.parse().ok()?, self.allow_funnel.get(name) == Some(&true), &site.handlers))
+        })
     }
 
     /// Opens every site to the internet.

@@ -3,7 +3,7 @@
 use crate::api::Object;
 use crate::json::{apply_patch, unless_empty};
 use k8s_openapi::ByteString;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
@@ -34,7 +34,7 @@ pub struct Config {
     pub relay_server_static_endpoints: Vec<String>,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Deserialize, Serialize)]
 #[serde(rename_all = "PascalCase")]
 pub struct AppConnector {
     pub advertise: bool,

@@ -9,6 +9,7 @@ use crate::proxy::pod::LOCAL_PORT;
 use crate::proxy::publish::{Claim, Publication, Standing};
 use crate::proxy::replicas::Replica;
 use crate::proxy::{Obstacle, certificates};
+use crate::reconcilers::exposure::{Exposure, Offer, Port, Way};
 use crate::reconcilers::{Context, Endpoint, Outcome, Status, conflicts};
 use crate::text::or_default;
 use crate::world::ServiceId;
@@ -28,6 +29,15 @@ pub struct ApiService(Result<Published, Obstacle>);
 
 fn service_id(group: &Group) -> ServiceId {
     ServiceId::new(&group.spec.tailnet, or_default(&group.spec.api_server.hostname, &group.key.name))
+}
+
+pub fn mode(spec: &ProxyGroupSpec) -> &'static str {
+    if spec.impersonates() { "auth" } else { "noauth" }
+}
+
+pub fn exposure(offer: &Offer, hostname: &str, mode: &str) -> Exposure {
+    let service = Some(ServiceId::new("", hostname).name);
+    Exposure { service, ..offer.exposure(Way::KubeApi, hostname, Port::HTTPS).to(mode) }
 }
 
 pub fn publish(cx: &Context, parent: &Object, group: &Group, tags: &[String]) -> ApiService {
@@ -95,7 +105,7 @@ impl ApiService {
             static_endpoints: Vec::new(),
             api_server_proxy: k8s_proxy::ApiServerProxy {
                 enabled: true,
-                mode: if spec.impersonates() { "auth" } else { "noauth" }.into(),
+                mode: mode(spec).into(),
                 issue_certs: replica.ordinal == 0,
                 service_name,
             },

@@ -8,7 +8,7 @@ use crate::api::{Entries, Key, Kind, Object, kept, placeholder};
 use crate::proxy::Obstacle;
 use crate::proxy::address::is_ipv6;
 use crate::proxy::config::{self, egress, ingress, serve};
-use crate::reconcilers::{Context, tailnet};
+use crate::reconcilers::{Context, Offer, tailnet};
 use crate::world::{NodeState, Role, ServiceId, World};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -85,6 +85,11 @@ impl Group {
     /// Those whose spec can be read.
     pub fn all(cx: &Context) -> impl Iterator<Item = Rc<Group>> {
         cx.all(Kind::ProxyGroup).filter_map(|group| Group::named(cx, group.name(), "").ok())
+    }
+
+    /// Also those that are being deleted, whose Pods serve until they are gone.
+    pub fn existing(cx: &Context) -> impl Iterator<Item = Rc<Group>> {
+        cx.all(Kind::ProxyGroup).flat_map(|group| cx.once(&group.key, || Group::read(cx, group).map(Rc::new)))
     }
 
     /// The group that a Service or Ingress names, if it is of the type needed.
@@ -169,6 +174,21 @@ fn domain_without_secrets(cx: &Context, group: &Key, spec: &ProxyGroupSpec) -> S
     let role = cx.all(Kind::Role).find(|role| role.label(label::PROXY_GROUP) == Some(&group.name));
     let from_role = role.and_then(|role| Some(role.name().split_once('.')?.1));
     from_role.or_else(|| cx.tailnet_domain(&spec.tailnet)).unwrap_or(placeholder::unknown()).to_owned()
+}
+
+/// An offer without exposures, for a member of the group with this name.
+pub fn member_offer(
+    cx: &Context,
+    member: &Key,
+    group: &str,
+    needed: Direction,
+    tags: Vec<String>,
+) -> Result<Offer, Obstacle> {
+    if let Err(obstacle @ Obstacle::Invalid(_)) = Group::to_join(cx, group, needed) {
+        return Err(obstacle);
+    }
+    let tailnet = Group::named(cx, group, "").map(|group| group.spec.tailnet.clone()).unwrap_or_default();
+    Ok(Offer::new(member, &tailnet, tags, Vec::new()).using(Kind::ProxyGroup, group))
 }
 
 pub fn tailnet_of(world: &World, group: &str) -> String {

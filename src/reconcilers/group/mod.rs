@@ -8,11 +8,12 @@ mod room;
 mod shared_config;
 mod workload;
 
+pub(super) use api_server::exposure as api_server_exposure;
 pub use live::advertisers;
-pub(super) use live::{Backend, Group, tailnet_of};
+pub(super) use live::{Backend, Group, member_offer, tailnet_of};
 
 use super::claims::Bearer;
-use super::{Context, Name, Outcome, Reconciler, Status, Verdict, proxy_class, tailnet};
+use super::{Context, Name, Offer, Outcome, Reconciler, Status, Verdict, proxy_class, tailnet};
 use crate::api::crd::{Column, Crd};
 use crate::api::names::{AUTH_PROXY_ACCOUNT, finalizer, first_label, label};
 use crate::api::specs::{GroupDevice, GroupType, ProxyClassSpec, ProxyGroupSpec, ProxyGroupStatus};
@@ -115,6 +116,19 @@ impl Reconciler for ProxyGroups {
             outcome.finalizers.push(finalizer::API_SERVER);
         }
         Ok(with_readiness(outcome, (running, group.replicas()), service_obstacle).awaiting(gate))
+    }
+
+    fn offer(&self, cx: &Context, group: &Object) -> Result<Offer, Obstacle> {
+        let spec: ProxyGroupSpec = group.spec()?;
+        let tags = spec_tags(&spec.tags, &cx.settings.proxy_tags)?;
+        let offer = Offer::new(&group.key, &spec.tailnet, tags, hostnames(group.name(), &spec))
+            .using(Kind::ProxyClass, or_default(&spec.proxy_class, &cx.settings.default_class));
+        if spec.group_type != GroupType::ApiServer {
+            return Ok(offer);
+        }
+        let hostname = or_default(&spec.api_server.hostname, group.name());
+        let exposure = api_server::exposure(&offer, hostname, api_server::mode(&spec));
+        Ok(offer.with([exposure]))
     }
 
     fn stopped(&self, cx: &Context, parent: &Object, obstacle: &Obstacle) -> Status {

@@ -10,9 +10,10 @@ use crate::proxy::address::is_ipv6;
 use crate::proxy::config::egress::{self, PortMap, Target};
 use crate::proxy::parts::{self};
 use crate::proxy::{Child, Labels, Obstacle, Wanted, standalone, with};
-use crate::reconcilers::group::{Backend, Group};
+use crate::reconcilers::exposure::{Offer, Port};
+use crate::reconcilers::group::{Backend, Group, member_offer};
 use crate::reconcilers::share::{Entry, Share};
-use crate::reconcilers::{Context, Endpoint, Outcome, Status, cluster_domain};
+use crate::reconcilers::{Context, Endpoint, Outcome, Status, cluster_domain, served};
 use crate::text::or_default;
 use k8s_openapi::api::core::v1::{ServicePort, ServiceSpec};
 use k8s_openapi::api::discovery::v1::{self as discovery, EndpointConditions, EndpointPort, EndpointSlice};
@@ -98,6 +99,14 @@ fn config_entry(cx: &Context, front: &Object, tailnet_target: Target, held: Opti
     entry
 }
 
+pub fn offer(cx: &Context, request: &Request, group: &str) -> Result<Offer, Obstacle> {
+    check(cx, request)?;
+    let offer = member_offer(cx, &request.service.key, group, Direction::Egress, Vec::new())?;
+    let ports = request.spec.ports.iter().flatten().map(|port| Port::new(port.protocol.as_deref(), port.port));
+    let exposures = served::egress(&offer, &Kind::ProxyGroup.key("", group), &target(request.service), ports);
+    Ok(offer.with(exposures))
+}
+
 pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outcome, Obstacle> {
     check(cx, request)?;
     let (key, group) = (&request.service.key, Group::to_join(cx, group_name, Direction::Egress)?);
@@ -112,7 +121,7 @@ pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outc
     let entry =
         on_this_group.map(|front| config_entry(cx, front, target.clone(), group.egress.get(&egress::key_for(key))));
 
-    let addresses = live.and_then(|front| kept::Backend::of(front)).map(kept::Backend::cluster_ips).unwrap_or_default();
+    let addresses = live.and_then(|front| kept::Backend::of(front)).map(|it| it.cluster_ips()).unwrap_or_default();
     let families: Vec<bool> = addresses.iter().map(|address| is_ipv6(address)).collect();
     let routing = Routing { group: &group, key: egress::key_for(key), entry: entry.as_ref() };
     let slice_labels = with(&labels, &[(label::SLICE_SERVICE, &name), (label::SLICE_MANAGER, SLICE_MANAGER)]);

@@ -2,14 +2,15 @@
 
 use super::request::{self, Request};
 use crate::api::description::Direction;
-use crate::api::kept;
 use crate::api::names::{annotation, finalizer};
 use crate::api::validate::annotation_field;
+use crate::api::{Kind, kept};
 use crate::proxy::address::is_ipv6;
 use crate::proxy::config::ingress::{self, Mapping};
 use crate::proxy::publish::{Claim, Publication, Standing};
 use crate::proxy::{Obstacle, Wanted};
-use crate::reconcilers::group::Group;
+use crate::reconcilers::exposure::{Offer, Port, Way};
+use crate::reconcilers::group::{Group, member_offer};
 use crate::reconcilers::load_balancer::{self, Address};
 use crate::reconcilers::share::{Entry, Share};
 use crate::reconcilers::{Context, Endpoint, Outcome, Status};
@@ -20,9 +21,10 @@ pub const VALID: &str = "TailscaleIngressSvcValid";
 pub const CONFIGURED: &str = "TailscaleIngressSvcConfigured";
 const NO_BACKENDS: &str = "IngressSvcNoBackendsConfigured";
 
-pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outcome, Obstacle> {
+/// Returns the tags and the cluster IPs.
+fn check(cx: &Context, request: &Request) -> Result<(Vec<String>, Vec<String>), Obstacle> {
     let tags = request.check(cx)?;
-    let targets = kept::Backend::of(request.service).map(kept::Backend::cluster_ips).unwrap_or_default();
+    let targets = kept::Backend::of(request.service).map(|it| it.cluster_ips()).unwrap_or_default();
     if targets.is_empty() {
         let fix = format!(
             "a ProxyGroup forwards only to a cluster IP; remove {} to give this Service its own proxy",
@@ -30,6 +32,18 @@ pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outc
         );
         return Err(Obstacle::invalid("spec.type", fix));
     }
+    Ok((tags, targets))
+}
+
+pub fn offer(cx: &Context, request: &Request, group: &str) -> Result<Offer, Obstacle> {
+    let offer = member_offer(cx, &request.service.key, group, Direction::Ingress, check(cx, request)?.0)?;
+    let name = ServiceId::new("", &request::hostname(request.service)).name;
+    let exposure = offer.exposure(Way::Service, &name, Port::Any).on_group(&Kind::ProxyGroup.key("", group));
+    Ok(offer.with(exposure.for_each_port(request.service)))
+}
+
+pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outcome, Obstacle> {
+    let (tags, targets) = check(cx, request)?;
     let group = Group::to_join(cx, group_name, Direction::Ingress)?;
     let hostname = request::hostname(request.service);
     let fqdn = format!("{}.{}", hostname.to_lowercase(), group.available_domain()?);

@@ -7,7 +7,7 @@ mod own_proxy;
 mod request;
 
 use super::claims::Bearer;
-use super::{Context, Name, Outcome, Reconciler, Status, group, load_balancer};
+use super::{Context, Name, Offer, Outcome, Reconciler, Status, group, load_balancer};
 use crate::api::Object;
 use crate::api::crd::Crd;
 use crate::api::names::annotation::{HOSTNAME, PROXY_GROUP};
@@ -62,6 +62,15 @@ impl Reconciler for Services {
         };
         outcome.status = outcome.status.dropping(&CONDITIONS);
         Ok(outcome)
+    }
+
+    fn offer(&self, cx: &Context, service: &Object) -> Result<Offer, Obstacle> {
+        let request = Request::new(cx, service)?;
+        match request.mode() {
+            Some(Mode::GroupIngress(group)) => group_ingress::offer(cx, &request, group),
+            Some(Mode::GroupEgress(group)) => group_egress::offer(cx, &request, group),
+            Some(Mode::OwnProxy) | None => own_proxy::offer(cx, &request),
+        }
     }
 
     fn stopped(&self, cx: &Context, service: &Object, obstacle: &Obstacle) -> Status {

@@ -7,7 +7,7 @@ use crate::proxy::address::is_ipv6;
 use crate::proxy::replicas::Replica;
 use crate::proxy::standalone::{self, Job, Standalone};
 use crate::reconcilers::load_balancer::Address;
-use crate::reconcilers::{Context, Outcome, Status, annotations, cluster_domain};
+use crate::reconcilers::{Context, Offer, Outcome, Status, annotations, cluster_domain, served};
 use serde_json::json;
 use std::net::IpAddr;
 
@@ -43,6 +43,12 @@ pub fn outcome(cx: &Context, request: &Request) -> Result<Outcome, Obstacle> {
         None => Status::of(READY, true, "ProxyCreated", "the proxy's objects exist"),
     };
     Ok(Outcome::new(wanted, request.with_addresses(status, addresses)).awaiting(awaited))
+}
+
+pub fn offer(cx: &Context, request: &Request) -> Result<Offer, Obstacle> {
+    let offer = annotations::own_offer(cx, request.service, request.check(cx)?, request::hostname(request.service));
+    let exposures = served::forwarded(&offer, &job(request), Some(request.service));
+    Ok(offer.with(exposures))
 }
 
 fn job(request: &Request) -> Job {

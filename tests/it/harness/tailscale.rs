@@ -14,6 +14,8 @@ pub struct Api {
     /// The client secret, or the identity token, that earns an access token. So does any JWT.
     pub secret: Mutex<String>,
     pub tokens: Mutex<Vec<String>>,
+    /// While there is none, tokens lack the scopes for it and for the settings.
+    pub policy: Mutex<Option<String>>,
     /// The port of a control server, which gets whatever is not an API call.
     pub control: OnceLock<u16>,
     port: OnceLock<u16>,
@@ -27,7 +29,7 @@ impl Api {
             Some(control) if !request.path.starts_with("/api/") => request.pipe(stream, *control),
             _ => served.faults.answer(&request, stream, || {
                 let (status, body) = served.answer(&request);
-                (status, body.to_string())
+                (status, body.as_str().map_or_else(|| body.to_string(), str::to_owned))
             }),
         });
         api.port.set(port).unwrap();
@@ -49,13 +51,23 @@ impl Api {
         let credential = if scheme == "Basic" { basic() } else { credential.to_owned() };
         let mut tokens = self.tokens.lock().unwrap();
         let secret = self.secret.lock().unwrap().clone();
+        let policy = self.policy.lock().unwrap().clone();
         let is_known = |it: &str| it == secret || (path.ends_with("-exchange") && it.starts_with("eyJ"));
         if path.starts_with("/oauth/") && request.body.split(['&', '=']).chain(credential.split(':')).any(is_known) {
             tokens.push(format!("tskey-api-{}-{SECRET_MARK}", fastrand::u64(..)));
-            let scope = "auth_keys devices:core services";
+            let more = if policy.is_some() { " policy_file:read networking_settings:read" } else { "" };
+            let scope = format!("auth_keys devices:core services{more}");
             (200, json!({"access_token": tokens.last(), "token_type": "Bearer", "expires_in": 3600, "scope": scope}))
         } else if tokens.iter().any(|token| token == credential.trim_end_matches(':')) {
-            self.tailnet().answer(&request.method, &path, &serde_json::from_str(&request.body).unwrap_or_default())
+            match (&*path, policy) {
+                ("/tailnet/-/acl", Some(policy)) => (200, policy.into()),
+                ("/tailnet/-/settings", Some(_)) => (200, json!({"httpsEnabled": false})),
+                _ => self.tailnet().answer(
+                    &request.method,
+                    &path,
+                    &serde_json::from_str(&request.body).unwrap_or_default(),
+                ),
+            }
         } else {
             (401, json!({"message": "API token invalid"}))
         }

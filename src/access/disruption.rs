@@ -1,0 +1,166 @@
+//! What a plan interrupts or takes away, and why.
+
+use super::mark::Mark;
+use super::side::Side;
+use crate::api::names::first_label;
+use crate::api::{Key, Kind};
+use crate::plan::diff::{self, Field};
+use crate::plan::{self, Change, Op, Plan, Resource};
+use crate::text::{listed, or_default, some_of};
+use serde_json::Value;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Harm {
+    /// With the device's name.
+    DeviceRemoval(String),
+    Restart,
+    Stop,
+    Other,
+}
+
+#[derive(Clone, Debug)]
+pub struct Disruption {
+    pub resource: Key,
+    pub harm: Harm,
+    /// What happens and why, completing the resource's name.
+    pub text: String,
+}
+
+impl Disruption {
+    pub fn mark(&self) -> Option<Mark> {
+        match self.harm {
+            Harm::DeviceRemoval(_) => Some(Mark::DeviceRemoval),
+            Harm::Restart => Some(Mark::Restart),
+            Harm::Stop | Harm::Other => None,
+        }
+    }
+
+    fn removal(resource: &Key, device: &str, why: &str) -> Disruption {
+        let text = format!("removes the device {device}: {why}");
+        Disruption { resource: resource.clone(), harm: Harm::DeviceRemoval(first_label(device).to_owned()), text }
+    }
+}
+
+impl std::fmt::Display for Disruption {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} {}", self.resource, self.text)
+    }
+}
+
+pub fn of_plan(plan: &Plan) -> Vec<Disruption> {
+    let mut all = Vec::new();
+    for resource in plan.resources.values() {
+        all.extend(resource.changes.iter().filter_map(|change| of_change(resource, change)));
+    }
+    all
+}
+
+/// Devices that go with their replicas, where the plan cannot show it: with no cluster, during a pause, or before a
+/// Pod has started.
+pub fn foreseen(before: &Side, after: &Side, plan: &Plan) -> Vec<Disruption> {
+    let mut all = Vec::new();
+    for (key, offer) in &before.offers {
+        let (left, why) = match after.offers.get(key) {
+            Some(offer) => (offer.devices.len(), "it is no longer wanted"),
+            None => (0, "its resource goes, or no longer asks for it"),
+        };
+        if !plan.resources.get(key).is_some_and(removes_a_device) {
+            all.extend(offer.devices.iter().skip(left).map(|device| Disruption::removal(key, device, why)));
+        }
+    }
+    all
+}
+
+fn removes_a_device(resource: &Resource) -> bool {
+    resource.changes.iter().any(|change| matches!(change.op, Op::DeleteDevice { .. }))
+}
+
+fn of_change(resource: &Resource, change: &Change) -> Option<Disruption> {
+    let has = |mark| change.disruption() == Some(mark);
+    let pods = |key: &Key| if key.kind == Kind::StatefulSet { "its proxy" } else { "its Pods" };
+    let is_made_anew =
+        |key: &Key| resource.changes.iter().any(|it| matches!(&it.op, Op::Create(new) if new.key == *key));
+    let (harm, what) = match &change.op {
+        Op::DeleteDevice { device, .. } => {
+            return Some(Disruption::removal(
+                &resource.key,
+                or_default(&device.name, &device.node_id),
+                &change.reason(),
+            ));
+        }
+        Op::Update { after, .. } if has(plan::Mark::RestartsPods) => {
+            let text = format!("restarts {}: {}", pods(&after.key), causes(change));
+            return Some(Disruption { resource: resource.key.clone(), harm: Harm::Restart, text });
+        }
+        Op::Delete(old) if has(plan::Mark::StopsPods) && is_made_anew(&old.key) => {
+            (Harm::Restart, format!("restarts {}", pods(&old.key)))
+        }
+        Op::Delete(old) if has(plan::Mark::StopsPods) && !removes_a_device(resource) => {
+            (Harm::Stop, format!("stops {}", pods(&old.key)))
+        }
+        Op::Delete(old) if has(plan::Mark::RemovesCertificate) => {
+            (Harm::Other, format!("removes the certificate for {}", old.name()))
+        }
+        Op::Retag { device, tags, .. } => {
+            let name = or_default(&device.name, &device.node_id);
+            (Harm::Other, format!("retags the device {name} from {} to {}", listed(&device.tags), listed(tags)))
+        }
+        Op::Service { id, after: None, .. } => (Harm::Other, format!("removes the Tailscale Service {id}")),
+        Op::Service { id, before: Some(before), after: Some(after) } if before.owners() != after.owners() => {
+            (Harm::Other, format!("changes the owners of the Tailscale Service {id}"))
+        }
+        _ => return None,
+    };
+    Some(Disruption { resource: resource.key.clone(), harm, text: format!("{what}: {}", change.reason()) })
+}
+
+fn causes(change: &Change) -> String {
+    let mut fields = diff::fields(change);
+    fields.sort_by_key(|field| !field.path.ends_with(".image"));
+    let is_scaled = fields.iter().any(|field| field.path == "spec.replicas");
+    let mut causes = Vec::new();
+    for field in &fields {
+        // Each replica has a volume.
+        if let Some(cause) = cause(field).filter(|_| !(is_scaled && field.path.contains(".volume")))
+            && !causes.contains(&cause)
+        {
+            causes.push(cause);
+        }
+    }
+    or_default(&some_of(&causes, 4), &change.reason()).to_owned()
+}
+
+fn cause(Field { path, before, after }: &Field) -> Option<String> {
+    let text =
+        |value: &Option<Value>| value.as_ref().map(|it| it.as_str().map_or_else(|| it.to_string(), str::to_owned));
+    let changes = |name: &str, before: Option<String>, after: Option<String>| match (before, after) {
+        (Some(before), Some(after)) => format!("{name} changes from {before} to {after}"),
+        (None, Some(after)) => format!("{name} is set to {after}"),
+        _ => format!("{name} is removed"),
+    };
+    if path == "spec.replicas" {
+        return Some(changes("the number of replicas", text(before), text(after)));
+    }
+    let path = path.strip_prefix("spec.template.")?;
+    // These repeat a variable.
+    if path.contains("tailscale.com/operator-last-set") {
+        return None;
+    }
+    if path.ends_with(".image") {
+        let (before, after) = (text(before)?, text(after)?);
+        return Some(match (before.rsplit_once(':'), after.rsplit_once(':')) {
+            (Some((old, from)), Some((new, to))) if old == new => format!("the image changes from {from} to {to}"),
+            _ => format!("the image changes from {before} to {after}"),
+        });
+    }
+    if let Some((variable, rest)) = path.split_once(".env[").and_then(|(_, rest)| rest.split_once(']')) {
+        return Some(if rest.is_empty() {
+            changes(variable, text(before), text(after))
+        } else {
+            format!("{variable} changes")
+        });
+    }
+    let within = path.split_once("ontainers[").and_then(|(_, rest)| rest.split_once("].")).map(|(_, field)| field);
+    let field = within.or(path.split_once('.').map(|(_, field)| field))?;
+    Some(format!("a change to `{}`", field.split(['.', '[']).next()?))
+}

@@ -1,0 +1,159 @@
+//! Where the resources and the tailnet's policy or settings do not fit together.
+
+use super::entry::Entry;
+use super::judge::{Judge, RELAY};
+use super::side::Side;
+use crate::api::{Key, placeholder};
+use crate::policy::{Answer, Goal, Identity, Peer, Policy};
+use crate::reconcilers::Offer;
+use crate::reconcilers::exposure::{Port, Way};
+use crate::text::listed;
+use crate::world::same_set;
+use serde_json::json;
+use std::collections::BTreeSet;
+
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Finding {
+    pub resource: Key,
+    pub message: String,
+    /// To paste into the policy. Empty where the fix is a setting.
+    pub snippet: String,
+}
+
+/// A JSON list, as people write it.
+fn list(items: impl IntoIterator<Item = impl ToString>) -> String {
+    format!("[{}]", listed(items.into_iter().map(|item| json!(item.to_string()))))
+}
+
+fn tags_of(peer: &Peer) -> &[String] {
+    if let Identity::Tagged(tags) = &peer.identity { tags } else { &[] }
+}
+
+impl Judge<'_> {
+    /// Only for those of `entries` that `--from` leaves.
+    pub fn findings(&self, side: &Side, entries: &[Entry]) -> BTreeSet<Finding> {
+        let mut findings = BTreeSet::new();
+        let mut add = |resource: &Key, found: Vec<(String, String)>| {
+            findings.extend(found.into_iter().map(|(message, snippet)| Finding {
+                resource: resource.clone(),
+                message,
+                snippet,
+            }));
+        };
+        let shown = || entries.iter().filter(|entry| entry.is_asked_about());
+        let is_filtered = entries.iter().any(|entry| !entry.from.is_empty());
+        let involved = BTreeSet::from_iter(shown().flat_map(|entry| [&entry.exposure.resource, &entry.exposure.proxy]));
+        for offer in side.offers.values().filter(|offer| !is_filtered || involved.contains(&offer.resource)) {
+            add(
+                &offer.resource,
+                self.policy(&offer.tailnet).map(|policy| self.of_tags(policy, offer)).unwrap_or_default(),
+            );
+        }
+        // What is wrong behind a Service is wrong with that Service.
+        for entry in shown().filter(|entry| entry.exposure.through.is_none()) {
+            add(&entry.exposure.resource, self.of_settings(entry));
+            if let Some(policy) = self.policy(&entry.exposure.tailnet) {
+                add(&entry.exposure.resource, self.of_exposure(policy, entry, &self.proxy(side, &entry.exposure)));
+            }
+        }
+        findings
+    }
+
+    /// A client may grant exactly its own tags, or tags that one of its own is an owner of.
+    fn of_tags(&self, policy: &Policy, offer: &Offer) -> Vec<(String, String)> {
+        let operator = &self.view.settings.operator_tags;
+        let mut found = Vec::new();
+        for tag in offer.tags.iter().filter(|tag| !placeholder::is_in(tag)) {
+            let owners = policy.owners_of(tag);
+            let message = match owners {
+                None => format!("{tag} is not defined, so no key can have it"),
+                // Another tailnet's client has tags that no setting tells.
+                Some(_) if !offer.tailnet.is_empty() || same_set(&offer.tags, operator) => continue,
+                Some(owners) if owners.iter().any(|owner| operator.contains(owner)) => continue,
+                Some(_) => format!("{} does not own {tag}, so the operator may not grant it", listed(operator)),
+            };
+            let owners = list(owners.unwrap_or_default().iter().chain(operator.first()));
+            found.push((message, format!(r#""tagOwners": {{"{tag}": {owners}}}"#)));
+        }
+        found
+    }
+
+    fn of_settings(&self, entry: &Entry) -> Vec<(String, String)> {
+        let (exposure, mut found) = (&entry.exposure, Vec::new());
+        let Some(rules) = self.tailnets.get(&exposure.tailnet) else { return found };
+        let needs_certificate =
+            exposure.port == Port::HTTPS && matches!(exposure.way, Way::Web | Way::KubeApi | Way::Recorder);
+        let needs_name =
+            exposure.way == Way::Egress && exposure.to.name.as_ref().is_some_and(|it| it.ends_with(".ts.net"));
+        let fix = "turn it on in the admin console, under DNS";
+        if needs_certificate && rules.has_https == Some(false) {
+            found.push((format!("HTTPS is off on the tailnet, so there is no certificate; {fix}"), String::new()));
+        }
+        if (needs_certificate || needs_name) && rules.has_magic_dns == Some(false) {
+            found.push((format!("MagicDNS is off on the tailnet, so its names do not resolve; {fix}"), String::new()));
+        }
+        found
+    }
+
+    fn of_exposure(&self, policy: &Policy, entry: &Entry, proxy: &Peer) -> Vec<(String, String)> {
+        let (exposure, tags, mut found) = (&entry.exposure, list(tags_of(proxy)), Vec::new());
+        if entry.needs_approval {
+            let mut approve = |what: String, section: String| {
+                found.push((
+                    format!("nothing approves {what}, so it needs an admin"),
+                    format!(r#""autoApprovers": {{{section}}}"#),
+                ));
+            };
+            for route in
+                exposure.routes().into_iter().filter(|route| policy.approves_route(*route, proxy) == Answer::No)
+            {
+                approve(format!("the route {route}"), format!(r#""routes": {{"{route}": {tags}}}"#));
+            }
+            if exposure.way == Way::ExitNode {
+                approve(format!("the exit node {}", exposure.name), format!(r#""exitNode": {tags}"#));
+            } else if let Some(service) = &exposure.service {
+                let section = format!(r#""services": {{{}: {tags}}}"#, json!(exposure.tags.first().unwrap_or(service)));
+                approve(format!("{} as a host of {service}", exposure.proxy), section);
+            }
+        }
+        if exposure.is_public && policy.allows_funnel(proxy) == Answer::No {
+            let message = format!("{} lacks the node attribute for Funnel", listed(tags_of(proxy)));
+            found.push((message, format!(r#""nodeAttrs": [{{"target": {tags}, "attr": ["funnel"]}}]"#)));
+        }
+        if entry.reach.as_ref().is_some_and(|reach| reach.admissions.is_empty()) && !exposure.is_public {
+            found.push(self.missing_grant(entry, proxy));
+        }
+        found
+    }
+
+    fn missing_grant(&self, entry: &Entry, proxy: &Peer) -> (String, String) {
+        let exposure = &entry.exposure;
+        let grant = |source: String, target: String| {
+            let what = match exposure.way {
+                Way::Relay => format!(r#""app": {{"{RELAY}": []}}"#),
+                _ => format!(r#""ip": ["{}"]"#, exposure.port),
+            };
+            format!(r#""grants": [{{"src": {source}, "dst": {target}, {what}}}]"#)
+        };
+        let to = exposure.to.name.as_deref().unwrap_or_default();
+        let target = match exposure.way {
+            Way::Route => list([to]),
+            Way::ExitNode => list(["autogroup:internet"]),
+            Way::Egress => {
+                let target = match self.target(exposure) {
+                    Goal::Peer(Peer { identity: Identity::Tagged(tags), .. }) => list(tags),
+                    Goal::Peer(Peer { identity: Identity::Service(name, _), .. }) => list([name]),
+                    Goal::Peer(Peer { addresses, .. }) if !addresses.is_empty() => list(addresses),
+                    Goal::Subnet(_) => list([to]),
+                    _ => list([format!("the tag or address of {to}")]),
+                };
+                let message = format!("no rule lets its proxy, {}, reach {to}", listed(tags_of(proxy)));
+                return (message, grant(list(tags_of(proxy)), target));
+            }
+            _ => exposure.service.as_ref().map_or_else(|| list(tags_of(proxy)), |service| list([service])),
+        };
+        // The paths of one site share a rule.
+        let what = if exposure.way == Way::Web { format!("{} {}", exposure.name, exposure.port) } else { entry.what() };
+        (format!("nobody can reach {what}"), grant(list(["autogroup:member"]), target))
+    }
+}

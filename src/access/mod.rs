@@ -1,0 +1,21 @@
+//! What a change opens, to whom, and what it disrupts. No I/O.
+
+mod behind;
+mod change;
+mod disruption;
+mod entry;
+mod findings;
+mod judge;
+mod mark;
+mod review;
+mod side;
+
+pub use behind::Addresses;
+pub use change::{AccessChange, Action, between as changes};
+pub use disruption::Disruption;
+pub use entry::{Admission, Entry};
+pub use findings::Finding;
+pub use judge::{Judge, TailnetRules, Tailnets, Who};
+pub use mark::Mark;
+pub use review::{Review, served};
+pub use side::Snapshot;

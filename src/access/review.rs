@@ -1,0 +1,112 @@
+//! All that a reviewer is told about one plan.
+
+use super::change::{self, AccessChange};
+use super::disruption::{self, Disruption, Harm};
+use super::entry::Entry;
+use super::findings::Finding;
+use super::judge::{Judge, Tailnets};
+use super::mark::Mark;
+use super::side::{Side, Snapshot};
+use crate::api::Key;
+use crate::plan::Plan;
+use crate::world::World;
+use std::collections::BTreeSet;
+
+#[derive(Default)]
+pub struct Review {
+    pub changes: Vec<AccessChange>,
+    pub disruptions: Vec<Disruption>,
+    pub findings: BTreeSet<Finding>,
+    /// Those that hold without the files too.
+    older_findings: BTreeSet<Finding>,
+    /// All that is open afterwards.
+    pub exposures: Vec<Entry>,
+    /// Inputs that may hold resources of ours, each with the reason why it could not be read.
+    pub unread: Vec<String>,
+}
+
+impl Review {
+    /// Each side is put to the policy of its own time.
+    pub fn between((before, old): (&Side, &Judge), (after, new): (&Side, &Judge), plan: &Plan) -> Review {
+        let mut exposures = new.entries(after);
+        exposures.sort_by(|a, b| change::identity(&a.exposure).cmp(&change::identity(&b.exposure)));
+        let changes = change::between(&old.entries(before), &exposures);
+        let findings = new.findings(after, &exposures);
+        Review { changes, disruptions: disruption::of_plan(plan), findings, exposures, ..Review::default() }.sorted()
+    }
+
+    /// For the commands that write, which read no policy. `world` is as it was before `plan`.
+    pub fn of(world: &World, plan: &Plan) -> Review {
+        let (snapshot, tailnets) = (Snapshot::of(world), Tailnets::new());
+        let judge = Judge::new(world, &tailnets, &[]);
+        Review::between((&snapshot.served(), &judge), (&snapshot.after(plan), &judge), plan)
+    }
+
+    /// What files cause: also what follows once Pods have started or a pause has ended, and no finding that is
+    /// there without them.
+    pub fn of_files(before: (&Side, &Judge), after: (&Side, &Judge), plan: &Plan) -> Review {
+        let mut review = Review::between(before, after, plan);
+        let foreseen = disruption::foreseen(before.0, after.0, plan);
+        let removing = BTreeSet::from_iter(foreseen.iter().map(|it| it.resource.clone()));
+        review.disruptions.retain(|it| it.harm != Harm::Stop || !removing.contains(&it.resource));
+        review.disruptions.extend(foreseen);
+        let earlier = before.1.findings(before.0, &before.1.entries(before.0));
+        (review.older_findings, review.findings) = review.findings.into_iter().partition(|it| earlier.contains(it));
+        review.sorted()
+    }
+
+    fn sorted(mut self) -> Review {
+        self.disruptions.sort_by_key(|it| (!matches!(it.harm, Harm::DeviceRemoval(_)), it.resource.clone()));
+        self
+    }
+
+    /// Turns it into the review of opening all that is open. `until_closed` includes what a run has yet to close.
+    pub fn list_everything(&mut self, until_closed: bool) {
+        if until_closed {
+            let closing = self.changes.iter().filter(|change| change.after().is_none());
+            self.exposures.extend(closing.map(|change| change.entry.clone()));
+        }
+        (self.changes, self.disruptions) = (change::between(&[], &self.exposures), Vec::new());
+        self.findings.append(&mut self.older_findings);
+    }
+
+    /// Leaves what concerns these resources.
+    pub fn retain(&mut self, is_wanted: impl Fn(&Key) -> bool) {
+        self.changes.retain(|change| is_wanted(&change.entry.exposure.resource));
+        self.exposures.retain(|entry| is_wanted(&entry.exposure.resource));
+        self.findings.retain(|finding| is_wanted(&finding.resource));
+        self.disruptions.retain(|disruption| is_wanted(&disruption.resource));
+    }
+
+    /// The things that earn a mark, each in a few words.
+    pub fn earning(&self, mark: Mark) -> Vec<String> {
+        let changes = self.changes.iter().filter(|change| change.marks.contains(&mark));
+        let mut all = Vec::from_iter(changes.map(|change| change.entry.what()));
+        for disruption in self.disruptions.iter().filter(|it| it.mark() == Some(mark)) {
+            all.push(if let Harm::DeviceRemoval(name) = &disruption.harm {
+                name.clone()
+            } else {
+                disruption.resource.to_string()
+            });
+        }
+        match mark {
+            Mark::Policy => all.extend(self.findings.iter().map(|it| format!("{}: {}", it.resource, it.message))),
+            Mark::Unread => all.extend(self.unread.iter().cloned()),
+            _ => {}
+        }
+        all
+    }
+
+    pub fn marks(&self) -> BTreeSet<Mark> {
+        let mut marks = BTreeSet::from_iter(self.changes.iter().flat_map(|change| change.marks.iter().copied()));
+        marks.extend(self.disruptions.iter().filter_map(Disruption::mark));
+        marks.extend((!self.findings.is_empty()).then_some(Mark::Policy));
+        marks.extend((!self.unread.is_empty()).then_some(Mark::Unread));
+        marks
+    }
+}
+
+/// What the proxies are configured to serve, without a policy.
+pub fn served(world: &World) -> Vec<Entry> {
+    Judge::new(world, &Tailnets::new(), &[]).entries(&Snapshot::of(world).served())
+}

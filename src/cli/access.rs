@@ -1,0 +1,43 @@
+//! `tsk8s access`.
+
+use super::args::Access;
+use super::gate::Gate;
+use super::output::{Format, Terminal, conclude, print, show_mistakes};
+use super::planning::{Earlier, Inputs, Planning};
+use crate::plan::Options;
+use crate::render::{self, text::Look};
+use anyhow::Result;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The form of the list
+    #[arg(short, long, value_enum, default_value = "text")]
+    output: Format,
+    #[command(flatten)]
+    gate: Gate,
+    #[command(flatten)]
+    inputs: Inputs,
+    #[command(flatten)]
+    access: Access,
+}
+
+pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
+    let (earlier, options) = (Earlier::default(), Options::default());
+    let planning = Planning { inputs: &args.inputs, earlier: &earlier, access: &args.access, options: &options };
+    let (mut report, unread_policies) = planning.report().await?;
+    // The list is of all that is open, whether or not the files have to do with it.
+    report.review.list_everything(!planning.has_files());
+    report.plan.gaps.extend(report.existing.take().into_iter().flat_map(|existing| existing.plan.gaps));
+    if let Some(namespace) = &args.inputs.namespace {
+        report.review.retain(|key| *key.namespace == **namespace);
+    }
+    show_mistakes(&report, terminal);
+    print(&match args.output {
+        Format::Text => render::text::exposures(&report, Look { color: terminal.stdout_color, ..Look::default() }),
+        Format::Json => format!("{:#}\n", render::json::exposures(&report)),
+        Format::Markdown => render::markdown::exposures(&report),
+    })?;
+    let mut errors = Vec::from_iter(report.plan.gaps.iter().filter(|gap| gap.is_failure()).map(|gap| gap.why.clone()));
+    errors.extend(args.gate.refusals(&report.review, &unread_policies));
+    Ok(conclude(errors).max(report.mistakes.iter().any(|mistake| mistake.is_error).into()))
+}

@@ -1,0 +1,255 @@
+//! A way into or out of the cluster.
+
+use crate::api::{Key, Kind, Object, kept};
+use crate::proxy::Labels;
+use crate::text::listed;
+use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+use std::fmt;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Way {
+    Web,
+    Service,
+    KubeApi,
+    Recorder,
+    Relay,
+    Route,
+    ExitNode,
+    AppConnector,
+    Egress,
+}
+
+impl Way {
+    pub fn word(self) -> &'static str {
+        match self {
+            Way::Web => "web",
+            Way::Service => "service",
+            Way::KubeApi => "kube-api",
+            Way::Recorder => "recorder",
+            Way::Relay => "relay",
+            Way::Route => "route",
+            Way::ExitNode => "exit-node",
+            Way::AppConnector => "app-connector",
+            Way::Egress => "egress",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Port {
+    Any,
+    Tcp(i32),
+    Udp(i32),
+    Sctp(i32),
+}
+
+impl Port {
+    pub const HTTP: Port = Port::Tcp(80);
+    pub const HTTPS: Port = Port::Tcp(443);
+
+    /// `protocol` is as Kubernetes spells it.
+    pub fn new(protocol: Option<&str>, number: i32) -> Port {
+        match protocol {
+            Some("UDP") => Port::Udp(number),
+            Some("SCTP") => Port::Sctp(number),
+            _ => Port::Tcp(number),
+        }
+    }
+}
+
+impl fmt::Display for Port {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Port::Any => f.write_str("*"),
+            Port::Tcp(number) => write!(f, "tcp:{number}"),
+            Port::Udp(number) => write!(f, "udp:{number}"),
+            Port::Sctp(number) => write!(f, "sctp:{number}"),
+        }
+    }
+}
+
+/// Where an exposure leads.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Destination {
+    pub name: Option<String>,
+    /// Of the Pods behind a Service.
+    pub selector: Labels,
+    /// Their port, if that is not the Service's own.
+    pub target_port: Option<String>,
+}
+
+impl Destination {
+    pub fn named(name: impl Into<String>) -> Destination {
+        Destination { name: Some(name.into()), ..Destination::default() }
+    }
+
+    /// A TCP port of a Service, which may be out of sight.
+    pub fn service(key: &Key, service: Option<&kept::Backend>, port: impl fmt::Display) -> Destination {
+        let number = port.to_string();
+        let is_it = |it: &&kept::BackendPort| it.port.to_string() == number && matches!(port_of(it), Port::Tcp(_));
+        Destination {
+            name: Some(format!("{key}:{number}")),
+            selector: service.map(|service| service.spec.selector.clone()).unwrap_or_default(),
+            target_port: service.and_then(|service| target_port(service.spec.ports.iter().find(is_it)?)),
+        }
+    }
+}
+
+fn port_of(port: &kept::BackendPort) -> Port {
+    Port::new(port.protocol.as_deref(), port.port)
+}
+
+fn target_port(port: &kept::BackendPort) -> Option<String> {
+    match port.target_port.as_ref()? {
+        IntOrString::Int(number) if *number == port.port || *number == 0 => None,
+        IntOrString::Int(number) => Some(number.to_string()),
+        IntOrString::String(name) => Some(name.clone()),
+    }
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Exposure {
+    pub resource: Key,
+    pub way: Way,
+    pub name: String,
+    pub port: Port,
+    pub path: Option<String>,
+    pub to: Destination,
+    pub tailnet: String,
+    pub tags: Vec<String>,
+    pub is_public: bool,
+    /// The resource whose devices carry it.
+    pub proxy: Key,
+    /// The Tailscale Service that peers connect to, if they do not connect to a device.
+    pub service: Option<String>,
+    /// The exposed Service, for what lies behind an ingress controller or a Gateway.
+    pub through: Option<Key>,
+}
+
+/// The destination of a port that only redirects.
+pub const REDIRECT: &str = "redirect to HTTPS";
+const DEFAULT_ROUTES: [&str; 2] = ["0.0.0.0/0", "::/0"];
+
+impl Exposure {
+    pub fn to(mut self, name: impl Into<String>) -> Exposure {
+        self.to = Destination::named(name);
+        self
+    }
+
+    /// Carried by a group: as the Tailscale Service of its name, unless it leads out.
+    pub fn on_group(mut self, group: &Key) -> Exposure {
+        self.proxy = group.clone();
+        self.service = (self.way != Way::Egress).then(|| self.name.clone());
+        self
+    }
+
+    /// One for each port of a Service. A proxy forwards every port, and the Service answers on these.
+    pub fn for_each_port(self, service: &Object) -> Vec<Exposure> {
+        let spec = kept::Backend::of(service).unwrap_or_default().spec;
+        let exposure = |port: &kept::BackendPort| {
+            let name = Some(format!("{}:{}", service.key, port.port));
+            let to = Destination { name, selector: spec.selector.clone(), target_port: target_port(port) };
+            Exposure { port: port_of(port), to, ..self.clone() }
+        };
+        spec.ports.iter().map(exposure).collect()
+    }
+
+    pub fn for_path(&self, port: Port, path: &str, to: Destination) -> Exposure {
+        // Funnel carries TLS alone.
+        let is_public = self.is_public && port == Port::HTTPS;
+        Exposure { port, path: Some(path.to_owned()), to, is_public, ..self.clone() }
+    }
+
+    /// What a device that advertises these routes opens. The two default routes make it an exit node.
+    pub fn for_routes(self, routes: &[String], is_app_connector: bool) -> Vec<Exposure> {
+        let (default, subnets): (Vec<_>, Vec<_>) = routes.iter().partition(|it| DEFAULT_ROUTES.contains(&it.as_str()));
+        let mut exposures = Vec::new();
+        if !default.is_empty() {
+            exposures.push(Exposure { way: Way::ExitNode, ..self.clone() }.to("internet"));
+        }
+        if !is_app_connector {
+            exposures.extend(subnets.into_iter().map(|route| Exposure { way: Way::Route, ..self.clone() }.to(route)));
+        } else if subnets.is_empty() {
+            exposures.push(Exposure { way: Way::AppConnector, ..self });
+        } else {
+            exposures.push(Exposure { way: Way::AppConnector, ..self }.to(listed(subnets)));
+        }
+        exposures
+    }
+
+    /// The subnets that it advertises.
+    pub fn routes(&self) -> Vec<ipnet::IpNet> {
+        match (self.way, &self.to.name) {
+            (Way::Route | Way::AppConnector, Some(routes)) => routes.split(", ").flat_map(str::parse).collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// All that one resource puts on a tailnet.
+#[derive(Clone, Debug)]
+pub struct Offer {
+    pub resource: Key,
+    pub exposures: Vec<Exposure>,
+    pub tailnet: String,
+    pub tags: Vec<String>,
+    /// The hostname of each replica.
+    pub devices: Vec<String>,
+    /// The class, group or Tailnet without which it is not served.
+    pub uses: Vec<Key>,
+}
+
+impl Offer {
+    pub fn new(resource: &Key, tailnet: &str, tags: Vec<String>, devices: Vec<String>) -> Offer {
+        let offer = Offer { tailnet: tailnet.to_owned(), tags, devices, ..Offer::nothing(resource) };
+        offer.using(Kind::Tailnet, tailnet)
+    }
+
+    pub fn nothing(resource: &Key) -> Offer {
+        let (exposures, tailnet, tags, devices, uses) = Default::default();
+        Offer { resource: resource.clone(), exposures, tailnet, tags, devices, uses }
+    }
+
+    /// The empty name is none.
+    pub fn using(mut self, kind: Kind, name: &str) -> Offer {
+        if !name.is_empty() {
+            self.uses.push(kind.key("", name));
+        }
+        self
+    }
+
+    /// An exposure with this offer's tailnet and tags, and as yet no destination.
+    pub fn exposure(&self, way: Way, name: &str, port: Port) -> Exposure {
+        Exposure {
+            resource: self.resource.clone(),
+            way,
+            name: name.to_owned(),
+            port,
+            path: None,
+            to: Destination::default(),
+            tailnet: self.tailnet.clone(),
+            tags: self.tags.clone(),
+            is_public: false,
+            proxy: self.resource.clone(),
+            service: None,
+            through: None,
+        }
+    }
+
+    /// With no replica, nothing is open.
+    pub fn with(mut self, exposures: impl IntoIterator<Item = Exposure>) -> Offer {
+        let is_carried = |exposure: &Exposure| exposure.proxy != self.resource || !self.devices.is_empty();
+        self.exposures = exposures.into_iter().filter(is_carried).collect();
+        self
+    }
+}
+
+/// The name by which Pods reach an egress Service.
+pub fn egress_name(service: &Key) -> String {
+    format!("{}.{}", service.name, service.namespace)
+}
+
+/// Recordings arrive on port 80 either way. The UI is what lets people watch them.
+pub fn recorder_port(has_ui: bool) -> Port {
+    if has_ui { Port::HTTPS } else { Port::HTTP }
+}

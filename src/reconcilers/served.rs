@@ -1,0 +1,210 @@
+//! What the proxies are configured to serve for a resource now, whatever the resource has come to ask for.
+
+use super::Context;
+use super::exposure::{Destination, Exposure, Offer, Port, REDIRECT, Way, egress_name, recorder_port};
+use super::group::{self, Group};
+use crate::api::names::{first_label, label, label_value};
+use crate::api::{Key, Kind, Object, kept};
+use crate::proxy::config::{self, egress as egress_config, ingress, serve};
+use crate::proxy::keys::KeyRecord;
+use crate::proxy::standalone::Job;
+use crate::text::{or_default, unless_blank};
+use crate::world::{Gap, Role, ServiceId};
+use serde::Deserialize;
+use std::collections::HashMap;
+use std::rc::Rc;
+
+/// What a proxy opens that sends all its traffic to one place. `service` is the one that has its cluster IP.
+pub(super) fn forwarded(offer: &Offer, job: &Job, service: Option<&Object>) -> Vec<Exposure> {
+    let inbound = offer.exposure(Way::Service, offer.devices.first().map_or("", String::as_str), Port::Any);
+    match (job, service) {
+        (Job::ToClusterIp(_), Some(service)) => inbound.for_each_port(service),
+        (Job::ToClusterIp(target) | Job::ToClusterName(target), _) => vec![inbound.to(target)],
+        (Job::ToTailnetIp(target) | Job::ToTailnetName(target), _) => {
+            vec![offer.exposure(Way::Egress, &egress_name(&offer.resource), Port::Any).to(target.trim_end_matches('.'))]
+        }
+        (Job::Serve { .. } | Job::Route { .. }, _) => Vec::new(),
+    }
+}
+
+pub(super) fn egress(
+    offer: &Offer,
+    group: &Key,
+    target: &egress_config::Target,
+    ports: impl Iterator<Item = Port>,
+) -> Vec<Exposure> {
+    let (name, target) = (egress_name(&offer.resource), or_default(&target.fqdn, &target.ip).trim_end_matches('.'));
+    ports.map(|port| offer.exposure(Way::Egress, &name, port).to(target).on_group(group)).collect()
+}
+
+/// `wanted` stands in for whatever cannot be read, so that this alone is no change.
+pub fn offer(cx: &Context, key: &Key, wanted: Option<&Offer>) -> Offer {
+    let mut offer = on_own_devices(cx, key, wanted).unwrap_or_else(|| Offer::nothing(key));
+    for id in cx.held_services(key) {
+        offer.exposures.extend(as_service(cx, key, &id, wanted));
+    }
+    offer.exposures.extend(through_egress_group(cx, key).unwrap_or_default());
+    offer
+}
+
+fn on_own_devices(cx: &Context, key: &Key, wanted: Option<&Offer>) -> Option<Offer> {
+    let (workload, _) = cx.children(key).find(|(child, _)| child.key.kind == Kind::StatefulSet)?;
+    let spec = kept::Workload::of(workload)?;
+    let count = spec.spec.replicas.unwrap_or(1).min(1000);
+    let variables = spec.containers().next()?.env;
+    let secrets = Vec::from_iter(cx.children(key).filter(|(_, role)| matches!(role, Role::State(_) | Role::Config(_))));
+    let config_of = |ordinal: u32| {
+        let mut of_replica =
+            secrets.iter().filter(|(_, role)| [Role::State(ordinal), Role::Config(ordinal)].contains(role));
+        of_replica.find_map(|(secret, _)| Some((*secret, config::current(secret)?)))
+    };
+    let first = config_of(0);
+    let hostname = |ordinal: u32| {
+        let configured = match &first {
+            Some((_, config)) if ordinal == 0 => Some(config.hostname.clone()),
+            _ => config_of(ordinal).map(|(_, config)| config.hostname),
+        };
+        let asked_for = || wanted?.devices.get(ordinal as usize).cloned();
+        configured
+            .or_else(asked_for)
+            .or_else(|| joined_as(cx, key, ordinal))
+            .unwrap_or_else(|| format!("{}-{ordinal}", workload.name()))
+    };
+    let of_key = || secrets.iter().find_map(|(secret, _)| KeyRecord::of(secret)).map(|record| record.tags);
+    let tags = recorded_tags(cx, key).or_else(of_key).or_else(|| Some(wanted?.tags.clone()));
+    let offer = Offer::new(key, &cx.tailnet_of(key), tags.unwrap_or_default(), (0..count).map(hostname).collect());
+
+    let variable = |name: &str| variables.iter().rfind(|it| it.name == name).and_then(|it| it.value.as_deref());
+    let own = Vec::from_iter(wanted.iter().flat_map(|it| &it.exposures).filter(|it| it.proxy == *key).cloned());
+    let exposures = if let Some(job) = Job::forwarding(&variables) {
+        let service = if let Job::ToClusterIp(address) = &job { service_at(cx, key, address) } else { None };
+        forwarded(&offer, &job, service)
+    } else if variable("TSRECORDER_DST").is_some() {
+        vec![offer.exposure(Way::Recorder, workload.name(), recorder_port(variable("TSRECORDER_UI") == Some("true")))]
+    } else if let Some((secret, config)) = &first {
+        from_config(cx, &offer, secret, config, own.first())
+    } else if cx.secrets_unreadable() {
+        cx.note(&Gap::unchecked("what Ingresses, Connectors and other proxies serve now, as that is in their Secrets"));
+        own
+    } else {
+        Vec::new()
+    };
+    Some(offer.with(exposures))
+}
+
+fn recorded_tags(cx: &Context, key: &Key) -> Option<Vec<String>> {
+    let mut tags = cx.holdings(key)?.devices.values().map(|device| &device.tags);
+    tags.find(|tags| !tags.is_empty()).cloned()
+}
+
+fn joined_as(cx: &Context, key: &Key, ordinal: u32) -> Option<String> {
+    let (id, record) = cx.holdings(key)?.devices.iter().find(|(_, record)| record.ordinal == ordinal)?;
+    Some(first_label(&cx.devices(&record.tailnet, 0)?.0.get(id)?.name).to_owned())
+}
+
+fn from_config(
+    cx: &Context,
+    offer: &Offer,
+    secret: &Object,
+    config: &config::Current,
+    wanted: Option<&Exposure>,
+) -> Vec<Exposure> {
+    let prefix = config.hostname.strip_suffix("-0").unwrap_or(&config.hostname);
+    let wanted_name = wanted.map(|exposure| exposure.name.as_str());
+    // A hostname of the user's choice can end like a replica's.
+    let name = if wanted_name == Some(&config.hostname) { &config.hostname } else { prefix };
+    let api_server = &config.api_server_proxy;
+    if api_server.enabled {
+        let published = api_server.service_name.as_deref().and_then(|name| unless_blank(name.strip_prefix("svc:")?));
+        let hostname = published.or(wanted_name).unwrap_or(&offer.resource.name);
+        return vec![group::api_server_exposure(offer, hostname, &api_server.mode)];
+    }
+    if let Some(port) = config.relay_server_port {
+        return vec![offer.exposure(Way::Relay, prefix, Port::Udp(port.into()))];
+    }
+    match secret.entries().ok().and_then(|entries| serde_json::from_str(entries.get(serve::ENTRY)?).ok()) {
+        Some(sites) => web(cx, offer.exposure(Way::Web, &config.hostname, Port::Any), &sites),
+        None => offer
+            .exposure(Way::Route, name, Port::Any)
+            .for_routes(&config.advertise_routes, config.app_connector.advertise),
+    }
+}
+
+fn as_service(cx: &Context, key: &Key, id: &ServiceId, wanted: Option<&Offer>) -> Vec<Exposure> {
+    let live = cx.service(id).ok().flatten().map(|service| &service.tags);
+    let tags = live.or_else(|| cx.holdings(key)?.services.get(id)).or(wanted.map(|offer| &offer.tags));
+    let offer = Offer::new(key, &id.tailnet, tags.cloned().unwrap_or_default(), Vec::new());
+    let mut exposures = Vec::new();
+    for group in Group::existing(cx).filter(|group| group.spec.tailnet == id.tailnet) {
+        let exposure = |way| offer.exposure(way, &id.name, Port::Any).on_group(&group.key);
+        if let Some(sites) = group.serve.get(&id.name).and_then(|entry| serve::Config::deserialize(entry).ok()) {
+            exposures.extend(web(cx, exposure(Way::Web), &sites));
+        }
+        let entry = group.streams.get(&id.name).and_then(|entry| ingress::Entry::deserialize(entry).ok());
+        if let Some(mapping) = entry.and_then(|entry| entry.ipv4.or(entry.ipv6)) {
+            match service_at(cx, key, &mapping.cluster_ip) {
+                Some(service) => exposures.extend(exposure(Way::Service).for_each_port(service)),
+                None => exposures.push(exposure(Way::Service).to(mapping.cluster_ip)),
+            }
+        }
+    }
+    exposures
+}
+
+fn through_egress_group(cx: &Context, key: &Key) -> Option<Vec<Exposure>> {
+    let (front, _) = cx.children(key).find(|(child, _)| child.label(label::SERVICE_TYPE).is_some())?;
+    let group =
+        Group::existing(cx).find(|group| front.label(label::PROXY_GROUP) == Some(&label_value(&group.key.name)))?;
+    let entry = egress_config::Entry::deserialize(group.egress.get(&egress_config::key_for(key))?).ok()?;
+    let ports = entry.ports.iter().map(|port| Port::new(Some(&port.protocol), port.target_port));
+    Some(egress(
+        &Offer::new(key, &group.spec.tailnet, Vec::new(), Vec::new()),
+        &group.key,
+        &entry.tailnet_target,
+        ports,
+    ))
+}
+
+fn web(cx: &Context, mut site: Exposure, config: &serve::Config) -> Vec<Exposure> {
+    let (mut exposures, mut destinations) = (Vec::new(), HashMap::new());
+    for (port, is_public, handlers) in config.sites() {
+        site.is_public = is_public;
+        for (path, handler) in handlers {
+            let to = match handler {
+                serve::Handler::Redirect(_) => Destination::named(REDIRECT),
+                serve::Handler::Proxy(url) => {
+                    let socket = url.split('/').nth(2).unwrap_or(url);
+                    destinations.entry(socket).or_insert_with(|| destination(cx, &site.resource, socket)).clone()
+                }
+            };
+            exposures.push(site.for_path(Port::Tcp(port), path, to));
+        }
+    }
+    exposures
+}
+
+fn destination(cx: &Context, resource: &Key, socket: &str) -> Destination {
+    let (address, port) = socket.rsplit_once(':').unwrap_or((socket, ""));
+    match service_at(cx, resource, address.trim_matches(['[', ']'])) {
+        Some(service) => Destination::service(&service.key, kept::Backend::of(service).as_ref(), port),
+        None => Destination::named(socket),
+    }
+}
+
+/// The Service that has this cluster IP. That is most often `resource` itself.
+fn service_at<'a>(cx: &'a Context, resource: &Key, address: &str) -> Option<&'a Object> {
+    let addresses = |service: &Object| kept::Backend::of(service).map(|it| it.cluster_ips()).unwrap_or_default();
+    if let Some(own) =
+        cx.get(resource).filter(|it| it.key.kind == Kind::Service && addresses(it).iter().any(|it| it == address))
+    {
+        return Some(own);
+    }
+    let index = || {
+        let mut by_address = HashMap::new();
+        for service in cx.all(Kind::Service) {
+            by_address.extend(addresses(service).into_iter().map(|address| (address, service.key.clone())));
+        }
+        Rc::new(by_address)
+    };
+    Some(cx.get(cx.once(&Kind::Service.key("", ""), index).get(address)?)?)
+}

@@ -1,0 +1,85 @@
+//! What each resource asks to have open, and what is open for it now.
+
+use super::exposure::{Exposure, Port, Way};
+use super::{Context, Fate, Fates, Offer, for_kind, pass, served};
+use crate::api::{Key, Kind, names};
+use crate::settings::ProxyMode;
+use crate::world::{Gap, View, World};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// What a resource asks for.
+#[derive(Clone)]
+pub enum Wish {
+    Offer(Box<Offer>),
+    /// It is not valid enough to say, so it keeps what it has.
+    AsBefore,
+}
+
+impl Wish {
+    pub fn offer(&self) -> Option<&Offer> {
+        if let Wish::Offer(offer) = self { Some(offer) } else { None }
+    }
+}
+
+pub struct Survey {
+    /// Without the resources that are gone, being deleted, or not ours.
+    pub wishes: BTreeMap<Key, Wish>,
+    pub served: BTreeMap<Key, Offer>,
+    /// Classes, groups and Tailnets that are taken to exist, with no cluster to ask.
+    pub unseen: BTreeSet<Key>,
+    pub gaps: BTreeSet<Gap>,
+}
+
+impl Survey {
+    /// Nothing is asked of the world outside, and no pause counts.
+    pub fn of(world: &World) -> Survey {
+        let view = View::new(world, true);
+        let recorded = world.ledger().into_iter().flat_map(|ledger| ledger.holdings.keys());
+        let mut fates =
+            Fates::from_iter(world.named_parents().chain(recorded).map(|key| (key.clone(), Fate::OutOfScope)));
+        for parent in world.parents() {
+            let Some(reconciler) = for_kind(parent.key.kind) else { continue };
+            let has_something = fates.contains_key(&parent.key);
+            if !parent.is_deleting()
+                && reconciler.serves(world, parent)
+                && (has_something || reconciler.doubt(&view, parent).is_none())
+            {
+                fates.insert(parent.key.clone(), Fate::Serve);
+            }
+        }
+        let cx = pass::context(&view, &fates);
+        let (mut wishes, mut offers) = (BTreeMap::new(), BTreeMap::new());
+        for (key, fate) in &fates {
+            let wish = if fate.is_served() { wish_of(&cx, key) } else { None };
+            // What a resource that is being deleted asks for is still the best guess at an unreadable config.
+            let last_wish = if wish.is_none() && cx.secrets_unreadable() { wish_of(&cx, key) } else { None };
+            let offer = served::offer(&cx, key, wish.as_ref().or(last_wish.as_ref()).and_then(Wish::offer));
+            if !offer.exposures.is_empty() || !offer.devices.is_empty() {
+                offers.insert(key.clone(), offer);
+            }
+            wishes.extend(wish.map(|wish| (key.clone(), wish)));
+        }
+        if let Some(offer) = built_in_proxy(world) {
+            offers.insert(offer.resource.clone(), offer.clone());
+            wishes.insert(offer.resource.clone(), Wish::Offer(Box::new(offer)));
+        }
+        let used = wishes.values().filter_map(Wish::offer).flat_map(|offer| &offer.uses);
+        let unseen = used.filter(|key| world.may_exist_unseen(key)).cloned().collect();
+        Survey { wishes, served: offers, unseen, gaps: view.unchecked() }
+    }
+}
+
+fn wish_of(cx: &Context, key: &Key) -> Option<Wish> {
+    let offer = for_kind(key.kind)?.offer(cx, cx.get(key)?);
+    Some(offer.map_or(Wish::AsBefore, |offer| Wish::Offer(Box::new(offer))))
+}
+
+/// It belongs to the settings, and its device is not one that a plan makes or removes.
+fn built_in_proxy(world: &World) -> Option<Offer> {
+    let settings = &world.settings;
+    let mode = if settings.apiserver_proxy? == ProxyMode::Auth { "auth" } else { "noauth" };
+    let mut offer = Offer::nothing(&world.local_key(Kind::ConfigMap, names::SETTINGS));
+    let exposure = offer.exposure(Way::KubeApi, &settings.operator_hostname, Port::HTTPS).to(mode);
+    offer.exposures.push(Exposure { tags: settings.operator_tags.clone(), ..exposure });
+    Some(offer)
+}

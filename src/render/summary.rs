@@ -1,0 +1,136 @@
+//! The wording that text and Markdown share.
+
+use super::{PolicyUse, Report};
+use crate::access::{self, AccessChange, Mark};
+use crate::plan::diff::safe_text;
+use crate::plan::{Action, Op, Plan, Resource};
+use crate::proxy::Obstacle;
+use crate::reconcilers::Verdict;
+use crate::text::{counted, listed, some_of};
+use std::collections::BTreeMap;
+
+pub const NO_POLICY: &str =
+    "who can reach what: pass --policy FILE, or use credentials with the scope policy_file:read";
+
+pub fn sign(change: &AccessChange) -> char {
+    match change.action {
+        access::Action::Open => '+',
+        access::Action::Change => '~',
+        access::Action::Close => '-',
+    }
+}
+
+/// What changes in access, and what is disrupted. Empty if nothing is.
+fn effects(report: &Report) -> String {
+    let review = &report.review;
+    let count = |action| review.changes.iter().filter(|change| change.action == action).count();
+    let actions = access::Action::ALL.into_iter().filter(|action| count(*action) > 0);
+    let access = listed(actions.map(|action| format!("{} to {}", count(action), action.word())));
+    let harms = [(Mark::Restart, "restart"), (Mark::DeviceRemoval, "device removal")];
+    let harms = harms.map(|(mark, noun)| (review.earning(mark).len(), noun));
+    let harms = listed(harms.into_iter().filter(|(count, _)| *count > 0).map(|(count, noun)| counted(count, noun)));
+    Vec::from_iter([access, harms].into_iter().filter(|part| !part.is_empty())).join("; ")
+}
+
+/// The summary line, without its last full stop. `hint` follows the number of objects that change.
+pub fn totals(report: &Report, hint: &str) -> String {
+    let (plan, effects) = (&report.plan, effects(report));
+    let (changed, adopted) = (plan.changes().count(), plan.count(Action::Adopt));
+    let unread = report.review.unread.len();
+    let is_partial =
+        unread > 0 || report.mistakes.iter().any(|it| it.is_error) || plan.gaps.iter().any(|gap| gap.is_failure());
+    let mut sentences = vec![match (effects.is_empty(), changed) {
+        (false, _) => effects,
+        (true, _) if is_partial => "nothing opens or closes in what could be read".into(),
+        (true, 0) => format!("no changes; {} unchanged", counted(plan.unchanged(), "object")),
+        (true, _) => "nothing opens or closes".into(),
+    }];
+    if changed > 0 {
+        let adopted = if adopted > 0 { format!(", {adopted} only by adoption") } else { String::new() };
+        sentences.push(format!(
+            "{} {}{adopted}{hint}",
+            counted(changed, "object"),
+            if changed == 1 { "changes" } else { "change" }
+        ));
+    }
+    sentences.extend((unread > 0).then(|| format!("{} unread", counted(unread, "input"))));
+    sentences.join(". ")
+}
+
+/// Findings that say the same are told once, with their snippet.
+pub fn findings(report: &Report) -> Vec<(String, String)> {
+    let mut resources: BTreeMap<(&str, &str), Vec<String>> = BTreeMap::new();
+    for finding in &report.review.findings {
+        resources.entry((&finding.message, &finding.snippet)).or_default().push(finding.resource.to_string());
+    }
+    let line = |((message, snippet), resources): ((&str, &str), Vec<String>)| {
+        (safe_text(&format!("{}: {message}", some_of(&resources, 3))), safe_text(snippet))
+    };
+    resources.into_iter().map(line).collect()
+}
+
+fn waiting(plan: &Plan) -> Vec<String> {
+    let starts_pods = |resource: &&Resource| {
+        let is_new = resource.changes.iter().any(|it| matches!(&it.op, Op::Create(new) if new.key.kind.is_workload()));
+        is_new && matches!(resource.verdict.obstacle(), Some(Obstacle::Waiting(_)))
+    };
+    let (starting, others): (Vec<_>, Vec<_>) = plan.waiting().partition(starts_pods);
+    let mut lines = Vec::from_iter(others.iter().map(|it| format!("{}: {}", it.key, it.verdict.detail())));
+    if !starting.is_empty() {
+        let keys = Vec::from_iter(starting.iter().map(|resource| &resource.key));
+        lines.push(format!("{}: waiting for new Pods to join the tailnet", some_of(&keys, 3)));
+    }
+    lines
+}
+
+pub fn unchecked(report: &Report) -> Vec<String> {
+    let gaps = report.plan.gaps.iter().filter(|gap| !gap.is_failure()).map(|gap| safe_text(&gap.why));
+    gaps.chain((report.policy == PolicyUse::Missing).then(|| NO_POLICY.to_owned())).collect()
+}
+
+/// The problems, the worst first, as (heading, lines). Empty sections are left out.
+pub fn sections(report: &Report) -> Vec<(&'static str, Vec<String>)> {
+    let plan = &report.plan;
+    let resources = || plan.resources.values();
+    let paused = match plan.is_paused {
+        true => vec!["everything, by the annotation tsk8s/paused on ConfigMap tsk8s".to_owned()],
+        false => resources().filter(|it| it.verdict == Verdict::Paused).map(|it| it.key.to_string()).collect(),
+    };
+    let warnings =
+        resources().flat_map(|it| it.warnings.iter().map(|warning| format!("{}: {}", it.key, warning.problem)));
+    let sections = [
+        ("Errors", plan.errors(false)),
+        ("Unread", report.review.unread.clone()),
+        ("Warnings", warnings.collect()),
+        ("Paused", paused),
+        ("Waiting", if report.is_offline { Vec::new() } else { waiting(plan) }),
+        ("Notes", plan.notes.clone()),
+        ("Not checked", unchecked(report)),
+    ];
+    let safe =
+        |(heading, lines): (&'static str, Vec<String>)| (heading, lines.iter().map(|it| safe_text(it)).collect());
+    sections.into_iter().filter(|(_, lines)| !lines.is_empty()).map(safe).collect()
+}
+
+/// The exposures that `--from` leaves, each as what it is, where it leads, its tags, and remarks.
+pub fn exposure_rows(report: &Report) -> Vec<[String; 4]> {
+    let shown = report.review.exposures.iter().filter(|entry| entry.is_asked_about());
+    shown
+        .map(|it| {
+            [it.what(), it.destination(), it.exposure.tags.join(","), it.remarks(10).join("; ")]
+                .map(|it| safe_text(&it))
+        })
+        .collect()
+}
+
+pub fn exposure_totals(report: &Report) -> String {
+    let all = &report.review.exposures;
+    let shown = all.iter().filter(|entry| entry.is_asked_about()).count();
+    let public = all.iter().filter(|entry| entry.exposure.is_public).count();
+    let part = if shown < all.len() { format!("{shown} of ") } else { String::new() };
+    format!(
+        "{part}{}{}",
+        counted(all.len(), "exposure"),
+        if public > 0 { format!(", {public} PUBLIC") } else { String::new() }
+    )
+}
