@@ -156,7 +156,7 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__access)
-            opts="-o -f -n -h -V --output --fail-on --filename --offline --namespace --policy --from --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --retag --keep-certificates --color --log-format --help --version"
+            opts="-o -f -k -n -h -V --output --fail-on --filename --kustomize --offline --namespace --exclude --set --allow-remote --policy --from --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -182,11 +182,27 @@ _tsk8s() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --kustomize)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -k)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --namespace)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 -n)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --exclude)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --set)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1594,7 +1610,7 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__plan)
-            opts="-f -n -o -h -V --detailed-exitcode --fail-on --only --ignore-invalid --force --delete --base --base-policy --filename --offline --namespace --policy --from --output --diff --full --max-bytes --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --retag --keep-certificates --color --log-format --help --version"
+            opts="-f -k -n -o -h -V --detailed-exitcode --fail-on --only --ignore-invalid --force --delete --base --base-policy --filename --kustomize --offline --namespace --exclude --set --allow-remote --policy --from --output --diff --full --max-bytes --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1628,11 +1644,27 @@ _tsk8s() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --kustomize)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -k)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --namespace)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 -n)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --exclude)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --set)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

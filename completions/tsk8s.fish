@@ -55,10 +55,13 @@ policy\t'A finding against the tailnet policy'
 unread\t'An input that may hold resources of ours, and could not be read'"
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l only -d 'Only this resource, even through a cluster-wide pause (repeatable)' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l delete -d 'Plan as if this resource were deleted (repeatable)' -r
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l base -d 'The previous revision\'s manifests; what they hold and -f does not is deleted (repeatable)' -r -F
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l base -d 'The previous revision, as git:REF or a path (repeatable); what it holds and -f does not is deleted' -r -F
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l base-policy -d 'The previous revision\'s policy, to show who gains or loses access' -r -F
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -s f -l filename -d 'As if these manifests were applied: a file, a folder, or - (repeatable)' -r -F
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -s k -l kustomize -d 'As -f, for the kustomization in this folder and no other (repeatable)' -r -F
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -s n -l namespace -d 'The namespace of manifests that name none; `access` also lists no other' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l exclude -d 'Leave out the files and folders that match (repeatable)' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l set -d 'The value of a variable, as Flux would substitute it (repeatable)' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l policy -d 'The tailnet policy, in HuJSON; by default the API\'s, if the credentials may read it' -r -F
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l from -d 'Only what this login name, or a device with these tags joined by commas, can reach (repeatable)' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -s o -l output -d 'The form of the plan' -r -f -a "text\t''
@@ -105,6 +108,7 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l detailed-exitcode -
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l ignore-invalid -d 'Invalid resources do not make the exit code 1'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l force -d 'Go ahead despite a running official operator, a CRD being deleted, or doubt about a device'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l offline -d 'Take the cluster to be empty, and use no kubeconfig or credentials'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l allow-remote -d 'Let kustomize fetch what the files refer to on the network'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l diff -d 'Also show each object\'s changes'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l full -d 'As --diff, and with the fields that every new proxy has'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -122,7 +126,10 @@ device-removal\t'A device that is deleted'
 policy\t'A finding against the tailnet policy'
 unread\t'An input that may hold resources of ours, and could not be read'"
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -s f -l filename -d 'As if these manifests were applied: a file, a folder, or - (repeatable)' -r -F
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -s k -l kustomize -d 'As -f, for the kustomization in this folder and no other (repeatable)' -r -F
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -s n -l namespace -d 'The namespace of manifests that name none; `access` also lists no other' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l exclude -d 'Leave out the files and folders that match (repeatable)' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l set -d 'The value of a variable, as Flux would substitute it (repeatable)' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l policy -d 'The tailnet policy, in HuJSON; by default the API\'s, if the credentials may read it' -r -F
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l from -d 'Only what this login name, or a device with these tags joined by commas, can reach (repeatable)' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l kubeconfig -d 'The kubeconfig to use, in place of KUBECONFIG, ~/.kube/config or the Pod\'s own identity' -r -F
@@ -162,6 +169,7 @@ never\t''"
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l log-format -d 'The form of the logs on stderr' -r -f -a "text\t''
 json\t''"
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l offline -d 'Take the cluster to be empty, and use no kubeconfig or credentials'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l allow-remote -d 'Let kustomize fetch what the files refer to on the network'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -s V -l version -d 'Print version'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l metrics-file -d 'Write Prometheus metrics to this file at the end' -r -F

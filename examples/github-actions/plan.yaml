@@ -1,8 +1,6 @@
-# Comments on a pull request with what merging it would do. Save it under .github/workflows/.
+# Comments on a pull request with what merging it would open. It needs no cluster. Save it under .github/workflows/.
 name: tsk8s plan
-on:
-  pull_request:
-    paths: ["manifests/**"]
+on: pull_request
 permissions:
   contents: read
   pull-requests: write
@@ -11,24 +9,18 @@ jobs:
     runs-on: ubuntu-latest
     steps:
       - uses: actions/checkout@v4
-      - uses: actions/checkout@v4
         with:
-          ref: ${{ github.event.pull_request.base.sha }}
-          path: base
+          # The merge commit, and the base that is its first parent.
+          fetch-depth: 2
       - name: Install tsk8s
         run: cargo install --locked --git "$SOURCE"
         env:
           SOURCE: ${{ vars.TSK8S_GIT_URL }}
       - name: Plan
-        run: |
-          printenv CLUSTER > "$RUNNER_TEMP/kubeconfig"
-          tsk8s plan --kubeconfig "$RUNNER_TEMP/kubeconfig" -f manifests --base base/manifests -o markdown > plan.md
-        env:
-          # For the ServiceAccount tsk8s-ci, which can neither write nor read Secrets.
-          CLUSTER: ${{ secrets.TSK8S_CI_KUBECONFIG }}
+        run: tsk8s plan --offline -f . --base git:HEAD^ -o markdown > "$RUNNER_TEMP/plan.md"
       - name: Comment
-        if: ${{ !cancelled() && hashFiles('plan.md') != '' }}
-        run: gh pr comment "$NUMBER" --body-file plan.md --edit-last --create-if-none
+        if: ${{ !cancelled() }}
+        run: test -s "$RUNNER_TEMP/plan.md" && gh pr comment "$NUMBER" --body-file "$RUNNER_TEMP/plan.md" --edit-last --create-if-none
         env:
           GH_TOKEN: ${{ github.token }}
           NUMBER: ${{ github.event.pull_request.number }}

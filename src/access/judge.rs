@@ -170,7 +170,7 @@ impl<'a> Judge<'a> {
         let peers = peers.entry(exposure.tailnet.clone()).or_insert_with(|| self.all_peers(&exposure.tailnet));
         match (peers.get(&address.map_or(target, |address| address.to_string())), address) {
             (Some(peer), _) => Goal::Peer(peer.clone()),
-            (None, Some(address)) if !crate::policy::is_tailnet_address(address) => Goal::Subnet(address.into()),
+            (None, Some(address)) if !validate::is_tailnet_address(address) => Goal::Subnet(address.into()),
             (None, _) => Goal::Peer(Peer { identity: Identity::Unknown, addresses: Vec::from_iter(address) }),
         }
     }

@@ -78,10 +78,17 @@ impl Snapshot {
                 .get(key)
                 .is_some_and(|it| it.is_stopped && matches!(it.verdict.obstacle(), Some(Obstacle::Invalid(_))))
         };
-        // A group's own trouble does not stop its members.
-        let is_usable =
-            |used: &Key| used.kind == Kind::ProxyGroup || (self.survey.wishes.contains_key(used) && !is_invalid(used));
         let offer = self.survey.wishes.get(key)?.offer()?;
+        let is_usable = |used: &Key| match used.kind {
+            _ if !self.survey.wishes.contains_key(used) => false,
+            // A group's own trouble does not stop its members. Those that need a Tailscale Service wait for a Pod.
+            Kind::ProxyGroup => {
+                let has_pods =
+                    self.granted(used, plan).or(self.survey.served.get(used)).is_some_and(|it| !it.devices.is_empty());
+                has_pods || offer.exposures.iter().all(|exposure| exposure.service.is_none())
+            }
+            _ => !is_invalid(used),
+        };
         let mut seen = offer.uses.iter().filter(|used| !self.survey.unseen.contains(used));
         (!is_invalid(key) && seen.all(is_usable)).then_some(offer)
     }

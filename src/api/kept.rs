@@ -46,6 +46,8 @@ kept! {
         pub protocol: Option<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub target_port: Option<IntOrString>,
+#[serde(skip_serializing_if = "Option::is_none")]
+pub app_protocol: Option<String>,
     }
 }
 

@@ -1,27 +1,34 @@
 //! The syntax of names, tags, labels and images.
 
+use super::key::Key;
 use regex::Regex;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::sync::LazyLock;
 
 /// Something wrong in one field of a user's object, and how to mend it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Problem {
     /// Dotted, with list positions and awkward keys in brackets: `spec.tls[0].hosts`.
     pub field: String,
     pub message: String,
     /// The reason for the resource's condition, where that is more particular than "invalid".
     pub reason: Option<&'static str>,
+    /// The resource that has what this one asks for, if that is all that is wrong.
+    pub rival: Option<Box<Key>>,
 }
 
 impl Problem {
     pub fn new(field: impl Into<String>, message: impl Into<String>) -> Problem {
-        Problem { field: field.into(), message: message.into(), reason: None }
+        Problem { field: field.into(), message: message.into(), reason: None, rival: None }
     }
 
     pub fn with_reason(self, reason: &'static str) -> Problem {
         Problem { reason: Some(reason), ..self }
+    }
+
+    pub fn against(self, rival: &Key) -> Problem {
+        Problem { rival: Some(Box::new(rival.clone())), ..self }
     }
 
     pub fn annotation(name: &str, message: impl Into<String>) -> Problem {
@@ -103,6 +110,16 @@ pub fn tag_list(text: &str) -> Result<Vec<String>, BadTags> {
 pub fn is_magic_dns_name(text: &str) -> bool {
     let name = text.strip_suffix('.').unwrap_or(text).strip_suffix(".ts.net").unwrap_or_default();
     name.split_once('.').is_some_and(|(host, tailnet)| is_dns_label(host) && is_dns_label(tailnet))
+}
+
+/// Whether it is of the ranges that devices and Tailscale Services get theirs from. 4via6 is for subnets.
+pub fn is_tailnet_address(address: std::net::IpAddr) -> bool {
+    match address {
+        std::net::IpAddr::V4(address) => matches!(address.octets(), [100, 64..=127, ..]),
+        std::net::IpAddr::V6(address) => {
+            matches!(address.segments(), [0xfd7a, 0x115c, 0xa1e0, fourth, ..] if fourth != 0xb1a)
+        }
+    }
 }
 
 pub fn is_label_value(text: &str) -> bool {

@@ -28,7 +28,7 @@ pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
     // The list is of all that is open, whether or not the files have to do with it.
     report.review.list_everything(!planning.has_files());
     report.plan.gaps.extend(report.existing.take().into_iter().flat_map(|existing| existing.plan.gaps));
-    if let Some(namespace) = &args.inputs.namespace {
+    if let Some(namespace) = &args.inputs.files.namespace {
         report.review.retain(|key| *key.namespace == **namespace);
     }
     show_mistakes(&report, terminal);

@@ -5,6 +5,7 @@ mod apiserver_proxy;
 mod args;
 mod cleanup;
 mod doctor;
+mod files;
 mod fwegress;
 mod gate;
 mod health;

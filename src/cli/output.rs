@@ -1,7 +1,8 @@
 //! Results go to stdout, and everything else to stderr.
 
 use super::args::variable;
-use crate::render::{self, Report, text::Look};
+use crate::render::{self, MOST_SHOWN, Report, text::Look};
+use crate::text::counted;
 use anyhow::{Result, anyhow};
 use clap::{ColorChoice, ValueEnum};
 use std::io::{BufWriter, ErrorKind, IsTerminal, StdoutLock, Write};
@@ -69,8 +70,12 @@ impl Output {
 }
 
 pub fn show_mistakes(report: &Report, terminal: Terminal) {
-    for mistake in &report.mistakes {
+    let (errors, warnings): (Vec<_>, Vec<_>) = report.mistakes.iter().partition(|mistake| mistake.is_error);
+    for mistake in errors.iter().chain(&warnings).take(MOST_SHOWN) {
         let _ = writeln!(std::io::stderr(), "{}", render::mistakes::shown(mistake, terminal.stderr_color));
+    }
+    if let Some(more @ 1..) = report.mistakes.len().checked_sub(MOST_SHOWN) {
+        let _ = writeln!(std::io::stderr(), "{} in the files; -o json has them all", counted(more, "more mistake"));
     }
 }
 
@@ -89,6 +94,6 @@ fn to_stdout(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> std::io::Result<(
 
 /// Logs each error, and gives the exit code.
 pub fn conclude(errors: Vec<String>) -> u8 {
-    errors.iter().for_each(|error| tracing::error!("{}", crate::plan::diff::safe_text(error)));
+    errors.iter().take(MOST_SHOWN).for_each(|error| tracing::error!("{}", crate::plan::diff::safe_text(error)));
     u8::from(!errors.is_empty())
 }

@@ -1,50 +1,44 @@
 //! What `plan` and `access` share: the cluster, the files over it, and the review of the two.
 
 use super::args::Access;
+use super::files::{Base, FileArgs};
 use super::policies::{self, Policies, PolicyArgs};
 use super::session::Session;
 use crate::access::{Addresses, Judge, Review, Snapshot, Tailnets, Who};
 use crate::api::{Key, Kind, Problem};
 use crate::engine::{Live, observe, preview};
-use crate::input::{self, Manifests, Mistake, Namespaces};
+use crate::input::{self, Comparison, Manifests, Mistake};
 use crate::plan::{Options, Plan};
-use crate::proxy::Obstacle;
+use crate::proxy::{Obstacle, Warning};
 use crate::reconcilers::Verdict;
 use crate::render::{PolicyUse, Report};
 use crate::settings::Settings;
 use crate::world::{Gap, World};
 use anyhow::{Result, bail};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
 #[derive(clap::Args)]
 pub struct Inputs {
-    /// As if these manifests were applied: a file, a folder, or - (repeatable)
-    #[arg(short = 'f', long = "filename", value_name = "PATH")]
-    pub files: Vec<PathBuf>,
-    /// Take the cluster to be empty, and use no kubeconfig or credentials
-    #[arg(long, requires = "files")]
-    pub offline: bool,
-    /// The namespace of manifests that name none; `access` also lists no other
-    #[arg(short, long)]
-    pub namespace: Option<String>,
+    #[command(flatten)]
+    pub files: FileArgs,
     #[command(flatten)]
     pub policy: PolicyArgs,
     /// Only what this login name, or a device with these tags joined by commas, can reach (repeatable)
-    #[arg(long, value_name = "WHO")]
+    #[arg(long, value_name = "WHO", help_heading = "Tailnet policy")]
     pub from: Vec<Who>,
 }
 
 /// What there was before the files.
 #[derive(clap::Args, Default)]
-#[command(next_help_heading = None)]
+#[command(next_help_heading = "Files")]
 pub struct Earlier {
     /// Plan as if this resource were deleted (repeatable)
     #[arg(long, value_name = "KIND/NS/NAME")]
     pub delete: Vec<Key>,
-    /// The previous revision's manifests; what they hold and -f does not is deleted (repeatable)
-    #[arg(long, value_name = "PATH", requires = "files")]
+    /// The previous revision, as git:REF or a path (repeatable); what it holds and -f does not is deleted
+    #[arg(long, value_name = "PATH", requires = "manifests")]
     pub base: Vec<PathBuf>,
     /// The previous revision's policy, to show who gains or loses access
     #[arg(long, value_name = "FILE", help_heading = "Tailnet policy")]
@@ -61,12 +55,12 @@ pub struct Planning<'a> {
 impl Planning<'_> {
     /// Whether the plan is of a proposal, and not of the cluster as it is.
     pub fn has_files(&self) -> bool {
-        !self.inputs.files.is_empty() || !self.earlier.delete.is_empty() || self.earlier.base_policy.is_some()
+        self.inputs.files.are_given() || !self.earlier.delete.is_empty() || self.earlier.base_policy.is_some()
     }
 
     /// Also returns the policies that could not be read.
     pub async fn report(&self) -> Result<(Report, Vec<String>)> {
-        let session = if self.inputs.offline { None } else { Some(Session::reading(self.access).await?) };
+        let session = if self.inputs.files.offline { None } else { Some(Session::reading(self.access).await?) };
         let mut world = match &session {
             Some(session) => session.observe().await?,
             None => World::new(Settings::resolve(&self.access.settings.0, None, None)?, jiff::Timestamp::now()),
@@ -104,12 +98,19 @@ impl Planning<'_> {
     /// Tailscale clients stay as the live cluster configured them, so no file can send credentials elsewhere.
     async fn with_files(&self, session: Option<&Session>, mut world: World, policies: &Policies) -> Result<Report> {
         let remote: Option<&Live> = session.map(|session| &session.live);
-        let (manifests, base, mut mistakes) = self.read_files(remote);
+        let revision = self.inputs.files.base(&self.earlier.base)?;
+        let (manifests, base) = self.inputs.files.read(&revision, &world.settings, remote).await?;
+        let comparison = Comparison { files: &manifests, base: base.as_ref() };
+        let mut mistakes = manifests.mistakes.clone();
+        // The base is history: its mistakes cannot be mended any more, unless it cannot be read at all.
+        let of_base = base.iter().flat_map(|base| &base.mistakes).filter(|mistake| mistake.is_error);
+        mistakes.extend(of_base.map(|mistake| Mistake { is_error: mistake.position.is_none(), ..mistake.clone() }));
+        let both = || base.iter().chain([&manifests]).flat_map(|it| it.objects.values());
         let mut addresses = Addresses::of(&world);
-        base.objects.values().chain(manifests.objects.values()).for_each(|it| addresses.add(&it.key, it.status()));
+        both().for_each(|it| it.status.iter().for_each(|status| addresses.add(&it.key, status)));
         if session.is_none() {
-            world.in_files = Some(Arc::new(base.objects.keys().chain(manifests.objects.keys()).cloned().collect()));
-            input::lay(&mut world, &base, &BTreeMap::new());
+            world.in_files = Some(Arc::new(both().map(|manifest| manifest.key.clone()).collect()));
+            base.iter().for_each(|base| drop(input::lay(&mut world, base, &BTreeMap::new())));
             world.refresh_settings(&self.access.settings.0)?;
         }
 
@@ -118,21 +119,23 @@ impl Planning<'_> {
         before.learn_from(&world);
         session.into_iter().for_each(|session| session.annotate(&mut existing, &before));
         world.history.removals.clear();
-        self.lay_files(&mut world, &before, (&manifests, &base), remote, &mut mistakes).await?;
+        self.lay_files(&mut world, &before, &comparison, remote, &mut mistakes).await?;
         let (old, new) = (Snapshot::looking_behind(&before, &addresses), Snapshot::looking_behind(&world, &addresses));
         before.settings = world.settings.clone();
         let mut plan = preview(&mut world, self.options, remote).await;
 
-        let base_tailnets = self.base_tailnets(policies)?;
+        let base_tailnets = self.base_tailnets(policies, &revision, &mut plan)?;
         let judge = Judge::new(&before, &policies.tailnets, &self.inputs.from);
         let base_judge = base_tailnets.as_ref().map(|tailnets| Judge::new(&before, tailnets, &self.inputs.from));
         let served = old.served();
         let earlier = old.wished(&existing, &served);
-        let review = Review::of_files(
+        let mut review = Review::of_files(
             (&earlier, base_judge.as_ref().unwrap_or(&judge)),
             (&new.wished(&plan, &earlier), &judge),
             &plan,
         );
+        review.unread = comparison.unread();
+        plan.notes.extend_from_slice(&manifests.notes);
         let mut report =
             Report { review, skipped: manifests.skipped, is_offline: session.is_none(), ..Report::default() };
         if session.is_none() {
@@ -146,41 +149,23 @@ impl Planning<'_> {
             report.existing = has_news.then(|| Box::new(Report { plan: existing, review, ..Report::default() }));
         }
         locate(&mut plan, &manifests, &mut mistakes);
-        mistakes.sort_by_key(|mistake| {
-            (mistake.file.clone(), mistake.place.as_ref().map(|place| (place.line, place.column)))
+        mistakes.sort_by_cached_key(|mistake| {
+            (mistake.file.name.clone(), mistake.position.map(|position| position.offset))
         });
         Ok(Report { plan, mistakes, ..report })
-    }
-
-    /// The files, the base, and the mistakes in both.
-    fn read_files(&self, remote: Option<&Live>) -> (Manifests, Manifests, Vec<Mistake>) {
-        let of_context = remote.map(|live| live.cluster.config.default_namespace.as_str());
-        let default = self.inputs.namespace.as_deref().or(of_context).unwrap_or("default");
-        let namespaces = Namespaces { default, operator: &self.access.settings.0.namespace };
-        let (manifests, base) =
-            (Manifests::read(&self.inputs.files, &namespaces), Manifests::read(&self.earlier.base, &namespaces));
-        // The base is history: its mistakes cannot be mended any more, unless it cannot be read at all.
-        let of_base =
-            |mistake: &Mistake| Mistake { is_error: mistake.place.is_none() && mistake.is_error, ..mistake.clone() };
-        let mistakes = manifests.mistakes.iter().cloned().chain(base.mistakes.iter().map(of_base)).collect();
-        (manifests, base, mistakes)
     }
 
     async fn lay_files(
         &self,
         world: &mut World,
         before: &World,
-        (manifests, base): (&Manifests, &Manifests),
+        comparison: &Comparison<'_>,
         remote: Option<&Live>,
         mistakes: &mut Vec<Mistake>,
     ) -> Result<()> {
+        let manifests = comparison.files;
         mistakes.extend(input::lay(world, manifests, &installed_crds(remote, manifests).await));
-        // An object in a file that did not parse is not one that was removed.
-        if !manifests.mistakes.iter().any(|mistake| mistake.is_error) {
-            for key in base.objects.keys().filter(|key| !manifests.objects.contains_key(key)) {
-                input::delete(world, key);
-            }
-        }
+        comparison.deleted().into_iter().for_each(|key| _ = input::delete(world, key));
         if let Some(absent) =
             self.earlier.delete.iter().find(|key| !input::delete(world, key) && before.get(key).is_none())
         {
@@ -195,13 +180,26 @@ impl Planning<'_> {
         Ok(())
     }
 
-    fn base_tailnets(&self, policies: &Policies) -> Result<Option<Tailnets>> {
-        let Some(path) = &self.earlier.base_policy else { return Ok(None) };
-        if policies.name().is_none() {
-            bail!("--base-policy needs a policy to compare with; pass --policy FILE");
-        }
+    fn base_tailnets(&self, policies: &Policies, base: &Base, plan: &mut Plan) -> Result<Option<Tailnets>> {
+        let in_git = base
+            .checkout
+            .as_ref()
+            .zip(self.inputs.policy.policy.as_ref())
+            .and_then(|(checkout, path)| checkout.place_of(path));
+        let policy = match (&self.earlier.base_policy, in_git) {
+            (Some(_), _) if policies.name().is_none() => {
+                bail!("--base-policy needs a policy to compare with; pass --policy FILE")
+            }
+            (Some(path), _) => policies::from_file(path)?,
+            (None, Some(path)) if path.exists() => policies::from_file(&path).unwrap_or_else(|_| {
+                plan.note("the base's policy is malformed, and is taken to have allowed nothing".into());
+                Default::default()
+            }),
+            (None, Some(_)) => Default::default(),
+            (None, None) => return Ok(None),
+        };
         let mut tailnets = policies.tailnets.clone();
-        tailnets.entry(String::new()).or_default().policy = Some(policies::from_file(path)?);
+        tailnets.entry(String::new()).or_default().policy = Some(policy);
         Ok(Some(tailnets))
     }
 }
@@ -217,7 +215,8 @@ async fn installed_crds(remote: Option<&Live>, manifests: &Manifests) -> BTreeMa
 fn set_apart(plan: &mut Plan, existing: &mut Plan, manifests: &Manifests) {
     plan.resources.retain(|key, resource| {
         let Some(earlier) = existing.resources.get(key) else { return true };
-        resource.warnings.retain(|warning| !earlier.warnings.contains(warning));
+        let known = HashSet::<&Warning>::from_iter(&earlier.warnings);
+        resource.warnings.retain(|warning| !known.contains(warning));
         let is_healthy =
             matches!(resource.verdict, Verdict::Ready | Verdict::Unchecked) && manifests.objects.contains_key(key);
         is_healthy
@@ -238,14 +237,34 @@ fn set_apart(plan: &mut Plan, existing: &mut Plan, manifests: &Manifests) {
 
 /// Turns what the reconcilers found in the files' objects into mistakes with a line.
 fn locate(plan: &mut Plan, manifests: &Manifests, mistakes: &mut Vec<Mistake>) {
-    for (resource, manifest) in
-        plan.resources.values_mut().filter_map(|it| manifests.objects.get(&it.key).map(|manifest| (it, manifest)))
-    {
-        let problems = resource.verdict.obstacle().map_or(&[][..], Obstacle::problems).to_vec();
-        let warnings = resource.warnings.iter().map(|warning| (warning.problem.clone(), warning.fails_review));
-        for (problem, is_error) in problems.into_iter().map(|problem| (problem, true)).chain(warnings) {
-            if !mistakes.iter().any(|told| told.object.as_ref() == Some(&resource.key) && told.field == problem.field) {
-                mistakes.push(manifest.mistake(&problem, is_error));
+    let mut told = HashSet::<(Key, String)>::from_iter(
+        mistakes.iter().filter_map(|it| Some((it.object.clone()?, it.field.clone()))),
+    );
+    for resource in plan.resources.values_mut() {
+        let Some(manifest) = manifests.objects.get(&resource.key) else { continue };
+        let is_across_roots =
+            |problem: &Problem| problem.rival.as_ref().is_some_and(|it| manifests.are_apart(&resource.key, it));
+        if let Some(Obstacle::Invalid(problems)) = resource.verdict.obstacle()
+            && problems.iter().all(is_across_roots)
+        {
+            plan.notes.push(format!(
+                "{}: {}, if both are for one cluster; {}",
+                resource.key,
+                resource.verdict.detail(),
+                input::CHOOSE
+            ));
+            resource.verdict = Verdict::Unchecked;
+        }
+        // What it misses may be in an input that could not be read.
+        let is_missing = matches!(resource.verdict.obstacle(), Some(Obstacle::Missing(_) | Obstacle::NoTailnet(_)));
+        let is_error = !is_missing || manifests.unread.is_empty();
+        let problems =
+            resource.verdict.obstacle().map_or(&[][..], Obstacle::problems).iter().map(|problem| (problem, is_error));
+        for (problem, is_error) in
+            problems.chain(resource.warnings.iter().map(|warning| (&warning.problem, warning.fails_review)))
+        {
+            if told.insert((resource.key.clone(), problem.field.clone())) {
+                mistakes.push(manifest.mistake(problem, is_error));
             }
         }
     }

@@ -1,10 +1,14 @@
-use crate::api::Key;
+//! Something wrong in a file, and where.
 
-/// Something wrong in a file, and where.
-#[derive(Clone, Debug)]
+use super::files::File;
+use super::tree::Position;
+use crate::api::Key;
+use std::rc::Rc;
+
+#[derive(Clone)]
 pub struct Mistake {
-    pub file: String,
-    pub place: Option<Place>,
+    pub file: Rc<File>,
+    pub position: Option<Position>,
     pub object: Option<Key>,
     pub field: String,
     pub message: String,
@@ -12,19 +16,21 @@ pub struct Mistake {
     pub is_error: bool,
 }
 
-/// Lines and columns count from 1, in characters.
-#[derive(Clone, Debug)]
-pub struct Place {
-    pub line: usize,
-    pub column: usize,
-    pub length: usize,
-    /// The line, unless it may hold a secret.
-    pub text: Option<String>,
-}
-
 impl Mistake {
+    pub fn new(file: &Rc<File>, position: Option<Position>, message: impl Into<String>) -> Mistake {
+        Mistake {
+            file: file.clone(),
+            position,
+            object: None,
+            field: String::new(),
+            message: message.into(),
+            is_error: true,
+        }
+    }
+
     pub fn location(&self) -> String {
-        self.place.as_ref().map_or(self.file.clone(), |place| format!("{}:{}:{}", self.file, place.line, place.column))
+        let name = &self.file.name;
+        self.position.map_or(name.clone(), |at| format!("{name}:{}:{}", at.line, at.column))
     }
 
     /// The object, the field and the message.

@@ -1,10 +1,11 @@
 //! Makes the `World` what it would be once the files are applied.
 
+use super::manifests::Manifests;
+use super::mistake::Mistake;
+use super::others::OLD_CLASS;
 use super::schema::{self, Schemas};
-use super::{Manifest, Manifests, Mistake};
-use crate::api::description::Listed;
 use crate::api::names::annotation;
-use crate::api::{Key, Kind, Meta, Object, crd, encode_entry};
+use crate::api::{Key, Kind, Meta, Object, Problem, crd, encode_entry};
 use crate::json::Json;
 use crate::world::{World, as_stored, trim};
 use serde_json::{Value, json};
@@ -15,25 +16,25 @@ pub fn lay(world: &mut World, manifests: &Manifests, installed: &BTreeMap<Kind, 
     let (mut schemas, mut mistakes) = (Schemas::default(), Vec::new());
     for manifest in manifests.objects.values() {
         let (key, live) = (&manifest.key, world.get(&manifest.key).cloned());
-        let schema = schemas.of(key.kind);
-        let object = trim(laid_over(world, manifest, schema, live.as_deref()), &world.settings.namespace);
-        // Others' Services and Ingresses are read only as backends, and their mistakes are not ours to report.
-        let is_relevant = |reconciler: &dyn crate::reconcilers::Reconciler| {
-            reconciler.serves(world, &object)
-                || !object.meta.annotations.is_empty()
-                || manifest.value["spec"].to_string().contains("tailscale")
-        };
-        if key.kind.description().listed != Listed::ForReview
-            && crate::reconcilers::for_kind(key.kind).is_none_or(is_relevant)
-        {
+        if manifest.is_sealed && live.is_some() {
+            continue;
+        }
+        let (schema, value) = (schemas.of(key.kind), manifest.value());
+        let object = trim(laid_over(world, key, &value, schema, live.as_deref()), &world.settings.namespace);
+        if manifest.is_ours {
             let theirs = installed.get(&key.kind).map(crd::schema_in);
-            let findings =
-                schema::check(key.kind, schema, theirs, &manifest.value, live.map(|live| live.body()).as_ref());
+            let findings = schema::check(key.kind, schema, theirs, &value, live.map(|live| live.body()).as_ref());
             mistakes.extend(findings.errors.iter().map(|problem| manifest.mistake(problem, true)));
             mistakes.extend(findings.unknown.iter().map(|problem| manifest.mistake(problem, false)));
-            if !world.is_installed(key.kind) {
+            if value["metadata"]["annotations"][OLD_CLASS] == "tailscale"
+                && value["spec"].get("ingressClassName").is_none()
+            {
                 let problem =
-                    crate::api::Problem::new("kind", "the cluster has no CRD for this kind; apply `tsk8s crds` first");
+                    Problem::annotation(OLD_CLASS, "tsk8s does not read this; set `spec.ingressClassName: tailscale`");
+                mistakes.push(manifest.mistake(&problem, false));
+            }
+            if !world.is_installed(key.kind) {
+                let problem = Problem::new("kind", "the cluster has no CRD for this kind; apply `tsk8s crds` first");
                 mistakes.push(manifest.mistake(&problem, false));
             }
         }
@@ -60,8 +61,8 @@ fn as_text(map: &Value) -> BTreeMap<String, String> {
         .collect()
 }
 
-fn laid_over(world: &World, manifest: &Manifest, schema: &Value, live: Option<&Object>) -> Object {
-    let (key, file) = (&manifest.key, schema::with_defaults(schema, &manifest.value));
+fn laid_over(world: &World, key: &Key, value: &Value, schema: &Value, live: Option<&Object>) -> Object {
+    let file = schema::with_defaults(schema, value);
     let held = live.map(Object::body).unwrap_or_default();
     let mut body = match key.kind {
         Kind::ConfigMap => json!({"data": as_text(&file["data"])}),

@@ -118,8 +118,20 @@ struct Walk {
     has_wrong_type: bool,
 }
 
+/// In one object. Past that, it is not the object that was meant.
+const MOST_FINDINGS: usize = 100;
+
 impl Walk {
+    fn is_full(&mut self) -> bool {
+        // What is left unvisited may have any type.
+        self.has_wrong_type |= self.findings.errors.len() >= MOST_FINDINGS;
+        self.findings.errors.len() >= MOST_FINDINGS
+    }
+
     fn visit(&mut self, path: &str, schema: &Value, installed: Option<&Value>, value: &Value) {
+        if self.is_full() {
+            return;
+        }
         let wrong_type = wrong_type(schema, value);
         self.has_wrong_type |= wrong_type.is_some();
         if let Some(message) = wrong_type.or_else(|| out_of_bounds(schema, value)) {
@@ -133,10 +145,14 @@ impl Walk {
             self.findings.errors.push(Problem::new(below(missing), "is required; add it"));
         }
         for (name, field) in value.pairs("") {
+            if self.is_full() {
+                return;
+            }
+            let name_shown = crate::text::cut(name, 300);
             let theirs = installed.map(|it| &it["properties"][name]);
             match (schema.get("properties"), schema.get("additionalProperties")) {
                 (Some(known), _) if known.get(name).is_some() => self.visit(&below(name), &known[name], theirs, field),
-                (_, Some(each)) => self.visit(&format!("{path}[{name}]"), each, None, field),
+                (_, Some(each)) => self.visit(&format!("{path}[{name_shown}]"), each, None, field),
                 (Some(known), None) => {
                     let meant = nearest(name, known.pairs("").map(|(name, _)| name.as_str()));
                     let is_newer = self.may_be_newer
@@ -146,11 +162,12 @@ impl Walk {
                         format!("unknown field; did you mean {meant}?")
                     });
                     match is_newer {
+                        true if self.findings.unknown.len() >= MOST_FINDINGS => {}
                         true => self.findings.unknown.push(Problem::new(
-                            below(name),
+                            below(name_shown),
                             "this version of tsk8s does not know the field, and ignores it",
                         )),
-                        false => self.findings.errors.push(Problem::new(below(name), message)),
+                        false => self.findings.errors.push(Problem::new(below(name_shown), message)),
                     }
                 }
                 (None, None) => {}

@@ -1,7 +1,9 @@
 //! YAML and JSON text to values that remember where they stood.
+//!
+//! kubectl's parser descends from libyaml, as this one does, so both take the same liberties with the specification.
 
 use super::scalar;
-use saphyr_parser::{Event, Parser, ScalarStyle, Span};
+use libyaml_safer::{Event, EventData, Parser, ScalarStyle};
 use serde_json::Value;
 use std::collections::{BTreeMap, HashMap};
 use std::rc::Rc;
@@ -16,6 +18,8 @@ pub struct Position {
     pub line: usize,
     pub column: usize,
     pub length: usize,
+    /// In bytes, from the start of the text.
+    pub offset: usize,
 }
 
 pub struct Document {
@@ -34,6 +38,8 @@ pub struct Node {
 
 enum Content {
     Scalar(Value),
+    /// Unquoted text that holds a variable, and so has no type yet.
+    Unresolved(String),
     /// The unquoted key `<<`.
     Merge,
     List(Vec<Rc<Node>>),
@@ -44,11 +50,29 @@ pub type SyntaxError = (Position, String);
 
 impl Node {
     fn value(&self) -> Value {
+        self.substituted(&mut |text| text.to_owned())
+    }
+
+    /// As if `expand` had rewritten each text with a variable in it before the file was parsed.
+    pub fn substituted(&self, expand: &mut impl FnMut(&str) -> String) -> Value {
         match &self.content {
+            Content::Scalar(Value::String(text)) if text.contains("${") => expand(text).into(),
             Content::Scalar(value) => value.clone(),
+            Content::Unresolved(text) => match expand(text) {
+                expanded if expanded.starts_with(['"', '\'', '[', '{']) => match parse(&expanded) {
+                    (mut documents, None) if documents.len() == 1 => documents.swap_remove(0).value,
+                    _ => expanded.into(),
+                },
+                expanded => scalar::resolve(&expanded),
+            },
             Content::Merge => "<<".into(),
-            Content::List(items) => items.iter().map(|item| item.value()).collect(),
-            Content::Map(fields) => fields.iter().map(|(name, (_, field))| (name.clone(), field.value())).collect(),
+            Content::List(items) => items.iter().map(|item| item.substituted(expand)).collect(),
+            Content::Map(fields) => {
+                let name = |name: &String, expand: &mut dyn FnMut(&str) -> String| {
+                    if name.contains("${") { expand(name) } else { name.clone() }
+                };
+                fields.iter().map(|(key, (_, field))| (name(key, expand), field.substituted(expand))).collect()
+            }
         }
     }
 
@@ -64,8 +88,8 @@ impl Node {
         self.entry(step).map(|(_, child)| child)
     }
 
-    /// The key and value of a `Problem`'s field, or of as much of its path as exists.
-    pub fn locate(self: &Rc<Node>, field: &str) -> Position {
+    /// The key and value of a `Problem`'s field, or of as much of its path as exists; and whether that is all of it.
+    pub fn locate(self: &Rc<Node>, field: &str) -> (Position, bool) {
         let (mut node, mut position, mut rest) = (self.clone(), self.position, field);
         while !rest.is_empty() {
             let (step, after) = match rest.strip_prefix('[') {
@@ -73,7 +97,7 @@ impl Node {
                 None => rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len())),
             };
             let Some((key, child)) = node.entry(step) else { break };
-            let is_beside = matches!(child.content, Content::Scalar(_))
+            let is_beside = matches!(child.content, Content::Scalar(_) | Content::Unresolved(_))
                 && child.position.line == key.line
                 && child.position.column > key.column;
             position = if is_beside {
@@ -83,94 +107,124 @@ impl Node {
             };
             (node, rest) = (child, after.trim_start_matches('.'));
         }
-        position
+        (position, rest.is_empty())
     }
 }
 
 /// The documents up to the first syntax error, and that error.
 pub fn parse(text: &str) -> (Vec<Document>, Option<SyntaxError>) {
+    let mut documents = Vec::new();
+    let error = each_document(text, &mut |document| documents.push(document)).err();
+    (documents, error)
+}
+
+/// One at a time, so that a large file is never in memory as a tree.
+pub fn each_document(text: &str, take: &mut dyn FnMut(Document)) -> Result<(), SyntaxError> {
     if text.trim_start().starts_with('{')
         && let Ok(values) = serde_json::Deserializer::from_str(text).into_iter().collect::<Result<Vec<Value>, _>>()
     {
-        let node = if values.len() == 1 {
-            parse_yaml(&text.replace('\t', " ")).0.pop().and_then(|document| document.node)
-        } else {
-            None
-        };
-        return (values.into_iter().map(|value| Document { value, node: node.clone() }).collect(), None);
+        let mut node = None;
+        if values.len() == 1 {
+            // Its positions are a help, and no more.
+            let _ = each_yaml_document(&text.replace('\t', " "), &mut |root| node = Some(root));
+        }
+        values.into_iter().for_each(|value| take(Document { value, node: node.clone() }));
+        return Ok(());
     }
-    parse_yaml(text)
+    each_yaml_document(text, &mut |node| take(Document { value: node.value(), node: Some(node) }))
 }
 
-fn parse_yaml(text: &str) -> (Vec<Document>, Option<SyntaxError>) {
-    let mut builder = Builder::default();
-    for event in Parser::new_from_str(text) {
-        let step = event.map_err(|error| {
-            let position = Position { line: error.marker().line(), column: error.marker().col() + 1, length: 1 };
+fn position_of(mark: libyaml_safer::Mark) -> Position {
+    Position { line: mark.line as usize + 1, column: mark.column as usize + 1, length: 1, offset: mark.index as usize }
+}
+
+fn each_yaml_document(text: &str, take: &mut dyn FnMut(Rc<Node>)) -> Result<(), SyntaxError> {
+    let (mut parser, mut builder) = (Parser::new(), Builder::default());
+    // As kubectl does, and the parser needs.
+    let last_break: &[u8] = if text.ends_with('\n') { b"" } else { b"\n" };
+    parser.set_input(std::io::Read::chain(text.as_bytes(), last_break));
+    parser.set_encoding(libyaml_safer::Encoding::Utf8);
+    for event in parser {
+        let event = event.map_err(|error| {
             let hint = if text.contains("{{") { "; if this is a template, render it first" } else { "" };
-            (position, format!("this is not valid YAML: {}{hint}", error.info()))
-        });
-        if let Err(error) = step.and_then(|(event, span)| builder.take(event, span)) {
-            return (builder.documents, Some(error));
-        }
+            let position = error.problem_mark().filter(|_| error.kind() != libyaml_safer::ErrorKind::Reader);
+            (
+                position.map_or_else(|| first_control_character(text), position_of),
+                format!("this is not valid YAML: {}{hint}", error.problem()),
+            )
+        })?;
+        builder.take(event)?;
+        builder.document.take().into_iter().for_each(&mut *take);
     }
-    (builder.documents, None)
+    Ok(())
+}
+
+fn first_control_character(text: &str) -> Position {
+    let offset = text.find(|c: char| c.is_control() && !c.is_whitespace()).unwrap_or(0);
+    let start = text[..offset].rfind('\n').map_or(0, |at| at + 1);
+    Position {
+        line: text[..offset].matches('\n').count() + 1,
+        column: text[start..offset].chars().count() + 1,
+        length: 1,
+        offset,
+    }
 }
 
 #[derive(Default)]
 struct Builder {
-    documents: Vec<Document>,
+    document: Option<Rc<Node>>,
     /// The lists and maps that have begun, with their anchors and a map's key that awaits its value.
-    open: Vec<(Node, usize, Option<Rc<Node>>)>,
-    anchors: HashMap<usize, Rc<Node>>,
+    open: Vec<(Node, Option<String>, Option<Rc<Node>>)>,
+    anchors: HashMap<String, Rc<Node>>,
     aliased: usize,
 }
 
 impl Builder {
-    fn take(&mut self, event: Event, span: Span) -> Result<(), SyntaxError> {
-        let length =
-            if span.end.line() == span.start.line() { span.end.col().saturating_sub(span.start.col()) } else { 1 };
-        let position = Position { line: span.start.line(), column: span.start.col() + 1, length: length.max(1) };
-        let new = |content, text: &str| Node { position, content, weight: VALUE_WEIGHT + text.len(), depth: 1 };
-        let (node, anchor) = match event {
-            Event::SequenceStart(anchor, _) => return self.begin(new(Content::List(Vec::new()), ""), anchor),
-            Event::MappingStart(anchor, _) => return self.begin(new(Content::Map(BTreeMap::new()), ""), anchor),
-            Event::SequenceEnd | Event::MappingEnd => match self.open.pop() {
+    fn take(&mut self, Event { data, start_mark: start, end_mark: end, .. }: Event) -> Result<(), SyntaxError> {
+        let length = if end.line == start.line { end.column.saturating_sub(start.column).max(1) } else { 1 };
+        let position = Position { length: length as usize, ..position_of(start) };
+        let new = |content, size: usize| Node { position, content, weight: VALUE_WEIGHT + size, depth: 1 };
+        let (node, anchor) = match data {
+            EventData::SequenceStart { anchor, .. } => return self.begin(new(Content::List(Vec::new()), 0), anchor),
+            EventData::MappingStart { anchor, .. } => return self.begin(new(Content::Map(BTreeMap::new()), 0), anchor),
+            EventData::SequenceEnd | EventData::MappingEnd => match self.open.pop() {
                 Some((node, anchor, _)) => (Rc::new(node), anchor),
                 None => return Ok(()),
             },
-            Event::Scalar(text, style, anchor, tag) => {
-                let content = match tag.as_ref().map(|tag| tag.suffix.as_str()) {
-                    None if style == ScalarStyle::Plain && text == "<<" => Content::Merge,
-                    None if style == ScalarStyle::Plain => Content::Scalar(scalar::resolve(&text)),
+            EventData::Scalar { anchor, tag, value: text, style, .. } => {
+                let (size, is_plain) = (text.len(), style == ScalarStyle::Plain);
+                let content = match tag.as_deref().map(|tag| tag.trim_start_matches("tag:yaml.org,2002:")) {
+                    None if is_plain && text == "<<" => Content::Merge,
+                    None if is_plain && text.contains("${") => Content::Unresolved(text),
+                    None if is_plain => Content::Scalar(scalar::resolve(&text)),
                     Some("int" | "float" | "bool" | "null") => Content::Scalar(scalar::resolve(&text)),
                     Some("binary") => {
                         Content::Scalar(crate::api::decode_entry(&text.replace(char::is_whitespace, "")).into())
                     }
-                    _ => Content::Scalar(text.as_ref().into()),
+                    _ => Content::Scalar(text.into()),
                 };
-                (Rc::new(new(content, &text)), anchor)
+                (Rc::new(new(content, size)), anchor)
             }
-            Event::Alias(anchor) => {
+            EventData::Alias { anchor } => {
                 let node = self
                     .anchors
                     .get(&anchor)
-                    .ok_or((position, "this alias is inside the value that it names".to_owned()))?;
+                    .ok_or((position, "no value before this alias has its anchor".to_owned()))?;
                 self.aliased += node.weight;
                 if self.aliased > MAX_ALIASED_MIB << 20 {
                     return Err((position, format!("aliases expand to more than {MAX_ALIASED_MIB} MiB; use fewer")));
                 }
-                (node.clone(), 0)
+                (node.clone(), None)
             }
             _ => return Ok(()),
         };
-        if anchor != 0 {
+        if let Some(anchor) = anchor {
             self.anchors.insert(anchor, node.clone());
         }
         self.attach(node, position)
     }
 
-    fn begin(&mut self, node: Node, anchor: usize) -> Result<(), SyntaxError> {
+    fn begin(&mut self, node: Node, anchor: Option<String>) -> Result<(), SyntaxError> {
         self.check_depth(&node, node.position)?;
         self.open.push((node, anchor, None));
         Ok(())
@@ -187,7 +241,7 @@ impl Builder {
     fn attach(&mut self, node: Rc<Node>, position: Position) -> Result<(), SyntaxError> {
         self.check_depth(&node, position)?;
         let Some((parent, _, key)) = self.open.last_mut() else {
-            self.documents.push(Document { value: node.value(), node: Some(node) });
+            self.document = Some(node);
             return Ok(());
         };
         (parent.weight, parent.depth) = (parent.weight + node.weight, parent.depth.max(node.depth + 1));
@@ -207,6 +261,7 @@ impl Builder {
             Content::Scalar(name) => {
                 drop(fields.insert(name.as_str().map_or_else(|| name.to_string(), str::to_owned), (key.position, node)))
             }
+            Content::Unresolved(name) => drop(fields.insert(name.clone(), (key.position, node))),
             Content::Merge => {
                 let sources =
                     if let Content::List(items) = &node.content { items.iter().rev().collect() } else { vec![&node] };

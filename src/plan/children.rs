@@ -3,7 +3,7 @@
 use super::edit::{self, Edit};
 use super::planner::Planner;
 use super::{Change, Resource, finalizers};
-use crate::api::{Key, Kind, Object, Part, validate};
+use crate::api::{Key, Kind, Object, Part, Problem, validate};
 use crate::proxy::{Child, Obstacle, Wanted};
 use crate::reconcilers::{Reconciler, Verdict};
 use crate::world::{Ownership, Role, classify};
@@ -58,10 +58,10 @@ impl Planner<'_, '_> {
         };
         match cx.get(&holder) {
             _ if holder == *parent => Ok(()),
-            Some(object) if !object.is_deleting() => Err(Obstacle::invalid(
-                "metadata.name",
-                format!("it needs {}, which belongs to {holder}; use another name", child.key),
-            )),
+            Some(object) if !object.is_deleting() => {
+                let message = format!("it needs {}, which belongs to {holder}; use another name", child.key);
+                Err(Problem::new("metadata.name", message).against(&holder).into())
+            }
             _ => Err(Obstacle::Waiting(format!("{holder} to give up {}", child.key))),
         }
     }

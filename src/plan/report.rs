@@ -7,7 +7,7 @@ use crate::proxy::{Obstacle, Warning};
 use crate::reconcilers::{Endpoint, Verdict};
 use crate::world::{Gap, Need};
 use jiff::Timestamp;
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 #[derive(Clone, Debug)]
@@ -126,7 +126,8 @@ impl Plan {
                 continue;
             };
             latest.changes.into_iter().for_each(|change| held.add(change));
-            latest.warnings.retain(|warning| !held.warnings.contains(warning));
+            let known = HashSet::<&Warning>::from_iter(&held.warnings);
+            latest.warnings.retain(|warning| !known.contains(warning));
             held.warnings.append(&mut latest.warnings);
             if latest.is_ours || !held.is_ours {
                 held.is_stopped = latest.is_stopped;

@@ -63,6 +63,9 @@ impl Planner<'_, '_> {
         if let Some(parent) = parent.filter(|parent| !parent.is_deleting()) {
             resource.warnings.extend(reconcilers::misspelt(parent));
             let reconciler = reconcilers::for_kind(key.kind)?;
+            resource
+                .warnings
+                .extend(reconcilers::idle_annotations(parent, resource.is_ours || reconciler.serves(cx, parent)));
             resource.warnings.extend(reconciler.doubt(cx, parent));
         }
         if cx.secrets_unreadable() {

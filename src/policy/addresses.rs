@@ -94,7 +94,3 @@ impl Addresses {
         self.range_from(position(prefix.network())).is_some_and(|(first, _)| *first <= position(prefix.broadcast()))
     }
 }
-
-pub fn is_tailnet_address(address: IpAddr) -> bool {
-    TAILNET.has(address)
-}

@@ -10,7 +10,6 @@ mod selector;
 #[cfg(test)]
 mod tests;
 
-pub use addresses::is_tailnet_address;
 pub use document::Policy;
 pub use parse::parse;
 pub use ports::Traffic;

@@ -68,7 +68,7 @@ impl From<Unreadable> for Obstacle {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Warning {
     /// The reason of the Event.
     pub reason: &'static str,

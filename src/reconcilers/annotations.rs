@@ -18,7 +18,7 @@ pub fn tags(world: &World, parent: &Object) -> Result<Vec<String>, Problem> {
 }
 
 /// The class's name, and where it is chosen. The label is the older way to name one, and wins.
-fn chosen_class<'a>(world: &'a World, parent: &'a Object) -> (&'a str, String) {
+pub fn chosen_class<'a>(world: &'a World, parent: &'a Object) -> (&'a str, String) {
     match (parent.label(PROXY_CLASS), parent.meta.annotations.get(PROXY_CLASS)) {
         (Some(name), _) => (name, format!("metadata.labels[{PROXY_CLASS}]")),
         (_, Some(name)) => (name, annotation_field(PROXY_CLASS)),

@@ -4,7 +4,7 @@
 use super::claims::{Bearer, folded};
 use super::{Context, Name};
 use crate::api::names::first_label;
-use crate::api::{Key, Kind};
+use crate::api::{Key, Kind, Problem};
 use crate::proxy::{Obstacle, Warning, config};
 use crate::world::{NodeState, Role, ServiceId};
 
@@ -30,10 +30,8 @@ fn refusal(cx: &Context, name: &Name, holder: &Key) -> Obstacle {
     if cx.is_leaving(holder) || !cx.claims.asks_for(holder, &name.id) {
         return Obstacle::Waiting(format!("{holder} to give up the name {hostname}"));
     }
-    Obstacle::invalid(
-        &name.field,
-        format!("{holder} already claims the name {hostname} on this tailnet; choose another"),
-    )
+    let message = format!("{holder} already claims the name {hostname} on this tailnet; choose another");
+    Problem::new(&name.field, message).against(holder).into()
 }
 
 fn check_device(cx: &Context, parent: &Key, name: &Name) -> Result<(), Obstacle> {

@@ -7,11 +7,11 @@ use super::{Fate, Fates};
 use crate::api::{Key, Kind, Object, Problem};
 use crate::proxy::{Obstacle, Warning};
 use crate::text::nearest;
-use crate::world::{ServiceId, View};
+use crate::world::{Gap, ServiceId, View};
 use serde::de::DeserializeOwned;
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -86,15 +86,13 @@ impl<'a, 'w> Context<'a, 'w> {
     }
 
     pub fn warn(&self, parent: &Key, warning: Warning) {
-        let mut warnings = self.warnings.borrow_mut();
-        let held = warnings.entry(parent.clone()).or_default();
-        if !held.contains(&warning) {
-            held.push(warning);
-        }
+        self.warnings.borrow_mut().entry(parent.clone()).or_default().push(warning);
     }
 
     pub fn take_warnings(&self, parent: &Key) -> Vec<Warning> {
-        self.warnings.borrow_mut().remove(parent).unwrap_or_default()
+        let (mut warnings, mut seen) = (self.warnings.borrow_mut().remove(parent).unwrap_or_default(), HashSet::new());
+        warnings.retain(|warning| seen.insert(warning.clone()));
+        warnings
     }
 
     /// A custom resource's spec, with a warning for each field that is not understood.
@@ -117,8 +115,13 @@ impl<'a, 'w> Context<'a, 'w> {
             (Some(object), _) if !object.is_deleting() || kind == Kind::Tailnet => Ok(object),
             _ => {
                 let others = self.all(kind).map(|object| object.name()).filter(|other| *other != name);
-                let fix = nearest(name, others)
-                    .map_or("create it, or name another".to_owned(), |near| format!("did you mean {near}?"));
+                let near = nearest(name, others);
+                if self.may_exist_unseen(&key) {
+                    let hint = near.map(|near| format!(" (did you mean {near}?)")).unwrap_or_default();
+                    self.note(&Gap::unseen(format!("{key}{hint}")));
+                    return Err(Obstacle::Waiting(format!("{key}, which is not among the files")));
+                }
+                let fix = near.map_or("create it, or name another".to_owned(), |near| format!("did you mean {near}?"));
                 Err(Obstacle::Missing(Problem::new(field, format!("{key} does not exist; {fix}"))))
             }
         }

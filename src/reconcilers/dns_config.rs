@@ -110,7 +110,7 @@ fn check_is_the_only_one(cx: &Context, config: &Object) -> Result<(), Obstacle> 
         return Err(Obstacle::Waiting(format!("{} to go", holder.key)));
     }
     let message = format!("a cluster has one nameserver, and {} runs it; delete one of the two", holder.key);
-    Err(Problem::new("metadata.name", message).with_reason("MultipleDNSConfigsPresent").into())
+    Err(Problem::new("metadata.name", message).with_reason("MultipleDNSConfigsPresent").against(&holder.key).into())
 }
 
 fn pod_labels() -> Labels {

@@ -74,6 +74,7 @@ impl Reconciler for Ingresses {
 
     fn reconcile(&self, cx: &Context, ingress: &Object) -> Result<Outcome, Obstacle> {
         let spec = ingress.spec()?;
+        warn_of_idle_tls(cx, ingress, &spec);
         match ingress.annotation(PROXY_GROUP) {
             Some(group) => on_group(cx, ingress, &spec, group),
             None => on_own_proxy(cx, ingress, &spec),
@@ -157,6 +158,36 @@ fn is_full_name(host: &str, hostname: &str, domain: Option<&str>) -> bool {
     let Some((first, rest)) = host.split_once('.') else { return false };
     let known = domain.filter(|domain| !placeholder::is_in(domain));
     first == hostname.to_lowercase() && known.map_or(rest.ends_with(".ts.net"), |domain| rest == domain)
+}
+
+/// People bring these along from other ingress controllers.
+fn warn_of_idle_tls(cx: &Context, ingress: &Object, spec: &IngressSpec) {
+    let warn = |field: &str, message: String| cx.warn(&ingress.key, Warning::new("IdleField", field, message));
+    let fix = "for a domain of your own, expose an ingress controller's Service";
+    let tls = spec.tls.as_deref().unwrap_or_default();
+    if let Some(index) = tls.iter().position(|entry| entry.secret_name.as_ref().is_some_and(|name| !name.is_empty())) {
+        warn(
+            &format!("spec.tls[{index}].secretName"),
+            format!("the proxy serves the tailnet's certificate, and never this one; remove it, or, {fix}"),
+        );
+    }
+    let host = first_host(spec);
+    if host.contains('.') && !host.trim_end_matches('.').ends_with(".ts.net") && !host.contains("${") {
+        warn(
+            HOST_FIELD,
+            format!(
+                "only {0} counts, as a name on the tailnet's domain; write just that, or, {fix}",
+                first_label(host)
+            ),
+        );
+    }
+    if ingress.annotation(PROXY_GROUP).is_none() && tls.iter().flat_map(|entry| &entry.hosts).flatten().count() > 1 {
+        let field = if tls_hosts(spec).len() > 1 { "spec.tls[0].hosts[1]" } else { "spec.tls[1]" };
+        warn(
+            field,
+            "a proxy has one name, so only the first host is served; give each host an Ingress of its own".into(),
+        );
+    }
 }
 
 fn plain_http(ingress: &Object) -> PlainHttp {

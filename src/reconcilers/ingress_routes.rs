@@ -7,6 +7,7 @@ use crate::proxy::address::socket;
 use crate::proxy::config::serve::{Handler, Handlers};
 use crate::proxy::{Obstacle, Warning};
 use crate::text::or_default;
+use crate::world::Gap;
 use k8s_openapi::api::networking::v1::{IngressBackend, IngressServiceBackend, IngressSpec};
 use std::collections::{BTreeMap, HashMap};
 
@@ -32,6 +33,8 @@ enum BadBackend {
 pub struct Target {
     origin: String,
     pub to: Destination,
+    /// And does not get it.
+    expects_https: bool,
 }
 
 /// By path.
@@ -87,12 +90,18 @@ pub fn targets<'a>(
         let key = Kind::Service.key(&ingress.namespace, &backend.name);
         let service = services.entry(&backend.name).or_insert_with(|| kept::Backend::of(cx.get(&key)?));
         if service.is_none() && cx.may_exist_unseen(&key) {
-            cx.note_unseen(&key);
+            cx.note(&Gap::unseen(&key));
             targets.insert(path, unseen(&key, backend));
             continue;
         }
         match target(key, service.as_ref(), backend) {
-            Ok(target) => drop(targets.insert(path, target)),
+            Ok(target) => {
+                if target.expects_https {
+                    let message = "this port seems to expect HTTPS, and gets plain HTTP; for HTTPS, name the port `https` and choose it by that name, or use port 443";
+                    cx.warn(ingress, Warning::new("PlainHTTPBackend", field, message));
+                }
+                targets.insert(path, target);
+            }
             Err(error) => skip(field, error.to_string()),
         }
     }
@@ -114,14 +123,28 @@ fn target(key: Key, service: Option<&kept::Backend>, backend: &IngressServiceBac
     let Some(address) = service.cluster_ips().into_iter().next() else { return Err(BadBackend::NoAddress(key)) };
     let Some(port @ 1..) = port else { return Err(BadBackend::NoPort(key, port_name)) };
     let scheme = if port == 443 || port_name == "https" { "https+insecure" } else { "http" };
+    let is_for_https = |it: &kept::BackendPort| it.port == port && looks_like_https(it);
+    let expects_https = scheme == "http" && service.spec.ports.iter().any(is_for_https);
     Ok(Target {
+        expects_https,
         origin: format!("{scheme}://{}", socket(&address, port)),
         to: Destination::service(&key, Some(service), port),
     })
 }
 
+fn looks_like_https(port: &kept::BackendPort) -> bool {
+    match (&port.app_protocol, port.name.as_deref().unwrap_or_default()) {
+        (Some(protocol), _) => protocol.eq_ignore_ascii_case("https") || protocol == "kubernetes.io/wss",
+        (None, name) => name.split('-').any(|word| word == "https") || (port.port == 8443 && !name.contains("http")),
+    }
+}
+
 fn unseen(key: &Key, backend: &IngressServiceBackend) -> Target {
-    Target { origin: placeholder::unknown().into(), to: Destination::service(key, None, port_text(backend)) }
+    Target {
+        expects_https: false,
+        origin: placeholder::unknown().into(),
+        to: Destination::service(key, None, port_text(backend)),
+    }
 }
 
 /// The backend's port, by number or by name.

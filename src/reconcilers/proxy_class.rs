@@ -65,7 +65,10 @@ pub fn named(cx: &Context, name: &str, field: &str) -> Result<Rc<ProxyClassSpec>
     if name.is_empty() {
         return Ok(Rc::default());
     }
-    let class = cx.dependency(Kind::ProxyClass, name, field)?;
+    let class = match cx.dependency(Kind::ProxyClass, name, field) {
+        Err(_) if cx.may_exist_unseen(&Kind::ProxyClass.key("", name)) => return Ok(Rc::default()),
+        found => found?,
+    };
     let spec = cx.once(&class.key, || validated(cx, class).map(Rc::new));
     spec.map_err(|_| Obstacle::Waiting(format!("{} to be valid", class.key)))
 }
@@ -125,7 +128,11 @@ fn port_problems(cx: &Context, class: &Object, ranges: &[PortRange]) -> Vec<Prob
         } else if let Some(earlier) = ranges[..index].iter().position(|earlier| overlap(range, earlier)) {
             format!("overlaps the range {} before it; merge the two", counted(index - earlier, "place"))
         } else {
-            format!("overlaps the ports of {}; choose others", rival?.0)
+            let (rival, _) = rival?;
+            return Some(
+                Problem::new(format!("{PORTS}[{index}]"), format!("overlaps the ports of {rival}; choose others"))
+                    .against(rival),
+            );
         };
         Some(Problem::new(format!("{PORTS}[{index}]"), message))
     };

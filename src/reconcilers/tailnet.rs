@@ -6,7 +6,7 @@ use crate::api::specs::{CommonSpec, NoStatus, TailnetSpec};
 use crate::api::{Key, Kind, Object, Problem, kept};
 use crate::proxy::{Obstacle, Wanted};
 use crate::settings;
-use crate::world::{GapKind, Need, World};
+use crate::world::{Gap, GapKind, Need, World};
 
 const READY: &str = "TailnetReady";
 
@@ -28,7 +28,10 @@ pub fn login_server(cx: &Context, name: &str) -> Result<String, Obstacle> {
         Obstacle::Missing(problem) => Obstacle::NoTailnet(problem),
         _ => Obstacle::NoTailnet(Problem::new("spec.tailnet", format!("Tailnet/{name} is not ready; see its status"))),
     };
-    let tailnet = cx.dependency(Kind::Tailnet, name, "spec.tailnet").map_err(unusable)?;
+    let tailnet = match cx.dependency(Kind::Tailnet, name, "spec.tailnet") {
+        Err(_) if cx.may_exist_unseen(&Kind::Tailnet.key("", name)) => return Ok(cx.settings.login_server.clone()),
+        found => found.map_err(unusable)?,
+    };
     Ok(cx.once(&tailnet.key, || checked(cx, tailnet)).map_err(unusable)?.login_server)
 }
 
@@ -40,6 +43,10 @@ fn checked(cx: &Context, tailnet: &Object) -> Result<Checked, Obstacle> {
         return Ok(Checked { login_server, proven: false });
     }
     let key = cx.local_key(Kind::Secret, &spec.credentials.secret_name);
+    if cx.may_exist_unseen(&key) {
+        cx.note(&Gap::unseen(&key));
+        return Ok(Checked { login_server, proven: false });
+    }
     let bad_secret =
         |fix: &str| Problem::new("spec.credentials.secretName", format!("{key} {fix}")).with_reason("InvalidSecret");
     let secret = cx.get(&key).ok_or_else(|| bad_secret("does not exist; create it"))?;
@@ -56,7 +63,7 @@ fn checked(cx: &Context, tailnet: &Object) -> Result<Checked, Obstacle> {
             GapKind::Unavailable => {}
             GapKind::Refused => return Err(Obstacle::invalid("spec.credentials", format!("{gap}; check {key}"))),
             GapKind::Failed => return Err(Obstacle::Failed(gap.why.clone())),
-            GapKind::Unchecked => {
+            GapKind::Unchecked | GapKind::Unseen => {
                 cx.note(gap);
                 proven = false;
             }

@@ -45,7 +45,7 @@ fn policy(report: &Report) -> Value {
 }
 
 fn unchecked(plan: &Plan) -> Value {
-    texts(plan.gaps.iter().filter(|gap| !gap.is_failure()).map(|gap| &gap.why))
+    super::summary::gaps(plan, usize::MAX).into()
 }
 
 fn exposure(Entry { exposure, reach, from, .. }: &Entry) -> Value {
@@ -131,9 +131,9 @@ fn change(change: &Change) -> Value {
 }
 
 fn mistake(mistake: &Mistake) -> Value {
-    let place = mistake.place.as_ref();
+    let place = mistake.position;
     json!({
-        "severity": if mistake.is_error { "error" } else { "warning" }, "file": safe_text(&mistake.file),
+        "severity": if mistake.is_error { "error" } else { "warning" }, "file": safe_text(&mistake.file.name),
         "line": place.map(|place| place.line), "column": place.map(|place| place.column),
         "resource": mistake.object.as_ref().map(|key| safe_text(&key.to_string())),
         "field": safe_text(&mistake.field), "message": safe_text(&mistake.message),

@@ -10,4 +10,4 @@ mod summary;
 pub mod text;
 
 pub use report::{PolicyUse, Report};
-pub use summary::NO_POLICY;
+pub use summary::{MOST_SHOWN, NO_POLICY};

@@ -7,8 +7,11 @@ use crate::plan::{Action, Op, Plan, Resource};
 use crate::proxy::Obstacle;
 use crate::reconcilers::Verdict;
 use crate::text::{counted, listed, some_of};
+use crate::world::GapKind;
 use std::collections::BTreeMap;
 
+/// Of the problems of one sort.
+pub const MOST_SHOWN: usize = 50;
 pub const NO_POLICY: &str =
     "who can reach what: pass --policy FILE, or use credentials with the scope policy_file:read";
 
@@ -83,9 +86,21 @@ fn waiting(plan: &Plan) -> Vec<String> {
     lines
 }
 
+/// What the plan could not check.
+pub fn gaps(plan: &Plan, most_unseen: usize) -> Vec<String> {
+    let of_kind = |kind| Vec::from_iter(plan.gaps.iter().filter(|gap| gap.kind == kind).map(|gap| safe_text(&gap.why)));
+    let (mut lines, unseen) = (of_kind(GapKind::Unchecked), of_kind(GapKind::Unseen));
+    if !unseen.is_empty() {
+        lines.push(format!("what is not among the files, and is taken to exist: {}", some_of(&unseen, most_unseen)));
+    }
+    lines
+}
+
 pub fn unchecked(report: &Report) -> Vec<String> {
-    let gaps = report.plan.gaps.iter().filter(|gap| !gap.is_failure()).map(|gap| safe_text(&gap.why));
-    gaps.chain((report.policy == PolicyUse::Missing).then(|| NO_POLICY.to_owned())).collect()
+    gaps(&report.plan, 8)
+        .into_iter()
+        .chain((report.policy == PolicyUse::Missing).then(|| NO_POLICY.to_owned()))
+        .collect()
 }
 
 /// The problems, the worst first, as (heading, lines). Empty sections are left out.
@@ -107,8 +122,11 @@ pub fn sections(report: &Report) -> Vec<(&'static str, Vec<String>)> {
         ("Notes", plan.notes.clone()),
         ("Not checked", unchecked(report)),
     ];
-    let safe =
-        |(heading, lines): (&'static str, Vec<String>)| (heading, lines.iter().map(|it| safe_text(it)).collect());
+    let safe = |(heading, lines): (&'static str, Vec<String>)| {
+        let more =
+            lines.len().checked_sub(MOST_SHOWN + 1).map(|more| format!("and {} more; -o json has them all", more + 1));
+        (heading, lines.iter().take(MOST_SHOWN).map(|it| safe_text(it)).chain(more).collect())
+    };
     sections.into_iter().filter(|(_, lines)| !lines.is_empty()).map(safe).collect()
 }
 

@@ -4,6 +4,8 @@
 pub enum GapKind {
     /// This run has no means to find out, which does not fail it.
     Unchecked,
+    /// With no cluster, an object that the files name and do not hold. It is taken to exist, and `why` is its name.
+    Unseen,
     /// The credentials were turned down, or lack the scope.
     Refused,
     /// The tailnet does not have the feature.
@@ -23,11 +25,15 @@ impl Gap {
         Gap { kind: GapKind::Unchecked, why: why.into() }
     }
 
+    pub fn unseen(name: impl ToString) -> Gap {
+        Gap { kind: GapKind::Unseen, why: name.to_string() }
+    }
+
     pub fn failed(why: impl Into<String>) -> Gap {
         Gap { kind: GapKind::Failed, why: why.into() }
     }
 
     pub fn is_failure(&self) -> bool {
-        self.kind != GapKind::Unchecked
+        !matches!(self.kind, GapKind::Unchecked | GapKind::Unseen)
     }
 }

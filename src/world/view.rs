@@ -89,10 +89,6 @@ impl<'w> View<'w> {
         }
     }
 
-    pub fn note_unseen(&self, key: &Key) {
-        self.note(&Gap::unchecked(format!("{key}, which is not among the files and is taken to exist")));
-    }
-
     /// The gaps so far that fail nothing, for a reader that has no use for further answers.
     pub fn unchecked(&self) -> BTreeSet<Gap> {
         self.gaps.borrow().iter().filter(|gap| !gap.is_failure() && **gap != *NOT_YET).cloned().collect()

@@ -12,7 +12,7 @@ fn cleanup_all_uninstalls_and_keeps_what_is_the_users() {
     lab.apply(exposed("localhost"));
     lab.settle("");
     let devices = lab.devices();
-    lab.ok("cleanup --all --dry-run").says("removes a device");
+    lab.ok("cleanup --all --dry-run").says("removes the device");
     lab.run("cleanup --all").exited(1).says("--yes");
     let through = std::fs::read_to_string(lab.path("front")).unwrap().replace("127.0.0.1", "localhost");
     lab.run(&format!("cleanup --all --yes --kubeconfig {}", lab.write("through", through))).exited(1).says("halfway");

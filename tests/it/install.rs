@@ -91,9 +91,7 @@ fn the_ci_account_plans_but_reads_no_secret_and_writes_nothing() {
         .says("Forbidden");
     let plan = lab.ok(&format!("plan -o json --detailed-exitcode {account}")).json();
     assert!(plan["unchecked"].to_string().contains("Secret"), "{plan}");
-    lab.run(&format!("plan --detailed-exitcode -f examples/service.yaml {account}"))
-        .exited(2)
-        .says("create StatefulSet");
+    lab.run(&format!("plan --detailed-exitcode -f examples/service.yaml {account}")).exited(2).says("+ web tcp:80");
     lab.run(&format!("reconcile {account}")).exited(1).says("forbidden");
     lab.run("doctor --service-account tsk8s-ci --mode cronjob").exited(1).says("FAIL");
     lab.ok("doctor --service-account tsk8s-ci --mode ci");

@@ -10,9 +10,11 @@ mod day_two;
 mod faults;
 #[cfg(target_os = "linux")]
 mod fwegress;
+mod gitops;
 mod install;
 #[cfg(target_os = "linux")]
 mod interop;
 mod plan_files;
 mod reconcile;
+mod spellings;
 mod watch;

@@ -41,7 +41,7 @@ fn files_lie_over_the_cluster() {
         "overlay/kustomization.yaml",
         "resources: [service.yaml]\ncommonAnnotations: {tailscale.com/tags: 'tag:new'}",
     );
-    plan(format!("-f {}", lab.path("overlay").display())).succeeded();
+    plan(format!("-f {}", lab.path("overlay").display())).exited(2).says("tag:new");
     let built = lab.write("built.yaml", lab.kubectl(&format!("kustomize {}", lab.path("overlay").display())));
     let piped = Ran::of(lab.command("plan --detailed-exitcode -f -").stdin(std::fs::File::open(built).unwrap()));
     piped.exited(2).says("tag:new");
@@ -60,6 +60,16 @@ fn files_lie_over_the_cluster() {
     let metadata = json!({"name": "tsk8s", "namespace": "tailscale"});
     let settings = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": {"PROXY_IMAGE": "example.test/p:2"}});
     plan(format!("-f {}", lab.write("settings.json", settings))).exited(2).says("restarts");
+    lab.kubectl("create namespace flux-system");
+    lab.kubectl("create configmap -n flux-system settings --from-literal SITE=east");
+    let from = json!({"substituteFrom": [{"kind": "ConfigMap", "name": "settings"}]});
+    lab.write("repo/.git/HEAD", "");
+    lab.write(
+        "repo/app/new.yaml",
+        service("new", json!({"tailscale.com/expose": "true", "tailscale.com/hostname": "${SITE}-new"})),
+    );
+    let pointer = lab.write("repo/ks.yaml", crate::gitops::flux("app", json!({"path": "./app", "postBuild": from})));
+    plan(format!("-f {pointer}")).exited(2).says("+ east-new tcp:80");
     assert_eq!(lab.kubernetes.writes(), [""; 0]);
 }
 

@@ -65,7 +65,7 @@ fn without_secrets_nothing_is_inferred_from_their_absence() {
 fn files_that_match_the_cluster_change_nothing() {
     let lab = everything();
     let mut world = block_on(lab.observe());
-    let manifests = Manifests::read(&[concat!(env!("CARGO_MANIFEST_DIR"), "/examples").into()], &NAMESPACES);
+    let manifests = Manifests::from_text(&EXAMPLES.map(example).join("---\n"), &NAMESPACES);
     assert!(input::lay(&mut world, &manifests, &Default::default()).is_empty() && manifests.mistakes.is_empty());
     assert_eq!(steps(&block_on(preview(&mut world, &lab.options, Some(&lab.memory)))), [""; 0]);
 }
@@ -112,7 +112,7 @@ fn every_mistake_is_found_in_one_run_with_its_line() {
 fn a_line_of_a_secret_is_never_shown() {
     for text in [
         "apiVersion: v1\nstringData:\n  a: s3cr3t: x\nkind: Secret\n",
-        "apiVersion: v1\nkind: Secret\nmetadata: {name: a, namespace: tailscale}\ndata: [s3cr3t]\n",
+        "apiVersion: v1\nkind: Secret\nmetadata: {name: a, namespace: tailscale, annotations: {tailscale.com/x: z}}\ndata: [s3cr3t]\n",
     ] {
         let manifests = Manifests::from_text(text, &NAMESPACES);
         let laid = input::lay(&mut block_on(Lab::new().observe()), &manifests, &Default::default());

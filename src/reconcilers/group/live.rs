@@ -152,7 +152,8 @@ impl Group {
     /// The tailnet's MagicDNS domain, once a Pod of the group is running.
     pub fn available_domain(&self) -> Result<&str, Obstacle> {
         match &self.domain {
-            Some(domain) if self.is_available => Ok(domain),
+            // The Pods of a group with no replicas are about to go, so nothing may move onto them.
+            Some(domain) if self.is_available && self.replicas() > 0 => Ok(domain),
             _ => Err(Obstacle::Waiting(format!("{} to have a running Pod", self.key))),
         }
     }

@@ -22,7 +22,7 @@ use crate::proxy::config::{self, k8s_proxy, tailscaled};
 use crate::proxy::replicas::{Fleet, Replica, numbered, spec_tags};
 use crate::proxy::{Child, Labels, Obstacle, Wanted, metrics, rbac, with};
 use crate::text::or_default;
-use crate::world::World;
+use crate::world::{Gap, World};
 use k8s_openapi::api::core::v1::ServiceAccount;
 use shared_config::SharedConfig;
 use std::collections::BTreeMap;
@@ -211,7 +211,10 @@ fn availability(group: &Group, endpoints: &BTreeMap<u32, Vec<String>>) -> (Statu
 
 fn check(cx: &Context, group: &Group, class: &ProxyClassSpec) -> Result<(), Obstacle> {
     let mut problems = Vec::new();
-    if group.spec.impersonates() && cx.local(Kind::ServiceAccount, AUTH_PROXY_ACCOUNT).is_none() {
+    let account = cx.local_key(Kind::ServiceAccount, AUTH_PROXY_ACCOUNT);
+    if group.spec.impersonates() && cx.may_exist_unseen(&account) {
+        cx.note(&Gap::unseen(&account));
+    } else if group.spec.impersonates() && cx.get(&account).is_none() {
         let fix = "apply `tsk8s manifests --allow-impersonation`, or use noauth";
         let message = format!("auth mode needs ServiceAccount {AUTH_PROXY_ACCOUNT}; {fix}");
         problems.push(Problem::new("spec.kubeAPIServer.mode", message));

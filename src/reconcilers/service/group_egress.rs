@@ -110,6 +110,11 @@ pub fn offer(cx: &Context, request: &Request, group: &str) -> Result<Offer, Obst
 pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outcome, Obstacle> {
     check(cx, request)?;
     let (key, group) = (&request.service.key, Group::to_join(cx, group_name, Direction::Egress)?);
+    request.warn_if_subnet_is_out_of_reach(
+        cx,
+        or_default(&group.spec.proxy_class, &cx.settings.default_class),
+        &group.key.to_string(),
+    );
     let live = front(cx, key);
     let name = live.map_or_else(|| standalone::derived_name(key, "/egress"), |front| front.name().to_owned());
     let group_label = label_value(&group.key.name);

@@ -17,6 +17,7 @@ pub fn outcome(cx: &Context, request: &Request) -> Result<Outcome, Obstacle> {
     let service = request.service;
     let tags = request.check(cx)?;
     let class = annotations::class(cx, service)?;
+    request.warn_if_subnet_is_out_of_reach(cx, annotations::chosen_class(cx, service).0, "the Service");
     let proxy = Standalone {
         parent: service,
         job: job(request),

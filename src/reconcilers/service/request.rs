@@ -2,11 +2,11 @@
 
 use crate::api::names::annotation::*;
 use crate::api::validate::{self, annotation_field};
-use crate::api::{Object, Problem, Unreadable};
-use crate::proxy::Obstacle;
-use crate::reconcilers::Status;
+use crate::api::{Kind, Object, Problem, Unreadable};
+use crate::proxy::{Obstacle, Warning};
 use crate::reconcilers::annotations::{self, is_on};
 use crate::reconcilers::load_balancer::{self, Address};
+use crate::reconcilers::{Context, Status, proxy_class};
 use crate::world::World;
 use k8s_openapi::api::core::v1::ServiceSpec;
 
@@ -102,6 +102,20 @@ impl<'a> Request<'a> {
         }
         Obstacle::unless_empty(problems)?;
         Ok(tags?)
+    }
+
+    /// `class` is the name of the proxy's class, and `place` is what to give one to.
+    pub fn warn_if_subnet_is_out_of_reach(&self, cx: &Context, class: &str, place: &str) {
+        let Some((name, ip)) = tailnet_ip(self.service).filter(|_| !self.is_exposed()) else { return };
+        let is_in_a_subnet = ip.parse().is_ok_and(|ip| !crate::api::validate::is_tailnet_address(ip));
+        let is_unseen = !class.is_empty() && cx.may_exist_unseen(&Kind::ProxyClass.key("", class));
+        if is_in_a_subnet && !is_unseen && proxy_class::named(cx, class, "").is_ok_and(|class| !class.accepts_routes())
+        {
+            let message = format!(
+                "{ip} is outside the tailnet's ranges, so it needs a subnet route; give {place} a ProxyClass with `tailscale.acceptRoutes: true`"
+            );
+            cx.warn(&self.service.key, Warning::new("RoutesNotAccepted", annotation_field(name), message));
+        }
     }
 
     /// The API server takes addresses only in the status of a LoadBalancer.

@@ -37,7 +37,7 @@ pub fn eventually(what: &str, mut holds: impl FnMut() -> bool) {
 pub fn tsk8s(arguments: &str) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_tsk8s"));
     command.args(arguments.split_whitespace()).current_dir(env!("CARGO_MANIFEST_DIR"));
-    command.env_clear().env("PATH", tools::path()).env("HOME", "/nonexistent");
+    command.env_clear().env("PATH", tools::path_with_kubectl()).env("HOME", "/nonexistent");
     command
 }
 

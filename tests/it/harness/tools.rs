@@ -13,6 +13,12 @@ const KUBERNETES: &str = "1.34.3";
 const ETCD: &str = "3.6.5";
 const CONTROL_PLANE: [&str; 4] = ["kube-apiserver", "kube-controller-manager", "kubectl", "etcd"];
 
+/// For tsk8s, which builds with kubectl if there is no kustomize.
+pub fn path_with_kubectl() -> OsString {
+    let kubectl = PathBuf::from(command("kubectl").get_program());
+    env::join_paths(env::split_paths(&path()).chain(kubectl.parent().map(Path::to_owned))).unwrap()
+}
+
 /// PATH, with the places where distributions keep the firewall's tools.
 pub fn path() -> OsString {
     let held = env::var_os("PATH").unwrap_or_default();

@@ -1,0 +1,53 @@
+//! Annotations that are spelt right, and do nothing where they are.
+
+use crate::api::names::annotation::*;
+use crate::api::validate::annotation_field;
+use crate::api::{Kind, Object};
+use crate::proxy::Warning;
+
+const TARGETS: [&str; 3] = [TAILNET_IP, OLD_TAILNET_IP, TAILNET_FQDN];
+
+/// `is_served` is false for a Service or Ingress that asks nothing of tsk8s.
+pub fn annotations(parent: &Object, is_served: bool) -> Vec<Warning> {
+    let present = KNOWN
+        .into_iter()
+        .filter(|name| parent.annotation(name).is_some_and(|value| !["false", "disabled"].contains(&value)));
+    let warning = |name| {
+        Some(Warning::new(
+            "IdleAnnotation",
+            annotation_field(name),
+            format!("this does nothing {}", why(parent, name, is_served)?),
+        ))
+    };
+    present.filter_map(warning).collect()
+}
+
+fn why(parent: &Object, name: &str, is_served: bool) -> Option<String> {
+    let (kind, is_on_group) = (parent.key.kind, parent.annotation(PROXY_GROUP).is_some());
+    let is_egress = TARGETS.iter().any(|target| parent.annotation(target).is_some());
+    let why = match (kind, name) {
+        (Kind::Ingress, HOSTNAME) => "on an Ingress; put the name in spec.tls[0].hosts[0]",
+        (Kind::Ingress, EXPOSE) => "on an Ingress; `spec.ingressClassName: tailscale` is what exposes one",
+        (Kind::Ingress, _) if TARGETS.contains(&name) => "on an Ingress; put it on an ExternalName Service",
+        (Kind::Ingress, _) if !is_served => "on an Ingress of another class; set `spec.ingressClassName: tailscale`",
+        (Kind::Ingress, HTTP_ENDPOINT) if !is_on_group => {
+            "without a ProxyGroup; name one, or use tailscale.com/http-redirect"
+        }
+        (Kind::Ingress, FORWARD_CLUSTER_TRAFFIC) if is_on_group => "on a ProxyGroup; give the Ingress its own proxy",
+        (Kind::Service, FUNNEL | HTTP_REDIRECT | HTTP_ENDPOINT | FORWARD_CLUSTER_TRAFFIC) => {
+            "on a Service; put it on an Ingress"
+        }
+        // A misspelt value has a warning of its own, and `false` says that all this is meant to lie idle.
+        (Kind::Service, _) if !is_served && parent.annotation(EXPOSE).is_some() => return None,
+        (Kind::Service, _) if !is_served => "while the Service is not exposed; add `tailscale.com/expose: \"true\"`",
+        (Kind::Service, TAGS | HOSTNAME) if is_on_group && is_egress => {
+            "for egress through a ProxyGroup; set it in the group's spec"
+        }
+        (Kind::Service | Kind::Ingress, PROXY_CLASS) if is_on_group => {
+            "on a ProxyGroup; set the group's spec.proxyClass"
+        }
+        (Kind::Service | Kind::Ingress, _) => return None,
+        _ => return Some(format!("on a {kind}; use the field for it in the spec")),
+    };
+    Some(why.to_owned())
+}
