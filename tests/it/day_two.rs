@@ -139,7 +139,7 @@ fn the_documented_way_out_of_helm_keeps_the_crds() {
     lab.write("chart/templates/crds.yaml", lab.ok("crds").out.replace("helm.sh/resource-policy", "example.test/none"));
     lab.write("chart/templates/web.yaml", exposed("web"));
     let rendered = lab.write("rendered.yaml", helm("template official chart"));
-    lab.ok(&format!("plan --offline -f {rendered}")).says("create StatefulSet");
+    lab.ok(&format!("plan --offline --diff -f {rendered}")).says("create StatefulSet");
     helm("install official chart --create-namespace");
     lab.run("doctor").says("helm uninstall official");
     // Helm reads the annotation from its own record, so one on the live object protects nothing.
