@@ -186,7 +186,7 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l only -d 'Only 
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l timeout -d 'Give up after this long' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l lock-timeout -d 'How long to wait for another writer\'s Lease' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l teardown-wait -d 'How long to wait for Pods to go; the next run finishes what is left' -r
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l concurrency -d 'How many resources to apply at once' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l concurrency -d 'How many resources to apply at once, for the cluster and for each tailnet' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -s o -l output -d 'The form of the plan' -r -f -a "text\t''
 json\t''
 markdown\t''"
@@ -236,7 +236,7 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -s h -l help -d '
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -s V -l version -d 'Print version'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l resync -d 'How often to read the tailnet anew and plan everything, to catch drift' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l listen -d 'Where to serve /healthz, /readyz and /metrics; empty for nowhere' -r
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l concurrency -d 'How many resources to apply at once' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l concurrency -d 'How many resources to apply at once, for the cluster and for each tailnet' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l socket -d 'tailscaled\'s socket' -r -F
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l proxy-port -d 'The port to serve, on the tailnet and on loopback' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l tls-cert -d 'A PEM certificate chain, for control servers that issue none' -r -F
@@ -287,7 +287,7 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l transfer-owner -
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l timeout -d 'Give up after this long' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l lock-timeout -d 'How long to wait for another writer\'s Lease' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l teardown-wait -d 'How long to wait for Pods to go; the next run finishes what is left' -r
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l concurrency -d 'How many resources to apply at once' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l concurrency -d 'How many resources to apply at once, for the cluster and for each tailnet' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -s o -l output -d 'The form of the plan' -r -f -a "text\t''
 json\t''
 markdown\t''"

@@ -81,18 +81,20 @@ pub enum Repeat {
     IfRefused,
 }
 
-/// Runs a request with a deadline on each attempt, and a bounded number of attempts.
+pub async fn within<T>(deadline: Duration, request: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
+    tokio::time::timeout(deadline, request).await.unwrap_or_else(|_| Err(Fault::timeout(deadline)))
+}
+
+/// Runs a request a bounded number of times.
 pub async fn with_retries<T, F: Future<Output = Result<T, Fault>>>(
-    deadline: Duration,
     repeat: Repeat,
     mut request: impl FnMut() -> F,
 ) -> Result<T, Fault> {
     let mut attempt = 1;
     loop {
-        let fault = match tokio::time::timeout(deadline, request()).await {
-            Ok(Ok(reply)) => return Ok(reply),
-            Ok(Err(fault)) => fault,
-            Err(_) => Fault::timeout(deadline),
+        let fault = match request().await {
+            Ok(reply) => return Ok(reply),
+            Err(fault) => fault,
         };
         let may_repeat = repeat == Repeat::Freely || fault.is_refusal();
         let Some(pause) = fault.pause(attempt).filter(|_| may_repeat) else { return Err(fault) };

@@ -105,8 +105,3 @@ impl Review {
         marks
     }
 }
-
-/// What the proxies are configured to serve, without a policy.
-pub fn served(world: &World) -> Vec<Entry> {
-    Judge::new(world, &Tailnets::new(), &[]).entries(&Snapshot::of(world).served())
-}

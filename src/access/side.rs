@@ -93,11 +93,18 @@ impl Snapshot {
         (!is_invalid(key) && seen.all(is_usable)).then_some(offer)
     }
 
-    /// A member has only what its group can carry.
-    fn finished(&self, mut offers: BTreeMap<Key, Offer>) -> Side {
+    fn finished(&self, offers: BTreeMap<Key, Offer>) -> Side {
+        let offers = Side::carried(offers, &self.survey.unseen);
+        Side { behind: behind::exposures(&self.routes, &offers), offers }
+    }
+}
+
+impl Side {
+    /// A member has only what its group can carry. `unseen` groups are taken to run.
+    pub(super) fn carried(mut offers: BTreeMap<Key, Offer>, unseen: &BTreeSet<Key>) -> BTreeMap<Key, Offer> {
         let running = offers.values().filter(|it| it.resource.kind == Kind::ProxyGroup && !it.devices.is_empty());
         let mut groups = BTreeMap::from_iter(running.map(|group| (group.resource.clone(), group.tags.clone())));
-        groups.extend(self.survey.unseen.iter().map(|key| (key.clone(), vec![placeholder::unknown().to_owned()])));
+        groups.extend(unseen.iter().map(|key| (key.clone(), vec![placeholder::unknown().to_owned()])));
         for offer in offers.values_mut() {
             offer
                 .exposures
@@ -106,11 +113,9 @@ impl Snapshot {
                 exposure.tags.clone_from(&groups[&exposure.proxy]);
             }
         }
-        Side { behind: behind::exposures(&self.routes, &offers), offers }
+        offers
     }
-}
 
-impl Side {
     pub fn exposures(&self) -> impl Iterator<Item = &Exposure> {
         self.offers.values().flat_map(|offer| &offer.exposures).chain(&self.behind)
     }

@@ -176,7 +176,7 @@ pub struct Force {
 pub struct Writing {
     #[command(flatten)]
     pub force: Force,
-    /// How many resources to apply at once
+    /// How many resources to apply at once, for the cluster and for each tailnet
     #[arg(long, env = "TSK8S_CONCURRENCY", default_value_t = 32, value_parser = clap::value_parser!(u16).range(1..=256), value_name = "N")]
     pub concurrency: u16,
 }

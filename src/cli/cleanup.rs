@@ -91,7 +91,7 @@ pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
             writer.shutdown.reason().map_or(Ok(done), |why| Err(why.into()))
         };
         let settings = observe::settings(&session.live, &session.overrides).await?;
-        done = session.exclusively("cleanup", (settings, &args.writing, &args.limits), work).await?;
+        done = session.exclusively("cleanup", (settings, &args.writing, &args.limits), false, work).await?;
         tell(&args, &format!("{}\n", render::text::outcome(&done)))?;
     }
     let mut errors = done.errors(false);

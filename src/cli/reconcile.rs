@@ -13,7 +13,7 @@ use crate::metrics::METRICS;
 use crate::plan::diff::safe_text;
 use crate::plan::{Options, Plan};
 use crate::render::{self, Report};
-use crate::world::World;
+use crate::world::{GapKind, World};
 use anyhow::{Result, anyhow, bail};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -73,8 +73,13 @@ async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<Stri
         let report = session.report(&mut session.observe().await?, &options).await;
         return args.output.show(&report, terminal).map(|()| (report.plan, None));
     }
+    // A refusal must rest on the whole plan.
+    let in_haste = args.gate.fail_on.is_empty();
     let work = async |writer: &Writer<Live>, mut world: World| {
-        let planned = writer.shutdown.unless(session.report(&mut world, &options)).await;
+        let planned = match in_haste {
+            true => writer.shutdown.unless(session.report_in_haste(&mut world, &options)).await,
+            false => writer.shutdown.unless(session.report(&mut world, &options)).await,
+        };
         let report = planned.map_err(|why| anyhow!("{why} while planning"))?;
         let refusals = args.gate.refusals(&report.review, &[]);
         if args.output.format == Format::Text || !refusals.is_empty() {
@@ -85,7 +90,7 @@ async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<Stri
         }
         advise(&world);
         let Report { plan: mut done, review, .. } = report;
-        let has_work = done.has_changes();
+        let has_work = done.has_changes() || done.gaps.iter().any(|gap| gap.kind == GapKind::Late);
         if has_work {
             drop(done);
             done = writer.apply(&mut world, &options).await;
@@ -110,7 +115,7 @@ async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<Stri
         }
         Ok((report.plan, interruption))
     };
-    session.exclusively("reconcile", (settings, &args.writing, &args.limits), work).await
+    session.exclusively("reconcile", (settings, &args.writing, &args.limits), in_haste, work).await
 }
 
 async fn wait(

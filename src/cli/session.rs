@@ -54,6 +54,16 @@ impl Session {
         plan
     }
 
+    /// As [`Session::report`], without waiting long for a tailnet.
+    pub async fn report_in_haste(&self, world: &mut World, options: &Options) -> Report {
+        let mut copy = world.clone();
+        let mut plan = engine::preview_in_haste(&mut copy, options, &self.live).await;
+        world.learn_from(&copy);
+        drop(copy);
+        self.annotate(&mut plan, world);
+        Report::of(world, plan)
+    }
+
     /// The preview, and what it opens and disrupts.
     pub async fn report(&self, world: &mut World, options: &Options) -> Report {
         let plan = self.preview(world, options).await;
@@ -73,10 +83,13 @@ impl Session {
     }
 
     /// Observes under the Lease, runs `work`, and releases the Lease whatever happens.
+    ///
+    /// With `in_haste`, `work` begins even if the tailnet has not answered yet.
     pub async fn exclusively<T>(
         &self,
         command: &str,
         (mut world, writing, limits): (World, &Writing, &Limits),
+        in_haste: bool,
         work: impl AsyncFnOnce(&Writer<Live>, World) -> Result<T>,
     ) -> Result<T> {
         let shutdown = Shutdown::on_signals();
@@ -93,8 +106,9 @@ impl Session {
             anyhow::Ok(())
         };
         let run = async {
-            let observed =
-                shutdown.unless(observe::fill_once_permitted(&self.live, &self.overrides, &mut world, acquire)).await;
+            let observed = shutdown
+                .unless(observe::fill_once_permitted(&self.live, &self.overrides, &mut world, in_haste, acquire))
+                .await;
             observed.map_err(|why| {
                 anyhow!("{why} while reading the cluster and the tailnet, or waiting for the Lease")
             })??;

@@ -1,7 +1,7 @@
 //! Requests to the API server, each with a deadline.
 
 use crate::api::{Key, Kind, Object, Part};
-use crate::fault::{Fault, Repeat, escaped, with_retries};
+use crate::fault::{Fault, Repeat, escaped, with_retries, within};
 use crate::json::Json;
 use crate::text::with_causes;
 use crate::world::Source;
@@ -49,7 +49,12 @@ pub fn path(key: &Key) -> String {
     format!("{}/{}", collection(key.kind, &key.namespace), escaped(&key.name))
 }
 
-pub(super) fn query(source: &Source) -> String {
+/// For about half a megabyte, since several pages are in memory at once.
+pub(super) fn page_size(kind: Kind) -> u32 {
+    if kind == Kind::Service { 500 } else { 125 }
+}
+
+fn query(source: &Source) -> String {
     format!("{}?labelSelector={}", collection(source.kind, &source.namespace), escaped(&source.selector))
 }
 
@@ -82,7 +87,7 @@ fn without_data(message: &str) -> String {
 
 impl Cluster {
     /// `kind` is that of the objects at `path`, if they are of one that tsk8s reads.
-    pub(super) async fn send(
+    async fn send(
         &self,
         method: &Method,
         kind: Option<Kind>,
@@ -94,7 +99,7 @@ impl Cluster {
             .uri(path)
             .header("content-type", content_type(method, kind))
             .header("accept", "application/json");
-        let request = request.header("user-agent", concat!("tsk8s/", env!("CARGO_PKG_VERSION")));
+
         let request = request.body(body.map(|body| body.to_string().into_bytes()).unwrap_or_default().into());
         let reply = self.client.send(request.map_err(|error| Fault::local(error.to_string()))?).await;
         let reply = reply.map_err(|error| {
@@ -121,14 +126,14 @@ impl Cluster {
         body: Option<&Value>,
         read: impl Fn(Bytes) -> Result<T, Fault>,
     ) -> Result<T, Fault> {
-        with_retries(self.deadline, Repeat::Freely, || async {
+        let attempt = || async {
             let reply = self.send(&method, kind, path, body).await?.into_body().collect_bytes().await;
             read(
                 reply
                     .map_err(|error| Fault::unanswered(format!("the reply was cut short: {}", with_causes(&error))))?,
             )
-        })
-        .await
+        };
+        with_retries(Repeat::Freely, || within(self.deadline, attempt())).await
     }
 
     pub async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Value, Fault> {
@@ -146,8 +151,7 @@ impl Cluster {
 
     /// `None` if the kind is not installed. Each object goes through `keep` as its page arrives.
     pub async fn list(&self, source: &Source, keep: impl Fn(Object) -> Object) -> Result<Option<List>, Fault> {
-        // Pages are sized for about half a megabyte, since several are in memory at once.
-        let limit = if source.kind == Kind::Service { 500 } else { 125 };
+        let limit = page_size(source.kind);
         let (mut objects, mut token) = (Vec::new(), String::new());
         loop {
             let path = format!("{}&limit={limit}&continue={}", query(source), escaped(&token));

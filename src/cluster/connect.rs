@@ -2,6 +2,7 @@
 
 use super::Cluster;
 use crate::text::{NotText, decode, with_causes};
+use http::header::{HeaderValue, USER_AGENT};
 use kube::config::{InClusterError, KubeConfigOptions, Kubeconfig, KubeconfigError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -89,6 +90,7 @@ impl Cluster {
         // kube's own retries go on for minutes.
         config.default_retry = false;
         config.connect_timeout = Some(deadline);
+        config.headers.push((USER_AGENT, HeaderValue::from_static(concat!("tsk8s/", env!("CARGO_PKG_VERSION")))));
         let unusable =
             |error: kube::Error| ConnectError::Client { url: config.cluster_url.to_string(), error: Box::new(error) };
         Ok(Cluster { client: kube::Client::try_from(config.clone()).map_err(unusable)?, config, is_inside, deadline })

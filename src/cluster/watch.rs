@@ -1,25 +1,35 @@
-//! Follows one list for as long as it is wanted, through expiry, restarts and CRDs that come and go.
+//! Follows one list for as long as it is wanted, through expiry, restarts, refusals and CRDs that come and go.
 
-use super::client::{Cluster, List, query, unreadable};
-use crate::api::Object;
-use crate::fault::{Fault, escaped};
+use super::client::{Cluster, page_size, unreadable};
+use crate::api::{Kind, Object};
+use crate::fault::Fault;
 use crate::text::{printable, with_causes};
 use crate::world::Source;
-use http_body_util::BodyExt;
-use serde::Deserialize;
+use futures::StreamExt;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use kube::runtime::watcher::{self, watcher};
+use serde::{Deserialize, Deserializer};
 use serde_json::value::RawValue;
+use std::borrow::Cow;
 use std::time::Duration;
 use tokio::sync::mpsc::UnboundedSender;
+use tokio::time::{sleep, timeout};
 
-/// The server ends a watch after this long, so a longer silence means a dead connection.
-const WATCH_LENGTH: Duration = Duration::from_secs(270);
 const LOOK_FOR_CRD_EVERY: Duration = Duration::from_secs(5);
+const FIRST_PAUSE: Duration = Duration::from_millis(250);
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+/// A watch that opens says nothing until something changes, so one that has not failed by then is taken to be open.
+const PROBATION: Duration = Duration::from_secs(2);
 
 pub enum Event {
     Changed(Object),
     Deleted(Object),
-    /// `None` if the kind is not installed.
-    Listed(Source, Option<List>),
+    /// A list begins. Each of its objects comes as `Changed`, so that there is never a second copy of them all.
+    Listing,
+    Listed,
+    NotInstalled,
+    /// Changes are being missed, or no longer.
+    Broken(bool),
 }
 
 /// Stops when dropped.
@@ -31,101 +41,215 @@ impl Drop for Watcher {
     }
 }
 
-#[derive(Deserialize)]
-struct Line<'a> {
-    r#type: &'a str,
-    #[serde(borrow)]
-    object: &'a RawValue,
+/// An object as text. A parsed tree would take ten times the memory, and kube reads only the version.
+#[derive(Clone)]
+struct Unparsed {
+    meta: ObjectMeta,
+    text: Box<RawValue>,
+}
+
+impl<'de> Deserialize<'de> for Unparsed {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        struct Outer {
+            metadata: Versioned,
+        }
+        #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
+        struct Versioned {
+            resource_version: Option<String>,
+        }
+        let text = Box::<RawValue>::deserialize(from)?;
+        let outer: Outer = serde_json::from_str(text.get()).map_err(serde::de::Error::custom)?;
+        Ok(Unparsed {
+            meta: ObjectMeta { resource_version: outer.metadata.resource_version, ..Default::default() },
+            text,
+        })
+    }
+}
+
+/// The text may be a Secret's.
+impl std::fmt::Debug for Unparsed {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("an object")
+    }
+}
+
+impl kube::Resource for Unparsed {
+    type DynamicType = Kind;
+    type Scope = kube::core::DynamicResourceScope;
+
+    fn kind(kind: &Kind) -> Cow<'_, str> {
+        kind.name().into()
+    }
+
+    fn group(kind: &Kind) -> Cow<'_, str> {
+        kind.group().into()
+    }
+
+    fn version(kind: &Kind) -> Cow<'_, str> {
+        kind.api_version().rsplit('/').next().unwrap_or_default().into()
+    }
+
+    fn plural(kind: &Kind) -> Cow<'_, str> {
+        kind.plural().into()
+    }
+
+    fn meta(&self) -> &ObjectMeta {
+        &self.meta
+    }
+
+    fn meta_mut(&mut self) -> &mut ObjectMeta {
+        &mut self.meta
+    }
 }
 
 impl Cluster {
-    /// Starts with a list unless `version` is that of one.
+    /// Starts with a list. `tag` comes with each event. Each changed object goes through `keep`.
     pub fn watch(
         &self,
         source: Source,
-        mut version: Option<String>,
         keep: impl Fn(Object) -> Object + Send + Sync + 'static,
-        events: UnboundedSender<Event>,
+        tag: u64,
+        events: UnboundedSender<(u64, Event)>,
     ) -> Watcher {
-        let cluster = self.clone();
+        let mut follower = Follower {
+            cluster: self.clone(),
+            source,
+            keep: Box::new(keep),
+            tag,
+            events,
+            failures: 0,
+            is_broken: false,
+        };
         Watcher(tokio::spawn(async move {
-            let (mut failures, mut is_absent) = (0u32, false);
-            while !events.is_closed() {
-                let step = match &mut version {
-                    Some(version) => {
-                        let silence = tokio::time::timeout(
-                            WATCH_LENGTH + cluster.deadline,
-                            cluster.follow(&source, version, &keep, &events),
-                        );
-                        silence.await.unwrap_or_else(|_| Err(Fault::timeout(WATCH_LENGTH)))
-                    }
-                    None => cluster.list(&source, &keep).await.map(|list| {
-                        version = list.as_ref().map(|list| list.version.clone());
-                        if !std::mem::replace(&mut is_absent, list.is_none()) || list.is_some() {
-                            let _ = events.send(Event::Listed(source.clone(), list));
-                        }
-                    }),
-                };
-                let pause = match step {
-                    Ok(()) if is_absent => LOOK_FOR_CRD_EVERY,
-                    Ok(()) => {
-                        failures = 0;
-                        Duration::from_millis(20)
-                    }
-                    Err(fault) => {
-                        failures += 1;
-                        version = None;
-                        if failures == 2 {
-                            tracing::warn!(
-                                "cannot watch {}, and will keep trying: {}",
-                                source.kind.plural(),
-                                printable(&fault.to_string())
-                            );
-                        }
-                        Duration::from_millis((125 << failures.min(5)) + fastrand::u64(..250))
-                    }
-                };
-                tokio::time::sleep(pause).await;
+            while !follower.events.is_closed() {
+                follower.follow().await;
             }
         }))
     }
+}
 
-    async fn follow(
-        &self,
-        source: &Source,
-        version: &mut String,
-        keep: impl Fn(Object) -> Object,
-        events: &UnboundedSender<Event>,
-    ) -> Result<(), Fault> {
-        let path = format!(
-            "{}&watch=1&allowWatchBookmarks=true&timeoutSeconds={}&resourceVersion={}",
-            query(source),
-            WATCH_LENGTH.as_secs(),
-            escaped(version)
-        );
-        let opened =
-            tokio::time::timeout(self.deadline, self.send(&http::Method::GET, Some(source.kind), &path, None)).await;
-        let mut body = opened.map_err(|_| Fault::timeout(self.deadline))??.into_body();
-        let mut buffer = Vec::new();
-        while let Some(frame) = body.frame().await {
-            let frame = frame.map_err(|error| Fault::unanswered(with_causes(&error)))?;
-            buffer.extend_from_slice(frame.data_ref().map_or(&[][..], |data| data));
-            let complete = buffer.iter().rposition(|byte| *byte == b'\n').map_or(0, |end| end + 1);
-            for line in buffer[..complete].split(|byte| *byte == b'\n').filter(|line| !line.is_empty()) {
-                let line: Line = serde_json::from_slice(line).map_err(|error| unreadable(&error))?;
-                if line.r#type == "ERROR" {
-                    return Err(Fault::unanswered("the watch expired"));
+struct Follower {
+    cluster: Cluster,
+    source: Source,
+    keep: Box<dyn Fn(Object) -> Object + Send + Sync>,
+    tag: u64,
+    events: UnboundedSender<(u64, Event)>,
+    /// In a row.
+    failures: u32,
+    is_broken: bool,
+}
+
+impl Follower {
+    /// Returns when it is time to begin again with a list. After most errors the watch goes on from where it was.
+    async fn follow(&mut self) {
+        let (client, Source { kind, namespace, selector }) = (self.cluster.client.clone(), self.source.clone());
+        let api = match namespace.as_str() {
+            "" => kube::Api::<Unparsed>::all_with(client, &kind),
+            namespace => kube::Api::namespaced_with(client, namespace, &kind),
+        };
+        let config = watcher::Config::default().labels(&selector).page_size(page_size(kind));
+        let (mut stream, mut is_listing) = (watcher(api, config).boxed(), true);
+        loop {
+            let limit = if is_listing { self.cluster.deadline } else { PROBATION };
+            let next = if is_listing || self.failures > 0 {
+                timeout(limit, stream.next()).await
+            } else {
+                Ok(stream.next().await)
+            };
+            let fault = match next {
+                Ok(Some(Ok(event))) => {
+                    is_listing = matches!(event, watcher::Event::Init | watcher::Event::InitApply(_));
+                    match self.pass_on(event) {
+                        Ok(()) => continue,
+                        Err(fault) => {
+                            is_listing = true;
+                            fault
+                        }
+                    }
                 }
-                let object = Object::parse(source.kind, line.object.get()).map_err(|error| unreadable(&error))?;
-                version.clone_from(&object.meta.resource_version);
-                let _ = match line.r#type {
-                    "BOOKMARK" => continue,
-                    "DELETED" => events.send(Event::Deleted(object)),
-                    _ => events.send(Event::Changed(keep(object))),
-                };
+                Ok(Some(Err(error))) => fault_of(error),
+                Ok(None) => return,
+                Err(_) if is_listing => Fault::timeout(limit),
+                Err(_) => {
+                    self.recover();
+                    continue;
+                }
+            };
+            if fault.is(404) && is_listing && kind.may_be_absent() {
+                self.send(Event::NotInstalled);
+                self.recover();
+                return sleep(LOOK_FOR_CRD_EVERY).await;
             }
-            buffer.drain(..complete);
+            let pause = self.fail(&fault, is_listing);
+            sleep(pause.mul_f64(1.0 + fastrand::f64() / 4.0)).await;
+            // While a watch stays refused, a list now and then is all that keeps the objects current.
+            if is_listing || fault.is(404) || fault.is(410) || pause == LONGEST_PAUSE {
+                return;
+            }
         }
+    }
+
+    fn pass_on(&mut self, event: watcher::Event<Unparsed>) -> Result<(), Fault> {
+        if matches!(event, watcher::Event::Apply(_) | watcher::Event::Delete(_)) {
+            self.recover();
+        }
+        let parse = |it: Unparsed| Object::parse(self.source.kind, it.text.get()).map_err(|error| unreadable(&error));
+        self.send(match event {
+            watcher::Event::Init => Event::Listing,
+            watcher::Event::InitDone => Event::Listed,
+            watcher::Event::Apply(it) | watcher::Event::InitApply(it) => Event::Changed((self.keep)(parse(it)?)),
+            watcher::Event::Delete(it) => Event::Deleted(parse(it)?),
+        });
         Ok(())
+    }
+
+    fn send(&self, event: Event) {
+        let _ = self.events.send((self.tag, event));
+    }
+
+    /// Returns how long to pause. A single failure is usual, as when the API server restarts.
+    fn fail(&mut self, fault: &Fault, is_listing: bool) -> Duration {
+        self.failures += 1;
+        if !self.is_broken && (self.failures > 2 || fault.is(403)) {
+            self.is_broken = true;
+            self.send(Event::Broken(true));
+            let (verb, plural) = (if is_listing { "list" } else { "watch" }, self.source.kind.plural());
+            let place = match self.source.namespace.as_str() {
+                "" => "all namespaces".to_owned(),
+                namespace => format!("the namespace {namespace}"),
+            };
+            let fix = match fault.is(403) {
+                true => format!("; grant `{verb}` on {plural} in {place}, as the roles of `tsk8s manifests` do"),
+                false => String::new(),
+            };
+            tracing::warn!("cannot {verb} {plural}, and will keep trying: {}{fix}", printable(&fault.to_string()));
+        }
+        // Trying again at once cannot mend a refusal.
+        let doublings = self.failures - 1 + if fault.is(403) { 3 } else { 0 };
+        (FIRST_PAUSE * (1 << doublings.min(8))).min(LONGEST_PAUSE)
+    }
+
+    fn recover(&mut self) {
+        self.failures = 0;
+        if std::mem::take(&mut self.is_broken) {
+            self.send(Event::Broken(false));
+            tracing::info!("watching {} again", self.source.kind.plural());
+        }
+    }
+}
+
+fn fault_of(error: watcher::Error) -> Fault {
+    use watcher::Error::{InitialListFailed, NoResourceVersion, WatchError, WatchFailed, WatchStartFailed};
+    let error = match error {
+        WatchError(status) => kube::Error::Api(status),
+        InitialListFailed(error) | WatchStartFailed(error) | WatchFailed(error) => error,
+        NoResourceVersion => return Fault::unanswered("the reply has no resourceVersion"),
+    };
+    match error {
+        kube::Error::Api(status) => Fault::http(status.code, crate::text::cut(&status.message, 1000)),
+        kube::Error::SerdeError(error) => unreadable(&error),
+        error => Fault::unanswered(with_causes(&error)),
     }
 }

@@ -17,10 +17,19 @@ use std::time::Duration;
 /// What a write, or the read after a failed one, showed to be so.
 pub enum Effect {
     Stored(Box<Object>),
-    Gone(Key),
-    Device(String, Option<Device>),
+    /// With the UID that it had.
+    Gone(Key, String),
+    Device {
+        tailnet: String,
+        id: String,
+        device: Option<Device>,
+    },
     Service(ServiceId, Option<TailscaleService>),
-    Key(String, bool),
+    Key {
+        tailnet: String,
+        id: String,
+        is_usable: bool,
+    },
     /// A request for a key on this tailnet got no clear answer, so one may exist that no list has shown.
     KeyInDoubt(String),
 }
@@ -82,14 +91,16 @@ impl<'a, R: Remote> Applier<'a, R> {
                     preconditions["resourceVersion"] = self.version(object).into();
                 }
                 match self.remote.delete(&object.key, preconditions).await {
-                    Ok(lingering) => {
-                        lingering.map_or(Effect::Gone(object.key.clone()), |it| Effect::Stored(Box::new(it)))
-                    }
-                    Err(fault) => return Err(self.after_failure(&object.key, fault).await),
+                    Ok(lingering) => lingering
+                        .map_or(Effect::Gone(object.key.clone(), object.meta.uid.clone()), |it| {
+                            Effect::Stored(Box::new(it))
+                        }),
+                    Err(fault) => return Err(self.after_failure(object, fault).await),
                 }
             }
             Op::RevokeKey { tailnet, id } => {
-                self.remote.tailnet(tailnet)?.revoke_key(id).await.map(|()| Effect::Key(id.clone(), false))?
+                self.remote.tailnet(tailnet)?.revoke_key(id).await?;
+                Effect::Key { tailnet: tailnet.clone(), id: id.clone(), is_usable: false }
             }
             Op::DeleteDevice { tailnet, device, if_granted } => {
                 if let Some(tags) = if_granted {
@@ -98,11 +109,12 @@ impl<'a, R: Remote> Applier<'a, R> {
                     api.revoke_key(&trial.map_err(WriteError::NotGranted)?.0).await?;
                 }
                 self.remote.tailnet(tailnet)?.delete_device(&device.node_id).await?;
-                Effect::Device(device.node_id.clone(), None)
+                Effect::Device { tailnet: tailnet.clone(), id: device.node_id.clone(), device: None }
             }
             Op::Retag { tailnet, device, tags } => {
                 self.remote.tailnet(tailnet)?.set_tags(&device.node_id, tags).await?;
-                Effect::Device(device.node_id.clone(), Some(Device { tags: tags.clone(), ..*device.clone() }))
+                let retagged = Some(Device { tags: tags.clone(), ..*device.clone() });
+                Effect::Device { tailnet: tailnet.clone(), id: device.node_id.clone(), device: retagged }
             }
         };
         self.effects.push(effect);
@@ -113,7 +125,9 @@ impl<'a, R: Remote> Applier<'a, R> {
         self.versions.get(&object.key).unwrap_or(&object.meta.resource_version).clone()
     }
 
-    fn saw(&mut self, key: &Key, object: Option<Object>) {
+    fn saw(&mut self, meant: &Object, object: Option<Object>) {
+        let key = &meant.key;
+        let uid = object.as_ref().unwrap_or(meant).meta.uid.clone();
         // Releasing the last finalizer answers with the object that it has just let go.
         match object
             .filter(|object| !object.is_deleting() || !object.meta.finalizers.is_empty() || key.kind == Kind::Pod)
@@ -122,17 +136,17 @@ impl<'a, R: Remote> Applier<'a, R> {
                 self.versions.insert(key.clone(), object.meta.resource_version.clone());
                 self.effects.push(Effect::Stored(Box::new(object)));
             }
-            None => self.effects.push(Effect::Gone(key.clone())),
+            None => self.effects.push(Effect::Gone(key.clone(), uid)),
         }
     }
 
-    async fn after_failure(&mut self, key: &Key, fault: Fault) -> WriteError {
+    async fn after_failure(&mut self, meant: &Object, fault: Fault) -> WriteError {
         if !fault.is(409) && !fault.is(404) {
             return fault.into();
         }
-        match self.remote.get(key).await {
+        match self.remote.get(&meant.key).await {
             Ok(found) => {
-                self.saw(key, found);
+                self.saw(meant, found);
                 WriteError::Stale
             }
             Err(fault) => fault.into(),
@@ -156,14 +170,14 @@ impl<'a, R: Remote> Applier<'a, R> {
         };
         let Some(new_key) = &change.new_key else {
             let stored = self.send(&after.key, before.is_some(), part, &body).await;
-            return self.conclude(&after.key, stored).await;
+            return self.conclude(after, stored).await;
         };
         let remote = self.remote;
         // A key cannot be unmade, so a conflict or a refusal is looked for first.
         if (before.is_some() || change.is_rehearsed)
             && let Err(fault) = remote.rehearse(&after.key, before.is_some(), &with_key(&body, "rehearsal")).await
         {
-            return Err(self.after_failure(&after.key, fault).await);
+            return Err(self.after_failure(after, fault).await);
         }
         let tailnet = remote.tailnet(&new_key.tailnet)?;
         let (id, key) = self.make_key(&tailnet, new_key).await.map_err(WriteError::Key)?;
@@ -177,16 +191,16 @@ impl<'a, R: Remote> Applier<'a, R> {
                 .map_or(stored, Ok);
         }
         if stored.is_ok() {
-            self.effects.push(Effect::Key(id, true));
+            self.effects.push(Effect::Key { tailnet: new_key.tailnet.clone(), id, is_usable: true });
         } else if let Err(fault) = tailnet.revoke_key(&id).await {
             tracing::warn!(
                 "the unused auth key {id} could not be revoked, and will expire: {}",
                 crate::text::printable(&fault.to_string())
             );
         } else {
-            self.effects.push(Effect::Key(id, false));
+            self.effects.push(Effect::Key { tailnet: new_key.tailnet.clone(), id, is_usable: false });
         }
-        self.conclude(&after.key, stored).await
+        self.conclude(after, stored).await
     }
 
     /// Each try without a clear answer may have made a key, which the next round revokes.
@@ -206,13 +220,13 @@ impl<'a, R: Remote> Applier<'a, R> {
         }
     }
 
-    async fn conclude(&mut self, key: &Key, stored: Result<Object, Fault>) -> Result<(), WriteError> {
+    async fn conclude(&mut self, meant: &Object, stored: Result<Object, Fault>) -> Result<(), WriteError> {
         match stored {
             Ok(object) => {
-                self.saw(key, Some(object));
+                self.saw(meant, Some(object));
                 Ok(())
             }
-            Err(fault) => Err(self.after_failure(key, fault).await),
+            Err(fault) => Err(self.after_failure(meant, fault).await),
         }
     }
 

@@ -26,7 +26,10 @@ pub struct Reporter(Option<BTreeSet<String>>);
 
 impl Reporter {
     pub async fn report(&mut self, remote: &impl Remote, world: &World, plan: &Plan) {
-        let mut events = wanted(world, plan);
+        self.write(remote, wanted(world, plan)).await;
+    }
+
+    pub(super) async fn write(&mut self, remote: &impl Remote, mut events: Vec<Event>) {
         if self.0.is_none() && !events.is_empty() {
             let listed = remote.list(&Source { selector: LABEL.into(), ..Source::all(Kind::Event) }).await;
             self.0 = Some(
@@ -47,7 +50,7 @@ impl Reporter {
     }
 }
 
-fn wanted(world: &World, plan: &Plan) -> Vec<Event> {
+pub(super) fn wanted(world: &World, plan: &Plan) -> Vec<Event> {
     let (mut verdicts, mut warnings) = (Vec::new(), Vec::new());
     for resource in plan.resources.values() {
         if plan.is_paused || resource.verdict == Verdict::Paused || !resource.key.kind.is_parent() {

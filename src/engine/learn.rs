@@ -9,33 +9,70 @@ use crate::world::{Answer, Gap, GapKind, Listing, Need, Source, World};
 use futures::StreamExt;
 use futures::future::join_all;
 use std::collections::BTreeSet;
+use std::time::Duration;
+use tokio::time::Instant;
 
 const CONCURRENCY: usize = 32;
 
-pub async fn all(remote: &impl Remote, world: &mut World, needs: BTreeSet<Need>) {
-    let asked = world.next_tick();
-    let mut questions = Vec::new();
-    for need in needs {
-        match need {
-            Need::List(source) => {
-                let list = remote.list(&source).await;
-                store_list(world, source, list, remote.is_read_only());
+/// How long a run that has other work to do waits for a tailnet before it turns to that.
+pub const HASTE: Duration = Duration::from_secs(3);
+
+pub enum Reply {
+    List(Source, Result<Option<List>, Fault>),
+    /// With the object, if one that was thought gone was found.
+    Answer(Need, Result<Answer, Gap>, Option<Box<Object>>),
+}
+
+pub async fn ask(remote: &impl Remote, need: Need) -> Reply {
+    match &need {
+        Need::List(source) => Reply::List(source.clone(), remote.list(source).await),
+        Need::Absence(key) => match remote.get(key).await {
+            Ok(found) => Reply::Answer(need, Ok(Answer::Flag(found.is_none())), found.map(Box::new)),
+            Err(fault) => {
+                let gap = Gap::failed(format!("cannot confirm that {key} is gone: {fault}"));
+                Reply::Answer(need, Err(gap), None)
             }
-            need => questions.push(need),
+        },
+        _ => {
+            let answer = answer(remote, &need).await;
+            Reply::Answer(need, answer, None)
         }
     }
+}
+
+/// Waits for every answer, or with `in_haste` for a tailnet's only briefly.
+pub async fn all(remote: &impl Remote, world: &mut World, needs: BTreeSet<Need>, in_haste: bool) {
+    let asked = world.next_tick();
+    let (late, needs): (Vec<Need>, Vec<Need>) =
+        needs.into_iter().partition(|need| need.tailnet().is_some_and(|name| world.facts.is_late(name)));
+    late.into_iter().for_each(|need| world.facts.learn(need.clone(), Err(lateness(&need)), asked));
+    let deadline = Instant::now() + HASTE;
     let ask = async |need: Need| {
-        let Need::Absence(key) = &need else { return (answer(remote, &need).await, None, need) };
-        match remote.get(key).await {
-            Ok(found) => (Ok(Answer::Flag(found.is_none())), found, need),
-            Err(fault) => (Err(Gap::failed(format!("cannot confirm that {key} is gone: {fault}"))), None, need),
+        if !in_haste || need.tailnet().is_none() {
+            return ask(remote, need).await;
         }
+        let answer = answer_by(deadline, remote, &need).await;
+        Reply::Answer(need, answer, None)
     };
-    let mut answers = futures::stream::iter(questions).map(ask).buffer_unordered(CONCURRENCY);
-    while let Some((answer, found, need)) = answers.next().await {
-        found.into_iter().for_each(|object| world.absorb(object));
-        world.facts.learn(need, answer, asked);
+    let mut replies = futures::stream::iter(needs).map(ask).buffer_unordered(CONCURRENCY);
+    while let Some(reply) = replies.next().await {
+        match reply {
+            Reply::List(source, list) => store_list(world, source, list, remote.is_read_only()),
+            Reply::Answer(need, answer, found) => {
+                found.into_iter().for_each(|object| world.absorb(*object));
+                world.facts.learn(need, answer, asked);
+            }
+        }
     }
+}
+
+pub async fn answer_by(deadline: Instant, remote: &impl Remote, need: &Need) -> Result<Answer, Gap> {
+    tokio::time::timeout_at(deadline, answer(remote, need)).await.unwrap_or_else(|_| Err(lateness(need)))
+}
+
+fn lateness(need: &Need) -> Gap {
+    let why = format!("what rests on {}, which is slow to answer; the rest is done first", need.addressee());
+    Gap { kind: GapKind::Late, why }
 }
 
 pub async fn answer(remote: &impl Remote, need: &Need) -> Result<Answer, Gap> {

@@ -1,14 +1,17 @@
-//! Observe, apply, and the one loop that joins them to the planner.
+//! Observing and applying, around the planner's rounds.
 
 mod apply;
-mod converge;
+mod batch;
 pub mod events;
+mod intake;
+mod lanes;
 mod learn;
 mod live;
 mod measure;
 pub mod observe;
 mod preview;
 mod remote;
+mod run;
 pub mod watch;
 mod writer;
 
@@ -17,6 +20,6 @@ mod tests;
 
 pub use live::Live;
 pub use measure::update_metrics;
-pub use preview::{OFFLINE, preview};
+pub use preview::{OFFLINE, preview, preview_in_haste};
 pub use remote::Remote;
 pub use writer::Writer;

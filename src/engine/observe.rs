@@ -9,9 +9,7 @@ use crate::world::{Gap, Need, Source, World};
 use futures::future::{join_all, try_join};
 use jiff::Timestamp;
 use std::collections::BTreeMap;
-
-/// The version of each list, from which a watch can go on.
-pub type Versions = BTreeMap<Kind, String>;
+use tokio::time::Instant;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ObserveError {
@@ -50,33 +48,37 @@ fn cluster_domain(resolver_config: &str) -> Option<String> {
     (first.split_once('.')?.1 == second).then(|| domain.to_owned())
 }
 
-pub async fn fill(remote: &impl Remote, overrides: &Overrides, world: &mut World) -> Result<Versions, ObserveError> {
-    fill_once_permitted(remote, overrides, world, async { Ok(()) }).await
+pub async fn fill(remote: &impl Remote, overrides: &Overrides, world: &mut World) -> Result<(), ObserveError> {
+    fill_once_permitted(remote, overrides, world, false, async { Ok(()) }).await
 }
 
 /// The device list is fetched while `permission` is awaited, as nearly every run needs it. The key list is fetched
-/// only afterwards, since until then another writer may be making keys.
+/// only afterwards, since until then another writer may be making keys. With `in_haste` neither is awaited for long.
 pub async fn fill_once_permitted<E: From<ObserveError>>(
     remote: &impl Remote,
     overrides: &Overrides,
     world: &mut World,
+    in_haste: bool,
     permission: impl Future<Output = Result<(), E>>,
-) -> Result<Versions, E> {
+) -> Result<(), E> {
     reconfigure(remote, world);
     let (device_list, key_list) = (Need::Devices { tailnet: String::new() }, Need::Keys { tailnet: String::new() });
-    let devices = async { Ok(learn::answer(remote, &device_list).await) };
+    let fetch = async |list: &Need| match in_haste {
+        true => Ok(learn::answer_by(Instant::now() + learn::HASTE, remote, list).await),
+        false => Ok(learn::answer(remote, list).await),
+    };
     let cluster = async {
         permission.await?;
-        let keys = async { Ok(learn::answer(remote, &key_list).await) };
-        Ok::<_, E>(try_join(keys, lists(remote, world)).await?)
+        let lists = async { Ok(lists(remote, world).await?) };
+        try_join(fetch(&key_list), lists).await
     };
-    let (devices, (keys, versions)) = try_join(devices, cluster).await?;
+    let (devices, (keys, ())) = try_join(fetch(&device_list), cluster).await.map_err(|error: E| error)?;
     world.facts.learn(device_list, devices, 0);
     world.facts.learn(key_list, keys, 0);
     world.refresh_settings(overrides).map_err(ObserveError::Settings)?;
     reconfigure(remote, world);
     world.now = Timestamp::now();
-    Ok(versions)
+    Ok(())
 }
 
 pub async fn everything(remote: &impl Remote, overrides: &Overrides) -> Result<World, ObserveError> {
@@ -88,33 +90,35 @@ pub async fn everything(remote: &impl Remote, overrides: &Overrides) -> Result<W
 /// Adds the kinds that only a review reads.
 pub async fn for_review(remote: &impl Remote, world: &mut World) {
     let kinds = Kind::all().filter(|kind| kind.description().listed == Listed::ForReview);
-    learn::all(remote, world, kinds.map(|kind| Need::List(Source::all(kind))).collect()).await;
+    learn::all(remote, world, kinds.map(|kind| Need::List(Source::all(kind))).collect(), false).await;
 }
 
-/// What was learnt through other credentials no longer counts.
-pub fn reconfigure(remote: &impl Remote, world: &mut World) {
-    remote.configure(world).iter().for_each(|tailnet| world.facts.forget_tailnet(tailnet));
+/// What was learnt through other credentials no longer counts. Returns the tailnets for which that is so.
+pub fn reconfigure(remote: &impl Remote, world: &mut World) -> Vec<String> {
+    let mut changed = remote.configure(world);
     let names = [""].into_iter().chain(world.all(Kind::Tailnet).map(|tailnet| tailnet.name()));
     let clients: BTreeMap<String, String> =
         names.filter_map(|name| Some((name.to_owned(), remote.client_id(name)?))).collect();
     // A credential file can change under a client that stays.
     for (tailnet, id) in &clients {
         if world.clients.get(tailnet).is_some_and(|earlier| earlier != id) {
-            world.facts.forget_tailnet(tailnet);
+            changed.push(tailnet.clone());
         }
     }
+    changed.iter().for_each(|tailnet| world.facts.forget_tailnet(tailnet));
     world.clients = clients;
+    changed
 }
 
-async fn lists(remote: &impl Remote, world: &mut World) -> Result<Versions, ObserveError> {
+async fn lists(remote: &impl Remote, world: &mut World) -> Result<(), ObserveError> {
     let namespace = Kind::Namespace.key("", &world.settings.namespace);
     let sources = Source::standard(&namespace.name);
     let (found, lists) =
         futures::join!(remote.get(&namespace), join_all(sources.iter().map(|source| remote.list(source))));
-    let mut versions = Versions::new();
+
     for (source, list) in sources.into_iter().zip(lists) {
         let kind = source.kind;
-        versions.extend(list.iter().flatten().map(|list| (kind, list.version.clone())));
+
         learn::store_list(world, source, list, remote.is_read_only());
         if let Some(gap) = world.unreadable(kind).filter(|gap| gap.is_failure() && !kind.may_be_absent()) {
             return Err(ObserveError::List(gap.clone()));
@@ -125,5 +129,5 @@ async fn lists(remote: &impl Remote, world: &mut World) -> Result<Versions, Obse
         None if remote.is_read_only() => {}
         None => return Err(ObserveError::NoNamespace(namespace)),
     }
-    Ok(versions)
+    Ok(())
 }

@@ -1,11 +1,11 @@
-//! The loop on a copy in memory: what `reconcile` would do, if nothing else moved.
+//! The rounds on a copy in memory: what `reconcile` would do, if nothing else moved.
 
-use super::converge::{Stage, converge};
+use super::run::MOST_BATCHES;
 use super::{Remote, learn};
 use crate::api::names::{self, finalizer};
 use crate::api::{Key, Kind, Object, kept, placeholder};
 use crate::json::{apply_patch, patch_between};
-use crate::plan::{Op, Options, Plan, Round};
+use crate::plan::{self, Batch, InFlight, Op, Options, Plan, Recall};
 use crate::world::{AFTER_EVERY_READ, Answer, Device, Gap, Listing, Need, Role, World, as_stored};
 use std::collections::BTreeSet;
 
@@ -13,22 +13,59 @@ pub const OFFLINE: &str = "the cluster and the tailnet, which --offline takes to
 
 /// Leaves `world` as it would be afterwards. Without a `remote`, nothing outside is read.
 pub async fn preview(world: &mut World, options: &Options, remote: Option<&impl Remote>) -> Plan {
-    converge(world, options, &mut Preview { remote, is_dual_stack: None }).await
+    Preview { remote, in_haste: false, is_dual_stack: None }.converge(world, options).await
+}
+
+/// As [`preview`], but what a slow tailnet would have to tell is left unchecked.
+pub async fn preview_in_haste(world: &mut World, options: &Options, remote: &impl Remote) -> Plan {
+    Preview { remote: Some(remote), in_haste: true, is_dual_stack: None }.converge(world, options).await
 }
 
 struct Preview<'a, R> {
     remote: Option<&'a R>,
+    in_haste: bool,
     is_dual_stack: Option<bool>,
 }
 
-impl<R: Remote> Stage for Preview<'_, R> {
-    fn catch_up(&mut self, _: &mut World) -> bool {
-        true
+impl<R: Remote> Preview<'_, R> {
+    async fn converge(mut self, world: &mut World, options: &Options) -> Plan {
+        if self.remote.is_none() {
+            world.facts.without_tailnets = Some(Gap::unchecked(OFFLINE));
+        }
+        let (mut plan, mut recall, mut busy_rounds) = (Plan::default(), Recall::default(), 0);
+        while busy_rounds < MOST_BATCHES {
+            let mut round = plan::round(world, options, &mut recall, &InFlight::new());
+            round.note_removals(world);
+            let (batches, needs) = (round.take_batches(), std::mem::take(&mut round.needs));
+            plan.add_round(round);
+            // Nothing is gained by going ahead, and the plan would depend on which answers were at hand.
+            if !needs.is_empty() {
+                drop(batches);
+                self.learn(world, needs).await;
+                continue;
+            }
+            if batches.is_empty() {
+                let awaiting = plan.awaiting_deletion();
+                if awaiting.is_empty() || !self.finish_deletions(world, &awaiting) {
+                    break;
+                }
+            }
+            busy_rounds += usize::from(!batches.is_empty());
+            for batch in batches {
+                self.perform(world, &batch);
+                plan.add_batch(batch);
+            }
+        }
+        if busy_rounds == MOST_BATCHES {
+            plan.note(format!("there was still more to do after {MOST_BATCHES} rounds"));
+        }
+        plan.conclude(world, options);
+        plan
     }
 
     async fn learn(&mut self, world: &mut World, needs: BTreeSet<Need>) {
         if let Some(remote) = self.remote {
-            return learn::all(remote, world, needs).await;
+            return learn::all(remote, world, needs, self.in_haste).await;
         }
         for need in needs {
             let gap = Gap::unchecked(OFFLINE);
@@ -40,12 +77,11 @@ impl<R: Remote> Stage for Preview<'_, R> {
         }
     }
 
-    async fn perform(&mut self, world: &mut World, round: &mut Round) {
-        for change in round.ledger.iter().chain(&round.resources).flat_map(|resource| &resource.changes) {
+    fn perform(&mut self, world: &mut World, batch: &Batch) {
+        for change in &batch.changes {
             match &change.op {
-                Op::Create(object) if object.key.kind != Kind::Service => {
-                    world.insert(as_stored(Object::clone(object), || false));
-                }
+                // Nothing reads what the API server would add to these, so the plan and the `World` share one copy.
+                Op::Create(object) if object.key.kind != Kind::Service => world.insert(object.clone()),
                 Op::Create(object) => {
                     // Only a Service with both families shows that the cluster has both.
                     let has_both = |service: &std::sync::Arc<Object>| {
@@ -71,29 +107,27 @@ impl<R: Remote> Stage for Preview<'_, R> {
                     }
                 }
                 Op::Delete(object) => world.remove(&object.key),
-                Op::RevokeKey { id, .. } => drop(world.facts.keys.insert(id.clone(), false)),
-                Op::DeleteDevice { device, .. } => {
-                    drop(world.facts.devices.insert(device.node_id.clone(), (None, AFTER_EVERY_READ)))
+                Op::RevokeKey { tailnet, id } => world.facts.wrote_key(tailnet, id, false, AFTER_EVERY_READ),
+                Op::DeleteDevice { tailnet, device, .. } => {
+                    world.facts.wrote_device(tailnet, &device.node_id, None, AFTER_EVERY_READ);
                 }
-                Op::Retag { device, tags, .. } => {
-                    world.facts.devices.insert(
-                        device.node_id.clone(),
-                        (Some(Device { tags: tags.clone(), ..*device.clone() }), AFTER_EVERY_READ),
-                    );
+                Op::Retag { tailnet, device, tags } => {
+                    let retagged = Device { tags: tags.clone(), ..*device.clone() };
+                    world.facts.wrote_device(tailnet, &device.node_id, Some(retagged), AFTER_EVERY_READ);
                 }
                 Op::Service { id, before, after } => {
                     let mut stored = after.as_deref().cloned();
                     if let Some(new) = stored.as_mut().filter(|_| before.is_none()) {
                         new.addrs = vec![placeholder::unknown().into(), placeholder::ipv6().into()];
                     }
-                    world.facts.services.insert(id.clone(), (stored, AFTER_EVERY_READ));
+                    world.facts.wrote_service(id, stored, AFTER_EVERY_READ);
                 }
             }
         }
     }
 
     /// Plays the controllers, which take away Pods and finish deletions.
-    async fn await_deletions(&mut self, world: &mut World, resources: &[Key]) -> bool {
+    fn finish_deletions(&self, world: &mut World, resources: &[Key]) -> bool {
         let is_leaving = |(child, role): &(&std::sync::Arc<Object>, Role)| match role {
             Role::Pod(ordinal) => {
                 let workload = child.name().rsplit_once('-').and_then(|(name, _)| world.local(Kind::StatefulSet, name));

@@ -25,6 +25,8 @@ pub enum BadKustomization {
     Syntax(tree::SyntaxError),
     #[error("is not a map")]
     Shape,
+    #[error("is empty, which kustomize refuses; for no resources, write `resources: []`")]
+    Empty,
 }
 
 pub fn file_in(folder: &Path) -> Option<PathBuf> {
@@ -38,8 +40,11 @@ pub fn read(file: &Path) -> Result<Value, BadKustomization> {
         return Err(BadKustomization::Syntax(error));
     }
     match documents.into_iter().map(|document| document.value).find(|value| !value.is_null()) {
+        Some(Value::Object(fields)) if fields.keys().all(|name| name == "apiVersion" || name == "kind") => {
+            Err(BadKustomization::Empty)
+        }
         Some(value @ Value::Object(_)) => Ok(with_lowercase_fields(value)),
-        None => Ok(Value::Object(Default::default())),
+        None => Err(BadKustomization::Empty),
         Some(_) => Err(BadKustomization::Shape),
     }
 }

@@ -32,6 +32,17 @@ impl Pool {
     }
 }
 
+/// While some resource's fate is open, it is not known whether the limit is passed.
+pub fn await_the_count(view: &View, fates: &mut Fates) {
+    for (key, fate) in fates.iter_mut() {
+        if matches!(*fate, Fate::Leave(cause) if is_counted(view, key, cause))
+            && !view.history.removals.contains_key(key)
+        {
+            *fate = Fate::Hold(Verdict::waiting("the count of teardowns for --max-removals"));
+        }
+    }
+}
+
 /// A namespace that is over the limit by itself is held alone. All the others share it.
 pub fn apply(view: &View, fates: &mut Fates) {
     let mut by_namespace: BTreeMap<String, Pool> = BTreeMap::new();

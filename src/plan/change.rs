@@ -180,6 +180,17 @@ impl Change {
         }
     }
 
+    /// The tailnet that making it takes a call to.
+    pub fn tailnet(&self) -> Option<&str> {
+        match &self.op {
+            Op::RevokeKey { tailnet, .. } | Op::DeleteDevice { tailnet, .. } | Op::Retag { tailnet, .. } => {
+                Some(tailnet)
+            }
+            Op::Service { id, .. } => Some(&id.tailnet),
+            Op::Create(_) | Op::Update { .. } | Op::Delete(_) => self.new_key.as_ref().map(|key| key.tailnet.as_str()),
+        }
+    }
+
     pub fn object_key(&self) -> Option<&Key> {
         match &self.op {
             Op::Create(object) | Op::Delete(object) | Op::Update { after: object, .. } => Some(&object.key),

@@ -53,7 +53,7 @@ impl Planner<'_, '_> {
             },
             None => {
                 check_spelling(&child.key)?;
-                self.created.borrow_mut().entry(child.key.clone()).or_insert_with(|| parent.clone()).clone()
+                cx.take_child(&child.key, parent)
             }
         };
         match cx.get(&holder) {
@@ -106,7 +106,7 @@ impl Planner<'_, '_> {
             resource.verdict = Verdict::waiting(format!("{} to finish deleting, so that it can be put back", live.key));
             return None;
         }
-        match edit::compare(live, child, applied, self.cx.history.is_reply(live)) {
+        match edit::compare(live, child, applied, self.cx.history.is_reply(&parent.key, live)) {
             Edit::Unchanged => {
                 resource.unchanged += 1;
                 None

@@ -35,13 +35,15 @@ impl<'w> Planner<'_, 'w> {
         let user = |(_, secret): (_, &Arc<Object>)| {
             Some((NodeState::read(secret).ok()?.device_id()?.to_owned(), secret.key.clone()))
         };
-        self.device_users.get_or_init(|| self.cx.state_secrets().filter_map(user).collect()).get(device)
+        let users =
+            self.device_users.get_or_init(|| self.cx.share(|| self.cx.state_secrets().filter_map(user).collect()));
+        self.cx.borrow_from(users).get(device)
     }
 
     /// A device that the tailnet cannot be asked about, under the best name that the cluster has for it.
     fn as_recorded(&self, key: &Key, id: &str, record: &DeviceRecord) -> Device {
         let joined_as = || Some(NodeState::read(self.cx.get(self.user_of(id)?)?).ok()?.fqdn()?.to_owned());
-        let asked_for = || Some(self.cx.claims.of(key).get(record.ordinal as usize)?.id.hostname().to_owned());
+        let asked_for = || Some(self.cx.names_of(key).get(record.ordinal as usize)?.id.hostname().to_owned());
         let name = joined_as().or_else(asked_for).unwrap_or_default();
         Device { node_id: id.to_owned(), name, tags: record.tags.clone(), ..Device::default() }
     }
@@ -75,7 +77,7 @@ impl<'w> Planner<'_, 'w> {
             if let Some(device) = self.cx.device_named(&wanted.tailnet, &replica.hostname)
                 && !holdings.devices.contains_key(&device.node_id)
                 && self.user_of(&device.node_id).is_none()
-                && let Some(name) = self.cx.claims.of(key).first()
+                && let Some(name) = self.cx.names_of(key).first()
             {
                 let fix = "if it is left over from an earlier cluster, run `tsk8s cleanup --stale-devices` first";
                 let message = format!(

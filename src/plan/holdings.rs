@@ -48,7 +48,7 @@ impl Planner<'_, '_> {
             self.update_tags(key, wanted, &mut holdings);
         }
         self.update_services(key, wanted.and_then(|wanted| wanted.publication.as_ref()), &mut holdings);
-        self.ledger.borrow_mut().holdings.insert(key.clone(), holdings.clone());
+        self.ledger_entry.borrow_mut().holdings = Some(holdings.clone());
         holdings
     }
 
@@ -68,7 +68,7 @@ impl Planner<'_, '_> {
                 return Vec::new();
             }
             if let Some(domain) = state.domain() {
-                self.ledger.borrow_mut().domains.entry(tailnet.clone()).or_insert_with(|| domain.to_owned());
+                self.ledger_entry.borrow_mut().domains.entry(tailnet.clone()).or_insert_with(|| domain.to_owned());
             }
             let new = || DeviceRecord { ordinal, tailnet: tailnet.clone(), tags: Vec::new() };
             let record = holdings.devices.entry(id.to_owned()).or_insert_with(new);
@@ -92,7 +92,7 @@ impl Planner<'_, '_> {
 
     /// Recording a device that joined through doubtful credentials would make their tailnet look like ours, renamed.
     fn has_joined_elsewhere(&self, state: &NodeState, tailnet: &str) -> bool {
-        let pinned = self.cx.ledger().ok().and_then(|ledger| ledger.domains.get(tailnet));
+        let pinned = self.cx.ledger_heading().and_then(|ledger| ledger.domains.get(tailnet));
         pinned.is_some_and(|pinned| state.domain() != Some(pinned)) && self.cx.trust(tailnet).for_removals().is_err()
     }
 
@@ -100,7 +100,7 @@ impl Planner<'_, '_> {
     fn is_no_longer_its(&self, key: &Key, id: &str, record: &DeviceRecord) -> bool {
         // An unseen Secret may name it, so only a deletion of our own counts.
         if self.cx.secrets_unreadable() {
-            return matches!(self.cx.facts.devices.get(id), Some((None, _)));
+            return self.cx.has_deleted_device(id);
         }
         self.user_of(id).is_some() || matches!(self.presence(key, id, record), Presence::Gone)
     }
@@ -129,7 +129,7 @@ impl Planner<'_, '_> {
         // Dropping one that the tailnet refuses would have every run add it again.
         let is_asked_for = |id: &ServiceId| {
             cx.is_staying(key)
-                && cx.claims.service_of(key).is_some_and(|name| name.id == *id)
+                && cx.service_of(key).is_some_and(|name| name.id == *id)
                 && cx.taker(id).is_none_or(|(taker, _)| taker == *key)
         };
         holdings.services.retain(|id, _| held.contains(id) || is_asked_for(id));

@@ -1,6 +1,6 @@
 //! The ledger as a whole: its room, what it pins, and the writes that keep it.
 
-use super::planner::Planner;
+use super::planner::{LedgerEntry, Planner};
 use super::{Change, Resource};
 use crate::api::{Key, Kind, names};
 use crate::proxy::keys::KeyRecord;
@@ -43,7 +43,10 @@ impl Planner<'_, '_> {
                 more += entry_size(key, &wanted.tailnet, publication.id.name.len());
             }
         }
-        let is_recorded = tags.is_empty() || held.is_some_and(|held| held.tag_lists().any(|list| list == tags));
+        let is_recorded = tags.is_empty()
+            || (wanted.replicas.is_empty() && wanted.publication.is_none())
+            || held.is_some_and(|held| held.tag_lists().any(|list| list == tags))
+            || self.tags_of_keys(key).any(|list| list == *tags);
         if cx.secrets_unreadable() || (more == 0 && is_recorded) {
             return Ok(());
         }
@@ -56,6 +59,31 @@ impl Planner<'_, '_> {
             Ok(())
         };
         cx.with_budget(&self.ledger_key(), || self.ledger_in_use(), take)
+    }
+
+    /// What its replicas have joined as, or will.
+    fn tags_of_keys(&self, key: &Key) -> impl Iterator<Item = Vec<String>> {
+        let secrets = self.cx.children(key).filter(|(_, role)| matches!(role, Role::State(_) | Role::Config(_)));
+        secrets.filter_map(|(secret, _)| Some(KeyRecord::of(secret)?.tags))
+    }
+
+    /// Returns whether that changes the ledger.
+    pub fn enter_in_ledger(&self, key: &Key, LedgerEntry { holdings, mut domains }: LedgerEntry) -> bool {
+        let mut ledger = self.ledger.borrow_mut();
+        domains.retain(|tailnet, _| !ledger.domains.contains_key(tailnet));
+        let has_new_domain = !domains.is_empty();
+        ledger.domains.append(&mut domains);
+        let Some(holdings) = holdings.map(|holdings| (!holdings.is_empty()).then_some(holdings)) else {
+            return has_new_domain;
+        };
+        if ledger.holdings.get(key) == holdings.as_ref() {
+            return has_new_domain;
+        }
+        match holdings {
+            Some(holdings) => ledger.holdings_mut().insert(key.clone(), holdings),
+            None => ledger.holdings_mut().remove(key),
+        };
+        true
     }
 
     /// Each list is stored once.
@@ -71,14 +99,14 @@ impl Planner<'_, '_> {
     fn ledger_in_use(&self) -> Budget {
         let (cx, none) = (&self.cx, Holdings::default());
         let mut budget = Budget::new(format!("the ledger, {}", self.ledger_key()), &BYTES);
-        for key in cx.fates.keys() {
+        for key in cx.fates().keys() {
             let held = cx.holdings(key).unwrap_or(&none);
-            let states = Vec::from_iter(cx.children(key).filter(|(_, role)| matches!(role, Role::State(_))));
+            let states = cx.children(key).filter(|(_, role)| matches!(role, Role::State(_))).count();
             let tailnet = held.tailnets().next().unwrap_or_default();
-            let mut size = states.len().max(held.devices.len()) * entry_size(key, tailnet, DEVICE_ID);
+            let mut size = states.max(held.devices.len()) * entry_size(key, tailnet, DEVICE_ID);
             size += held.services.keys().map(|id| entry_size(key, tailnet, id.name.len())).sum::<usize>();
-            let of_keys = states.iter().filter_map(|(secret, _)| Some(KeyRecord::of(secret)?.tags));
-            for tags in held.tag_lists().cloned().chain(of_keys) {
+
+            for tags in held.tag_lists().cloned().chain(self.tags_of_keys(key)) {
                 size += self.tags_size(&tags);
                 self.tag_lists.borrow_mut().insert(tags);
             }
@@ -90,6 +118,9 @@ impl Planner<'_, '_> {
     pub fn ledger_change(&self, held: &Ledger) -> Option<Resource> {
         let (cx, key) = (&self.cx, self.ledger_key());
         let ledger = self.finished_ledger(held);
+        if self.in_flight.contains_key(&key) {
+            return None;
+        }
         if let Some(failure) = self.failure(&key) {
             return Some(Resource::new(&key, failure));
         }
@@ -114,7 +145,7 @@ impl Planner<'_, '_> {
 
     fn finished_ledger(&self, held: &Ledger) -> Ledger {
         let (cx, mut ledger) = (&self.cx, self.ledger.take());
-        ledger.holdings.retain(|_, holdings| !holdings.is_empty());
+
         // The ID is pinned with the first entry, before anything on the tailnet bears it.
         if ledger.owner_id.is_empty() && !ledger.holdings.is_empty() {
             ledger.owner_id = cx.owner_id().to_owned();
@@ -122,12 +153,17 @@ impl Planner<'_, '_> {
         if let Some(domain) = cx.cluster_domain() {
             domain.clone_into(&mut ledger.cluster_domain);
         }
-        let in_use: BTreeSet<String> =
-            ledger.holdings.values().flat_map(Holdings::tailnets).map(String::from).collect();
-        ledger.domains.retain(|tailnet, _| in_use.contains(tailnet));
-        ledger.clients.retain(|tailnet, _| in_use.contains(tailnet));
-        if self.options.only.is_empty() {
-            in_use.iter().for_each(|tailnet| self.pin(tailnet, &mut ledger, held));
+        let holdings = ledger.holdings.clone();
+        let mut in_use = BTreeSet::new();
+        in_use.extend(holdings.values().flat_map(Holdings::tailnets));
+        ledger.domains.retain(|tailnet, _| in_use.contains(tailnet.as_str()));
+        ledger.clients.retain(|tailnet, _| in_use.contains(tailnet.as_str()));
+        for tailnet in in_use.into_iter().filter(|_| self.options.only.is_empty()) {
+            // Others' entries do not wait for this tailnet's answer.
+            let mut pinned = ledger.clone();
+            if self.unless_void(|| self.pin(tailnet, &mut pinned, held)).is_some() {
+                ledger = pinned;
+            }
         }
         ledger
     }

@@ -6,7 +6,7 @@ use crate::api::{Key, Kind};
 use crate::proxy::{certificates, config, keys};
 use crate::reconcilers::{Verdict, login_server};
 use crate::text::or_default;
-use crate::world::{Answer, KeyState, Need, TailscaleService, key_id};
+use crate::world::{Answer, Changes, KeyState, Memo, Need, TailscaleService, key_id};
 use std::collections::BTreeSet;
 
 /// The Service with `heir` in the place of `us`.
@@ -22,30 +22,46 @@ fn transferred(live: &TailscaleService, us: &str, heir: &str) -> TailscaleServic
 }
 
 impl Planner<'_, '_> {
-    pub fn leftovers(&self, notes: &mut Vec<String>) -> Vec<Resource> {
+    pub fn leftovers(
+        &self,
+        lost_keys: &mut Memo<Vec<String>>,
+        since: &Changes,
+        notes: &mut Vec<String>,
+    ) -> Vec<Resource> {
         let (cx, cleanup) = (&self.cx, self.options.cleanup.as_ref());
         let mut resources = self.expired_certificates();
-        let named = cx.all(Kind::Tailnet).map(|tailnet| tailnet.name()).filter(|name| login_server(cx, name).is_ok());
         let mut is_handed_over = true;
-        for tailnet in [""].into_iter().chain(named) {
-            let is_listed = cx.facts.knows(&Need::Services { tailnet: tailnet.to_owned() });
-            // Outside `cleanup`, only a list that was needed anyway is looked at.
-            let mut changes =
-                if cleanup.is_some() || is_listed { self.leftover_services(tailnet, notes) } else { Vec::new() };
-            is_handed_over &= is_listed && changes.is_empty();
-            changes.extend(self.lost_keys(tailnet));
-            if !changes.is_empty()
-                && let Err(gap) = cx.trust(tailnet).for_removals()
-            {
-                cx.note(&gap);
-                continue;
+        for tailnet in [""].into_iter().chain(cx.all(Kind::Tailnet).map(|tailnet| tailnet.name())) {
+            let key = Kind::Tailnet.key("", &format!("({})", or_default(tailnet, "default")));
+            let mut its_notes = Vec::new();
+            let planned = self.unless_void(|| {
+                login_server(cx, tailnet).ok()?;
+                let is_listed = cx.facts.knows(&Need::Services { tailnet: tailnet.to_owned() });
+                // Outside `cleanup`, only a list that was needed anyway is looked at.
+                let mut changes = if cleanup.is_some() || is_listed {
+                    self.leftover_services(tailnet, &mut its_notes)
+                } else {
+                    Vec::new()
+                };
+                is_handed_over &= is_listed && changes.is_empty();
+                let lost = lost_keys.get(cx, since, &key, || self.lost_keys(tailnet));
+                cx.add_findings(&lost.trace);
+                changes.extend(lost.value.iter().filter_map(|id| self.revocation(tailnet, id)));
+                if !changes.is_empty() {
+                    cx.trust(tailnet).for_removals().map_err(|gap| cx.note(&gap)).ok()?;
+                }
+                self.unowned(&key, changes)
+            });
+            match planned {
+                Some(resource) => {
+                    resources.extend(resource);
+                    notes.append(&mut its_notes);
+                }
+                None => is_handed_over = false,
             }
-            resources.extend(
-                self.unowned(&Kind::Tailnet.key("", &format!("({})", or_default(tailnet, "default"))), changes),
-            );
         }
         if let Some(offline_for) = cleanup.and_then(|cleanup| cleanup.stale_devices) {
-            resources.extend(self.stale_devices(offline_for));
+            resources.extend(self.unless_void(|| self.stale_devices(offline_for)).unwrap_or_default());
         }
         match cleanup {
             // The ledger follows last, so that a run that is cut short still knows the Services by the old ID.
@@ -105,7 +121,7 @@ impl Planner<'_, '_> {
                 continue;
             } else if let Some(heir) = cleanup.transfer_owner.as_deref().filter(|heir| *heir != us) {
                 change(Some(transferred(live, us, heir)), format!("--transfer-owner {heir}"));
-            } else if !cx.claims.claimants(&id).is_empty() || cx.taker(&id).is_some() {
+            } else if !cx.claimants(&id).is_empty() || cx.taker(&id).is_some() {
                 continue;
             } else if cleanup.unclaimed_services || cleanup.all {
                 change(live.released_by(us), "it bears our owner ID and no resource claims it".into());
@@ -118,15 +134,13 @@ impl Planner<'_, '_> {
     }
 
     /// Keys that were made though the reply was lost, or by a run that was killed before it stored them.
-    ///
-    /// No request for a key is in flight while a round is planned.
-    fn lost_keys(&self, tailnet: &str) -> Vec<Change> {
+    fn lost_keys(&self, tailnet: &str) -> Vec<String> {
         let cx = &self.cx;
         let Some(prefix) = keys::description_prefix(cx).filter(|_| !cx.secrets_unreadable()) else { return Vec::new() };
         let Ok((Answer::Keys(usable), _)) = cx.ask(Need::Keys { tailnet: tailnet.to_owned() }, 0) else {
             return Vec::new();
         };
-        let ours = usable.iter().filter(|(id, text)| text.starts_with(&prefix) && !cx.facts.keys.contains_key(*id));
+        let ours = usable.iter().filter(|(id, text)| text.starts_with(&prefix) && !cx.has_written_key(id));
         let mut lost: BTreeSet<&str> = ours.map(|(id, _)| id.as_str()).collect();
         if !lost.is_empty() {
             for held in cx.all(Kind::Secret).filter_map(|secret| config::auth_key(secret)) {
@@ -138,7 +152,16 @@ impl Planner<'_, '_> {
             let need = Need::Key { tailnet: tailnet.to_owned(), id: (*id).to_owned() };
             matches!(cx.ask(need, 0), Ok((Answer::Key(KeyState::Usable), _)))
         });
-        let revoke = |id: &str| Op::RevokeKey { tailnet: tailnet.to_owned(), id: id.to_owned() };
-        lost.into_iter().map(|id| Change::new(revoke(id), "it was made here, and is in no Secret")).collect()
+        lost.into_iter().map(String::from).collect()
+    }
+
+    /// `None` if the key may be on its way into a Secret.
+    fn revocation(&self, tailnet: &str, id: &str) -> Option<Change> {
+        let tailnet = tailnet.to_owned();
+        let Answer::Keys(usable) = self.cx.facts.known(&Need::Keys { tailnet: tailnet.clone() })? else { return None };
+        let mut makers = self.in_flight.iter().filter(|(_, makes_keys)| **makes_keys);
+        let is_expected = makers.any(|(maker, _)| usable.get(id) == Some(&keys::description(&self.cx, maker)));
+        let revoke = Op::RevokeKey { tailnet, id: id.to_owned() };
+        (!is_expected).then(|| Change::new(revoke, "it was made here, and is in no Secret"))
     }
 }

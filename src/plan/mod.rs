@@ -12,6 +12,7 @@ mod ledger;
 mod leftovers;
 mod options;
 mod planner;
+mod recall;
 mod removal;
 mod report;
 mod round;
@@ -22,5 +23,7 @@ mod triage;
 
 pub use change::{Action, Change, Mark, Op, Target};
 pub use options::{Cleanup, Options};
-pub use report::{Plan, Resource, Round};
+pub use planner::InFlight;
+pub use recall::Recall;
+pub use report::{Batch, Plan, Resource, Round};
 pub use round::round;

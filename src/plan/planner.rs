@@ -3,27 +3,44 @@
 use super::{Change, Options, status};
 use crate::api::{Key, Object, Part};
 use crate::proxy::Obstacle;
-use crate::reconcilers::{Context, Outcomes, Reconciler, Verdict};
-use crate::world::Ledger;
+use crate::reconcilers::{Context, Reconciler, Verdict};
+use crate::world::{Holdings, Ledger, Shared};
 use std::cell::{OnceCell, RefCell};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
+
+/// The resources whose writes are under way, and for each whether those make auth keys. They are not planned.
+pub type InFlight = HashMap<Key, bool>;
 
 pub struct Planner<'a, 'w> {
     pub cx: Context<'a, 'w>,
-    pub outcomes: Outcomes,
     pub options: &'a Options,
+    pub in_flight: &'a InFlight,
     /// The ledger as it should be.
     pub ledger: RefCell<Ledger>,
-    /// Objects that this round creates, so that two resources cannot both take a name.
-    pub created: RefCell<HashMap<Key, Key>>,
+    /// What the resource in hand wants there. It counts unless its plan turns out to be void.
+    pub ledger_entry: RefCell<LedgerEntry>,
     /// The state Secret that names each device.
-    pub device_users: OnceCell<HashMap<String, Key>>,
+    pub device_users: OnceCell<Shared<HashMap<String, Key>>>,
     /// The tag lists that have room in the ledger.
     pub tag_lists: RefCell<HashSet<Vec<String>>>,
 }
 
+#[derive(Default)]
+pub struct LedgerEntry {
+    pub holdings: Option<Holdings>,
+    /// For tailnets that have none on record.
+    pub domains: BTreeMap<String, String>,
+}
+
 impl Planner<'_, '_> {
+    /// `None` if `work` lacked an answer, which is then asked for.
+    pub fn unless_void<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        let (result, trace) = self.cx.traced(work);
+        self.cx.add_findings(&trace);
+        (!trace.is_void()).then_some(result)
+    }
+
     /// The verdict of a resource for which a write has failed.
     pub fn failure(&self, key: &Key) -> Option<Verdict> {
         self.cx.failures.get(key).map(|failure| Verdict::failed(&failure.message))

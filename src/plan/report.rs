@@ -1,11 +1,11 @@
 //! The `Plan`: every round of a run, told as one.
 
-use super::{Action, Change, Op};
+use super::{Action, Change, Op, Options};
 use crate::api::{Key, Part};
 use crate::json::{apply_patch, patch_between};
 use crate::proxy::{Obstacle, Warning};
-use crate::reconcilers::{Endpoint, Verdict};
-use crate::world::{Gap, Need};
+use crate::reconcilers::{Endpoint, Offer, Verdict};
+use crate::world::{Gap, Need, World};
 use jiff::Timestamp;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
@@ -27,6 +27,8 @@ pub struct Resource {
     pub is_counted_removal: bool,
     /// False for the ledger, for leftovers, and for a bystander that only draws a warning.
     pub is_ours: bool,
+    /// Its changes wait until the ledger has been written.
+    pub edits_ledger: bool,
 }
 
 impl Resource {
@@ -43,6 +45,7 @@ impl Resource {
             is_stopped: false,
             is_counted_removal: false,
             is_ours: true,
+            edits_ledger: false,
         }
     }
 
@@ -82,10 +85,18 @@ impl Resource {
 /// What can be done now. What follows from it is the next round's.
 #[derive(Default)]
 pub struct Round {
-    /// Written before anything else.
     pub ledger: Option<Resource>,
+    /// Those that were planned. For the others, what an earlier round said still holds.
     pub resources: Vec<Resource>,
-    /// While any are open the round is void: they must be answered, and the round planned again.
+    /// Those of which there is nothing more to say.
+    pub gone: Vec<Key>,
+    /// Those that cannot be planned until one of `needs` is answered.
+    pub awaited: Vec<(Key, Verdict)>,
+    /// Only writes: those of others' entries in the children of awaited resources.
+    pub for_others: Vec<Resource>,
+    /// What the proxies serve, for resources where that may have changed. See `Recall::with_offers`.
+    pub offers: Option<Vec<(Key, Option<Offer>)>>,
+    /// This and the rest are of all resources.
     pub needs: BTreeSet<Need>,
     pub gaps: BTreeSet<Gap>,
     pub notes: Vec<String>,
@@ -94,9 +105,30 @@ pub struct Round {
 }
 
 impl Round {
-    pub fn has_changes(&self) -> bool {
-        self.ledger.iter().chain(&self.resources).any(|resource| !resource.changes.is_empty())
+    /// Counts the teardowns that this round begins towards `--max-removals`.
+    pub fn note_removals(&self, world: &mut World) {
+        for resource in self.resources.iter().filter(|resource| resource.is_counted_removal) {
+            world.history.removals.entry(resource.key.clone()).or_insert(world.now);
+        }
     }
+
+    /// Takes out each resource's changes, the ledger's first.
+    pub fn take_batches(&mut self) -> Vec<Batch> {
+        let resources = self.ledger.iter_mut().chain(&mut self.resources).chain(&mut self.for_others);
+        let batch = |resource: &mut Resource| Batch {
+            key: resource.key.clone(),
+            changes: std::mem::take(&mut resource.changes),
+            awaits_ledger: resource.edits_ledger,
+        };
+        resources.filter(|resource| !resource.changes.is_empty()).map(batch).collect()
+    }
+}
+
+/// One resource's changes of one round, which are made in order.
+pub struct Batch {
+    pub key: Key,
+    pub changes: Vec<Change>,
+    pub awaits_ledger: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -110,40 +142,82 @@ pub struct Plan {
     pub wake: Option<Timestamp>,
     /// Something waits for a change on a tailnet, of which no event will tell.
     pub awaits_tailnet: bool,
+    /// The verdicts of those that still lack an answer, in case the run ends before it comes.
+    awaited: BTreeMap<Key, Verdict>,
 }
 
 impl Plan {
     /// Verdicts are the latest round's; changes and warnings add up.
     pub fn add_round(&mut self, round: Round) {
-        for gone in self.resources.values_mut().filter(|resource| resource.is_ours) {
-            gone.verdict = Verdict::Removed;
-        }
-        for mut latest in round.ledger.into_iter().chain(round.resources) {
-            let Some(held) = self.resources.get_mut(&latest.key) else {
-                let changes = std::mem::take(&mut latest.changes);
-                changes.into_iter().for_each(|change| latest.add(change));
-                self.resources.insert(latest.key.clone(), latest);
-                continue;
-            };
-            latest.changes.into_iter().for_each(|change| held.add(change));
-            let known = HashSet::<&Warning>::from_iter(&held.warnings);
-            latest.warnings.retain(|warning| !known.contains(warning));
-            held.warnings.append(&mut latest.warnings);
-            if latest.is_ours || !held.is_ours {
-                held.is_stopped = latest.is_stopped;
-                (held.verdict, held.endpoints, held.awaits_deletion) =
-                    (latest.verdict, latest.endpoints, latest.awaits_deletion);
-            }
-            held.unchanged = held.unchanged.min(latest.unchanged);
-        }
+        round.gone.iter().for_each(|key| self.retire(key));
+        self.awaited.extend(round.awaited);
+        round.ledger.into_iter().chain(round.resources).for_each(|resource| self.add_resource(resource));
         self.gaps.extend(round.gaps);
         (self.wake, self.awaits_tailnet) = (round.wake, round.awaits_tailnet);
         round.notes.into_iter().for_each(|note| self.note(note));
     }
 
+    fn retire(&mut self, key: &Key) {
+        self.awaited.remove(key);
+        if let Some(held) = self.resources.get_mut(key).filter(|held| held.is_ours) {
+            (held.verdict, held.awaits_deletion) = (Verdict::Removed, false);
+        }
+    }
+
+    fn add_resource(&mut self, mut latest: Resource) {
+        self.awaited.remove(&latest.key);
+        if !latest.is_ours {
+            self.retire(&latest.key);
+        }
+        let changes = std::mem::take(&mut latest.changes);
+        let held = self.resources.entry(latest.key.clone()).or_insert_with(|| latest.clone());
+        changes.into_iter().for_each(|change| held.add(change));
+        let known = HashSet::<&Warning>::from_iter(&held.warnings);
+        latest.warnings.retain(|warning| !known.contains(warning));
+        held.warnings.append(&mut latest.warnings);
+        if latest.is_ours || !held.is_ours {
+            held.is_stopped = latest.is_stopped;
+            (held.verdict, held.endpoints, held.awaits_deletion) =
+                (latest.verdict, latest.endpoints, latest.awaits_deletion);
+        }
+        held.unchanged = held.unchanged.min(latest.unchanged);
+    }
+
+    /// Adds changes that were made.
+    pub fn add_batch(&mut self, Batch { key, changes, .. }: Batch) {
+        let held = self.resources.entry(key.clone()).or_insert_with(|| Resource::new(&key, Verdict::Ready));
+        changes.into_iter().for_each(|change| held.add(change));
+        held.changes.shrink_to_fit();
+    }
+
+    /// Keeps only how each resource stands now, for a run that does not end.
+    pub fn replace_with(&mut self, round: Round) {
+        round.gone.iter().for_each(|key| drop(self.resources.remove(key)));
+        for (key, verdict) in round.awaited {
+            self.resources.entry(key.clone()).or_insert_with(|| Resource::new(&key, verdict));
+        }
+        self.resources.extend(round.ledger.into_iter().chain(round.resources).map(|it| (it.key.clone(), it)));
+        (self.gaps, self.notes) = (round.gaps, round.notes);
+        (self.wake, self.awaits_tailnet) = (round.wake, round.awaits_tailnet);
+    }
+
+    /// Adds what is true of the run as a whole, once it has ended.
+    pub fn conclude(&mut self, world: &World, options: &Options) {
+        for (key, verdict) in std::mem::take(&mut self.awaited) {
+            self.resources.entry(key.clone()).or_insert_with(|| Resource::new(&key, Verdict::Ready)).verdict = verdict;
+        }
+        // A failure can outlast its resource, as when the release of a finalizer went through unseen.
+        for (key, failure) in &world.failures {
+            self.resources.entry(key.clone()).and_modify(|it| it.verdict = Verdict::failed(&failure.message));
+        }
+        self.is_paused = world.is_paused() && !options.ignores_global_pause();
+        world.settings.notes.iter().for_each(|note| self.note(note.to_string()));
+    }
+
     /// Adds a later pass of the same run.
     pub fn add_plan(&mut self, later: Plan) {
         self.add_round(Round {
+            gone: self.resources.keys().cloned().collect(),
             resources: later.resources.into_values().collect(),
             gaps: later.gaps,
             notes: later.notes,
@@ -173,6 +247,10 @@ impl Plan {
 
     pub fn unchanged(&self) -> usize {
         self.resources.values().map(|resource| resource.unchanged).sum()
+    }
+
+    pub fn awaiting_deletion(&self) -> Vec<Key> {
+        self.resources.values().filter(|resource| resource.awaits_deletion).map(|it| it.key.clone()).collect()
     }
 
     pub fn waiting(&self) -> impl Iterator<Item = &Resource> {

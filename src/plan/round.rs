@@ -1,68 +1,146 @@
-//! Plans one round: each resource in turn, then what belongs to none, then the ledger.
+//! Plans one round: each resource that a change can affect, then what belongs to none, then the ledger.
 
-use super::planner::Planner;
-use super::{Options, Resource, Round, triage};
+use super::planner::{InFlight, Planner};
+use super::recall::{LastPlan, Recall};
+use super::{Options, Resource, Round};
 use crate::api::description::Listed;
 use crate::api::{Key, Kind};
-use crate::reconcilers::{self, Fate, Verdict};
-use crate::world::{Gap, Ledger, View, World};
+use crate::proxy::Obstacle;
+use crate::reconcilers::{self, Begun, Fate, Offer, Outcome, Pass, Tables, Turn, Verdict};
+use crate::world::{Changes, Gap, Ledger, Memo, Topic, View, World};
 use std::cell::RefCell;
+use std::collections::{BTreeSet, HashSet};
 
-pub fn round(world: &World, options: &Options) -> Round {
-    let live_ledger = match world.ledger() {
-        Ok(ledger) => ledger,
-        Err(error) => return Round { gaps: [Gap::failed(error.to_string())].into(), ..Round::default() },
-    };
-    let view = View::new(world, options.force);
-    let fates = triage::decide(&view, options);
-    let (cx, outcomes) = reconcilers::begin_pass(&view, &fates);
-    let ledger =
-        RefCell::new(Ledger { owner_id: world.recorded_owner_id().unwrap_or_default(), ..live_ledger.clone() });
-    let (created, device_users, tag_lists) = Default::default();
-    let planner = Planner { cx, outcomes, options, ledger, created, device_users, tag_lists };
-
-    let mut round = Round {
-        resources: fates.iter().filter_map(|(key, fate)| planner.resource(key, fate)).collect(),
-        ..Round::default()
-    };
-    if !world.is_paused() || options.ignores_global_pause() {
-        round.resources.extend(planner.leftovers(&mut round.notes));
-        round.ledger = planner.ledger_change(live_ledger);
+pub fn round(world: &mut World, options: &Options, recall: &mut Recall, in_flight: &InFlight) -> Round {
+    recall.catch_up(world);
+    let (view, mut round) = (View::new(world, options.force), Round::default());
+    match world.ledger() {
+        Ok(ledger) if recall.triage.update(&view, options, &mut recall.changes) => {
+            plan_all(&view, ledger, options, recall, in_flight, &mut round);
+        }
+        Ok(_) => recall.doubt_everything(),
+        Err(error) => view.note(&Gap::failed(error.to_string())),
     }
     // A reconciler that asks for a list accounts for its gap itself.
-    for kind in world.listings.keys().filter(|kind| kind.description().listed != Listed::OnRequest) {
-        if let Some(gap) = world.unreadable(*kind) {
-            view.note(gap);
+    let listed = world.listings.keys().filter(|kind| kind.description().listed != Listed::OnRequest);
+    listed.filter_map(|kind| world.unreadable(*kind)).chain(world.facts.outdated()).for_each(|gap| view.note(gap));
+    let found = view.take_findings();
+    Round { needs: found.needs, gaps: found.gaps, wake: found.wake, awaits_tailnet: found.awaits_tailnet, ..round }
+}
+
+fn plan_all(
+    view: &View,
+    held: &Ledger,
+    options: &Options,
+    recall: &mut Recall,
+    in_flight: &InFlight,
+    round: &mut Round,
+) {
+    let Recall { changes, triage, tables, plans, .. } = recall;
+    let mut cx = reconcilers::context(view, &triage.fates, &triage.claims);
+    let pass = Pass::begin(&cx, &triage.on_groups, tables, changes);
+    let mut traders = HashSet::new();
+    if pass.traders().any(|key| in_flight.contains_key(key)) {
+        traders.extend(pass.traders().cloned());
+    }
+    let is_occupied = |key: &Key| in_flight.contains_key(key) || traders.contains(key);
+    round.gone.extend(plans.extract_if(|key, _| !triage.fates.contains_key(key)).map(|(key, _)| key));
+    for (key, last) in plans.iter().filter(|(_, last)| !last.takings.is_empty()) {
+        if is_occupied(key) || last.stands(changes) {
+            cx.retake(key, &last.takings);
         }
     }
-    Round {
-        needs: view.needs.take(),
-        gaps: view.gaps.take(),
-        wake: view.wake.get(),
-        awaits_tailnet: view.awaits_tailnet.get(),
-        ..round
+    let mut begun = pass.reconcile_members(&mut cx, tables, changes, |key, changes| {
+        let is_skipped = is_occupied(key) || plans.get(key).is_some_and(|last| last.stands(changes));
+        if is_skipped { Turn::Skipped(tables.share_of(key)) } else { Turn::Now }
+    });
+
+    let ledger = RefCell::new(Ledger { owner_id: view.recorded_owner_id().unwrap_or_default(), ..held.clone() });
+    let (ledger_entry, device_users, tag_lists) = Default::default();
+    let planner = Planner { cx, options, in_flight, ledger, ledger_entry, device_users, tag_lists };
+    for (key, fate) in &triage.fates {
+        match plans.get_mut(key) {
+            // It misses this round's changes.
+            Some(last) if is_occupied(key) => last.can_stand = false,
+            None if is_occupied(key) => {}
+            Some(last) if last.stands(changes) => view.add_findings(&last.trace),
+            _ => _ = plans.insert(key.clone(), planner.plan(key, fate, begun.remove(key), round)),
+        }
     }
+
+    let mut unowned = Vec::new();
+    if !view.is_paused() || options.ignores_global_pause() {
+        unowned = planner.leftovers(&mut recall.lost_keys, changes, &mut round.notes);
+        round.ledger = planner.ledger_change(held);
+    }
+    recall.lost_keys.end_round();
+    let reported = BTreeSet::from_iter(unowned.iter().chain(&round.ledger).map(|resource| resource.key.clone()));
+    round.gone.extend(recall.unowned.difference(&reported).cloned());
+    recall.unowned = reported;
+    round.resources.append(&mut unowned);
+    round.offers = recall.offers.as_mut().map(|memo| planner.offers(memo, changes));
+    *tables = Tables::left_by(planner.cx);
 }
 
 impl Planner<'_, '_> {
-    fn resource(&self, key: &Key, fate: &Fate) -> Option<Resource> {
+    /// Adds the resource to `round`.
+    fn plan(&self, key: &Key, fate: &Fate, begun: Option<Begun>, round: &mut Round) -> LastPlan {
         let cx = &self.cx;
-        let parent = cx.get(key);
-        let mut resource = match (fate, parent, reconcilers::for_kind(key.kind)?) {
-            (Fate::Serve, Some(parent), reconciler) => self.serve(reconciler, parent),
-            (Fate::ServeSharedConfig, Some(parent), reconciler) => return self.serve_shared_config(reconciler, parent),
-            (Fate::Leave(cause), _, reconciler) => self.tear_down(reconciler, key, *cause),
-            (Fate::Hold(verdict), ..) => {
+        let (outcome, trace, mut takings) =
+            begun.map(|begun| (Some(begun.outcome), begun.trace, begun.takings)).unwrap_or_default();
+        let (resource, trace) = cx.continued(trace, || self.resource(key, fate, outcome));
+        takings.append(&mut cx.collect_takings());
+        cx.add_findings(&trace);
+        let entry = self.ledger_entry.take();
+        if let Some(need) = trace.needs.first() {
+            let for_others = self.for_others(key, fate);
+            let can_stand = for_others.is_none();
+            round.awaited.push((key.clone(), Verdict::waiting(format!("an answer from {}", need.addressee()))));
+            round.for_others.extend(for_others);
+            return LastPlan { trace, takings, can_stand };
+        }
+        let edits_ledger = self.enter_in_ledger(key, entry);
+        let has_changes = resource.as_ref().is_some_and(|resource| !resource.changes.is_empty());
+        match resource {
+            Some(resource) => round.resources.push(Resource { edits_ledger, ..resource }),
+            None => round.gone.push(key.clone()),
+        }
+        // The brake counts a teardown for as long as it is reported.
+        let can_stand = !has_changes && !edits_ledger && !trace.is_order_bound && !fate.is_leaving();
+        LastPlan { trace, takings: if can_stand { Vec::new() } else { takings }, can_stand }
+    }
+
+    /// While a resource waits for an answer, the entries that it holds for others do not.
+    fn for_others(&self, key: &Key, fate: &Fate) -> Option<Resource> {
+        let (parent, reconciler) = (self.cx.get(key).filter(|_| fate.is_served())?, reconcilers::for_kind(key.kind)?);
+        let (changes, trace) = self.cx.traced(|| self.write_shared_config(reconciler, parent));
+        self.cx.add_findings(&trace);
+        (!changes.is_empty() && !trace.is_void()).then(|| Resource { changes, ..Resource::new(key, Verdict::Ready) })
+    }
+
+    fn resource(&self, key: &Key, fate: &Fate, begun: Option<Result<Outcome, Obstacle>>) -> Option<Resource> {
+        let cx = &self.cx;
+        let (parent, reconciler) = (cx.get(key), reconcilers::for_kind(key.kind)?);
+        if parent.is_some_and(|parent| reconciler.holds_shared_config(parent)) {
+            cx.read(Topic::Shares);
+        }
+        let outcome = |parent| begun.unwrap_or_else(|| reconcilers::reconcile(cx, reconciler, parent));
+        let mut resource = match (fate, parent) {
+            (Fate::Serve, Some(parent)) => self.serve(reconciler, parent, outcome(parent)),
+            (Fate::ServeSharedConfig, Some(parent)) => {
+                return self.serve_shared_config(reconciler, parent, outcome(parent));
+            }
+            (Fate::Leave(cause), _) => self.tear_down(reconciler, key, *cause),
+            (Fate::Hold(verdict), _) => {
                 self.update_holdings(key, None);
                 Resource::new(key, verdict.clone())
             }
-            (Fate::NotOurs, ..) => Resource { is_ours: false, ..Resource::new(key, Verdict::Ready) },
+            (Fate::NotOurs, _) => Resource { is_ours: false, ..Resource::new(key, Verdict::Ready) },
             _ => return None,
         };
         resource.warnings = cx.take_warnings(key);
         if let Some(parent) = parent.filter(|parent| !parent.is_deleting()) {
             resource.warnings.extend(reconcilers::misspelt(parent));
-            let reconciler = reconcilers::for_kind(key.kind)?;
             resource
                 .warnings
                 .extend(reconcilers::idle_annotations(parent, resource.is_ours || reconciler.serves(cx, parent)));
@@ -74,5 +152,15 @@ impl Planner<'_, '_> {
             }
         }
         (resource.is_ours || !resource.warnings.is_empty()).then_some(resource)
+    }
+
+    /// Those that may differ from the last round's. They are for the log, so nothing is asked for their sake.
+    fn offers(&self, memo: &mut Memo<()>, changes: &Changes) -> Vec<(Key, Option<Offer>)> {
+        let (cx, mut offers) = (&self.cx, Vec::new());
+        for (key, _) in cx.fates().iter().filter(|(_, fate)| **fate != Fate::NotOurs) {
+            memo.get(cx, changes, key, || offers.push((key.clone(), reconcilers::served_for(cx, key))));
+        }
+        offers.extend(memo.end_round().into_iter().map(|key| (key, None)));
+        offers
     }
 }

@@ -24,8 +24,13 @@ fn edits_shared_config(change: &Change) -> bool {
 }
 
 impl Planner<'_, '_> {
-    pub fn serve(&self, reconciler: &dyn Reconciler, parent: &Arc<Object>) -> Resource {
-        let outcome = self.outcomes.take(&self.cx, reconciler, parent).and_then(|outcome| {
+    pub fn serve(
+        &self,
+        reconciler: &dyn Reconciler,
+        parent: &Arc<Object>,
+        outcome: Result<Outcome, Obstacle>,
+    ) -> Resource {
+        let outcome = outcome.and_then(|outcome| {
             outcome.wanted.children.iter().try_for_each(|child| self.check_name(reconciler, &parent.key, child))?;
             self.make_room_in_ledger(&parent.key, &outcome.wanted)?;
             Ok(outcome)
@@ -51,10 +56,14 @@ impl Planner<'_, '_> {
     }
 
     /// Keeps only the writes that put other resources' entries in place.
-    pub fn serve_shared_config(&self, reconciler: &dyn Reconciler, parent: &Arc<Object>) -> Option<Resource> {
-        let held = self.cx.holdings(&parent.key).cloned().unwrap_or_default();
-        let mut changes = self.serve(reconciler, parent).changes;
-        self.ledger.borrow_mut().holdings.insert(parent.key.clone(), held);
+    pub fn serve_shared_config(
+        &self,
+        reconciler: &dyn Reconciler,
+        parent: &Arc<Object>,
+        outcome: Result<Outcome, Obstacle>,
+    ) -> Option<Resource> {
+        let mut changes = self.serve(reconciler, parent, outcome).changes;
+        self.ledger_entry.borrow_mut().holdings = None;
         changes.retain(edits_shared_config);
         let failure = self.failure(&parent.key);
         if failure.is_none() && changes.is_empty() {

@@ -19,7 +19,7 @@ impl Planner<'_, '_> {
         let recorded = cx.ledger().into_iter().flat_map(|ledger| ledger.holdings.values());
         let mut spoken_for: BTreeSet<String> = recorded.flat_map(|held| held.devices.keys().cloned()).collect();
         let mut resources = Vec::new();
-        for parent in cx.claims.names.keys().filter(|key| cx.is_staying(key)).filter_map(|key| cx.get(key)) {
+        for parent in cx.fates().keys().filter(|key| cx.is_staying(key)).filter_map(|key| cx.get(key)) {
             let changes = match cx.failures.get(&parent.key) {
                 None => self.stale_devices_for(parent, offline_for, &mut spoken_for),
                 Some(_) => Vec::new(),
@@ -44,7 +44,7 @@ impl Planner<'_, '_> {
                 && device.tags.iter().all(|tag| tags.contains(tag))
                 && self.user_of(&device.node_id).is_none()
         };
-        for id in cx.claims.of(&parent.key).iter().map(|name| &name.id) {
+        for id in cx.names_of(&parent.key).iter().map(|name| &name.id) {
             let Some(device) = cx.device_named(&id.tailnet, id.hostname()).filter(|device| is_stale(device)) else {
                 continue;
             };

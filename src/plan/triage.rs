@@ -2,30 +2,71 @@
 
 use super::brake::{self, has_belongings};
 use super::{Options, status};
-use crate::api::names;
-use crate::api::{Key, Kind, Object};
-use crate::reconcilers::{Cause, Fate, Fates, Reconciler, Verdict, for_kind};
+use crate::api::{Key, Kind, Object, names};
+use crate::reconcilers::{Cause, Claims, Fate, Fates, Reconciler, Verdict, for_kind, is_or_was_on_a_group};
 use crate::time::later;
-use crate::world::{Answer, Gap, Need, Role, View, is_paused};
-use std::collections::BTreeSet;
+use crate::world::{Answer, Changes, Gap, Memo, Need, Role, Topic, View, differing, is_paused};
+use std::collections::HashSet;
 
-pub fn decide(view: &View, options: &Options) -> Fates {
-    let recorded = view.ledger().into_iter().flat_map(|ledger| ledger.holdings.keys());
-    let keys: BTreeSet<&Key> =
-        view.parents().map(|parent| &parent.key).chain(view.named_parents()).chain(recorded).collect();
-    let mut fates = Fates::new();
-    for key in keys {
-        if let Some(fate) = for_kind(key.kind).and_then(|reconciler| fate(view, options, key, reconciler)) {
-            fates.insert(key.clone(), fate);
+/// What is settled before any reconciler runs.
+#[derive(Default)]
+pub struct Triage {
+    /// As each resource has it by itself, before the brake.
+    own_fates: Memo<Option<Fate>>,
+    pub fates: Fates,
+    pub claims: Claims,
+    pub on_groups: HashSet<Key>,
+}
+
+impl Triage {
+    /// False if a list is lacking, without which it is not even known which resources are ours.
+    pub fn update(&mut self, view: &View, options: &Options, changes: &mut Changes) -> bool {
+        let (mut fates, mut is_undecided, mut lacks_a_list) = (Vec::new(), false, false);
+        for key in view.resources() {
+            let Some(reconciler) = for_kind(key.kind) else { continue };
+            let (mut names, mut is_on_a_group) = (None, false);
+            let entry = self.own_fates.get(view, changes, key, || {
+                let fate = fate(view, options, key, reconciler)?;
+                if fate != Fate::NotOurs {
+                    names = view.get(key).map(|parent| reconciler.names(view, parent));
+                    is_on_a_group = is_or_was_on_a_group(view, key);
+                }
+                Some(fate)
+            });
+            view.add_findings(&entry.trace);
+            if entry.trace.is_void() {
+                is_undecided = true;
+                lacks_a_list |= entry.trace.needs.iter().any(|need| matches!(need, Need::List(_)));
+                fates.push((key.clone(), Fate::Hold(Verdict::waiting("an answer from the API server"))));
+            } else {
+                fates.extend(entry.value.clone().map(|fate| (key.clone(), fate)));
+            }
+            if entry.is_fresh {
+                self.claims.set(key, names, changes);
+                _ = if is_on_a_group { self.on_groups.insert(key.clone()) } else { self.on_groups.remove(key) };
+            }
         }
-    }
-    for key in &options.only {
-        if view.get(key).is_none() && !fates.contains_key(key) {
-            view.note(&Gap::unchecked(format!("{key}, named by --only, does not exist")));
+        for gone in self.own_fates.end_round() {
+            self.claims.set(&gone, None, changes);
+            self.on_groups.remove(&gone);
         }
+        let mut fates = Fates::from_iter(fates);
+        for key in &options.only {
+            if view.get(key).is_none() && !fates.contains_key(key) {
+                view.note(&Gap::unchecked(format!("{key}, named by --only, does not exist")));
+            }
+        }
+        if is_undecided {
+            brake::await_the_count(view, &mut fates);
+        }
+        brake::apply(view, &mut fates);
+        for key in differing(&self.fates, &fates) {
+            changes.add(Topic::Key(key));
+            changes.add(Topic::Fates);
+        }
+        self.fates = fates;
+        !lacks_a_list
     }
-    brake::apply(view, &mut fates);
-    fates
 }
 
 fn fate(view: &View, options: &Options, key: &Key, reconciler: &dyn Reconciler) -> Option<Fate> {

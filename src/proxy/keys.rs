@@ -92,7 +92,7 @@ pub fn decide(view: &View, question: KeyQuestion) -> KeyDecision {
             Identity::Unknown => return KeyDecision::Hold(held.clone()),
             Identity::InUse => return KeyDecision::ClearRequest,
             Identity::Intact => {
-                view.awaits_tailnet.set(true);
+                view.await_tailnet();
                 return KeyDecision::LetRetry(held.clone());
             }
             Identity::Lost if held.as_deref().is_none_or(|key| key == failed_key) => {

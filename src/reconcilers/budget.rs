@@ -27,6 +27,10 @@ impl Budget {
         Budget { name, limits, by_namespace: HashMap::new(), total: 0 }
     }
 
+    pub(super) fn total(&self) -> usize {
+        self.total
+    }
+
     /// Counts what is in use. The empty namespace is the cluster's own, and has only the total for a limit.
     pub fn add(&mut self, namespace: &str, amount: usize) {
         *self.by_namespace.entry(namespace.into()).or_default() += amount;

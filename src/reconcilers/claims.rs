@@ -1,7 +1,7 @@
 //! The tailnet names that resources ask for, and the Tailscale Services that they have.
 
 use crate::api::Key;
-use crate::world::ServiceId;
+use crate::world::{Changes, Need, ServiceId, Topic};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// A hostname, of a device or of a Tailscale Service: the two share one namespace.
@@ -37,39 +37,64 @@ pub fn folded(id: &ServiceId) -> ServiceId {
     ServiceId { tailnet: id.tailnet.clone(), name: id.name.to_lowercase() }
 }
 
+/// Hands `note` the topic of who asks for a name and who holds it.
+pub fn with_topic(id: &ServiceId, note: impl FnOnce(Topic)) {
+    note(Topic::Name(&id.tailnet, &id.name.to_lowercase()));
+}
+
 #[derive(Default)]
 pub struct Claims {
-    pub names: BTreeMap<Key, Vec<Name>>,
-    claimants: HashMap<ServiceId, Vec<Key>>,
+    pub(super) names: BTreeMap<Key, Vec<Name>>,
+    claimants: HashMap<ServiceId, Claimants>,
+}
+
+#[derive(Default)]
+struct Claimants {
+    /// In order.
+    keys: Vec<Key>,
+    /// How many want the name for a Tailscale Service.
+    services: usize,
 }
 
 impl Claims {
-    pub fn add(&mut self, parent: &Key, names: Vec<Name>) {
-        for name in &names {
-            let claimants = self.claimants.entry(folded(&name.id)).or_default();
-            // A Connector's replicas can ask for one name.
-            if claimants.last() != Some(parent) {
-                claimants.push(parent.clone());
+    /// `None` for a resource that is gone or not ours.
+    pub fn set(&mut self, parent: &Key, names: Option<Vec<Name>>, changes: &mut Changes) {
+        if self.names.get(parent) == names.as_ref() {
+            return;
+        }
+        changes.add(Topic::Key(parent));
+        for name in self.names.remove(parent).unwrap_or_default() {
+            with_topic(&name.id, |topic| changes.add(topic));
+            let Some(claimants) = self.claimants.get_mut(&folded(&name.id)) else { continue };
+            claimants.keys.retain(|key| key != parent);
+            claimants.services -= usize::from(name.bearer == Bearer::Service);
+            if claimants.keys.is_empty() && claimants.services == 0 {
+                self.claimants.remove(&folded(&name.id));
             }
         }
-        self.names.insert(parent.clone(), names);
+        for name in names.iter().flatten() {
+            with_topic(&name.id, |topic| changes.add(topic));
+            let claimants = self.claimants.entry(folded(&name.id)).or_default();
+            // A Connector's replicas can ask for one name.
+            if let Err(place) = claimants.keys.binary_search(parent) {
+                claimants.keys.insert(place, parent.clone());
+            }
+            claimants.services += usize::from(name.bearer == Bearer::Service);
+        }
+        self.names.extend(names.map(|names| (parent.clone(), names)));
     }
 
-    pub fn of(&self, parent: &Key) -> &[Name] {
+    /// Whether several ask for a name that only one can have.
+    pub(super) fn is_disputed(&self, id: &ServiceId) -> bool {
+        self.claimants.get(&folded(id)).is_some_and(|it| it.keys.len() > 1 && it.services > 0)
+    }
+
+    pub(super) fn of(&self, parent: &Key) -> &[Name] {
         self.names.get(parent).map_or(&[], Vec::as_slice)
     }
 
-    pub fn claimants(&self, id: &ServiceId) -> &[Key] {
-        self.claimants.get(&folded(id)).map_or(&[], Vec::as_slice)
-    }
-
-    pub fn asks_for(&self, parent: &Key, id: &ServiceId) -> bool {
-        self.of(parent).iter().any(|name| folded(&name.id) == folded(id))
-    }
-
-    /// No resource asks for more than one.
-    pub fn service_of(&self, parent: &Key) -> Option<&Name> {
-        self.of(parent).iter().find(|name| name.bearer == Bearer::Service)
+    pub(super) fn claimants(&self, id: &ServiceId) -> &[Key] {
+        self.claimants.get(&folded(id)).map_or(&[], |claimants| &claimants.keys)
     }
 }
 
@@ -82,9 +107,28 @@ pub struct Holders {
     granted: HashMap<ServiceId, (Key, Bearer)>,
     /// Those of them that the tailnet is about to be asked for, and may refuse.
     tried: HashMap<ServiceId, Key>,
+    /// Contested names whose holder is not certain until these are answered.
+    pub(super) undecided: HashMap<ServiceId, BTreeSet<Need>>,
 }
 
 impl Holders {
+    pub(super) fn note_differences(&self, earlier: &Holders, changes: &mut Changes) {
+        for (one, other) in [(self, earlier), (earlier, self)] {
+            let other_holder = one.by_name.iter().filter(|(id, holder)| other.by_name.get(id) != Some(holder));
+            let other_needs = one.undecided.iter().filter(|(id, needs)| other.undecided.get(id) != Some(needs));
+            for id in other_holder.map(|(id, _)| id).chain(other_needs.map(|(id, _)| id)) {
+                with_topic(id, |topic| changes.add(topic));
+            }
+            for (holder, _) in one.by_holder.iter().filter(|(key, held)| other.by_holder.get(key) != Some(held)) {
+                changes.add(Topic::Key(holder));
+            }
+        }
+    }
+
+    pub(super) fn holds_any(&self, parent: &Key) -> bool {
+        self.by_holder.get(parent).is_some_and(|held| !held.is_empty())
+    }
+
     pub fn of(&self, id: &ServiceId) -> Option<&Key> {
         self.by_name.get(&folded(id))
     }

@@ -9,12 +9,12 @@ use crate::proxy::{Obstacle, Warning, config};
 use crate::world::{NodeState, Role, ServiceId};
 
 pub fn check_devices(cx: &Context, parent: &Key) -> Result<(), Obstacle> {
-    let mut devices = cx.claims.of(parent).iter().filter(|name| name.bearer != Bearer::Service);
+    let mut devices = cx.names_of(parent).iter().filter(|name| name.bearer != Bearer::Service);
     devices.try_for_each(|name| check_device(cx, parent, name))
 }
 
 pub fn check_service(cx: &Context, parent: &Key) -> Result<(), Obstacle> {
-    let Some(name) = cx.claims.service_of(parent) else { return Ok(()) };
+    let Some(name) = cx.service_of(parent) else { return Ok(()) };
     let rival = match cx.taker(&name.id) {
         Some((taker, _)) => Some(taker),
         None => first_device(cx, &name.id).filter(|first| first.hold != Hold::Nothing).map(|first| first.parent),
@@ -27,7 +27,7 @@ pub fn check_service(cx: &Context, parent: &Key) -> Result<(), Obstacle> {
 
 fn refusal(cx: &Context, name: &Name, holder: &Key) -> Obstacle {
     let hostname = name.id.hostname();
-    if cx.is_leaving(holder) || !cx.claims.asks_for(holder, &name.id) {
+    if cx.is_leaving(holder) || !cx.asks_for(holder, &name.id) {
         return Obstacle::Waiting(format!("{holder} to give up the name {hostname}"));
     }
     let message = format!("{holder} already claims the name {hostname} on this tailnet; choose another");
@@ -69,13 +69,13 @@ struct First {
 
 /// Of several resources that ask for a name, the one whose device has it or should get it.
 fn first_device(cx: &Context, id: &ServiceId) -> Option<First> {
-    let claimants = cx.claims.claimants(id);
+    let claimants = cx.claimants(id);
     if claimants.len() < 2 {
         return None;
     }
     let rank = |parent: &Key| {
         let (object, hold) = (cx.get(parent)?, hold(cx, parent, id));
-        let wants_a_device = cx.claims.of(parent).iter().any(|name| name.bearer != Bearer::Service);
+        let wants_a_device = cx.names_of(parent).iter().any(|name| name.bearer != Bearer::Service);
         let counts = hold != Hold::Nothing || (wants_a_device && !cx.is_leaving(parent));
         counts.then(|| (hold, object.seniority().0, parent.clone()))
     };
@@ -85,7 +85,7 @@ fn first_device(cx: &Context, id: &ServiceId) -> Option<First> {
 
 fn hold(cx: &Context, parent: &Key, id: &ServiceId) -> Hold {
     let is_it = |name: &str| name.eq_ignore_ascii_case(id.hostname());
-    let is_named_after_pods = cx.claims.of(parent).iter().any(|name| name.bearer == Bearer::Pod);
+    let is_named_after_pods = cx.names_of(parent).iter().any(|name| name.bearer == Bearer::Pod);
     let mut hold = Hold::Nothing;
     for (secret, role) in cx.children(parent) {
         let is_configured = match role {

@@ -1,13 +1,14 @@
 //! What the reconcilers of one round share.
 
 use super::budget::Budget;
-use super::claims::{Bearer, Claims, Holders};
+use super::claims::{Bearer, Claims, Holders, Name, folded, with_topic};
+use super::commons::{Commons, Taking};
 use super::share::Shares;
 use super::{Fate, Fates};
 use crate::api::{Key, Kind, Object, Problem};
 use crate::proxy::{Obstacle, Warning};
 use crate::text::nearest;
-use crate::world::{Gap, ServiceId, View};
+use crate::world::{Gap, ServiceId, Shared, Topic, View};
 use serde::de::DeserializeOwned;
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
@@ -17,16 +18,16 @@ use std::sync::Arc;
 
 pub struct Context<'a, 'w> {
     view: &'a View<'w>,
-    pub fates: &'a Fates,
-    pub claims: Claims,
+    fates: &'a Fates,
+    pub(super) claims: &'a Claims,
     pub(super) holders: RefCell<Holders>,
     /// Empty while the members themselves are reconciled.
     pub(super) shares: Shares,
     warnings: RefCell<BTreeMap<Key, Vec<Warning>>>,
     worked_out: RefCell<HashMap<(TypeId, Key), Box<dyn Any>>>,
-    /// Ports in use or given out in this round, by pool.
-    ports: RefCell<HashMap<String, BTreeSet<i32>>>,
-    budgets: RefCell<HashMap<Key, Budget>>,
+    commons: RefCell<Commons>,
+    /// Those of the resource in hand.
+    takings: RefCell<Vec<Taking>>,
 }
 
 impl<'w> Deref for Context<'_, 'w> {
@@ -38,50 +39,154 @@ impl<'w> Deref for Context<'_, 'w> {
 }
 
 impl<'a, 'w> Context<'a, 'w> {
-    pub fn new(view: &'a View<'w>, fates: &'a Fates, claims: Claims) -> Self {
-        let (holders, shares, warnings, worked_out, ports, budgets) = Default::default();
-        Context { view, fates, claims, holders, shares, warnings, worked_out, ports, budgets }
+    pub fn new(view: &'a View<'w>, fates: &'a Fates, claims: &'a Claims) -> Self {
+        let (holders, shares, warnings, worked_out, commons, takings) = Default::default();
+        Context { view, fates, claims, holders, shares, warnings, worked_out, commons, takings }
+    }
+
+    pub fn fates(&self) -> &'a Fates {
+        self.read(Topic::Fates);
+        self.fates
+    }
+
+    pub fn fate(&self, key: &Key) -> Option<&'a Fate> {
+        self.read(Topic::Key(key));
+        self.fates.get(key)
     }
 
     pub fn is_leaving(&self, key: &Key) -> bool {
-        self.fates.get(key).is_some_and(Fate::is_leaving)
+        self.fate(key).is_some_and(Fate::is_leaving)
     }
 
     pub fn is_staying(&self, key: &Key) -> bool {
-        self.fates.get(key).is_some_and(Fate::is_staying)
+        self.fate(key).is_some_and(Fate::is_staying)
+    }
+
+    pub(super) fn shares(&self) -> &Shares {
+        self.read(Topic::Shares);
+        &self.shares
+    }
+
+    /// The tailnet names that a resource asks for.
+    pub fn names_of(&self, parent: &Key) -> &'a [Name] {
+        self.read(Topic::Key(parent));
+        self.claims.of(parent)
+    }
+
+    /// No resource asks for more than one Tailscale Service.
+    pub fn service_of(&self, parent: &Key) -> Option<&'a Name> {
+        self.names_of(parent).iter().find(|name| name.bearer == Bearer::Service)
+    }
+
+    pub fn asks_for(&self, parent: &Key, id: &ServiceId) -> bool {
+        self.names_of(parent).iter().any(|name| folded(&name.id) == folded(id))
+    }
+
+    pub fn claimants(&self, id: &ServiceId) -> &'a [Key] {
+        with_topic(id, |topic| self.read(topic));
+        self.claims.claimants(id)
     }
 
     pub fn held_services(&self, parent: &Key) -> BTreeSet<ServiceId> {
-        self.holders.borrow().held_by(parent)
+        self.read(Topic::Key(parent));
+        let held = self.holders.borrow().held_by(parent);
+        held.iter().for_each(|id| self.read_holder(id));
+        held
     }
 
     pub(super) fn holds(&self, parent: &Key, id: &ServiceId) -> bool {
+        self.read_holder(id);
         self.holders.borrow().of(id) == Some(parent)
     }
 
     /// The resource that holds a name, or that sets out to take it in this round.
     pub fn taker(&self, id: &ServiceId) -> Option<(Key, Bearer)> {
+        self.read_holder(id);
         self.holders.borrow().taker(id)
     }
 
     /// Whether another resource is about to try for the Tailscale Service that `parent` asks for.
     pub fn is_name_in_play(&self, parent: &Key) -> bool {
-        self.claims.service_of(parent).is_some_and(|name| self.holders.borrow().is_tried_by_another(&name.id, parent))
+        let Some(name) = self.service_of(parent) else { return false };
+        self.read_holder(&name.id);
+        self.holders.borrow().is_tried_by_another(&name.id, parent)
+    }
+
+    fn read_holder(&self, id: &ServiceId) {
+        with_topic(id, |topic| self.read(topic));
+        let holders = self.holders.borrow();
+        if holders.of(id).is_none() && self.claims.is_disputed(id) {
+            self.depend_on_order();
+        }
+        holders.undecided.get(&folded(id)).into_iter().flatten().for_each(|need| self.need(need.clone()));
+    }
+
+    /// Gives `parent` a name that nobody holds, unless another was first.
+    pub(super) fn grant(&self, name: &Name, parent: &Key) {
+        self.holders.borrow_mut().grant(name, parent);
+        self.takings.borrow_mut().push(Taking::Name(name.clone()));
+    }
+
+    pub(super) fn note_try(&self, id: &ServiceId, parent: &Key) {
+        self.holders.borrow_mut().note_try(id, parent);
+        self.takings.borrow_mut().push(Taking::Try(id.clone()));
+    }
+
+    /// The resource that gets to create `child`: the first that asks.
+    pub fn take_child(&self, child: &Key, parent: &Key) -> Key {
+        self.depend_on_order();
+        self.takings.borrow_mut().push(Taking::Child(child.clone()));
+        self.commons.borrow_mut().children.entry(child.clone()).or_insert_with(|| parent.clone()).clone()
     }
 
     /// Lends the budget of a shared object, which `count` works out the first time.
     pub fn with_budget<T>(&self, of: &Key, count: impl FnOnce() -> Budget, spend: impl FnOnce(&mut Budget) -> T) -> T {
-        spend(self.budgets.borrow_mut().entry(of.clone()).or_insert_with(count))
+        self.depend_on_order();
+        let counted = self.commons.borrow_mut().budgets.remove(of);
+        let mut budget = counted.unwrap_or_else(|| {
+            // Whoever uses a budget is planned in every round, so what the count reads need not be kept.
+            let (mut budget, _) = self.traced(count);
+            let commons = self.commons.borrow();
+            commons.earlier_room.get(of).into_iter().flatten().for_each(|(by, room)| budget.add(&by.namespace, *room));
+            budget
+        });
+        let before = budget.total();
+        let result = spend(&mut budget);
+        self.takings.borrow_mut().push(Taking::Room { of: of.clone(), amount: budget.total() - before });
+        self.commons.borrow_mut().budgets.insert(of.clone(), budget);
+        result
+    }
+
+    /// What has been taken since the last call.
+    pub fn collect_takings(&self) -> Vec<Taking> {
+        self.takings.take()
+    }
+
+    /// Keeps for `parent` what it took in an earlier round.
+    pub fn retake(&self, parent: &Key, takings: &[Taking]) {
+        let (mut commons, mut holders) = (self.commons.borrow_mut(), self.holders.borrow_mut());
+        for taking in takings {
+            match taking {
+                Taking::Room { of, amount } => {
+                    commons.earlier_room.entry(of.clone()).or_default().push((parent.clone(), *amount));
+                }
+                Taking::Port { pool, port } => _ = commons.earlier_ports.entry(pool.clone()).or_default().insert(*port),
+                Taking::Child(child) => _ = commons.children.entry(child.clone()).or_insert_with(|| parent.clone()),
+                Taking::Name(name) => holders.grant(name, parent),
+                Taking::Try(id) => holders.note_try(id, parent),
+            }
+        }
     }
 
     /// Works out a `T` for an object once, however many resources ask.
     pub(super) fn once<T: Clone + 'static>(&self, about: &Key, work_out: impl FnOnce() -> T) -> T {
         let question = (TypeId::of::<T>(), about.clone());
-        if let Some(known) = self.worked_out.borrow().get(&question).and_then(|known| known.downcast_ref::<T>()) {
-            return known.clone();
+        if let Some(known) = self.worked_out.borrow().get(&question).and_then(|it| it.downcast_ref::<Shared<T>>()) {
+            return self.borrow_from(known).clone();
         }
-        let answer = work_out();
-        self.worked_out.borrow_mut().insert(question, Box::new(answer.clone()));
+        let shared = self.share(work_out);
+        let answer = self.borrow_from(&shared).clone();
+        self.worked_out.borrow_mut().insert(question, Box::new(shared));
         answer
     }
 
@@ -134,8 +239,14 @@ impl<'a, 'w> Context<'a, 'w> {
         in_use: impl FnOnce() -> BTreeSet<i32>,
         mut candidates: impl Iterator<Item = i32>,
     ) -> Option<i32> {
-        let mut pools = self.ports.borrow_mut();
-        let taken = pools.entry(pool.to_owned()).or_insert_with(in_use);
-        candidates.find(|port| taken.insert(*port))
+        self.depend_on_order();
+        let Commons { ports, earlier_ports, .. } = &mut *self.commons.borrow_mut();
+        let taken = ports.entry(pool.to_owned()).or_insert_with(|| {
+            let (in_use, _) = self.traced(in_use);
+            in_use.into_iter().chain(earlier_ports.remove(pool).unwrap_or_default()).collect()
+        });
+        let port = candidates.find(|port| taken.insert(*port))?;
+        self.takings.borrow_mut().push(Taking::Port { pool: pool.to_owned(), port });
+        Some(port)
     }
 }

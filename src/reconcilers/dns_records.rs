@@ -30,7 +30,7 @@ pub fn entries(cx: &Context, live: Option<&Arc<Object>>) -> Option<Entries> {
     let held = live.and_then(|config_map| config_map.entries().ok()?.remove(FILE));
     let previous: Records = held.as_ref().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
     let mut found: BTreeMap<String, Vec<String>> = BTreeMap::new();
-    for (parent, fate) in cx.fates {
+    for (parent, fate) in cx.fates() {
         if fate.is_staying()
             && let Some((name, addresses)) = name_and_addresses(cx, parent)
         {

@@ -2,17 +2,17 @@
 //! from an old backup. What users can write counts only where nobody else could lose by it.
 
 use super::Context;
-use super::claims::{Holders, folded};
+use super::claims::{Bearer, Holders, folded};
 use super::group::Group;
 use crate::api::names::{annotation, finalizer, first_label};
 use crate::api::{Key, Kind, Object, kept, placeholder};
 use crate::proxy::config::ingress;
-use crate::world::{Applied, GapKind, Owner, Role, ServiceId, TailscaleService};
+use crate::world::{Applied, GapKind, Owner, Role, ServiceId, TailscaleService, Trace};
 use serde::Deserialize;
 use std::collections::HashMap;
 use std::rc::Rc;
 
-struct Trace {
+struct Sign {
     id: ServiceId,
     parent: Key,
     /// A group serves the name for this resource right now.
@@ -22,27 +22,44 @@ struct Trace {
 pub fn holders(cx: &Context) -> Holders {
     let groups: Vec<Rc<Group>> = Group::all(cx).collect();
     let (in_use, left_over): (Vec<_>, Vec<_>) =
-        streams(cx, &groups).into_iter().chain(certificates(cx, &groups)).partition(|trace| trace.is_in_use);
+        streams(cx, &groups).into_iter().chain(certificates(cx, &groups)).partition(|sign| sign.is_in_use);
 
     let mut holders = Holders::default();
-    for Trace { id, parent, is_in_use } in in_use.into_iter().chain(recorded(cx)).chain(left_over) {
+    for Sign { id, parent, is_in_use } in in_use.into_iter().chain(recorded(cx)).chain(left_over) {
         let is_free = holders.of(&id).is_none_or(|holder| *holder == parent);
-        if is_free && (is_in_use || !is_contested_and_absent(cx, &id, &parent)) {
+        if !is_free {
+            continue;
+        }
+        let (is_empty_claim, trace) = cx.traced(|| !is_in_use && is_contested_and_absent(cx, &id, &parent));
+        holders.await_answers(cx, &id, trace);
+        if !is_empty_claim {
             holders.give(&id, &parent);
         }
     }
     // The official operator keeps no ledger, so once its group is gone a finalizer is a Service's only trace.
-    for parent in cx.claims.names.keys() {
-        if let Some(name) = cx.claims.service_of(parent)
-            && cx.claims.claimants(&name.id).len() == 1
+    for (parent, names) in &cx.claims.names {
+        if let Some(name) = names.iter().find(|name| name.bearer == Bearer::Service)
             && holders.of(&name.id).is_none()
-            && holders.held_by(parent).is_empty()
-            && cx.get(parent).is_some_and(|object| has_finalizer_for(cx, object, &name.id))
+            && cx.claimants(&name.id).len() == 1
+            && !holders.holds_any(parent)
         {
-            holders.give(&name.id, parent);
+            let (has_it, trace) = cx.traced(|| cx.get(parent).is_some_and(|it| has_finalizer_for(cx, it, &name.id)));
+            holders.await_answers(cx, &name.id, trace);
+            if has_it {
+                holders.give(&name.id, parent);
+            }
         }
     }
     holders
+}
+
+impl Holders {
+    fn await_answers(&mut self, cx: &Context, id: &ServiceId, trace: Trace) {
+        cx.add_findings(&trace);
+        if trace.is_void() {
+            self.undecided.entry(folded(id)).or_default().extend(trace.needs);
+        }
+    }
 }
 
 fn has_finalizer_for(cx: &Context, parent: &Object, id: &ServiceId) -> bool {
@@ -59,61 +76,57 @@ fn has_finalizer_for(cx: &Context, parent: &Object, id: &ServiceId) -> bool {
 
 /// A name that the tailnet never gave to a resource keeps no other from it.
 fn is_contested_and_absent(cx: &Context, id: &ServiceId, parent: &Key) -> bool {
-    if cx.claims.claimants(id).iter().all(|claimant| claimant == parent) {
+    if cx.claimants(id).iter().all(|claimant| claimant == parent) {
         return false;
     }
     let Ok(live) = cx.service(id) else { return false };
     live.and_then(|live| cx.our_owner(live, parent)).is_none() && cx.trust(&id.tailnet).for_removals().is_ok()
 }
 
-fn recorded(cx: &Context) -> Vec<Trace> {
-    let mut traces = Vec::new();
-    for (parent, holdings) in cx.ledger().iter().flat_map(|ledger| &ledger.holdings) {
-        let trace = |id: &ServiceId| Trace { id: id.clone(), parent: parent.clone(), is_in_use: false };
-        traces.extend(holdings.services.keys().map(trace));
+fn recorded(cx: &Context) -> Vec<Sign> {
+    let mut signs = Vec::new();
+    for (parent, holdings) in cx.ledger().iter().flat_map(|ledger| ledger.holdings.iter()) {
+        let sign = |id: &ServiceId| Sign { id: id.clone(), parent: parent.clone(), is_in_use: false };
+        signs.extend(holdings.services.keys().map(sign));
     }
-    traces
+    signs
 }
 
 /// The Tailscale Service that a certificate of `parent`'s is for, as `parent` spells it.
 pub fn certified_service(cx: &Context, parent: &Key, certificate: &Object) -> ServiceId {
-    let asked = cx.claims.service_of(parent).map(|name| &name.id);
+    let asked = cx.service_of(parent).map(|name| &name.id);
     let tailnet = Applied::of(certificate).map(|it| it.tailnet).or_else(|| Some(asked?.tailnet.clone()));
     let id = ServiceId::new(&tailnet.unwrap_or_default(), first_label(certificate.name()));
     let mut spellings = cx.holdings(parent).into_iter().flat_map(|held| held.services.keys()).chain(asked);
     spellings.find(|spelt| folded(spelt) == id).cloned().unwrap_or(id)
 }
 
-fn certificates(cx: &Context, groups: &[Rc<Group>]) -> Vec<Trace> {
-    let mut traces = Vec::new();
-    for parent in cx.named_parents() {
-        for (secret, role) in cx.children(parent) {
-            if role == Role::Certificate && secret.key.kind == Kind::Secret {
-                let id = certified_service(cx, parent, secret);
-                let serves_it = |group: &Rc<Group>| {
-                    group.spec.tailnet == id.tailnet && group.lists(&id.name) && !group.streams.contains_key(&id.name)
-                };
-                traces.push(Trace { is_in_use: groups.iter().any(serves_it), id, parent: parent.clone() });
-            }
-        }
+fn certificates(cx: &Context, groups: &[Rc<Group>]) -> Vec<Sign> {
+    let mut signs = Vec::new();
+    for (parent, secret) in cx.secrets(|role| role == Role::Certificate) {
+        let id = certified_service(cx, parent, secret);
+        let serves_it = |group: &Rc<Group>| {
+            group.spec.tailnet == id.tailnet && group.lists(&id.name) && !group.streams.contains_key(&id.name)
+        };
+        signs.push(Sign { is_in_use: groups.iter().any(serves_it), id, parent: parent.clone() });
     }
-    traces
+    signs
 }
 
 /// A group's entry for a Service holds its cluster IP, which no other Service can have.
-fn streams(cx: &Context, groups: &[Rc<Group>]) -> Vec<Trace> {
+fn streams(cx: &Context, groups: &[Rc<Group>]) -> Vec<Sign> {
     if groups.iter().all(|group| group.streams.is_empty()) {
         return Vec::new();
     }
     let mut by_address: HashMap<String, &Key> = HashMap::new();
-    for service in cx.fates.keys().filter(|key| key.kind == Kind::Service).filter_map(|key| cx.get(key)) {
+    for service in cx.fates().keys().filter(|key| key.kind == Kind::Service).filter_map(|key| cx.get(key)) {
         let was_member = service.meta.finalizers.iter().any(|name| finalizer::is_of_a_member(name));
         if was_member || service.annotation(annotation::PROXY_GROUP).is_some() {
             let addresses = kept::Backend::of(service).map(|it| it.cluster_ips()).unwrap_or_default();
             by_address.extend(addresses.into_iter().filter(|it| !placeholder::is_in(it)).map(|it| (it, &service.key)));
         }
     }
-    let mut traces = Vec::new();
+    let mut signs = Vec::new();
     for group in groups {
         for (name, entry) in &group.streams {
             let entry = ingress::Entry::deserialize(entry).unwrap_or_default();
@@ -123,8 +136,8 @@ fn streams(cx: &Context, groups: &[Rc<Group>]) -> Vec<Trace> {
             };
             let id = ServiceId { tailnet: group.spec.tailnet.clone(), name: name.clone() };
             // An address can pass to another Service, which would then have to ask for the name as well.
-            traces.push(Trace { is_in_use: cx.claims.asks_for(parent, &id), id, parent: (*parent).clone() });
+            signs.push(Sign { is_in_use: cx.asks_for(parent, &id), id, parent: (*parent).clone() });
         }
     }
-    traces
+    signs
 }

@@ -187,7 +187,7 @@ impl Exposure {
 }
 
 /// All that one resource puts on a tailnet.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Offer {
     pub resource: Key,
     pub exposures: Vec<Exposure>,

@@ -19,9 +19,9 @@ pub struct Handover {
 pub fn proposed(cx: &Context, members: &[&Key]) -> Vec<Handover> {
     let mut handovers: Vec<Handover> = Vec::new();
     for heir in members.iter().copied().filter(|member| is_served_member(cx, member)) {
-        let Some(id) = cx.claims.service_of(heir).map(|name| &name.id) else { continue };
+        let Some(id) = cx.service_of(heir).map(|name| &name.id) else { continue };
         let Some(giver) = holder_of_wanted_name(cx, heir) else { continue };
-        let is_spare = !cx.claims.asks_for(&giver, id) && cx.held_services(&giver).contains(id);
+        let is_spare = giver != *heir && !cx.asks_for(&giver, id) && cx.held_services(&giver).contains(id);
         if is_spare && handovers.iter().all(|other| other.id != *id) && can_let_go(cx, &giver, heir) {
             handovers.push(Handover { id: id.clone(), giver, heir: heir.clone() });
         }
@@ -30,11 +30,11 @@ pub fn proposed(cx: &Context, members: &[&Key]) -> Vec<Handover> {
 }
 
 fn is_served_member(cx: &Context, key: &Key) -> bool {
-    key.kind.can_join_groups() && cx.fates.get(key).is_some_and(Fate::is_served)
+    key.kind.can_join_groups() && cx.fate(key).is_some_and(Fate::is_served)
 }
 
 fn holder_of_wanted_name(cx: &Context, member: &Key) -> Option<Key> {
-    let id = &cx.claims.service_of(member)?.id;
+    let id = &cx.service_of(member)?.id;
     cx.holders.borrow().of(id).filter(|holder| is_served_member(cx, holder)).cloned()
 }
 

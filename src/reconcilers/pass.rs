@@ -1,84 +1,149 @@
 //! Runs the reconcilers of one round, each at most once.
 
-use super::claims::Claims;
+use super::claims::{Claims, Holders, with_topic};
 use super::handover::{self, Handover};
 use super::share::{Share, Shares};
-use super::{Context, Fate, Fates, Outcome, Reconciler, conflicts, evidence, for_kind};
+use super::{Context, Fates, Outcome, Reconciler, Taking, conflicts, evidence, for_kind};
 use crate::api::names::{annotation, label};
 use crate::api::{Key, Kind, Object};
 use crate::proxy::Obstacle;
-use crate::world::View;
+use crate::world::{Changes, Topic, Trace, View, World, differing};
 use std::cell::RefCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
 
-/// Holds the outcomes of groups' members, which are worked out first, until the planner comes to them.
-pub struct Outcomes(RefCell<Early>);
+/// A member's outcome, which is worked out first and waits until the planner comes to it.
+pub struct Begun {
+    pub outcome: Result<Outcome, Obstacle>,
+    pub trace: Trace,
+    pub takings: Vec<Taking>,
+}
 
-type Early = HashMap<Key, Result<Outcome, Obstacle>>;
+type Early = HashMap<Key, Begun>;
 
-impl Outcomes {
-    pub fn take(&self, cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Result<Outcome, Obstacle> {
-        let early = self.0.borrow_mut().remove(&parent.key);
-        early.unwrap_or_else(|| reconcile(cx, reconciler, parent))
+/// Whether a member is reconciled in this round.
+pub enum Turn {
+    Now,
+    /// Its last share stands.
+    Skipped(Option<Rc<Share>>),
+}
+
+/// What the last round found of holders and shares.
+#[derive(Default)]
+pub struct Tables {
+    holders: Holders,
+    shares: Shares,
+}
+
+impl Tables {
+    pub fn left_by(cx: Context) -> Tables {
+        Tables { holders: cx.holders.into_inner(), shares: cx.shares }
+    }
+
+    pub fn share_of(&self, member: &Key) -> Option<Rc<Share>> {
+        self.shares.get(member).cloned()
     }
 }
 
-/// Settles who asks for which name, and who holds it.
-pub(super) fn context<'a, 'w>(view: &'a View<'w>, fates: &'a Fates) -> Context<'a, 'w> {
-    let mut claims = Claims::default();
-    for (key, _) in fates.iter().filter(|(_, fate)| **fate != Fate::NotOurs) {
-        if let (Some(parent), Some(reconciler)) = (view.get(key), for_kind(key.kind)) {
-            claims.add(key, reconciler.names(view, parent));
-        }
-    }
+/// Settles who holds which name.
+pub fn context<'a, 'w>(view: &'a View<'w>, fates: &'a Fates, claims: &'a Claims) -> Context<'a, 'w> {
     let mut cx = Context::new(view, fates, claims);
-
     cx.holders = RefCell::new(evidence::holders(&cx));
-
     cx
 }
 
-/// Also settles what each group's members want of it.
-pub fn begin_pass<'a, 'w>(view: &'a View<'w>, fates: &'a Fates) -> (Context<'a, 'w>, Outcomes) {
-    let mut cx = context(view, fates);
-    let members = members(&cx);
-    let handovers = handover::proposed(&cx, &members);
-    for Handover { id, heir, .. } in &handovers {
-        cx.holders.borrow_mut().give(id, heir);
+/// Settles what each group's members want of it.
+pub struct Pass<'a> {
+    members: Vec<&'a Key>,
+    handovers: Vec<Handover>,
+}
+
+impl<'a> Pass<'a> {
+    /// `on_groups` are those that [`is_or_was_on_a_group`] picks.
+    pub fn begin(cx: &Context<'a, '_>, on_groups: &HashSet<Key>, earlier: &Tables, changes: &mut Changes) -> Pass<'a> {
+        let members = members(cx, on_groups);
+        let handovers = handover::proposed(cx, &members);
+        for Handover { id, giver, heir } in &handovers {
+            cx.holders.borrow_mut().give(id, heir);
+            // It may yet be called off.
+            with_topic(id, |topic| changes.add(topic));
+            [giver, heir].into_iter().for_each(|key| changes.add(Topic::Key(key)));
+        }
+        cx.holders.borrow().note_differences(&earlier.holders, changes);
+        Pass { members, handovers }
     }
-    let mut outcomes = Early::new();
-    for key in members.iter().filter(|key| fates[key].is_served()) {
-        if let (Some(parent), Some(reconciler)) = (view.get(key), for_kind(key.kind)) {
-            outcomes.insert(parent.key.clone(), reconcile_member(&cx, reconciler, parent));
+
+    /// Those between which names pass. They are planned together or not at all.
+    pub fn traders(&self) -> impl Iterator<Item = &Key> {
+        self.handovers.iter().flat_map(|it| [&it.giver, &it.heir])
+    }
+
+    pub fn reconcile_members(
+        self,
+        cx: &mut Context,
+        earlier: &Tables,
+        changes: &mut Changes,
+        turn: impl Fn(&Key, &Changes) -> Turn,
+    ) -> Early {
+        let (mut early, mut shares) = (Early::new(), Shares::new());
+        for key in &self.members {
+            let mut share = None;
+            if cx.fate(key).is_some_and(|fate| fate.is_served()) {
+                match turn(key, changes) {
+                    Turn::Now => early.extend(begin(cx, key).map(|begun| ((*key).clone(), begun))),
+                    Turn::Skipped(last) => share = last,
+                }
+            }
+            shares.insert((*key).clone(), share.unwrap_or_else(|| Rc::new(Share::AsBefore)));
+        }
+        self.wait_together(&mut early);
+        if self.traders().all(|key| early.contains_key(key)) {
+            call_off_failed_handovers(cx, self.handovers, &mut early);
+        }
+        for (key, begun) in early.iter_mut().filter(|(_, begun)| !begun.trace.is_void()) {
+            if let Ok(outcome) = &mut begun.outcome {
+                shares.insert(key.clone(), Rc::new(share_of(cx, key, outcome)));
+            }
+        }
+        if differing(&earlier.shares, &shares).next().is_some() {
+            changes.add(Topic::Shares);
+        }
+        cx.shares = shares;
+        early
+    }
+
+    fn wait_together(&self, early: &mut Early) {
+        let traders = self.traders().filter_map(|key| early.get(key));
+        let needs = BTreeSet::from_iter(traders.flat_map(|begun| begun.trace.needs.iter().cloned()));
+        for key in self.traders() {
+            early.get_mut(key).into_iter().for_each(|begun| begun.trace.needs.clone_from(&needs));
         }
     }
-    call_off_failed_handovers(&cx, handovers, &mut outcomes);
+}
 
-    let share = |key: &&Key| match outcomes.get_mut(key) {
-        Some(Ok(outcome)) => ((*key).clone(), share_of(&cx, key, outcome)),
-        _ => ((*key).clone(), Share::AsBefore),
-    };
-    let shares: Shares = members.iter().map(share).collect();
-    cx.shares = shares;
-    (cx, Outcomes(RefCell::new(outcomes)))
+fn begin(cx: &Context, member: &Key) -> Option<Begun> {
+    let (parent, reconciler) = (cx.get(member)?, for_kind(member.kind)?);
+    let (outcome, trace) = cx.traced(|| reconcile_member(cx, reconciler, parent));
+    Some(Begun { outcome, trace, takings: cx.collect_takings() })
 }
 
 /// In the order in which they get free names and room: those that the ledger has down for one, then the oldest.
-fn members<'a>(cx: &Context<'a, '_>) -> Vec<&'a Key> {
-    let staying = cx.fates.iter().filter(|(_, fate)| fate.is_staying()).map(|(key, _)| key);
-    let mut members: Vec<&Key> = staying.filter(|key| is_or_was_on_a_group(cx, key)).collect();
+fn members<'a>(cx: &Context<'a, '_>, on_groups: &HashSet<Key>) -> Vec<&'a Key> {
+    let holders = cx.holders.borrow();
+    let is_member = |key: &&Key| on_groups.contains(*key) || (key.kind.can_join_groups() && holders.holds_any(key));
+    let staying = cx.fates().iter().filter(|(_, fate)| fate.is_staying()).map(|(key, _)| key);
+    let mut members: Vec<&Key> = staying.filter(is_member).collect();
     let is_recorded =
-        |key: &Key| cx.holdings(key).is_some_and(|held| held.services.keys().any(|id| cx.claims.asks_for(key, id)));
+        |key: &Key| cx.holdings(key).is_some_and(|held| held.services.keys().any(|id| cx.asks_for(key, id)));
     members.sort_by_cached_key(|key| (!is_recorded(key), cx.get(key).map(|parent| parent.seniority().0)));
     members
 }
 
-fn is_or_was_on_a_group(cx: &Context, key: &Key) -> bool {
+pub fn is_or_was_on_a_group(world: &World, key: &Key) -> bool {
     key.kind.can_join_groups()
-        && (cx.get(key).is_some_and(|parent| parent.annotation(annotation::PROXY_GROUP).is_some())
-            || cx.children(key).any(|(child, _)| child.label(label::SERVICE_TYPE).is_some())
-            || cx.holdings(key).is_some_and(|held| !held.services.is_empty())
-            || !cx.held_services(key).is_empty())
+        && (world.get(key).is_some_and(|parent| parent.annotation(annotation::PROXY_GROUP).is_some())
+            || world.children(key).any(|(child, _)| child.label(label::SERVICE_TYPE).is_some())
+            || world.holdings(key).is_some_and(|held| !held.services.is_empty()))
 }
 
 /// A free name goes to the first that could use it. One that is invalid, or that the tailnet refused, gets none.
@@ -86,12 +151,12 @@ fn reconcile_member(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) 
     conflicts::check_service(cx, &parent.key)?;
     let outcome = reconcile(cx, reconciler, parent);
     if matches!(outcome, Ok(_) | Err(Obstacle::Waiting(_))) {
-        for name in cx.claims.of(&parent.key) {
-            cx.holders.borrow_mut().grant(name, &parent.key);
+        for name in cx.names_of(&parent.key) {
+            cx.grant(name, &parent.key);
         }
     }
     if let Some(publication) = outcome.as_ref().ok().and_then(|outcome| outcome.wanted.publication.as_ref()) {
-        cx.holders.borrow_mut().note_try(&publication.id, &parent.key);
+        cx.note_try(&publication.id, &parent.key);
     }
     outcome
 }
@@ -99,7 +164,7 @@ fn reconcile_member(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) 
 /// A name passes only if its heir can use it and its giver has another. One that stays can hold up the next.
 fn call_off_failed_handovers(cx: &Context, mut handovers: Vec<Handover>, outcomes: &mut Early) {
     let is_served = |outcomes: &Early, key: &Key| {
-        let publication = outcomes.get(key).and_then(|it| it.as_ref().ok()?.wanted.publication.as_ref());
+        let publication = outcomes.get(key).and_then(|it| it.outcome.as_ref().ok()?.wanted.publication.as_ref());
         publication.is_some_and(|it| it.established)
     };
     while let Some(failed) =
@@ -107,7 +172,7 @@ fn call_off_failed_handovers(cx: &Context, mut handovers: Vec<Handover>, outcome
     {
         let Handover { id, giver, heir } = handovers.swap_remove(failed);
         cx.holders.borrow_mut().give(&id, &giver);
-        if let Some(outcome @ Ok(_)) = outcomes.get_mut(&heir) {
+        if let Some(Begun { outcome: outcome @ Ok(_), .. }) = outcomes.get_mut(&heir) {
             *outcome = Err(Obstacle::Waiting(format!("{giver} to give up the name {}", id.hostname())));
         }
     }
@@ -122,7 +187,7 @@ fn share_of(cx: &Context, member: &Key, Outcome { wanted, share, .. }: &mut Outc
 }
 
 /// Runs a resource's reconciler, unless its last write failed or it must wait for a name.
-fn reconcile(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Result<Outcome, Obstacle> {
+pub fn reconcile(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Result<Outcome, Obstacle> {
     if let Some(failure) = cx.failures.get(&parent.key) {
         return Err(Obstacle::Failed(failure.message.clone()));
     }

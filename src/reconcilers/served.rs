@@ -13,6 +13,7 @@ use crate::world::{Gap, Role, ServiceId};
 use serde::Deserialize;
 use std::collections::HashMap;
 use std::rc::Rc;
+use std::sync::Arc;
 
 /// What a proxy opens that sends all its traffic to one place. `service` is the one that has its cluster IP.
 pub(super) fn forwarded(offer: &Offer, job: &Job, service: Option<&Object>) -> Vec<Exposure> {
@@ -199,12 +200,16 @@ fn service_at<'a>(cx: &'a Context, resource: &Key, address: &str) -> Option<&'a 
     {
         return Some(own);
     }
-    let index = || {
+    let index = |services: &mut dyn Iterator<Item = &Arc<Object>>| {
         let mut by_address = HashMap::new();
-        for service in cx.all(Kind::Service) {
+        for service in services {
             by_address.extend(addresses(service).into_iter().map(|address| (address, service.key.clone())));
         }
         Rc::new(by_address)
     };
-    Some(cx.get(cx.once(&Kind::Service.key("", ""), index).get(address)?)?)
+    // A backend is nearly always in its Ingress's namespace, and reading less means being planned again less often.
+    let namespace = &resource.namespace;
+    let near = cx.once(&Kind::Service.key(namespace, "*"), || index(&mut cx.all_within(Kind::Service, namespace)));
+    let anywhere = || cx.once(&Kind::Service.key("", ""), || index(&mut cx.all(Kind::Service))).get(address).cloned();
+    Some(cx.get(&near.get(address).cloned().or_else(anywhere)?)?)
 }

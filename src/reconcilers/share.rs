@@ -3,11 +3,12 @@
 use crate::api::Key;
 use crate::proxy::config::{egress, ingress, serve};
 use std::collections::BTreeMap;
+use std::rc::Rc;
 
 /// The share of each resource that is, or was, on a group.
-pub type Shares = BTreeMap<Key, Share>;
+pub type Shares = BTreeMap<Key, Rc<Share>>;
 
-#[derive(Default)]
+#[derive(Default, PartialEq)]
 pub enum Share {
     /// Any entries that it has go.
     #[default]
@@ -20,11 +21,14 @@ pub enum Share {
     },
 }
 
+#[derive(PartialEq)]
 pub enum Entry {
     Web { service: String, config: serve::Config, is_advertised: bool },
     Stream { service: String, mappings: ingress::Entry },
     Egress(egress::Entry),
 }
+
+impl Eq for Share {}
 
 impl Share {
     pub fn on(group: &Key, entry: Entry) -> Share {

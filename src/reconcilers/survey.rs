@@ -1,10 +1,10 @@
 //! What each resource asks to have open, and what is open for it now.
 
 use super::exposure::{Exposure, Port, Way};
-use super::{Context, Fate, Fates, Offer, for_kind, pass, served};
+use super::{Claims, Context, Fate, Fates, Offer, for_kind, pass, served};
 use crate::api::{Key, Kind, names};
 use crate::settings::ProxyMode;
-use crate::world::{Gap, View, World};
+use crate::world::{Changes, Gap, View, World};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What a resource asks for.
@@ -47,16 +47,18 @@ impl Survey {
                 fates.insert(parent.key.clone(), Fate::Serve);
             }
         }
-        let cx = pass::context(&view, &fates);
+        let mut claims = Claims::default();
+        for key in fates.keys() {
+            let names = world.get(key).zip(for_kind(key.kind)).map(|(parent, it)| it.names(world, parent));
+            claims.set(key, names, &mut Changes::of_everything());
+        }
+        let cx = pass::context(&view, &fates, &claims);
         let (mut wishes, mut offers) = (BTreeMap::new(), BTreeMap::new());
         for (key, fate) in &fates {
             let wish = if fate.is_served() { wish_of(&cx, key) } else { None };
             // What a resource that is being deleted asks for is still the best guess at an unreadable config.
             let last_wish = if wish.is_none() && cx.secrets_unreadable() { wish_of(&cx, key) } else { None };
-            let offer = served::offer(&cx, key, wish.as_ref().or(last_wish.as_ref()).and_then(Wish::offer));
-            if !offer.exposures.is_empty() || !offer.devices.is_empty() {
-                offers.insert(key.clone(), offer);
-            }
+            offers.extend(served_as(&cx, key, wish.as_ref().or(last_wish.as_ref())).map(|offer| (key.clone(), offer)));
             wishes.extend(wish.map(|wish| (key.clone(), wish)));
         }
         if let Some(offer) = built_in_proxy(world) {
@@ -69,13 +71,23 @@ impl Survey {
     }
 }
 
+/// What the proxies are configured to serve for one resource, if anything.
+pub fn served_for(cx: &Context, key: &Key) -> Option<Offer> {
+    served_as(cx, key, cx.is_staying(key).then(|| wish_of(cx, key)).flatten().as_ref())
+}
+
+fn served_as(cx: &Context, key: &Key, wish: Option<&Wish>) -> Option<Offer> {
+    let offer = served::offer(cx, key, wish.and_then(Wish::offer));
+    (!offer.exposures.is_empty() || !offer.devices.is_empty()).then_some(offer)
+}
+
 fn wish_of(cx: &Context, key: &Key) -> Option<Wish> {
     let offer = for_kind(key.kind)?.offer(cx, cx.get(key)?);
     Some(offer.map_or(Wish::AsBefore, |offer| Wish::Offer(Box::new(offer))))
 }
 
 /// It belongs to the settings, and its device is not one that a plan makes or removes.
-fn built_in_proxy(world: &World) -> Option<Offer> {
+pub fn built_in_proxy(world: &World) -> Option<Offer> {
     let settings = &world.settings;
     let mode = if settings.apiserver_proxy? == ProxyMode::Auth { "auth" } else { "noauth" };
     let mut offer = Offer::nothing(&world.local_key(Kind::ConfigMap, names::SETTINGS));

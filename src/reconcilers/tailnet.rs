@@ -63,7 +63,7 @@ fn checked(cx: &Context, tailnet: &Object) -> Result<Checked, Obstacle> {
             GapKind::Unavailable => {}
             GapKind::Refused => return Err(Obstacle::invalid("spec.credentials", format!("{gap}; check {key}"))),
             GapKind::Failed => return Err(Obstacle::Failed(gap.why.clone())),
-            GapKind::Unchecked | GapKind::Unseen => {
+            GapKind::Unchecked | GapKind::Unseen | GapKind::Late => {
                 cx.note(gap);
                 proven = false;
             }

@@ -1,7 +1,8 @@
 //! HTTP to the Tailscale API: access tokens, deadlines and retries.
 
+use super::throttle::Throttle;
 use super::{Credentials, Transport};
-use crate::fault::{Fault, Repeat, with_retries};
+use crate::fault::{Fault, Repeat, with_retries, within};
 use crate::json::Json;
 use crate::metrics::METRICS;
 use crate::settings::DEFAULT_LOGIN_SERVER;
@@ -34,6 +35,7 @@ pub struct Client {
     credentials: Credentials,
     deadline: Duration,
     grant: Mutex<Option<Grant>>,
+    throttle: Throttle,
 }
 
 impl Client {
@@ -48,7 +50,7 @@ impl Client {
         }
         let http =
             builder.build().map_err(|error| Fault::local(format!("cannot set up HTTPS: {}", with_causes(&error))))?;
-        Ok(Client { http, base, credentials, deadline, grant: Mutex::new(None) })
+        Ok(Client { http, base, credentials, deadline, grant: Mutex::new(None), throttle: Throttle::default() })
     }
 
     pub fn id(&self) -> Option<String> {
@@ -114,7 +116,7 @@ impl Client {
         is_json: bool,
         request: impl Fn() -> reqwest::RequestBuilder,
     ) -> Result<Bytes, Fault> {
-        with_retries(self.deadline, repeat, || async {
+        let exchange = || async {
             let unanswered = |error: reqwest::Error| {
                 Fault::unanswered(format!("no reply from {}: {}", self.base, with_causes(&error.without_url())))
             };
@@ -135,6 +137,13 @@ impl Client {
                 true => Ok(body),
                 false => Err(Fault::unanswered("the reply was cut short, or is not JSON")),
             }
+        };
+        // Waiting for a turn is no part of the deadline.
+        with_retries(repeat, || async {
+            let permit = self.throttle.permit().await;
+            let reply = within(self.deadline, exchange()).await;
+            permit.end(&reply);
+            reply
         })
         .await
     }

@@ -4,6 +4,7 @@ mod api;
 mod client;
 mod credentials;
 pub mod local;
+mod throttle;
 
 pub use api::{Api, PROXY_KEY_LIFETIME, Transport, lacks_feature};
 pub use client::Client;

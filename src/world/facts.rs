@@ -1,109 +1,202 @@
-//! What is known beyond Kubernetes lists. A reconciler asks, the engine finds out, and planning starts again.
+//! What is known beyond Kubernetes lists. A reconciler asks, the engine finds out, and the asker is planned again.
 
-use super::{Device, Gap, KeyState, ServiceId, Source, TailscaleService};
-use crate::api::{Key, Kind};
-use std::collections::BTreeMap;
-use std::net::Ipv4Addr;
+use super::trace::Journal;
+use super::{Answer, Device, Gap, GapKind, Need, ServiceId, TailscaleService, Topic};
+use std::cell::Cell;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 /// Counts what the `World` has learnt, so that "read after this object changed" can be asked.
 pub type Tick = u64;
 
-/// A tailnet is named by its Tailnet resource; the default one has the empty name.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Need {
-    List(Source),
-    Devices {
-        tailnet: String,
-    },
-    /// A device that the list left out. Beside an empty list, only one kind of 404 says that it is gone.
-    Device {
-        tailnet: String,
-        id: String,
-        is_list_empty: bool,
-    },
-    Keys {
-        tailnet: String,
-    },
-    Key {
-        tailnet: String,
-        id: String,
-    },
-    Services {
-        tailnet: String,
-    },
-    /// A Tailscale Service, when the list is empty.
-    Service(ServiceId),
-    Addresses {
-        host: String,
-    },
-    /// Whether each health URL reaches the Pod at this address.
-    Routes {
-        pod_ip: String,
-        urls: Vec<String>,
-        attempts: u32,
-    },
-    /// Whether a fresh read also finds no such object.
-    Absence(Key),
-    CrdDeletion(Kind),
+#[derive(Clone)]
+pub(super) struct Known {
+    pub answer: Arc<Result<Answer, Gap>>,
+    pub asked: Tick,
+    /// Why a later try brought no answer. This one then serves for reports, and is evidence of nothing.
+    pub outdated: Option<Gap>,
+    /// Whether planning has looked at it since it came.
+    pub is_used: Cell<bool>,
 }
 
-#[derive(Debug)]
-pub enum Answer {
-    Devices(BTreeMap<String, Device>),
-    Device(Option<Box<Device>>),
-    /// The description of each key that can still be used, by its ID.
-    Keys(BTreeMap<String, String>),
-    Key(KeyState),
-    Services(BTreeMap<String, TailscaleService>),
-    Service(Option<Box<TailscaleService>>),
-    Addresses(Vec<Ipv4Addr>),
-    Flag(bool),
+/// What a write of ours left on a tailnet. It lies over the list until a later one comes.
+#[derive(Clone)]
+pub(super) struct Written<T> {
+    pub value: T,
+    pub tick: Tick,
+    tailnet: String,
 }
 
-/// Our own writes lie over the answers, until a later answer supersedes them.
 #[derive(Clone, Default)]
 pub struct Facts {
-    pub(super) answers: BTreeMap<Need, (Arc<Result<Answer, Gap>>, Tick)>,
-    pub devices: BTreeMap<String, (Option<Device>, Tick)>,
-    pub services: BTreeMap<ServiceId, (Option<TailscaleService>, Tick)>,
+    pub(super) answers: BTreeMap<Need, Known>,
+    pub(super) devices: HashMap<String, Written<Option<Device>>>,
+    pub(super) services: HashMap<ServiceId, Written<Option<TailscaleService>>>,
     /// Keys that we made (true) or revoked.
-    pub keys: BTreeMap<String, bool>,
+    pub(super) keys: HashMap<String, Written<bool>>,
+    /// The questions that are under way, and when each was put.
+    open: BTreeMap<Need, Tick>,
+    /// With nobody to ask, the answer to every question for a tailnet.
+    pub without_tailnets: Option<Gap>,
+    pub(super) journal: Journal,
 }
 
 impl Facts {
+    /// False if the question is under way already.
+    pub fn put_question(&mut self, need: &Need, asked: Tick) -> bool {
+        *self.open.entry(need.clone()).or_insert(asked) == asked
+    }
+
+    /// False if the question has been forgotten since, as its answer could be out of date or from other credentials.
+    pub fn close_question(&mut self, need: &Need, asked: Tick) -> bool {
+        self.open.get(need) == Some(&asked) && self.open.remove(need).is_some()
+    }
+
+    pub fn is_asking(&self, tailnet: &str) -> bool {
+        self.open.keys().any(|need| need.tailnet() == Some(tailnet))
+    }
+
+    pub fn drop_questions(&mut self) {
+        self.open.clear();
+    }
+
     pub fn learn(&mut self, need: Need, answer: Result<Answer, Gap>, asked: Tick) {
-        self.answers.insert(need, (Arc::new(answer), asked));
+        self.journal.add(Topic::Answer(&need));
+        let earlier = self.answers.get_mut(&need).filter(|known| known.answer.is_ok());
+        match (earlier, &answer) {
+            (Some(earlier), Err(gap)) if gap.kind == GapKind::Failed && need.tailnet().is_some() => {
+                earlier.outdated = Some(gap.clone());
+                return;
+            }
+            (Some(earlier), Ok(later)) => {
+                let differing = earlier.answer.iter().flat_map(|earlier| differing_entries(earlier, later));
+                differing.for_each(|entry| self.journal.add(Topic::Entry(entry)));
+            }
+            _ => self.journal.add(Topic::Answered(&need)),
+        }
+        if let (Some(tailnet), Ok(answer)) = (need.tailnet(), &answer) {
+            self.supersede(tailnet, answer, asked);
+        }
+        self.answers.insert(need, Known { answer: Arc::new(answer), asked, outdated: None, is_used: Cell::new(false) });
+    }
+
+    /// Drops what we wrote before a list was asked for.
+    fn supersede(&mut self, tailnet: &str, list: &Answer, asked: Tick) {
+        let is_older = |on: &str, tick: Tick| on == tailnet && tick < asked;
+        match list {
+            Answer::Devices(_) => {
+                let older = self.devices.extract_if(|_, it| is_older(&it.tailnet, it.tick));
+                older.for_each(|(id, _)| self.journal.add(Topic::Entry(&id)));
+            }
+            Answer::Services(_) => {
+                let older = self.services.extract_if(|_, it| is_older(&it.tailnet, it.tick));
+                older.for_each(|(id, _)| self.journal.add(Topic::Entry(&id.name)));
+            }
+            Answer::Keys(_) => {
+                let older = self.keys.extract_if(|_, it| is_older(&it.tailnet, it.tick));
+                older.for_each(|(id, _)| self.journal.add(Topic::Entry(&id)));
+            }
+            _ => {}
+        }
+    }
+
+    pub fn wrote_device(&mut self, tailnet: &str, id: &str, value: Option<Device>, tick: Tick) {
+        self.journal.add(Topic::Entry(id));
+        self.devices.insert(id.to_owned(), Written { value, tick, tailnet: tailnet.to_owned() });
+    }
+
+    pub fn wrote_service(&mut self, id: &ServiceId, value: Option<TailscaleService>, tick: Tick) {
+        self.journal.add(Topic::Entry(&id.name));
+        self.services.insert(id.clone(), Written { value, tick, tailnet: id.tailnet.clone() });
+    }
+
+    pub fn wrote_key(&mut self, tailnet: &str, id: &str, is_usable: bool, tick: Tick) {
+        self.journal.add(Topic::Entry(id));
+        self.keys.insert(id.to_owned(), Written { value: is_usable, tick, tailnet: tailnet.to_owned() });
     }
 
     pub fn forget(&mut self, need: &Need) {
-        self.answers.remove(need);
+        self.open.remove(need);
+        if self.answers.remove(need).is_some() {
+            self.journal.add(Topic::Answer(need));
+            self.journal.add(Topic::Answered(need));
+        }
+    }
+
+    fn forget_those(&mut self, is_meant: impl Fn(&Need, &Known) -> bool) {
+        let meant = self.answers.iter().filter(|(need, known)| is_meant(need, known));
+        Vec::from_iter(meant.map(|(need, _)| need.clone())).iter().for_each(|need| self.forget(need));
+    }
+
+    pub fn forget_tailnet(&mut self, name: &str) {
+        self.open.retain(|need, _| need.tailnet() != Some(name));
+        self.forget_those(|need, _| need.tailnet() == Some(name));
+    }
+
+    pub fn forget_late(&mut self) {
+        self.forget_those(|_, known| known.gap().is_some_and(|gap| gap.kind == GapKind::Late));
+    }
+
+    /// The questions to put again, of those that `is_due` picks. Answers that nothing has used are dropped instead.
+    pub fn begin_renewal(&mut self, is_due: impl Fn(&Need) -> bool) -> Vec<Need> {
+        self.forget_those(|need, known| is_due(need) && !need.is_tailnet_list() && !known.is_used.get());
+        self.answers.keys().filter(|need| is_due(need)).cloned().collect()
     }
 
     pub fn knows(&self, need: &Need) -> bool {
         self.known(need).is_some()
     }
 
-    /// An answer that is at hand. Nothing is asked for.
+    /// An answer that is at hand. Nothing is asked for, and nothing is noted as read.
     pub fn known(&self, need: &Need) -> Option<&Answer> {
-        self.answers.get(need)?.0.as_ref().as_ref().ok()
+        self.answers.get(need)?.answer.as_ref().as_ref().ok()
     }
 
-    pub fn forget_tailnet(&mut self, name: &str) {
-        self.answers.retain(|need, _| need.tailnet() != Some(name));
+    /// Whether a tailnet's last try for some answer was too slow for a preview.
+    pub fn is_late(&self, tailnet: &str) -> bool {
+        self.gaps().any(|(need, gap)| need.tailnet() == Some(tailnet) && gap.kind == GapKind::Late)
+    }
+
+    /// Each question whose last try brought no answer.
+    pub fn gaps(&self) -> impl Iterator<Item = (&Need, &Gap)> {
+        self.answers.iter().filter_map(|(need, known)| Some((need, known.gap()?)))
+    }
+
+    /// Why answers that are still in use could not be renewed.
+    pub fn outdated(&self) -> impl Iterator<Item = &Gap> {
+        self.answers.values().filter_map(|known| known.outdated.as_ref())
     }
 }
 
-impl Need {
-    pub fn tailnet(&self) -> Option<&str> {
-        match self {
-            Need::Service(ServiceId { tailnet, .. })
-            | Need::Device { tailnet, .. }
-            | Need::Devices { tailnet }
-            | Need::Keys { tailnet }
-            | Need::Key { tailnet, .. }
-            | Need::Services { tailnet } => Some(tailnet),
-            _ => None,
-        }
+impl Known {
+    fn gap(&self) -> Option<&Gap> {
+        self.answer.as_ref().as_ref().err().or(self.outdated.as_ref())
     }
+}
+
+fn differing_entries<'a>(earlier: &'a Answer, later: &'a Answer) -> Vec<&'a String> {
+    match (earlier, later) {
+        (Answer::Devices(earlier), Answer::Devices(later)) => differing(earlier, later).collect(),
+        (Answer::Services(earlier), Answer::Services(later)) => differing(earlier, later).collect(),
+        (Answer::Keys(earlier), Answer::Keys(later)) => differing(earlier, later).collect(),
+        _ => Vec::new(),
+    }
+}
+
+/// The keys that only one map has, or whose values differ.
+pub fn differing<'a, K: Ord, V: PartialEq>(
+    one: &'a BTreeMap<K, V>,
+    other: &'a BTreeMap<K, V>,
+) -> impl Iterator<Item = &'a K> {
+    let (mut one, mut other) = (one.iter().peekable(), other.iter().peekable());
+    std::iter::from_fn(move || {
+        while one.peek().is_some() && one.peek() == other.peek() {
+            one.next();
+            other.next();
+        }
+        let key = [one.peek(), other.peek()].into_iter().flatten().map(|(key, _)| *key).min()?;
+        one.next_if(|(next, _)| *next == key);
+        other.next_if(|(next, _)| *next == key);
+        Some(key)
+    })
 }

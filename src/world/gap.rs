@@ -6,6 +6,8 @@ pub enum GapKind {
     Unchecked,
     /// With no cluster, an object that the files name and do not hold. It is taken to exist, and `why` is its name.
     Unseen,
+    /// The answer did not come in time for a preview. The run that follows asks again.
+    Late,
     /// The credentials were turned down, or lack the scope.
     Refused,
     /// The tailnet does not have the feature.
@@ -34,6 +36,6 @@ impl Gap {
     }
 
     pub fn is_failure(&self) -> bool {
-        !matches!(self.kind, GapKind::Unchecked | GapKind::Unseen)
+        !matches!(self.kind, GapKind::Unchecked | GapKind::Unseen | GapKind::Late)
     }
 }

@@ -18,10 +18,17 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 pub struct History {
     /// Teardowns that count towards `--max-removals`, and when each began.
     pub removals: BTreeMap<Key, Timestamp>,
-    /// The version and generation with which the API server answered the write of a whole child.
-    replies: HashMap<Key, (String, Option<i64>)>,
+    /// By resource: how the API server answered the writes of whole children.
+    replies: HashMap<Key, Vec<Reply>>,
     /// By what was written to.
     writes: HashMap<String, Write>,
+}
+
+#[derive(Clone)]
+struct Reply {
+    child: Key,
+    version: String,
+    generation: Option<i64>,
 }
 
 #[derive(Clone)]
@@ -36,16 +43,26 @@ impl History {
     pub fn forget_the_past(&mut self, now: Timestamp) {
         self.removals.retain(|_, begun| later(*begun, WINDOW) > now);
         self.writes.retain(|_, write| later(write.time, WINDOW) > now);
-        self.replies = HashMap::new();
     }
 
-    pub fn note_reply(&mut self, stored: &Object) {
-        self.replies.insert(stored.key.clone(), (stored.meta.resource_version.clone(), stored.meta.generation));
+    pub fn note_reply(&mut self, resource: &Key, stored: &Object) {
+        let (version, generation) = (stored.meta.resource_version.clone(), stored.meta.generation);
+        self.replies.entry(resource.clone()).or_default().push(Reply {
+            child: stored.key.clone(),
+            version,
+            generation,
+        });
+    }
+
+    /// For a resource that has nothing more to write. Any later difference is someone's edit.
+    pub fn forget_replies(&mut self, resource: &Key) {
+        self.replies.remove(resource);
     }
 
     /// Whether `live` is what the API server made of our write, but for its status. Nobody has edited it, then.
-    pub fn is_reply(&self, live: &Object) -> bool {
-        self.replies.get(&live.key).is_some_and(|(version, generation)| {
+    pub fn is_reply(&self, resource: &Key, live: &Object) -> bool {
+        let last = self.replies.get(resource).and_then(|replies| replies.iter().rfind(|it| it.child == live.key));
+        last.is_some_and(|Reply { version, generation, .. }| {
             *version == live.meta.resource_version || (generation.is_some() && *generation == live.meta.generation)
         })
     }

@@ -8,10 +8,11 @@ use crate::text::digest;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 const FORMAT: &str = "1";
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct DeviceRecord {
     pub ordinal: u32,
     pub tailnet: String,
@@ -19,7 +20,7 @@ pub struct DeviceRecord {
     pub tags: Vec<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Holdings {
     pub devices: BTreeMap<String, DeviceRecord>,
     /// With the tags last wanted.
@@ -46,7 +47,8 @@ impl Holdings {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ledger {
     pub owner_id: String,
-    pub holdings: BTreeMap<Key, Holdings>,
+    /// Shared, so that a round which changes none copies and compares none.
+    pub holdings: Arc<BTreeMap<Key, Holdings>>,
     /// Each tailnet's MagicDNS domain, by which credentials for the wrong tailnet are noticed.
     pub domains: BTreeMap<String, String>,
     /// The ID of the client that was last known to reach each of those tailnets.
@@ -64,6 +66,15 @@ pub enum LedgerError {
 }
 
 impl Ledger {
+    pub fn holdings_mut(&mut self) -> &mut BTreeMap<Key, Holdings> {
+        Arc::make_mut(&mut self.holdings)
+    }
+
+    /// All but the holdings.
+    pub fn heading(&self) -> Ledger {
+        Ledger { holdings: Arc::default(), ..self.clone() }
+    }
+
     pub fn read(config_map: &Object) -> Result<Ledger, LedgerError> {
         let corrupt = |entry| LedgerError::Corrupt(config_map.key.clone(), entry);
         let entries = config_map.entries().map_err(|_| corrupt("data"))?;
@@ -84,13 +95,13 @@ impl Ledger {
         let devices: Vec<(String, String, u32, String, String)> =
             lines(&entries, "devices").ok_or_else(|| corrupt("devices"))?;
         for (id, parent, ordinal, tailnet, set) in devices {
-            let holdings = ledger.holdings.entry(parent.parse().map_err(|_| corrupt("devices"))?).or_default();
+            let holdings = ledger.holdings_mut().entry(parent.parse().map_err(|_| corrupt("devices"))?).or_default();
             holdings.devices.insert(id, DeviceRecord { ordinal, tailnet, tags: tags(&set) });
         }
         let services: Vec<(String, String, String, String)> =
             lines(&entries, "services").ok_or_else(|| corrupt("services"))?;
         for (name, parent, tailnet, set) in services {
-            let holdings = ledger.holdings.entry(parent.parse().map_err(|_| corrupt("services"))?).or_default();
+            let holdings = ledger.holdings_mut().entry(parent.parse().map_err(|_| corrupt("services"))?).or_default();
             holdings.services.insert(ServiceId { tailnet, name }, tags(&set));
         }
         Ok(ledger)
@@ -105,7 +116,7 @@ impl Ledger {
             name
         };
         let (mut devices, mut services) = (String::new(), String::new());
-        for (parent, holdings) in &self.holdings {
+        for (parent, holdings) in self.holdings.iter() {
             for (id, device) in &holdings.devices {
                 devices += &format!(
                     "{}\n",
@@ -191,7 +202,7 @@ mod tests {
             let record =
                 DeviceRecord { ordinal: 0, tailnet: String::new(), tags: vec!["tag:quite-a-long-tag".into(); 9] };
             let parent = Kind::Service.key(&"n".repeat(63), &format!("{number:063}"));
-            ledger.holdings.entry(parent).or_default().devices.insert(format!("n{number:011}CNTRL"), record);
+            ledger.holdings_mut().entry(parent).or_default().devices.insert(format!("n{number:011}CNTRL"), record);
         }
         let config_map = ledger.write("tailscale", None);
         assert!(config_map.entries().unwrap().values().map(String::len).sum::<usize>() < 1 << 20);

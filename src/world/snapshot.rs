@@ -1,20 +1,19 @@
 //! The objects that have been read, and whose each one is.
 
+use super::trace::{Journal, TopicId};
 use super::{
-    Applied, Facts, Gap, History, Holdings, Ledger, LedgerError, Listing, Need, Ownership, Profile, Role, Source, Tick,
-    classify, ownership, trim,
+    Changes, Facts, Gap, History, Holdings, Ledger, LedgerError, Listing, Need, Ownership, Role, Source, Tick, Topic,
+    classify, differing, trim,
 };
-use crate::api::names::{self, annotation};
-use crate::api::specs::CommonSpec;
-use crate::api::{Key, Kind, Object, Part, kept, official, placeholder};
-use crate::settings::{Overrides, SettingError, Settings};
-use crate::text;
+use crate::api::{Key, Kind, Object, Part, names};
+use crate::settings::Settings;
 use jiff::Timestamp;
+use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 /// The writes for a resource that did not go through.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
     pub message: String,
     /// Those that went to Kubernetes. None of them is tried again, not even to report the failure.
@@ -42,6 +41,9 @@ pub struct World {
     children: BTreeMap<Key, BTreeMap<Key, Role>>,
     ledger: Result<Arc<Ledger>, LedgerError>,
     clock: Tick,
+    journal: Journal,
+    /// What the work that is being traced has read.
+    pub(super) reads: RefCell<Option<Vec<TopicId>>>,
 }
 
 impl World {
@@ -61,10 +63,31 @@ impl World {
             children: BTreeMap::new(),
             ledger: Ok(Arc::default()),
             clock: 0,
+            journal: Journal::default(),
+            reads: RefCell::default(),
         }
     }
 
+    /// Notes that the work being traced, if any, depends on `topic`.
+    pub fn read(&self, topic: Topic) {
+        if let Some(reads) = self.reads.borrow_mut().as_mut() {
+            reads.push(topic.id());
+        }
+    }
+
+    /// Moves what has changed since the last call into `changes`.
+    pub fn hand_over_changes(&mut self, changes: &mut Changes) {
+        self.journal.hand_over(changes);
+        self.facts.journal.hand_over(changes);
+    }
+
+    /// Whether a resource, its children or its holdings have changed since the last round.
+    pub fn has_news_of(&self, key: &Key) -> bool {
+        self.journal.has(Topic::Key(key))
+    }
+
     pub fn get(&self, key: &Key) -> Option<&Arc<Object>> {
+        self.read(Topic::Key(key));
         self.objects.get(key).map(|(object, _)| object)
     }
 
@@ -82,35 +105,55 @@ impl World {
     }
 
     pub fn all(&self, kind: Kind) -> impl Iterator<Item = &Arc<Object>> {
-        self.objects
-            .range(kind.key("", "")..)
-            .take_while(move |(key, _)| key.kind == kind)
-            .map(|(_, (object, _))| object)
+        self.read(Topic::Kind(kind));
+        let from_the_first = self.objects.range(kind.key("", "")..);
+        from_the_first.take_while(move |(key, _)| key.kind == kind).map(|(_, (object, _))| object)
+    }
+
+    pub fn all_within(&self, kind: Kind, namespace: &str) -> impl Iterator<Item = &Arc<Object>> + use<'_> {
+        self.read(Topic::Within(kind, namespace));
+        let first = kind.key(namespace, "");
+        let from_the_first = self.objects.range(first.clone()..).map(|(_, (object, _))| object);
+        from_the_first.take_while(move |object| object.key.kind == kind && object.key.namespace == first.namespace)
     }
 
     pub fn parents(&self) -> impl Iterator<Item = &Arc<Object>> {
+        self.read(Topic::Parents);
         self.parents.iter().filter_map(|key| self.get(key))
-    }
-
-    /// A resource that nothing can depend on, and that has nothing yet.
-    pub fn is_newcomer(&self, key: &Key) -> bool {
-        !key.kind.is_custom()
-            && self.parents.contains(key)
-            && !self.children.contains_key(key)
-            && self.get(key).is_some_and(|parent| parent.meta.finalizers.is_empty())
     }
 
     /// Parents that children point to, whether or not they exist.
     pub fn named_parents(&self) -> impl Iterator<Item = &Key> {
+        self.read(Topic::Parents);
         self.children.keys()
     }
 
+    /// All that may ask something of tsk8s or have something of it, in order.
+    pub fn resources(&self) -> Vec<&Key> {
+        let recorded = self.ledger().into_iter().flat_map(|ledger| ledger.holdings.keys());
+        let mut keys = Vec::from_iter(self.parents.iter().chain(self.named_parents()).chain(recorded));
+        keys.sort();
+        keys.dedup();
+        keys
+    }
+
     pub fn children(&self, parent: &Key) -> impl Iterator<Item = (&Arc<Object>, Role)> + use<'_> {
+        self.read(Topic::Key(parent));
         let children = self.children.get(parent).into_iter().flatten();
-        children.filter_map(|(key, role)| Some((self.get(key)?, *role)))
+        children.filter_map(|(key, role)| Some((&self.objects.get(key)?.0, *role)))
+    }
+
+    /// The Secrets of one sort, each with its resource.
+    pub fn secrets(&self, is_meant: fn(Role) -> bool) -> impl Iterator<Item = (&Key, &Arc<Object>)> {
+        self.read(Topic::Parents);
+        self.children.iter().flat_map(move |(parent, children)| {
+            let meant = children.iter().filter(move |(key, role)| key.kind == Kind::Secret && is_meant(**role));
+            meant.filter_map(move |(key, _)| Some((parent, &self.objects.get(key)?.0)))
+        })
     }
 
     pub fn is_child(&self, parent: &Key, child: &Key) -> bool {
+        self.read(Topic::Key(parent));
         self.children.get(parent).is_some_and(|children| children.contains_key(child))
     }
 
@@ -120,6 +163,7 @@ impl World {
     }
 
     pub fn tick_of(&self, key: &Key) -> Tick {
+        self.read(Topic::Key(key));
         self.objects.get(key).map_or(0, |(_, tick)| *tick)
     }
 
@@ -129,18 +173,27 @@ impl World {
     }
 
     pub fn ledger(&self) -> Result<&Ledger, &LedgerError> {
+        self.read(Topic::Ledger);
         self.ledger.as_deref()
     }
 
+    /// For all but the holdings. A change there has everything planned again, so no read is noted.
+    pub fn ledger_heading(&self) -> Option<&Ledger> {
+        self.ledger.as_deref().ok()
+    }
+
     pub fn holdings(&self, parent: &Key) -> Option<&Holdings> {
-        self.ledger().ok()?.holdings.get(parent)
+        self.read(Topic::Key(parent));
+        self.ledger.as_ref().ok()?.holdings.get(parent)
     }
 
     pub fn is_installed(&self, kind: Kind) -> bool {
+        self.read(Topic::Listing(kind));
         !matches!(self.listings.get(&kind), Some((_, Listing::NotInstalled)))
     }
 
     pub fn unreadable(&self, kind: Kind) -> Option<&Gap> {
+        self.read(Topic::Listing(kind));
         match self.listings.get(&kind) {
             Some((_, Listing::Missing(gap))) => Some(gap),
             _ => None,
@@ -152,88 +205,6 @@ impl World {
         self.unreadable(Kind::Secret).is_some()
     }
 
-    pub fn is_paused(&self) -> bool {
-        self.local(Kind::ConfigMap, names::SETTINGS).is_some_and(|settings| is_paused(settings))
-    }
-
-    pub fn official_operator(&self) -> Option<official::Running> {
-        official::running(self.all(Kind::Pod).map(Arc::as_ref))
-    }
-
-    /// What marks Tailscale Services as this cluster's.
-    pub fn owner_id(&self) -> String {
-        if let Some(id) = &self.settings.operator_id {
-            return id.clone();
-        }
-        if let Some(id) = self.recorded_owner_id() {
-            return id;
-        }
-        if let Some(id) = self.operator_node().and_then(|node| node.device_id) {
-            return id;
-        }
-        match self.get(&Kind::Namespace.key("", &self.settings.namespace)) {
-            Some(namespace) => format!("tsk8s-{}", text::digest(&namespace.meta.uid, 16)),
-            None => placeholder::unknown().to_owned(),
-        }
-    }
-
-    /// The copy is written first, and is not what gets restored from an old backup or rebuilt.
-    pub fn recorded_owner_id(&self) -> Option<String> {
-        let copy = self.local(Kind::ConfigMap, names::OWNER).and_then(|copy| Ledger::read_owner(copy));
-        copy.or_else(|| Some(text::unless_blank(&self.ledger().ok()?.owner_id)?.to_owned()))
-    }
-
-    /// Never taken from a user's object. `None` until a setting or a run in the cluster has told.
-    pub fn cluster_domain(&self) -> Option<&str> {
-        let told = self.settings.cluster_domain.as_deref().or(self.resolver_domain.as_deref());
-        told.or_else(|| text::unless_blank(&self.ledger().ok()?.cluster_domain))
-    }
-
-    /// A short form of the namespace's UID, by which this installation knows its auth keys.
-    pub fn key_mark(&self) -> Option<String> {
-        self.get(&Kind::Namespace.key("", &self.settings.namespace)).map(|it| text::digest(&it.meta.uid, 8))
-    }
-
-    /// The tailnet that a resource's devices are on. What exists counts before the ledger, which may be an old one.
-    pub fn tailnet_of(&self, key: &Key) -> String {
-        if let Some(applied) = self.children(key).find_map(|(child, _)| Applied::of(child)) {
-            return applied.tailnet;
-        }
-        if let Some(device) = self.holdings(key).and_then(|held| held.devices.values().next()) {
-            return device.tailnet.clone();
-        }
-        self.get(key).and_then(|parent| parent.spec::<CommonSpec>().ok()).unwrap_or_default().tailnet
-    }
-
-    /// Each replica's state Secret, with its resource.
-    pub fn state_secrets(&self) -> impl Iterator<Item = (&Key, &Arc<Object>)> {
-        self.named_parents().flat_map(|parent| {
-            let states = self.children(parent).filter(|(_, role)| matches!(role, Role::State(_)));
-            states.map(move |(secret, _)| (parent, secret))
-        })
-    }
-
-    /// The operator's own node, which serves the API server proxy.
-    pub fn operator_node(&self) -> Option<Profile> {
-        let secret = self.local(Kind::Secret, &self.settings.operator_secret)?;
-        Profile::parse(&kept::Secret::of(secret)?.profile()?)
-    }
-
-    /// The labels by which a child of `parent` is known.
-    pub fn labels_for(&self, parent: &Key) -> BTreeMap<String, String> {
-        ownership::parent_labels(parent, &self.settings.namespace)
-    }
-
-    pub fn refresh_settings(&mut self, overrides: &Overrides) -> Result<(), SettingError> {
-        let config_map = self.local(Kind::ConfigMap, names::SETTINGS).map(Arc::as_ref);
-        let official = self.local(Kind::Deployment, names::OFFICIAL_DEPLOYMENT).map(Arc::as_ref);
-        let settings = Settings::resolve(overrides, config_map, official)?;
-        if settings != *self.settings {
-            self.settings = Arc::new(settings);
-        }
-        Ok(())
-    }
-
     pub fn insert(&mut self, object: impl Into<Arc<Object>>) {
         let object = object.into();
         let unchanged =
@@ -243,10 +214,10 @@ impl World {
             return;
         }
         let key = object.key.clone();
-        self.remove(&key);
         if self.is_ledger(&key) {
-            self.ledger = Ledger::read(&object).map(Arc::new);
+            self.set_ledger(Ledger::read(&object));
         }
+        self.take_out(&key);
         let tick = self.next_tick();
         self.objects.insert(key.clone(), (object, tick));
         self.index(&key);
@@ -254,6 +225,18 @@ impl World {
     }
 
     pub fn remove(&mut self, key: &Key) {
+        if self.objects.contains_key(key) {
+            self.take_out(key);
+            if self.is_ledger(key) {
+                self.set_ledger(Ok(Ledger::default()));
+            }
+        }
+    }
+
+    fn take_out(&mut self, key: &Key) {
+        for topic in [Topic::Key(key), Topic::Kind(key.kind), Topic::Within(key.kind, &key.namespace)] {
+            self.journal.add(topic);
+        }
         if !self.objects.contains_key(key) {
             return;
         }
@@ -264,9 +247,16 @@ impl World {
         if key.kind.is_parent() {
             self.facts.forget(&Need::Absence(key.clone()));
         }
-        if self.is_ledger(key) {
-            self.ledger = Ok(Arc::default());
+    }
+
+    fn set_ledger(&mut self, ledger: Result<Ledger, LedgerError>) {
+        self.journal.add(Topic::Ledger);
+        if let (Ok(earlier), Ok(later)) = (&self.ledger, &ledger) {
+            differing(&earlier.holdings, &later.holdings).for_each(|key| self.journal.add(Topic::Key(key)));
+        } else {
+            self.journal = Journal::default();
         }
+        self.ledger = ledger.map(Arc::new);
     }
 
     /// Whose an object is. The official operator names no parent on the Role and RoleBinding that give access to a
@@ -295,17 +285,24 @@ impl World {
     fn index(&mut self, key: &Key) {
         let Some(object) = self.get(key) else { return };
         if let Ownership::Child(parent, role) = self.ownership(object) {
+            self.journal.add(Topic::Key(&parent));
+            self.journal.add(Topic::Parents);
             self.children.entry(parent).or_default().insert(key.clone(), role);
         } else if trim::may_be_ours(object) {
+            self.journal.add(Topic::Parents);
             self.parents.insert(key.clone());
         }
     }
 
     fn unindex(&mut self, key: &Key) {
-        self.parents.remove(key);
+        if self.parents.remove(key) {
+            self.journal.add(Topic::Parents);
+        }
         let Some(Ownership::Child(parent, _)) = self.get(key).map(|object| self.ownership(object)) else { return };
         let Some(children) = self.children.get_mut(&parent) else { return };
         children.remove(key);
+        self.journal.add(Topic::Key(&parent));
+        self.journal.add(Topic::Parents);
         if children.is_empty() {
             self.children.remove(&parent);
         }
@@ -338,13 +335,10 @@ impl World {
         self.clock = self.clock.max(copy.clock);
         let real = copy.facts.answers.iter().filter(|(need, _)| !matches!(need, Need::Absence(_)));
         self.facts.answers.extend(real.map(|(need, answer)| (need.clone(), answer.clone())));
+        self.journal = Journal::default();
     }
 
     fn is_ledger(&self, key: &Key) -> bool {
         key.kind == Kind::ConfigMap && &*key.name == names::LEDGER
     }
-}
-
-pub fn is_paused(object: &Object) -> bool {
-    object.annotation(annotation::PAUSED).is_some_and(|value| value.eq_ignore_ascii_case("true"))
 }

@@ -5,7 +5,7 @@ use crate::api::Kind;
 use crate::api::description::Listed;
 
 /// One list request, and the watch that follows it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Source {
     pub kind: Kind,
     /// Empty for the whole cluster.
@@ -42,4 +42,11 @@ pub enum Listing {
     NotInstalled,
     /// Never to be taken for an empty list.
     Missing(Gap),
+}
+
+impl Listing {
+    /// This account may not list the kind, and can do without.
+    pub fn is_forbidden(&self) -> bool {
+        matches!(self, Listing::Missing(gap) if !gap.is_failure())
+    }
 }

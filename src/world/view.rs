@@ -1,9 +1,12 @@
 //! One planning pass's window on the `World`. It notes what was asked for and not known.
 
-use super::{Answer, Device, Gap, KeyState, Listing, Need, ServiceId, Source, TailscaleService, Tick, Trust, World};
+use super::{
+    Answer, Device, Gap, KeyState, Listing, Need, ServiceId, Shared, Source, TailscaleService, Tick, Topic, Trace,
+    Trust, World,
+};
 use crate::api::{Key, Object, names};
 use jiff::Timestamp;
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::ops::Deref;
 use std::rc::Rc;
@@ -22,16 +25,13 @@ type DevicesByName<'w> = HashMap<&'w str, &'w Device>;
 
 pub struct View<'w> {
     pub world: &'w World,
-    pub needs: RefCell<BTreeSet<Need>>,
-    pub gaps: RefCell<BTreeSet<Gap>>,
-    /// When the passing of time alone will change the plan.
-    pub wake: Cell<Option<Timestamp>>,
-    pub awaits_tailnet: Cell<bool>,
+    /// Of the work in hand. What it has read so far is with the `World`.
+    trace: RefCell<Trace>,
     devices_by_name: RefCell<HashMap<String, Rc<DevicesByName<'w>>>>,
-    owner_id: OnceCell<String>,
+    owner_id: OnceCell<Shared<String>>,
     /// `--force`: whichever tailnet the credentials reach is the right one.
     pub(super) accepts_any_tailnet: bool,
-    pub(super) trust: RefCell<HashMap<String, Trust>>,
+    pub(super) trust: RefCell<HashMap<String, Shared<Trust>>>,
 }
 
 impl Deref for View<'_> {
@@ -44,12 +44,65 @@ impl Deref for View<'_> {
 
 impl<'w> View<'w> {
     pub fn new(world: &'w World, accepts_any_tailnet: bool) -> View<'w> {
-        let (needs, gaps, wake, awaits_tailnet, devices_by_name, owner_id, trust) = Default::default();
-        View { world, needs, gaps, wake, awaits_tailnet, devices_by_name, owner_id, accepts_any_tailnet, trust }
+        let (trace, devices_by_name, owner_id, trust) = Default::default();
+        View { world, trace, devices_by_name, owner_id, accepts_any_tailnet, trust }
+    }
+
+    /// Does `work` apart from the work in hand, and tells what it read and found.
+    pub fn traced<T>(&self, work: impl FnOnce() -> T) -> (T, Trace) {
+        self.continued(Trace::default(), work)
+    }
+
+    /// As [`View::traced`], for work that has been begun.
+    pub fn continued<T>(&self, mut trace: Trace, work: impl FnOnce() -> T) -> (T, Trace) {
+        let outer_reads = self.world.reads.replace(Some(std::mem::take(&mut trace.reads)));
+        let outer = self.trace.replace(trace);
+        let result = work();
+        let mut trace = self.trace.replace(outer);
+        trace.reads = self.world.reads.replace(outer_reads).unwrap_or_default();
+        trace.compact();
+        (result, trace)
+    }
+
+    pub fn share<T>(&self, work: impl FnOnce() -> T) -> Shared<T> {
+        let (value, trace) = self.traced(work);
+        Shared { value, trace: Rc::new(trace) }
+    }
+
+    pub fn borrow_from<'s, T>(&self, shared: &'s Shared<T>) -> &'s T {
+        let mut trace = self.trace.borrow_mut();
+        if !trace.parts.iter().rev().take(8).any(|part| Rc::ptr_eq(part, &shared.trace)) {
+            trace.add_findings(&shared.trace);
+            trace.parts.push(shared.trace.clone());
+        }
+        &shared.value
+    }
+
+    /// Makes what `other` found part of the work in hand.
+    pub fn add_findings(&self, other: &Trace) {
+        self.trace.borrow_mut().add_findings(other);
+    }
+
+    /// What was found outside all traced work, and what was added to that.
+    pub fn take_findings(&self) -> Trace {
+        self.trace.take()
+    }
+
+    pub fn need(&self, need: Need) {
+        self.read(Topic::Answer(&need));
+        self.trace.borrow_mut().needs.insert(need);
+    }
+
+    pub fn await_tailnet(&self) {
+        self.trace.borrow_mut().awaits_tailnet = true;
+    }
+
+    pub fn depend_on_order(&self) {
+        self.trace.borrow_mut().is_order_bound = true;
     }
 
     pub fn owner_id(&self) -> &str {
-        self.owner_id.get_or_init(|| self.world.owner_id())
+        self.borrow_from(self.owner_id.get_or_init(|| self.share(|| self.world.owner_id()))).as_str()
     }
 
     /// The owner ID under which a Tailscale Service is `parent`'s cluster's.
@@ -60,22 +113,50 @@ impl<'w> View<'w> {
     /// Whether `time` has come. If not, planning is due again then.
     pub fn has_passed(&self, time: Timestamp) -> bool {
         if time > self.now {
-            self.wake.set(Some(self.wake.get().map_or(time, |wake| wake.min(time))));
+            let wake = &mut self.trace.borrow_mut().wake;
+            *wake = Some(wake.map_or(time, |wake| wake.min(time)));
         }
         time <= self.now
     }
 
     /// An answer obtained no earlier than `since`. The caller accounts for a gap.
+    ///
+    /// With `since` 0 any answer will do, even one that could not be renewed.
     pub fn ask(&self, need: Need, since: Tick) -> Result<(&'w Answer, Tick), &'w Gap> {
-        match self.world.facts.answers.get(&need) {
-            Some((answer, asked)) if *asked >= since || answer.is_err() => {
-                answer.as_ref().as_ref().map(|answer| (answer, *asked))
-            }
-            _ => {
-                self.needs.borrow_mut().insert(need);
-                Err(&NOT_YET)
+        self.read(Topic::Answer(&need));
+        let facts = &self.world.facts;
+        if let Some(known) = facts.answers.get(&need) {
+            known.is_used.set(true);
+            match (&*known.answer, &known.outdated) {
+                (Err(gap), _) => return Err(gap),
+                (_, Some(gap)) if since > 0 => return Err(gap),
+                (Ok(answer), _) if known.asked >= since => return Ok((answer, known.asked)),
+                _ => {}
             }
         }
+        if let Some(gap) = facts.without_tailnets.as_ref().filter(|_| need.tailnet().is_some()) {
+            return Err(gap);
+        }
+        self.need(need);
+        Err(&NOT_YET)
+    }
+
+    /// A list that is at hand, for a look at one entry. A new list matters to the asker only if that entry differs.
+    fn glance(&self, list: &Need, entry: &str) -> Option<&'w Answer> {
+        self.read(Topic::Answered(list));
+        self.read(Topic::Entry(entry));
+        self.world.facts.known(list)
+    }
+
+    /// Why one of a tailnet's lists could not be renewed.
+    pub(super) fn outdated(&self, tailnet: &str) -> Option<&'w Gap> {
+        let name = || tailnet.to_owned();
+        let lists =
+            [Need::Devices { tailnet: name() }, Need::Keys { tailnet: name() }, Need::Services { tailnet: name() }];
+        lists.iter().find_map(|list| {
+            self.read(Topic::Answer(list));
+            self.world.facts.answers.get(list)?.outdated.as_ref()
+        })
     }
 
     /// As [`View::ask`], but a gap is reported with the plan.
@@ -84,23 +165,25 @@ impl<'w> View<'w> {
     }
 
     pub fn note(&self, gap: &Gap) {
-        if !self.gaps.borrow().contains(gap) {
-            self.gaps.borrow_mut().insert(gap.clone());
+        let gaps = &mut self.trace.borrow_mut().gaps;
+        if *gap != *NOT_YET && !gaps.contains(gap) {
+            gaps.insert(gap.clone());
         }
     }
 
     /// The gaps so far that fail nothing, for a reader that has no use for further answers.
     pub fn unchecked(&self) -> BTreeSet<Gap> {
-        self.gaps.borrow().iter().filter(|gap| !gap.is_failure() && **gap != *NOT_YET).cloned().collect()
+        self.trace.borrow().gaps.iter().filter(|gap| !gap.is_failure()).cloned().collect()
     }
 
     /// Objects of a kind that not every run reads.
     pub fn listed(&self, source: Source) -> Result<impl Iterator<Item = &'w Arc<Object>> + use<'w>, &'w Gap> {
+        self.read(Topic::Listing(source.kind));
         match self.world.listings.get(&source.kind).filter(|(held, _)| *held == source) {
             Some((_, Listing::Missing(gap))) => Err(gap),
             Some(_) => Ok(self.world.all(source.kind)),
             None => {
-                self.needs.borrow_mut().insert(Need::List(source));
+                self.need(Need::List(source));
                 Err(&NOT_YET)
             }
         }
@@ -115,15 +198,23 @@ impl<'w> View<'w> {
 
     /// `Gone` only if that was learnt after `named`, when the ID was last seen in the cluster.
     pub fn device(&self, tailnet: &str, id: &str, named: Tick) -> Presence<'w> {
-        let listed = self.devices(tailnet, 0);
-        let written =
-            self.world.facts.devices.get(id).filter(|(_, tick)| listed.is_none_or(|(_, asked)| asked < *tick));
-        match (written, listed.and_then(|(devices, _)| devices.get(id))) {
+        let listed = match self.glance(&Need::Devices { tailnet: tailnet.to_owned() }, id) {
+            Some(Answer::Devices(devices)) => devices.get(id),
+            _ => self.devices(tailnet, 0).and_then(|(devices, _)| devices.get(id)),
+        };
+        let written = self.world.facts.devices.get(id).map(|written| (&written.value, written.tick));
+        match (written, listed) {
             (Some((Some(device), _)), _) | (None, Some(device)) => Presence::Present(device),
-            (Some((None, deleted)), _) if *deleted >= named => Presence::Gone,
+            (Some((None, deleted)), _) if deleted >= named => Presence::Gone,
             (Some((None, _)), _) if self.devices(tailnet, named).is_some() => Presence::Gone,
             _ => self.unlisted_device(tailnet, id, named),
         }
+    }
+
+    /// Whether this process has deleted the device, and no list has been asked for since.
+    pub fn has_deleted_device(&self, id: &str) -> bool {
+        self.read(Topic::Entry(id));
+        self.facts.devices.get(id).is_some_and(|written| written.value.is_none())
     }
 
     /// A list may be cut short or come back empty, so it alone proves no absence.
@@ -165,18 +256,22 @@ impl<'w> View<'w> {
     }
 
     pub fn service(&self, id: &ServiceId) -> Result<Option<&'w TailscaleService>, &'w Gap> {
-        let listed = self.ask(Need::Services { tailnet: id.tailnet.clone() }, 0);
+        let list = Need::Services { tailnet: id.tailnet.clone() };
+        let at_hand = self.glance(&list, &id.name);
+        if let Some(Answer::Services(services)) = at_hand
+            && let (None, Some(service)) = (self.world.facts.services.get(id), services.get(&id.name))
+        {
+            return Ok(Some(service));
+        }
+        let listed = self.ask(list, 0);
         match (self.world.facts.services.get(id), listed) {
-            (Some((service, tick)), listed) if listed.ok().is_none_or(|(_, asked)| asked < *tick) => {
-                Ok(service.as_ref())
-            }
+            (Some(written), _) => Ok(written.value.as_ref()),
             (_, Ok((Answer::Services(services), asked))) if services.is_empty() => {
                 match self.ask(Need::Service(id.clone()), asked)? {
                     (Answer::Service(found), _) => Ok(found.as_deref()),
                     _ => Ok(None),
                 }
             }
-            (_, Ok((Answer::Services(services), _))) => Ok(services.get(&id.name)),
             (_, listed) => listed.map(|_| None),
         }
     }
@@ -190,14 +285,20 @@ impl<'w> View<'w> {
         ids.filter_map(|id| self.service(&id).ok().flatten().map(|service| (id, service))).collect()
     }
 
+    /// Whether this process has made or revoked the key, and no list has been asked for since.
+    pub fn has_written_key(&self, id: &str) -> bool {
+        self.read(Topic::Entry(id));
+        self.facts.keys.contains_key(id)
+    }
+
     /// A key that cannot be checked counts as usable.
     pub fn key(&self, tailnet: &str, id: &str) -> KeyState {
-        match self.facts.keys.get(id) {
-            Some(true) => return KeyState::Usable,
-            Some(false) => return KeyState::Dead,
-            None => {}
-        }
         let tailnet = tailnet.to_owned();
+        match (self.facts.keys.get(id), self.glance(&Need::Keys { tailnet: tailnet.clone() }, id)) {
+            (Some(written), _) => return if written.value { KeyState::Usable } else { KeyState::Dead },
+            (None, Some(Answer::Keys(usable))) if usable.contains_key(id) => return KeyState::Usable,
+            _ => {}
+        }
         match self.consult(Need::Keys { tailnet: tailnet.clone() }, 0) {
             Some((Answer::Keys(usable), _)) if !usable.contains_key(id) => {
                 match self.consult(Need::Key { tailnet, id: id.to_owned() }, 0) {

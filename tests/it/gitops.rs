@@ -367,3 +367,13 @@ fn of_many_mistakes_only_the_first_are_shown() {
     repo.write("a.json", wide);
     assert_eq!(repo.plan("-f a.json -o json").exited(1).json()["mistakes"].as_array().unwrap().len(), 100);
 }
+
+#[test]
+fn a_kustomization_that_has_been_emptied_is_unread_and_deletes_nothing() {
+    let repo = Repo::new([("web.yaml", &WEB), ("kustomization.yaml", &"resources: [web.yaml]\n")]);
+    repo.commit();
+    for text in ["", "# nothing\n", "kind: Kustomization\n"] {
+        repo.write("kustomization.yaml", text);
+        assert_eq!(repo.summary("-f . --base git:HEAD"), "[unread]");
+    }
+}

@@ -1,5 +1,6 @@
 //! `watch` as a long-running operator.
 
+use crate::fakes::proxy::entry;
 use crate::harness::faults::Fault;
 use crate::harness::process::Process;
 use crate::harness::*;
@@ -109,4 +110,45 @@ fn a_failing_resource_backs_off_alone_and_a_stale_cache_doubles_nothing() {
     let is_backing_off = || tries().windows(2).any(|pair| (pair[1] - pair[0]).as_secs() >= 4);
     eventually("a long pause between tries", is_backing_off);
     assert!(tries().len() < 15, "{} tries", tries().len());
+}
+
+#[test]
+fn a_refused_watch_backs_off_names_the_right_and_is_not_ready() {
+    let lab = Lab::new();
+    lab.kubernetes.inject("GET /ingresses watch=", Fault::Status(403), usize::MAX);
+    let port = http::free_port();
+    let process = lab.start(&format!("watch --listen 127.0.0.1:{port}"));
+    let is_ready = || http::call(port, "GET", "/readyz", &Value::Null).0 == 200;
+    eventually("a third try", || lab.kubernetes.count("GET /ingresses watch=") >= 3);
+    assert!(!is_ready());
+    assert_eq!(lab.kubernetes.count("GET /ingresses limit="), 2, "one list to plan from, and one for the watch");
+    exposes(&lab, "a");
+
+    lab.kubernetes.reset();
+    eventually("readiness", is_ready);
+    process.signal(libc::SIGTERM);
+    process.finish().succeeded().says("grant `watch` on ingresses in all namespaces").says("watching ingresses again");
+}
+
+#[test]
+fn what_needs_no_tailnet_is_done_while_every_call_to_it_hangs() {
+    for command in ["watch", "reconcile"] {
+        let lab = Lab::new();
+        lab.kubectl("apply -f examples/proxygroup-egress.yaml");
+        lab.settle("");
+        let target = lab.get("/api/v1/services?fieldSelector=spec.type=ExternalName")["items"][0]["metadata"].take();
+        let (namespace, name) = (target["namespace"].as_str().unwrap(), target["name"].as_str().unwrap());
+
+        lab.tailscale.faults.inject("/api/", Fault::Hang, usize::MAX);
+        lab.apply(exposed("new"));
+        let edit = "tailscale.com/tailnet-fqdn=moved.example-net.ts.net tailscale.com/tailnet-ip-";
+        lab.kubectl(&format!("annotate --overwrite -n {namespace} service {name} {edit}"));
+        // No call ever ends within the test.
+        let _process = lab.start(&format!("{command} --request-timeout 10m"));
+        eventually("the new target", || {
+            let config_maps = lab.get("/api/v1/namespaces/tailscale/configmaps")["items"].take();
+            let mut files = config_maps.as_array().unwrap().iter().filter_map(|it| entry(it, "egress-services"));
+            files.any(|file| file.contains("moved."))
+        });
+    }
 }

@@ -130,9 +130,9 @@ impl Forwarder {
         let _watcher = self
             .cluster
             .as_ref()
-            .map(|(cluster, source)| cluster.watch(source.clone(), None, |slice| slice, sender.clone()));
+            .map(|(cluster, source)| cluster.watch(source.clone(), |slice| slice, 0, sender.clone()));
         let mut slices: Option<BTreeMap<Key, Object>> = None;
-        let mut told = String::new();
+        let (mut listed_so_far, mut told) = (None, String::new());
         loop {
             let selection = match &slices {
                 Some(slices) => fwegress::from_slices(&self.pod, slices.values()),
@@ -158,15 +158,17 @@ impl Forwarder {
             let Ok(first) = shutdown.unless(tokio::time::timeout(check_every, events.recv())).await else {
                 return Ok(0);
             };
-            for event in first.ok().flatten().into_iter().chain(std::iter::from_fn(|| events.try_recv().ok())) {
+            for (_, event) in first.ok().flatten().into_iter().chain(std::iter::from_fn(|| events.try_recv().ok())) {
                 match event {
-                    Event::Listed(_, list) => {
-                        slices = Some(
-                            list.into_iter().flat_map(|list| list.objects).map(|it| (it.key.clone(), it)).collect(),
-                        )
+                    Event::Listing => listed_so_far = Some(BTreeMap::new()),
+                    Event::Listed => slices = listed_so_far.take(),
+                    Event::NotInstalled | Event::Broken(_) => {}
+                    Event::Changed(slice) => {
+                        if let Some(held) = listed_so_far.as_mut().or(slices.as_mut()) {
+                            held.insert(slice.key.clone(), slice);
+                        }
                     }
-                    Event::Changed(slice) => drop(slices.get_or_insert_default().insert(slice.key.clone(), slice)),
-                    Event::Deleted(slice) => drop(slices.get_or_insert_default().remove(&slice.key)),
+                    Event::Deleted(slice) => drop(slices.as_mut().map(|held| held.remove(&slice.key))),
                 }
             }
         }

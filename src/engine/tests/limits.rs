@@ -81,7 +81,8 @@ fn a_namespace_that_has_filled_its_part_of_the_ledger_shuts_out_no_other() {
         lab.add(exposed(&format!("web{index}"), tags));
     }
     lab.add(within("zone", exposed("web", json!({}))));
-    let round = crate::plan::round(&block_on(lab.observe()), &lab.options);
+    let round =
+        crate::plan::round(&mut block_on(lab.observe()), &lab.options, &mut Default::default(), &Default::default());
     let refused = Vec::from_iter(round.resources.iter().filter(|it| it.verdict.is_error()));
     assert!((1..100).contains(&refused.len()), "{}", refused.len());
     for resource in refused {

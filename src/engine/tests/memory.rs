@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
+use std::task::Poll;
 
 #[derive(Default)]
 pub struct Memory {
@@ -34,6 +35,12 @@ pub struct Memory {
     /// The run dies after this many half-steps: before a write, after it, before the next.
     pub fuse: Cell<Option<usize>>,
     pub killed: RefCell<Shutdown>,
+    /// Requests whose description holds this text take effect, and get no reply for as long as it is here.
+    pub hangs: RefCell<Vec<&'static str>>,
+    /// Has each request and each reply take a random number of polls.
+    pub delays: RefCell<Option<fastrand::Rng>>,
+    /// What watches have yet to tell, once a test has asked for that: each object, and whether it was deleted.
+    pub events: RefCell<Option<Vec<(Object, bool)>>>,
     pub pods_are_pending: Cell<bool>,
     pub is_read_only: Cell<bool>,
     pub lacks_credentials: Cell<bool>,
@@ -87,12 +94,17 @@ impl Memory {
         if let (Kind::StatefulSet, Some(webhook)) = (key.kind, self.webhook.get()) {
             webhook(&mut object);
         }
-        if self.objects.borrow().get(key) != Some(&object) {
+        let has_changed = self.objects.borrow().get(key) != Some(&object);
+        if has_changed {
             self.version.set(self.version.get() + 1);
             object.put("metadata.resourceVersion", self.version.get().to_string());
         }
         let stored = Object::from_value(key.kind, object.clone());
-        match stored.is_deleting() && stored.meta.finalizers.is_empty() {
+        let is_gone = stored.is_deleting() && stored.meta.finalizers.is_empty();
+        if let Some(events) = self.events.borrow_mut().as_mut().filter(|_| has_changed) {
+            events.push((stored.clone(), is_gone));
+        }
+        match is_gone {
             true => self.objects.borrow_mut().remove(key),
             false => self.objects.borrow_mut().insert(key.clone(), object),
         };
@@ -229,6 +241,18 @@ impl Memory {
         self.injected(&request).map(|()| self.reads.borrow_mut().push(request))
     }
 
+    async fn travel(&self) {
+        let mut polls =
+            self.delays.borrow_mut().as_mut().map_or(0, |rng| if rng.u8(..10) == 0 { 30 } else { rng.u8(..3) });
+        pend_while(|| polls.checked_sub(1).map(|fewer| polls = fewer).is_some()).await;
+    }
+
+    async fn reply<T>(&self, request: &str, reply: T) -> T {
+        pend_while(|| self.hangs.borrow().iter().any(|part| request.contains(part))).await;
+        self.travel().await;
+        reply
+    }
+
     async fn burn_fuse(&self) {
         if self.fuse.replace(self.fuse.get().and_then(|left| left.checked_sub(1))) == Some(0) {
             self.killed.borrow().request(Interruption::Signal("SIGKILL"));
@@ -241,11 +265,12 @@ impl Memory {
     async fn write<T>(&self, request: String, effect: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
         assert!(!self.is_read_only.get(), "a read-only run tried to {request}");
         self.burn_fuse().await;
+        self.travel().await;
         self.injected(&request)?;
         let done = effect()?;
-        self.writes.borrow_mut().push(request);
+        self.writes.borrow_mut().push(request.clone());
         self.burn_fuse().await;
-        Ok(done)
+        self.reply(&request, Ok(done)).await
     }
 
     fn guarded(&self, key: &Key, expected: &Value) -> Result<Value, Fault> {
@@ -253,6 +278,17 @@ impl Memory {
         let holds = |field| expected.get(field).is_none_or(|value| *value == held["metadata"][field]);
         if holds("uid") && holds("resourceVersion") { Ok(held) } else { Err(Fault::http(409, "conflict")) }
     }
+}
+
+async fn pend_while(mut is_pending: impl FnMut() -> bool) {
+    std::future::poll_fn(|context| {
+        if !is_pending() {
+            return Poll::Ready(());
+        }
+        context.waker().wake_by_ref();
+        Poll::Pending
+    })
+    .await;
 }
 
 /// The API of the tailnet with this name.
@@ -272,7 +308,7 @@ impl Transport for TailnetApi<'_> {
             }
         };
         if method == http::Method::GET {
-            memory.read(request).and_then(|()| answer())
+            memory.reply(&request, memory.read(request.clone()).and_then(|()| answer())).await
         } else {
             memory.write(request, answer).await
         }
@@ -324,7 +360,8 @@ impl Remote for Memory {
 
     async fn get(&self, key: &Key) -> Result<Option<Object>, Fault> {
         self.read(format!("get {key}"))?;
-        Ok(self.objects.borrow().get(key).map(|object| Object::from_value(key.kind, object.clone())))
+        let found = self.objects.borrow().get(key).map(|object| Object::from_value(key.kind, object.clone()));
+        self.reply("get", Ok(found)).await
     }
 
     async fn create(&self, kind: Kind, object: &Value) -> Result<Object, Fault> {

@@ -21,6 +21,7 @@ mod services;
 mod stuck;
 mod tailnets;
 mod tenants;
+mod watching;
 
 use super::{Writer, observe, preview};
 use crate::api::{Key, Kind};

@@ -60,11 +60,11 @@ fn object() -> impl Strategy<Value = Value> {
 }
 
 /// Batches of objects to apply, or to delete.
-fn history() -> impl Strategy<Value = Vec<Vec<(Value, bool)>>> {
+pub fn history() -> impl Strategy<Value = Vec<Vec<(Value, bool)>>> {
     prop::collection::vec(prop::collection::vec((object(), prop::bool::weighted(0.25)), 1..8), 1..5)
 }
 
-fn play(lab: &Lab, batch: &[(Value, bool)]) {
+pub fn play(lab: &Lab, batch: &[(Value, bool)]) {
     for (object, is_deletion) in batch {
         let name = Kind::named(object.text("kind"))
             .unwrap()

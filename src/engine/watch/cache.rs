@@ -1,112 +1,98 @@
-//! Keeps the `World` current from watches, without ever going back on what our own writes returned.
+//! Keeps a watch on each list that the `World` holds, and takes its events in.
 
 use crate::api::{Key, Kind};
 use crate::cluster::{Cluster, Event, Watcher};
+use crate::engine::intake::Intake;
 use crate::engine::learn;
-use crate::engine::observe::Versions;
-use crate::world::{Listing, Source, World, trim};
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use crate::world::{Listing, Source, Tick, World, trim};
+use std::collections::{BTreeMap, HashSet};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 pub struct Cache {
     cluster: Cluster,
-    versions: Versions,
-    watchers: BTreeMap<Kind, (Source, Watcher)>,
-    sender: UnboundedSender<Event>,
-    receiver: UnboundedReceiver<Event>,
-    /// The UIDs of objects that we deleted, until the watch says so too.
-    tombstones: HashMap<Key, String>,
-    /// Resources that have come to ask for something, and have nothing yet.
-    pub newcomers: BTreeSet<Key>,
+    watches: BTreeMap<Kind, Watch>,
+    sender: UnboundedSender<(Tick, Event)>,
+    receiver: UnboundedReceiver<(Tick, Event)>,
+}
+
+struct Watch {
+    source: Source,
+    /// Tells its events from those of a watch that it has replaced.
+    tag: Tick,
+    list: Option<ListSoFar>,
+    is_broken: bool,
+    _watcher: Watcher,
+}
+
+struct ListSoFar {
+    begun: Tick,
+    seen: HashSet<Key>,
+    latest_version: u128,
 }
 
 impl Cache {
-    pub fn new(cluster: &Cluster, versions: Versions) -> Cache {
+    pub fn new(cluster: &Cluster) -> Cache {
         let (sender, receiver) = unbounded_channel();
-        Cache {
-            cluster: cluster.clone(),
-            versions,
-            watchers: BTreeMap::new(),
-            sender,
-            receiver,
-            tombstones: HashMap::new(),
-            newcomers: BTreeSet::new(),
+        Cache { cluster: cluster.clone(), watches: BTreeMap::new(), sender, receiver }
+    }
+
+    pub fn watch_all_that_is_listed(&mut self, world: &mut World) {
+        let is_new = |source: &Source| self.watches.get(&source.kind).is_none_or(|watch| watch.source != *source);
+        let allowed = world.listings.values().filter(|(_, listing)| !listing.is_forbidden());
+        for source in Vec::from_iter(allowed.map(|(source, _)| source).filter(|source| is_new(source)).cloned()) {
+            let (tag, namespace) = (world.next_tick(), world.settings.namespace.clone());
+            let watcher = self.cluster.watch(source.clone(), move |it| trim(it, &namespace), tag, self.sender.clone());
+            self.watches.insert(source.kind, Watch { source, tag, list: None, is_broken: false, _watcher: watcher });
         }
     }
 
-    /// Takes in the events so far, and watches whatever has been listed.
-    pub fn catch_up(&mut self, world: &mut World, buried: &mut Vec<(Key, String)>) {
-        self.tombstones.extend(buried.drain(..));
+    pub fn is_current(&self) -> bool {
+        self.watches.values().all(|watch| !watch.is_broken)
+    }
+
+    pub async fn next(&mut self) -> Option<(Tick, Event)> {
+        self.receiver.recv().await
+    }
+
+    /// Takes in `first` and the events behind it. Returns whether a plan could depend on any.
+    pub fn take(&mut self, world: &mut World, intake: &mut Intake, first: (Tick, Event)) -> bool {
+        let mut has_news = self.take_one(world, intake, first);
         while let Ok(event) = self.receiver.try_recv() {
-            self.take(world, event);
+            has_news |= self.take_one(world, intake, event);
         }
-        for (kind, (source, listing)) in &world.listings {
-            let is_forbidden = matches!(listing, Listing::Missing(gap) if !gap.is_failure());
-            if !is_forbidden && self.watchers.get(kind).is_none_or(|(watched, _)| watched != source) {
-                let namespace = world.settings.namespace.clone();
-                let watcher = self.cluster.watch(
-                    source.clone(),
-                    self.versions.remove(kind),
-                    move |it| trim(it, &namespace),
-                    self.sender.clone(),
-                );
-                self.watchers.insert(*kind, (source.clone(), watcher));
-            }
-        }
+        has_news
     }
 
-    /// Returns once something has changed that the plan could depend on.
-    pub async fn news(&mut self, world: &mut World) {
-        while let Some(event) = self.receiver.recv().await {
-            if self.take(world, event) {
-                return;
-            }
-        }
-    }
-
-    fn take(&mut self, world: &mut World, event: Event) -> bool {
-        let is_buried = |object: &crate::api::Object| self.tombstones.get(&object.key) == Some(&object.meta.uid);
+    fn take_one(&mut self, world: &mut World, intake: &mut Intake, (tag, event): (Tick, Event)) -> bool {
+        let Some(watch) = self.watches.values_mut().find(|watch| watch.tag == tag) else { return false };
+        let source = &watch.source;
         match event {
-            Event::Changed(object) if is_buried(&object) => false,
             Event::Changed(object) => {
-                let (key, before) = (object.key.clone(), world.tick_of(&object.key));
-                world.absorb(object);
-                let has_changed = world.tick_of(&key) != before;
-                // An edit may be the very fix, so it does not wait out the backoff.
-                if has_changed {
-                    world.failures.remove(&key);
-                    if world.is_newcomer(&key) {
-                        self.newcomers.insert(key);
-                    }
+                if let Some(list) = &mut watch.list {
+                    list.latest_version = list.latest_version.max(object.version());
+                    list.seen.insert(world.get(&object.key).map_or(&object.key, |held| &held.key).clone());
                 }
-                has_changed
+                intake.changed(world, object)
             }
-            Event::Deleted(object) => {
-                if is_buried(&object) {
-                    self.tombstones.remove(&object.key);
-                }
-                let is_held = world
-                    .get(&object.key)
-                    .is_some_and(|held| held.meta.uid == object.meta.uid || held.version() <= object.version());
-                if is_held {
-                    world.remove(&object.key);
-                    world.failures.remove(&object.key);
-                }
-                is_held
-            }
-            Event::Listed(source, _)
-                if self.watchers.get(&source.kind).is_none_or(|(watched, _)| *watched != source) =>
-            {
+            Event::Deleted(object) => intake.deleted(world, &object),
+            Event::Listing => {
+                watch.list = Some(ListSoFar { begun: world.next_tick(), seen: HashSet::new(), latest_version: 0 });
                 false
             }
-            Event::Listed(source, mut list) => {
-                let listed = list.iter().flat_map(|list| &list.objects);
-                let still_listed: HashMap<_, _> =
-                    listed.filter(|it| is_buried(it)).map(|it| (it.key.clone(), it.meta.uid.clone())).collect();
-                list.iter_mut().for_each(|list| list.objects.retain(|object| !still_listed.contains_key(&object.key)));
-                self.tombstones.retain(|key, _| key.kind != source.kind || still_listed.contains_key(key));
-                learn::store_list(world, source, Ok(list), false);
+            Event::Listed => {
+                let Some(list) = watch.list.take() else { return false };
+                intake.relisted(world, source.kind, &list.seen, (list.latest_version, list.begun));
+                world.listings.insert(source.kind, (source.clone(), Listing::Complete));
                 true
+            }
+            Event::NotInstalled if world.is_installed(source.kind) => {
+                learn::store_list(world, source.clone(), Ok(None), false);
+                true
+            }
+            Event::NotInstalled => false,
+            Event::Broken(is_broken) => {
+                watch.is_broken = is_broken;
+                false
             }
         }
     }

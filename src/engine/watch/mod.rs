@@ -1,31 +1,32 @@
 //! The loop as an operator: stand by, lead while the Lease lasts, stand by again.
 
+mod bulletin;
 mod cache;
 mod schedule;
 
-use super::events::Reporter;
 use super::observe::{self, ObserveError};
-use super::{Live, Remote, Writer, update_metrics};
-use crate::access::{self, Entry};
+use super::run::Run;
+use super::{Live, Remote};
 use crate::api::names::label;
-use crate::api::{Key, Kind, official};
+use crate::api::{Kind, official};
 use crate::cluster::lease::{Attempt, Contender, Lease};
 use crate::fault::Fault;
-use crate::plan::{Options, Plan};
+use crate::plan::{Options, Recall};
 use crate::settings::Overrides;
 use crate::shutdown::{Interruption, Shutdown};
-use crate::text::{listed, printable};
+use crate::text::printable;
 use crate::world::{Source, World};
+use bulletin::Bulletin;
 use cache::Cache;
+use futures::FutureExt;
 use schedule::Schedule;
-use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant};
+use std::time::Duration;
+use tokio::time::{Instant, sleep_until};
 
-const DEBOUNCE: Duration = Duration::from_millis(15);
-/// With more, a pass of their own saves little.
-const MOST_NEWCOMERS: usize = 50;
+/// A pass ends when nothing is left to do, or after this long, so that a call that hangs holds up no report.
+const LONGEST_PASS: Duration = Duration::from_secs(1);
 const LOOK_AGAIN: Duration = Duration::from_secs(2);
 
 /// Why this process does not lead.
@@ -85,7 +86,7 @@ impl Operator<'_> {
                 std::future::pending().await
             };
             let ended = tokio::select! {
-                Err(why) = self.lead(&mut world, &term) => why,
+                why = self.lead(&mut world, &term) => why,
                 why = end_term => why,
             };
             tracing::info!("no longer leading: {}", printable(&ended.to_string()));
@@ -149,49 +150,82 @@ impl Operator<'_> {
         }
     }
 
-    /// Fails with the reason why it stopped leading.
-    async fn lead(&self, world: &mut World, term: &Shutdown) -> Result<std::convert::Infallible, Reason> {
-        let versions = term.unless(observe::fill(self.live, self.overrides, world)).await??;
-        let mut cache = Cache::new(&self.live.cluster, versions);
-        let writer =
-            Writer { remote: self.live, shutdown: term, concurrency: self.concurrency, patience: Duration::ZERO };
-        let (mut schedule, mut reporter, mut told) = (Schedule::new(self.resync), Reporter::default(), BTreeSet::new());
-        let mut open = access::served(world);
-        self.is_ready.store(true, Ordering::Relaxed);
+    /// Returns why it stopped leading.
+    async fn lead(&self, world: &mut World, term: &Shutdown) -> Reason {
+        let fill = observe::fill_once_permitted(self.live, self.overrides, world, true, async { Ok(()) });
+        if let Err(why) = term.unless(fill).await.unwrap_or_else(|why| Err(why.into())) {
+            return why;
+        }
+        world.facts.forget_late();
+        let (mut run, mut bulletin) = (Run::new(self.live, term, self.concurrency, &self.options), Bulletin::default());
+        run.recall = Recall::with_offers();
+        let events = bulletin.event_writer(self.live).then(|()| std::future::pending());
+        let why = tokio::select! {
+            why = self.follow(world, &mut run, &mut bulletin, term) => why,
+            why = events => why,
+        };
+        run.wind_down(world, |batch| bulletin::tell_of(&batch)).await;
+        why
+    }
+
+    async fn follow(&self, world: &mut World, run: &mut Run<'_>, bulletin: &mut Bulletin, term: &Shutdown) -> Reason {
+        let (mut cache, mut schedule) = (Cache::new(&self.live.cluster), Schedule::new(self.resync));
+        let mut pass_began = None;
         loop {
-            let (started, mut objection) = (Instant::now(), None);
-            if schedule.begin_pass(world) {
-                reporter = Reporter::default();
+            let began = *pass_began.get_or_insert_with(Instant::now);
+            let settings = world.settings.clone();
+            if let Some(why) = self.objection(world) {
+                return why;
             }
-            let newcomers = std::mem::take(&mut cache.newcomers);
-            let only: Vec<Key> = newcomers.into_iter().filter(|key| world.is_newcomer(key)).collect();
-            let mut feed = |world: &mut World, buried: &mut Vec<(Key, String)>| {
-                cache.catch_up(world, buried);
-                objection = self.objection(world);
-                observe::reconfigure(self.live, world);
-                objection.is_none()
-            };
-            // Planning everything takes a while in a large cluster, so what is new goes first.
-            let mut plan = Plan::default();
-            if (1..=MOST_NEWCOMERS).contains(&only.len()) {
-                plan = writer.apply_fed(world, &Options { only, ..self.options.clone() }, Some(&mut feed)).await;
+            if !observe::reconfigure(self.live, world).is_empty() || settings != world.settings {
+                run.recall_batches(world);
             }
-            plan.add_plan(writer.apply_fed(world, &self.options, Some(&mut feed)).await);
-            log(&plan, &mut told);
-            log_access(&mut open, access::served(world));
-            update_metrics(&plan, started.elapsed());
-            if let Some(why) = objection.or(term.reason().map(Reason::Interrupted)) {
-                return Err(why);
+            cache.watch_all_that_is_listed(world);
+            let round = run.plan(world);
+            let planned = round.ledger.iter().chain(&round.resources).map(|it| &it.key).chain(&round.gone);
+            for key in planned.filter(|key| !run.is_in_flight(key) && !world.failures.contains_key(key)) {
+                schedule.forgive(key);
             }
-            term.unless(reporter.report(self.live, world, &plan)).await?;
-            let due = schedule.end_pass(world, &plan);
-            drop(plan);
-            let news = async {
-                if tokio::time::timeout_at(due, cache.news(world)).await.is_ok() {
-                    tokio::time::sleep(DEBOUNCE).await;
+            bulletin.add_round(world, round);
+
+            let (due, mut next_round) = (schedule.next(world, &bulletin.plan), None);
+            let pass_ends = if run.is_idle() { began } else { began + LONGEST_PASS };
+            loop {
+                self.is_ready.store(cache.is_current(), Ordering::Relaxed);
+                let now = Instant::now();
+                if let Some(began) = pass_began.take_if(|_| pass_ends <= now) {
+                    bulletin.publish(world, now - began);
                 }
-            };
-            term.unless(news).await?;
+                if due <= now {
+                    let due = schedule.take_due(world);
+                    if due.is_full_pass {
+                        run.recall.doubt_everything();
+                        run.forget_streaks();
+                        bulletin.note_full_pass();
+                    }
+                    run.ask(world, due.questions);
+                    break;
+                }
+                if next_round.is_some_and(|time| time <= now) {
+                    break;
+                }
+                let alarm = [next_round, pass_began.map(|_| pass_ends)].into_iter().flatten().fold(due, Instant::min);
+                let has_news = tokio::select! {
+                    why = term.requested() => return why.into(),
+                    Some(event) = cache.next() => cache.take(world, &mut run.intake, event),
+                    landing = run.next() => {
+                        if let Some(batch) = run.land(world, landing) {
+                            bulletin::tell_of(&batch);
+                            schedule.note_write();
+                        }
+                        true
+                    }
+                    () = sleep_until(alarm) => false,
+                };
+                if has_news {
+                    next_round.get_or_insert_with(|| Instant::now() + run.rest());
+                }
+            }
         }
     }
 
@@ -205,26 +239,4 @@ impl Operator<'_> {
         }
         if self.options.force { None } else { world.official_operator().map(Reason::OfficialOperator) }
     }
-}
-
-fn log_access(open: &mut Vec<Entry>, now: Vec<Entry>) {
-    for change in access::changes(open, &now) {
-        let resource = printable(&change.entry.exposure.resource.to_string());
-        tracing::info!(%resource, marks = %listed(change.marks.iter().map(|mark| mark.word())), "access: {}", printable(&change.to_string()));
-    }
-    *open = now;
-}
-
-/// Logs each change, and each error, warning and note once for as long as it lasts.
-fn log(plan: &Plan, told: &mut BTreeSet<String>) {
-    let mut lines: BTreeSet<String> = plan.errors(false).into_iter().chain(plan.notes.iter().cloned()).collect();
-    for resource in plan.resources.values() {
-        for change in &resource.changes {
-            let line = format!("{} {}: {}", change.action().word(), change.target(), change.reason());
-            tracing::info!(resource = %printable(&resource.key.to_string()), "{}", printable(&line));
-        }
-        lines.extend(resource.warnings.iter().map(|warning| format!("{}: {}", resource.key, warning.problem)));
-    }
-    lines.difference(told).for_each(|line| tracing::warn!("{}", printable(line)));
-    *told = lines;
 }

@@ -3,8 +3,8 @@
 use crate::api::Key;
 use crate::plan::{Plan, Resource};
 use crate::reconcilers::for_kind;
-use crate::world::{Facts, Listing, World};
-use std::collections::BTreeMap;
+use crate::world::{GapKind, Need, World};
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 use tokio::time::Instant;
 
@@ -14,60 +14,118 @@ const FIRST_RECHECK: Duration = Duration::from_secs(3);
 
 pub struct Schedule {
     resync: Duration,
+    last_full_pass: Instant,
     facts_read: Instant,
     /// How old the facts may grow while something waits on the world outside the cluster.
     recheck: Option<Duration>,
-    /// Each failing resource's last pause, and the time of its next try if that is still to come.
-    retries: BTreeMap<Key, (Duration, Option<Instant>)>,
+    resources: BTreeMap<Key, Backoff>,
+    /// Tailnets whose last answer was a failure. Each is asked again at its own pace.
+    tailnets: BTreeMap<String, Backoff>,
+}
+
+struct Backoff {
+    pause: Duration,
+    /// `None` while a try is under way.
+    due: Option<Instant>,
+}
+
+impl Backoff {
+    fn first(pause: Duration) -> Backoff {
+        Backoff { pause: pause / 2, due: None }
+    }
+
+    fn fail(&mut self, now: Instant, longest: Duration) {
+        if self.due.is_none() {
+            self.pause = (self.pause * 2).min(longest);
+            self.due = Some(now + self.pause);
+        }
+    }
+
+    fn begin_if_due(&mut self, now: Instant) -> bool {
+        self.due.take_if(|due| *due <= now).is_some()
+    }
+}
+
+#[derive(Default)]
+pub struct Due {
+    pub is_full_pass: bool,
+    /// Their old answers stay in use until the new ones come.
+    pub questions: Vec<Need>,
 }
 
 impl Schedule {
     pub fn new(resync: Duration) -> Schedule {
-        Schedule { resync, facts_read: Instant::now(), recheck: None, retries: BTreeMap::new() }
+        let (now, (resources, tailnets)) = (Instant::now(), Default::default());
+        Schedule { resync, last_full_pass: now, facts_read: now, recheck: None, resources, tailnets }
     }
 
     fn facts_expire(&self) -> Instant {
-        self.facts_read + self.recheck.map_or(self.resync, |recheck| recheck.min(self.resync))
+        let full_pass = self.last_full_pass + self.resync;
+        self.recheck.map_or(full_pass, |recheck| full_pass.min(self.facts_read + recheck))
     }
 
-    /// Drops what has expired. Returns whether this is a full pass, which reads the tailnet anew.
-    pub fn begin_pass(&mut self, world: &mut World) -> bool {
-        let (now, today) = (Instant::now(), jiff::Timestamp::now());
-        world.history.forget_the_past(today);
-        for (key, (_, due)) in self.retries.iter_mut().filter(|(_, (_, due))| due.is_some_and(|due| due <= now)) {
-            world.failures.remove(key);
-            *due = None;
+    /// Lets failed resources try again, and says what else it is time for.
+    pub fn take_due(&mut self, world: &mut World) -> Due {
+        let now = Instant::now();
+        world.history.forget_the_past(jiff::Timestamp::now());
+        for (key, backoff) in &mut self.resources {
+            if backoff.begin_if_due(now) {
+                world.failures.remove(key);
+            }
         }
-        let is_full = self.facts_expire() <= now;
-        if is_full {
-            world.facts = Facts::default();
+        let mut due = Due { is_full_pass: self.last_full_pass + self.resync <= now, ..Due::default() };
+        let have_expired = self.facts_expire() <= now;
+        let retried = self.tailnets.iter_mut().filter_map(|(name, it)| it.begin_if_due(now).then(|| name.clone()));
+        let retried = BTreeSet::from_iter(retried);
+        due.questions = world.facts.begin_renewal(|need| match need.tailnet() {
+            Some(name) if self.tailnets.contains_key(name) => retried.contains(name),
+            _ => have_expired,
+        });
+        if have_expired {
             // A list that was forbidden is not watched, and the right may have been granted since.
-            world.listings.retain(|_, (_, listing)| !matches!(listing, Listing::Missing(gap) if !gap.is_failure()));
+            let forbidden = world.listings.values().filter(|(_, listing)| listing.is_forbidden());
+            due.questions.extend(forbidden.map(|(source, _)| Need::List(source.clone())));
             self.facts_read = now;
             self.recheck = self.recheck.map(|recheck| (recheck * 2).min(self.resync));
         }
-        is_full && self.recheck.is_none_or(|recheck| recheck >= self.resync)
+        if due.is_full_pass {
+            self.last_full_pass = now;
+        }
+        due
     }
 
-    /// Returns when the next pass is due.
-    pub fn end_pass(&mut self, world: &World, plan: &Plan) -> Instant {
+    /// For a resource that has nothing to write, and no failure.
+    pub fn forgive(&mut self, resource: &Key) {
+        self.resources.remove(resource);
+    }
+
+    /// What follows from a write often shows only outside the cluster.
+    pub fn note_write(&mut self) {
+        self.recheck = self.recheck.map(|_| FIRST_RECHECK);
+    }
+
+    /// When something will next be due.
+    pub fn next(&mut self, world: &World, plan: &Plan) -> Instant {
         let now = Instant::now();
-        self.retries.retain(|key, _| world.failures.contains_key(key));
         for key in world.failures.keys() {
-            let (pause, due) = self.retries.entry(key.clone()).or_insert((FIRST_RETRY / 2, None));
-            if due.is_none() {
-                *pause = (*pause * 2).min(LONGEST_RETRY);
-                *due = Some(now + *pause);
-            }
+            self.resources.entry(key.clone()).or_insert(Backoff::first(FIRST_RETRY)).fail(now, LONGEST_RETRY);
+        }
+        let failing = world.facts.gaps().filter(|(_, gap)| gap.kind == GapKind::Failed);
+        let failing = BTreeSet::from_iter(failing.filter_map(|(need, _)| need.tailnet()));
+        self.tailnets.retain(|name, _| failing.contains(name.as_str()));
+        for name in failing.into_iter().filter(|name| !world.facts.is_asking(name)) {
+            let backoff = self.tailnets.entry(name.to_owned()).or_insert(Backoff::first(FIRST_RECHECK));
+            backoff.fail(now, LONGEST_RETRY.min(self.resync));
         }
         let is_unsettled = plan.awaits_tailnet
             || plan.gaps.iter().any(|gap| gap.is_failure())
             || plan.resources.values().any(waits_outside);
-        self.recheck = is_unsettled.then(|| self.recheck.filter(|_| !plan.has_changes()).unwrap_or(FIRST_RECHECK));
+        self.recheck = is_unsettled.then(|| self.recheck.unwrap_or(FIRST_RECHECK));
         let wake = plan.wake.map(|wake| {
             now + wake.duration_since(jiff::Timestamp::now()).try_into().unwrap_or(Duration::ZERO).min(self.resync)
         });
-        self.retries.values().filter_map(|(_, due)| *due).chain(wake).fold(self.facts_expire(), Instant::min)
+        let retries = self.resources.values().chain(self.tailnets.values()).filter_map(|backoff| backoff.due);
+        retries.chain(wake).fold(self.facts_expire(), Instant::min)
     }
 }
 

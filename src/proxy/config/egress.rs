@@ -13,7 +13,7 @@ pub fn key_for(service: &Key) -> String {
     format!("{}-{}", service.namespace, service.name)
 }
 
-#[derive(Clone, Default, Deserialize, Serialize)]
+#[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Entry {
     pub health_check_endpoint: String,

@@ -18,7 +18,7 @@ pub struct GroupConfig {
     pub services: BTreeMap<String, Value>,
 }
 
-#[derive(Clone, Default, Deserialize, Serialize)]
+#[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "PascalCase")]
 pub struct Config {
     #[serde(rename = "TCP")]
@@ -29,7 +29,7 @@ pub struct Config {
     allow_funnel: BTreeMap<String, bool>,
 }
 
-#[derive(Clone, Deserialize, Serialize)]
+#[derive(Clone, PartialEq, Deserialize, Serialize)]
 enum Listener {
     #[serde(rename = "HTTPS")]
     Https(bool),
@@ -37,7 +37,7 @@ enum Listener {
     Http(bool),
 }
 
-#[derive(Clone, Deserialize, Serialize)]
+#[derive(Clone, PartialEq, Deserialize, Serialize)]
 #[serde(rename_all = "PascalCase")]
 struct Site {
     handlers: Handlers,
@@ -46,7 +46,7 @@ struct Site {
 /// By path.
 pub type Handlers = BTreeMap<String, Handler>;
 
-#[derive(Clone, Deserialize, Serialize)]
+#[derive(Clone, PartialEq, Deserialize, Serialize)]
 pub enum Handler {
     Proxy(String),
     Redirect(String),

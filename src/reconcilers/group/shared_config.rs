@@ -8,9 +8,9 @@ use crate::api::{Key, Kind, kept};
 use crate::json::{to_value, unless_empty};
 use crate::proxy::config::{self, egress, ingress, serve, tailscaled};
 use crate::proxy::{Child, Labels};
-use crate::reconcilers::Context;
 use crate::reconcilers::claims::Bearer;
 use crate::reconcilers::share::{Entry, Share};
+use crate::reconcilers::{Context, Fate};
 use crate::world::{Role, Source};
 use k8s_openapi::ByteString;
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
@@ -36,14 +36,14 @@ impl SharedConfig {
         if group.spec.group_type == GroupType::ApiServer {
             return config;
         }
-        for (member, share) in &cx.shares {
-            if let Share::AsBefore = share {
+        for (member, share) in cx.shares() {
+            if let Share::AsBefore = **share {
                 config.keep_entries(cx, group, member);
             }
         }
         let ready = with_ready_endpoints(cx);
-        for (member, share) in &cx.shares {
-            if let Share::On { group: chosen, entry } = share
+        for (member, share) in cx.shares() {
+            if let Share::On { group: chosen, entry } = &**share
                 && *chosen == group.key
             {
                 config.add(member, entry, ready.as_ref());
@@ -146,10 +146,10 @@ fn reports_for_its_pod(backend: &Backend) -> bool {
 fn with_ready_endpoints(cx: &Context) -> Option<HashSet<Key>> {
     let is_on_ingress_group = |key: &&Key| {
         key.kind == Kind::Service
-            && cx.fates[key].is_served()
-            && cx.claims.of(key).iter().any(|name| name.bearer == Bearer::Service)
+            && cx.fate(key).is_some_and(Fate::is_served)
+            && cx.names_of(key).iter().any(|name| name.bearer == Bearer::Service)
     };
-    let names: BTreeSet<&str> = cx.shares.keys().filter(is_on_ingress_group).map(|key| &*key.name).collect();
+    let names: BTreeSet<&str> = cx.shares().keys().filter(is_on_ingress_group).map(|key| &*key.name).collect();
     let selector = match names.len() {
         0 => return None,
         1..=200 => format!("{} in ({})", label::SLICE_SERVICE, Vec::from_iter(names).join(",")),

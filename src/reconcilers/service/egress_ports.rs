@@ -92,7 +92,7 @@ pub fn ports(
 
 /// A user can put the same labels on a Service of their own.
 fn fronts<'a>(cx: &'a Context, group: &'a str) -> impl Iterator<Item = &'a Arc<Object>> {
-    cx.all(Kind::Service).filter(move |it| *it.key.namespace == cx.settings.namespace && is_front_of(it, group))
+    cx.all_within(Kind::Service, &cx.settings.namespace).filter(move |it| is_front_of(it, group))
 }
 
 fn in_use_by_namespace(cx: &Context, group: &str) -> Budget {

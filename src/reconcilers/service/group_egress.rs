@@ -67,7 +67,10 @@ fn check_entry_is_free(cx: &Context, service: &Object, group_label: &str) -> Res
         let front = front(cx, &twin).filter(|front| is_front_of(front, group_label))?;
         Some((front.seniority(), twin))
     });
-    let first_to_ask = || cx.once(&Kind::Service.key(group_label, &joined), || FirstToAsk(service.key.clone())).0;
+    let first_to_ask = || {
+        cx.depend_on_order();
+        cx.once(&Kind::Service.key(group_label, &joined), || FirstToAsk(service.key.clone())).0
+    };
     let holder = on_the_group.min().map_or_else(first_to_ask, |(_, twin)| twin);
     if holder == service.key {
         return Ok(());

@@ -1,0 +1,118 @@
+//! Takes replies, lists and watch events into the `World`. They overtake each other, and none may undo a later one.
+
+use super::apply::Effect;
+use super::learn;
+use crate::api::{Key, Kind, Object};
+use crate::cluster::List;
+use crate::fault::Fault;
+use crate::world::{Need, Source, Tick, World};
+use std::collections::{HashMap, HashSet};
+
+#[derive(Default)]
+pub struct Intake {
+    /// The UIDs of objects that we deleted, until a watch or a list says so too.
+    buried: HashMap<Key, String>,
+    /// What a request that was under way at the time may not know: the versions of deletions and of whole lists.
+    deleted: HashMap<Key, (u128, Tick)>,
+    listed: HashMap<Kind, (u128, Tick)>,
+}
+
+impl Intake {
+    /// For a write that was handed out at `sent`.
+    pub fn effect(&mut self, world: &mut World, effect: Effect, sent: Tick) {
+        let tick = world.next_tick();
+        match effect {
+            Effect::Stored(object) => self.reply(world, *object, sent),
+            Effect::Gone(key, uid) => {
+                if world.get(&key).is_some_and(|held| held.meta.uid == uid) {
+                    world.remove(&key);
+                }
+                if self.deleted.get(&key).is_none_or(|(_, seen)| *seen <= sent) {
+                    self.buried.insert(key, uid);
+                }
+            }
+            Effect::Device { tailnet, id, device } => world.facts.wrote_device(&tailnet, &id, device, tick),
+            Effect::Service(id, service) => world.facts.wrote_service(&id, service, tick),
+            Effect::Key { tailnet, id, is_usable } => world.facts.wrote_key(&tailnet, &id, is_usable, tick),
+            Effect::KeyInDoubt(tailnet) => world.facts.forget(&Need::Keys { tailnet }),
+        }
+    }
+
+    pub fn reply(&mut self, world: &mut World, object: Object, sent: Tick) {
+        let is_later = |(version, seen): &(u128, Tick)| *seen > sent && *version >= object.version();
+        let has_gone_since = self.deleted.get(&object.key).is_some_and(is_later)
+            || (self.listed.get(&object.key.kind).is_some_and(is_later) && world.get(&object.key).is_none());
+        if !has_gone_since {
+            self.buried.remove(&object.key);
+            world.absorb(object);
+        }
+    }
+
+    pub fn list(&mut self, world: &mut World, source: Source, mut list: Result<Option<List>, Fault>) {
+        if let Ok(Some(List { objects, version })) = &mut list {
+            let is_deleted = |object: &Object| self.deleted.get(&object.key).is_some_and(|it| it.0 >= object.version());
+            objects.retain(|object| !self.is_buried(object) && !is_deleted(object));
+            self.listed.insert(source.kind, (version.parse().unwrap_or_default(), world.next_tick()));
+        }
+        learn::store_list(world, source, list, false);
+    }
+
+    fn is_buried(&self, object: &Object) -> bool {
+        self.buried.get(&object.key) == Some(&object.meta.uid)
+    }
+
+    /// A watch event. Returns whether it was news.
+    pub fn changed(&mut self, world: &mut World, object: Object) -> bool {
+        if self.is_buried(&object) {
+            return false;
+        }
+        let (key, before) = (object.key.clone(), world.get(&object.key).cloned());
+        let tick = world.tick_of(&key);
+        world.absorb(object);
+        if world.tick_of(&key) == tick {
+            return false;
+        }
+        // An edit may be the very fix, so it does not wait out the backoff. Our own report of the failure is no edit.
+        if world.failures.contains_key(&key)
+            && !before.zip(world.get(&key)).is_some_and(|(before, after)| asks_the_same(&before, after))
+        {
+            world.failures.remove(&key);
+        }
+        true
+    }
+
+    /// As [`Intake::changed`].
+    pub fn deleted(&mut self, world: &mut World, object: &Object) -> bool {
+        if self.is_buried(object) {
+            self.buried.remove(&object.key);
+        }
+        self.deleted.insert(object.key.clone(), (object.version(), world.next_tick()));
+        let is_held = world.get(&object.key).is_some_and(|held| held.version() <= object.version());
+        if is_held {
+            world.remove(&object.key);
+            world.failures.remove(&object.key);
+        }
+        is_held
+    }
+
+    /// The end of a watch's list, which began at `begun` and had `seen`, the latest of them at `version`.
+    pub fn relisted(&mut self, world: &mut World, kind: Kind, seen: &HashSet<Key>, (version, begun): (u128, Tick)) {
+        let is_older = |held: &Object| world.tick_of(&held.key) < begun || held.version() <= version;
+        let gone = world.all(kind).filter(|held| !seen.contains(&held.key) && is_older(held));
+        Vec::from_iter(gone.map(|held| held.key.clone())).iter().for_each(|key| world.remove(key));
+        self.buried.retain(|key, _| key.kind != kind || seen.contains(key));
+        self.listed.insert(kind, (version, world.next_tick()));
+    }
+
+    /// For when no request from before `tick` is under way.
+    pub fn forget_before(&mut self, tick: Tick) {
+        self.deleted.retain(|_, (_, seen)| *seen >= tick);
+    }
+}
+
+fn asks_the_same(before: &Object, after: &Object) -> bool {
+    let (one, other) = (&before.meta, &after.meta);
+    (&one.uid, &one.annotations, &one.labels, one.deleted)
+        == (&other.uid, &other.annotations, &other.labels, other.deleted)
+        && before.body()["spec"] == after.body()["spec"]
+}

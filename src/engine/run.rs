@@ -1,0 +1,238 @@
+//! Plans rounds while their questions and writes are under way. A resource has one batch in flight, and waits alone.
+
+use super::Remote;
+use super::apply::WriteError;
+use super::batch::{self, Sent};
+use super::intake::Intake;
+use super::lanes::{Lane, Lanes};
+use super::learn::{self, Reply};
+use crate::api::{Key, Kind, names};
+use crate::plan::{self, Batch, InFlight, Options, Recall, Round};
+use crate::shutdown::Shutdown;
+use crate::world::{Need, Tick, World};
+use jiff::Timestamp;
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::rc::Rc;
+use std::time::Duration;
+use tokio::time::Instant;
+
+/// For one resource in a row. Far more than any chain of dependencies takes, it bounds one that never holds still.
+pub const MOST_BATCHES: usize = 50;
+const MOST_CONFLICTS: u32 = 6;
+const QUESTIONS_AT_ONCE: usize = 32;
+/// News gathers for a few times as long as the last round took, so that planning never crowds out the writes.
+const SHORTEST_REST: Duration = Duration::from_millis(10);
+const LONGEST_REST: Duration = Duration::from_millis(150);
+
+pub struct Run<'a> {
+    options: &'a Options,
+    pub recall: Recall,
+    pub intake: Intake,
+    /// Each job has the tick at which it was handed out.
+    batches: Lanes<'a, (Batch, Tick), (Sent, Tick)>,
+    questions: Lanes<'a, (Need, Tick), (Reply, Tick)>,
+    in_flight: InFlight,
+    streaks: HashMap<Key, Streak>,
+    /// A batch that was handed out before this makes no further change.
+    recalled: Rc<Cell<Tick>>,
+    /// A failure has been found without any request, and is yet to be reported.
+    has_news: bool,
+    rest: Duration,
+}
+
+/// Since a resource last had nothing to write.
+#[derive(Default)]
+struct Streak {
+    batches: usize,
+    conflicts: u32,
+}
+
+impl<'a> Run<'a> {
+    pub fn new(remote: &'a impl Remote, shutdown: &'a Shutdown, concurrency: usize, options: &'a Options) -> Run<'a> {
+        let recalled = Rc::new(Cell::new(0));
+        let since = recalled.clone();
+        let batches = Lanes::new(concurrency, move |(batch, tick): (Batch, Tick)| {
+            let since = since.clone();
+            let goes_on = move || shutdown.reason().is_none() && since.get() < tick;
+            Box::pin(async move { (batch::send(remote, batch, goes_on).await, tick) })
+        });
+        let questions = Lanes::new(QUESTIONS_AT_ONCE, move |(need, tick)| {
+            Box::pin(async move { (learn::ask(remote, need).await, tick) })
+        });
+        let (recall, intake, in_flight, streaks) = Default::default();
+        Run {
+            options,
+            recall,
+            intake,
+            batches,
+            questions,
+            in_flight,
+            streaks,
+            recalled,
+            has_news: false,
+            rest: SHORTEST_REST,
+        }
+    }
+
+    /// Plans a round, and hands out its questions and changes. Returns the rest of it.
+    pub fn plan(&mut self, world: &mut World) -> Round {
+        let started = Instant::now();
+        world.now = world.now.max(Timestamp::now());
+        self.withdraw(|batch| world.has_news_of(&batch.key));
+        if self.is_idle() {
+            self.intake.forget_before(world.next_tick());
+        }
+        let mut round = plan::round(world, self.options, &mut self.recall, &self.in_flight);
+        round.note_removals(world);
+        let settled = round.resources.iter().filter(|it| it.changes.is_empty()).map(|it| &it.key).chain(&round.gone);
+        for key in settled.filter(|key| !self.in_flight.contains_key(key)) {
+            self.streaks.remove(key);
+            world.history.forget_replies(key);
+        }
+        self.ask(world, std::mem::take(&mut round.needs));
+        self.has_news = false;
+        for batch in round.take_batches() {
+            if self.streaks.get(&batch.key).is_some_and(|streak| streak.batches >= MOST_BATCHES) {
+                round.notes.push(format!("{}: there was still more to do after {MOST_BATCHES} rounds", batch.key));
+            } else {
+                self.hand_out(world, batch);
+            }
+        }
+        tracing::debug!("planned {} resources in {:.1?}", round.resources.len(), started.elapsed());
+        self.rest = (started.elapsed() * 3).clamp(SHORTEST_REST, LONGEST_REST);
+        round
+    }
+
+    pub fn ask(&mut self, world: &mut World, needs: impl IntoIterator<Item = Need>) {
+        let tick = world.next_tick();
+        for need in needs.into_iter().filter(|need| world.facts.put_question(need, tick)) {
+            let lane = match (&need, need.tailnet()) {
+                (_, Some(tailnet)) => Lane::Tailnet(tailnet.to_owned()),
+                (Need::Addresses { .. } | Need::Routes { .. }, _) => Lane::Network,
+                _ => Lane::Cluster,
+            };
+            self.questions.push(lane, (need, tick));
+        }
+    }
+
+    fn hand_out(&mut self, world: &mut World, batch: Batch) {
+        // One that is held back is planned again once the write that it waits for has landed.
+        if self.in_flight.contains_key(&batch.key) || (batch.awaits_ledger && self.batches.is_busy(&Lane::Ledger)) {
+            return;
+        }
+        if batch::is_backed_off(world, &batch) {
+            self.has_news = true;
+            return;
+        }
+        let lane = match batch.changes.iter().find_map(|change| change.tailnet()) {
+            Some(tailnet) => Lane::Tailnet(tailnet.to_owned()),
+            None if batch.key == world.local_key(Kind::ConfigMap, names::LEDGER) => Lane::Ledger,
+            None => Lane::Cluster,
+        };
+        self.in_flight.insert(batch.key.clone(), batch.changes.iter().any(|change| change.new_key.is_some()));
+        self.batches.push(lane, (batch, world.next_tick()));
+    }
+
+    /// Takes back batches that have not begun.
+    fn withdraw(&mut self, is_meant: impl Fn(&Batch) -> bool) {
+        self.batches.retain_waiting(|(batch, _)| !is_meant(batch) || self.in_flight.remove(&batch.key).is_none());
+    }
+
+    /// For when all plans so far rest on settings or credentials that have changed. Writes in flight are finished.
+    pub fn recall_batches(&mut self, world: &mut World) {
+        self.recalled.set(world.next_tick());
+        self.withdraw(|_| true);
+    }
+
+    /// Gives resources that never held still another go.
+    pub fn forget_streaks(&mut self) {
+        self.streaks.retain(|_, streak| streak.batches < MOST_BATCHES);
+    }
+
+    pub fn is_idle(&self) -> bool {
+        !self.has_news && self.batches.is_empty() && self.questions.is_empty()
+    }
+
+    /// Whether all that is under way waits on something outside the cluster.
+    pub fn is_done_with_the_cluster(&self) -> bool {
+        [Lane::Ledger, Lane::Cluster].iter().all(|lane| !self.batches.is_busy(lane) && !self.questions.is_busy(lane))
+    }
+
+    pub fn is_in_flight(&self, key: &Key) -> bool {
+        self.in_flight.contains_key(key)
+    }
+
+    /// How long news should gather before the next round.
+    pub fn rest(&self) -> Duration {
+        if self.is_idle() { SHORTEST_REST } else { self.rest }
+    }
+
+    /// Waits for a question or a batch to end; with none, for ever. It may be dropped at any time.
+    pub async fn next(&mut self) -> Landing {
+        if std::mem::take(&mut self.has_news) {
+            return Landing::Nothing;
+        }
+        tokio::select! {
+            biased;
+            (reply, tick) = self.questions.next() => Landing::Reply(reply, tick),
+            (sent, tick) = self.batches.next() => Landing::Batch(Box::new(sent), tick),
+        }
+    }
+
+    /// Returns the changes that were made.
+    pub fn land(&mut self, world: &mut World, landing: Landing) -> Option<Batch> {
+        match landing {
+            Landing::Batch(sent, tick) => return Some(self.land_batch(world, *sent, tick)),
+            Landing::Reply(Reply::List(source, list), tick) => {
+                world.facts.close_question(&Need::List(source.clone()), tick);
+                self.intake.list(world, source, list);
+            }
+            Landing::Reply(Reply::Answer(need, answer, found), tick) => {
+                if world.facts.close_question(&need, tick) {
+                    found.into_iter().for_each(|object| self.intake.reply(world, *object, tick));
+                    world.facts.learn(need, answer, tick);
+                }
+            }
+            Landing::Nothing => {}
+        }
+        None
+    }
+
+    fn land_batch(&mut self, world: &mut World, sent: Sent, tick: Tick) -> Batch {
+        world.now = world.now.max(Timestamp::now());
+        batch::remember_replies(world, &sent);
+        let Sent { mut batch, effects, error } = sent;
+        self.in_flight.remove(&batch.key);
+        effects.into_iter().for_each(|effect| self.intake.effect(world, effect, tick));
+        batch::remember(world, &mut batch.changes);
+        let streak = self.streaks.entry(batch.key.clone()).or_default();
+        // The ledger is written as often as others need it.
+        streak.batches += usize::from(batch.key.kind.is_parent());
+        if let Some((change, error)) = error {
+            let is_stale = matches!(error, WriteError::Stale);
+            streak.conflicts += u32::from(is_stale);
+            if !is_stale || streak.conflicts >= MOST_CONFLICTS {
+                let verb = if is_stale { "write" } else { change.action().word() };
+                batch::fail(world, &batch.key, &change, format!("cannot {verb} {}: {error}", change.target()));
+            }
+        }
+        batch
+    }
+
+    /// Lets the writes in flight end, and starts no other.
+    pub async fn wind_down(mut self, world: &mut World, mut made: impl FnMut(Batch)) {
+        self.recall_batches(world);
+        world.facts.drop_questions();
+        while !self.batches.is_empty() {
+            let (sent, tick) = self.batches.next().await;
+            made(self.land_batch(world, sent, tick));
+        }
+    }
+}
+
+pub enum Landing {
+    Batch(Box<Sent>, Tick),
+    Reply(Reply, Tick),
+    Nothing,
+}

@@ -1,0 +1,79 @@
+//! What one round leaves for the next, so that a resource is planned again only if something that it read has changed.
+
+use super::triage::Triage;
+use crate::api::{Key, Kind};
+use crate::reconcilers::{Tables, Taking};
+use crate::settings::Settings;
+use crate::world::{Changes, Failure, Ledger, Listing, Memo, Source, Topic, Trace, World, differing};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::Arc;
+
+/// For one `World` and one set of options.
+#[derive(Default)]
+pub struct Recall {
+    pub(super) changes: Changes,
+    basis: Option<Basis>,
+    listings: BTreeMap<Kind, (Source, Listing)>,
+    failures: BTreeMap<Key, Failure>,
+    pub(super) triage: Triage,
+    pub(super) tables: Tables,
+    pub(super) plans: HashMap<Key, LastPlan>,
+    pub(super) lost_keys: Memo<Vec<String>>,
+    /// The ledger and the leftovers that the last round reported on.
+    pub(super) unowned: BTreeSet<Key>,
+    pub(super) offers: Option<Memo<()>>,
+}
+
+/// What nearly every plan reads, and what seldom changes.
+#[derive(PartialEq)]
+struct Basis {
+    settings: Arc<Settings>,
+    resolver_domain: Option<String>,
+    clients: BTreeMap<String, String>,
+    ledger: Option<Ledger>,
+}
+
+pub(super) struct LastPlan {
+    pub trace: Trace,
+    /// Empty unless it had writes to make, or waits for an answer.
+    pub takings: Vec<Taking>,
+    /// It had nothing to write, so it stands for as long as what it read does.
+    pub can_stand: bool,
+}
+
+impl LastPlan {
+    pub fn stands(&self, changes: &Changes) -> bool {
+        self.can_stand && changes.spare(&self.trace)
+    }
+}
+
+impl Recall {
+    /// Its rounds also tell what the proxies are configured to serve.
+    pub fn with_offers() -> Recall {
+        Recall { offers: Some(Memo::default()), ..Recall::default() }
+    }
+
+    /// Has the next round plan everything.
+    pub fn doubt_everything(&mut self) {
+        self.basis = None;
+    }
+
+    /// Finds what has changed since the last round. The `World` notes most of that as it happens.
+    pub(super) fn catch_up(&mut self, world: &mut World) {
+        let changes = &mut self.changes;
+        changes.begin_round(world.now);
+        world.hand_over_changes(changes);
+        let basis = Some(Basis {
+            settings: world.settings.clone(),
+            resolver_domain: world.resolver_domain.clone(),
+            clients: world.clients.clone(),
+            ledger: world.ledger_heading().map(Ledger::heading),
+        });
+        if self.basis != basis {
+            changes.add_everything();
+        }
+        differing(&self.listings, &world.listings).for_each(|kind| changes.add(Topic::Listing(*kind)));
+        differing(&self.failures, &world.failures).for_each(|key| changes.add(Topic::Key(key)));
+        (self.basis, self.listings, self.failures) = (basis, world.listings.clone(), world.failures.clone());
+    }
+}

@@ -1,0 +1,38 @@
+//! What resources take first come, first served. A taking lasts until the write that shows it has landed.
+
+use super::Name;
+use super::budget::Budget;
+use crate::api::Key;
+use crate::world::ServiceId;
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+#[derive(Clone)]
+pub enum Taking {
+    /// Part of a shared object's budget.
+    Room {
+        of: Key,
+        amount: usize,
+    },
+    Port {
+        pool: String,
+        port: i32,
+    },
+    /// The name of an object that does not exist yet.
+    Child(Key),
+    /// A hostname that nobody holds.
+    Name(Name),
+    /// A Tailscale Service that the tailnet is about to be asked for.
+    Try(ServiceId),
+}
+
+#[derive(Default)]
+pub struct Commons {
+    /// Ports in use or given out in this round, by pool.
+    pub ports: HashMap<String, BTreeSet<i32>>,
+    pub budgets: HashMap<Key, Budget>,
+    /// Objects that are about to be created, each with its resource.
+    pub children: HashMap<Key, Key>,
+    /// What was taken in earlier rounds, by pool and by shared object.
+    pub earlier_ports: HashMap<String, HashSet<i32>>,
+    pub earlier_room: HashMap<Key, Vec<(Key, usize)>>,
+}

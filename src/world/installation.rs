@@ -1,0 +1,95 @@
+//! What the `World` says of this installation: its settings, its identity, and where its proxies are.
+
+use super::{Applied, Ledger, Profile, Role, World, ownership};
+use crate::api::names::{self, annotation};
+use crate::api::specs::CommonSpec;
+use crate::api::{Key, Kind, Object, kept, official, placeholder};
+use crate::settings::{Overrides, SettingError, Settings};
+use crate::text;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+impl World {
+    pub fn is_paused(&self) -> bool {
+        self.local(Kind::ConfigMap, names::SETTINGS).is_some_and(|settings| is_paused(settings))
+    }
+
+    pub fn official_operator(&self) -> Option<official::Running> {
+        official::running(self.all(Kind::Pod).map(Arc::as_ref))
+    }
+
+    /// What marks Tailscale Services as this cluster's.
+    pub fn owner_id(&self) -> String {
+        if let Some(id) = &self.settings.operator_id {
+            return id.clone();
+        }
+        if let Some(id) = self.recorded_owner_id() {
+            return id;
+        }
+        if let Some(id) = self.operator_node().and_then(|node| node.device_id) {
+            return id;
+        }
+        match self.get(&Kind::Namespace.key("", &self.settings.namespace)) {
+            Some(namespace) => format!("tsk8s-{}", text::digest(&namespace.meta.uid, 16)),
+            None => placeholder::unknown().to_owned(),
+        }
+    }
+
+    /// The copy is written first, and is not what gets restored from an old backup or rebuilt.
+    pub fn recorded_owner_id(&self) -> Option<String> {
+        let copy = self.local(Kind::ConfigMap, names::OWNER).and_then(|copy| Ledger::read_owner(copy));
+        copy.or_else(|| Some(text::unless_blank(&self.ledger_heading()?.owner_id)?.to_owned()))
+    }
+
+    /// Never taken from a user's object. `None` until a setting or a run in the cluster has told.
+    pub fn cluster_domain(&self) -> Option<&str> {
+        let told = self.settings.cluster_domain.as_deref().or(self.resolver_domain.as_deref());
+        told.or_else(|| text::unless_blank(&self.ledger_heading()?.cluster_domain))
+    }
+
+    /// A short form of the namespace's UID, by which this installation knows its auth keys.
+    pub fn key_mark(&self) -> Option<String> {
+        self.get(&Kind::Namespace.key("", &self.settings.namespace)).map(|it| text::digest(&it.meta.uid, 8))
+    }
+
+    /// The tailnet that a resource's devices are on. What exists counts before the ledger, which may be an old one.
+    pub fn tailnet_of(&self, key: &Key) -> String {
+        if let Some(applied) = self.children(key).find_map(|(child, _)| Applied::of(child)) {
+            return applied.tailnet;
+        }
+        if let Some(device) = self.holdings(key).and_then(|held| held.devices.values().next()) {
+            return device.tailnet.clone();
+        }
+        self.get(key).and_then(|parent| parent.spec::<CommonSpec>().ok()).unwrap_or_default().tailnet
+    }
+
+    /// Each replica's state Secret, with its resource.
+    pub fn state_secrets(&self) -> impl Iterator<Item = (&Key, &Arc<Object>)> {
+        self.secrets(|role| matches!(role, Role::State(_)))
+    }
+
+    /// The operator's own node, which serves the API server proxy.
+    pub fn operator_node(&self) -> Option<Profile> {
+        let secret = self.local(Kind::Secret, &self.settings.operator_secret)?;
+        Profile::parse(&kept::Secret::of(secret)?.profile()?)
+    }
+
+    /// The labels by which a child of `parent` is known.
+    pub fn labels_for(&self, parent: &Key) -> BTreeMap<String, String> {
+        ownership::parent_labels(parent, &self.settings.namespace)
+    }
+
+    pub fn refresh_settings(&mut self, overrides: &Overrides) -> Result<(), SettingError> {
+        let config_map = self.local(Kind::ConfigMap, names::SETTINGS).map(Arc::as_ref);
+        let official = self.local(Kind::Deployment, names::OFFICIAL_DEPLOYMENT).map(Arc::as_ref);
+        let settings = Settings::resolve(overrides, config_map, official)?;
+        if settings != *self.settings {
+            self.settings = Arc::new(settings);
+        }
+        Ok(())
+    }
+}
+
+pub fn is_paused(object: &Object) -> bool {
+    object.annotation(annotation::PAUSED).is_some_and(|value| value.eq_ignore_ascii_case("true"))
+}

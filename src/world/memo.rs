@@ -1,0 +1,49 @@
+//! Results that are kept from one round to the next, each until something that it read changes.
+
+use super::{Changes, Trace, View};
+use crate::api::Key;
+use std::collections::HashMap;
+
+pub struct Memo<T> {
+    entries: HashMap<Key, Entry<T>>,
+}
+
+pub struct Entry<T> {
+    pub value: T,
+    pub trace: Trace,
+    /// It was worked out in this round.
+    pub is_fresh: bool,
+    is_used: bool,
+}
+
+impl<T> Default for Memo<T> {
+    fn default() -> Self {
+        Memo { entries: HashMap::new() }
+    }
+}
+
+impl<T> Memo<T> {
+    pub fn get(&mut self, view: &View, changes: &Changes, key: &Key, work_out: impl FnOnce() -> T) -> &Entry<T> {
+        let fresh = || {
+            let (value, trace) = view.traced(work_out);
+            Entry { value, trace, is_fresh: true, is_used: true }
+        };
+        match self.entries.entry(key.clone()) {
+            std::collections::hash_map::Entry::Vacant(place) => place.insert(fresh()),
+            std::collections::hash_map::Entry::Occupied(place) => {
+                let entry = place.into_mut();
+                (entry.is_fresh, entry.is_used) = (false, true);
+                if entry.trace.is_order_bound || !changes.spare(&entry.trace) {
+                    *entry = fresh();
+                }
+                entry
+            }
+        }
+    }
+
+    /// Drops and returns those that this round did not ask for, since they have missed its changes.
+    pub fn end_round(&mut self) -> Vec<Key> {
+        let unused = self.entries.extract_if(|_, entry| !std::mem::take(&mut entry.is_used));
+        unused.map(|(key, _)| key).collect()
+    }
+}

@@ -1,0 +1,87 @@
+//! The questions that planning can have for the world outside, and their answers.
+
+use super::{Device, KeyState, ServiceId, Source, TailscaleService};
+use crate::api::{Key, Kind};
+use std::collections::BTreeMap;
+use std::net::Ipv4Addr;
+
+/// A tailnet is named by its Tailnet resource; the default one has the empty name.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Need {
+    List(Source),
+    Devices {
+        tailnet: String,
+    },
+    /// A device that the list left out. Beside an empty list, only one kind of 404 says that it is gone.
+    Device {
+        tailnet: String,
+        id: String,
+        is_list_empty: bool,
+    },
+    Keys {
+        tailnet: String,
+    },
+    Key {
+        tailnet: String,
+        id: String,
+    },
+    Services {
+        tailnet: String,
+    },
+    /// A Tailscale Service, when the list is empty.
+    Service(ServiceId),
+    Addresses {
+        host: String,
+    },
+    /// Whether each health URL reaches the Pod at this address.
+    Routes {
+        pod_ip: String,
+        urls: Vec<String>,
+        attempts: u32,
+    },
+    /// Whether a fresh read also finds no such object.
+    Absence(Key),
+    CrdDeletion(Kind),
+}
+
+#[derive(Debug)]
+pub enum Answer {
+    Devices(BTreeMap<String, Device>),
+    Device(Option<Box<Device>>),
+    /// The description of each key that can still be used, by its ID.
+    Keys(BTreeMap<String, String>),
+    Key(KeyState),
+    Services(BTreeMap<String, TailscaleService>),
+    Service(Option<Box<TailscaleService>>),
+    Addresses(Vec<Ipv4Addr>),
+    Flag(bool),
+}
+
+impl Need {
+    pub fn tailnet(&self) -> Option<&str> {
+        match self {
+            Need::Service(ServiceId { tailnet, .. })
+            | Need::Device { tailnet, .. }
+            | Need::Devices { tailnet }
+            | Need::Keys { tailnet }
+            | Need::Key { tailnet, .. }
+            | Need::Services { tailnet } => Some(tailnet),
+            _ => None,
+        }
+    }
+
+    pub fn is_tailnet_list(&self) -> bool {
+        matches!(self, Need::Devices { .. } | Need::Keys { .. } | Need::Services { .. })
+    }
+
+    /// Who is asked, completing "an answer from".
+    pub fn addressee(&self) -> String {
+        match (self, self.tailnet()) {
+            (_, Some("")) => "the Tailscale API".into(),
+            (_, Some(name)) => format!("the Tailscale API for Tailnet/{name}"),
+            (Need::Addresses { .. }, _) => "DNS".into(),
+            (Need::Routes { pod_ip, .. }, _) => format!("the Pod at {pod_ip}"),
+            _ => "the API server".into(),
+        }
+    }
+}
