@@ -3,13 +3,12 @@
 //! Trimming is a round trip through these types, and they are the only way to read a trimmed object. So a field that
 //! a reader needs is kept by adding it here, and one that is not here cannot be read.
 
-use super::{Entries, Object, decode_entry};
+use super::{Entries, Object, Pairs, decode_entry};
 use k8s_openapi::api::core::v1 as core;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use std::collections::BTreeMap;
 
 macro_rules! kept {
     ($($(#[$attribute:meta])* $visibility:vis struct $name:ident $fields:tt)*) => {$(
@@ -32,8 +31,8 @@ kept! {
         #[serde(rename = "clusterIPs", skip_serializing_if = "is_single_stack")]
         cluster_ips: Vec<String>,
         pub ports: Vec<BackendPort>,
-        #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-        pub selector: BTreeMap<String, String>,
+        #[serde(skip_serializing_if = "Pairs::is_empty")]
+        pub selector: Pairs,
     }
 
     pub struct BackendPort {

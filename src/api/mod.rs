@@ -16,6 +16,6 @@ pub mod validate;
 
 pub use key::{Key, Part};
 pub use kind::Kind;
-pub use object::{Meta, Object, decode_entry, encode_entry};
+pub use object::{Meta, Object, Pairs, decode_entry, encode_entry};
 pub use read::{Entries, Unreadable};
 pub use validate::Problem;

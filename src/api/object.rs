@@ -11,6 +11,9 @@ use serde_json::{Value, json, value::RawValue};
 use std::collections::BTreeMap;
 use std::fmt;
 
+/// Labels, annotations or a selector, as a sorted list. A tree's first node alone takes half a kilobyte.
+pub type Pairs = litemap::LiteMap<String, String>;
+
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Meta {
@@ -28,10 +31,10 @@ pub struct Meta {
     pub created: Option<Timestamp>,
     #[serde(rename = "deletionTimestamp", skip_serializing_if = "Option::is_none")]
     pub deleted: Option<Timestamp>,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub labels: BTreeMap<String, String>,
-    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub annotations: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Pairs::is_empty")]
+    pub labels: Pairs,
+    #[serde(skip_serializing_if = "Pairs::is_empty")]
+    pub annotations: Pairs,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub finalizers: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -75,16 +78,16 @@ impl Object {
 
     /// Metadata of the wrong type is dropped: check what users wrote before calling this.
     pub fn from_value(kind: Kind, value: Value) -> Object {
-        let mut fields = match value {
-            Value::Object(fields) => fields,
-            _ => Default::default(),
-        };
-        let meta = fields.remove("metadata").unwrap_or_default();
+        Object::copied_from(kind, &value)
+    }
+
+    pub fn copied_from(kind: Kind, value: &Value) -> Object {
+        let meta = &value["metadata"];
         let named =
             || Meta { name: meta.text("name").into(), namespace: meta.text("namespace").into(), ..Meta::default() };
-        fields.remove("apiVersion");
-        fields.remove("kind");
-        Object::assemble(kind, Meta::deserialize(&meta).unwrap_or_else(|_| named()), Value::Object(fields).to_string())
+        let body = value.pairs("").filter(|(name, _)| !matches!(name.as_str(), "apiVersion" | "kind" | "metadata"));
+        let body = serde_json::to_string(&BTreeMap::from_iter(body)).unwrap_or_default();
+        Object::assemble(kind, Meta::deserialize(meta).unwrap_or_else(|_| named()), body)
     }
 
     fn assemble(kind: Kind, mut meta: Meta, body: String) -> Object {
@@ -124,9 +127,9 @@ impl Object {
         self.meta.owner_references = Vec::new();
         self.has_others_metadata = false;
         for map in [&mut self.meta.annotations, &mut self.meta.labels] {
-            // An emptied map keeps its node, which is most of a small object's size.
+            // An emptied map keeps its room, which is much of a small object's size.
             if map.is_empty() {
-                *map = BTreeMap::new();
+                *map = Pairs::new();
             }
         }
     }

@@ -36,7 +36,10 @@ pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
     conclude(report.plan.errors(args.scope.ignore_invalid));
     let is_refused = conclude(args.gate.refusals(&report.review, &unread_policies)) != 0;
     let has_changes = report.plan.has_changes() || (planning.has_files() && !report.review.changes.is_empty());
-    Ok(match (is_refused || report.has_errors(args.scope.ignore_invalid), args.detailed_exitcode && has_changes) {
+    let has_errors = report.has_errors(args.scope.ignore_invalid);
+    // The process ends next, and freeing a large plan piece by piece takes a tenth as long as making it.
+    std::mem::forget(report);
+    Ok(match (is_refused || has_errors, args.detailed_exitcode && has_changes) {
         (true, _) => 1,
         (_, true) => 2,
         _ => 0,

@@ -123,6 +123,7 @@ impl Planning<'_> {
         let (old, new) = (Snapshot::looking_behind(&before, &addresses), Snapshot::looking_behind(&world, &addresses));
         before.settings = world.settings.clone();
         let mut plan = preview(&mut world, self.options, remote).await;
+        drop(world);
 
         let base_tailnets = self.base_tailnets(policies, &revision, &mut plan)?;
         let judge = Judge::new(&before, &policies.tailnets, &self.inputs.from);

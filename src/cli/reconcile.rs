@@ -76,11 +76,8 @@ async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<Stri
     // A refusal must rest on the whole plan.
     let in_haste = args.gate.fail_on.is_empty();
     let work = async |writer: &Writer<Live>, mut world: World| {
-        let planned = match in_haste {
-            true => writer.shutdown.unless(session.report_in_haste(&mut world, &options)).await,
-            false => writer.shutdown.unless(session.report(&mut world, &options)).await,
-        };
-        let report = planned.map_err(|why| anyhow!("{why} while planning"))?;
+        let planned = writer.shutdown.unless(session.preview_with(&mut world, &options, in_haste)).await;
+        let report = Report::of(&world, planned.map_err(|why| anyhow!("{why} while planning"))?);
         let refusals = args.gate.refusals(&report.review, &[]);
         if args.output.format == Format::Text || !refusals.is_empty() {
             args.output.show(&report, terminal)?;

@@ -47,21 +47,16 @@ impl Session {
 
     /// What applying would do. `world` keeps what had to be found out.
     pub async fn preview(&self, world: &mut World, options: &Options) -> Plan {
+        self.preview_with(world, options, false).await
+    }
+
+    /// With `in_haste`, it does not wait long for a tailnet.
+    pub async fn preview_with(&self, world: &mut World, options: &Options, in_haste: bool) -> Plan {
         let mut copy = world.clone();
-        let mut plan = engine::preview(&mut copy, options, Some(&self.live)).await;
+        let mut plan = engine::preview_with(&mut copy, options, &self.live, in_haste).await;
         world.learn_from(&copy);
         self.annotate(&mut plan, world);
         plan
-    }
-
-    /// As [`Session::report`], without waiting long for a tailnet.
-    pub async fn report_in_haste(&self, world: &mut World, options: &Options) -> Report {
-        let mut copy = world.clone();
-        let mut plan = engine::preview_in_haste(&mut copy, options, &self.live).await;
-        world.learn_from(&copy);
-        drop(copy);
-        self.annotate(&mut plan, world);
-        Report::of(world, plan)
     }
 
     /// The preview, and what it opens and disrupts.

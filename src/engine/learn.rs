@@ -15,7 +15,7 @@ use tokio::time::Instant;
 const CONCURRENCY: usize = 32;
 
 /// How long a run that has other work to do waits for a tailnet before it turns to that.
-pub const HASTE: Duration = Duration::from_secs(3);
+const HASTE: Duration = Duration::from_secs(3);
 
 pub enum Reply {
     List(Source, Result<Option<List>, Fault>),
@@ -46,9 +46,9 @@ pub async fn all(remote: &impl Remote, world: &mut World, needs: BTreeSet<Need>,
     let (late, needs): (Vec<Need>, Vec<Need>) =
         needs.into_iter().partition(|need| need.tailnet().is_some_and(|name| world.facts.is_late(name)));
     late.into_iter().for_each(|need| world.facts.learn(need.clone(), Err(lateness(&need)), asked));
-    let deadline = Instant::now() + HASTE;
+    let deadline = deadline(in_haste);
     let ask = async |need: Need| {
-        if !in_haste || need.tailnet().is_none() {
+        if need.tailnet().is_none() {
             return ask(remote, need).await;
         }
         let answer = answer_by(deadline, remote, &need).await;
@@ -66,7 +66,12 @@ pub async fn all(remote: &impl Remote, world: &mut World, needs: BTreeSet<Need>,
     }
 }
 
-pub async fn answer_by(deadline: Instant, remote: &impl Remote, need: &Need) -> Result<Answer, Gap> {
+pub fn deadline(in_haste: bool) -> Option<Instant> {
+    in_haste.then(|| Instant::now() + HASTE)
+}
+
+pub async fn answer_by(deadline: Option<Instant>, remote: &impl Remote, need: &Need) -> Result<Answer, Gap> {
+    let Some(deadline) = deadline else { return answer(remote, need).await };
     tokio::time::timeout_at(deadline, answer(remote, need)).await.unwrap_or_else(|_| Err(lateness(need)))
 }
 
@@ -75,7 +80,7 @@ fn lateness(need: &Need) -> Gap {
     Gap { kind: GapKind::Late, why }
 }
 
-pub async fn answer(remote: &impl Remote, need: &Need) -> Result<Answer, Gap> {
+async fn answer(remote: &impl Remote, need: &Need) -> Result<Answer, Gap> {
     let gap = |what: &str, fault: Fault| {
         let tailnet = need.tailnet().filter(|name| !name.is_empty());
         let kind = match fault.status {

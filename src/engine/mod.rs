@@ -20,6 +20,6 @@ mod tests;
 
 pub use live::Live;
 pub use measure::update_metrics;
-pub use preview::{OFFLINE, preview, preview_in_haste};
+pub use preview::{OFFLINE, preview, preview_with};
 pub use remote::Remote;
 pub use writer::Writer;

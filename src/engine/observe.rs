@@ -9,7 +9,6 @@ use crate::world::{Gap, Need, Source, World};
 use futures::future::{join_all, try_join};
 use jiff::Timestamp;
 use std::collections::BTreeMap;
-use tokio::time::Instant;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ObserveError {
@@ -63,16 +62,13 @@ pub async fn fill_once_permitted<E: From<ObserveError>>(
 ) -> Result<(), E> {
     reconfigure(remote, world);
     let (device_list, key_list) = (Need::Devices { tailnet: String::new() }, Need::Keys { tailnet: String::new() });
-    let fetch = async |list: &Need| match in_haste {
-        true => Ok(learn::answer_by(Instant::now() + learn::HASTE, remote, list).await),
-        false => Ok(learn::answer(remote, list).await),
-    };
+    let fetch = async |list: &Need| Ok::<_, E>(learn::answer_by(learn::deadline(in_haste), remote, list).await);
     let cluster = async {
         permission.await?;
         let lists = async { Ok(lists(remote, world).await?) };
         try_join(fetch(&key_list), lists).await
     };
-    let (devices, (keys, ())) = try_join(fetch(&device_list), cluster).await.map_err(|error: E| error)?;
+    let (devices, (keys, ())) = try_join(fetch(&device_list), cluster).await?;
     world.facts.learn(device_list, devices, 0);
     world.facts.learn(key_list, keys, 0);
     world.refresh_settings(overrides).map_err(ObserveError::Settings)?;

@@ -16,9 +16,9 @@ pub async fn preview(world: &mut World, options: &Options, remote: Option<&impl 
     Preview { remote, in_haste: false, is_dual_stack: None }.converge(world, options).await
 }
 
-/// As [`preview`], but what a slow tailnet would have to tell is left unchecked.
-pub async fn preview_in_haste(world: &mut World, options: &Options, remote: &impl Remote) -> Plan {
-    Preview { remote: Some(remote), in_haste: true, is_dual_stack: None }.converge(world, options).await
+/// As [`preview`]. With `in_haste`, what a slow tailnet would have to tell is left unchecked.
+pub async fn preview_with(world: &mut World, options: &Options, remote: &impl Remote, in_haste: bool) -> Plan {
+    Preview { remote: Some(remote), in_haste, is_dual_stack: None }.converge(world, options).await
 }
 
 struct Preview<'a, R> {

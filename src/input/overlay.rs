@@ -5,7 +5,7 @@ use super::mistake::Mistake;
 use super::others::OLD_CLASS;
 use super::schema::{self, Schemas};
 use crate::api::names::annotation;
-use crate::api::{Key, Kind, Meta, Object, Problem, crd, encode_entry};
+use crate::api::{Key, Kind, Meta, Object, Pairs, Problem, crd, encode_entry};
 use crate::json::Json;
 use crate::world::{World, as_stored, trim};
 use serde_json::{Value, json};
@@ -55,7 +55,7 @@ pub fn delete(world: &mut World, key: &Key) -> bool {
     true
 }
 
-fn as_text(map: &Value) -> BTreeMap<String, String> {
+fn as_text(map: &Value) -> Pairs {
     map.pairs("")
         .map(|(name, value)| (name.clone(), value.as_str().map_or_else(|| value.to_string(), str::to_owned)))
         .collect()

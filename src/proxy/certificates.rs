@@ -1,7 +1,7 @@
 //! The Secret in which a ProxyGroup shares a name's certificate, and certificates kept for reuse.
 
 use super::{Child, Labels, rbac, with};
-use crate::api::names::{annotation, first_label, label, label_value};
+use crate::api::names::{annotation, label, label_value};
 use crate::api::{Key, Kind, Object};
 use crate::json::{to_value, unless_empty};
 use crate::world::World;
@@ -39,7 +39,13 @@ pub fn is_issued(secret: &Object) -> bool {
 
 /// Certificates that outlive their Ingress, each with the time at which it goes.
 pub fn kept(world: &World) -> impl Iterator<Item = (&Arc<Object>, Timestamp)> {
-    let ours = world.all(Kind::Secret).filter(|secret| secret.label(label::DOMAIN).is_some());
+    kept_among(world.all(Kind::Secret))
+}
+
+fn kept_among<'a>(
+    secrets: impl Iterator<Item = &'a Arc<Object>>,
+) -> impl Iterator<Item = (&'a Arc<Object>, Timestamp)> {
+    let ours = secrets.filter(|secret| secret.label(label::DOMAIN).is_some());
     ours.filter_map(|secret| Some((secret, secret.annotation(annotation::KEEP_UNTIL)?.parse().ok()?)))
 }
 
@@ -59,7 +65,7 @@ pub fn keepsake(world: &World, (domain, certificate, key): (&str, &str, &str), u
 /// Kept certificates for `hostname`, as the entries under which a standalone proxy looks for them.
 pub fn kept_entries(world: &World, hostname: &str) -> Option<Box<Secret>> {
     let mut data = BTreeMap::new();
-    for (secret, _) in kept(world).filter(|(secret, _)| first_label(secret.name()) == hostname) {
+    for (secret, _) in kept_among(world.starting_with(world.local_key(Kind::Secret, &format!("{hostname}.")))) {
         let Ok(mut entries) = secret.entries() else { continue };
         for (extension, entry) in [("crt", CERTIFICATE), ("key", KEY)] {
             if let Some(text) = entries.remove(entry) {

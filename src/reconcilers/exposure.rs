@@ -1,7 +1,6 @@
 //! A way into or out of the cluster.
 
-use crate::api::{Key, Kind, Object, kept};
-use crate::proxy::Labels;
+use crate::api::{Key, Kind, Object, Pairs, kept};
 use crate::text::listed;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use std::fmt;
@@ -73,7 +72,7 @@ impl fmt::Display for Port {
 pub struct Destination {
     pub name: Option<String>,
     /// Of the Pods behind a Service.
-    pub selector: Labels,
+    pub selector: Pairs,
     /// Their port, if that is not the Service's own.
     pub target_port: Option<String>,
 }
@@ -240,6 +239,7 @@ impl Offer {
     pub fn with(mut self, exposures: impl IntoIterator<Item = Exposure>) -> Offer {
         let is_carried = |exposure: &Exposure| exposure.proxy != self.resource || !self.devices.is_empty();
         self.exposures = exposures.into_iter().filter(is_carried).collect();
+        self.exposures.shrink_to_fit();
         self
     }
 }

@@ -111,10 +111,16 @@ impl World {
     }
 
     pub fn all_within(&self, kind: Kind, namespace: &str) -> impl Iterator<Item = &Arc<Object>> + use<'_> {
-        self.read(Topic::Within(kind, namespace));
-        let first = kind.key(namespace, "");
-        let from_the_first = self.objects.range(first.clone()..).map(|(_, (object, _))| object);
-        from_the_first.take_while(move |object| object.key.kind == kind && object.key.namespace == first.namespace)
+        self.starting_with(kind.key(namespace, ""))
+    }
+
+    /// Those of the same kind and namespace whose names start with that of `prefix`.
+    pub fn starting_with(&self, prefix: Key) -> impl Iterator<Item = &Arc<Object>> {
+        self.read(Topic::Within(prefix.kind, &prefix.namespace));
+        let from_the_first = self.objects.range(prefix.clone()..).map(|(_, (object, _))| object);
+        from_the_first.take_while(move |it| {
+            it.key.kind == prefix.kind && it.key.namespace == prefix.namespace && it.key.name.starts_with(&*prefix.name)
+        })
     }
 
     pub fn parents(&self) -> impl Iterator<Item = &Arc<Object>> {

@@ -8,13 +8,14 @@ mod shape;
 mod tests;
 
 use crate::api::names::annotation;
-use crate::api::{Key, Kind, Object};
+use crate::api::{Key, Kind, Object, placeholder};
 use crate::json::{Json, apply_patch, to_value};
 use crate::proxy::Child;
 use crate::text::digest;
 use crate::world::Applied;
 use merge::Merge;
 use serde::Serialize;
+use std::borrow::Cow;
 
 pub enum Edit {
     Unchanged,
@@ -54,13 +55,13 @@ fn annotated(mut object: Object, child: &Child, applied: &Applied) -> Object {
 }
 
 pub fn created(child: &Child, applied: &Applied) -> Object {
-    let mut value = child.value.clone();
+    let mut value = Cow::Borrowed(&child.value);
     if let Some(initial) = &child.initial {
-        apply_patch(&mut value, &to_value(initial));
+        apply_patch(value.to_mut(), &to_value(initial));
     }
-    value.put("metadata.name", &*child.key.name);
-    value.put("metadata.namespace", &*child.key.namespace);
-    annotated(Object::from_value(child.key.kind, value), child, applied)
+    let mut object = Object::copied_from(child.key.kind, &value);
+    object.key = child.key.clone();
+    annotated(object, child, applied)
 }
 
 /// `live` with the child's entries, and nothing else of it. `None` if it has them.
@@ -73,6 +74,11 @@ pub fn with_entries(live: &Object, child: &Child) -> Option<Object> {
 
 /// `is_reply` says that `live` is what the API server made of our last write.
 pub fn compare(live: &Object, child: &Child, mut applied: Applied, is_reply: bool) -> Edit {
+    let (before, has_entries) = (Applied::of(live), matches!(live.key.kind, Kind::Secret | Kind::ConfigMap));
+    // What a preview has made has no other writer, so the record, which covers all but entries, is true of it.
+    if live.meta.uid == placeholder::unknown() && !has_entries && before.as_ref() == Some(&applied) {
+        return Edit::Unchanged;
+    }
     let mut value = live.to_value();
     for field in immutable_fields(live.key.kind) {
         let wanted = child.value.at(field);
@@ -80,7 +86,6 @@ pub fn compare(live: &Object, child: &Child, mut applied: Applied, is_reply: boo
             return Edit::Replace(field);
         }
     }
-    let before = Applied::of(live);
     let is_same_wish = before.as_ref().is_some_and(|before| before.hash == applied.hash);
     let mut merge = Merge::new(before.as_ref(), &applied, live.key.kind, is_reply && is_same_wish);
     let changed = merge.object(&mut value, &child.value);
@@ -97,9 +102,7 @@ pub fn compare(live: &Object, child: &Child, mut applied: Applied, is_reply: boo
         Some(before) if !changed && before.accepted != applied.accepted => {
             Edit::Update(after, "to record what admission makes of it")
         }
-        Some(_) if is_same_wish && !matches!(live.key.kind, Kind::Secret | Kind::ConfigMap) => {
-            Edit::Update(after, "something else edited it")
-        }
+        Some(_) if is_same_wish && !has_entries => Edit::Update(after, "something else edited it"),
         Some(_) => Edit::Update(after, "what is wanted of it changed"),
     }
 }
