@@ -31,6 +31,9 @@ _tsk8s() {
             tsk8s,crds)
                 cmd="tsk8s__subcmd__crds"
                 ;;
+            tsk8s,describe)
+                cmd="tsk8s__subcmd__describe"
+                ;;
             tsk8s,doctor)
                 cmd="tsk8s__subcmd__doctor"
                 ;;
@@ -94,6 +97,9 @@ _tsk8s() {
             tsk8s__subcmd__help,crds)
                 cmd="tsk8s__subcmd__help__subcmd__crds"
                 ;;
+            tsk8s__subcmd__help,describe)
+                cmd="tsk8s__subcmd__help__subcmd__describe"
+                ;;
             tsk8s__subcmd__help,doctor)
                 cmd="tsk8s__subcmd__help__subcmd__doctor"
                 ;;
@@ -134,7 +140,7 @@ _tsk8s() {
 
     case "${cmd}" in
         tsk8s)
-            opts="-h -V --color --log-format --help --version plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help"
+            opts="-h -V --color --log-format --help --version plan access reconcile watch cleanup status describe doctor fwegress apiserver-proxy manifests crds completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -156,7 +162,7 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__access)
-            opts="-o -f -k -n -h -V --output --fail-on --filename --kustomize --offline --namespace --exclude --set --allow-remote --policy --from --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --retag --keep-certificates --color --log-format --help --version"
+            opts="-o -f -k -n -h -V --output --fail-on --filename --kustomize --offline --namespace --exclude --set --allow-remote --policy --from --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -330,6 +336,18 @@ _tsk8s() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --reclaim-tag)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-restarts)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --disruption-budgets)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --retag)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -354,7 +372,7 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__apiserver__subcmd__proxy)
-            opts="-h -V --listen --socket --proxy-port --tls-cert --tls-key --tls-reload --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --retag --keep-certificates --color --log-format --help --version"
+            opts="-h -V --listen --socket --proxy-port --tls-cert --tls-key --tls-reload --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -500,6 +518,18 @@ _tsk8s() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --reclaim-tag)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-restarts)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --disruption-budgets)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --retag)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -524,7 +554,7 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__cleanup)
-            opts="-y -o -h -V --all --unclaimed-services --stale-devices --offline-for --release-owner --transfer-owner --dry-run --yes --timeout --lock-timeout --teardown-wait --force --concurrency --output --diff --full --max-bytes --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --retag --keep-certificates --color --log-format --help --version"
+            opts="-y -o -h -V --all --unclaimed-services --stale-devices --offline-for --release-owner --transfer-owner --dry-run --yes --timeout --lock-timeout --teardown-wait --force --concurrency --output --diff --full --max-bytes --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -686,6 +716,18 @@ _tsk8s() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --reclaim-tag)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-restarts)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --disruption-budgets)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --retag)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -753,8 +795,174 @@ _tsk8s() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        tsk8s__subcmd__describe)
+            opts="-n -h -V --namespace --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --retag --keep-certificates --color --log-format --help --version"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --namespace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -n)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --kubeconfig)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --context)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --request-timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --client-id-file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --client-secret-file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --client-id)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --identity-token-file)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --operator-namespace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --logging)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --operator-secret)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --login-server)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --default-load-balancer)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --ingress-class-name)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --operator-service-account)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --operator-hostname)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --operator-initial-tags)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --apiserver-proxy)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --auth-proxy)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --proxy-image)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --k8s-proxy-image)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --proxy-tags)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --proxy-priority-class-name)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --proxy-firewall-mode)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --proxy-default-class)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --cluster-domain)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --operator-id)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --orphan-grace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --no-prune)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-removals)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --reclaim-tag)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-restarts)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --disruption-budgets)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --retag)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --keep-certificates)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --color)
+                    COMPREPLY=($(compgen -W "auto always never" -- "${cur}"))
+                    return 0
+                    ;;
+                --log-format)
+                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         tsk8s__subcmd__doctor)
-            opts="-h -V --mode --service-account --policy --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --retag --keep-certificates --color --log-format --help --version"
+            opts="-h -V --mode --service-account --policy --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -885,6 +1093,18 @@ _tsk8s() {
                     return 0
                     ;;
                 --max-removals)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --reclaim-tag)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-restarts)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --disruption-budgets)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1218,7 +1438,7 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__help)
-            opts="plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help"
+            opts="plan access reconcile watch cleanup status describe doctor fwegress apiserver-proxy manifests crds completions help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1288,6 +1508,20 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__help__subcmd__crds)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        tsk8s__subcmd__help__subcmd__describe)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -1456,7 +1690,7 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__manifests)
-            opts="-h -V --mode --image --schedule --service-account --client-id --audience --allow-impersonation --with-secrets --no-crds --from-operator --kubeconfig --context --request-timeout --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --retag --keep-certificates --color --log-format --help --version"
+            opts="-h -V --mode --image --schedule --service-account --client-id --audience --allow-impersonation --with-secrets --no-crds --from-operator --kubeconfig --context --request-timeout --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1586,6 +1820,18 @@ _tsk8s() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --reclaim-tag)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-restarts)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --disruption-budgets)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --retag)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1610,7 +1856,7 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__plan)
-            opts="-f -k -n -o -h -V --detailed-exitcode --fail-on --only --ignore-invalid --force --delete --base --base-policy --filename --kustomize --offline --namespace --exclude --set --allow-remote --policy --from --output --diff --full --max-bytes --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --retag --keep-certificates --color --log-format --help --version"
+            opts="-f -k -n -o -h -V --detailed-exitcode --fail-on --only --ignore-invalid --force --delete --base --base-policy --filename --kustomize --offline --namespace --exclude --set --allow-remote --policy --from --output --diff --full --max-bytes --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1804,6 +2050,18 @@ _tsk8s() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --reclaim-tag)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-restarts)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --disruption-budgets)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --retag)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1828,12 +2086,24 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__reconcile)
-            opts="-o -h -V --wait --metrics-file --fail-on --only --ignore-invalid --timeout --lock-timeout --teardown-wait --force --concurrency --output --diff --full --max-bytes --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --retag --keep-certificates --color --log-format --help --version"
+            opts="-n -o -h -V --wait --settle --namespace --metrics-file --fail-on --only --ignore-invalid --timeout --lock-timeout --teardown-wait --force --concurrency --output --diff --full --max-bytes --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --settle)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --namespace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -n)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --metrics-file)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1990,6 +2260,18 @@ _tsk8s() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --reclaim-tag)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-restarts)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --disruption-budgets)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --retag)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -2014,12 +2296,20 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__status)
-            opts="-o -h -V --output --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --retag --keep-certificates --color --log-format --help --version"
+            opts="-n -o -h -V --namespace --check --output --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --namespace)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -n)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --output)
                     COMPREPLY=($(compgen -W "text json" -- "${cur}"))
                     return 0
@@ -2144,6 +2434,18 @@ _tsk8s() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --reclaim-tag)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-restarts)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --disruption-budgets)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --retag)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -2168,7 +2470,7 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__watch)
-            opts="-h -V --resync --listen --force --concurrency --socket --proxy-port --tls-cert --tls-key --tls-reload --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --retag --keep-certificates --color --log-format --help --version"
+            opts="-h -V --resync --listen --force --concurrency --socket --proxy-port --tls-cert --tls-key --tls-reload --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2319,6 +2621,18 @@ _tsk8s() {
                     return 0
                     ;;
                 --max-removals)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --reclaim-tag)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-restarts)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --disruption-budgets)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -36,7 +36,8 @@ complete -c tsk8s -n "__fish_tsk8s_needs_command" -f -a "access" -d 'List every 
 complete -c tsk8s -n "__fish_tsk8s_needs_command" -f -a "reconcile" -d 'Print the plan, apply it and exit'
 complete -c tsk8s -n "__fish_tsk8s_needs_command" -f -a "watch" -d 'Keep reconciling, as an operator'
 complete -c tsk8s -n "__fish_tsk8s_needs_command" -f -a "cleanup" -d 'Finish deletions and remove leftovers; --all uninstalls'
-complete -c tsk8s -n "__fish_tsk8s_needs_command" -f -a "status" -d 'Show each resource, its tailnet name and what it is waiting for'
+complete -c tsk8s -n "__fish_tsk8s_needs_command" -f -a "status" -d 'Show each resource, its tailnet name and whether it works'
+complete -c tsk8s -n "__fish_tsk8s_needs_command" -f -a "describe" -d 'Show one resource: its exposures, devices, children and Events, and what to do next'
 complete -c tsk8s -n "__fish_tsk8s_needs_command" -f -a "doctor" -d 'Check whether the set-up can work'
 complete -c tsk8s -n "__fish_tsk8s_needs_command" -f -a "fwegress" -d 'Spread the traffic sent to a Pod over egress proxies'
 complete -c tsk8s -n "__fish_tsk8s_needs_command" -f -a "apiserver-proxy" -d 'Serve the Kubernetes API to the tailnet, beside a tailscaled'
@@ -53,13 +54,13 @@ restart\t'A Pod that restarts'
 device-removal\t'A device that is deleted'
 policy\t'A finding against the tailnet policy'
 unread\t'An input that may hold resources of ours, and could not be read'"
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l only -d 'Only this resource, even through a cluster-wide pause (repeatable)' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l only -d 'Only this resource, such as svc/web or Service/shop/web, even through a cluster-wide pause (repeatable)' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l delete -d 'Plan as if this resource were deleted (repeatable)' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l base -d 'The previous revision, as git:REF or a path (repeatable); what it holds and -f does not is deleted' -r -F
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l base-policy -d 'The previous revision\'s policy, to show who gains or loses access' -r -F
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -s f -l filename -d 'As if these manifests were applied: a file, a folder, or - (repeatable)' -r -F
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -s k -l kustomize -d 'As -f, for the kustomization in this folder and no other (repeatable)' -r -F
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -s n -l namespace -d 'The namespace of manifests that name none; `access` also lists no other' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -s n -l namespace -d 'The namespace of manifests and resources that name none; `access` also lists no other' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l exclude -d 'Leave out the files and folders that match (repeatable)' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l set -d 'The value of a variable, as Flux would substitute it (repeatable)' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l policy -d 'The tailnet policy, in HuJSON; by default the API\'s, if the credentials may read it' -r -F
@@ -97,6 +98,9 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l operator-id -d 'Own
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l orphan-grace -d 'How old the children of a missing parent must be before they go [env: TSK8S_ORPHAN_GRACE] [default: 10m]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l no-prune -d 'Never remove the children of a missing parent [env: TSK8S_NO_PRUNE] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l max-removals -d 'Most orphans and disowned resources that one run may tear down [env: TSK8S_MAX_REMOVALS] [default: 10]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l reclaim-tag -d 'A tag that only this cluster gives; a former cluster\'s devices with it give up their names [env: TSK8S_RECLAIM_TAG]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l max-restarts -d 'How many resources a shared change restarts at a time, after the first; 100% is all at once [env: TSK8S_MAX_RESTARTS] [default: 25%]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l disruption-budgets -d 'Give each resource with several replicas a PodDisruptionBudget [env: TSK8S_DISRUPTION_BUDGETS] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l retag -d 'Also undo differences in tags that tsk8s did not cause [env: TSK8S_RETAG] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l keep-certificates -d 'How long to keep a deleted Ingress\'s certificate for reuse [env: TSK8S_KEEP_CERTIFICATES] [default: 0s]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l color -d 'When to use colour; `auto` honours NO_COLOR' -r -f -a "auto\t''
@@ -127,7 +131,7 @@ policy\t'A finding against the tailnet policy'
 unread\t'An input that may hold resources of ours, and could not be read'"
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -s f -l filename -d 'As if these manifests were applied: a file, a folder, or - (repeatable)' -r -F
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -s k -l kustomize -d 'As -f, for the kustomization in this folder and no other (repeatable)' -r -F
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -s n -l namespace -d 'The namespace of manifests that name none; `access` also lists no other' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -s n -l namespace -d 'The namespace of manifests and resources that name none; `access` also lists no other' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l exclude -d 'Leave out the files and folders that match (repeatable)' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l set -d 'The value of a variable, as Flux would substitute it (repeatable)' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l policy -d 'The tailnet policy, in HuJSON; by default the API\'s, if the credentials may read it' -r -F
@@ -161,6 +165,9 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l operator-id -d 'O
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l orphan-grace -d 'How old the children of a missing parent must be before they go [env: TSK8S_ORPHAN_GRACE] [default: 10m]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l no-prune -d 'Never remove the children of a missing parent [env: TSK8S_NO_PRUNE] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l max-removals -d 'Most orphans and disowned resources that one run may tear down [env: TSK8S_MAX_REMOVALS] [default: 10]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l reclaim-tag -d 'A tag that only this cluster gives; a former cluster\'s devices with it give up their names [env: TSK8S_RECLAIM_TAG]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l max-restarts -d 'How many resources a shared change restarts at a time, after the first; 100% is all at once [env: TSK8S_MAX_RESTARTS] [default: 25%]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l disruption-budgets -d 'Give each resource with several replicas a PodDisruptionBudget [env: TSK8S_DISRUPTION_BUDGETS] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l retag -d 'Also undo differences in tags that tsk8s did not cause [env: TSK8S_RETAG] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l keep-certificates -d 'How long to keep a deleted Ingress\'s certificate for reuse [env: TSK8S_KEEP_CERTIFICATES] [default: 0s]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l color -d 'When to use colour; `auto` honours NO_COLOR' -r -f -a "auto\t''
@@ -172,6 +179,8 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l offline -d 'Take 
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l allow-remote -d 'Let kustomize fetch what the files refer to on the network'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -s V -l version -d 'Print version'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l settle -d 'Stay for up to this long while what the run has changed is coming up. Running out is no failure' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -s n -l namespace -d 'The namespace of resources that --only names without one' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l metrics-file -d 'Write Prometheus metrics to this file at the end' -r -F
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l fail-on -d 'Exit 1 if the plan earns one of these marks, separated by commas' -r -f -a "open\t'A new exposure, or one with a new backend, selector, tag or source'
 public\t'Something new on the internet, or a new backend for what is there'
@@ -182,7 +191,7 @@ restart\t'A Pod that restarts'
 device-removal\t'A device that is deleted'
 policy\t'A finding against the tailnet policy'
 unread\t'An input that may hold resources of ours, and could not be read'"
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l only -d 'Only this resource, even through a cluster-wide pause (repeatable)' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l only -d 'Only this resource, such as svc/web or Service/shop/web, even through a cluster-wide pause (repeatable)' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l timeout -d 'Give up after this long' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l lock-timeout -d 'How long to wait for another writer\'s Lease' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l teardown-wait -d 'How long to wait for Pods to go; the next run finishes what is left' -r
@@ -220,6 +229,9 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l operator-id -d
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l orphan-grace -d 'How old the children of a missing parent must be before they go [env: TSK8S_ORPHAN_GRACE] [default: 10m]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l no-prune -d 'Never remove the children of a missing parent [env: TSK8S_NO_PRUNE] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l max-removals -d 'Most orphans and disowned resources that one run may tear down [env: TSK8S_MAX_REMOVALS] [default: 10]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l reclaim-tag -d 'A tag that only this cluster gives; a former cluster\'s devices with it give up their names [env: TSK8S_RECLAIM_TAG]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l max-restarts -d 'How many resources a shared change restarts at a time, after the first; 100% is all at once [env: TSK8S_MAX_RESTARTS] [default: 25%]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l disruption-budgets -d 'Give each resource with several replicas a PodDisruptionBudget [env: TSK8S_DISRUPTION_BUDGETS] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l retag -d 'Also undo differences in tags that tsk8s did not cause [env: TSK8S_RETAG] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l keep-certificates -d 'How long to keep a deleted Ingress\'s certificate for reuse [env: TSK8S_KEEP_CERTIFICATES] [default: 0s]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l color -d 'When to use colour; `auto` honours NO_COLOR' -r -f -a "auto\t''
@@ -271,6 +283,9 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l operator-id -d 'Ow
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l orphan-grace -d 'How old the children of a missing parent must be before they go [env: TSK8S_ORPHAN_GRACE] [default: 10m]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l no-prune -d 'Never remove the children of a missing parent [env: TSK8S_NO_PRUNE] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l max-removals -d 'Most orphans and disowned resources that one run may tear down [env: TSK8S_MAX_REMOVALS] [default: 10]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l reclaim-tag -d 'A tag that only this cluster gives; a former cluster\'s devices with it give up their names [env: TSK8S_RECLAIM_TAG]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l max-restarts -d 'How many resources a shared change restarts at a time, after the first; 100% is all at once [env: TSK8S_MAX_RESTARTS] [default: 25%]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l disruption-budgets -d 'Give each resource with several replicas a PodDisruptionBudget [env: TSK8S_DISRUPTION_BUDGETS] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l retag -d 'Also undo differences in tags that tsk8s did not cause [env: TSK8S_RETAG] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l keep-certificates -d 'How long to keep a deleted Ingress\'s certificate for reuse [env: TSK8S_KEEP_CERTIFICATES] [default: 0s]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l color -d 'When to use colour; `auto` honours NO_COLOR' -r -f -a "auto\t''
@@ -321,6 +336,9 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l operator-id -d '
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l orphan-grace -d 'How old the children of a missing parent must be before they go [env: TSK8S_ORPHAN_GRACE] [default: 10m]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l no-prune -d 'Never remove the children of a missing parent [env: TSK8S_NO_PRUNE] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l max-removals -d 'Most orphans and disowned resources that one run may tear down [env: TSK8S_MAX_REMOVALS] [default: 10]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l reclaim-tag -d 'A tag that only this cluster gives; a former cluster\'s devices with it give up their names [env: TSK8S_RECLAIM_TAG]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l max-restarts -d 'How many resources a shared change restarts at a time, after the first; 100% is all at once [env: TSK8S_MAX_RESTARTS] [default: 25%]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l disruption-budgets -d 'Give each resource with several replicas a PodDisruptionBudget [env: TSK8S_DISRUPTION_BUDGETS] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l retag -d 'Also undo differences in tags that tsk8s did not cause [env: TSK8S_RETAG] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l keep-certificates -d 'How long to keep a deleted Ingress\'s certificate for reuse [env: TSK8S_KEEP_CERTIFICATES] [default: 0s]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l color -d 'When to use colour; `auto` honours NO_COLOR' -r -f -a "auto\t''
@@ -338,6 +356,7 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l diff -d 'Also sh
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l full -d 'As --diff, and with the fields that every new proxy has'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -s h -l help -d 'Print help'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -s V -l version -d 'Print version'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -s n -l namespace -d 'Only this namespace\'s resources, and the namespace of those that are named without one' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -s o -l output -d 'The form of the result' -r -f -a "text\t''
 json\t''"
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l kubeconfig -d 'The kubeconfig to use, in place of KUBECONFIG, ~/.kube/config or the Pod\'s own identity' -r -F
@@ -369,6 +388,9 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l operator-id -d 'O
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l orphan-grace -d 'How old the children of a missing parent must be before they go [env: TSK8S_ORPHAN_GRACE] [default: 10m]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l no-prune -d 'Never remove the children of a missing parent [env: TSK8S_NO_PRUNE] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l max-removals -d 'Most orphans and disowned resources that one run may tear down [env: TSK8S_MAX_REMOVALS] [default: 10]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l reclaim-tag -d 'A tag that only this cluster gives; a former cluster\'s devices with it give up their names [env: TSK8S_RECLAIM_TAG]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l max-restarts -d 'How many resources a shared change restarts at a time, after the first; 100% is all at once [env: TSK8S_MAX_RESTARTS] [default: 25%]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l disruption-budgets -d 'Give each resource with several replicas a PodDisruptionBudget [env: TSK8S_DISRUPTION_BUDGETS] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l retag -d 'Also undo differences in tags that tsk8s did not cause [env: TSK8S_RETAG] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l keep-certificates -d 'How long to keep a deleted Ingress\'s certificate for reuse [env: TSK8S_KEEP_CERTIFICATES] [default: 0s]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l color -d 'When to use colour; `auto` honours NO_COLOR' -r -f -a "auto\t''
@@ -376,8 +398,51 @@ always\t''
 never\t''"
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l log-format -d 'The form of the logs on stderr' -r -f -a "text\t''
 json\t''"
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l check -d 'Exit 1 unless all are ready'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -s h -l help -d 'Print help'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -s V -l version -d 'Print version'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -s n -l namespace -d 'The namespace of a resource that is named without one' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l kubeconfig -d 'The kubeconfig to use, in place of KUBECONFIG, ~/.kube/config or the Pod\'s own identity' -r -F
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l context -d 'The kubeconfig context to use' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l request-timeout -d 'How long one request to either API may take' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l client-id-file -d 'File with an OAuth client\'s ID [env: CLIENT_ID_FILE]' -r -F
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l client-secret-file -d 'File with an OAuth client\'s secret [env: CLIENT_SECRET_FILE]' -r -F
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l client-id -d 'The client ID for workload identity federation [env: CLIENT_ID]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l identity-token-file -d 'File with the OIDC token to exchange; by default the Pod\'s projected one [env: TSK8S_IDENTITY_TOKEN_FILE]' -r -F
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l operator-namespace -d 'The namespace of the proxies and of ConfigMap tsk8s [env: OPERATOR_NAMESPACE] [default: tailscale]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l logging -d 'Log level: info, debug or dev. kube-apiserver ProxyGroups follow it [env: OPERATOR_LOGGING] [default: info]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l operator-secret -d 'Secret with the state of the operator\'s own node [env: OPERATOR_SECRET] [default: operator]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l login-server -d 'Control server, for both login and API calls, if not Tailscale\'s [env: OPERATOR_LOGIN_SERVER]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l default-load-balancer -d 'Also serve LoadBalancer Services that name no class [env: OPERATOR_DEFAULT_LOAD_BALANCER] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l ingress-class-name -d 'The class of the Ingresses to serve [env: OPERATOR_INGRESS_CLASS_NAME] [default: tailscale]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l operator-service-account -d 'ServiceAccount whose tokens a Tailnet with an audience uses [env: OPERATOR_SERVICE_ACCOUNT_NAME] [default: operator]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l operator-hostname -d 'Tailnet name of the API server proxy [env: OPERATOR_HOSTNAME] [default: tailscale-operator]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l operator-initial-tags -d 'Tags with which the API server proxy joins [env: OPERATOR_INITIAL_TAGS] [default: tag:k8s-operator]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l apiserver-proxy -d 'API server proxy mode: true, noauth or false [env: APISERVER_PROXY]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l auth-proxy -d 'The older way to say APISERVER_PROXY=true [env: AUTH_PROXY] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l proxy-image -d 'Image of the proxies [env: PROXY_IMAGE] [default: tailscale/tailscale:v1.102.3]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l k8s-proxy-image -d 'Image of kube-apiserver ProxyGroups [env: K8S_PROXY_IMAGE] [default: tailscale/k8s-proxy:v1.102.3]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l proxy-tags -d 'Tags for resources that name none, separated by commas [env: PROXY_TAGS] [default: tag:k8s]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l proxy-priority-class-name -d 'PriorityClass of standalone proxies [env: PROXY_PRIORITY_CLASS_NAME]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l proxy-firewall-mode -d 'Proxies\' firewall: auto, nftables, iptables, or none to leave it unsaid [env: PROXY_FIREWALL_MODE] [default: auto]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l proxy-default-class -d 'ProxyClass for Services, Ingresses and ProxyGroups that name none [env: PROXY_DEFAULT_CLASS]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l cluster-domain -d 'The cluster\'s DNS domain; unset, the one that a run in the cluster found [env: TSK8S_CLUSTER_DOMAIN]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l operator-id -d 'Owner ID that marks Tailscale Services as this cluster\'s [env: TSK8S_OPERATOR_ID]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l orphan-grace -d 'How old the children of a missing parent must be before they go [env: TSK8S_ORPHAN_GRACE] [default: 10m]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l no-prune -d 'Never remove the children of a missing parent [env: TSK8S_NO_PRUNE] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l max-removals -d 'Most orphans and disowned resources that one run may tear down [env: TSK8S_MAX_REMOVALS] [default: 10]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l reclaim-tag -d 'A tag that only this cluster gives; a former cluster\'s devices with it give up their names [env: TSK8S_RECLAIM_TAG]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l max-restarts -d 'How many resources a shared change restarts at a time, after the first; 100% is all at once [env: TSK8S_MAX_RESTARTS] [default: 25%]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l disruption-budgets -d 'Give each resource with several replicas a PodDisruptionBudget [env: TSK8S_DISRUPTION_BUDGETS] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l retag -d 'Also undo differences in tags that tsk8s did not cause [env: TSK8S_RETAG] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l keep-certificates -d 'How long to keep a deleted Ingress\'s certificate for reuse [env: TSK8S_KEEP_CERTIFICATES] [default: 0s]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l color -d 'When to use colour; `auto` honours NO_COLOR' -r -f -a "auto\t''
+always\t''
+never\t''"
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l log-format -d 'The form of the logs on stderr' -r -f -a "text\t''
+json\t''"
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -s h -l help -d 'Print help'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -s V -l version -d 'Print version'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l mode -d 'The way of running to check the rights and scopes for' -r -f -a "cronjob\t'`reconcile` on a schedule'
 operator\t'`watch` in a Deployment'
 ci\t'A read-only identity for `plan`'"
@@ -412,6 +477,9 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l operator-id -d 'O
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l orphan-grace -d 'How old the children of a missing parent must be before they go [env: TSK8S_ORPHAN_GRACE] [default: 10m]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l no-prune -d 'Never remove the children of a missing parent [env: TSK8S_NO_PRUNE] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l max-removals -d 'Most orphans and disowned resources that one run may tear down [env: TSK8S_MAX_REMOVALS] [default: 10]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l reclaim-tag -d 'A tag that only this cluster gives; a former cluster\'s devices with it give up their names [env: TSK8S_RECLAIM_TAG]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l max-restarts -d 'How many resources a shared change restarts at a time, after the first; 100% is all at once [env: TSK8S_MAX_RESTARTS] [default: 25%]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l disruption-budgets -d 'Give each resource with several replicas a PodDisruptionBudget [env: TSK8S_DISRUPTION_BUDGETS] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l retag -d 'Also undo differences in tags that tsk8s did not cause [env: TSK8S_RETAG] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l keep-certificates -d 'How long to keep a deleted Ingress\'s certificate for reuse [env: TSK8S_KEEP_CERTIFICATES] [default: 0s]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l color -d 'When to use colour; `auto` honours NO_COLOR' -r -f -a "auto\t''
@@ -534,6 +602,9 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l operator
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l orphan-grace -d 'How old the children of a missing parent must be before they go [env: TSK8S_ORPHAN_GRACE] [default: 10m]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l no-prune -d 'Never remove the children of a missing parent [env: TSK8S_NO_PRUNE] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l max-removals -d 'Most orphans and disowned resources that one run may tear down [env: TSK8S_MAX_REMOVALS] [default: 10]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l reclaim-tag -d 'A tag that only this cluster gives; a former cluster\'s devices with it give up their names [env: TSK8S_RECLAIM_TAG]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l max-restarts -d 'How many resources a shared change restarts at a time, after the first; 100% is all at once [env: TSK8S_MAX_RESTARTS] [default: 25%]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l disruption-budgets -d 'Give each resource with several replicas a PodDisruptionBudget [env: TSK8S_DISRUPTION_BUDGETS] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l retag -d 'Also undo differences in tags that tsk8s did not cause [env: TSK8S_RETAG] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l keep-certificates -d 'How long to keep a deleted Ingress\'s certificate for reuse [env: TSK8S_KEEP_CERTIFICATES] [default: 0s]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l color -d 'When to use colour; `auto` honours NO_COLOR' -r -f -a "auto\t''
@@ -576,6 +647,9 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l operator-id -d
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l orphan-grace -d 'How old the children of a missing parent must be before they go [env: TSK8S_ORPHAN_GRACE] [default: 10m]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l no-prune -d 'Never remove the children of a missing parent [env: TSK8S_NO_PRUNE] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l max-removals -d 'Most orphans and disowned resources that one run may tear down [env: TSK8S_MAX_REMOVALS] [default: 10]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l reclaim-tag -d 'A tag that only this cluster gives; a former cluster\'s devices with it give up their names [env: TSK8S_RECLAIM_TAG]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l max-restarts -d 'How many resources a shared change restarts at a time, after the first; 100% is all at once [env: TSK8S_MAX_RESTARTS] [default: 25%]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l disruption-budgets -d 'Give each resource with several replicas a PodDisruptionBudget [env: TSK8S_DISRUPTION_BUDGETS] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l retag -d 'Also undo differences in tags that tsk8s did not cause [env: TSK8S_RETAG] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l keep-certificates -d 'How long to keep a deleted Ingress\'s certificate for reuse [env: TSK8S_KEEP_CERTIFICATES] [default: 0s]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l color -d 'When to use colour; `auto` honours NO_COLOR' -r -f -a "auto\t''
@@ -603,19 +677,20 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand completions" -l log-format -
 json\t''"
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand completions" -s h -l help -d 'Print help'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand completions" -s V -l version -d 'Print version'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "plan" -d 'Print what would open, to whom, and what would be disrupted; needs read access only'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "access" -d 'List every way into and out of the cluster, and who can use it'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "reconcile" -d 'Print the plan, apply it and exit'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "watch" -d 'Keep reconciling, as an operator'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "cleanup" -d 'Finish deletions and remove leftovers; --all uninstalls'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "status" -d 'Show each resource, its tailnet name and what it is waiting for'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "doctor" -d 'Check whether the set-up can work'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "fwegress" -d 'Spread the traffic sent to a Pod over egress proxies'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "apiserver-proxy" -d 'Serve the Kubernetes API to the tailnet, beside a tailscaled'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "manifests" -d 'Print everything needed to install tsk8s'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "crds" -d 'Print the CustomResourceDefinitions'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "completions" -d 'Print a shell\'s completion script'
-complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status doctor fwegress apiserver-proxy manifests crds completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status describe doctor fwegress apiserver-proxy manifests crds completions help" -f -a "plan" -d 'Print what would open, to whom, and what would be disrupted; needs read access only'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status describe doctor fwegress apiserver-proxy manifests crds completions help" -f -a "access" -d 'List every way into and out of the cluster, and who can use it'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status describe doctor fwegress apiserver-proxy manifests crds completions help" -f -a "reconcile" -d 'Print the plan, apply it and exit'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status describe doctor fwegress apiserver-proxy manifests crds completions help" -f -a "watch" -d 'Keep reconciling, as an operator'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status describe doctor fwegress apiserver-proxy manifests crds completions help" -f -a "cleanup" -d 'Finish deletions and remove leftovers; --all uninstalls'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status describe doctor fwegress apiserver-proxy manifests crds completions help" -f -a "status" -d 'Show each resource, its tailnet name and whether it works'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status describe doctor fwegress apiserver-proxy manifests crds completions help" -f -a "describe" -d 'Show one resource: its exposures, devices, children and Events, and what to do next'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status describe doctor fwegress apiserver-proxy manifests crds completions help" -f -a "doctor" -d 'Check whether the set-up can work'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status describe doctor fwegress apiserver-proxy manifests crds completions help" -f -a "fwegress" -d 'Spread the traffic sent to a Pod over egress proxies'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status describe doctor fwegress apiserver-proxy manifests crds completions help" -f -a "apiserver-proxy" -d 'Serve the Kubernetes API to the tailnet, beside a tailscaled'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status describe doctor fwegress apiserver-proxy manifests crds completions help" -f -a "manifests" -d 'Print everything needed to install tsk8s'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status describe doctor fwegress apiserver-proxy manifests crds completions help" -f -a "crds" -d 'Print the CustomResourceDefinitions'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status describe doctor fwegress apiserver-proxy manifests crds completions help" -f -a "completions" -d 'Print a shell\'s completion script'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and not __fish_seen_subcommand_from plan access reconcile watch cleanup status describe doctor fwegress apiserver-proxy manifests crds completions help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and __fish_seen_subcommand_from fwegress" -f -a "apply" -d 'Program the rules'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and __fish_seen_subcommand_from fwegress" -f -a "plan" -d 'Show the difference from what the kernel holds'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand help; and __fish_seen_subcommand_from fwegress" -f -a "remove" -d 'Take the rules out'

@@ -9,6 +9,8 @@ pub struct Fault {
     pub status: Option<u16>,
     pub message: String,
     pub retry_after: Option<Duration>,
+    /// The server lacks the path, or the tailnet the feature. No right would help.
+    pub is_unsupported: bool,
     is_final: bool,
 }
 
@@ -17,7 +19,7 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
 impl Fault {
     pub fn unanswered(message: impl Into<String>) -> Fault {
-        Fault { status: None, message: message.into(), retry_after: None, is_final: false }
+        Fault { status: None, message: message.into(), retry_after: None, is_unsupported: false, is_final: false }
     }
 
     /// Trouble on our side, which asking again cannot mend.
@@ -36,6 +38,7 @@ impl Fault {
         let pause = headers.get("retry-after").and_then(|value| value.to_str().ok()).and_then(parse_retry_after);
         Fault {
             retry_after: pause,
+            is_unsupported: status == 404 && !reply["message"].is_string(),
             ..Fault::http(status.as_u16(), crate::text::without_secrets(crate::text::cut(message, 1000)))
         }
     }

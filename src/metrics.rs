@@ -6,6 +6,9 @@ use std::sync::LazyLock;
 
 type Labels = [(&'static str, &'static str); 2];
 
+/// A resource's kind, namespace and name, and one label more.
+type OfResource = Family<[(&'static str, String); 4], Gauge>;
+
 pub struct Metrics {
     /// By kind and state.
     pub resources: Family<Labels, Gauge>,
@@ -15,12 +18,36 @@ pub struct Metrics {
     pub last_pass: Gauge,
     pub tailscale_calls: Family<[(&'static str, String); 2], Counter>,
     pub leader: Gauge,
+    pub last_success: Gauge,
+    pub state: OfResource,
+    pub online: OfResource,
+    pub unapproved_routes: OfResource,
+    pub key_expiry: OfResource,
+    pub certificate_expiry: OfResource,
+    pub later_restarts: Gauge,
 }
 
 pub static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
     let (resources, changes, errors, last_pass, tailscale_calls, leader) = Default::default();
     let pass_seconds = histogram::Histogram::new(histogram::exponential_buckets(0.005, 3.0, 10));
-    Metrics { resources, changes, errors, pass_seconds, last_pass, tailscale_calls, leader }
+    let (last_success, state, online, unapproved_routes, key_expiry, certificate_expiry, later_restarts) =
+        Default::default();
+    Metrics {
+        resources,
+        changes,
+        errors,
+        pass_seconds,
+        last_pass,
+        tailscale_calls,
+        leader,
+        last_success,
+        state,
+        online,
+        unapproved_routes,
+        key_expiry,
+        certificate_expiry,
+        later_restarts,
+    }
 });
 
 impl Metrics {
@@ -42,6 +69,22 @@ impl Metrics {
             self.tailscale_calls.clone(),
         );
         registry.register("leader", "1 while this process holds the Lease", self.leader.clone());
+        let success = "When the last pass ended that could read all it needed";
+        registry.register("last_success_timestamp_seconds", success, self.last_success.clone());
+        registry.register(
+            "later_restarts",
+            "Resources that wait for their turn to restart",
+            self.later_restarts.clone(),
+        );
+        for (name, help, family) in [
+            ("resource_state", "1 for the state that a resource is in", &self.state),
+            ("device_online", "1 while a device is connected to the control server", &self.online),
+            ("device_unapproved_routes", "Routes that a device advertises without approval", &self.unapproved_routes),
+            ("device_key_expiry_timestamp_seconds", "When a device's key expires", &self.key_expiry),
+            ("certificate_expiry_timestamp_seconds", "When a certificate expires", &self.certificate_expiry),
+        ] {
+            registry.register(name, help, family.clone());
+        }
         let mut text = String::new();
         prometheus_client::encoding::text::encode(&mut text, &registry).map(|()| text).unwrap_or_default()
     }

@@ -11,3 +11,7 @@ pub fn later(time: Timestamp, by: impl TryInto<SignedDuration>) -> Timestamp {
 pub fn for_kubernetes(time: Timestamp) -> Time {
     Time(k8s_openapi::jiff::Timestamp::from_second(time.as_second()).unwrap_or_default())
 }
+
+pub fn from_kubernetes(time: &Time) -> Timestamp {
+    Timestamp::from_second(time.0.as_second()).unwrap_or_default()
+}

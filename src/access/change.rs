@@ -34,7 +34,7 @@ pub struct AccessChange {
     /// As it will be, or for one that closes as it was.
     pub entry: Entry,
     /// Only for `Action::Change`.
-    pub earlier: Option<Entry>,
+    pub earlier: Option<Box<Entry>>,
     pub gained: Vec<String>,
     pub lost: Vec<String>,
     pub marks: Vec<Mark>,
@@ -90,7 +90,7 @@ fn changed(earlier: &Entry, entry: &Entry) -> Option<AccessChange> {
         leads_elsewhere || is_newly_public || !gained.is_empty() || new.tags.iter().any(|tag| !old.tags.contains(tag));
     let marks = [opens.then_some(Mark::Open), is_newly_public.then_some(Mark::Public)].into_iter().flatten().collect();
     Some(AccessChange {
-        earlier: Some(earlier.clone()),
+        earlier: Some(Box::new(earlier.clone())),
         gained,
         lost,
         ..AccessChange::new(Action::Change, entry, marks)
@@ -125,7 +125,7 @@ impl AccessChange {
     }
 
     pub fn before(&self) -> Option<&Entry> {
-        if self.action == Action::Close { Some(&self.entry) } else { self.earlier.as_ref() }
+        if self.action == Action::Close { Some(&self.entry) } else { self.earlier.as_deref() }
     }
 
     pub fn after(&self) -> Option<&Entry> {
@@ -137,12 +137,12 @@ impl AccessChange {
     }
 
     pub fn is_asked_about(&self) -> bool {
-        self.entry.is_asked_about() || self.earlier.as_ref().is_some_and(Entry::is_asked_about)
+        self.entry.is_asked_about() || self.earlier.as_deref().is_some_and(Entry::is_asked_about)
     }
 
     /// What it is, where it leads, its tags, and remarks.
     pub fn cells(&self) -> [String; 4] {
-        let compared = |text: fn(&Entry) -> String| old_and_new(self.earlier.as_ref().map(text), text(&self.entry));
+        let compared = |text: fn(&Entry) -> String| old_and_new(self.earlier.as_deref().map(text), text(&self.entry));
         [
             self.entry.what(),
             compared(Entry::destination),
@@ -153,7 +153,7 @@ impl AccessChange {
 
     fn remarks(&self) -> Vec<String> {
         let new = &self.entry.exposure;
-        let Some(Entry { exposure: old, .. }) = &self.earlier else {
+        let Some(Entry { exposure: old, .. }) = self.earlier.as_deref() else {
             return if self.action == Action::Open { self.entry.remarks(3) } else { self.entry.place() };
         };
         let mut remarks = self.entry.remarks(3);

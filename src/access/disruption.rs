@@ -51,6 +51,12 @@ pub fn of_plan(plan: &Plan) -> Vec<Disruption> {
     let mut all = Vec::new();
     for resource in plan.resources.values() {
         all.extend(resource.changes.iter().filter_map(|change| of_change(resource, change)));
+        if let Some(later) = &resource.later {
+            let wave =
+                plan.outlook.waves.get(&resource.key).map_or("a later wave".to_owned(), |wave| format!("wave {wave}"));
+            let text = format!("restarts its proxy in {wave}: {}", causes(later));
+            all.push(Disruption { resource: resource.key.clone(), harm: Harm::Restart, text });
+        }
     }
     all
 }
@@ -92,6 +98,8 @@ fn of_change(resource: &Resource, change: &Change) -> Option<Disruption> {
             let text = format!("restarts {}: {}", pods(&after.key), causes(change));
             return Some(Disruption { resource: resource.key.clone(), harm: Harm::Restart, text });
         }
+        Op::Delete(pod) if has(plan::Mark::RestartsPods) => (Harm::Restart, format!("replaces {}", pod.key)),
+        Op::Rename { device, name, .. } => (Harm::Other, format!("renames the device {} to {name}", device.label())),
         Op::Delete(old) if has(plan::Mark::StopsPods) && is_made_anew(&old.key) => {
             (Harm::Restart, format!("restarts {}", pods(&old.key)))
         }

@@ -19,7 +19,7 @@ pub enum Column {
 
 pub struct Crd {
     schema: Value,
-    short_name: Option<&'static str>,
+    pub short_name: Option<&'static str>,
     columns: &'static [Column],
 }
 

@@ -4,6 +4,8 @@
 //! a reader needs is kept by adding it here, and one that is not here cannot be read.
 
 use super::{Entries, Object, Pairs, decode_entry};
+use jiff::Timestamp;
+use k8s_openapi::api::apps::v1 as apps;
 use k8s_openapi::api::core::v1 as core;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
@@ -100,11 +102,21 @@ kept! {
     pub struct ContainerStatus {
         pub name: String,
         pub state: ContainerState,
+        pub last_state: ContainerState,
+        pub restart_count: u32,
     }
 
     pub struct ContainerState {
         #[serde(skip_serializing_if = "Option::is_none")]
         pub waiting: Option<core::ContainerStateWaiting>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub terminated: Option<Termination>,
+    }
+
+    pub struct Termination {
+        pub exit_code: i32,
+        pub reason: String,
+        pub finished_at: Option<Timestamp>,
     }
 }
 
@@ -138,6 +150,7 @@ kept! {
     pub struct WorkloadSpec {
         pub replicas: Option<u32>,
         pub selector: LabelSelector,
+        pub update_strategy: apps::StatefulSetUpdateStrategy,
         template: Template,
     }
 
@@ -159,6 +172,12 @@ kept! {
 
     pub struct WorkloadStatus {
         pub ready_replicas: u32,
+        /// `None` until its controller has seen it.
+        pub observed_generation: Option<i64>,
+        /// Of a StatefulSet's template, as its Pods' labels name it.
+        pub update_revision: String,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub conditions: Vec<apps::DeploymentCondition>,
     }
 }
 

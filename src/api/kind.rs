@@ -95,6 +95,7 @@ kinds! {
         LocallyWith(label::SLICE_MANAGER, names::SLICE_MANAGER), Always, Usage::Child;
     ServiceMonitor: "ServiceMonitor", "monitoring.coreos.com/v1", "servicemonitors", Namespaced, Locally, MayBeAbsent,
         Usage::Child;
+    DisruptionBudget: "PodDisruptionBudget", "policy/v1", "poddisruptionbudgets", Namespaced, Locally, MayBeForbidden, Usage::Child;
     AdmissionPolicy: "ValidatingAdmissionPolicy", ADMISSION, "validatingadmissionpolicies", Cluster, Everywhere,
         MayBeAbsent, Usage::Child;
     AdmissionBinding: "ValidatingAdmissionPolicyBinding", ADMISSION, "validatingadmissionpolicybindings", Cluster,

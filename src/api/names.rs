@@ -20,6 +20,7 @@ pub mod label {
     pub const APP_INSTANCE: &str = "app.kubernetes.io/instance";
     pub const APP_MANAGER: &str = "app.kubernetes.io/managed-by";
     pub const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
+    pub const REVISION: &str = "controller-revision-hash";
     pub const SLICE_SERVICE: &str = "kubernetes.io/service-name";
     pub const SLICE_MANAGER: &str = "endpointslice.kubernetes.io/managed-by";
     /// On a Service that a Gateway controller made: the standard label, then Envoy Gateway's, Istio's and Cilium's.
@@ -74,6 +75,8 @@ pub mod annotation {
     pub const APPLIED: &str = "tsk8s/applied";
     /// On a Secret that was given an auth key: see `proxy::keys::KeyRecord`.
     pub const KEY: &str = "tsk8s/key";
+    /// On a workload: see `plan::rollout::Record`.
+    pub const ROLLOUT: &str = "tsk8s/rollout";
     /// On a certificate that outlives its Ingress.
     pub const KEEP_UNTIL: &str = "tsk8s/keep-until";
 }

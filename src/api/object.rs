@@ -5,7 +5,7 @@ use super::{Key, Kind};
 use crate::json::Json;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
-use k8s_openapi::apimachinery::pkg::apis::meta::v1::OwnerReference;
+use k8s_openapi::apimachinery::pkg::apis::meta::v1::{ManagedFieldsEntry, OwnerReference};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json, value::RawValue};
 use std::collections::BTreeMap;
@@ -39,6 +39,24 @@ pub struct Meta {
     pub finalizers: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub owner_references: Vec<Value>,
+    /// The field manager that last set a Service's `externalName`.
+    #[serde(skip)]
+    pub external_name_setter: Option<Box<str>>,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+struct Managed {
+    managed_fields: Vec<ManagedFieldsEntry>,
+}
+
+impl Managed {
+    fn external_name_setter(self) -> Option<Box<str>> {
+        let has_it = |entry: &&ManagedFieldsEntry| {
+            entry.fields_v1.as_ref().is_some_and(|fields| fields.0["f:spec"].get("f:externalName").is_some())
+        };
+        self.managed_fields.iter().filter(has_it).max_by_key(|entry| &entry.time)?.manager.as_deref().map(Box::from)
+    }
 }
 
 /// The body stays JSON text until it is read, at a tenth of the memory of a parsed tree.
@@ -68,7 +86,13 @@ impl Object {
         for (name, value) in serde_json::from_str::<BTreeMap<String, &RawValue>>(text)? {
             match name.as_str() {
                 "apiVersion" | "kind" => {}
-                "metadata" => meta = serde_json::from_str(value.get())?,
+                "metadata" => {
+                    meta = serde_json::from_str(value.get())?;
+                    if kind == Kind::Service && value.get().contains("f:externalName") {
+                        meta.external_name_setter =
+                            serde_json::from_str(value.get()).ok().and_then(Managed::external_name_setter);
+                    }
+                }
                 _ => body.extend([if body.len() > 1 { "," } else { "" }, &json!(name).to_string(), ":", value.get()]),
             }
         }
@@ -177,6 +201,17 @@ impl Object {
         self.meta.finalizers.iter().any(|name| names::finalizer::is_ours(name))
     }
 
+    /// It is only in a file or a preview so far.
+    pub fn is_unwritten(&self) -> bool {
+        self.meta.uid.is_empty() || self.meta.uid == super::placeholder::unknown()
+    }
+
+    /// Sets an annotation of ours, which holds JSON.
+    pub fn record(&mut self, name: &str, value: &impl Serialize) {
+        // The copy has none of the spare room that writing leaves.
+        self.meta.annotations.insert(name.into(), serde_json::to_string(value).unwrap_or_default().as_str().into());
+    }
+
     pub fn is_deleting(&self) -> bool {
         self.meta.deleted.is_some()
     }
@@ -218,7 +253,7 @@ impl fmt::Debug for Object {
 
 /// A ProxyClass can select Nodes by any label.
 fn keeps_label(kind: Kind, name: &str) -> bool {
-    let is_read = [label::APP, label::SLICE_SERVICE, label::GATEWAY_NAMESPACE].contains(&name);
+    let is_read = [label::APP, label::REVISION, label::SLICE_SERVICE, label::GATEWAY_NAMESPACE].contains(&name);
     kind == Kind::Node || names::speaks_to_us(name) || is_read || label::GATEWAY.contains(&name)
 }
 

@@ -4,7 +4,6 @@ use super::args::Access;
 use super::gate::Gate;
 use super::output::{Format, Terminal, conclude, print, show_mistakes};
 use super::planning::{Earlier, Inputs, Planning};
-use crate::plan::Options;
 use crate::render::{self, text::Look};
 use anyhow::Result;
 
@@ -22,8 +21,8 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
-    let (earlier, options) = (Earlier::default(), Options::default());
-    let planning = Planning { inputs: &args.inputs, earlier: &earlier, access: &args.access, options: &options };
+    let earlier = Earlier::default();
+    let planning = Planning { inputs: &args.inputs, earlier: &earlier, access: &args.access, only: &[], force: false };
     let (mut report, unread_policies) = planning.report().await?;
     // The list is of all that is open, whether or not the files have to do with it.
     report.review.list_everything(!planning.has_files());

@@ -1,6 +1,7 @@
 //! Flags that several subcommands share. As officially, an empty variable counts as unset.
 
-use crate::api::{Key, validate};
+use super::reference::Reference;
+use crate::api::validate;
 use crate::cluster::Target;
 use crate::install::IDENTITY_TOKEN_FOLDER;
 use crate::settings::{DEFINITIONS, Origin, Overrides, parse_duration};
@@ -157,9 +158,9 @@ pub struct Access {
 
 #[derive(Args)]
 pub struct Scope {
-    /// Only this resource, even through a cluster-wide pause (repeatable)
+    /// Only this resource, such as svc/web or Service/shop/web, even through a cluster-wide pause (repeatable)
     #[arg(long, value_name = "KIND/NS/NAME")]
-    pub only: Vec<Key>,
+    pub only: Vec<Reference>,
     /// Invalid resources do not make the exit code 1
     #[arg(long, env = "TSK8S_IGNORE_INVALID", value_parser = clap::builder::FalseyValueParser::new())]
     pub ignore_invalid: bool,

@@ -75,7 +75,7 @@ pub async fn run(args: Args) -> Result<u8> {
             World::new(crate::settings::Settings::resolve(&session.overrides, None, None)?, jiff::Timestamp::now())
         }
     };
-    world.settings.notes.iter().for_each(|note| checkup.warn("settings", &note.to_string()));
+    world.notes().iter().for_each(|note| checkup.warn("settings", note));
     if world.is_paused() {
         checkup.warn("pause", "nothing is written; remove the annotation tsk8s/paused from ConfigMap tsk8s to go on");
     }
@@ -219,7 +219,10 @@ fn rights(checkup: &mut Checkup, args: &Args, denied: Vec<Right>) {
         let more = if rights.len() > 8 { format!(" and {} more", rights.len() - 8) } else { String::new() };
         format!("{who} cannot {first}{more}; apply `tsk8s manifests --mode {mode}`")
     };
-    let is_optional = |right: &Right| Kind::all().any(|kind| kind.may_be_forbidden() && kind.plural() == right.1);
+    let is_optional = |Right(verb, resource): &Right| {
+        (*verb, resource.as_str()) == ("delete", Kind::Pod.plural())
+            || Kind::all().any(|kind| kind.may_be_forbidden() && kind.plural() == resource)
+    };
     let (optional, needed): (Vec<_>, Vec<_>) = denied.into_iter().partition(is_optional);
     if needed.is_empty() {
         checkup.check("RBAC", Ok(format!("{who} has every right that {mode} mode needs")));
@@ -227,7 +230,7 @@ fn rights(checkup: &mut Checkup, args: &Args, denied: Vec<Right>) {
         checkup.check("RBAC", Err(anyhow!(cannot(&needed))));
     }
     if !optional.is_empty() {
-        checkup.warn("RBAC", &format!("some checks are skipped, as {}", cannot(&optional)));
+        checkup.warn("RBAC", &format!("some checks and repairs are left out, as {}", cannot(&optional)));
     }
 }
 

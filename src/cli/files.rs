@@ -21,7 +21,7 @@ pub struct FileArgs {
     /// Take the cluster to be empty, and use no kubeconfig or credentials
     #[arg(long, requires = "manifests")]
     pub offline: bool,
-    /// The namespace of manifests that name none; `access` also lists no other
+    /// The namespace of manifests and resources that name none; `access` also lists no other
     #[arg(short, long)]
     pub namespace: Option<String>,
     /// Leave out the files and folders that match (repeatable)

@@ -4,6 +4,7 @@ mod access;
 mod apiserver_proxy;
 mod args;
 mod cleanup;
+mod describe;
 mod doctor;
 mod files;
 mod fwegress;
@@ -16,9 +17,11 @@ mod plan;
 mod planning;
 mod policies;
 mod reconcile;
+mod reference;
 mod runtime;
 mod session;
 mod status;
+mod waiting;
 mod watch;
 
 use crate::api::Kind;
@@ -63,8 +66,10 @@ enum Command {
     Watch(watch::Args),
     /// Finish deletions and remove leftovers; --all uninstalls
     Cleanup(cleanup::Args),
-    /// Show each resource, its tailnet name and what it is waiting for
+    /// Show each resource, its tailnet name and whether it works
     Status(status::Args),
+    /// Show one resource: its exposures, devices, children and Events, and what to do next
+    Describe(describe::Args),
     /// Check whether the set-up can work
     Doctor(doctor::Args),
     /// Spread the traffic sent to a Pod over egress proxies
@@ -118,6 +123,7 @@ impl Command {
             Command::Watch(args) => watch::run(args).await,
             Command::Cleanup(args) => cleanup::run(args, terminal).await,
             Command::Status(args) => status::run(args).await,
+            Command::Describe(args) => describe::run(args).await,
             Command::Doctor(args) => doctor::run(args).await,
             Command::Fwegress(command) => fwegress::run(command).await,
             Command::ApiserverProxy(args) => apiserver_proxy::run(args).await,

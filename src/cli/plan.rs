@@ -4,7 +4,6 @@ use super::args::{Access, Force, Scope};
 use super::gate::Gate;
 use super::output::{Output, Terminal, conclude};
 use super::planning::{Earlier, Inputs, Planning};
-use crate::plan::Options;
 use anyhow::Result;
 
 #[derive(clap::Args)]
@@ -29,8 +28,8 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
-    let options = Options { only: args.scope.only.clone(), force: args.force.force, cleanup: None };
-    let planning = Planning { inputs: &args.inputs, earlier: &args.earlier, access: &args.access, options: &options };
+    let (only, force) = (&args.scope.only, args.force.force);
+    let planning = Planning { inputs: &args.inputs, earlier: &args.earlier, access: &args.access, only, force };
     let (report, unread_policies) = planning.report().await?;
     args.output.show(&report, terminal)?;
     conclude(report.plan.errors(args.scope.ignore_invalid));

@@ -3,12 +3,13 @@
 use super::args::Access;
 use super::files::{Base, FileArgs};
 use super::policies::{self, Policies, PolicyArgs};
+use super::reference::{self, Reference};
 use super::session::Session;
 use crate::access::{Addresses, Judge, Review, Snapshot, Tailnets, Who};
 use crate::api::{Key, Kind, Problem};
 use crate::engine::{Live, observe, preview};
 use crate::input::{self, Comparison, Manifests, Mistake};
-use crate::plan::{Options, Plan};
+use crate::plan::{Options, Plan, diff};
 use crate::proxy::{Obstacle, Warning};
 use crate::reconcilers::Verdict;
 use crate::render::{PolicyUse, Report};
@@ -36,7 +37,7 @@ pub struct Inputs {
 pub struct Earlier {
     /// Plan as if this resource were deleted (repeatable)
     #[arg(long, value_name = "KIND/NS/NAME")]
-    pub delete: Vec<Key>,
+    pub delete: Vec<Reference>,
     /// The previous revision, as git:REF or a path (repeatable); what it holds and -f does not is deleted
     #[arg(long, value_name = "PATH", requires = "manifests")]
     pub base: Vec<PathBuf>,
@@ -49,7 +50,8 @@ pub struct Planning<'a> {
     pub inputs: &'a Inputs,
     pub earlier: &'a Earlier,
     pub access: &'a Access,
-    pub options: &'a Options,
+    pub only: &'a [Reference],
+    pub force: bool,
 }
 
 impl Planning<'_> {
@@ -61,6 +63,7 @@ impl Planning<'_> {
     /// Also returns the policies that could not be read.
     pub async fn report(&self) -> Result<(Report, Vec<String>)> {
         let session = if self.inputs.files.offline { None } else { Some(Session::reading(self.access).await?) };
+        let options = &Options { only: self.keys(session.as_ref(), self.only), force: self.force, cleanup: None };
         let mut world = match &session {
             Some(session) => session.observe().await?,
             None => World::new(Settings::resolve(&self.access.settings.0, None, None)?, jiff::Timestamp::now()),
@@ -70,11 +73,11 @@ impl Planning<'_> {
         }
         let policies = self.inputs.policy.read(session.as_ref().map(|session| &session.live), &world).await?;
         let mut report = match &session {
-            Some(session) if !self.has_files() => self.of_cluster(session, world, &policies.tailnets).await,
-            _ => self.with_files(session.as_ref(), world, &policies).await?,
+            Some(session) if !self.has_files() => self.of_cluster(session, world, options, &policies.tailnets).await,
+            _ => self.with_files(session.as_ref(), world, options, &policies).await?,
         };
-        if !self.options.only.is_empty() {
-            report.review.retain(|key| self.options.only.contains(key));
+        if !options.only.is_empty() {
+            report.review.retain(|key| options.only.contains(key));
         }
         report
             .plan
@@ -84,8 +87,13 @@ impl Planning<'_> {
         Ok((report, policies.failures))
     }
 
-    async fn of_cluster(&self, session: &Session, mut world: World, tailnets: &Tailnets) -> Report {
-        let mut plan = session.preview(&mut world, self.options).await;
+    fn keys(&self, session: Option<&Session>, references: &[Reference]) -> Vec<Key> {
+        let chosen = &self.inputs.files.namespace;
+        reference::keys(references, session.map_or(chosen.as_deref().unwrap_or("default"), |it| it.namespace(chosen)))
+    }
+
+    async fn of_cluster(&self, session: &Session, mut world: World, options: &Options, tailnets: &Tailnets) -> Report {
+        let mut plan = session.preview(&mut world, options).await;
         let snapshot = Snapshot::looking_behind(&world, &Addresses::of(&world));
         plan.gaps.extend(snapshot.gaps().iter().cloned());
         let judge = Judge::new(&world, tailnets, &self.inputs.from);
@@ -96,7 +104,13 @@ impl Planning<'_> {
     /// Plans what there is to do anyway, and then what the files add to that.
     ///
     /// Tailscale clients stay as the live cluster configured them, so no file can send credentials elsewhere.
-    async fn with_files(&self, session: Option<&Session>, mut world: World, policies: &Policies) -> Result<Report> {
+    async fn with_files(
+        &self,
+        session: Option<&Session>,
+        mut world: World,
+        options: &Options,
+        policies: &Policies,
+    ) -> Result<Report> {
         let remote: Option<&Live> = session.map(|session| &session.live);
         let revision = self.inputs.files.base(&self.earlier.base)?;
         let (manifests, base) = self.inputs.files.read(&revision, &world.settings, remote).await?;
@@ -115,15 +129,16 @@ impl Planning<'_> {
         }
 
         let mut before = world.clone();
-        let mut existing = preview(&mut world, self.options, remote).await;
+        let mut existing = preview(&mut world, options, remote).await;
         before.learn_from(&world);
         session.into_iter().for_each(|session| session.annotate(&mut existing, &before));
-        world.history.removals.clear();
-        self.lay_files(&mut world, &before, &comparison, remote, &mut mistakes).await?;
+        world.history = Default::default();
+        self.lay_files(&mut world, &before, &comparison, session, &mut mistakes).await?;
         let (old, new) = (Snapshot::looking_behind(&before, &addresses), Snapshot::looking_behind(&world, &addresses));
         before.settings = world.settings.clone();
-        let mut plan = preview(&mut world, self.options, remote).await;
+        let mut plan = preview(&mut world, options, remote).await;
         drop(world);
+        leave_earlier_restarts(&mut plan, &existing);
 
         let base_tailnets = self.base_tailnets(policies, &revision, &mut plan)?;
         let judge = Judge::new(&before, &policies.tailnets, &self.inputs.from);
@@ -161,14 +176,16 @@ impl Planning<'_> {
         world: &mut World,
         before: &World,
         comparison: &Comparison<'_>,
-        remote: Option<&Live>,
+        session: Option<&Session>,
         mistakes: &mut Vec<Mistake>,
     ) -> Result<()> {
-        let manifests = comparison.files;
+        let (manifests, remote) = (comparison.files, session.map(|session| &session.live));
         mistakes.extend(input::lay(world, manifests, &installed_crds(remote, manifests).await));
         comparison.deleted().into_iter().for_each(|key| _ = input::delete(world, key));
-        if let Some(absent) =
-            self.earlier.delete.iter().find(|key| !input::delete(world, key) && before.get(key).is_none())
+        if let Some(absent) = self
+            .keys(session, &self.earlier.delete)
+            .iter()
+            .find(|key| !input::delete(world, key) && before.get(key).is_none())
         {
             bail!("--delete {absent}: there is no such object");
         }
@@ -212,6 +229,19 @@ async fn installed_crds(remote: Option<&Live>, manifests: &Manifests) -> BTreeMa
     futures::future::join_all(kinds.into_iter().map(read)).await.into_iter().flatten().collect()
 }
 
+/// A restart that waits for its turn without the files is not their doing.
+fn leave_earlier_restarts(plan: &mut Plan, existing: &Plan) {
+    for (key, resource) in &mut plan.resources {
+        let earlier = existing.resources.get(key).and_then(|it| it.later.as_ref());
+        if resource.later.take_if(|later| earlier.is_some_and(|it| diff::fields(it) == diff::fields(later))).is_some() {
+            plan.outlook.waves.remove(key);
+        }
+    }
+    if plan.outlook.waves.is_empty() {
+        plan.outlook.awaited.clear();
+    }
+}
+
 /// Leaves in `plan` what the files cause, and in `existing` what is there without them.
 fn set_apart(plan: &mut Plan, existing: &mut Plan, manifests: &Manifests) {
     plan.resources.retain(|key, resource| {
@@ -228,6 +258,8 @@ fn set_apart(plan: &mut Plan, existing: &mut Plan, manifests: &Manifests) {
     existing.resources.retain(|_, it| {
         !it.changes.is_empty()
             || !it.warnings.is_empty()
+            || it.later.is_some()
+            || !it.verdict.ailments().is_empty()
             || it.verdict.obstacle().is_some_and(|obstacle| !matches!(obstacle, Obstacle::Waiting(_)))
     });
     plan.gaps.extend(existing.gaps.extract_if(.., |gap| !gap.is_failure()));

@@ -3,28 +3,34 @@
 use super::args::{Access, Limits, Scope, Writing};
 use super::gate::Gate;
 use super::output::{Format, Output, Terminal, conclude, print};
+use super::reference;
 use super::session::Session;
+use super::waiting::{Stay, stay};
 use crate::access::Mark;
 use crate::api::Kind;
 use crate::api::names::label;
 use crate::engine::events::Reporter;
 use crate::engine::{self, Live, Writer, observe};
 use crate::metrics::METRICS;
-use crate::plan::diff::safe_text;
 use crate::plan::{Options, Plan};
 use crate::render::{self, Report};
+use crate::settings::parse_duration;
 use crate::world::{GapKind, World};
 use anyhow::{Result, anyhow, bail};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
-
-const POLL_EVERY: Duration = Duration::from_secs(1);
 
 #[derive(clap::Args)]
 pub struct Args {
     /// Stay until every resource is ready, or --timeout runs out
     #[arg(long)]
     wait: bool,
+    /// Stay for up to this long while what the run has changed is coming up. Running out is no failure
+    #[arg(long, env = "TSK8S_SETTLE", default_value = "0s", value_parser = parse_duration, value_name = "DURATION")]
+    settle: Duration,
+    /// The namespace of resources that --only names without one
+    #[arg(short, long)]
+    namespace: Option<String>,
     /// Write Prometheus metrics to this file at the end
     #[arg(long, env = "TSK8S_METRICS_FILE", value_name = "FILE")]
     metrics_file: Option<PathBuf>,
@@ -62,11 +68,13 @@ pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
 
 /// Returns what was done, and why the run ended early if it did.
 async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<String>)> {
-    let options = Options { only: args.scope.only.clone(), force: args.writing.force.force, cleanup: None };
+    let started = Instant::now();
     if args.gate.fail_on.contains(&Mark::Policy) {
         tracing::warn!("reconcile does not read the tailnet policy; use --fail-on policy with plan");
     }
     let session = Session::writing(&args.access).await?;
+    let only = reference::keys(&args.scope.only, session.namespace(&args.namespace));
+    let options = Options { only, force: args.writing.force.force, cleanup: None };
     let settings = observe::settings(&session.live, &session.overrides).await?;
     if settings.is_paused() && !options.ignores_global_pause() {
         // Not even the Lease is taken, so that it stays free for whoever is mending things.
@@ -94,12 +102,14 @@ async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<Stri
         }
         let mut reporter = Reporter::default();
         reporter.report(&session.live, &world, &done).await;
-        if args.wait {
-            wait(&session, writer, &options, &mut world, &mut done).await?;
+        // The last look must end before --timeout does.
+        let until = started + args.settle.min(args.limits.timeout * 3 / 4);
+        if args.wait || (has_work && Instant::now() < until) {
+            let rule = if args.wait { Stay::UntilReady } else { Stay::WhileProgressing { until } };
+            stay(rule, &session, writer, &options, &mut world, &mut done).await?;
             reporter.report(&session.live, &world, &done).await;
         }
-        let waiting =
-            crate::text::listed(done.waiting().take(5).map(|it| format!("{} is {}", it.key, it.verdict.detail())));
+        let waiting = crate::text::listed(super::waiting::unready(&done).into_iter().take(5));
         let interruption = writer
             .shutdown
             .reason()
@@ -113,37 +123,6 @@ async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<Stri
         Ok((report.plan, interruption))
     };
     session.exclusively("reconcile", (settings, &args.writing, &args.limits), in_haste, work).await
-}
-
-async fn wait(
-    session: &Session,
-    writer: &Writer<'_, Live>,
-    options: &Options,
-    world: &mut World,
-    done: &mut Plan,
-) -> Result<()> {
-    let progress = indicatif::ProgressBar::new_spinner();
-    progress.enable_steady_tick(Duration::from_millis(120));
-    while done.errors(true).is_empty() {
-        let Some(first) = done.waiting().next().map(|it| format!("{} is {}", it.key, it.verdict.detail())) else {
-            break;
-        };
-        progress.set_message(safe_text(&format!("{} not ready; {first}", done.waiting().count())));
-        let fresh = async {
-            tokio::time::sleep(POLL_EVERY).await;
-            session.observe().await
-        };
-        let Ok(fresh) = writer.shutdown.unless(fresh).await else { break };
-        let history = std::mem::take(&mut world.history);
-        *world = fresh?;
-        world.history = history;
-        let later = writer.apply(world, options).await;
-        if writer.shutdown.reason().is_none() || later.has_changes() {
-            done.add_plan(later);
-        }
-    }
-    progress.finish_and_clear();
-    Ok(())
 }
 
 /// Set-ups that a run on a schedule serves badly.

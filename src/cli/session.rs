@@ -1,6 +1,7 @@
 //! A command's connection to a cluster and its tailnets, and what a one-shot writer does around its work.
 
 use super::args::{Access, Limits, Writing};
+use crate::api::Key;
 use crate::cluster::lease::Contender;
 use crate::engine::{self, Live, Writer, observe};
 use crate::plan::{Options, Plan};
@@ -39,6 +40,21 @@ impl Session {
         let overrides = access.settings.0.clone();
         let cluster = access.cluster.target().connect().await?;
         Ok(Session { live: Live::new(cluster, &overrides.namespace, credentials, read_only), overrides })
+    }
+
+    /// For resources that are named without one.
+    pub fn namespace<'a>(&'a self, chosen: &'a Option<String>) -> &'a str {
+        chosen.as_deref().unwrap_or(&self.live.cluster.config.default_namespace)
+    }
+
+    /// How things stand, with all that only `status` and `describe` ask for on the resources that are wanted.
+    pub async fn diagnose(&self, world: &mut World, is_wanted: impl Fn(&Key) -> bool) -> Plan {
+        let wanted = Vec::from_iter(world.resources().into_iter().filter(|key| is_wanted(key)).cloned());
+        observe::hosts(&self.live, world, &wanted).await;
+        let mut plan = self.preview(world, &Options::default()).await;
+        plan.resources.retain(|key, resource| resource.is_ours && is_wanted(key));
+        engine::past::add_failures(&self.live, world, &mut plan).await;
+        plan
     }
 
     pub async fn observe(&self) -> Result<World> {

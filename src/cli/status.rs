@@ -1,11 +1,14 @@
 //! `tsk8s status`.
 
+use super::args::Access;
 use super::output::{conclude, print};
-use super::{args::Access, session::Session};
-use crate::api::Kind;
-use crate::plan::Options;
+use super::reference::{self, Selection};
+use super::session::Session;
+use crate::api::Key;
+use crate::plan::Plan;
 use crate::render::status;
-use crate::world::Source;
+use crate::text::{nearest, printable, some_of};
+use crate::world::World;
 use anyhow::Result;
 
 #[derive(Clone, Copy, clap::ValueEnum)]
@@ -16,6 +19,15 @@ pub enum Format {
 
 #[derive(clap::Args)]
 pub struct Args {
+    /// Only these: svc/web, Service/shop/web, `svc web db`, or a kind
+    #[arg(value_name = "RESOURCE")]
+    resources: Vec<String>,
+    /// Only this namespace's resources, and the namespace of those that are named without one
+    #[arg(short, long)]
+    namespace: Option<String>,
+    /// Exit 1 unless all are ready
+    #[arg(long)]
+    check: bool,
     /// The form of the result
     #[arg(short, long, value_enum, default_value = "text")]
     output: Format,
@@ -24,23 +36,54 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<u8> {
+    let selection = Selection::parse(&args.resources).map_err(anyhow::Error::msg)?;
     let session = Session::reading(&args.access).await?;
+    let named = reference::keys(&selection.named, session.namespace(&args.namespace));
+    let is_wanted = |key: &Key| {
+        if !named.is_empty() {
+            return named.contains(key);
+        }
+        let is_asked_for = selection.kinds.contains(&key.kind);
+        let is_in_scope = args
+            .namespace
+            .as_deref()
+            .is_none_or(|it| *it == *key.namespace || (is_asked_for && key.namespace.is_empty()));
+        is_in_scope && (is_asked_for || selection.kinds.is_empty())
+    };
     let mut world = session.observe().await?;
-    let plan = session.preview(&mut world, &Options::default()).await;
-    let source = Source::within(Kind::Event, &session.overrides.namespace);
-    let events = session.live.cluster.list(&source, |event| event).await.unwrap_or_else(|fault| {
-        tracing::warn!(
-            "cannot list events, so a refused Pod goes unexplained: {}",
-            crate::text::printable(&fault.to_string())
-        );
-        None
-    });
-    let rows = status::rows(&plan, &world, &events.map(|list| list.objects).unwrap_or_default());
+    let plan = session.diagnose(&mut world, is_wanted).await;
+    let rows = status::rows(&plan);
     print(&match args.output {
         Format::Text => format!("{}\n", status::table(&rows)),
         Format::Json => format!("{:#}\n", status::document(&rows)),
     })?;
-    let (failures, unchecked): (Vec<_>, Vec<_>) = plan.gaps.into_iter().partition(|gap| gap.is_failure());
-    unchecked.iter().for_each(|gap| tracing::info!("not checked: {}", crate::text::printable(&gap.why)));
-    Ok(conclude(failures.into_iter().map(|gap| gap.why).collect()))
+    let mut errors =
+        Vec::from_iter(named.iter().filter(|key| !plan.resources.contains_key(key)).map(|key| not_ours(&world, key)));
+    errors.extend(tell_gaps(&plan));
+    let unready = Vec::from_iter(
+        rows.iter().filter(|row| row.state != "ready").map(|row| format!("{} is {}", row.resource.key, row.state)),
+    );
+    if args.check && !unready.is_empty() {
+        errors.push(format!("--check: {}", some_of(&unready, 5)));
+    }
+    Ok(conclude(errors))
+}
+
+/// Logs what could not be checked, and returns what could not be read.
+pub fn tell_gaps(plan: &Plan) -> Vec<String> {
+    let (failures, unchecked): (Vec<_>, Vec<_>) = plan.gaps.iter().partition(|gap| gap.is_failure());
+    unchecked.iter().for_each(|gap| tracing::info!("not checked: {}", printable(&gap.why)));
+    failures.into_iter().map(|gap| gap.why.clone()).collect()
+}
+
+pub fn not_ours(world: &World, key: &Key) -> String {
+    if world.get(key).is_some() {
+        return format!("{key} asks nothing of tsk8s; `tsk8s plan` says if an annotation is misspelt");
+    }
+    let others = Vec::from_iter(world.resources().into_iter().filter(|other| other.kind == key.kind));
+    let near = nearest(&key.name, others.iter().map(|other| &*other.name)).unwrap_or(&key.name);
+    match others.iter().find(|other| *other.name == *near) {
+        Some(meant) => format!("{key} does not exist; did you mean {meant}?"),
+        None => format!("{key} does not exist; `tsk8s status` lists those that do"),
+    }
 }

@@ -55,7 +55,9 @@ pub(super) fn page_size(kind: Kind) -> u32 {
 }
 
 fn query(source: &Source) -> String {
-    format!("{}?labelSelector={}", collection(source.kind, &source.namespace), escaped(&source.selector))
+    let fields =
+        if source.fields.is_empty() { String::new() } else { format!("&fieldSelector={}", escaped(&source.fields)) };
+    format!("{}?labelSelector={}{fields}", collection(source.kind, &source.namespace), escaped(&source.selector))
 }
 
 /// serde's own messages quote the text, which may be a Secret's.

@@ -144,7 +144,7 @@ struct Follower {
 impl Follower {
     /// Returns when it is time to begin again with a list. After most errors the watch goes on from where it was.
     async fn follow(&mut self) {
-        let (client, Source { kind, namespace, selector }) = (self.cluster.client.clone(), self.source.clone());
+        let (client, Source { kind, namespace, selector, .. }) = (self.cluster.client.clone(), self.source.clone());
         let api = match namespace.as_str() {
             "" => kube::Api::<Unparsed>::all_with(client, &kind),
             namespace => kube::Api::namespaced_with(client, namespace, &kind),

@@ -111,6 +111,14 @@ impl<'a, R: Remote> Applier<'a, R> {
                 self.remote.tailnet(tailnet)?.delete_device(&device.node_id).await?;
                 Effect::Device { tailnet: tailnet.clone(), id: device.node_id.clone(), device: None }
             }
+            Op::Rename { tailnet, device, name } => {
+                self.remote.tailnet(tailnet)?.rename(&device.node_id, name).await?;
+                Effect::Device {
+                    tailnet: tailnet.clone(),
+                    id: device.node_id.clone(),
+                    device: Some(device.renamed(name)),
+                }
+            }
             Op::Retag { tailnet, device, tags } => {
                 self.remote.tailnet(tailnet)?.set_tags(&device.node_id, tags).await?;
                 let retagged = Some(Device { tags: tags.clone(), ..*device.clone() });

@@ -36,7 +36,16 @@ pub fn is_backed_off(world: &mut World, batch: &Batch) -> bool {
     let is_undone =
         |change: &&Change| world.history.is_backed_off(&change.target().to_string(), || content(change), world.now);
     let Some(undone) = batch.changes.iter().find(is_undone) else { return false };
-    let fix = "look for another controller or a webhook that undoes it";
+    let setter = match &undone.op {
+        Op::Update { before, after, .. } if before.body()["spec"] != after.body()["spec"] => {
+            before.meta.external_name_setter.as_ref()
+        }
+        _ => None,
+    };
+    let fix = match setter {
+        Some(setter) => format!("the field manager {setter} resets spec.externalName; have it ignore that field"),
+        None => "look for another controller or a webhook that undoes it".to_owned(),
+    };
     fail(world, &batch.key, undone, format!("{} does not keep what is written; {fix}", undone.target()));
     true
 }
@@ -70,7 +79,7 @@ pub fn remember(world: &mut World, changes: &mut [Change]) {
 
 /// If a further write fails, such as the report of the first failure, both are told.
 pub fn fail(world: &mut World, key: &Key, change: &Change, message: String) {
-    let new = || Failure { message: String::new(), targets: Vec::new() };
+    let new = || Failure { message: String::new(), first: change.target().to_string(), targets: Vec::new() };
     let failure = world.failures.entry(key.clone()).or_insert_with(new);
     failure.message = if failure.message.is_empty() { message } else { format!("{}; {message}", failure.message) };
     if let Target::Object(target, part) = change.target() {
@@ -89,6 +98,7 @@ fn content(change: &Change) -> String {
         Op::Delete(_) | Op::RevokeKey { .. } => String::new(),
         Op::DeleteDevice { device, .. } => device.node_id.clone(),
         Op::Retag { tags, .. } => tags.join(","),
+        Op::Rename { name, .. } => name.clone(),
         Op::Service { after, .. } => format!("{after:?}"),
     };
     digest(content, 16)

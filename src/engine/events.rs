@@ -1,7 +1,7 @@
 //! Warning Events. Each has a name made from what it says, so it is written once and not on every run.
 
 use super::Remote;
-use crate::api::{Kind, Object};
+use crate::api::{Kind, Meta, Object};
 use crate::json::to_value;
 use crate::plan::{Plan, Resource};
 use crate::proxy::Obstacle;
@@ -13,9 +13,11 @@ use futures::StreamExt;
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::{Event, EventSource, ObjectReference};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
+use serde_json::json;
 use std::collections::{BTreeSet, HashMap};
 
-const LABEL: &str = "tsk8s/event";
+pub(super) const LABEL: &str = "tsk8s/event";
+pub(super) const WRITE: &str = "tsk8s/failed-write";
 /// With its verdict and a word on the rest, a resource has at most ten Events.
 const MOST_WARNINGS: usize = 8;
 const MOST_IN_A_NAMESPACE: usize = 200;
@@ -57,44 +59,77 @@ pub(super) fn wanted(world: &World, plan: &Plan) -> Vec<Event> {
             continue;
         }
         let Some(object) = world.get(&resource.key) else { continue };
-        verdicts.extend(reason_for(resource).map(|reason| (object, reason, resource.verdict.detail())));
+        verdicts.extend(of_verdict(world, object, resource));
         for warning in resource.warnings.iter().take(MOST_WARNINGS) {
-            warnings.push((object, warning.reason.to_owned(), warning.problem.to_string()));
+            warnings.push(Notice::new(object, warning.reason, warning.problem.to_string()));
         }
         if resource.warnings.len() > MOST_WARNINGS {
             let message = format!("only its first {MOST_WARNINGS} warnings get an Event; `tsk8s plan` lists them all");
-            warnings.push((object, "MoreWarnings".to_owned(), message));
+            warnings.push(Notice::new(object, "MoreWarnings", message));
         }
     }
     let mut by_namespace: HashMap<&str, usize> = HashMap::new();
     let mut events = Vec::new();
-    for (object, reason, message) in verdicts.into_iter().chain(warnings) {
-        let count = by_namespace.entry(&object.key.namespace).or_default();
+    for notice in verdicts.into_iter().chain(warnings) {
+        let count = by_namespace.entry(&notice.object.key.namespace).or_default();
         *count += 1;
         if *count <= MOST_IN_A_NAMESPACE {
-            events.push(event(object, &reason, &message, world.now));
+            events.push(event(notice, world.now));
         }
     }
     events
 }
 
-fn reason_for(resource: &Resource) -> Option<String> {
-    let kind = resource.key.kind;
-    match resource.verdict.obstacle()? {
-        Obstacle::Invalid(_) => Some(format!("{kind}Invalid")),
-        Obstacle::Missing(_) | Obstacle::NoTailnet(_) => Some("DependencyMissing".to_owned()),
-        Obstacle::Failed(_) => Some(format!("{kind}CreationFailed")),
-        Obstacle::Waiting(_) => None,
+struct Notice<'a> {
+    object: &'a Object,
+    reason: String,
+    message: String,
+    /// What tells it from others of its reason, if that is less than the whole message.
+    subject: Option<String>,
+    /// See [`write_mark`].
+    write: Option<String>,
+}
+
+impl<'a> Notice<'a> {
+    fn new(object: &'a Object, reason: impl Into<String>, message: String) -> Notice<'a> {
+        Notice { object, reason: reason.into(), message, subject: None, write: None }
     }
 }
 
-fn event(object: &Object, reason: &str, message: &str, now: Timestamp) -> Event {
-    let content = format!("{} {:?} {reason} {message}", object.meta.uid, object.meta.generation);
+fn of_verdict<'a>(world: &World, object: &'a Object, resource: &Resource) -> Option<Notice<'a>> {
+    let (kind, detail) = (resource.key.kind, resource.verdict.detail());
+    if let Some(first) = resource.verdict.ailments().first() {
+        let is_told = resource.warnings.iter().any(|warning| warning.reason == first.reason);
+        // A Pod's message and times change with every crash.
+        return (!is_told)
+            .then(|| Notice { subject: Some(first.subject.clone()), ..Notice::new(object, first.reason, detail) });
+    }
+    Some(match resource.verdict.obstacle()? {
+        Obstacle::Invalid(_) => Notice::new(object, format!("{kind}Invalid"), detail),
+        Obstacle::Missing(_) | Obstacle::NoTailnet(_) => Notice::new(object, "DependencyMissing", detail),
+        Obstacle::Failed(_) => Notice {
+            write: world.failures.get(&resource.key).map(|failure| write_mark(object, &failure.first)),
+            ..Notice::new(object, format!("{kind}CreationFailed"), detail)
+        },
+        Obstacle::Waiting(_) => return None,
+    })
+}
+
+/// Stands for a write that is made for a resource as it is now. With it, an Event shows whether its failure still holds.
+pub(super) fn write_mark(resource: &Object, target: &str) -> String {
+    let Meta { uid, labels, annotations, deleted, .. } = &resource.meta;
+    digest(json!([target, uid, labels, annotations, deleted, resource.body()["spec"]]).to_string(), 16)
+}
+
+fn event(Notice { object, reason, message, subject, write }: Notice, now: Timestamp) -> Event {
+    let (identity, mark) = (subject.as_ref().unwrap_or(&message), write.as_deref().unwrap_or_default());
+    let content = format!("{} {:?} {reason} {identity}{mark}", object.meta.uid, object.meta.generation);
     Event {
         metadata: ObjectMeta {
             name: Some(format!("tsk8s-{}", digest(content, 24))),
             namespace: Some(or_default(&object.key.namespace, "default").into()),
             labels: Some([(LABEL.into(), "true".into())].into()),
+            annotations: write.map(|mark| [(WRITE.into(), mark)].into()),
             ..Default::default()
         },
         involved_object: ObjectReference {
@@ -106,8 +141,8 @@ fn event(object: &Object, reason: &str, message: &str, now: Timestamp) -> Event 
             ..Default::default()
         },
         type_: Some("Warning".into()),
-        reason: Some(reason.into()),
-        message: Some(cut(&printable(message), 1000).into()),
+        reason: Some(reason),
+        message: Some(cut(&printable(&message), 1000).into()),
         source: Some(EventSource { component: Some("tsk8s".into()), host: None }),
         count: Some(1),
         first_timestamp: Some(time::for_kubernetes(now)),

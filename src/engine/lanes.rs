@@ -11,6 +11,8 @@ pub enum Lane {
     Ledger,
     Cluster,
     Tailnet(String),
+    /// There can be a question for every Tailscale Service, and no plan waits for one.
+    Hosts(String),
     /// DNS and probes.
     Network,
 }

@@ -1,6 +1,6 @@
 //! Answers what the reconcilers asked.
 
-use super::Remote;
+use super::{Remote, past};
 use crate::api::{Kind, Object};
 use crate::cluster::List;
 use crate::fault::Fault;
@@ -86,7 +86,7 @@ async fn answer(remote: &impl Remote, need: &Need) -> Result<Answer, Gap> {
         let kind = match fault.status {
             // A reviewer's credentials may lack a scope on purpose.
             Some(403 | 404) if remote.is_read_only() && tailnet.is_none() => GapKind::Unchecked,
-            _ if lacks_feature(&fault) => GapKind::Unavailable,
+            _ if matches!(need, Need::Services { .. }) && lacks_feature(&fault) => GapKind::Unavailable,
             Some(400..=404) => GapKind::Refused,
             _ => GapKind::Failed,
         };
@@ -122,6 +122,21 @@ async fn answer(remote: &impl Remote, need: &Need) -> Result<Answer, Gap> {
             .await
             .map(Answer::Services)
             .map_err(|it| gap("list the Tailscale Services", it)),
+        Need::Hosts(id) => {
+            let hosts = remote.tailnet(&id.tailnet)?.unapproved_hosts(&id.name).await;
+            hosts.map(Answer::UnapprovedHosts).map_err(|fault| {
+                let why = if fault.is(403) {
+                    "that takes the write scopes services and devices:core".into()
+                } else {
+                    fault.to_string()
+                };
+                Gap::unchecked(format!("whether the hosts of Tailscale Services are approved: {why}"))
+            })
+        }
+        Need::Refusals { namespace } => past::refusals(remote, namespace)
+            .await
+            .map(Answer::Refusals)
+            .map_err(|fault| Gap::unchecked(format!("why Pods are missing, as events cannot be listed: {fault}"))),
         Need::Addresses { host } => {
             remote.resolve(host).await.map(Answer::Addresses).ok_or_else(|| Gap::failed("no address"))
         }

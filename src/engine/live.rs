@@ -86,6 +86,10 @@ impl Live {
 }
 
 impl Transport for Guarded<'_> {
+    async fn has_scope(&self, scope: &str, or_to_read: bool) -> bool {
+        self.1.has_scope(scope, or_to_read).await
+    }
+
     async fn call(&self, method: http::Method, path: &str, body: Option<&Value>) -> Result<Bytes, Fault> {
         let Guarded(live, client) = self;
         if method == http::Method::GET {

@@ -1,21 +1,64 @@
 //! Puts a finished pass into the metrics.
 
 use crate::metrics::METRICS;
-use crate::plan::{Action, Change, Plan};
+use crate::plan::{Action, Change, Plan, Resource};
 use crate::reconcilers::Verdict;
 
-pub fn update_metrics(plan: &Plan, took: std::time::Duration) {
+/// For a process that no longer leads, and so would go on telling what was.
+pub(super) fn forget_resources() {
     METRICS.resources.clear();
+    let of_devices = [&METRICS.online, &METRICS.unapproved_routes, &METRICS.key_expiry];
+    of_devices.into_iter().chain([&METRICS.state, &METRICS.certificate_expiry]).for_each(|family| family.clear());
+    METRICS.later_restarts.set(0);
+}
+
+pub fn update_metrics(plan: &Plan, took: std::time::Duration) {
+    forget_resources();
     for resource in plan.resources.values().filter(|it| it.is_ours && it.verdict != Verdict::Removed) {
         METRICS
             .resources
             .get_or_create(&[("kind", resource.key.kind.name()), ("state", resource.verdict.word())])
             .inc();
+        measure(resource);
     }
     count_changes(plan.changes());
     METRICS.errors.inc_by(plan.errors(true).len() as u64);
     METRICS.pass_seconds.observe(took.as_secs_f64());
-    METRICS.last_pass.set(jiff::Timestamp::now().as_second());
+    METRICS.later_restarts.set(plan.outlook.waves.len().try_into().unwrap_or_default());
+    let now = jiff::Timestamp::now().as_second();
+    METRICS.last_pass.set(now);
+    // One resource's trouble has an alert of its own.
+    if !plan.is_paused && !plan.gaps.iter().any(|gap| gap.is_failure()) {
+        METRICS.last_success.set(now);
+    }
+}
+
+fn measure(Resource { key, verdict, vitals, .. }: &Resource) {
+    // The encoder writes a label's value as it is.
+    let plain = |text: &str| text.replace(|c: char| c.is_control() || c == '"' || c == '\\', "_");
+    let labels = |name, value: &str| {
+        let identity = [
+            ("kind", key.kind.name()),
+            ("resource_namespace", &*key.namespace),
+            ("resource_name", &*key.name),
+            (name, value),
+        ];
+        identity.map(|(name, value)| (name, plain(value)))
+    };
+    METRICS.state.get_or_create(&labels("state", verdict.word())).set(1);
+    for device in &vitals.devices {
+        let labels = labels("device", &device.name);
+        if let Some(is_online) = device.is_online {
+            METRICS.online.get_or_create(&labels).set(is_online.into());
+        }
+        METRICS.unapproved_routes.get_or_create(&labels).set(device.unapproved_routes.try_into().unwrap_or_default());
+        if let Some(expiry) = device.key_expiry {
+            METRICS.key_expiry.get_or_create(&labels).set(expiry.as_second());
+        }
+    }
+    for (domain, expiry) in &vitals.certificates {
+        METRICS.certificate_expiry.get_or_create(&labels("domain", domain)).set(expiry.as_second());
+    }
 }
 
 pub(super) fn count_changes<'a>(changes: impl Iterator<Item = &'a Change>) {

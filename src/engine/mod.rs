@@ -9,6 +9,7 @@ mod learn;
 mod live;
 mod measure;
 pub mod observe;
+pub mod past;
 mod preview;
 mod remote;
 mod run;

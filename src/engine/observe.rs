@@ -89,6 +89,12 @@ pub async fn for_review(remote: &impl Remote, world: &mut World) {
     learn::all(remote, world, kinds.map(|kind| Need::List(Source::all(kind))).collect(), false).await;
 }
 
+/// Asks whether the hosts of these resources' Tailscale Services are approved, which takes a call for each.
+pub async fn hosts<'k>(remote: &impl Remote, world: &mut World, resources: impl IntoIterator<Item = &'k Key>) {
+    let questions = world.host_questions(resources);
+    learn::all(remote, world, questions, false).await;
+}
+
 /// What was learnt through other credentials no longer counts. Returns the tailnets for which that is so.
 pub fn reconfigure(remote: &impl Remote, world: &mut World) -> Vec<String> {
     let mut changed = remote.configure(world);

@@ -11,6 +11,8 @@ use std::collections::BTreeSet;
 
 pub const OFFLINE: &str = "the cluster and the tailnet, which --offline takes to be empty";
 
+const HEADLESS: &str = r#""clusterIP":"None""#;
+
 /// Leaves `world` as it would be afterwards. Without a `remote`, nothing outside is read.
 pub async fn preview(world: &mut World, options: &Options, remote: Option<&impl Remote>) -> Plan {
     Preview { remote, in_haste: false, is_dual_stack: None }.converge(world, options).await
@@ -37,6 +39,7 @@ impl<R: Remote> Preview<'_, R> {
             let mut round = plan::round(world, options, &mut recall, &InFlight::new());
             round.note_removals(world);
             let (batches, needs) = (round.take_batches(), std::mem::take(&mut round.needs));
+            let is_unfinished = round.is_unfinished;
             plan.add_round(round);
             // Nothing is gained by going ahead, and the plan would depend on which answers were at hand.
             if !needs.is_empty() {
@@ -44,13 +47,13 @@ impl<R: Remote> Preview<'_, R> {
                 self.learn(world, needs).await;
                 continue;
             }
-            if batches.is_empty() {
+            if batches.is_empty() && !is_unfinished {
                 let awaiting = plan.awaiting_deletion();
                 if awaiting.is_empty() || !self.finish_deletions(world, &awaiting) {
                     break;
                 }
             }
-            busy_rounds += usize::from(!batches.is_empty());
+            busy_rounds += usize::from(!batches.is_empty() || is_unfinished);
             for batch in batches {
                 self.perform(world, &batch);
                 plan.add_batch(batch);
@@ -81,7 +84,9 @@ impl<R: Remote> Preview<'_, R> {
         for change in &batch.changes {
             match &change.op {
                 // Nothing reads what the API server would add to these, so the plan and the `World` share one copy.
-                Op::Create(object) if object.key.kind != Kind::Service => world.insert(object.clone()),
+                Op::Create(object) if object.key.kind != Kind::Service || object.body_text().contains(HEADLESS) => {
+                    world.insert(object.clone())
+                }
                 Op::Create(object) => {
                     // Only a Service with both families shows that the cluster has both.
                     let has_both = |service: &std::sync::Arc<Object>| {
@@ -99,7 +104,15 @@ impl<R: Remote> Preview<'_, R> {
                         held.edited(|value| apply_patch(value, &patch_between(&before.to_value(), &after.to_value())))
                             .into()
                     };
-                    let stored = if std::sync::Arc::ptr_eq(held, before) { after.clone() } else { patched() };
+                    let mut stored = if std::sync::Arc::ptr_eq(held, before) { after.clone() } else { patched() };
+                    // So that its Pods are not taken to be up to date.
+                    if after.key.kind.is_workload()
+                        && before.body_text() != after.body_text()
+                        && before.body()["spec"] != after.body()["spec"]
+                    {
+                        std::sync::Arc::make_mut(&mut stored).meta.generation =
+                            Some(held.meta.generation.unwrap_or(0).saturating_add(1));
+                    }
                     if stored.is_deleting() && stored.meta.finalizers.is_empty() {
                         world.simulate_deletion(&after.key);
                     } else {
@@ -110,6 +123,9 @@ impl<R: Remote> Preview<'_, R> {
                 Op::RevokeKey { tailnet, id } => world.facts.wrote_key(tailnet, id, false, AFTER_EVERY_READ),
                 Op::DeleteDevice { tailnet, device, .. } => {
                     world.facts.wrote_device(tailnet, &device.node_id, None, AFTER_EVERY_READ);
+                }
+                Op::Rename { tailnet, device, name } => {
+                    world.facts.wrote_device(tailnet, &device.node_id, Some(device.renamed(name)), AFTER_EVERY_READ);
                 }
                 Op::Retag { tailnet, device, tags } => {
                     let retagged = Device { tags: tags.clone(), ..*device.clone() };

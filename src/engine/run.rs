@@ -36,7 +36,7 @@ pub struct Run<'a> {
     streaks: HashMap<Key, Streak>,
     /// A batch that was handed out before this makes no further change.
     recalled: Rc<Cell<Tick>>,
-    /// A failure has been found without any request, and is yet to be reported.
+    /// Another round is due though no request has ended, such as to report a failure.
     has_news: bool,
     rest: Duration,
 }
@@ -91,7 +91,7 @@ impl<'a> Run<'a> {
             world.history.forget_replies(key);
         }
         self.ask(world, std::mem::take(&mut round.needs));
-        self.has_news = false;
+        self.has_news = round.is_unfinished;
         for batch in round.take_batches() {
             if self.streaks.get(&batch.key).is_some_and(|streak| streak.batches >= MOST_BATCHES) {
                 round.notes.push(format!("{}: there was still more to do after {MOST_BATCHES} rounds", batch.key));
@@ -108,6 +108,7 @@ impl<'a> Run<'a> {
         let tick = world.next_tick();
         for need in needs.into_iter().filter(|need| world.facts.put_question(need, tick)) {
             let lane = match (&need, need.tailnet()) {
+                (Need::Hosts(id), _) => Lane::Hosts(id.tailnet.clone()),
                 (_, Some(tailnet)) => Lane::Tailnet(tailnet.to_owned()),
                 (Need::Addresses { .. } | Need::Routes { .. }, _) => Lane::Network,
                 _ => Lane::Cluster,

@@ -101,6 +101,7 @@ pub fn needed(mode: Mode, settings: &Settings, ci_reads_secrets: bool) -> Needs 
         on(&[Event], "", &["get", "create", "patch"]),
         on(&[Service], "/finalizers", &["update"]),
         on(&[Pod], "/status", &["patch"]),
+        on(&[Pod], "", &["delete"]),
         on(&[ServiceAccount], "/token", &["create"]).named([&settings.service_account]),
         on(&[Lease], "", &["create"]),
         on(&[Lease], "", &["get", "patch"]).named([names::LEASE]),

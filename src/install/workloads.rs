@@ -95,7 +95,7 @@ impl Install<'_> {
     }
 
     fn cron_job(&self) -> Value {
-        let pod = self.pod(self.account, self.main_container(&["reconcile", "--timeout=4m"]));
+        let pod = self.pod(self.account, self.main_container(&["reconcile", "--timeout=4m", "--settle=3m"]));
         let job = JobSpec {
             active_deadline_seconds: Some(300),
             backoff_limit: Some(0),

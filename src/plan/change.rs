@@ -31,6 +31,11 @@ pub enum Op {
         device: Box<Device>,
         tags: Vec<String>,
     },
+    Rename {
+        tailnet: String,
+        device: Box<Device>,
+        name: String,
+    },
     /// `None` on either side is absence.
     Service {
         id: ServiceId,
@@ -88,6 +93,7 @@ pub enum Mark {
     StopsPods,
     RemovesDevice,
     RetagsDevice,
+    RenamesDevice,
     RemovesService,
     RemovesCertificate,
     MakesKey,
@@ -101,6 +107,7 @@ impl Mark {
             Mark::StopsPods => "stops Pods",
             Mark::RemovesDevice => "removes a device",
             Mark::RetagsDevice => "retags a device",
+            Mark::RenamesDevice => "renames a device",
             Mark::RemovesService => "removes a Tailscale Service",
             Mark::RemovesCertificate => "removes a certificate",
             Mark::MakesKey => "makes an auth key",
@@ -121,6 +128,8 @@ pub struct Change {
     /// It writes all that is wanted of a child, so whatever differs in the reply is the doing of admission.
     pub is_whole: bool,
     pub is_adoption: bool,
+    /// It removes a device for `TSK8S_RECLAIM_TAG`, and so counts towards `--max-removals`.
+    pub is_reclaim: bool,
     /// It rests on Secrets that could not be read.
     pub is_unchecked: bool,
 }
@@ -134,6 +143,7 @@ impl Change {
             is_rehearsed: false,
             is_whole: false,
             is_adoption: false,
+            is_reclaim: false,
             is_unchecked: false,
         }
     }
@@ -183,9 +193,10 @@ impl Change {
     /// The tailnet that making it takes a call to.
     pub fn tailnet(&self) -> Option<&str> {
         match &self.op {
-            Op::RevokeKey { tailnet, .. } | Op::DeleteDevice { tailnet, .. } | Op::Retag { tailnet, .. } => {
-                Some(tailnet)
-            }
+            Op::RevokeKey { tailnet, .. }
+            | Op::DeleteDevice { tailnet, .. }
+            | Op::Retag { tailnet, .. }
+            | Op::Rename { tailnet, .. } => Some(tailnet),
             Op::Service { id, .. } => Some(&id.tailnet),
             Op::Create(_) | Op::Update { .. } | Op::Delete(_) => self.new_key.as_ref().map(|key| key.tailnet.as_str()),
         }
@@ -203,7 +214,7 @@ impl Change {
             Op::Update { after, part, .. } => Target::Object(after.key.clone(), *part),
             Op::Create(object) | Op::Delete(object) => Target::Object(object.key.clone(), Part::Object),
             Op::RevokeKey { id, .. } => Target::AuthKey(id.clone()),
-            Op::DeleteDevice { device, .. } | Op::Retag { device, .. } => {
+            Op::DeleteDevice { device, .. } | Op::Retag { device, .. } | Op::Rename { device, .. } => {
                 Target::Device(or_default(&device.name, &device.node_id).to_owned())
             }
             Op::Service { id, .. } => Target::Service(id.clone()),
@@ -220,12 +231,14 @@ impl Change {
             Op::Update { before, after, .. } if after.key.kind.is_workload() && template(before) != template(after) => {
                 Some(Mark::RestartsPods)
             }
+            Op::Delete(object) if object.key.kind == Kind::Pod => Some(Mark::RestartsPods),
             Op::Delete(object) if object.key.kind.is_workload() => Some(Mark::StopsPods),
             Op::Delete(object) if object.key.kind == Kind::Secret && object.body_text().contains("tls.key") => {
                 Some(Mark::RemovesCertificate)
             }
             Op::DeleteDevice { .. } => Some(Mark::RemovesDevice),
             Op::Retag { .. } => Some(Mark::RetagsDevice),
+            Op::Rename { .. } => Some(Mark::RenamesDevice),
             Op::Service { after: None, .. } => Some(Mark::RemovesService),
             _ => None,
         }

@@ -70,7 +70,11 @@ impl Planner<'_, '_> {
         let mut children: Vec<&Child> = wanted.children.iter().collect();
         children.sort_by_key(|child| child.key.kind);
         for child in children {
-            let Some(mut change) = self.child_change(parent, &wanted.tailnet, child, resource) else { continue };
+            let mut change = self.child_change(parent, &wanted.tailnet, child, resource);
+            if let Some(basis) = wanted.basis.as_ref().filter(|_| child.key.kind.is_workload()) {
+                change = self.stage(child, basis, change, resource);
+            }
+            let Some(mut change) = change else { continue };
             if let Some(new_key) = &child.new_key {
                 change.reasons = vec![format!("{}; it joins as {}", new_key.reason, new_key.record.tags.join(", "))];
                 change.new_key = Some(Box::new(new_key.clone()));

@@ -9,7 +9,7 @@ use crate::api::{Key, Kind, Object};
 use crate::proxy::keys::KeyDecision;
 use crate::proxy::replicas::Replica;
 use crate::proxy::{Wanted, Warning};
-use crate::reconcilers::Verdict;
+use crate::reconcilers::Ailment;
 use crate::text::listed;
 use crate::world::{Device, DeviceRecord, Holdings, NodeState, Presence, Role, same_set};
 use std::sync::Arc;
@@ -77,6 +77,7 @@ impl<'w> Planner<'_, 'w> {
             if let Some(device) = self.cx.device_named(&wanted.tailnet, &replica.hostname)
                 && !holdings.devices.contains_key(&device.node_id)
                 && self.user_of(&device.node_id).is_none()
+                && !self.reclaimed.borrow().contains(&device.node_id)
                 && let Some(name) = self.cx.names_of(key).first()
             {
                 let fix = "if it is left over from an earlier cluster, run `tsk8s cleanup --stale-devices` first";
@@ -90,34 +91,44 @@ impl<'w> Planner<'_, 'w> {
         changes
     }
 
-    pub fn check_devices(&self, key: &Key, wanted: &Wanted, holdings: &Holdings, resource: &mut Resource) {
-        let mut missing = None;
-        for (id, record) in &holdings.devices {
-            let Some(replica) = wanted.replicas.get(record.ordinal as usize) else { continue };
+    /// The devices as which the wanted replicas run.
+    pub fn current_devices<'h>(
+        &self,
+        wanted: &'h Wanted,
+        holdings: &'h Holdings,
+    ) -> Vec<(&'h Replica, &'h String, &'h DeviceRecord)> {
+        let current = |(id, record): (&'h String, &'h DeviceRecord)| {
+            let replica = wanted.replicas.get(record.ordinal as usize)?;
             let is_current = self.cx.secrets_unreadable() || replica.state.device_id() == Some(id);
-            if !is_current || matches!(replica.key, KeyDecision::Make(_)) {
-                continue;
-            }
+            (is_current && !matches!(replica.key, KeyDecision::Make(_))).then_some((replica, id, record))
+        };
+        holdings.devices.iter().filter_map(current).collect()
+    }
+
+    pub fn check_devices(&self, key: &Key, wanted: &Wanted, holdings: &Holdings, resource: &mut Resource) {
+        for (replica, id, record) in self.current_devices(wanted, holdings) {
             match self.presence(key, id, record) {
-                Presence::Present(device) => resource.changes.extend(self.retag(key, device, record, &wanted.tags)),
+                Presence::Present(device) => {
+                    resource.changes.extend(self.retag(key, device, record, &wanted.tags));
+                    self.warn_of_numbered_name(key, &record.tailnet, device, &replica.hostname);
+                }
                 Presence::Unknown if self.cx.trust(&record.tailnet).for_removals().is_err() => {}
                 Presence::Unknown => {
                     resource.changes.extend(self.retag(key, &self.as_recorded(key, id, record), record, &wanted.tags));
                 }
-                Presence::Gone => missing = Some(self.report_missing(key, replica)),
+                Presence::Gone => {}
             }
-        }
-        if let (Verdict::Ready, Some(verdict)) = (&resource.verdict, missing) {
-            resource.verdict = verdict;
         }
     }
 
-    fn report_missing(&self, key: &Key, replica: &Replica) -> Verdict {
-        let pod = replica.state_secret.twin(Kind::Pod);
-        let message =
-            format!("the device of {pod} is no longer on the tailnet; restart the Pod to have it ask for a new key");
-        self.cx.warn(key, Warning::new("DeviceMissing", "status", message));
-        Verdict::waiting(format!("{pod} to rejoin the tailnet"))
+    pub fn report_missing(&self, key: &Key, replica: &Replica) -> Ailment {
+        let (subject, fix) = (
+            format!("the device of {}", replica.state_secret.twin(Kind::Pod)),
+            "restart the Pod to have it ask for a new key",
+        );
+        let ailment = Ailment::new("DeviceMissing", subject, "is no longer on the tailnet", fix);
+        self.cx.warn(key, Warning::new(ailment.reason, "status", ailment.to_string()));
+        ailment
     }
 
     /// A change of the wanted tags is applied. Any other difference may be an admin's doing, and is only reported.

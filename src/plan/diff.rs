@@ -21,6 +21,7 @@ pub fn fields(change: &Change) -> Vec<Field> {
         Op::Create(object) => (Value::Null, shown(object)),
         Op::Update { before, after, .. } => (shown(before), shown(after)),
         Op::Retag { device, tags, .. } => (json!({"tags": device.tags}), json!({"tags": tags})),
+        Op::Rename { device, name, .. } => (json!({"name": device.label()}), json!({"name": name})),
         Op::Service { before, after: Some(after), .. } => {
             let summary = |it: &crate::world::TailscaleService| json!({"ports": it.ports, "tags": it.tags, "owners": it.owners().unwrap_or_default()});
             (before.as_deref().map(summary).unwrap_or_default(), summary(after))
@@ -64,7 +65,7 @@ fn masked(text: &str) -> Value {
 fn shown(object: &Object) -> Value {
     let mut value = object.body();
     let mut annotations = object.meta.annotations.clone();
-    annotations.retain(|name, _| name != annotation::APPLIED && name != annotation::KEY);
+    annotations.retain(|name, _| ![annotation::APPLIED, annotation::KEY, annotation::ROLLOUT].contains(&name.as_str()));
     let meta = &object.meta;
     value["metadata"] = json!({"labels": meta.labels, "annotations": annotations, "finalizers": meta.finalizers, "ownerReferences": meta.owner_references});
     if let Value::Object(meta) = &mut value["metadata"] {

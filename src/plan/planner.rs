@@ -1,10 +1,11 @@
 //! The state of one round's planning. The files beside this one each add a step to it.
 
+use super::waves::Waves;
 use super::{Change, Options, status};
 use crate::api::{Key, Object, Part};
 use crate::proxy::Obstacle;
 use crate::reconcilers::{Context, Reconciler, Verdict};
-use crate::world::{Holdings, Ledger, Shared};
+use crate::world::{Holdings, Ledger, ServiceId, Shared};
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
@@ -24,6 +25,10 @@ pub struct Planner<'a, 'w> {
     pub device_users: OnceCell<Shared<HashMap<String, Key>>>,
     /// The tag lists that have room in the ledger.
     pub tag_lists: RefCell<HashSet<Vec<String>>>,
+    pub waves: &'a Waves,
+    /// The IDs of the former cluster's devices that this round removes, and the names that it gives to ours.
+    pub reclaimed: RefCell<HashSet<String>>,
+    pub renamed_to: RefCell<HashSet<ServiceId>>,
 }
 
 #[derive(Default)]

@@ -1,6 +1,7 @@
 //! What one round leaves for the next, so that a resource is planned again only if something that it read has changed.
 
 use super::triage::Triage;
+use super::waves::Waves;
 use crate::api::{Key, Kind};
 use crate::reconcilers::{Tables, Taking};
 use crate::settings::Settings;
@@ -22,6 +23,9 @@ pub struct Recall {
     /// The ledger and the leftovers that the last round reported on.
     pub(super) unowned: BTreeSet<Key>,
     pub(super) offers: Option<Memo<()>>,
+    pub(super) waves: Waves,
+    /// Those that the last round gave a turn to restart.
+    pub(super) admitted: Vec<Key>,
 }
 
 /// What nearly every plan reads, and what seldom changes.
@@ -63,6 +67,7 @@ impl Recall {
         let changes = &mut self.changes;
         changes.begin_round(world.now);
         world.hand_over_changes(changes);
+        self.admitted.drain(..).for_each(|key| changes.add(Topic::Key(&key)));
         let basis = Some(Basis {
             settings: world.settings.clone(),
             resolver_domain: world.resolver_domain.clone(),

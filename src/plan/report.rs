@@ -1,5 +1,7 @@
 //! The `Plan`: every round of a run, told as one.
 
+use super::health::Vitals;
+use super::waves::{Outlook, Stand};
 use super::{Action, Change, Op, Options};
 use crate::api::{Key, Part};
 use crate::json::{apply_patch, patch_between};
@@ -17,6 +19,11 @@ pub struct Resource {
     pub changes: Vec<Change>,
     pub warnings: Vec<Warning>,
     pub endpoints: Vec<Endpoint>,
+    pub vitals: Vitals,
+    /// A restart that is not its turn yet.
+    pub later: Option<Box<Change>>,
+    /// Only until the round has taken it.
+    pub(super) rollout: Option<Box<Stand>>,
     /// Objects that are as they should be.
     pub unchanged: usize,
     /// Pods or other children are on their way out, and the rest follows once they are gone.
@@ -33,13 +40,16 @@ pub struct Resource {
 
 impl Resource {
     pub fn new(key: &Key, verdict: Verdict) -> Resource {
-        let (changes, warnings, endpoints) = Default::default();
+        let (changes, warnings, endpoints, vitals, later, rollout) = Default::default();
         Resource {
             key: key.clone(),
             verdict,
             changes,
             warnings,
             endpoints,
+            vitals,
+            later,
+            rollout,
             unchanged: 0,
             awaits_deletion: false,
             is_stopped: false,
@@ -101,14 +111,22 @@ pub struct Round {
     pub gaps: BTreeSet<Gap>,
     pub notes: Vec<String>,
     pub wake: Option<Timestamp>,
-    pub awaits_tailnet: bool,
+    pub awaits_outside: bool,
+    pub outlook: Outlook,
+    /// Some have just got their turn to restart, so the next round has more to do.
+    pub is_unfinished: bool,
 }
 
 impl Round {
-    /// Counts the teardowns that this round begins towards `--max-removals`.
+    /// Counts the teardowns and reclaims that this round begins towards `--max-removals`.
     pub fn note_removals(&self, world: &mut World) {
         for resource in self.resources.iter().filter(|resource| resource.is_counted_removal) {
             world.history.removals.entry(resource.key.clone()).or_insert(world.now);
+        }
+        for change in self.resources.iter().flat_map(|resource| &resource.changes).filter(|change| change.is_reclaim) {
+            if let Op::DeleteDevice { device, .. } = &change.op {
+                world.history.reclaimed.entry(device.node_id.clone()).or_insert(world.now);
+            }
         }
     }
 
@@ -140,8 +158,9 @@ pub struct Plan {
     pub is_paused: bool,
     /// When time alone will give more to do.
     pub wake: Option<Timestamp>,
-    /// Something waits for a change on a tailnet, of which no event will tell.
-    pub awaits_tailnet: bool,
+    /// Something waits for a change of which no watch will tell, as on a tailnet.
+    pub awaits_outside: bool,
+    pub outlook: Outlook,
     /// The verdicts of those that still lack an answer, in case the run ends before it comes.
     awaited: BTreeMap<Key, Verdict>,
 }
@@ -153,7 +172,7 @@ impl Plan {
         self.awaited.extend(round.awaited);
         round.ledger.into_iter().chain(round.resources).for_each(|resource| self.add_resource(resource));
         self.gaps.extend(round.gaps);
-        (self.wake, self.awaits_tailnet) = (round.wake, round.awaits_tailnet);
+        (self.wake, self.awaits_outside, self.outlook) = (round.wake, round.awaits_outside, round.outlook);
         round.notes.into_iter().for_each(|note| self.note(note));
     }
 
@@ -176,7 +195,7 @@ impl Plan {
         latest.warnings.retain(|warning| !known.contains(warning));
         held.warnings.append(&mut latest.warnings);
         if latest.is_ours || !held.is_ours {
-            held.is_stopped = latest.is_stopped;
+            (held.is_stopped, held.vitals, held.later) = (latest.is_stopped, latest.vitals, latest.later);
             (held.verdict, held.endpoints, held.awaits_deletion) =
                 (latest.verdict, latest.endpoints, latest.awaits_deletion);
         }
@@ -186,8 +205,8 @@ impl Plan {
     /// Adds changes that were made.
     pub fn add_batch(&mut self, Batch { key, changes, .. }: Batch) {
         let held = self.resources.entry(key.clone()).or_insert_with(|| Resource::new(&key, Verdict::Ready));
+        held.changes.reserve_exact(changes.len());
         changes.into_iter().for_each(|change| held.add(change));
-        held.changes.shrink_to_fit();
     }
 
     /// Keeps only how each resource stands now, for a run that does not end.
@@ -198,7 +217,7 @@ impl Plan {
         }
         self.resources.extend(round.ledger.into_iter().chain(round.resources).map(|it| (it.key.clone(), it)));
         (self.gaps, self.notes) = (round.gaps, round.notes);
-        (self.wake, self.awaits_tailnet) = (round.wake, round.awaits_tailnet);
+        (self.wake, self.awaits_outside, self.outlook) = (round.wake, round.awaits_outside, round.outlook);
     }
 
     /// Adds what is true of the run as a whole, once it has ended.
@@ -211,7 +230,7 @@ impl Plan {
             self.resources.entry(key.clone()).and_modify(|it| it.verdict = Verdict::failed(&failure.message));
         }
         self.is_paused = world.is_paused() && !options.ignores_global_pause();
-        world.settings.notes.iter().for_each(|note| self.note(note.to_string()));
+        world.notes().into_iter().for_each(|note| self.note(note));
     }
 
     /// Adds a later pass of the same run.
@@ -222,7 +241,8 @@ impl Plan {
             gaps: later.gaps,
             notes: later.notes,
             wake: later.wake,
-            awaits_tailnet: later.awaits_tailnet,
+            awaits_outside: later.awaits_outside,
+            outlook: later.outlook,
             ..Round::default()
         });
     }
@@ -255,6 +275,10 @@ impl Plan {
 
     pub fn waiting(&self) -> impl Iterator<Item = &Resource> {
         self.resources.values().filter(|resource| resource.verdict.is_waiting())
+    }
+
+    pub fn degraded(&self) -> impl Iterator<Item = &Resource> {
+        self.resources.values().filter(|resource| !resource.verdict.ailments().is_empty())
     }
 
     /// Each thing that makes the run fail, opening with the name of the object at fault.

@@ -2,11 +2,12 @@
 
 use super::planner::{InFlight, Planner};
 use super::recall::{LastPlan, Recall};
+use super::waves::Stand;
 use super::{Options, Resource, Round};
 use crate::api::description::Listed;
 use crate::api::{Key, Kind};
 use crate::proxy::Obstacle;
-use crate::reconcilers::{self, Begun, Fate, Offer, Outcome, Pass, Tables, Turn, Verdict};
+use crate::reconcilers::{self, Begun, Endpoint, Fate, Offer, Outcome, Pass, Tables, Turn, Verdict};
 use crate::world::{Changes, Gap, Ledger, Memo, Topic, View, World};
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
@@ -22,10 +23,11 @@ pub fn round(world: &mut World, options: &Options, recall: &mut Recall, in_fligh
         Err(error) => view.note(&Gap::failed(error.to_string())),
     }
     // A reconciler that asks for a list accounts for its gap itself.
-    let listed = world.listings.keys().filter(|kind| kind.description().listed != Listed::OnRequest);
+    let is_used = |kind: Kind| kind != Kind::DisruptionBudget || world.settings.disruption_budgets;
+    let listed = world.listings.keys().filter(|kind| kind.description().listed != Listed::OnRequest && is_used(**kind));
     listed.filter_map(|kind| world.unreadable(*kind)).chain(world.facts.outdated()).for_each(|gap| view.note(gap));
     let found = view.take_findings();
-    Round { needs: found.needs, gaps: found.gaps, wake: found.wake, awaits_tailnet: found.awaits_tailnet, ..round }
+    Round { needs: found.needs, gaps: found.gaps, wake: found.wake, awaits_outside: found.awaits_outside, ..round }
 }
 
 fn plan_all(
@@ -36,7 +38,7 @@ fn plan_all(
     in_flight: &InFlight,
     round: &mut Round,
 ) {
-    let Recall { changes, triage, tables, plans, .. } = recall;
+    let Recall { changes, triage, tables, plans, waves, .. } = recall;
     let mut cx = reconcilers::context(view, &triage.fates, &triage.claims);
     let pass = Pass::begin(&cx, &triage.on_groups, tables, changes);
     let mut traders = HashSet::new();
@@ -56,15 +58,21 @@ fn plan_all(
     });
 
     let ledger = RefCell::new(Ledger { owner_id: view.recorded_owner_id().unwrap_or_default(), ..held.clone() });
-    let (ledger_entry, device_users, tag_lists) = Default::default();
-    let planner = Planner { cx, options, in_flight, ledger, ledger_entry, device_users, tag_lists };
+    let (ledger_entry, device_users, tag_lists, reclaimed, renamed_to) = Default::default();
+    let planner =
+        Planner { cx, options, in_flight, ledger, ledger_entry, device_users, tag_lists, waves, reclaimed, renamed_to };
+    let mut stands = Vec::from_iter(round.gone.iter().map(|key| (key.clone(), None)));
     for (key, fate) in &triage.fates {
         match plans.get_mut(key) {
             // It misses this round's changes.
             Some(last) if is_occupied(key) => last.can_stand = false,
             None if is_occupied(key) => {}
             Some(last) if last.stands(changes) => view.add_findings(&last.trace),
-            _ => _ = plans.insert(key.clone(), planner.plan(key, fate, begun.remove(key), round)),
+            _ => {
+                let (plan, stand) = planner.plan(key, fate, begun.remove(key), round);
+                plans.insert(key.clone(), plan);
+                stands.push((key.clone(), stand));
+            }
         }
     }
 
@@ -80,15 +88,20 @@ fn plan_all(
     round.resources.append(&mut unowned);
     round.offers = recall.offers.as_mut().map(|memo| planner.offers(memo, changes));
     *tables = Tables::left_by(planner.cx);
+
+    stands.into_iter().for_each(|(key, stand)| waves.set(&key, stand.map(|stand| *stand)));
+    (recall.admitted, round.outlook) = waves.advance(view.settings.max_restarts);
+    round.is_unfinished = !recall.admitted.is_empty();
 }
 
 impl Planner<'_, '_> {
     /// Adds the resource to `round`.
-    fn plan(&self, key: &Key, fate: &Fate, begun: Option<Begun>, round: &mut Round) -> LastPlan {
+    fn plan(&self, key: &Key, fate: &Fate, begun: Option<Begun>, round: &mut Round) -> (LastPlan, Option<Box<Stand>>) {
         let cx = &self.cx;
         let (outcome, trace, mut takings) =
             begun.map(|begun| (Some(begun.outcome), begun.trace, begun.takings)).unwrap_or_default();
-        let (resource, trace) = cx.continued(trace, || self.resource(key, fate, outcome));
+        let (mut resource, trace) = cx.continued(trace, || self.resource(key, fate, outcome));
+        let mut stand = resource.as_mut().and_then(|resource| resource.rollout.take());
         takings.append(&mut cx.collect_takings());
         cx.add_findings(&trace);
         let entry = self.ledger_entry.take();
@@ -97,7 +110,8 @@ impl Planner<'_, '_> {
             let can_stand = for_others.is_none();
             round.awaited.push((key.clone(), Verdict::waiting(format!("an answer from {}", need.addressee()))));
             round.for_others.extend(for_others);
-            return LastPlan { trace, takings, can_stand };
+            stand.iter_mut().flat_map(|stand| &mut stand.pending).for_each(|pending| pending.is_tentative = true);
+            return (LastPlan { trace, takings, can_stand }, stand);
         }
         let edits_ledger = self.enter_in_ledger(key, entry);
         let has_changes = resource.as_ref().is_some_and(|resource| !resource.changes.is_empty());
@@ -107,7 +121,7 @@ impl Planner<'_, '_> {
         }
         // The brake counts a teardown for as long as it is reported.
         let can_stand = !has_changes && !edits_ledger && !trace.is_order_bound && !fate.is_leaving();
-        LastPlan { trace, takings: if can_stand { Vec::new() } else { takings }, can_stand }
+        (LastPlan { trace, takings: if can_stand { Vec::new() } else { takings }, can_stand }, stand)
     }
 
     /// While a resource waits for an answer, the entries that it holds for others do not.
@@ -126,7 +140,13 @@ impl Planner<'_, '_> {
         }
         let outcome = |parent| begun.unwrap_or_else(|| reconcilers::reconcile(cx, reconciler, parent));
         let mut resource = match (fate, parent) {
-            (Fate::Serve, Some(parent)) => self.serve(reconciler, parent, outcome(parent)),
+            (Fate::Serve, Some(parent)) => {
+                // A name is freed before the proxy that wants it gets a key.
+                let reclaims = self.reclaim(key);
+                let mut resource = self.serve(reconciler, parent, outcome(parent));
+                resource.changes.splice(..0, reclaims);
+                resource
+            }
             (Fate::ServeSharedConfig, Some(parent)) => {
                 return self.serve_shared_config(reconciler, parent, outcome(parent));
             }
@@ -138,6 +158,10 @@ impl Planner<'_, '_> {
             (Fate::NotOurs, _) => Resource { is_ours: false, ..Resource::new(key, Verdict::Ready) },
             _ => return None,
         };
+        if resource.is_stopped || matches!(fate, Fate::Hold(_)) {
+            (resource.endpoints, resource.rollout) = (Endpoint::of_belongings(cx, key), self.stand_of_idle(key));
+        }
+        self.add_vitals(key, &mut resource.vitals);
         resource.warnings = cx.take_warnings(key);
         if let Some(parent) = parent.filter(|parent| !parent.is_deleting()) {
             resource.warnings.extend(reconcilers::misspelt(parent));

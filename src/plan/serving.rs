@@ -7,7 +7,7 @@ use crate::api::names::{self, EGRESS_GATE};
 use crate::api::{Key, Kind, Object};
 use crate::json::apply_patch;
 use crate::proxy::keys::KeyDecision;
-use crate::proxy::{Obstacle, Wanted, config};
+use crate::proxy::{Obstacle, Wanted, Warning, config};
 use crate::reconcilers::{Outcome, Reconciler, Status, Verdict};
 use crate::world::{DeviceRecord, Holdings, NodeState, Presence, Role};
 use std::sync::Arc;
@@ -86,10 +86,14 @@ impl Planner<'_, '_> {
             resource.changes.extend(finalizers::set(parent, &finalizers, "what it guarded is gone"));
         }
 
+        self.examine(parent, &wanted, &holdings, &mut resource);
         if !cx.secrets_unreadable() || !reconciler.status_needs_secrets() {
             resource.changes.extend(status::change(parent, &status, cx.now));
         } else if matches!(resource.verdict, Verdict::Ready | Verdict::NotReady(Obstacle::Waiting(_))) {
             resource.verdict = Verdict::Unchecked;
+        }
+        if resource.changes.is_empty() && resource.later.is_none() {
+            resource.changes = self.replace_stuck_pods(key);
         }
         resource
     }
@@ -120,11 +124,15 @@ impl Planner<'_, '_> {
         resource.changes.extend(self.make_way_for_new_keys(key, wanted, holdings));
         self.write_children(parent, wanted, resource);
         let is_published = self.publish(key, wanted, resource);
-        let is_settled = is_published && resource.changes.len() == earlier_changes && !resource.awaits_deletion;
+        let is_settled = is_published
+            && resource.changes.len() == earlier_changes
+            && !resource.awaits_deletion
+            && resource.later.is_none();
 
         if let Some(patch) = &wanted.parent_spec {
             let after = parent.edited(|value| apply_patch(&mut value["spec"], patch));
             resource.changes.push(Change::update(parent, after, "to point it at its proxy"));
+            self.warn_of_reset(parent);
         }
         for pod in wanted.routed_pods.iter().filter_map(|pod| cx.get(pod)) {
             let open = Status::of(EGRESS_GATE, true, "Routed", "every egress Service routes to this Pod");
@@ -137,6 +145,18 @@ impl Planner<'_, '_> {
         }
         self.check_devices(key, wanted, holdings, resource);
         is_settled
+    }
+
+    /// For an egress Service that does not point at its proxy. The status is written last, so one that has it once did.
+    fn warn_of_reset(&self, service: &Object) {
+        let had_it = service.has_our_finalizer() && service.body_text().contains("\"Tailscale");
+        let Some(setter) = service.meta.external_name_setter.as_deref().filter(|it| had_it && *it != "tsk8s") else {
+            return;
+        };
+        let message = format!(
+            "the field manager {setter} reset this, which cuts the Service off until tsk8s puts it back; have it ignore the field"
+        );
+        self.cx.warn(&service.key, Warning::new("ExternalNameReset", "spec.externalName", message));
     }
 
     /// Returns whether the Tailscale Service, if any, is in place.

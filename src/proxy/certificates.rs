@@ -11,6 +11,7 @@ use k8s_openapi::api::core::v1::Secret;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use x509_cert::der::DecodePem;
 
 const CERTIFICATE: &str = "tls.crt";
 const KEY: &str = "tls.key";
@@ -35,6 +36,19 @@ pub fn children(world: &World, parent: &Key, group: &str, account: &str, domain:
 pub fn is_issued(secret: &Object) -> bool {
     let Ok(entries) = secret.entries() else { return false };
     [CERTIFICATE, KEY].iter().all(|name| entries.get(*name).is_some_and(|text| !text.is_empty()))
+}
+
+/// When the first certificate of a PEM chain runs out.
+pub fn expiry(chain: &str) -> Option<Timestamp> {
+    const END: &str = "-----END CERTIFICATE-----";
+    let first = chain.get(chain.find("-----BEGIN CERTIFICATE")?..chain.find(END)? + END.len())?;
+    let certificate = x509_cert::Certificate::from_pem(first).ok()?;
+    let seconds = certificate.tbs_certificate().validity().not_after.to_unix_duration().as_secs();
+    Timestamp::from_second(seconds.try_into().ok()?).ok()
+}
+
+pub fn expiry_in(secret: &Object) -> Option<Timestamp> {
+    expiry(secret.entries().ok()?.get(CERTIFICATE)?)
 }
 
 /// Certificates that outlive their Ingress, each with the time at which it goes.

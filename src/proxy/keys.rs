@@ -92,7 +92,7 @@ pub fn decide(view: &View, question: KeyQuestion) -> KeyDecision {
             Identity::Unknown => return KeyDecision::Hold(held.clone()),
             Identity::InUse => return KeyDecision::ClearRequest,
             Identity::Intact => {
-                view.await_tailnet();
+                view.await_outside();
                 return KeyDecision::LetRetry(held.clone());
             }
             Identity::Lost if held.as_deref().is_none_or(|key| key == failed_key) => {

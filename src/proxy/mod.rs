@@ -2,10 +2,12 @@
 #![deny(clippy::disallowed_methods)]
 
 pub mod address;
+mod basis;
 pub mod certificates;
 mod child;
 pub mod class;
 pub mod config;
+pub mod disruption_budget;
 pub mod keys;
 pub mod metrics;
 mod obstacle;
@@ -17,6 +19,7 @@ pub mod replicas;
 pub mod standalone;
 mod wanted;
 
+pub use basis::Basis;
 pub use child::{Child, Labels, add_missing, with};
 pub use obstacle::{Obstacle, Warning};
 pub use wanted::Wanted;

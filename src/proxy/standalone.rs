@@ -4,7 +4,7 @@ use super::config::{self, serve, tailscaled};
 use super::parts::{self, env, secret_volume};
 use super::pod::{Pod, StatefulSet};
 use super::replicas::{Fleet, Replica};
-use super::{Child, Labels, Obstacle, Wanted, certificates, class, metrics, with};
+use super::{Basis, Child, Labels, Obstacle, Wanted, certificates, class, metrics, with};
 use crate::api::names::{PROXIES_ACCOUNT, annotation, label};
 use crate::api::specs::ProxyClassSpec;
 use crate::api::{Key, Kind, Object};
@@ -14,6 +14,7 @@ use k8s_openapi::api::core::v1::{EnvVar, ServiceSpec};
 
 pub const FQDN_VARIABLE: &str = "TS_TAILNET_TARGET_FQDN";
 
+#[derive(PartialEq)]
 pub enum Job {
     ToClusterIp(String),
     ToClusterName(String),
@@ -103,7 +104,9 @@ impl Standalone<'_> {
         if !self.job.is_egress() {
             children.extend(metrics::children(view, parent, &name, self.class));
         }
-        Ok(Wanted { children, tailnet: self.tailnet.to_owned(), tags: self.tags, replicas, ..Wanted::default() })
+        let own = (replicas.len(), self.job.app(), self.job.target(), self.job.forwards_cluster_traffic());
+        let basis = Some(Basis::new(&view.settings, self.class, format_args!("{own:?}")));
+        Ok(Wanted { children, tailnet: self.tailnet.to_owned(), tags: self.tags, replicas, basis, ..Wanted::default() })
     }
 
     fn config_files(&self, replica: &Replica) -> Vec<(String, String)> {
@@ -126,7 +129,7 @@ impl Standalone<'_> {
 
     fn pod(&self, world: &World, replicas: &[Replica]) -> Pod {
         let serves = matches!(self.job, Job::Serve { .. });
-        let forwards = matches!(self.job, Job::Serve { forwards_cluster_traffic: true, .. });
+        let forwards = self.job.forwards_cluster_traffic();
         let variables = vec![
             env("TS_KUBE_SECRET", "$(POD_NAME)"),
             env("TS_EXPERIMENTAL_SERVICE_AUTO_ADVERTISEMENT", "false"),
@@ -174,6 +177,10 @@ impl Job {
             let (name, ..) = job(String::new()).target()?;
             Some(job(variables.iter().find(|variable| variable.name == name)?.value.clone()?))
         })
+    }
+
+    fn forwards_cluster_traffic(&self) -> bool {
+        matches!(self, Job::Serve { forwards_cluster_traffic: true, .. })
     }
 
     fn is_egress(&self) -> bool {

@@ -1,6 +1,6 @@
 //! What a reconciler says should exist.
 
-use super::{Child, publish::Publication, replicas::Replica};
+use super::{Basis, Child, publish::Publication, replicas::Replica};
 use crate::api::Key;
 use crate::world::ServiceId;
 use serde_json::Value;
@@ -13,6 +13,8 @@ pub struct Wanted {
     /// For the replicas' devices.
     pub tags: Vec<String>,
     pub replicas: Vec<Replica>,
+    /// Of its workload, if a change that many share can restart that.
+    pub basis: Option<Basis>,
     pub publication: Option<Publication>,
     /// Leave Tailscale Services and certificates alone, as nothing can be said about them now.
     pub holds_publications: bool,
@@ -23,6 +25,11 @@ pub struct Wanted {
 }
 
 impl Wanted {
+    /// No resource has more than one.
+    pub fn workload(&self) -> Option<&Child> {
+        self.children.iter().find(|child| child.key.kind.is_workload())
+    }
+
     /// Whether one of the replicas asks for the name that this Tailscale Service has.
     pub fn has_device_named(&self, id: &ServiceId) -> bool {
         self.tailnet == id.tailnet && self.replicas.iter().any(|it| it.hostname.eq_ignore_ascii_case(id.hostname()))

@@ -4,7 +4,7 @@ use super::{Context, Offer, proxy_class};
 use crate::api::names::annotation::*;
 use crate::api::specs::ProxyClassSpec;
 use crate::api::validate::{self, annotation_field};
-use crate::api::{Kind, Object, Problem};
+use crate::api::{Key, Kind, Object, Problem};
 use crate::proxy::{Obstacle, Warning};
 use crate::text::nearest;
 use crate::world::World;
@@ -47,6 +47,7 @@ pub fn misspelt(parent: &Object) -> Vec<Warning> {
         let on = match name {
             EXPOSE | FUNNEL | HTTP_REDIRECT | FORWARD_CLUSTER_TRAFFIC => "true",
             HTTP_ENDPOINT => "enabled",
+            PAUSED => return crate::world::odd_pause(parent),
             _ if known().any(|known| known == name) => return None,
             _ => {
                 return match nearest(name, known()) {
@@ -64,4 +65,10 @@ pub fn misspelt(parent: &Object) -> Vec<Warning> {
         Some(Warning::new("UnknownAnnotation", annotation_field(name), complaint(name, value)?))
     };
     parent.meta.annotations.iter().filter_map(warning).collect()
+}
+
+/// The ProxyGroup that a Service or an Ingress asks to be served by.
+pub fn group_of(member: &Object) -> Option<Key> {
+    let name = member.annotation(PROXY_GROUP).filter(|_| member.key.kind.can_join_groups())?;
+    Some(Kind::ProxyGroup.key("", name))
 }

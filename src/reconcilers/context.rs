@@ -179,7 +179,7 @@ impl<'a, 'w> Context<'a, 'w> {
     }
 
     /// Works out a `T` for an object once, however many resources ask.
-    pub(super) fn once<T: Clone + 'static>(&self, about: &Key, work_out: impl FnOnce() -> T) -> T {
+    pub fn once<T: Clone + 'static>(&self, about: &Key, work_out: impl FnOnce() -> T) -> T {
         let question = (TypeId::of::<T>(), about.clone());
         if let Some(known) = self.worked_out.borrow().get(&question).and_then(|it| it.downcast_ref::<Shared<T>>()) {
             return self.borrow_from(known).clone();

@@ -6,7 +6,7 @@ use super::exposure::{Destination, Exposure, Offer, Port, REDIRECT, Way};
 use super::group::{self, Group};
 use super::load_balancer::{self, Address, with_addresses};
 use super::share::{Entry, Share};
-use super::{Context, Endpoint, Name, Outcome, Reconciler, Status, ingress_routes};
+use super::{Ailment, Context, Endpoint, Name, Outcome, Reconciler, Status, Verdict, ingress_routes};
 use crate::api::crd::Crd;
 use crate::api::description::Direction;
 use crate::api::names::annotation::*;
@@ -240,17 +240,24 @@ fn on_own_proxy(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Ou
     };
     let wanted = proxy.wanted(cx)?;
 
-    let mut addresses = Vec::new();
+    let (mut addresses, mut ailments) = (Vec::new(), Vec::new());
     for name in wanted.replicas.iter().filter_map(https_name) {
         if name == "no-https" {
             let message = "the tailnet issues no certificates; enable HTTPS in its DNS settings";
             cx.warn(&ingress.key, Warning::new("HTTPSNotEnabled", "spec.tls", message));
+            ailments.push(Ailment::new(
+                "HTTPSNotEnabled",
+                "the tailnet",
+                "issues no certificates",
+                "enable HTTPS in its DNS settings",
+            ));
         } else {
             addresses.push(address(name.trim_end_matches('.'), true, http));
         }
     }
     let awaited = addresses.is_empty().then(|| "the proxy to serve HTTPS".to_owned());
-    Ok(Outcome::new(wanted, with_addresses(Status::default(), addresses)).awaiting(awaited))
+    let outcome = Outcome::new(wanted, with_addresses(Status::default(), addresses)).awaiting(awaited);
+    Ok(if ailments.is_empty() { outcome } else { Outcome { verdict: Verdict::Degraded(ailments), ..outcome } })
 }
 
 fn https_name(replica: &Replica) -> Option<&str> {

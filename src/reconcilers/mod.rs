@@ -1,6 +1,7 @@
 //! One module for each kind: from a resource and the `World` to what should exist. No I/O.
 #![deny(clippy::disallowed_methods)]
 
+mod ailment;
 mod annotations;
 #[cfg(test)]
 mod beacon;
@@ -13,6 +14,7 @@ mod connector;
 mod context;
 mod dns_config;
 mod dns_records;
+mod endpoint;
 mod evidence;
 pub mod exposure;
 mod fate;
@@ -38,18 +40,20 @@ mod survey;
 mod tailnet;
 mod verdict;
 
-pub use annotations::misspelt;
+pub use ailment::Ailment;
+pub use annotations::{group_of, misspelt};
 pub use budget::{Budget, Limits};
 pub use claims::{Claims, Name};
 pub use commons::Taking;
 pub use context::Context;
+pub use endpoint::Endpoint;
 pub use evidence::certified_service;
 pub use exposure::Offer;
 pub use fate::{Cause, Fate, Fates};
 pub use group::advertisers;
 pub use idle::annotations as idle_annotations;
 pub use ingress_routes::port_text;
-pub use outcome::{Endpoint, Outcome};
+pub use outcome::Outcome;
 pub use pass::{Begun, Pass, Tables, Turn, context, is_or_was_on_a_group, reconcile};
 pub use reconciler::Reconciler;
 pub use registry::{crd, for_kind, wanted_tags};

@@ -1,27 +1,9 @@
 //! What a reconciler returns.
 
 use super::share::Share;
-use super::{Status, Verdict};
+use super::{Endpoint, Status, Verdict};
 use crate::api::names::finalizer;
-use crate::proxy::Wanted;
-use crate::proxy::replicas::{self, Replica};
-
-/// A name on the tailnet, for `tsk8s status`.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Endpoint {
-    pub name: String,
-    pub addresses: Vec<String>,
-}
-
-impl Endpoint {
-    pub fn of_replicas(replicas: &[Replica]) -> Vec<Endpoint> {
-        let endpoint = |replica: &Replica| Endpoint {
-            name: replica.state.fqdn().unwrap_or(&replica.hostname).to_owned(),
-            addresses: replica.state.addresses.clone(),
-        };
-        replicas.iter().map(endpoint).collect()
-    }
-}
+use crate::proxy::{Wanted, replicas};
 
 #[derive(Default)]
 pub struct Outcome {

@@ -6,7 +6,7 @@ use super::share::{Share, Shares};
 use super::{Context, Fates, Outcome, Reconciler, Taking, conflicts, evidence, for_kind};
 use crate::api::names::{annotation, label};
 use crate::api::{Key, Kind, Object};
-use crate::proxy::Obstacle;
+use crate::proxy::{Obstacle, disruption_budget};
 use crate::world::{Changes, Topic, Trace, View, World, differing};
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -192,5 +192,7 @@ pub fn reconcile(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> 
         return Err(Obstacle::Failed(failure.message.clone()));
     }
     conflicts::check_devices(cx, &parent.key)?;
-    reconciler.reconcile(cx, parent)
+    let mut outcome = reconciler.reconcile(cx, parent)?;
+    disruption_budget::add(cx, parent, &mut outcome.wanted);
+    Ok(outcome)
 }

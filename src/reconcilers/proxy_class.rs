@@ -5,7 +5,7 @@ use crate::api::crd::{Column, Crd};
 use crate::api::specs::{NoStatus, PortRange, ProxyClassSpec};
 use crate::api::{Kind, Object, Problem, validate};
 use crate::proxy::{Obstacle, Wanted, Warning};
-use crate::text::{counted, unless_blank};
+use crate::text::{counted, digest, unless_blank};
 use std::rc::Rc;
 
 const READY: &str = "ProxyClassReady";
@@ -69,7 +69,11 @@ pub fn named(cx: &Context, name: &str, field: &str) -> Result<Rc<ProxyClassSpec>
         Err(_) if cx.may_exist_unseen(&Kind::ProxyClass.key("", name)) => return Ok(Rc::default()),
         found => found?,
     };
-    let spec = cx.once(&class.key, || validated(cx, class).map(Rc::new));
+    let identified = |spec| {
+        let digest = digest(format!("{name} {}", class.spec::<serde_json::Value>().unwrap_or_default()), 8);
+        Rc::new(ProxyClassSpec { name: name.to_owned(), digest, ..spec })
+    };
+    let spec = cx.once(&class.key, || validated(cx, class).map(identified));
     spec.map_err(|_| Obstacle::Waiting(format!("{} to be valid", class.key)))
 }
 

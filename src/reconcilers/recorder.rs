@@ -10,7 +10,7 @@ use crate::json::unless_empty;
 use crate::proxy::parts::{self, Downward, empty_volume, env, secret_volume};
 use crate::proxy::pod::{Pod, StatefulSet};
 use crate::proxy::replicas::{Fleet, Replica, numbered, spec_tags};
-use crate::proxy::{Child, Obstacle, Wanted, add_missing, config, rbac};
+use crate::proxy::{Basis, Child, Obstacle, Wanted, add_missing, config, rbac};
 use crate::settings::Settings;
 use crate::text::{or_default, unless_blank};
 use crate::world::{Applied, Presence, World};
@@ -82,7 +82,11 @@ impl Reconciler for Recorders {
         let status = Status::of(READY, true, "RecorderCreated", "the Recorder's objects exist")
             .with_fields(&RecorderStatus { devices });
         let children = children.into_iter().map(|child| child.owned_by(recorder)).collect();
-        let wanted = Wanted { children, tailnet: spec.tailnet, tags, replicas, ..Wanted::default() };
+        // The count is spelt out, since a file may leave it to the server's default.
+        let mut own: serde_json::Map<_, _> = recorder.spec()?;
+        own.insert("replicas".into(), replicas.len().into());
+        let basis = Some(Basis::new(&cx.settings, &Default::default(), serde_json::Value::from(own)));
+        let wanted = Wanted { children, tailnet: spec.tailnet, tags, replicas, basis, ..Wanted::default() };
         Ok(Outcome { endpoints, ..Outcome::new(wanted, status) })
     }
 

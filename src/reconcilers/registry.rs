@@ -27,8 +27,9 @@ pub fn for_kind(kind: Kind) -> Option<&'static dyn Reconciler> {
         Service => &service::Services,
         Tailnet => &tailnet::Tailnets,
         Secret | ServiceAccount | Role | RoleBinding | ConfigMap | StatefulSet | Deployment | EndpointSlice
-        | ServiceMonitor | AdmissionPolicy | AdmissionBinding | Pod | Node | BackendSlice | Gateway | HttpRoute
-        | Namespace | Event | Lease | Crd | IngressClass | ClusterRole | ClusterRoleBinding | CronJob => return None,
+        | ServiceMonitor | DisruptionBudget | AdmissionPolicy | AdmissionBinding | Pod | Node | BackendSlice
+        | Gateway | HttpRoute | Namespace | Event | Lease | Crd | IngressClass | ClusterRole | ClusterRoleBinding
+        | CronJob => return None,
     })
 }
 

@@ -152,7 +152,7 @@ fn as_service(cx: &Context, key: &Key, id: &ServiceId, wanted: Option<&Offer>) -
     exposures
 }
 
-fn through_egress_group(cx: &Context, key: &Key) -> Option<Vec<Exposure>> {
+pub(super) fn through_egress_group(cx: &Context, key: &Key) -> Option<Vec<Exposure>> {
     let (front, _) = cx.children(key).find(|(child, _)| child.label(label::SERVICE_TYPE).is_some())?;
     let group =
         Group::existing(cx).find(|group| front.label(label::PROXY_GROUP) == Some(&label_value(&group.key.name)))?;

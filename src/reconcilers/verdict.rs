@@ -1,12 +1,18 @@
 //! How a resource stands.
 
+use super::Ailment;
 use crate::proxy::Obstacle;
+
+/// Every replica can have the same trouble.
+const MOST_TOLD: usize = 2;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub enum Verdict {
     #[default]
     Ready,
     NotReady(Obstacle),
+    /// It is set up, and does not work. There is at least one ailment.
+    Degraded(Vec<Ailment>),
     Paused,
     /// Its readiness rests on something that this run may not read.
     Unchecked,
@@ -35,6 +41,10 @@ impl Verdict {
         self.obstacle().is_some() && !self.is_error()
     }
 
+    pub fn ailments(&self) -> &[Ailment] {
+        if let Verdict::Degraded(ailments) = self { ailments } else { &[] }
+    }
+
     /// Invalid or failed.
     pub fn is_error(&self) -> bool {
         matches!(self.obstacle(), Some(Obstacle::Invalid(_) | Obstacle::Failed(_)))
@@ -46,6 +56,7 @@ impl Verdict {
             Verdict::NotReady(Obstacle::Waiting(_) | Obstacle::Missing(_) | Obstacle::NoTailnet(_)) => "waiting",
             Verdict::NotReady(Obstacle::Invalid(_)) => "invalid",
             Verdict::NotReady(Obstacle::Failed(_)) => "failed",
+            Verdict::Degraded(_) => "degraded",
             Verdict::Paused => "paused",
             Verdict::Unchecked => "unchecked",
             Verdict::Removed => "removed",
@@ -55,6 +66,13 @@ impl Verdict {
     pub fn detail(&self) -> String {
         match self {
             Verdict::NotReady(obstacle) => obstacle.message(),
+            Verdict::Degraded(ailments) => {
+                let told = Vec::from_iter(ailments.iter().take(MOST_TOLD).map(Ailment::to_string)).join(". ");
+                match ailments.len().saturating_sub(MOST_TOLD) {
+                    0 => told,
+                    more => format!("{told}. `tsk8s describe` has {more} more"),
+                }
+            }
             Verdict::Paused => "paused by the annotation tsk8s/paused".into(),
             Verdict::Ready | Verdict::Unchecked | Verdict::Removed => String::new(),
         }

@@ -105,6 +105,8 @@ fn plan(Report { plan, review, .. }: &Report) -> Value {
         "disruptions": review.disruptions.iter().map(disruption).collect::<Value>(),
         "findings": review.findings.iter().map(finding).collect::<Value>(),
         "unread": texts(&review.unread),
+        "laterRestarts": plan.outlook.waves.iter().map(|(key, wave)| json!({"resource": safe_text(&key.to_string()), "wave": wave})).collect::<Value>(),
+        "restartsWaitFor": plan.outlook.awaited.iter().map(|key| safe_text(&key.to_string())).collect::<Value>(),
     })
 }
 

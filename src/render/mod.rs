@@ -1,5 +1,6 @@
 //! A `Report` as text, JSON or Markdown. Every string from outside goes through `safe_text`.
 
+pub mod describe;
 pub mod json;
 pub mod markdown;
 pub mod mistakes;

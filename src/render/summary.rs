@@ -2,6 +2,7 @@
 
 use super::{PolicyUse, Report};
 use crate::access::{self, AccessChange, Mark};
+use crate::plan;
 use crate::plan::diff::safe_text;
 use crate::plan::{Action, Op, Plan, Resource};
 use crate::proxy::Obstacle;
@@ -77,12 +78,17 @@ fn waiting(plan: &Plan) -> Vec<String> {
         let is_new = resource.changes.iter().any(|it| matches!(&it.op, Op::Create(new) if new.key.kind.is_workload()));
         is_new && matches!(resource.verdict.obstacle(), Some(Obstacle::Waiting(_)))
     };
-    let (starting, others): (Vec<_>, Vec<_>) = plan.waiting().partition(starts_pods);
+    // A restart is told under Disruptive.
+    let restarts = |it: &Resource| {
+        it.later.is_some() || it.changes.iter().any(|change| change.disruption() == Some(plan::Mark::RestartsPods))
+    };
+    let (starting, others): (Vec<_>, Vec<_>) = plan.waiting().filter(|it| !restarts(it)).partition(starts_pods);
     let mut lines = Vec::from_iter(others.iter().map(|it| format!("{}: {}", it.key, it.verdict.detail())));
     if !starting.is_empty() {
         let keys = Vec::from_iter(starting.iter().map(|resource| &resource.key));
         lines.push(format!("{}: waiting for new Pods to join the tailnet", some_of(&keys, 3)));
     }
+    lines.extend(plan.outlook.note());
     lines
 }
 
@@ -115,6 +121,7 @@ pub fn sections(report: &Report) -> Vec<(&'static str, Vec<String>)> {
         resources().flat_map(|it| it.warnings.iter().map(|warning| format!("{}: {}", it.key, warning.problem)));
     let sections = [
         ("Errors", plan.errors(false)),
+        ("Degraded", plan.degraded().map(|it| format!("{}: {}", it.key, it.verdict.detail())).collect()),
         ("Unread", report.review.unread.clone()),
         ("Warnings", warnings.collect()),
         ("Paused", paused),

@@ -49,7 +49,7 @@ pub fn table(header: &[&str], rows: Vec<Vec<String>>) -> String {
 }
 
 /// Lines up cells in columns. One that is empty throughout takes no room.
-fn aligned(rows: &[[String; 4]]) -> Vec<String> {
+pub(super) fn aligned(rows: &[[String; 4]]) -> Vec<String> {
     let width =
         |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(WIDEST_COLUMN);
     let widths = [0, 1, 2, 3].map(width);
@@ -157,6 +157,8 @@ pub fn outcome(done: &Plan) -> String {
     let past = |action: Action| format!("{} {}ed", done.count(action), action.word().trim_end_matches('e'));
     let made = listed(Action::ALL.into_iter().filter(|action| done.count(*action) > 0).map(past));
     let waiting = done.waiting().count();
-    let waiting = if waiting > 0 { format!("; {} waiting", counted(waiting, "resource")) } else { String::new() };
+    let unready =
+        [(waiting, "waiting"), (done.degraded().count(), "degraded")].into_iter().filter(|(count, _)| *count > 0);
+    let waiting = String::from_iter(unready.map(|(count, state)| format!("; {} {state}", counted(count, "resource"))));
     format!("Applied: {}{waiting}.", if made.is_empty() { "nothing" } else { &made })
 }

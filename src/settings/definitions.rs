@@ -35,6 +35,9 @@ pub const DEFINITIONS: &[Definition] = &[
     define("TSK8S_ORPHAN_GRACE", "orphan-grace", "10m", "How old the children of a missing parent must be before they go"),
     define("TSK8S_NO_PRUNE", "no-prune", "false", "Never remove the children of a missing parent"),
     define("TSK8S_MAX_REMOVALS", "max-removals", "10", "Most orphans and disowned resources that one run may tear down"),
+    define("TSK8S_RECLAIM_TAG", "reclaim-tag", "", "A tag that only this cluster gives; a former cluster's devices with it give up their names"),
+    define("TSK8S_MAX_RESTARTS", "max-restarts", "25%", "How many resources a shared change restarts at a time, after the first; 100% is all at once"),
+    define("TSK8S_DISRUPTION_BUDGETS", "disruption-budgets", "false", "Give each resource with several replicas a PodDisruptionBudget"),
     define("TSK8S_RETAG", "retag", "false", "Also undo differences in tags that tsk8s did not cause"),
     define("TSK8S_KEEP_CERTIFICATES", "keep-certificates", "0s", "How long to keep a deleted Ingress's certificate for reuse"),
 ];

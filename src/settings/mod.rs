@@ -2,16 +2,28 @@
 
 mod definitions;
 mod layers;
+mod portion;
 
 pub use definitions::DEFINITIONS;
 pub use layers::{Note, Origin, Overrides, Values};
+pub use portion::Portion;
 
 use crate::api::{Object, validate};
+use crate::text::digest;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
 pub const DEFAULT_LOGIN_SERVER: &str = "https://controlplane.tailscale.com";
+
+const IN_PODS: [&str; 6] = [
+    "OPERATOR_LOGIN_SERVER",
+    "PROXY_IMAGE",
+    "K8S_PROXY_IMAGE",
+    "PROXY_PRIORITY_CLASS_NAME",
+    "PROXY_FIREWALL_MODE",
+    "PROXY_DEFAULT_CLASS",
+];
 
 #[derive(Debug, thiserror::Error)]
 pub enum SettingError {
@@ -60,8 +72,13 @@ pub struct Settings {
     pub orphan_grace: Duration,
     pub no_prune: bool,
     pub max_removals: usize,
+    pub reclaim_tag: Option<String>,
+    pub max_restarts: Portion,
+    pub disruption_budgets: bool,
     pub retag: bool,
     pub keep_certificates: Duration,
+    /// Of this version, and of the settings that go into Pod templates.
+    pub pod_digest: String,
     pub values: Values,
     pub notes: Vec<Note>,
 }
@@ -113,8 +130,15 @@ impl Settings {
             orphan_grace: duration("TSK8S_ORPHAN_GRACE")?,
             no_prune: switch("TSK8S_NO_PRUNE")?,
             max_removals: reader.read("TSK8S_MAX_REMOVALS", |value| value.parse().map_err(|_| "use a whole number"))?,
+            reclaim_tag: reader.read("TSK8S_RECLAIM_TAG", |value| match value {
+                "" => Ok(None),
+                tag => validate::tag(tag).map(|()| Some(tag.to_owned())),
+            })?,
+            max_restarts: reader.read("TSK8S_MAX_RESTARTS", str::parse)?,
+            disruption_budgets: switch("TSK8S_DISRUPTION_BUDGETS")?,
             retag: switch("TSK8S_RETAG")?,
             keep_certificates: duration("TSK8S_KEEP_CERTIFICATES")?,
+            pod_digest: digest(format!("{} {:?}", env!("CARGO_PKG_VERSION"), IN_PODS.map(|name| reader.text(name))), 8),
             values,
             notes,
         })

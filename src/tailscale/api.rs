@@ -24,11 +24,16 @@ const SERVICES: &str = "/tailnet/-/vip-services";
 
 pub trait Transport {
     async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Bytes, Fault>;
+
+    /// Whether the credentials are known to have the scope, or with `or_to_read` its half for reading.
+    async fn has_scope(&self, _scope: &str, _or_to_read: bool) -> bool {
+        false
+    }
 }
 
-/// Whether the API refused because the tailnet does not have the feature. Only its message tells.
+/// Whether the API refused because the tailnet does not have Tailscale Services.
 pub fn lacks_feature(fault: &Fault) -> bool {
-    fault.message.contains("feature unavailable")
+    fault.is_unsupported
 }
 
 #[derive(Default, Deserialize)]
@@ -65,18 +70,31 @@ fn parse<T: DeserializeOwned>(reply: &[u8]) -> Result<T, Fault> {
     serde_json::from_slice(reply).map_err(|_| Fault::unanswered("the reply is not the expected JSON"))
 }
 
+/// Adds why a list was refused. The API answers 404 both for a missing scope and for what it does not offer.
+fn explained(mut fault: Fault, scope: &str, has_scope: bool) -> Fault {
+    let is_absent =
+        fault.is_unsupported || (fault.is(404) && has_scope) || fault.message.contains("feature unavailable");
+    fault.is_unsupported = is_absent && scope == "services";
+    if fault.is_unsupported {
+        fault.message += "; this tailnet does not offer Tailscale Services, so give the resource a proxy of its own";
+    } else if is_absent {
+        fault.message += "; check that the login server offers Tailscale's API";
+    } else if (fault.is(403) || fault.is(404)) && !has_scope {
+        fault.message += &format!("; the credentials need the scope {scope}");
+    }
+    fault
+}
+
 async fn list<T: DeserializeOwned>(
     transport: &(impl Transport + ?Sized),
     path: &str,
     field: &str,
     scope: &str,
 ) -> Result<Vec<T>, Fault> {
-    let reply = transport.call(Method::GET, path, None).await.map_err(|mut fault| {
-        if (fault.is(403) || fault.is(404)) && !lacks_feature(&fault) {
-            fault.message = format!("{}; the credentials need the scope {scope}", fault.message);
-        }
-        fault
-    })?;
+    let reply = match transport.call(Method::GET, path, None).await {
+        Ok(reply) => reply,
+        Err(fault) => return Err(explained(fault, scope, transport.has_scope(scope, true).await)),
+    };
     match parse::<BTreeMap<String, Box<RawValue>>>(&reply)?.get(field) {
         Some(items) => Ok(parse::<Option<Vec<T>>>(items.get().as_bytes())?.unwrap_or_default()),
         // How an empty list of Services looks is not documented; a device list always has its field.
@@ -87,15 +105,19 @@ async fn list<T: DeserializeOwned>(
 
 pub trait Api: Transport {
     async fn devices(&self) -> Result<BTreeMap<String, Device>, Fault> {
-        let devices: Vec<Device> = list(self, "/tailnet/-/devices", "devices", "devices:core").await?;
-        by_name(devices, |device| &device.node_id)
+        let devices: Vec<Device> = list(self, "/tailnet/-/devices?fields=all", "devices", "devices:core").await?;
+        let now = Timestamp::now();
+        by_name(devices.into_iter().map(|device| device.read_at(now)).collect(), |device| &device.node_id)
     }
 
     /// For a device that a list left out. A list with others in it has proved the scope.
     async fn device(&self, id: &str, is_list_empty: bool) -> Result<Option<Device>, Fault> {
-        match self.call(Method::GET, &format!("/device/{}", escaped(id)), None).await {
+        match self.call(Method::GET, &format!("/device/{}?fields=all", escaped(id)), None).await {
             Err(fault) if is_no_such_device(&fault) || (fault.is(404) && !is_list_empty) => Ok(None),
-            reply => Ok(by_name(vec![parse(&reply?)?], |device: &Device| &device.node_id)?.into_values().next()),
+            reply => {
+                let device = parse::<Device>(&reply?)?.read_at(Timestamp::now());
+                Ok(by_name(vec![device], |device| &device.node_id)?.into_values().next())
+            }
         }
     }
 
@@ -114,6 +136,28 @@ pub trait Api: Transport {
         self.call(Method::POST, &format!("/device/{}/tags", escaped(id)), Some(&json!({"tags": tags}))).await.map(drop)
     }
 
+    async fn rename(&self, id: &str, name: &str) -> Result<(), Fault> {
+        self.call(Method::POST, &format!("/device/{}/name", escaped(id)), Some(&json!({"name": name}))).await.map(drop)
+    }
+
+    /// The IDs of the devices that advertise a Service without approval.
+    async fn unapproved_hosts(&self, service: &str) -> Result<Vec<String>, Fault> {
+        #[derive(Deserialize)]
+        struct Hosts {
+            hosts: Option<Vec<Host>>,
+        }
+        #[derive(Default, Deserialize)]
+        #[serde(default, rename_all = "camelCase")]
+        struct Host {
+            #[serde(rename = "stableNodeID")]
+            id: String,
+            approval_level: String,
+        }
+        let reply = self.call(Method::GET, &format!("/tailnet/-/services/{}/devices", escaped(service)), None).await?;
+        let hosts = parse::<Hosts>(&reply)?.hosts.unwrap_or_default();
+        Ok(hosts.into_iter().filter(|host| host.approval_level == "not-approved").map(|host| host.id).collect())
+    }
+
     /// A single-use, preauthorized key, and its ID.
     async fn create_key(
         &self,
@@ -123,17 +167,19 @@ pub trait Api: Transport {
     ) -> Result<(String, SecretString), Fault> {
         let create = json!({"reusable": false, "ephemeral": false, "preauthorized": true, "tags": tags});
         let request = json!({"capabilities": {"devices": {"create": create}}, "expirySeconds": lifetime.as_secs(), "description": description});
-        let AuthKey { id, key, .. } =
-            parse(&self.call(Method::POST, KEYS, Some(&request)).await.map_err(|mut fault| {
-                match fault.status {
-                    Some(403 | 404) => fault.message += "; the credentials need the scope auth_keys",
-                    Some(400) if fault.message.contains("tags") => {
-                        fault.message += "; make the credentials' tag an owner of these in `tagOwners`"
-                    }
-                    _ => {}
+        let mut reply = self.call(Method::POST, KEYS, Some(&request)).await;
+        if let Err(fault) = &mut reply {
+            match fault.status {
+                Some(403 | 404) if !self.has_scope("auth_keys", false).await => {
+                    fault.message += "; the credentials need the scope auth_keys";
                 }
-                fault
-            })?)?;
+                Some(400) if fault.message.contains("tags") => {
+                    fault.message += "; make the credentials' tag an owner of these in `tagOwners`";
+                }
+                _ => {}
+            }
+        }
+        let AuthKey { id, key, .. } = parse(&reply?)?;
         if key.is_empty() || key.contains(['"', '\\']) {
             return Err(Fault::unanswered("the reply holds no usable key"));
         }

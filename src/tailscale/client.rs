@@ -150,6 +150,13 @@ impl Client {
 }
 
 impl Transport for Client {
+    async fn has_scope(&self, scope: &str, or_to_read: bool) -> bool {
+        let grant = self.grant.lock().await;
+        let held = grant.as_ref().and_then(|grant| grant.token.as_ref().ok()?.scopes.as_deref()).unwrap_or_default();
+        let mut held = held.split(' ').map(|it| if or_to_read { it.trim_end_matches(":read") } else { it });
+        held.any(|it| it == scope || it == "all")
+    }
+
     async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Bytes, Fault> {
         let repeat =
             if method == Method::POST && path == super::api::KEYS { Repeat::IfRefused } else { Repeat::Freely };

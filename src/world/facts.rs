@@ -3,7 +3,7 @@
 use super::trace::Journal;
 use super::{Answer, Device, Gap, GapKind, Need, ServiceId, TailscaleService, Topic};
 use std::cell::Cell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 /// Counts what the `World` has learnt, so that "read after this object changed" can be asked.
@@ -24,7 +24,7 @@ pub(super) struct Known {
 pub(super) struct Written<T> {
     pub value: T,
     pub tick: Tick,
-    tailnet: String,
+    pub tailnet: String,
 }
 
 #[derive(Clone, Default)]
@@ -102,6 +102,10 @@ impl Facts {
 
     pub fn wrote_device(&mut self, tailnet: &str, id: &str, value: Option<Device>, tick: Tick) {
         self.journal.add(Topic::Entry(id));
+        if value.is_some() {
+            // It may have a new name.
+            self.journal.add(Topic::Answer(&Need::Devices { tailnet: tailnet.to_owned() }));
+        }
         self.devices.insert(id.to_owned(), Written { value, tick, tailnet: tailnet.to_owned() });
     }
 
@@ -139,6 +143,11 @@ impl Facts {
 
     /// The questions to put again, of those that `is_due` picks. Answers that nothing has used are dropped instead.
     pub fn begin_renewal(&mut self, is_due: impl Fn(&Need) -> bool) -> Vec<Need> {
+        // There is one of these for each Tailscale Service, so those that are in order wait for `World::host_questions`.
+        let in_order =
+            self.answers.iter().filter(|(need, known)| matches!(need, Need::Hosts(_)) && !known.has_unapproved_hosts());
+        let in_order = BTreeSet::from_iter(in_order.map(|(need, _)| need.clone()));
+        let is_due = |need: &Need| is_due(need) && !in_order.contains(need);
         self.forget_those(|need, known| is_due(need) && !need.is_tailnet_list() && !known.is_used.get());
         self.answers.keys().filter(|need| is_due(need)).cloned().collect()
     }
@@ -169,6 +178,10 @@ impl Facts {
 }
 
 impl Known {
+    fn has_unapproved_hosts(&self) -> bool {
+        matches!(&*self.answer, Ok(Answer::UnapprovedHosts(hosts)) if !hosts.is_empty())
+    }
+
     fn gap(&self) -> Option<&Gap> {
         self.answer.as_ref().as_ref().err().or(self.outdated.as_ref())
     }

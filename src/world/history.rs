@@ -18,6 +18,8 @@ const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 pub struct History {
     /// Teardowns that count towards `--max-removals`, and when each began.
     pub removals: BTreeMap<Key, Timestamp>,
+    /// The IDs of the devices removed for `TSK8S_RECLAIM_TAG`, which have a limit of the same size.
+    pub reclaimed: BTreeMap<String, Timestamp>,
     /// By resource: how the API server answered the writes of whole children.
     replies: HashMap<Key, Vec<Reply>>,
     /// By what was written to.
@@ -42,6 +44,7 @@ struct Write {
 impl History {
     pub fn forget_the_past(&mut self, now: Timestamp) {
         self.removals.retain(|_, begun| later(*begun, WINDOW) > now);
+        self.reclaimed.retain(|_, begun| later(*begun, WINDOW) > now);
         self.writes.retain(|_, write| later(write.time, WINDOW) > now);
     }
 

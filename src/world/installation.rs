@@ -1,17 +1,25 @@
 //! What the `World` says of this installation: its settings, its identity, and where its proxies are.
 
-use super::{Applied, Ledger, Profile, Role, World, ownership};
+use super::{Applied, Ledger, Need, Profile, Role, World, ownership};
 use crate::api::names::{self, annotation};
 use crate::api::specs::CommonSpec;
 use crate::api::{Key, Kind, Object, kept, official, placeholder};
 use crate::settings::{Overrides, SettingError, Settings};
 use crate::text;
-use std::collections::BTreeMap;
+use jiff::Timestamp;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 impl World {
     pub fn is_paused(&self) -> bool {
         self.local(Kind::ConfigMap, names::SETTINGS).is_some_and(|settings| is_paused(settings))
+    }
+
+    /// What the reader of any plan should know of the settings.
+    pub fn notes(&self) -> Vec<String> {
+        let pause = self.local(Kind::ConfigMap, names::SETTINGS).and_then(|settings| odd_pause(settings));
+        let pause = pause.map(|why| format!("ConfigMap tsk8s, annotation {}: {why}", annotation::PAUSED));
+        self.settings.notes.iter().map(ToString::to_string).chain(pause).collect()
     }
 
     pub fn official_operator(&self) -> Option<official::Running> {
@@ -63,6 +71,17 @@ impl World {
         self.get(key).and_then(|parent| parent.spec::<CommonSpec>().ok()).unwrap_or_default().tailnet
     }
 
+    /// The questions about the hosts of these resources' Tailscale Services.
+    pub fn host_questions<'k>(&self, resources: impl IntoIterator<Item = &'k Key>) -> BTreeSet<Need> {
+        let services = resources.into_iter().filter_map(|key| self.holdings(key)).flat_map(|held| held.services.keys());
+        services.cloned().map(Need::Hosts).collect()
+    }
+
+    /// When this installation first recorded anything.
+    pub fn ledger_birth(&self) -> Option<Timestamp> {
+        [names::LEDGER, names::OWNER].iter().filter_map(|name| self.local(Kind::ConfigMap, name)?.meta.created).min()
+    }
+
     /// Each replica's state Secret, with its resource.
     pub fn state_secrets(&self) -> impl Iterator<Item = (&Key, &Arc<Object>)> {
         self.secrets(|role| matches!(role, Role::State(_)))
@@ -90,6 +109,14 @@ impl World {
     }
 }
 
+/// Whoever mistypes the value meant to pause.
 pub fn is_paused(object: &Object) -> bool {
-    object.annotation(annotation::PAUSED).is_some_and(|value| value.eq_ignore_ascii_case("true"))
+    object.meta.annotations.get(annotation::PAUSED).is_some_and(|value| !value.eq_ignore_ascii_case("false"))
+}
+
+/// What to say of a value that pauses, and is not `true`.
+pub fn odd_pause(object: &Object) -> Option<String> {
+    let value = object.meta.annotations.get(annotation::PAUSED)?;
+    (is_paused(object) && !value.eq_ignore_ascii_case("true"))
+        .then(|| format!("{:?} is neither true nor false, so it pauses; write one of the two", text::cut(value, 100)))
 }

@@ -2,6 +2,7 @@
 
 use super::{Device, KeyState, ServiceId, Source, TailscaleService};
 use crate::api::{Key, Kind};
+use jiff::Timestamp;
 use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
 
@@ -30,6 +31,12 @@ pub enum Need {
     },
     /// A Tailscale Service, when the list is empty.
     Service(ServiceId),
+    /// Which devices advertise a Tailscale Service without approval. Planning uses an answer, and never asks for one.
+    Hosts(ServiceId),
+    /// Why workloads in this namespace could not make their Pods.
+    Refusals {
+        namespace: String,
+    },
     Addresses {
         host: String,
     },
@@ -53,14 +60,25 @@ pub enum Answer {
     Key(KeyState),
     Services(BTreeMap<String, TailscaleService>),
     Service(Option<Box<TailscaleService>>),
+    /// Their IDs.
+    UnapprovedHosts(Vec<String>),
+    /// The latest for each workload, by its UID.
+    Refusals(BTreeMap<String, Refusal>),
     Addresses(Vec<Ipv4Addr>),
     Flag(bool),
+}
+
+#[derive(Debug)]
+pub struct Refusal {
+    pub message: String,
+    pub since: Option<Timestamp>,
 }
 
 impl Need {
     pub fn tailnet(&self) -> Option<&str> {
         match self {
             Need::Service(ServiceId { tailnet, .. })
+            | Need::Hosts(ServiceId { tailnet, .. })
             | Need::Device { tailnet, .. }
             | Need::Devices { tailnet }
             | Need::Keys { tailnet }

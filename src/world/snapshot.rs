@@ -16,6 +16,8 @@ use std::sync::Arc;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
     pub message: String,
+    /// The target of the first.
+    pub first: String,
     /// Those that went to Kubernetes. None of them is tried again, not even to report the failure.
     pub targets: Vec<(Key, Part)>,
 }

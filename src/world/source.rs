@@ -11,11 +11,13 @@ pub struct Source {
     /// Empty for the whole cluster.
     pub namespace: String,
     pub selector: String,
+    /// A field selector. Watches take none.
+    pub fields: String,
 }
 
 impl Source {
     pub fn all(kind: Kind) -> Source {
-        Source { kind, namespace: String::new(), selector: String::new() }
+        Source { kind, namespace: String::new(), selector: String::new(), fields: String::new() }
     }
 
     pub fn within(kind: Kind, namespace: &str) -> Source {

@@ -38,9 +38,45 @@ pub struct Device {
     pub connected_to_control: Option<bool>,
     #[serde(deserialize_with = "lenient")]
     pub is_external: bool,
+    #[serde(deserialize_with = "lenient")]
+    pub authorized: Option<bool>,
+    /// Why tailnet lock refuses it.
+    #[serde(deserialize_with = "lenient")]
+    pub tailnet_lock_error: String,
+    #[serde(deserialize_with = "lenient")]
+    pub advertised_routes: Vec<String>,
+    /// Those that are approved.
+    #[serde(deserialize_with = "lenient")]
+    pub enabled_routes: Vec<String>,
+    /// When it was found to be offline.
+    #[serde(skip)]
+    pub missed_at: Option<Timestamp>,
 }
 
 impl Device {
+    /// Only an offline device keeps the times that pass, so that a healthy one is the same in every list.
+    pub fn read_at(mut self, now: Timestamp) -> Device {
+        match self.connected_to_control {
+            Some(true) => self.last_seen = None,
+            Some(false) => self.missed_at = Some(now),
+            None => {}
+        }
+        self
+    }
+
+    pub fn label(&self) -> &str {
+        crate::api::names::first_label(&self.name)
+    }
+
+    pub fn renamed(&self, label: &str) -> Device {
+        Device { name: format!("{label}{}", &self.name[self.label().len()..]), ..self.clone() }
+    }
+
+    pub fn unapproved_routes(&self) -> Vec<&String> {
+        let approved = BTreeSet::from_iter(&self.enabled_routes);
+        self.advertised_routes.iter().filter(|route| !approved.contains(route)).collect()
+    }
+
     /// When its node key expires. The API gives the year 1 for never.
     pub fn expiry(&self) -> Option<Timestamp> {
         self.expires.filter(|time| *time > Timestamp::UNIX_EPOCH && !self.key_expiry_disabled)

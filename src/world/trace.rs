@@ -123,8 +123,8 @@ pub struct Trace {
     pub gaps: BTreeSet<Gap>,
     /// When the passing of time alone will change the result.
     pub wake: Option<Timestamp>,
-    /// It waits for a change on a tailnet, of which no event will tell.
-    pub awaits_tailnet: bool,
+    /// It waits for a change of which no watch will tell, as on a tailnet.
+    pub awaits_outside: bool,
     /// It depends on who was planned earlier in the same round, so it stands for that round alone.
     pub is_order_bound: bool,
     judged: Cell<(u64, bool)>,
@@ -136,7 +136,7 @@ impl Trace {
         self.needs.extend(Vec::from_iter(other.needs.difference(&self.needs).cloned()));
         self.gaps.extend(Vec::from_iter(other.gaps.difference(&self.gaps).cloned()));
         self.wake = self.wake.into_iter().chain(other.wake).min();
-        self.awaits_tailnet |= other.awaits_tailnet;
+        self.awaits_outside |= other.awaits_outside;
         self.is_order_bound |= other.is_order_bound;
     }
 

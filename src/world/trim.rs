@@ -34,7 +34,7 @@ pub fn trim(mut object: Object, namespace: &str) -> Object {
             keep(&mut object, kept::Pod::of);
             (object.meta.annotations, object.meta.owner_references) = Default::default();
         }
-        Kind::IngressClass | Kind::Gateway | Kind::HttpRoute => {}
+        Kind::Event | Kind::IngressClass | Kind::Gateway | Kind::HttpRoute => {}
         Kind::Node => keep(&mut object, kept::Node::of),
         Kind::BackendSlice => keep(&mut object, kept::BackendSlice::of),
         Kind::StatefulSet | Kind::Deployment if !is_foreign || object.name() == names::OFFICIAL_DEPLOYMENT => {

@@ -4,7 +4,7 @@ use super::{
     Answer, Device, Gap, KeyState, Listing, Need, ServiceId, Shared, Source, TailscaleService, Tick, Topic, Trace,
     Trust, World,
 };
-use crate::api::{Key, Object, names};
+use crate::api::{Key, Object};
 use jiff::Timestamp;
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -93,8 +93,8 @@ impl<'w> View<'w> {
         self.trace.borrow_mut().needs.insert(need);
     }
 
-    pub fn await_tailnet(&self) {
-        self.trace.borrow_mut().awaits_tailnet = true;
+    pub fn await_outside(&self) {
+        self.trace.borrow_mut().awaits_outside = true;
     }
 
     pub fn depend_on_order(&self) {
@@ -146,6 +146,24 @@ impl<'w> View<'w> {
         self.read(Topic::Answered(list));
         self.read(Topic::Entry(entry));
         self.world.facts.known(list)
+    }
+
+    /// For reports: nothing is asked for its sake.
+    pub fn known_device(&self, tailnet: &str, id: &str) -> Option<&'w Device> {
+        match self.glance(&Need::Devices { tailnet: tailnet.to_owned() }, id)? {
+            Answer::Devices(devices) => devices.get(id),
+            _ => None,
+        }
+    }
+
+    /// As [`View::known_device`].
+    pub fn known_service(&self, id: &ServiceId) -> Option<&'w TailscaleService> {
+        let listed = self.glance(&Need::Services { tailnet: id.tailnet.clone() }, &id.name);
+        match (self.world.facts.services.get(id), listed) {
+            (Some(written), _) => written.value.as_ref(),
+            (None, Some(Answer::Services(services))) => services.get(&id.name),
+            _ => None,
+        }
     }
 
     /// Why one of a tailnet's lists could not be renewed.
@@ -238,13 +256,13 @@ impl<'w> View<'w> {
     pub fn device_named(&self, tailnet: &str, label: &str) -> Option<&'w Device> {
         let (devices, _) = self.devices(tailnet, 0)?;
         let index = || {
-            Rc::new(
-                devices.values().filter(|it| !it.is_external).map(|it| (names::first_label(&it.name), it)).collect(),
-            )
+            let written = self.world.facts.devices.values().filter(|written| written.tailnet == tailnet);
+            let all = devices.values().chain(written.filter_map(|written| written.value.as_ref()));
+            Rc::new(all.filter(|it| !it.is_external).map(|it| (it.label(), it)).collect())
         };
         let by_name = self.devices_by_name.borrow_mut().entry(tailnet.to_owned()).or_insert_with(index).clone();
         match self.device(tailnet, &by_name.get(label.to_lowercase().as_str())?.node_id, 0) {
-            Presence::Present(device) => Some(device),
+            Presence::Present(device) if device.label().eq_ignore_ascii_case(label) => Some(device),
             _ => None,
         }
     }
@@ -283,6 +301,19 @@ impl<'w> View<'w> {
         };
         let ids = services.keys().map(|name| ServiceId { tailnet: tailnet.to_owned(), name: name.clone() });
         ids.filter_map(|id| self.service(&id).ok().flatten().map(|service| (id, service))).collect()
+    }
+
+    /// `None` if nobody has asked.
+    pub fn unapproved_hosts(&self, id: &ServiceId) -> Option<Result<&'w [String], &'w Gap>> {
+        let need = Need::Hosts(id.clone());
+        self.read(Topic::Answer(&need));
+        let known = self.world.facts.answers.get(&need)?;
+        known.is_used.set(true);
+        match &*known.answer {
+            Ok(Answer::UnapprovedHosts(hosts)) => Some(Ok(hosts)),
+            Ok(_) => None,
+            Err(gap) => Some(Err(gap)),
+        }
     }
 
     /// Whether this process has made or revoked the key, and no list has been asked for since.

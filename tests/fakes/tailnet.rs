@@ -30,6 +30,8 @@ pub struct Tailnet {
     pub devices: BTreeMap<String, Value>,
     pub services: BTreeMap<String, Value>,
     pub keys: BTreeMap<String, AuthKey>,
+    /// No admin has approved the hosts of any Tailscale Service.
+    pub has_unapproved_hosts: bool,
     /// How often each name has been joined, so that IDs do not depend on the order of joins.
     joins: BTreeMap<String, u32>,
 }
@@ -124,6 +126,10 @@ impl Tailnet {
                         device["tags"] = tags.clone();
                         (200, Value::Null)
                     }
+                    (Some((label, _)), "POST", ["name"]) => {
+                        let label = label.clone();
+                        self.rename(&label, body["name"].as_str().unwrap())
+                    }
                     (Some((_, device)), "GET", []) => (200, device.clone()),
                     (Some(_), "DELETE", []) => {
                         self.devices.retain(|_, device| device["nodeId"] != *id);
@@ -152,6 +158,11 @@ impl Tailnet {
                 (None, _) => refusal(404, "not found"),
             },
             ("GET", ["vip-services"]) => (200, json!({"vipServices": self.services.values().collect::<Vec<_>>()})),
+            ("GET", ["services", _, "devices"]) => {
+                let level = if self.has_unapproved_hosts { "not-approved" } else { "approved:auto" };
+                let host = |device: &Value| json!({"stableNodeID": device["nodeId"], "approvalLevel": level});
+                (200, json!({"hosts": self.devices.values().map(host).collect::<Value>()}))
+            }
             ("PUT", ["vip-services", name]) => self.put_service(name, body.clone()),
             ("GET", ["vip-services", name]) => {
                 self.services.get(*name).map_or(refusal(404, "not found"), |service| (200, service.clone()))
@@ -161,6 +172,16 @@ impl Tailnet {
             }
             _ => refusal(404, "page not found"),
         }
+    }
+
+    fn rename(&mut self, from: &str, to: &str) -> (u16, Value) {
+        if self.devices.contains_key(to) || self.services.contains_key(&format!("svc:{to}")) {
+            return refusal(409, "name is in use");
+        }
+        let mut device = self.devices.remove(from).unwrap();
+        device["name"] = format!("{to}.{}", self.domain()).into();
+        self.devices.insert(to.to_owned(), device);
+        (200, Value::Null)
     }
 
     fn create_key(&mut self, request: &Value) -> (u16, Value) {

@@ -73,7 +73,7 @@ fn status_and_doctor_name_the_trouble() {
     lab.kubelet.pause(true);
     lab.apply(exposed("pull"));
     lab.ok("reconcile");
-    let pod = || lab.names("/api/v1/namespaces/tailscale/pods").into_iter().find(|name| name.contains("pull"));
+    let pod = || lab.names(PODS).into_iter().find(|name| name.contains("pull"));
     eventually("the Pod", || pod().is_some());
     let status = json!({"status": {"containerStatuses": [{"name": "tailscale", "state": {"waiting": {"reason": "ImagePullBackOff"}}}]}});
     lab.kubectl(&format!("patch -n tailscale pod {} --subresource status --type merge -p {status}", pod().unwrap()));

@@ -11,10 +11,12 @@ mod faults;
 #[cfg(target_os = "linux")]
 mod fwegress;
 mod gitops;
+mod health;
 mod install;
 #[cfg(target_os = "linux")]
 mod interop;
 mod plan_files;
 mod reconcile;
+mod rollouts;
 mod spellings;
 mod watch;

@@ -35,7 +35,7 @@ fn one_replica_leads_and_a_standby_takes_over() {
     let gap = time(&lab.get(LEASE), "acquireTime").duration_since(time(&last, "renewTime"));
     assert!(gap.as_secs() >= 15, "the Lease was taken before it ran out: {gap:?}");
     first.signal(libc::SIGCONT);
-    eventually("the old leader to step down", || !leads(&get));
+    eventually("the old leader to step down", || !leads(&get) && !get("/metrics").contains("resource_state{"));
     exposes(&lab, "c");
 
     let holder = || lab.get(LEASE)["spec"]["holderIdentity"].clone();

@@ -165,6 +165,13 @@ rules:
   - get
   - list
 - apiGroups:
+  - policy
+  resources:
+  - poddisruptionbudgets
+  verbs:
+  - get
+  - list
+- apiGroups:
   - ''
   resources:
   - pods

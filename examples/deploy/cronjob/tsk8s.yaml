@@ -305,6 +305,16 @@ rules:
   - patch
   - delete
 - apiGroups:
+  - policy
+  resources:
+  - poddisruptionbudgets
+  verbs:
+  - get
+  - list
+  - create
+  - patch
+  - delete
+- apiGroups:
   - ''
   resources:
   - pods
@@ -343,6 +353,12 @@ rules:
   - pods/status
   verbs:
   - patch
+- apiGroups:
+  - ''
+  resources:
+  - pods
+  verbs:
+  - delete
 - apiGroups:
   - ''
   resourceNames:
@@ -402,6 +418,7 @@ spec:
           - args:
             - reconcile
             - --timeout=4m
+            - --settle=3m
             env:
             - name: OPERATOR_NAMESPACE
               value: tailscale

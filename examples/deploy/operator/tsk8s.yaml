@@ -317,6 +317,17 @@ rules:
   - patch
   - delete
 - apiGroups:
+  - policy
+  resources:
+  - poddisruptionbudgets
+  verbs:
+  - get
+  - list
+  - watch
+  - create
+  - patch
+  - delete
+- apiGroups:
   - ''
   resources:
   - pods
@@ -356,6 +367,12 @@ rules:
   - pods/status
   verbs:
   - patch
+- apiGroups:
+  - ''
+  resources:
+  - pods
+  verbs:
+  - delete
 - apiGroups:
   - ''
   resourceNames:

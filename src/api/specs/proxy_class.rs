@@ -15,6 +15,11 @@ api_struct! {
         /// Get untrusted test certificates, which have far higher rate limits.
         pub use_lets_encrypt_staging_environment: bool,
         pub static_endpoints: Option<StaticEndpoints>,
+        #[serde(skip)]
+        pub name: String,
+        // Of the name and the whole spec.
+        #[serde(skip)]
+        pub digest: String,
     }
 
     /// Serves Prometheus metrics on port 9002, behind a Service. Not for standalone egress proxies.

@@ -46,6 +46,7 @@ impl Forwarder {
             }
             Some(service) => {
                 let source = Source {
+                    fields: String::new(),
                     kind: Kind::EndpointSlice,
                     namespace: args.namespace.clone(),
                     selector: format!("tailscale.com/fwegress={service}"),

@@ -81,7 +81,7 @@ fn a_request_after_an_outage_gets_no_key_and_is_cleared_once_the_device_is_back(
     let (device, secret) = (lab.tailnet().devices["shop-web"]["nodeId"].clone(), lab.only(Kind::Secret));
     ask_for_a_key(&lab, "no-authkey", false);
     let done = lab.run();
-    assert_eq!((steps(&done), done.awaits_tailnet), (vec![], true));
+    assert_eq!((steps(&done), done.awaits_outside), (vec![], true));
     assert_says(&lab.verdict("Service/shop/web").detail(), "it retries by itself");
 
     ask_for_a_key(&lab, "no-authkey", true);

@@ -94,6 +94,12 @@ impl Memory {
         if let (Kind::StatefulSet, Some(webhook)) = (key.kind, self.webhook.get()) {
             webhook(&mut object);
         }
+        if key.kind == Kind::StatefulSet {
+            let held = self.objects.borrow().get(key).cloned().unwrap_or_default();
+            let generation =
+                held["metadata"]["generation"].as_u64().unwrap_or(0) + u64::from(held["spec"] != object["spec"]);
+            object.put("metadata.generation", generation);
+        }
         let has_changed = self.objects.borrow().get(key) != Some(&object);
         if has_changed {
             self.version.set(self.version.get() + 1);
@@ -188,21 +194,26 @@ impl Memory {
             self.all(Kind::StatefulSet).into_iter().filter(|(_, it)| it.at("metadata.deletionTimestamp").is_null())
         {
             let template = workload.at("spec.template");
+            let (revision, mut labels) =
+                (number(&template.to_string()).to_string(), template["metadata"]["labels"].clone());
+            labels["controller-revision-hash"] = revision.as_str().into();
             for ordinal in 0..workload["spec"]["replicas"].as_u64().unwrap() {
-                let annotations = json!({"template": number(&template.to_string()).to_string()});
-                let meta = json!({"name": format!("{name}-{ordinal}"), "namespace": "tailscale", "labels": template["metadata"]["labels"], "annotations": annotations});
+                let annotations = json!({"template": revision});
+                let meta = json!({"name": format!("{name}-{ordinal}"), "namespace": "tailscale", "labels": labels, "annotations": annotations});
                 wanted_pods.insert(format!("{name}-{ordinal}"), json!({"metadata": meta, "spec": template["spec"]}));
             }
             let ready = if self.pods_are_pending.get() { &json!(0) } else { &workload["spec"]["replicas"] };
-            self.edit(&Kind::StatefulSet.key("tailscale", &name), &json!({"status": {"readyReplicas": ready}}));
+            let status = json!({"readyReplicas": ready, "observedGeneration": workload["metadata"]["generation"], "updateRevision": revision});
+            self.edit(&Kind::StatefulSet.key("tailscale", &name), &json!({"status": status}));
         }
         for (name, pod) in
             self.all(Kind::Pod).into_iter().filter(|(_, pod)| !pod["metadata"]["annotations"]["template"].is_null())
         {
-            if wanted_pods
-                .get(&name)
-                .is_some_and(|wanted| wanted["metadata"]["annotations"] == pod["metadata"]["annotations"])
-            {
+            // The real controller never replaces a Pod that is not ready.
+            let stays = |wanted: &Value| {
+                wanted["metadata"]["annotations"] == pod["metadata"]["annotations"] || cannot_start(&pod)
+            };
+            if wanted_pods.get(&name).is_some_and(stays) {
                 wanted_pods.remove(&name);
             } else {
                 self.remove(&Kind::Pod.key("tailscale", &name));
@@ -221,6 +232,11 @@ impl Memory {
             .into_iter()
             .filter(|(_, pod)| !self.pods_are_pending.get() && pod["metadata"].get("annotations").is_some())
         {
+            if cannot_start(&pod) {
+                let waiting = json!({"name": "tailscale", "state": {"waiting": {"reason": "ImagePullBackOff"}}});
+                self.edit(&Kind::Pod.key("tailscale", &name), &json!({"status": {"containerStatuses": [waiting]}}));
+                continue;
+            }
             if pod.get("status").is_none() {
                 self.edit(&Kind::Pod.key("tailscale", &name), &json!({"status": proxy::running_status(&pod)}));
             }
@@ -280,6 +296,10 @@ impl Memory {
     }
 }
 
+fn cannot_start(pod: &Value) -> bool {
+    pod.text("spec.containers.0.image").contains("typo")
+}
+
 async fn pend_while(mut is_pending: impl FnMut() -> bool) {
     std::future::poll_fn(|context| {
         if !is_pending() {
@@ -296,7 +316,7 @@ struct TailnetApi<'a>(&'a Memory, String);
 
 impl Transport for TailnetApi<'_> {
     async fn call(&self, method: http::Method, path: &str, body: Option<&Value>) -> Result<bytes::Bytes, Fault> {
-        let TailnetApi(memory, name) = self;
+        let (TailnetApi(memory, name), path) = (self, path.trim_end_matches("?fields=all"));
         memory.assert_meant_for(name, path);
         let request = if name.is_empty() { format!("{method} {path}") } else { format!("{method} {path} on {name}") };
         let odd = memory.odd_replies.borrow().iter().find(|(part, ..)| format!("{request} ").contains(part)).cloned();

@@ -39,7 +39,7 @@ fn everything_written(lab: &Lab) -> String {
     for (key, object) in lab.memory.objects.borrow().iter() {
         if let Some(applied) = Applied::of(&Object::from_value(key.kind, object.clone())) {
             let mut object = child(object.clone(), &applied);
-            let assigned = json!({"uid": null, "resourceVersion": null, "creationTimestamp": null});
+            let assigned = json!({"uid": null, "resourceVersion": null, "creationTimestamp": null, "generation": null});
             apply_patch(&mut object["metadata"], &assigned);
             add(key, object);
         } else if !object.at("metadata.finalizers").is_null() {

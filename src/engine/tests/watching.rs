@@ -94,7 +94,9 @@ impl Watch<'_> {
     fn planned_afresh(&self) -> Plan {
         let mut plan = Plan::default();
         let (world, recall) = (&mut self.world.clone(), &mut Recall::default());
-        plan.replace_with(crate::plan::round(world, &self.lab.options, recall, &InFlight::new()));
+        let round = crate::plan::round(world, &self.lab.options, recall, &InFlight::new());
+        assert!(!round.is_unfinished, "a restart is due");
+        plan.replace_with(round);
         plan
     }
 }
@@ -102,7 +104,7 @@ impl Watch<'_> {
 fn summary(plan: &Plan) -> Vec<String> {
     let of_resources = plan.resources.values().filter(|it| it.verdict != Verdict::Removed);
     let lines = of_resources.map(|it| format!("{} {:?} {:?} {:?}", it.key, it.verdict, it.warnings, it.endpoints));
-    lines.chain(steps(plan)).chain(plan.errors(false)).collect()
+    lines.chain(steps(plan)).chain(plan.errors(false)).chain([format!("{:?}", plan.outlook)]).collect()
 }
 
 fn with_egress() -> Lab {

@@ -8,10 +8,10 @@ use super::observe::{self, ObserveError};
 use super::run::Run;
 use super::{Live, Remote};
 use crate::api::names::label;
-use crate::api::{Kind, official};
+use crate::api::{Kind, Part, official};
 use crate::cluster::lease::{Attempt, Contender, Lease};
 use crate::fault::Fault;
-use crate::plan::{Options, Recall};
+use crate::plan::{Op, Options, Recall};
 use crate::settings::Overrides;
 use crate::shutdown::{Interruption, Shutdown};
 use crate::text::printable;
@@ -90,6 +90,7 @@ impl Operator<'_> {
                 why = end_term => why,
             };
             tracing::info!("no longer leading: {}", printable(&ended.to_string()));
+            super::measure::forget_resources();
             history = std::mem::take(&mut world.history);
             lease.release().await;
             let _ = self.shutdown.unless(tokio::time::sleep(LOOK_AGAIN)).await;
@@ -202,6 +203,7 @@ impl Operator<'_> {
                         run.recall.doubt_everything();
                         run.forget_streaks();
                         bulletin.note_full_pass();
+                        run.ask(world, world.host_questions(world.resources()));
                     }
                     run.ask(world, due.questions);
                     break;
@@ -217,6 +219,10 @@ impl Operator<'_> {
                         if let Some(batch) = run.land(world, landing) {
                             bulletin::tell_of(&batch);
                             schedule.note_write();
+                            if batch.changes.iter().any(|change| matches!(change.op, Op::Update { part: Part::Status, .. })) {
+                                // A status changes when a Service begins to be advertised.
+                                run.ask(world, world.host_questions([&batch.key]));
+                            }
                         }
                         true
                     }

@@ -117,7 +117,7 @@ impl Schedule {
             let backoff = self.tailnets.entry(name.to_owned()).or_insert(Backoff::first(FIRST_RECHECK));
             backoff.fail(now, LONGEST_RETRY.min(self.resync));
         }
-        let is_unsettled = plan.awaits_tailnet
+        let is_unsettled = plan.awaits_outside
             || plan.gaps.iter().any(|gap| gap.is_failure())
             || plan.resources.values().any(waits_outside);
         self.recheck = is_unsettled.then(|| self.recheck.unwrap_or(FIRST_RECHECK));

@@ -8,7 +8,7 @@ mod shape;
 mod tests;
 
 use crate::api::names::annotation;
-use crate::api::{Key, Kind, Object, placeholder};
+use crate::api::{Key, Kind, Object};
 use crate::json::{Json, apply_patch, to_value};
 use crate::proxy::Child;
 use crate::text::digest;
@@ -45,12 +45,11 @@ pub fn applied(child: &Child, parent: &Key, tailnet: &str) -> Applied {
 }
 
 fn annotated(mut object: Object, child: &Child, applied: &Applied) -> Object {
-    let annotations = &mut object.meta.annotations;
-    annotations.insert(annotation::APPLIED.into(), serde_json::to_string(applied).unwrap_or_default());
-    annotations.extend(
-        child.new_key.iter().map(|it| (annotation::KEY.into(), serde_json::to_string(&it.record).unwrap_or_default())),
-    );
-    annotations.remove(annotation::KEEP_UNTIL);
+    object.record(annotation::APPLIED, applied);
+    if let Some(new_key) = &child.new_key {
+        object.record(annotation::KEY, &new_key.record);
+    }
+    object.meta.annotations.remove(annotation::KEEP_UNTIL);
     object
 }
 
@@ -76,7 +75,7 @@ pub fn with_entries(live: &Object, child: &Child) -> Option<Object> {
 pub fn compare(live: &Object, child: &Child, mut applied: Applied, is_reply: bool) -> Edit {
     let (before, has_entries) = (Applied::of(live), matches!(live.key.kind, Kind::Secret | Kind::ConfigMap));
     // What a preview has made has no other writer, so the record, which covers all but entries, is true of it.
-    if live.meta.uid == placeholder::unknown() && !has_entries && before.as_ref() == Some(&applied) {
+    if live.is_unwritten() && !has_entries && before.as_ref() == Some(&applied) {
         return Edit::Unchanged;
     }
     let mut value = live.to_value();

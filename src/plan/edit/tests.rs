@@ -11,7 +11,10 @@ fn child(kind: Kind, value: Value) -> (Child, Applied) {
 /// Creates `first`, lets others `patch` it, and then wants `second`. `None` if nothing is written.
 fn update(kind: Kind, first: Value, patch: Value, second: Value) -> Option<Value> {
     let (first, applied) = child(kind, first);
-    let live = created(&first, &applied).edited(|value| apply_patch(value, &patch));
+    let live = created(&first, &applied).edited(|value| {
+        value["metadata"]["uid"] = "stored".into();
+        apply_patch(value, &patch);
+    });
     let (second, applied) = child(kind, second);
     match compare(&live, &second, applied, false) {
         Edit::Unchanged => None,

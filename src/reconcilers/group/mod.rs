@@ -20,7 +20,7 @@ use crate::api::specs::{GroupDevice, GroupType, ProxyClassSpec, ProxyGroupSpec, 
 use crate::api::{Kind, Object, Problem, validate};
 use crate::proxy::config::{self, k8s_proxy, tailscaled};
 use crate::proxy::replicas::{Fleet, Replica, numbered, spec_tags};
-use crate::proxy::{Child, Labels, Obstacle, Wanted, metrics, rbac, with};
+use crate::proxy::{Basis, Child, Labels, Obstacle, Wanted, metrics, rbac, with};
 use crate::text::or_default;
 use crate::world::{Gap, World};
 use k8s_openapi::api::core::v1::ServiceAccount;
@@ -108,8 +108,9 @@ impl Reconciler for ProxyGroups {
 
         let (status, running) = availability(&group, &direct.endpoints);
         let (routed_pods, gate) = readiness::routed_pods(cx, &group);
+        let basis = Some(Basis::new(&cx.settings, &class, format_args!("{} {}", replicas.len(), group.account())));
         let wanted =
-            Wanted { children, tailnet: spec.tailnet.clone(), tags, replicas, routed_pods, ..Wanted::default() };
+            Wanted { children, tailnet: spec.tailnet.clone(), tags, replicas, basis, routed_pods, ..Wanted::default() };
         let mut outcome = Outcome::new(wanted, status);
         let service_obstacle = api_server.and_then(|service| service.add_to(cx, parent, &group, &mut outcome));
         if parent.has_finalizer(finalizer::API_SERVER) {

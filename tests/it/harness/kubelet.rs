@@ -1,12 +1,10 @@
-//! Starts the Pods in the operator's namespace, and plays their containers.
+//! Starts the Pods in the operator's namespace, and plays their containers. The image `typo` cannot be pulled.
 
-use super::{SECRETS, WORKLOADS, eventually, http, tailscale};
+use super::{PODS, SECRETS, WORKLOADS, eventually, http, tailscale};
 use crate::fakes::proxy::{self, Objects};
 use serde_json::{Value, json};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-
-const PODS: &str = "/api/v1/namespaces/tailscale/pods";
 
 pub fn by_name(list: &Value) -> Objects {
     let named = |item: &Value| (item["metadata"]["name"].as_str().unwrap().to_owned(), item.clone());
@@ -54,6 +52,13 @@ fn round(port: u16, tailscale: &tailscale::Api) -> bool {
     let (pods, secrets, config_maps) = (list(PODS), list(SECRETS), list("/api/v1/namespaces/tailscale/configmaps"));
     let mut patches = Vec::new();
     for (name, pod) in pods.iter().filter(|(_, pod)| pod["metadata"]["ownerReferences"][0]["kind"] == "StatefulSet") {
+        if pod["spec"]["containers"][0]["image"] == "typo" {
+            if pod["status"]["containerStatuses"].is_null() {
+                let waiting = json!({"name": "tailscale", "state": {"waiting": {"reason": "ImagePullBackOff"}}});
+                patches.push((format!("{PODS}/{name}/status"), json!({"status": {"containerStatuses": [waiting]}})));
+            }
+            continue;
+        }
         if pod["status"]["phase"] != "Running" {
             patches.push((format!("{PODS}/{name}/status"), json!({"status": proxy::running_status(pod)})));
         }

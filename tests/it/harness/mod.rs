@@ -20,6 +20,7 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+pub const PODS: &str = "/api/v1/namespaces/tailscale/pods";
 pub const SECRETS: &str = "/api/v1/namespaces/tailscale/secrets";
 pub const WORKLOADS: &str = "/apis/apps/v1/namespaces/tailscale/statefulsets";
 pub const LEASE: &str = "/apis/coordination.k8s.io/v1/namespaces/tailscale/leases/tsk8s";
@@ -145,6 +146,12 @@ impl Lab {
 
     pub fn start(&self, arguments: &str) -> Process {
         Process::start(&mut self.command(arguments))
+    }
+
+    /// Stores a setting in ConfigMap `tsk8s`.
+    pub fn set(&self, name: &str, value: &str) {
+        let patch = self.write("patch", json!({"data": {name: value}}));
+        self.kubectl(&format!("patch -n tailscale configmap tsk8s --patch-file {patch}"));
     }
 
     /// Reconciles until the Pods have done their part and a plan is empty.

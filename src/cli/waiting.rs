@@ -1,0 +1,100 @@
+//! `reconcile --wait` and `--settle`: looks again, and applies what has become possible.
+
+use super::session::Session;
+use crate::api::Key;
+use crate::engine::{Live, Writer, observe};
+use crate::plan::diff::safe_text;
+use crate::plan::{Options, Plan, Resource};
+use crate::proxy::Obstacle;
+use crate::world::World;
+use anyhow::Result;
+use std::time::{Duration, Instant};
+
+const POLL_EVERY: Duration = Duration::from_secs(1);
+/// About the longest that a Pod's start or a certificate shows no sign of progress.
+const LONGEST_LULL: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stay {
+    UntilReady,
+    /// For what this run has changed, unless that stops moving.
+    WhileProgressing {
+        until: Instant,
+    },
+}
+
+/// A line for each resource that is degraded or waiting.
+pub fn unready(plan: &Plan) -> Vec<String> {
+    let degraded = plan.degraded().map(|it| format!("{} is degraded: {}", it.key, it.verdict.detail()));
+    let waiting = plan.waiting().map(|it| format!("{} is {}", it.key, it.verdict.detail()));
+    plan.outlook.note().into_iter().chain(degraded).chain(waiting).collect()
+}
+
+fn changed(done: &Plan) -> impl Iterator<Item = &Resource> {
+    done.resources.values().filter(|resource| !resource.changes.is_empty())
+}
+
+/// What is missing or degraded takes a person.
+fn coming_up(done: &Plan) -> Vec<String> {
+    let waiting =
+        changed(done).filter(|it| matches!(it.verdict.obstacle(), Some(Obstacle::Waiting(_))) && it.later.is_none());
+    waiting.map(|it| format!("{} is {}", it.key, it.verdict.detail())).collect()
+}
+
+pub async fn stay(
+    rule: Stay,
+    session: &Session,
+    writer: &Writer<'_, Live>,
+    options: &Options,
+    world: &mut World,
+    done: &mut Plan,
+) -> Result<()> {
+    let progress = indicatif::ProgressBar::new_spinner();
+    progress.enable_steady_tick(Duration::from_millis(120));
+    let (mut pause, mut last_move, mut were_awaited) = (POLL_EVERY, Instant::now(), Vec::new());
+    // A Tailscale Service that has just come up may yet turn out to lack approval.
+    let mut has_unchecked_hosts = !world.host_questions(changed(done).map(|it| &it.key)).is_empty();
+    loop {
+        let awaited = if rule == Stay::UntilReady { unready(done) } else { coming_up(done) };
+        if awaited != were_awaited {
+            last_move = Instant::now();
+        }
+        let is_over = match rule {
+            Stay::UntilReady => !done.errors(true).is_empty(),
+            Stay::WhileProgressing { until } => Instant::now() + pause >= until || last_move.elapsed() >= LONGEST_LULL,
+        };
+        if is_over || (awaited.is_empty() && !has_unchecked_hosts) {
+            break;
+        }
+        progress.set_message(safe_text(&format!(
+            "{} not ready; {}",
+            awaited.len(),
+            awaited.first().map_or("", String::as_str)
+        )));
+        let look = async {
+            tokio::time::sleep(if awaited.is_empty() { Duration::ZERO } else { pause }).await;
+            let began = Instant::now();
+            let mut fresh = session.observe().await?;
+            observe::hosts(&session.live, &mut fresh, &Vec::<Key>::from_iter(changed(done).map(|it| it.key.clone())))
+                .await;
+            anyhow::Ok((fresh, began.elapsed()))
+        };
+        let Ok(looked) = writer.shutdown.unless(look).await else { break };
+        let (mut fresh, took) = looked?;
+        // What has failed is the next run's to try again.
+        (fresh.history, fresh.failures) = (std::mem::take(&mut world.history), std::mem::take(&mut world.failures));
+        (*world, pause, were_awaited) = (fresh, POLL_EVERY.max(took * 3), awaited);
+        let later = writer.apply(world, options).await;
+        let mut questions = world.host_questions(changed(&later).map(|it| &it.key)).into_iter();
+        has_unchecked_hosts =
+            questions.any(|need| world.facts.gaps().all(|(failed, _)| *failed != need) && !world.facts.knows(&need));
+        if later.has_changes() {
+            last_move = Instant::now();
+        }
+        if writer.shutdown.reason().is_none() || later.has_changes() {
+            done.add_plan(later);
+        }
+    }
+    progress.finish_and_clear();
+    Ok(())
+}

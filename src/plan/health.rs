@@ -1,0 +1,204 @@
+//! Whether a resource that is set up works.
+
+use super::planner::Planner;
+use super::pods::Pods;
+use super::report::Resource;
+use crate::api::{Key, Kind, Object};
+use crate::proxy::{Obstacle, Wanted, certificates};
+use crate::reconcilers::{Ailment, Verdict, advertisers, group_of};
+use crate::text::{listed, some_of};
+use crate::time::later;
+use crate::world::{Device, Holdings, Presence, Role, ServiceId, View};
+use jiff::{SignedDuration, Timestamp};
+
+/// A restart takes less.
+const OFFLINE_GRACE: SignedDuration = SignedDuration::from_mins(2);
+/// One usually takes under a minute.
+const CERTIFICATE_GRACE: SignedDuration = SignedDuration::from_mins(10);
+
+/// What `describe` and the metrics show of a resource.
+#[derive(Clone, Debug, Default)]
+pub struct Vitals {
+    pub devices: Vec<DeviceVitals>,
+    /// Each domain, and when its certificate runs out.
+    pub certificates: Vec<(String, Timestamp)>,
+}
+
+#[derive(Clone, Debug)]
+pub struct DeviceVitals {
+    pub name: String,
+    pub is_online: Option<bool>,
+    pub unapproved_routes: usize,
+    pub key_expiry: Option<Timestamp>,
+}
+
+/// Why no replica of a ProxyGroup works.
+#[derive(Clone)]
+struct Outage(Option<Ailment>);
+
+/// What keeps a device from carrying any traffic.
+pub fn outage_of(view: &View, device: &Device) -> Option<Ailment> {
+    let ailment =
+        |reason, cause: &str, fix: &str| Ailment::new(reason, format!("the device {}", device.label()), cause, fix);
+    let is_long_offline =
+        device.missed_at.is_some_and(|now| device.last_seen.is_none_or(|seen| later(seen, OFFLINE_GRACE) <= now));
+    if device.authorized == Some(false) {
+        Some(
+            ailment("DeviceUnapproved", "is not approved", "approve it under Machines in the admin console")
+                .since(device.created),
+        )
+    } else if !device.tailnet_lock_error.is_empty() {
+        let cause = format!("is locked out by tailnet lock: {}", device.tailnet_lock_error);
+        Some(
+            ailment("DeviceLockedOut", &cause, "sign it with `tailscale lock sign` on a signing node")
+                .since(device.created),
+        )
+    } else if device.expiry().is_some_and(|expiry| view.has_passed(expiry)) {
+        let fix = "extend its key or disable key expiry in the admin console, or restart its Pod to have it join anew";
+        Some(ailment("DeviceExpired", "has an expired key", fix).since(device.expiry()))
+    } else if is_long_offline {
+        let fix = "check its Pod's log, and that the Pod can reach the control server";
+        Some(ailment("DeviceOffline", "is offline", fix).since(device.last_seen))
+    } else {
+        None
+    }
+}
+
+fn unapproved_routes(device: &Device) -> Option<Ailment> {
+    let (default, mut routes): (Vec<&str>, Vec<&str>) =
+        device.unapproved_routes().into_iter().map(String::as_str).partition(|route| route.ends_with("/0"));
+    if !default.is_empty() {
+        routes.insert(0, "use as an exit node");
+    }
+    let cause = format!("lacks approval for {}", some_of(&routes, 5));
+    let fix = "approve that under Machines in the admin console; `autoApprovers` does so for new devices";
+    (!routes.is_empty()).then(|| Ailment::new("RoutesUnapproved", format!("the device {}", device.label()), cause, fix))
+}
+
+impl Planner<'_, '_> {
+    /// Lowers the verdict of a resource that is served to what its Pods, devices and certificates bear out.
+    pub fn examine(&self, parent: &Object, wanted: &Wanted, holdings: &Holdings, resource: &mut Resource) {
+        let (cx, key) = (&self.cx, &parent.key);
+        let pods = Pods::of(cx, key);
+        let mut ailments = pods.as_ref().map(|pods| pods.ailments(cx)).unwrap_or_default();
+        let mut is_checked = true;
+        for (replica, id, record) in self.current_devices(wanted, holdings) {
+            match self.presence(key, id, record) {
+                Presence::Present(device) => {
+                    let found = Vec::from_iter(outage_of(cx, device).into_iter().chain(unapproved_routes(device)));
+                    if !found.is_empty() || device.missed_at.is_some() {
+                        cx.await_outside();
+                    }
+                    ailments.extend(found);
+                }
+                Presence::Gone => {
+                    let ailment = self.report_missing(key, replica);
+                    // One that has asked for a new key is on its way back.
+                    if replica.awaited().is_none() {
+                        ailments.push(ailment);
+                    }
+                }
+                Presence::Unknown => is_checked = false,
+            }
+        }
+        if let Some(publication) = &wanted.publication {
+            match cx.unapproved_hosts(&publication.id) {
+                Some(Ok(hosts)) => ailments.extend(self.unapproved_hosts(key, &publication.id, hosts)),
+                Some(Err(gap)) => {
+                    cx.note(gap);
+                    is_checked = false;
+                }
+                None => {}
+            }
+            ailments.extend(self.overdue_certificate(key));
+        }
+        if let Some(group) = group_of(parent) {
+            ailments.extend(self.outage_of_group(&group));
+        }
+        let certified = wanted.replicas.iter().flat_map(|replica| replica.state.certificates());
+        let expiries =
+            certified.filter_map(|(domain, chain, _)| Some((domain.to_owned(), certificates::expiry(chain)?)));
+        resource.vitals.certificates.extend(expiries);
+
+        ailments.extend_from_slice(resource.verdict.ailments());
+        if resource.verdict.is_error() {
+            return;
+        }
+        if !ailments.is_empty() {
+            resource.verdict = Verdict::Degraded(ailments);
+        } else if resource.verdict == Verdict::Ready {
+            let turn = || resource.later.as_ref().map(|_| "its turn in a staged restart".to_owned());
+            match pods.and_then(|pods| pods.awaited()).or_else(turn) {
+                Some(what) => resource.verdict = Obstacle::Waiting(what).into(),
+                None if !is_checked => resource.verdict = Verdict::Unchecked,
+                None => {}
+            }
+        }
+    }
+
+    /// From what is at hand, so also for a resource that is paused or stopped.
+    pub fn add_vitals(&self, key: &Key, vitals: &mut Vitals) {
+        for (id, record) in self.ledger_entry.borrow().holdings.iter().flat_map(|held| &held.devices) {
+            vitals.devices.extend(self.cx.known_device(&record.tailnet, id).map(|device| DeviceVitals {
+                name: device.label().to_owned(),
+                is_online: device.connected_to_control,
+                unapproved_routes: device.unapproved_routes().len(),
+                key_expiry: device.expiry(),
+            }));
+        }
+        vitals.devices.shrink_to_fit();
+        let expiry = |secret: &Object| Some((secret.name().to_owned(), certificates::expiry_in(secret)?));
+        vitals.certificates.extend(self.certificates(key).filter_map(expiry));
+    }
+
+    fn certificates(&self, key: &Key) -> impl Iterator<Item = &Object> {
+        let secrets =
+            self.cx.children(key).filter(|(child, role)| *role == Role::Certificate && child.key.kind == Kind::Secret);
+        secrets.map(|(secret, _)| secret.as_ref())
+    }
+
+    fn overdue_certificate(&self, key: &Key) -> Option<Ailment> {
+        let secret = self.certificates(key).find(|secret| !certificates::is_issued(secret))?;
+        let since = secret.meta.created.filter(|since| self.cx.has_passed(later(*since, CERTIFICATE_GRACE)))?;
+        let fix =
+            "check that the tailnet has HTTPS enabled, and look for a rate limit in the log of the group's first Pod";
+        Some(Ailment::new("CertificateOverdue", secret.name(), "has no certificate", fix).since(Some(since)))
+    }
+
+    /// Another cluster's hosts are that cluster's concern.
+    fn unapproved_hosts(&self, key: &Key, service: &ServiceId, hosts: &[String]) -> Option<Ailment> {
+        if hosts.is_empty() {
+            return None;
+        }
+        let cx = &self.cx;
+        let groups = Vec::from_iter(advertisers(cx, service).into_iter().chain([key.clone()]));
+        let is_ours =
+            |id: &&String| groups.iter().any(|it| cx.holdings(it).is_some_and(|held| held.devices.contains_key(*id)));
+        let name = |id: &String| cx.known_device(&service.tailnet, id).map_or(id.clone(), |it| it.label().to_owned());
+        let ours = listed(hosts.iter().filter(is_ours).map(name));
+        if ours.is_empty() {
+            return None;
+        }
+        cx.await_outside();
+        let fix = "approve them under Services in the admin console, or add `autoApprovers.services` to the policy";
+        Some(Ailment::new("HostsUnapproved", service, format!("has hosts that are not approved: {ours}"), fix))
+    }
+
+    /// No question is asked for this, so that no member waits for its group's tailnet.
+    fn outage_of_group(&self, group: &Key) -> Option<Ailment> {
+        let cx = &self.cx;
+        let work_out = || {
+            let (pods, held) = (Pods::of(cx, group)?, cx.holdings(group));
+            let outage = |(ordinal, pod): (u32, &Option<super::pods::Pod>)| {
+                let mut devices =
+                    held.into_iter().flat_map(|held| &held.devices).filter(|(_, it)| it.ordinal == ordinal);
+                let of_device = || devices.find_map(|(id, it)| outage_of(cx, cx.known_device(&it.tailnet, id)?));
+                pod.as_ref().and_then(|pod| pod.ailment(cx)).or_else(of_device)
+            };
+            let first = (0..).zip(&pods.pods).map(outage).collect::<Option<Vec<_>>>()?.into_iter().next()?;
+            let fix = format!("see `tsk8s describe {group}`");
+            Some(Ailment::new("ProxyGroupDown", group, "has no replica that works", fix).since(first.since))
+        };
+        cx.once(group, || Outage(work_out())).0
+    }
+}

@@ -1,0 +1,171 @@
+//! Whose turn it is to restart for a change that many share: one healthy proxy's, then a wave's at a time.
+//!
+//! Each shared input, the settings or a ProxyClass, has a rollout of its own. A resource that several concern waits
+//! for them all. Everything here is worked out from the cluster, so a new process carries on where the last one ended.
+
+use crate::api::Key;
+use crate::settings::Portion;
+use crate::text::{counted, some_of};
+use std::collections::{BTreeMap, HashMap};
+
+/// Where a resource stands in the rollouts.
+#[derive(Clone, Debug)]
+pub struct Stand {
+    pub restarted_for: Vec<String>,
+    pub is_awaited: bool,
+    pub pending: Option<Pending>,
+}
+
+/// A restart that it has yet to make.
+#[derive(Clone, Debug)]
+pub struct Pending {
+    pub inputs: Vec<String>,
+    pub condition: Condition,
+    /// Its plan lacks an answer, so its condition is not known.
+    pub is_tentative: bool,
+}
+
+/// In the order in which they get their turns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Condition {
+    /// It is not back from a staged restart, so this change may be the correction.
+    BrokenByAChange,
+    Healthy,
+    BrokenBefore,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Turn {
+    /// The next wave waits until it is back.
+    Watched,
+    Unwatched,
+}
+
+/// The restarts that are not yet due.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Outlook {
+    /// The one under way counts as the first.
+    pub waves: BTreeMap<Key, usize>,
+    /// The resources that they wait for.
+    pub awaited: Vec<Key>,
+}
+
+impl Outlook {
+    pub fn note(&self) -> Option<String> {
+        let (count, awaited) = (counted(self.waves.len(), "later restart"), some_of(&self.awaited, 5));
+        (!self.awaited.is_empty()).then(|| format!("{count}: waiting for {awaited} to come back, ready and connected"))
+    }
+}
+
+#[derive(Default)]
+pub struct Waves {
+    stands: BTreeMap<Key, Stand>,
+    /// Each with the inputs that it was given for. A turn lasts until the restart has been written.
+    turns: HashMap<Key, (Turn, Vec<String>)>,
+}
+
+/// One input's rollout.
+#[derive(Default)]
+struct Rollout<'a> {
+    size: usize,
+    /// A proxy has come back with it.
+    is_proven: bool,
+    /// Those that are restarting, or about to.
+    awaited: Vec<&'a Key>,
+    has_healthy_takers: bool,
+    is_closed: bool,
+    /// Turns given in this round, and places in later waves.
+    given: usize,
+    queued: usize,
+}
+
+impl Rollout<'_> {
+    fn admits(&self, condition: Condition, most: Portion) -> bool {
+        let is_open = !self.is_closed && self.awaited.is_empty();
+        match condition {
+            Condition::BrokenByAChange => true,
+            Condition::Healthy => is_open && self.given < if self.is_proven { most.of(self.size) } else { 1 },
+            // With no healthy proxy to try it on, the change may be what they all need.
+            Condition::BrokenBefore => is_open && (self.is_proven || !self.has_healthy_takers),
+        }
+    }
+}
+
+impl Waves {
+    pub fn turn_of(&self, key: &Key, inputs: &[String]) -> Option<Turn> {
+        self.turns.get(key).filter(|(_, given_for)| given_for == inputs).map(|(turn, _)| *turn)
+    }
+
+    pub fn set(&mut self, key: &Key, stand: Option<Stand>) {
+        let inputs = stand.as_ref().and_then(|stand| stand.pending.as_ref()).map(|pending| &pending.inputs);
+        if self.turns.get(key).is_some_and(|(_, given_for)| Some(given_for) != inputs) {
+            self.turns.remove(key);
+        }
+        _ = if let Some(stand) = stand { self.stands.insert(key.clone(), stand) } else { self.stands.remove(key) };
+    }
+
+    /// Gives out turns. Returns who got one, and what is left for later.
+    pub fn advance(&mut self, most: Portion) -> (Vec<Key>, Outlook) {
+        let pending = self.stands.iter().filter_map(|(key, stand)| Some((key, stand.pending.as_ref()?)));
+        let mut queue = Vec::from_iter(pending.filter(|(key, _)| !self.turns.contains_key(key)));
+        if queue.is_empty() {
+            return Default::default();
+        }
+        // A cluster's own resources come last: a group carries the most, and so is the worst to try a change on.
+        queue.sort_by_key(|(key, pending)| (pending.condition, !key.kind.is_namespaced()));
+        let mut rollouts = rollouts(&self.stands, &self.turns);
+        let (mut admitted, mut outlook) = (Vec::new(), Outlook::default());
+        for (key, Pending { inputs, condition, is_tentative }) in queue {
+            let is_admitted = !is_tentative && inputs.iter().all(|input| rollouts[input].admits(*condition, most));
+            let is_alone = inputs.iter().all(|input| rollouts[input].size == 1);
+            let mut wave = 2;
+            for input in inputs {
+                let Some(rollout) = rollouts.get_mut(input) else { continue };
+                if !is_admitted {
+                    wave = wave.max(2 + rollout.queued / most.of(rollout.size));
+                    rollout.queued += usize::from(*condition == Condition::Healthy);
+                    outlook.awaited.extend(rollout.awaited.iter().filter(|_| rollout.queued <= 1).copied().cloned());
+                } else if *condition == Condition::BrokenByAChange {
+                    rollout.awaited.push(key);
+                } else {
+                    rollout.given += usize::from(*condition == Condition::Healthy);
+                }
+            }
+            if is_admitted {
+                let turn =
+                    if is_alone || *condition == Condition::BrokenBefore { Turn::Unwatched } else { Turn::Watched };
+                self.turns.insert(key.clone(), (turn, inputs.clone()));
+                admitted.push(key.clone());
+            } else {
+                outlook.waves.insert(key.clone(), wave);
+            }
+        }
+        outlook.awaited.sort();
+        outlook.awaited.dedup();
+        (admitted, outlook)
+    }
+}
+
+fn rollouts<'a>(
+    stands: &'a BTreeMap<Key, Stand>,
+    turns: &HashMap<Key, (Turn, Vec<String>)>,
+) -> HashMap<&'a String, Rollout<'a>> {
+    let mut rollouts: HashMap<&String, Rollout> = HashMap::new();
+    for (key, stand) in stands {
+        for input in &stand.restarted_for {
+            let rollout = rollouts.entry(input).or_default();
+            rollout.size += 1;
+            rollout.is_proven |= !stand.is_awaited;
+            rollout.awaited.extend(stand.is_awaited.then_some(key));
+        }
+        let Some(pending) = &stand.pending else { continue };
+        for input in &pending.inputs {
+            let rollout = rollouts.entry(input).or_default();
+            rollout.size += 1;
+            rollout.is_closed |= pending.is_tentative;
+            rollout.has_healthy_takers |= pending.condition == Condition::Healthy;
+            rollout.awaited.extend(turns.get(key).filter(|(turn, _)| *turn == Turn::Watched).map(|_| key));
+        }
+    }
+    rollouts
+}

@@ -1,0 +1,25 @@
+//! What a Pod template is made from. That tells a resource's own edit from a change that many share.
+
+use crate::api::specs::ProxyClassSpec;
+use crate::settings::Settings;
+use crate::text::digest;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Basis {
+    /// A digest of what the resource itself says of its Pods.
+    pub own: String,
+    /// One of the settings with this version, and one of the ProxyClass.
+    pub shared: Vec<String>,
+}
+
+impl Basis {
+    /// `own` need not name the class.
+    pub fn new(settings: &Settings, class: &ProxyClassSpec, own: impl std::fmt::Display) -> Basis {
+        // A new default class is a change of the settings.
+        let chosen = if class.name == settings.default_class { "" } else { &class.name };
+        let shared = [&settings.pod_digest, &class.digest].into_iter().filter(|it| !it.is_empty()).cloned().collect();
+        Basis { own: digest(format!("{chosen} {own}"), 8), shared }
+    }
+}

@@ -1,0 +1,61 @@
+//! Where a resource is on the tailnet, for `tsk8s status`.
+
+use super::{Context, served};
+use crate::api::names::label;
+use crate::api::{Key, kept};
+use crate::proxy::replicas::Replica;
+use crate::world::{NodeState, Role};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Endpoint {
+    pub name: String,
+    pub addresses: Vec<String>,
+}
+
+impl Endpoint {
+    pub fn of_replicas(replicas: &[Replica]) -> Vec<Endpoint> {
+        let endpoint = |replica: &Replica| Endpoint {
+            name: replica.state.fqdn().unwrap_or(&replica.hostname).to_owned(),
+            addresses: replica.state.addresses.clone(),
+        };
+        replicas.iter().map(endpoint).collect()
+    }
+
+    /// Those of a resource that is paused or stopped, going by what it has.
+    pub fn of_belongings(cx: &Context, key: &Key) -> Vec<Endpoint> {
+        let mut endpoints = Vec::new();
+        for id in cx.holdings(key).into_iter().flat_map(|held| held.services.keys()) {
+            let Some(service) = cx.known_service(id) else { continue };
+            let domain = cx.ledger_heading().and_then(|ledger| ledger.domains.get(&id.tailnet));
+            let name = domain.map_or(id.name.clone(), |domain| format!("{}.{domain}", id.hostname().to_lowercase()));
+            endpoints.push(Endpoint { name, addresses: service.addrs.clone() });
+        }
+        let mut replicas = Vec::new();
+        for (child, role) in cx.children(key) {
+            if let Role::State(ordinal) = role {
+                replicas.extend(
+                    NodeState::read(child).ok().and_then(|state| Some((ordinal, Endpoint::of_state(cx, key, state)?))),
+                );
+            } else if child.label(label::SERVICE_TYPE).is_some()
+                && let Some(front) = kept::Backend::of(child).filter(|front| !front.cluster_ips().is_empty())
+            {
+                let name = served::through_egress_group(cx, key).into_iter().flatten().find_map(|it| it.to.name);
+                endpoints.push(Endpoint { name: name.unwrap_or_default(), addresses: front.cluster_ips() });
+            }
+        }
+        replicas.sort_by_key(|(ordinal, _)| *ordinal);
+        endpoints.into_iter().chain(replicas.into_iter().map(|(_, endpoint)| endpoint)).collect()
+    }
+
+    /// A recorder keeps only its profile.
+    fn of_state(cx: &Context, key: &Key, state: NodeState) -> Option<Endpoint> {
+        if let Some(name) = state.fqdn() {
+            return Some(Endpoint { name: name.to_owned(), addresses: state.addresses });
+        }
+        let device = cx.known_device(&cx.tailnet_of(key), state.device_id()?);
+        Some(Endpoint {
+            name: state.profile.login_name,
+            addresses: device.map(|it| it.addresses.clone()).unwrap_or_default(),
+        })
+    }
+}
