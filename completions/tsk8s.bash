@@ -162,7 +162,7 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__access)
-            opts="-o -f -k -n -h -V --output --fail-on --filename --kustomize --offline --namespace --exclude --set --allow-remote --policy --from --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --retag --keep-certificates --color --log-format --help --version"
+            opts="-o -f -k -n -h -V --output --fail-on --filename --kustomize --offline --namespace --exclude --set --allow-remote --policy --from --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --namespace-rules --unprivileged --account-per-proxy --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -348,6 +348,18 @@ _tsk8s() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --namespace-rules)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --unprivileged)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --account-per-proxy)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --retag)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -372,7 +384,7 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__apiserver__subcmd__proxy)
-            opts="-h -V --listen --socket --proxy-port --tls-cert --tls-key --tls-reload --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --retag --keep-certificates --color --log-format --help --version"
+            opts="-h -V --listen --socket --proxy-port --tls-cert --tls-key --tls-reload --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --namespace-rules --unprivileged --account-per-proxy --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -530,6 +542,18 @@ _tsk8s() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --namespace-rules)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --unprivileged)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --account-per-proxy)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --retag)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -554,7 +578,7 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__cleanup)
-            opts="-y -o -h -V --all --unclaimed-services --stale-devices --offline-for --release-owner --transfer-owner --dry-run --yes --timeout --lock-timeout --teardown-wait --force --concurrency --output --diff --full --max-bytes --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --retag --keep-certificates --color --log-format --help --version"
+            opts="-y -o -h -V --all --forbidden --unclaimed-services --stale-devices --offline-for --release-owner --transfer-owner --dry-run --yes --timeout --lock-timeout --teardown-wait --force --concurrency --output --diff --full --max-bytes --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --namespace-rules --unprivileged --account-per-proxy --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -728,6 +752,18 @@ _tsk8s() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --namespace-rules)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --unprivileged)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --account-per-proxy)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --retag)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -796,7 +832,7 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__describe)
-            opts="-n -h -V --namespace --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --retag --keep-certificates --color --log-format --help --version"
+            opts="-n -h -V --namespace --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --namespace-rules --unprivileged --account-per-proxy --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -938,6 +974,18 @@ _tsk8s() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --namespace-rules)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --unprivileged)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --account-per-proxy)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --retag)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -962,7 +1010,7 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__doctor)
-            opts="-h -V --mode --service-account --policy --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --retag --keep-certificates --color --log-format --help --version"
+            opts="-h -V --mode --service-account --policy --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --namespace-rules --unprivileged --account-per-proxy --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1105,6 +1153,18 @@ _tsk8s() {
                     return 0
                     ;;
                 --disruption-budgets)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --namespace-rules)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --unprivileged)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --account-per-proxy)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -1690,7 +1750,7 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__manifests)
-            opts="-h -V --mode --image --schedule --service-account --client-id --audience --allow-impersonation --with-secrets --no-crds --from-operator --kubeconfig --context --request-timeout --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --retag --keep-certificates --color --log-format --help --version"
+            opts="-h -V --mode --image --schedule --service-account --client-id --audience --allow-impersonation --with-secrets --no-crds --from-operator --kubeconfig --context --request-timeout --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --namespace-rules --unprivileged --account-per-proxy --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1832,6 +1892,18 @@ _tsk8s() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --namespace-rules)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --unprivileged)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --account-per-proxy)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --retag)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1856,7 +1928,7 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__plan)
-            opts="-f -k -n -o -h -V --detailed-exitcode --fail-on --only --ignore-invalid --force --delete --base --base-policy --filename --kustomize --offline --namespace --exclude --set --allow-remote --policy --from --output --diff --full --max-bytes --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --retag --keep-certificates --color --log-format --help --version"
+            opts="-f -k -n -o -h -V --detailed-exitcode --fail-on --only --ignore-invalid --force --delete --base --base-policy --filename --kustomize --offline --namespace --exclude --set --allow-remote --policy --from --output --diff --full --max-bytes --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --namespace-rules --unprivileged --account-per-proxy --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2062,6 +2134,18 @@ _tsk8s() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --namespace-rules)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --unprivileged)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --account-per-proxy)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --retag)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -2086,7 +2170,7 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__reconcile)
-            opts="-n -o -h -V --wait --settle --namespace --metrics-file --fail-on --only --ignore-invalid --timeout --lock-timeout --teardown-wait --force --concurrency --output --diff --full --max-bytes --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --retag --keep-certificates --color --log-format --help --version"
+            opts="-n -o -h -V --wait --settle --namespace --metrics-file --fail-on --only --ignore-invalid --timeout --lock-timeout --teardown-wait --force --concurrency --output --diff --full --max-bytes --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --namespace-rules --unprivileged --account-per-proxy --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2272,6 +2356,18 @@ _tsk8s() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --namespace-rules)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --unprivileged)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --account-per-proxy)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --retag)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -2296,7 +2392,7 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__status)
-            opts="-n -o -h -V --namespace --check --output --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --retag --keep-certificates --color --log-format --help --version"
+            opts="-n -o -h -V --namespace --check --output --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --namespace-rules --unprivileged --account-per-proxy --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2446,6 +2542,18 @@ _tsk8s() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --namespace-rules)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --unprivileged)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --account-per-proxy)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --retag)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -2470,7 +2578,7 @@ _tsk8s() {
             return 0
             ;;
         tsk8s__subcmd__watch)
-            opts="-h -V --resync --listen --force --concurrency --socket --proxy-port --tls-cert --tls-key --tls-reload --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --retag --keep-certificates --color --log-format --help --version"
+            opts="-h -V --resync --listen --force --concurrency --socket --proxy-port --tls-cert --tls-key --tls-reload --kubeconfig --context --request-timeout --client-id-file --client-secret-file --client-id --identity-token-file --operator-namespace --logging --operator-secret --login-server --default-load-balancer --ingress-class-name --operator-service-account --operator-hostname --operator-initial-tags --apiserver-proxy --auth-proxy --proxy-image --k8s-proxy-image --proxy-tags --proxy-priority-class-name --proxy-firewall-mode --proxy-default-class --cluster-domain --operator-id --orphan-grace --no-prune --max-removals --reclaim-tag --max-restarts --disruption-budgets --namespace-rules --unprivileged --account-per-proxy --retag --keep-certificates --color --log-format --help --version"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -2633,6 +2741,18 @@ _tsk8s() {
                     return 0
                     ;;
                 --disruption-budgets)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --namespace-rules)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --unprivileged)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --account-per-proxy)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -101,6 +101,9 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l max-removals -d 'Mo
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l reclaim-tag -d 'A tag that only this cluster gives; a former cluster\'s devices with it give up their names [env: TSK8S_RECLAIM_TAG]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l max-restarts -d 'How many resources a shared change restarts at a time, after the first; 100% is all at once [env: TSK8S_MAX_RESTARTS] [default: 25%]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l disruption-budgets -d 'Give each resource with several replicas a PodDisruptionBudget [env: TSK8S_DISRUPTION_BUDGETS] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l namespace-rules -d 'YAML that limits the tags, names and ways in or out of each namespace [env: TSK8S_NAMESPACE_RULES]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l unprivileged -d 'Run proxies in userspace, under the restricted Pod Security level [env: TSK8S_UNPRIVILEGED] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l account-per-proxy -d 'Also give privileged proxies rights to their own Secrets alone [env: TSK8S_ACCOUNT_PER_PROXY] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l retag -d 'Also undo differences in tags that tsk8s did not cause [env: TSK8S_RETAG] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l keep-certificates -d 'How long to keep a deleted Ingress\'s certificate for reuse [env: TSK8S_KEEP_CERTIFICATES] [default: 0s]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand plan" -l color -d 'When to use colour; `auto` honours NO_COLOR' -r -f -a "auto\t''
@@ -168,6 +171,9 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l max-removals -d '
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l reclaim-tag -d 'A tag that only this cluster gives; a former cluster\'s devices with it give up their names [env: TSK8S_RECLAIM_TAG]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l max-restarts -d 'How many resources a shared change restarts at a time, after the first; 100% is all at once [env: TSK8S_MAX_RESTARTS] [default: 25%]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l disruption-budgets -d 'Give each resource with several replicas a PodDisruptionBudget [env: TSK8S_DISRUPTION_BUDGETS] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l namespace-rules -d 'YAML that limits the tags, names and ways in or out of each namespace [env: TSK8S_NAMESPACE_RULES]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l unprivileged -d 'Run proxies in userspace, under the restricted Pod Security level [env: TSK8S_UNPRIVILEGED] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l account-per-proxy -d 'Also give privileged proxies rights to their own Secrets alone [env: TSK8S_ACCOUNT_PER_PROXY] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l retag -d 'Also undo differences in tags that tsk8s did not cause [env: TSK8S_RETAG] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l keep-certificates -d 'How long to keep a deleted Ingress\'s certificate for reuse [env: TSK8S_KEEP_CERTIFICATES] [default: 0s]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand access" -l color -d 'When to use colour; `auto` honours NO_COLOR' -r -f -a "auto\t''
@@ -232,6 +238,9 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l max-removals -
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l reclaim-tag -d 'A tag that only this cluster gives; a former cluster\'s devices with it give up their names [env: TSK8S_RECLAIM_TAG]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l max-restarts -d 'How many resources a shared change restarts at a time, after the first; 100% is all at once [env: TSK8S_MAX_RESTARTS] [default: 25%]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l disruption-budgets -d 'Give each resource with several replicas a PodDisruptionBudget [env: TSK8S_DISRUPTION_BUDGETS] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l namespace-rules -d 'YAML that limits the tags, names and ways in or out of each namespace [env: TSK8S_NAMESPACE_RULES]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l unprivileged -d 'Run proxies in userspace, under the restricted Pod Security level [env: TSK8S_UNPRIVILEGED] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l account-per-proxy -d 'Also give privileged proxies rights to their own Secrets alone [env: TSK8S_ACCOUNT_PER_PROXY] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l retag -d 'Also undo differences in tags that tsk8s did not cause [env: TSK8S_RETAG] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l keep-certificates -d 'How long to keep a deleted Ingress\'s certificate for reuse [env: TSK8S_KEEP_CERTIFICATES] [default: 0s]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand reconcile" -l color -d 'When to use colour; `auto` honours NO_COLOR' -r -f -a "auto\t''
@@ -286,6 +295,9 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l max-removals -d 'M
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l reclaim-tag -d 'A tag that only this cluster gives; a former cluster\'s devices with it give up their names [env: TSK8S_RECLAIM_TAG]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l max-restarts -d 'How many resources a shared change restarts at a time, after the first; 100% is all at once [env: TSK8S_MAX_RESTARTS] [default: 25%]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l disruption-budgets -d 'Give each resource with several replicas a PodDisruptionBudget [env: TSK8S_DISRUPTION_BUDGETS] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l namespace-rules -d 'YAML that limits the tags, names and ways in or out of each namespace [env: TSK8S_NAMESPACE_RULES]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l unprivileged -d 'Run proxies in userspace, under the restricted Pod Security level [env: TSK8S_UNPRIVILEGED] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l account-per-proxy -d 'Also give privileged proxies rights to their own Secrets alone [env: TSK8S_ACCOUNT_PER_PROXY] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l retag -d 'Also undo differences in tags that tsk8s did not cause [env: TSK8S_RETAG] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l keep-certificates -d 'How long to keep a deleted Ingress\'s certificate for reuse [env: TSK8S_KEEP_CERTIFICATES] [default: 0s]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand watch" -l color -d 'When to use colour; `auto` honours NO_COLOR' -r -f -a "auto\t''
@@ -339,6 +351,9 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l max-removals -d 
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l reclaim-tag -d 'A tag that only this cluster gives; a former cluster\'s devices with it give up their names [env: TSK8S_RECLAIM_TAG]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l max-restarts -d 'How many resources a shared change restarts at a time, after the first; 100% is all at once [env: TSK8S_MAX_RESTARTS] [default: 25%]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l disruption-budgets -d 'Give each resource with several replicas a PodDisruptionBudget [env: TSK8S_DISRUPTION_BUDGETS] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l namespace-rules -d 'YAML that limits the tags, names and ways in or out of each namespace [env: TSK8S_NAMESPACE_RULES]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l unprivileged -d 'Run proxies in userspace, under the restricted Pod Security level [env: TSK8S_UNPRIVILEGED] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l account-per-proxy -d 'Also give privileged proxies rights to their own Secrets alone [env: TSK8S_ACCOUNT_PER_PROXY] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l retag -d 'Also undo differences in tags that tsk8s did not cause [env: TSK8S_RETAG] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l keep-certificates -d 'How long to keep a deleted Ingress\'s certificate for reuse [env: TSK8S_KEEP_CERTIFICATES] [default: 0s]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l color -d 'When to use colour; `auto` honours NO_COLOR' -r -f -a "auto\t''
@@ -347,6 +362,7 @@ never\t''"
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l log-format -d 'The form of the logs on stderr' -r -f -a "text\t''
 json\t''"
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l all -d 'Uninstall: pause the cluster, then remove every proxy, device, Tailscale Service, finalizer and status of ours'
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l forbidden -d 'Also remove what resources keep against TSK8S_NAMESPACE_RULES'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l unclaimed-services -d 'Also remove Tailscale Services that bear our owner ID but that nothing claims'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l stale-devices -d 'Also remove offline devices that an earlier cluster left under names that we want'
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand cleanup" -l dry-run -d 'Print the plan and stop'
@@ -391,6 +407,9 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l max-removals -d '
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l reclaim-tag -d 'A tag that only this cluster gives; a former cluster\'s devices with it give up their names [env: TSK8S_RECLAIM_TAG]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l max-restarts -d 'How many resources a shared change restarts at a time, after the first; 100% is all at once [env: TSK8S_MAX_RESTARTS] [default: 25%]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l disruption-budgets -d 'Give each resource with several replicas a PodDisruptionBudget [env: TSK8S_DISRUPTION_BUDGETS] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l namespace-rules -d 'YAML that limits the tags, names and ways in or out of each namespace [env: TSK8S_NAMESPACE_RULES]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l unprivileged -d 'Run proxies in userspace, under the restricted Pod Security level [env: TSK8S_UNPRIVILEGED] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l account-per-proxy -d 'Also give privileged proxies rights to their own Secrets alone [env: TSK8S_ACCOUNT_PER_PROXY] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l retag -d 'Also undo differences in tags that tsk8s did not cause [env: TSK8S_RETAG] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l keep-certificates -d 'How long to keep a deleted Ingress\'s certificate for reuse [env: TSK8S_KEEP_CERTIFICATES] [default: 0s]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand status" -l color -d 'When to use colour; `auto` honours NO_COLOR' -r -f -a "auto\t''
@@ -434,6 +453,9 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l max-removals -d
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l reclaim-tag -d 'A tag that only this cluster gives; a former cluster\'s devices with it give up their names [env: TSK8S_RECLAIM_TAG]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l max-restarts -d 'How many resources a shared change restarts at a time, after the first; 100% is all at once [env: TSK8S_MAX_RESTARTS] [default: 25%]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l disruption-budgets -d 'Give each resource with several replicas a PodDisruptionBudget [env: TSK8S_DISRUPTION_BUDGETS] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l namespace-rules -d 'YAML that limits the tags, names and ways in or out of each namespace [env: TSK8S_NAMESPACE_RULES]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l unprivileged -d 'Run proxies in userspace, under the restricted Pod Security level [env: TSK8S_UNPRIVILEGED] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l account-per-proxy -d 'Also give privileged proxies rights to their own Secrets alone [env: TSK8S_ACCOUNT_PER_PROXY] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l retag -d 'Also undo differences in tags that tsk8s did not cause [env: TSK8S_RETAG] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l keep-certificates -d 'How long to keep a deleted Ingress\'s certificate for reuse [env: TSK8S_KEEP_CERTIFICATES] [default: 0s]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand describe" -l color -d 'When to use colour; `auto` honours NO_COLOR' -r -f -a "auto\t''
@@ -480,6 +502,9 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l max-removals -d '
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l reclaim-tag -d 'A tag that only this cluster gives; a former cluster\'s devices with it give up their names [env: TSK8S_RECLAIM_TAG]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l max-restarts -d 'How many resources a shared change restarts at a time, after the first; 100% is all at once [env: TSK8S_MAX_RESTARTS] [default: 25%]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l disruption-budgets -d 'Give each resource with several replicas a PodDisruptionBudget [env: TSK8S_DISRUPTION_BUDGETS] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l namespace-rules -d 'YAML that limits the tags, names and ways in or out of each namespace [env: TSK8S_NAMESPACE_RULES]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l unprivileged -d 'Run proxies in userspace, under the restricted Pod Security level [env: TSK8S_UNPRIVILEGED] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l account-per-proxy -d 'Also give privileged proxies rights to their own Secrets alone [env: TSK8S_ACCOUNT_PER_PROXY] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l retag -d 'Also undo differences in tags that tsk8s did not cause [env: TSK8S_RETAG] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l keep-certificates -d 'How long to keep a deleted Ingress\'s certificate for reuse [env: TSK8S_KEEP_CERTIFICATES] [default: 0s]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand doctor" -l color -d 'When to use colour; `auto` honours NO_COLOR' -r -f -a "auto\t''
@@ -605,6 +630,9 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l max-remo
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l reclaim-tag -d 'A tag that only this cluster gives; a former cluster\'s devices with it give up their names [env: TSK8S_RECLAIM_TAG]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l max-restarts -d 'How many resources a shared change restarts at a time, after the first; 100% is all at once [env: TSK8S_MAX_RESTARTS] [default: 25%]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l disruption-budgets -d 'Give each resource with several replicas a PodDisruptionBudget [env: TSK8S_DISRUPTION_BUDGETS] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l namespace-rules -d 'YAML that limits the tags, names and ways in or out of each namespace [env: TSK8S_NAMESPACE_RULES]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l unprivileged -d 'Run proxies in userspace, under the restricted Pod Security level [env: TSK8S_UNPRIVILEGED] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l account-per-proxy -d 'Also give privileged proxies rights to their own Secrets alone [env: TSK8S_ACCOUNT_PER_PROXY] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l retag -d 'Also undo differences in tags that tsk8s did not cause [env: TSK8S_RETAG] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l keep-certificates -d 'How long to keep a deleted Ingress\'s certificate for reuse [env: TSK8S_KEEP_CERTIFICATES] [default: 0s]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand apiserver-proxy" -l color -d 'When to use colour; `auto` honours NO_COLOR' -r -f -a "auto\t''
@@ -650,6 +678,9 @@ complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l max-removals -
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l reclaim-tag -d 'A tag that only this cluster gives; a former cluster\'s devices with it give up their names [env: TSK8S_RECLAIM_TAG]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l max-restarts -d 'How many resources a shared change restarts at a time, after the first; 100% is all at once [env: TSK8S_MAX_RESTARTS] [default: 25%]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l disruption-budgets -d 'Give each resource with several replicas a PodDisruptionBudget [env: TSK8S_DISRUPTION_BUDGETS] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l namespace-rules -d 'YAML that limits the tags, names and ways in or out of each namespace [env: TSK8S_NAMESPACE_RULES]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l unprivileged -d 'Run proxies in userspace, under the restricted Pod Security level [env: TSK8S_UNPRIVILEGED] [default: false]' -r
+complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l account-per-proxy -d 'Also give privileged proxies rights to their own Secrets alone [env: TSK8S_ACCOUNT_PER_PROXY] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l retag -d 'Also undo differences in tags that tsk8s did not cause [env: TSK8S_RETAG] [default: false]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l keep-certificates -d 'How long to keep a deleted Ingress\'s certificate for reuse [env: TSK8S_KEEP_CERTIFICATES] [default: 0s]' -r
 complete -c tsk8s -n "__fish_tsk8s_using_subcommand manifests" -l color -d 'When to use colour; `auto` honours NO_COLOR' -r -f -a "auto\t''

@@ -1,6 +1,31 @@
-//! The one user of serde_yaml, which is archived. It only writes: `input` reads YAML.
+//! The one user of serde_yaml, which is archived. Manifests are read by `input`, which takes them as kubectl does.
 
 use serde_json::Value;
+
+const MOST_BYTES: usize = 128 << 10;
+const MOST_DEPTH: usize = 100;
+
+/// One document of our own. Unlike in a manifest, a repeated key is an error.
+pub fn read_strictly(text: &str) -> Result<Value, String> {
+    if text.len() > MOST_BYTES {
+        return Err(format!("it is longer than {} KiB; shorten it", MOST_BYTES >> 10));
+    }
+    // The parser takes quadratic time to find this out.
+    let mut depth = 0usize;
+    for byte in text.bytes() {
+        match byte {
+            b'[' | b'{' if depth == MOST_DEPTH => return Err(format!("it is nested more than {MOST_DEPTH} deep")),
+            b'[' | b'{' => depth += 1,
+            b']' | b'}' => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+    }
+    let invalid = |error: &dyn std::error::Error| format!("this is not valid YAML: {error}");
+    let mut value: serde_yaml::Value =
+        serde_yaml::from_str(text.trim_start_matches('\u{feff}')).map_err(|error| invalid(&error))?;
+    value.apply_merge().map_err(|error| invalid(&error))?;
+    serde_json::to_value(value).map_err(|error| invalid(&error))
+}
 
 /// A multi-document stream that kubectl reads back as the same values.
 pub fn stream(documents: &[Value]) -> String {

@@ -81,6 +81,8 @@ pub struct Entry {
     pub domain: Option<Rc<str>>,
     /// The policy approves no such route, exit node or host by itself.
     pub needs_approval: bool,
+    /// The namespace rule that its resource breaks.
+    pub forbidden_by: Option<Box<str>>,
 }
 
 impl Entry {
@@ -128,6 +130,7 @@ impl Entry {
     pub fn remarks(&self, most_sources: usize) -> Vec<String> {
         let exposure = &self.exposure;
         let mut remarks = Vec::from_iter(exposure.is_public.then(|| "PUBLIC on the internet".to_owned()));
+        remarks.extend(self.forbidden_by.as_ref().map(|rule| format!("FORBIDDEN by {rule}")));
         remarks.extend(self.needs_approval.then(|| "needs an admin's approval".to_owned()));
         remarks.extend(self.from.iter().map(|(who, answer)| format!("{who}: {}", answer.word())));
         match &self.reach {

@@ -93,6 +93,7 @@ impl<'a> Judge<'a> {
                 .zip(proxy)
                 .is_some_and(|(policy, proxy)| approval(policy, exposure, &proxy) == Answer::No),
             domain: self.domain(&exposure.tailnet),
+            forbidden_by: side.forbidden.get(&exposure.resource).map(|rule| rule.as_str().into()),
             exposure: exposure.clone(),
             reach,
         }

@@ -14,6 +14,8 @@ pub struct Side {
     pub(super) offers: BTreeMap<Key, Offer>,
     /// What lies behind ingress controllers and Gateways.
     pub(super) behind: Vec<Exposure>,
+    /// The namespace rule against which a resource keeps its offer.
+    pub(super) forbidden: BTreeMap<Key, String>,
 }
 
 /// What access depends on in a `World`, taken before a preview changes that.
@@ -95,7 +97,14 @@ impl Snapshot {
 
     fn finished(&self, offers: BTreeMap<Key, Offer>) -> Side {
         let offers = Side::carried(offers, &self.survey.unseen);
-        Side { behind: behind::exposures(&self.routes, &offers), offers }
+        // Another offer than the one that is served has been granted, and so keeps to the rule.
+        let is_kept = |key: &Key| {
+            offers.get(key) == self.survey.served.get(key)
+                || self.survey.wishes.get(key).and_then(Wish::offer).is_none()
+        };
+        let mut forbidden = self.survey.forbidden.clone();
+        forbidden.retain(|key, _| is_kept(key));
+        Side { behind: behind::exposures(&self.routes, &offers), offers, forbidden }
     }
 }
 

@@ -83,6 +83,13 @@ kept! {
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub readiness_gates: Vec<core::PodReadinessGate>,
         pub containers: Vec<PodContainer>,
+        #[serde(skip_serializing_if = "Vec::is_empty")]
+        pub init_containers: Vec<Named>,
+        pub service_account_name: String,
+    }
+
+    pub struct Named {
+        pub name: String,
     }
 
     pub struct PodContainer {
@@ -151,15 +158,17 @@ kept! {
         pub replicas: Option<u32>,
         pub selector: LabelSelector,
         pub update_strategy: apps::StatefulSetUpdateStrategy,
-        template: Template,
+        pub template: Template,
     }
 
-    struct Template {
-        spec: TemplateSpec,
+    pub struct Template {
+        pub spec: TemplateSpec,
     }
 
-    struct TemplateSpec {
+    pub struct TemplateSpec {
         containers: Vec<Container>,
+        pub init_containers: Vec<Named>,
+        pub service_account_name: String,
     }
 
     /// Not k8s-openapi's, which refuses `cpu: 1` until the API server has respelt it.
@@ -218,6 +227,10 @@ kept! {
         ready: Option<bool>,
     }
 
+    pub struct ServiceAccount {
+        pub image_pull_secrets: Vec<core::LocalObjectReference>,
+    }
+
     /// A Secret that is no child, and so is read only for a Tailnet's credentials or the operator's own node.
     pub struct Secret {
         data: Entries,
@@ -227,6 +240,12 @@ kept! {
 impl Node {
     pub fn of(node: &Object) -> Option<Node> {
         node.kept()
+    }
+}
+
+impl ServiceAccount {
+    pub fn of(account: &Object) -> Option<ServiceAccount> {
+        account.kept()
     }
 }
 

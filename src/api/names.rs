@@ -21,6 +21,7 @@ pub mod label {
     pub const APP_MANAGER: &str = "app.kubernetes.io/managed-by";
     pub const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
     pub const REVISION: &str = "controller-revision-hash";
+    pub const POD_SECURITY: &str = "pod-security.kubernetes.io/enforce";
     pub const SLICE_SERVICE: &str = "kubernetes.io/service-name";
     pub const SLICE_MANAGER: &str = "endpointslice.kubernetes.io/managed-by";
     /// On a Service that a Gateway controller made: the standard label, then Envoy Gateway's, Istio's and Cilium's.
@@ -71,6 +72,10 @@ pub mod annotation {
     pub const LAST_TAILNET_FQDN: &str = "tailscale.com/operator-last-set-ts-tailnet-target-fqdn";
 
     pub const PAUSED: &str = "tsk8s/paused";
+    pub const UNPRIVILEGED: &str = "tsk8s/unprivileged";
+    pub const PROXY_PROTOCOL: &str = "tsk8s/proxy-protocol";
+    /// On a namespace for whose Pods OpenShift chooses the user ID.
+    pub const UID_RANGE: &str = "openshift.io/sa.scc.uid-range";
     /// On each child: see `world::Applied`.
     pub const APPLIED: &str = "tsk8s/applied";
     /// On a Secret that was given an auth key: see `proxy::keys::KeyRecord`.

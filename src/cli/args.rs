@@ -4,6 +4,7 @@ use super::reference::Reference;
 use crate::api::validate;
 use crate::cluster::Target;
 use crate::install::IDENTITY_TOKEN_FOLDER;
+use crate::settings::tidied;
 use crate::settings::{DEFINITIONS, Origin, Overrides, parse_duration};
 use crate::tailscale::{Credentials, Material};
 use anyhow::{Context, Result, bail};
@@ -12,7 +13,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 pub fn variable(name: &str) -> Option<String> {
-    std::env::var_os(name).map(|value| value.to_string_lossy().trim().to_owned()).filter(|value| !value.is_empty())
+    std::env::var_os(name).map(|value| tidied(&value.to_string_lossy())).filter(|value| !value.is_empty())
 }
 
 #[derive(Args, Clone)]
@@ -101,7 +102,7 @@ const NAMESPACE: &str = "OPERATOR_NAMESPACE";
 impl FromArgMatches for SettingArgs {
     fn from_arg_matches(matches: &ArgMatches) -> Result<Self, clap::Error> {
         let given = |name: &str| {
-            let flag = matches.get_one::<String>(name).map(|value| (value.trim().to_owned(), Origin::Flag));
+            let flag = matches.get_one::<String>(name).map(|value| (tidied(value), Origin::Flag));
             flag.or_else(|| variable(name).map(|value| (value, Origin::Environment)))
         };
         let namespace = given(NAMESPACE).map_or("tailscale".to_owned(), |(value, _)| value);

@@ -7,7 +7,7 @@ use crate::api::names::{self, annotation, first_label};
 use crate::api::{Kind, Object, Part};
 use crate::engine::{Live, Writer, observe};
 use crate::plan::{Cleanup, Options, Plan, Target};
-use crate::reconcilers::Verdict;
+use crate::reconcilers::{Survey, Verdict};
 use crate::render;
 use crate::settings::parse_duration;
 use crate::world::{NodeState, Role, World};
@@ -22,6 +22,9 @@ pub struct Args {
     /// Uninstall: pause the cluster, then remove every proxy, device, Tailscale Service, finalizer and status of ours
     #[arg(long, conflicts_with = "transfer_owner")]
     all: bool,
+    /// Also remove what resources keep against TSK8S_NAMESPACE_RULES
+    #[arg(long)]
+    forbidden: bool,
     /// Also remove Tailscale Services that bear our owner ID but that nothing claims
     #[arg(long)]
     unclaimed_services: bool,
@@ -53,20 +56,28 @@ pub struct Args {
     access: Access,
 }
 
-pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
+fn options(args: &Args, world: &World) -> Options {
     let cleanup = Cleanup {
         all: args.all,
+        forbidden: if args.forbidden { Survey::of(world).forbidden.into_keys().collect() } else { BTreeSet::new() },
         unclaimed_services: args.unclaimed_services,
         stale_devices: args.stale_devices.then_some(args.offline_for),
         release_owner: args.release_owner.clone(),
         transfer_owner: args.transfer_owner.clone(),
     };
-    let options = Options { only: Vec::new(), force: args.writing.force.force, cleanup: Some(cleanup) };
+    Options { only: Vec::new(), force: args.writing.force.force, cleanup: Some(cleanup) }
+}
+
+pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
     let session =
         if args.dry_run { Session::reading(&args.access).await? } else { Session::writing(&args.access).await? };
     let mut world = session.observe().await?;
     refuse_if_unsafe(&args, &session, &world)?;
-    let mut report = session.report(&mut world, &options).await;
+    let first = options(&args, &world);
+    let mut report = session.report(&mut world, &first).await;
+    if args.forbidden && world.settings.namespace_rules.is_empty() {
+        report.plan.note("TSK8S_NAMESPACE_RULES has no rule, so nothing is forbidden".into());
+    }
     let must_pause = args.all && !world.is_paused();
     if must_pause {
         report
@@ -82,6 +93,7 @@ pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
         }
         let shown: BTreeSet<Target> = done.changes().map(|change| change.target()).collect();
         let work = async |writer: &Writer<Live>, mut world: World| {
+            let options = options(&args, &world);
             let plan = session.preview(&mut world, &options).await;
             let new = plan.changes().map(|change| change.target()).find(|target| !shown.contains(target));
             if let (Some(new), false) = (new, args.yes) {

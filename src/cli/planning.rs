@@ -125,7 +125,8 @@ impl Planning<'_> {
         if session.is_none() {
             world.in_files = Some(Arc::new(both().map(|manifest| manifest.key.clone()).collect()));
             base.iter().for_each(|base| drop(input::lay(&mut world, base, &BTreeMap::new())));
-            world.refresh_settings(&self.access.settings.0)?;
+            // Unusable settings in the base must not fail the files that mend them.
+            let _ = world.refresh_settings(&self.access.settings.0);
         }
 
         let mut before = world.clone();

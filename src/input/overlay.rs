@@ -71,7 +71,9 @@ fn laid_over(world: &World, key: &Key, value: &Value, schema: &Value, live: Opti
                 as_text(&file["stringData"]).into_iter().map(|(name, text)| (name, encode_entry(&text).into()));
             json!({"data": file.pairs("data").map(|(name, entry)| (name.clone(), entry.clone())).chain(written).collect::<Value>()})
         }
-        Kind::ServiceAccount => json!({}),
+        Kind::ServiceAccount => {
+            json!({"imagePullSecrets": file.get("imagePullSecrets").or(held.get("imagePullSecrets"))})
+        }
         _ => json!({"spec": file["spec"], "status": held["status"]}),
     };
     // A custom resource's reconciler reports its own misfits.

@@ -1,6 +1,7 @@
 //! What a command asks of the planner.
 
 use crate::api::Key;
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 #[derive(Clone, Debug, Default)]
@@ -15,6 +16,8 @@ pub struct Options {
 #[derive(Clone, Debug, Default)]
 pub struct Cleanup {
     pub all: bool,
+    /// Settled beforehand, since a teardown takes away the evidence against a resource.
+    pub forbidden: BTreeSet<Key>,
     pub unclaimed_services: bool,
     /// How long a device must have been offline.
     pub stale_devices: Option<Duration>,

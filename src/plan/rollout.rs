@@ -54,7 +54,9 @@ fn is_shared(before: &Object, after: &Object, held: Option<&Record>, basis: &Bas
         return false;
     }
     let target = |workload: kept::Workload| Job::forwarding(&workload.containers().next()?.env);
-    held.map_or_else(|| target(old) == target(new), |held| held.basis.own == basis.own)
+    // A proxy in userspace has its target in its config.
+    let has_same_target = || target(old).zip(target(new)).is_none_or(|(old, new)| old == new);
+    held.map_or_else(has_same_target, |held| held.basis.own == basis.own)
 }
 
 impl Planner<'_, '_> {

@@ -160,6 +160,7 @@ impl Planner<'_, '_> {
         };
         if resource.is_stopped || matches!(fate, Fate::Hold(_)) {
             (resource.endpoints, resource.rollout) = (Endpoint::of_belongings(cx, key), self.stand_of_idle(key));
+            reconcilers::rules::warning_of_what_is_kept(cx, key).into_iter().for_each(|warning| cx.warn(key, warning));
         }
         self.add_vitals(key, &mut resource.vitals);
         resource.warnings = cx.take_warnings(key);

@@ -8,7 +8,7 @@ use super::planner::Planner;
 use super::report::Resource;
 use crate::api::{Key, Object, names};
 use crate::proxy::Warning;
-use crate::reconcilers::wanted_tags;
+use crate::reconcilers::{rules, wanted_tags};
 use crate::text::listed;
 use crate::time::later;
 use crate::world::{Device, Presence, ServiceId};
@@ -30,13 +30,17 @@ impl<'w> Planner<'_, 'w> {
         let (cx, mut resources, mut doomed) = (&self.cx, Vec::new(), BTreeSet::new());
         for parent in cx.fates().keys().filter(|key| cx.is_staying(key)).filter_map(|key| cx.get(key)) {
             let mut changes = Vec::new();
-            if !cx.failures.contains_key(&parent.key) {
+            if self.may_have_its_names(&parent.key) {
                 changes = self.stale_devices_for(parent, offline_for, &mut doomed);
                 changes.extend(self.renames(&parent.key));
             }
             resources.extend(self.unowned(&parent.key, changes));
         }
         resources
+    }
+
+    fn may_have_its_names(&self, key: &Key) -> bool {
+        !self.cx.failures.contains_key(key) && rules::allows_names(&self.cx, key)
     }
 
     fn stale_devices_for(&self, parent: &Object, offline_for: Duration, doomed: &mut BTreeSet<String>) -> Vec<Change> {
@@ -66,7 +70,7 @@ impl<'w> Planner<'_, 'w> {
     /// What `TSK8S_RECLAIM_TAG` has a run do for a resource that is served.
     pub fn reclaim(&self, key: &Key) -> Vec<Change> {
         let cx = &self.cx;
-        let Some(tag) = cx.settings.reclaim_tag.as_ref().filter(|_| !cx.failures.contains_key(key)) else {
+        let Some(tag) = cx.settings.reclaim_tag.as_ref().filter(|_| self.may_have_its_names(key)) else {
             return Vec::new();
         };
         let is_a_former_clusters = |device: &Device| {

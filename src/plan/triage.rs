@@ -62,6 +62,7 @@ impl Triage {
         brake::apply(view, &mut fates);
         for key in differing(&self.fates, &fates) {
             changes.add(Topic::Key(key));
+            changes.add(Topic::Within(key.kind, &key.namespace));
             changes.add(Topic::Fates);
         }
         self.fates = fates;
@@ -87,12 +88,15 @@ fn fate(view: &View, options: &Options, key: &Key, reconciler: &dyn Reconciler) 
     if !involved {
         return (parent.is_some() && in_scope && options.cleanup.is_none()).then_some(Fate::NotOurs);
     }
-    let is_paused =
-        parent.is_some_and(|parent| is_paused(parent)) || (view.is_paused() && !options.ignores_global_pause());
+    let is_forbidden = options.cleanup.as_ref().is_some_and(|cleanup| cleanup.forbidden.contains(key));
+    // A namespace cannot shield what it may not have by pausing it.
+    let is_paused = (parent.is_some_and(|parent| is_paused(parent)) && !is_forbidden)
+        || (view.is_paused() && !options.ignores_global_pause());
     let cause = match parent {
         _ if !in_scope => None,
         Some(parent) if parent.is_deleting() => Some(Cause::Deleted),
         _ if options.uninstalls() => Some(Cause::Uninstall),
+        Some(_) if is_forbidden => Some(Cause::Forbidden),
         Some(_) if is_served => None,
         Some(_) => Some(Cause::Disowned),
         None => Some(Cause::Orphaned),

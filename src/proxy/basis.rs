@@ -1,5 +1,7 @@
 //! What a Pod template is made from. That tells a resource's own edit from a change that many share.
 
+use crate::api::Object;
+use crate::api::names::annotation::UNPRIVILEGED;
 use crate::api::specs::ProxyClassSpec;
 use crate::settings::Settings;
 use crate::text::digest;
@@ -15,11 +17,12 @@ pub struct Basis {
 }
 
 impl Basis {
-    /// `own` need not name the class.
-    pub fn new(settings: &Settings, class: &ProxyClassSpec, own: impl std::fmt::Display) -> Basis {
+    /// `own` need not name the class or the privilege.
+    pub fn new(settings: &Settings, parent: &Object, class: &ProxyClassSpec, own: impl std::fmt::Display) -> Basis {
         // A new default class is a change of the settings.
         let chosen = if class.name == settings.default_class { "" } else { &class.name };
         let shared = [&settings.pod_digest, &class.digest].into_iter().filter(|it| !it.is_empty()).cloned().collect();
-        Basis { own: digest(format!("{chosen} {own}"), 8), shared }
+        let privilege = parent.annotation(UNPRIVILEGED).unwrap_or_default();
+        Basis { own: digest(format!("{chosen} {privilege} {own}"), 8), shared }
     }
 }

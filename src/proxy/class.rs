@@ -116,10 +116,7 @@ fn probe(settings: &specs::Probe, path: &str, port: i32, usual_timeout: u32) -> 
 
 /// Returns the port at which the kubelet can reach them.
 fn enable_health_checks(pod: &mut Pod) -> Option<i32> {
-    let variable = |name: &str| {
-        let last = pod.main.env.iter().flatten().rfind(|variable| variable.name == name)?;
-        Some(last.value.as_deref().unwrap_or_default())
-    };
+    let variable = |name| pod.variable(name);
     let switch = variable("TS_ENABLE_HEALTH_CHECK").map(boolean);
     if variable("TS_HEALTHCHECK_ADDR_PORT").is_some() || switch.is_some_and(|is_on| is_on != Some(true)) {
         return None;

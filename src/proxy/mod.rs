@@ -1,6 +1,7 @@
 //! What the kinds share: replicas and their keys, proxies' config, Pods, ProxyClass and metrics.
 #![deny(clippy::disallowed_methods)]
 
+pub mod account;
 pub mod address;
 mod basis;
 pub mod certificates;
@@ -13,6 +14,8 @@ pub mod metrics;
 mod obstacle;
 pub mod parts;
 pub mod pod;
+pub mod pod_security;
+pub mod privilege;
 pub mod publish;
 pub mod rbac;
 pub mod replicas;
@@ -22,4 +25,5 @@ mod wanted;
 pub use basis::Basis;
 pub use child::{Child, Labels, add_missing, with};
 pub use obstacle::{Obstacle, Warning};
+pub use privilege::Privilege;
 pub use wanted::Wanted;

@@ -15,6 +15,8 @@ use serde_json::Value;
 
 /// Where a proxy serves its health checks and metrics.
 pub const LOCAL_PORT: i32 = 9002;
+/// The init container that only a Pod which routes packets in the kernel has.
+pub const SYSCTLER: &str = "sysctler";
 
 /// A Pod with one container, and at most one init container.
 #[derive(Default)]
@@ -101,7 +103,7 @@ impl Pod {
                 command: Some(vec!["/bin/sh".into(), "-c".into()]),
                 args: Some(vec![forwarding.into()]),
                 security_context: privileged,
-                ..container("sysctler", image, Vec::new())
+                ..container(SYSCTLER, image, Vec::new())
             });
         }
         pod
@@ -109,6 +111,12 @@ impl Pod {
 
     pub fn add_env(&mut self, name: &str, value: &str) {
         self.main.env.get_or_insert_default().push(env(name, value));
+    }
+
+    /// The value that counts, which is the last.
+    pub fn variable(&self, name: &str) -> Option<&str> {
+        let last = self.main.env.iter().flatten().rfind(|variable| variable.name == name)?;
+        Some(last.value.as_deref().unwrap_or_default())
     }
 
     pub fn add_port(&mut self, name: &str, protocol: &str, port: i32) {

@@ -3,16 +3,18 @@
 use super::config::{self, serve, tailscaled};
 use super::parts::{self, env, secret_volume};
 use super::pod::{Pod, StatefulSet};
+use super::privilege::{Privilege, Running};
 use super::replicas::{Fleet, Replica};
-use super::{Basis, Child, Labels, Obstacle, Wanted, certificates, class, metrics, with};
-use crate::api::names::{PROXIES_ACCOUNT, annotation, label};
+use super::{Basis, Child, Labels, Obstacle, Wanted, account, certificates, class, metrics, with};
+use crate::api::names::{annotation, label};
 use crate::api::specs::ProxyClassSpec;
-use crate::api::{Key, Kind, Object};
+use crate::api::{Key, Kind, Object, kept};
 use crate::text::{cut, digest};
 use crate::world::{Ownership, Role, View, World, classify};
 use k8s_openapi::api::core::v1::{EnvVar, ServiceSpec};
 
 pub const FQDN_VARIABLE: &str = "TS_TAILNET_TARGET_FQDN";
+const SERVE_VARIABLE: &str = "TS_SERVE_CONFIG";
 
 #[derive(PartialEq)]
 pub enum Job {
@@ -30,6 +32,11 @@ pub struct Standalone<'a> {
     pub hostnames: Vec<String>,
     pub tags: Vec<String>,
     pub class: &'a ProxyClassSpec,
+    /// Where the class is chosen.
+    pub class_field: &'a str,
+    pub privilege: Privilege,
+    /// How userspace does a job that leads into the cluster, port by port.
+    pub forwards: Option<serve::Config>,
     pub tailnet: &'a str,
     pub login_server: &'a str,
 }
@@ -79,8 +86,10 @@ impl Standalone<'_> {
         let labels = view.labels_for(parent);
         let selector = with(&Labels::new(), &[(label::APP, &self.parent.meta.uid)]);
 
-        let mut children: Vec<Child> =
-            replicas.iter().map(|replica| replica.key_secret(&labels, self.config_files(replica))).collect();
+        let clears_forwards = self.must_clear_forwards(view, &name, &replicas);
+        let forwards = self.forwards_now(view, clears_forwards);
+        let secret = |replica: &Replica| replica.key_secret(&labels, self.config_files(replica, forwards.as_ref()));
+        let mut children: Vec<Child> = replicas.iter().map(secret).collect();
         if let (Job::Serve { .. }, Some(secret)) = (&self.job, children.first_mut())
             && view.get(&secret.key).is_none()
         {
@@ -95,21 +104,47 @@ impl Standalone<'_> {
         children.push(parts::service(view.local_key(Kind::Service, &name), &labels, headless));
 
         let key = view.local_key(Kind::StatefulSet, &name);
-        let mut workload = StatefulSet::new(key, &labels, replicas.len(), self.pod(view, &replicas));
+        let (account, identity) = account::choose(view, parent, &name, self.privilege, &replicas);
+        children.extend(identity);
+        let pod = self.pod(view, account, &replicas, clears_forwards);
+        let mut workload = StatefulSet::new(key, &labels, replicas.len(), pod);
         workload.pod.meta.labels.get_or_insert_default().extend(selector.clone());
         workload.selector = selector;
         workload.service_name = Some(name.clone());
         class::overlay(&mut workload, self.class);
+        self.privilege.restrict_proxy(view, &mut workload.pod, self.class_field)?;
         children.push(workload.into_child());
         if !self.job.is_egress() {
             children.extend(metrics::children(view, parent, &name, self.class));
         }
         let own = (replicas.len(), self.job.app(), self.job.target(), self.job.forwards_cluster_traffic());
-        let basis = Some(Basis::new(&view.settings, self.class, format_args!("{own:?}")));
+        let basis = Some(Basis::new(&view.settings, self.parent, self.class, format_args!("{own:?}")));
         Ok(Wanted { children, tailnet: self.tailnet.to_owned(), tags: self.tags, replicas, basis, ..Wanted::default() })
     }
 
-    fn config_files(&self, replica: &Replica) -> Vec<(String, String)> {
+    /// tailscaled would go on with the forwards that it stored in userspace, unless the Pod is given a serve config.
+    fn must_clear_forwards(&self, world: &World, name: &str, replicas: &[Replica]) -> bool {
+        let is_in_kernel = !self.privilege.is_dropped() && self.job.target().is_some();
+        if is_in_kernel && world.secrets_unreadable() {
+            let live = world.child(&self.parent.key, Kind::StatefulSet, name).and_then(|it| kept::Workload::of(it));
+            let container = live.and_then(|workload| workload.containers().next()).unwrap_or_default();
+            let is_a_classs =
+                self.class.container().is_some_and(|it| it.env.iter().any(|it| it.name == SERVE_VARIABLE));
+            return !is_a_classs && container.env.iter().any(|variable| variable.name == SERVE_VARIABLE);
+        }
+        // Without our entry, it is someone's own `tailscale serve`.
+        let has_ours = |replica: &Replica| replica.state.serve_config().is_some() && replica.state.has(serve::ENTRY);
+        is_in_kernel && replicas.iter().any(has_ours)
+    }
+
+    /// A Pod in userspace keeps its forwards until it has been replaced.
+    fn forwards_now(&self, world: &World, clears_forwards: bool) -> Option<serve::Config> {
+        let is_needed = || self.privilege.is_dropped() || Running::of(world, &self.parent.key).in_userspace;
+        let needed = self.forwards.as_ref().filter(|_| is_needed()).cloned();
+        needed.or_else(|| clears_forwards.then(serve::Config::default))
+    }
+
+    fn config_files(&self, replica: &Replica, forwards: Option<&serve::Config>) -> Vec<(String, String)> {
         let mut settings = replica.tailscaled(self.login_server);
         settings.accept_routes = self.class.accepts_routes();
         settings.no_stateful_filtering = Some(true);
@@ -124,10 +159,11 @@ impl Standalone<'_> {
         if let Job::Serve { config, .. } = &self.job {
             files.push((serve::ENTRY.into(), config::text(config)));
         }
+        files.extend(forwards.map(|forwards| (serve::ENTRY.into(), config::text(forwards))));
         files
     }
 
-    fn pod(&self, world: &World, replicas: &[Replica]) -> Pod {
+    fn pod(&self, world: &World, account: &str, replicas: &[Replica], clears_forwards: bool) -> Pod {
         let serves = matches!(self.job, Job::Serve { .. });
         let forwards = self.job.forwards_cluster_traffic();
         let variables = vec![
@@ -136,7 +172,8 @@ impl Standalone<'_> {
             parts::config_dir_env(),
             env("TS_DEBUG_ACME_FORCE_RENEWAL", "true"),
         ];
-        let mut pod = Pod::of_proxy(&world.settings.proxy_image, PROXIES_ACCOUNT, forwards || !serves, variables);
+        let kernel = (forwards || !serves) && !self.privilege.is_dropped();
+        let mut pod = Pod::of_proxy(&world.settings.proxy_image, account, kernel, variables);
         pod.meta.deletion_grace_period_seconds = Some(10);
         pod.spec.priority_class_name = world.settings.priority_class.clone();
         pod.mount_configs(replicas);
@@ -147,11 +184,16 @@ impl Standalone<'_> {
             pod.add_env("TS_DEBUG_FIREWALL_MODE", mode);
         }
         if let Some((variable, annotation, target)) = self.job.target() {
-            pod.add_env(variable, target);
-            pod.meta.annotations = Some([(annotation.into(), target.into())].into());
+            if kernel {
+                pod.add_env(variable, target);
+                pod.meta.annotations = Some([(annotation.into(), target.into())].into());
+            }
+            if !kernel || clears_forwards {
+                pod.add_env(SERVE_VARIABLE, &format!("/etc/tsconfig/$(POD_NAME)/{}", serve::ENTRY));
+            }
         }
         if serves {
-            pod.add_env("TS_SERVE_CONFIG", &format!("/etc/tailscaled/$(POD_NAME)/{}", serve::ENTRY));
+            pod.add_env(SERVE_VARIABLE, &format!("/etc/tailscaled/$(POD_NAME)/{}", serve::ENTRY));
             for Replica { ordinal, key_secret, .. } in replicas {
                 let volume = secret_volume(&format!("serve-config-{ordinal}"), &key_secret.name, Some(serve::ENTRY));
                 pod.mount_read_only(volume, &format!("/etc/tailscaled/{}", key_secret.name));

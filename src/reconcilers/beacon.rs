@@ -6,6 +6,7 @@ use crate::api::Object;
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::api_struct;
 use crate::proxy::Obstacle;
+use crate::proxy::Privilege;
 use crate::proxy::replicas::{numbered, spec_tags};
 use crate::proxy::standalone::{Job, Standalone};
 use crate::world::World;
@@ -47,6 +48,9 @@ impl Reconciler for Beacons {
             hostnames: numbered(beacon.name(), spec.replicas),
             tags: spec_tags(&spec.tags, &cx.settings.proxy_tags)?,
             class: &class,
+            class_field: "spec.proxyClass",
+            privilege: Privilege::of(cx, beacon, &class)?,
+            forwards: None,
             tailnet: "",
             login_server: &cx.settings.login_server,
         };

@@ -4,6 +4,7 @@ use crate::api::{Key, Problem};
 use std::collections::HashMap;
 use std::sync::Arc;
 
+#[derive(Clone, Copy)]
 pub struct Limits {
     pub unit: &'static str,
     pub resource: usize,
@@ -17,14 +18,14 @@ pub struct Limits {
 pub struct Budget {
     /// What is shared.
     name: String,
-    limits: &'static Limits,
+    limits: Limits,
     by_namespace: HashMap<Arc<str>, usize>,
     total: usize,
 }
 
 impl Budget {
-    pub fn new(name: String, limits: &'static Limits) -> Budget {
-        Budget { name, limits, by_namespace: HashMap::new(), total: 0 }
+    pub fn new(name: String, limits: &Limits) -> Budget {
+        Budget { name, limits: *limits, by_namespace: HashMap::new(), total: 0 }
     }
 
     pub(super) fn total(&self) -> usize {

@@ -2,7 +2,7 @@
 //! all but the first.
 
 use super::claims::{Bearer, folded};
-use super::{Context, Name};
+use super::{Context, Name, rules};
 use crate::api::names::first_label;
 use crate::api::{Key, Kind, Problem};
 use crate::proxy::{Obstacle, Warning, config};
@@ -76,7 +76,8 @@ fn first_device(cx: &Context, id: &ServiceId) -> Option<First> {
     let rank = |parent: &Key| {
         let (object, hold) = (cx.get(parent)?, hold(cx, parent, id));
         let wants_a_device = cx.names_of(parent).iter().any(|name| name.bearer != Bearer::Service);
-        let counts = hold != Hold::Nothing || (wants_a_device && !cx.is_leaving(parent));
+        let may_get_it = wants_a_device && !cx.is_leaving(parent) && rules::allows_names(cx, parent);
+        let counts = hold != Hold::Nothing || may_get_it;
         counts.then(|| (hold, object.seniority().0, parent.clone()))
     };
     let name = Kind::Service.key(&id.tailnet, &folded(id).name);

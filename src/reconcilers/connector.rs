@@ -6,9 +6,9 @@ use super::{Context, Name, Outcome, Reconciler, Status, proxy_class, tailnet};
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{ConnectorDevice, ConnectorRoles, ConnectorSpec, ConnectorStatus};
 use crate::api::{Kind, Object, Problem};
-use crate::proxy::Obstacle;
 use crate::proxy::replicas::{Replica, numbered, spec_tags};
 use crate::proxy::standalone::{Job, Standalone};
+use crate::proxy::{Obstacle, Privilege};
 use crate::text::or_default;
 use crate::world::World;
 use ipnet::IpNet;
@@ -58,6 +58,9 @@ impl Reconciler for Connectors {
             hostnames,
             tags,
             class: &class,
+            class_field: "spec.proxyClass",
+            privilege: Privilege::of(cx, connector, &class)?,
+            forwards: None,
             tailnet: &spec.tailnet,
             login_server: &login_server,
         };

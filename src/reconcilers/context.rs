@@ -54,6 +54,14 @@ impl<'a, 'w> Context<'a, 'w> {
         self.fates.get(key)
     }
 
+    /// The resources of one kind and namespace that are ours, and will go on being.
+    pub fn staying_within(&self, kind: Kind, namespace: &str) -> Vec<&'a Key> {
+        self.read(Topic::Within(kind, namespace));
+        let from_the_first = self.fates.range(kind.key(namespace, "")..);
+        let within = from_the_first.take_while(|(key, _)| key.kind == kind && *key.namespace == *namespace);
+        within.filter(|(key, _)| self.is_staying(key)).map(|(key, _)| key).collect()
+    }
+
     pub fn is_leaving(&self, key: &Key) -> bool {
         self.fate(key).is_some_and(Fate::is_leaving)
     }
@@ -105,11 +113,12 @@ impl<'a, 'w> Context<'a, 'w> {
         self.holders.borrow().taker(id)
     }
 
-    /// Whether another resource is about to try for the Tailscale Service that `parent` asks for.
+    /// Whether another resource is about to try for a Tailscale Service under a name that `parent` asks for.
     pub fn is_name_in_play(&self, parent: &Key) -> bool {
-        let Some(name) = self.service_of(parent) else { return false };
-        self.read_holder(&name.id);
-        self.holders.borrow().is_tried_by_another(&name.id, parent)
+        self.names_of(parent).iter().any(|name| {
+            self.read_holder(&name.id);
+            self.holders.borrow().is_tried_by_another(&name.id, parent)
+        })
     }
 
     fn read_holder(&self, id: &ServiceId) {

@@ -6,6 +6,7 @@ use crate::api::names::label;
 use crate::api::specs::{DnsConfigSpec, DnsConfigStatus, Nameserver, NameserverStatus};
 use crate::api::{Key, Kind, Object, Problem, kept, validate};
 use crate::json::unless_empty;
+use crate::proxy::Privilege;
 use crate::proxy::parts::{self, config_map_volume, int32, selecting, service_port};
 use crate::proxy::pod::Pod;
 use crate::proxy::{Child, Labels, Obstacle, Wanted, with};
@@ -49,11 +50,14 @@ impl Reconciler for DnsConfigs {
             ..Default::default()
         };
 
+        let replicas = nameserver.replicas.unwrap_or(1);
+        let mut pod = pod(nameserver, &image);
+        Privilege::of(cx, config, &Default::default())?.restrict(cx, &mut pod, "spec.nameserver.pod")?;
         let children = [
             parts::service(cx.local_key(Kind::Service, NAME), &labels, service),
             Child::new(cx.local_key(Kind::ServiceAccount, NAME), &labels, &ServiceAccount::default()),
             records(cx, config, &labels),
-            deployment(cx.local_key(Kind::Deployment, NAME), &labels, nameserver, &image),
+            deployment(cx.local_key(Kind::Deployment, NAME), &labels, pod, replicas),
         ];
         let wanted = Wanted { children: children.map(|child| child.owned_by(config)).into(), ..Wanted::default() };
 
@@ -117,7 +121,7 @@ fn pod_labels() -> Labels {
     [(label::APP.into(), NAME.into())].into()
 }
 
-fn deployment(key: Key, labels: &Labels, nameserver: Nameserver, image: &str) -> Child {
+fn pod(nameserver: Nameserver, image: &str) -> Pod {
     let mut pod = Pod::new(NAME, parts::container(NAME, image, Vec::new()));
     pod.meta.labels = Some(pod_labels());
     pod.main.image_pull_policy = Some("IfNotPresent".into());
@@ -128,9 +132,13 @@ fn deployment(key: Key, labels: &Labels, nameserver: Nameserver, image: &str) ->
     pod.unread.tolerations = nameserver.pod.tolerations.value;
     pod.unread.affinity = nameserver.pod.affinity.value;
     pod.unread.image_pull_secrets = nameserver.pod.image_pull_secrets.value;
+    pod
+}
+
+fn deployment(key: Key, labels: &Labels, pod: Pod, replicas: u32) -> Child {
     pod.into_child(key, labels, |template| Deployment {
         spec: Some(DeploymentSpec {
-            replicas: Some(int32(nameserver.replicas.unwrap_or(1))),
+            replicas: Some(int32(replicas)),
             revision_history_limit: Some(5),
             strategy: Some(DeploymentStrategy { type_: Some("Recreate".into()), rolling_update: None }),
             selector: selecting(pod_labels()),

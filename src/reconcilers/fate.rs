@@ -40,6 +40,8 @@ pub enum Cause {
     /// It still exists, but is no longer ours.
     Disowned,
     Orphaned,
+    /// It breaks its namespace's rule, and `cleanup` was told to act on that.
+    Forbidden,
     Uninstall,
 }
 
@@ -49,6 +51,7 @@ impl Cause {
             Cause::Deleted => "its resource is being deleted",
             Cause::Disowned => "its resource no longer asks for it",
             Cause::Orphaned => "its resource is gone",
+            Cause::Forbidden => "its resource breaks TSK8S_NAMESPACE_RULES",
             Cause::Uninstall => "uninstalling",
         }
     }

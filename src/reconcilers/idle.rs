@@ -11,7 +11,8 @@ const TARGETS: [&str; 3] = [TAILNET_IP, OLD_TAILNET_IP, TAILNET_FQDN];
 pub fn annotations(parent: &Object, is_served: bool) -> Vec<Warning> {
     let present = KNOWN
         .into_iter()
-        .filter(|name| parent.annotation(name).is_some_and(|value| !["false", "disabled"].contains(&value)));
+        .chain([UNPRIVILEGED, PROXY_PROTOCOL])
+        .filter(|name| parent.annotation(name).is_some_and(|value| !is_off(name, value)));
     let warning = |name| {
         Some(Warning::new(
             "IdleAnnotation",
@@ -22,10 +23,22 @@ pub fn annotations(parent: &Object, is_served: bool) -> Vec<Warning> {
     present.filter_map(warning).collect()
 }
 
+/// `tsk8s/unprivileged: "false"` asks for something too.
+fn is_off(name: &str, value: &str) -> bool {
+    name != UNPRIVILEGED && ["false", "disabled"].contains(&value)
+}
+
 fn why(parent: &Object, name: &str, is_served: bool) -> Option<String> {
     let (kind, is_on_group) = (parent.key.kind, parent.annotation(PROXY_GROUP).is_some());
     let is_egress = TARGETS.iter().any(|target| parent.annotation(target).is_some());
     let why = match (kind, name) {
+        (Kind::Service, PROXY_PROTOCOL) if is_egress && (is_on_group || parent.annotation(EXPOSE).is_none()) => {
+            "for egress; put it on an exposed Service"
+        }
+        (_, PROXY_PROTOCOL) if kind != Kind::Service => "here; put it on an exposed Service",
+        (Kind::Service | Kind::Ingress, UNPRIVILEGED) if is_on_group => "on a ProxyGroup's member; put it on the group",
+        (Kind::Tailnet | Kind::ProxyGroupPolicy, UNPRIVILEGED) => "on a kind that has no Pods",
+        (_, UNPRIVILEGED) if !kind.can_join_groups() => return None,
         (Kind::Ingress, HOSTNAME) => "on an Ingress; put the name in spec.tls[0].hosts[0]",
         (Kind::Ingress, EXPOSE) => "on an Ingress; `spec.ingressClassName: tailscale` is what exposes one",
         (Kind::Ingress, _) if TARGETS.contains(&name) => "on an Ingress; put it on an ExternalName Service",

@@ -18,7 +18,7 @@ use crate::proxy::config::serve::{self, PlainHttp};
 use crate::proxy::publish::{Claim, Standing};
 use crate::proxy::replicas::Replica;
 use crate::proxy::standalone::{Job, Standalone};
-use crate::proxy::{Obstacle, Wanted, Warning, certificates};
+use crate::proxy::{Obstacle, Privilege, Wanted, Warning, certificates, privilege};
 use crate::world::{ServiceId, Source, View, World};
 use k8s_openapi::api::networking::v1::{IngressClassSpec, IngressPortStatus, IngressSpec};
 
@@ -229,12 +229,20 @@ fn on_own_proxy(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Ou
         let message = format!("its routes take {size} bytes, and the limit is {MOST_CONFIG_BYTES}; split the Ingress");
         return Err(Obstacle::invalid("spec.rules", message));
     }
+    let (privilege, forwards_cluster_traffic) =
+        (Privilege::of(cx, ingress, &class)?, is_on(ingress, FORWARD_CLUSTER_TRAFFIC));
+    if privilege.is_dropped() && forwards_cluster_traffic {
+        return Err(privilege::lacking(annotation_field(FORWARD_CLUSTER_TRAFFIC), "forward cluster traffic").into());
+    }
     let proxy = Standalone {
         parent: ingress,
-        job: Job::Serve { config, forwards_cluster_traffic: is_on(ingress, FORWARD_CLUSTER_TRAFFIC) },
+        job: Job::Serve { config, forwards_cluster_traffic },
         hostnames: vec![hostname],
         tags,
         class: &class,
+        class_field: &annotations::chosen_class(cx, ingress).1,
+        privilege,
+        forwards: None,
         tailnet: "",
         login_server: &cx.settings.login_server,
     };
@@ -290,7 +298,7 @@ fn on_group(cx: &Context, ingress: &Object, spec: &IngressSpec, group_name: &str
         config: serve::Config::web(&domain, handlers, http),
         is_advertised: certified || http != PlainHttp::Off,
     };
-    group.make_room(cx, &ingress.key, "spec.rules", &entry)?;
+    group.admit(cx, &ingress.key, "spec.rules", &entry)?;
     // An old name serves until the new one exists.
     let share = if publication.established { Share::on(&group.key, entry) } else { Share::AsBefore };
     let advertised = group.advertising(&publication.id.name) > 0;

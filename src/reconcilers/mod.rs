@@ -32,6 +32,7 @@ mod proxy_class;
 mod reconciler;
 mod recorder;
 mod registry;
+pub mod rules;
 mod served;
 mod service;
 mod share;

@@ -3,10 +3,10 @@
 use super::claims::{Claims, Holders, with_topic};
 use super::handover::{self, Handover};
 use super::share::{Share, Shares};
-use super::{Context, Fates, Outcome, Reconciler, Taking, conflicts, evidence, for_kind};
+use super::{Context, Fates, Outcome, Reconciler, Taking, conflicts, evidence, for_kind, rules};
 use crate::api::names::{annotation, label};
 use crate::api::{Key, Kind, Object};
-use crate::proxy::{Obstacle, disruption_budget};
+use crate::proxy::{Obstacle, disruption_budget, pod_security};
 use crate::world::{Changes, Topic, Trace, View, World, differing};
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -148,8 +148,9 @@ pub fn is_or_was_on_a_group(world: &World, key: &Key) -> bool {
 
 /// A free name goes to the first that could use it. One that is invalid, or that the tailnet refused, gets none.
 fn reconcile_member(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Result<Outcome, Obstacle> {
+    rules::check(cx, reconciler, parent)?;
     conflicts::check_service(cx, &parent.key)?;
-    let outcome = reconcile(cx, reconciler, parent);
+    let outcome = reconcile_permitted(cx, reconciler, parent);
     if matches!(outcome, Ok(_) | Err(Obstacle::Waiting(_))) {
         for name in cx.names_of(&parent.key) {
             cx.grant(name, &parent.key);
@@ -186,13 +187,25 @@ fn share_of(cx: &Context, member: &Key, Outcome { wanted, share, .. }: &mut Outc
     if lacks_its_proxy { Share::AsBefore } else { std::mem::take(share) }
 }
 
-/// Runs a resource's reconciler, unless its last write failed or it must wait for a name.
+/// Runs a resource's reconciler, unless it breaks its namespace's rule, its last write failed or it must wait for a name.
 pub fn reconcile(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Result<Outcome, Obstacle> {
+    rules::check(cx, reconciler, parent)?;
+    reconcile_permitted(cx, reconciler, parent)
+}
+
+fn reconcile_permitted(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Result<Outcome, Obstacle> {
     if let Some(failure) = cx.failures.get(&parent.key) {
         return Err(Obstacle::Failed(failure.message.clone()));
     }
     conflicts::check_devices(cx, &parent.key)?;
-    let mut outcome = reconciler.reconcile(cx, parent)?;
+    let outcome = reconciler.reconcile(cx, parent);
+    if matches!(outcome, Ok(_) | Err(Obstacle::Waiting(_))) {
+        rules::take_a_place(cx, &parent.key)?;
+    }
+    let mut outcome = outcome?;
     disruption_budget::add(cx, parent, &mut outcome.wanted);
+    if let Some(warning) = outcome.wanted.workload().and_then(|workload| pod_security::warning(cx, &workload.value)) {
+        cx.warn(&parent.key, warning);
+    }
     Ok(outcome)
 }

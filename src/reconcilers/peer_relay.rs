@@ -4,7 +4,7 @@ use super::claims::Bearer;
 use super::exposure::{Offer, Port, Way};
 use super::{Context, Name, Outcome, Reconciler, Status, load_balancer, proxy_class, tailnet};
 use crate::api::crd::{Column, Crd};
-use crate::api::names::{PROXIES_ACCOUNT, label};
+use crate::api::names::label;
 use crate::api::specs::{PeerRelaySpec, PeerRelayStatus, RelayEndpoint};
 use crate::api::{Key, Kind, Object, Problem, kept, validate};
 use crate::json::unless_empty;
@@ -14,6 +14,7 @@ use crate::proxy::parts::{self, Downward, env, int32, service_port};
 use crate::proxy::pod::{LOCAL_PORT, Pod, StatefulSet};
 use crate::proxy::replicas::{Fleet, Replica, numbered, spec_tags};
 use crate::proxy::{Basis, Child, Labels, Obstacle, Wanted, Warning, add_missing, class, with};
+use crate::proxy::{Privilege, account};
 use crate::text::or_default;
 use crate::world::{Answer, Need, World};
 use k8s_openapi::api::core::v1::ServiceSpec;
@@ -94,8 +95,12 @@ impl Reconciler for PeerRelays {
             children.push(replica.key_secret(&with(&labels, &[(label::SECRET_TYPE, "config")]), [file]));
             children.extend([replica.state_secret(&with(&labels, &[(label::SECRET_TYPE, "state")])), balancer]);
         }
-        let mut workload = workload(cx, &name, &labels, &replicas);
+        let privilege = Privilege::of(cx, relay, &class)?;
+        let (account, identity) = account::choose(cx, &relay.key, &name, privilege, &replicas);
+        children.extend(identity);
+        let mut workload = workload(cx, &name, account, &labels, &replicas);
         class::overlay(&mut workload, &class);
+        privilege.restrict_proxy(cx, &mut workload.pod, "spec.proxyClass")?;
         let live = cx.get(&workload.key).and_then(|live| kept::Workload::of(live));
         let running = live.map_or(0, |live| live.status.ready_replicas as usize);
         children.push(workload.into_child());
@@ -107,7 +112,7 @@ impl Reconciler for PeerRelays {
             (_, Some(what)) => Status::of(READY, false, "PodsPending", format!("waiting for {what}")),
             _ => Status::of(READY, true, "PeerRelayReady", "every replica is ready and has an address"),
         };
-        let basis = Some(Basis::new(&cx.settings, &class, replicas.len()));
+        let basis = Some(Basis::new(&cx.settings, relay, &class, replicas.len()));
         let wanted = Wanted { children, tailnet: spec.tailnet, tags, replicas, basis, ..Wanted::default() };
         Ok(Outcome::new(wanted, status.with_fields(&PeerRelayStatus { endpoints })).awaiting(unaddressed.or(unready)))
     }
@@ -212,14 +217,14 @@ fn addresses(cx: &Context, relay: &Object, service: &Key, ordinal: u32, fixed: &
     known.into_iter().map(|endpoint| endpoint.address).collect()
 }
 
-fn workload(world: &World, name: &str, labels: &Labels, replicas: &[Replica]) -> StatefulSet {
+fn workload(world: &World, name: &str, account: &str, labels: &Labels, replicas: &[Replica]) -> StatefulSet {
     let variables = vec![
         Downward::Name.env(),
         parts::config_dir_env(),
         env("TS_KUBE_SECRET", "$(POD_NAME)"),
         env("TS_ENABLE_HEALTH_CHECK", "true"),
     ];
-    let mut pod = Pod::new(PROXIES_ACCOUNT, parts::container("tailscaled", &world.settings.proxy_image, variables));
+    let mut pod = Pod::new(account, parts::container("tailscaled", &world.settings.proxy_image, variables));
     pod.add_port("healthz", "TCP", LOCAL_PORT);
     pod.mount_configs(replicas);
     let workload = StatefulSet::new(world.local_key(Kind::StatefulSet, name), labels, replicas.len(), pod);

@@ -4,7 +4,7 @@ use super::{Context, Offer, Outcome, Reconciler, Status};
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{NoStatus, PortRange, ProxyClassSpec};
 use crate::api::{Kind, Object, Problem, validate};
-use crate::proxy::{Obstacle, Wanted, Warning};
+use crate::proxy::{Obstacle, Wanted, Warning, privilege};
 use crate::text::{counted, digest, unless_blank};
 use std::rc::Rc;
 
@@ -69,8 +69,9 @@ pub fn named(cx: &Context, name: &str, field: &str) -> Result<Rc<ProxyClassSpec>
         Err(_) if cx.may_exist_unseen(&Kind::ProxyClass.key("", name)) => return Ok(Rc::default()),
         found => found?,
     };
-    let identified = |spec| {
-        let digest = digest(format!("{name} {}", class.spec::<serde_json::Value>().unwrap_or_default()), 8);
+    let identified = |spec: ProxyClassSpec| {
+        let whole = class.spec::<serde_json::Value>().unwrap_or_default();
+        let digest = digest(format!("{name} {:?} {whole}", spec.unprivileged), 8);
         Rc::new(ProxyClassSpec { name: name.to_owned(), digest, ..spec })
     };
     let spec = cx.once(&class.key, || validated(cx, class).map(identified));
@@ -78,7 +79,7 @@ pub fn named(cx: &Context, name: &str, field: &str) -> Result<Rc<ProxyClassSpec>
 }
 
 fn validated(cx: &Context, class: &Object) -> Result<ProxyClassSpec, Obstacle> {
-    let spec: ProxyClassSpec = cx.spec(class)?;
+    let spec = ProxyClassSpec { unprivileged: privilege::annotated(class)?, ..cx.spec(class)? };
     let mut problems = validate::labels("spec.statefulSet.labels", &spec.stateful_set.labels);
     problems.extend(validate::annotations("spec.statefulSet.annotations", &spec.stateful_set.annotations));
     if let Some(pod) = &spec.stateful_set.pod {

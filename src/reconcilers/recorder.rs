@@ -10,7 +10,7 @@ use crate::json::unless_empty;
 use crate::proxy::parts::{self, Downward, empty_volume, env, secret_volume};
 use crate::proxy::pod::{Pod, StatefulSet};
 use crate::proxy::replicas::{Fleet, Replica, numbered, spec_tags};
-use crate::proxy::{Basis, Child, Obstacle, Wanted, add_missing, config, rbac};
+use crate::proxy::{Basis, Child, Obstacle, Privilege, Wanted, add_missing, config, rbac};
 use crate::settings::Settings;
 use crate::text::{or_default, unless_blank};
 use crate::world::{Applied, Presence, World};
@@ -73,7 +73,8 @@ impl Reconciler for Recorders {
         let mut rules = Vec::from_iter(rbac::own_secrets(secrets.collect()));
         rules.push(rbac::rule(Kind::Event, &["get", "create", "patch"], Vec::new()));
         children.extend(rbac::grant(cx.local_key(Kind::Role, name), &labels, account, rules));
-        let pod = pod(&spec, container(cx, recorder, &spec, &login_server), account, &replicas);
+        let mut pod = pod(&spec, container(cx, recorder, &spec, &login_server), account, &replicas);
+        Privilege::of(cx, recorder, &Default::default())?.restrict(cx, &mut pod, "spec.statefulSet.pod")?;
         children.push(workload(cx, recorder, &spec, replicas.len(), pod));
 
         let devices = devices(cx, recorder, &spec.tailnet, &replicas);
@@ -85,7 +86,7 @@ impl Reconciler for Recorders {
         // The count is spelt out, since a file may leave it to the server's default.
         let mut own: serde_json::Map<_, _> = recorder.spec()?;
         own.insert("replicas".into(), replicas.len().into());
-        let basis = Some(Basis::new(&cx.settings, &Default::default(), serde_json::Value::from(own)));
+        let basis = Some(Basis::new(&cx.settings, recorder, &Default::default(), serde_json::Value::from(own)));
         let wanted = Wanted { children, tailnet: spec.tailnet, tags, replicas, basis, ..Wanted::default() };
         Ok(Outcome { endpoints, ..Outcome::new(wanted, status) })
     }

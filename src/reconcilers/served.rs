@@ -15,9 +15,24 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+/// The way in through a Service's own proxy, as yet without a port or a destination.
+pub(super) fn inbound(offer: &Offer) -> Exposure {
+    offer.exposure(Way::Service, offer.devices.first().map_or("", String::as_str), Port::Any)
+}
+
+/// What a serve config's forwards open.
+pub(super) fn port_by_port(cx: &Context, inbound: Exposure, config: &serve::Config) -> Vec<Exposure> {
+    let exposure = |(port, socket): (u16, &str)| Exposure {
+        port: Port::Tcp(port.into()),
+        to: destination(cx, &inbound.resource, socket),
+        ..inbound.clone()
+    };
+    config.forwards().map(exposure).collect()
+}
+
 /// What a proxy opens that sends all its traffic to one place. `service` is the one that has its cluster IP.
 pub(super) fn forwarded(offer: &Offer, job: &Job, service: Option<&Object>) -> Vec<Exposure> {
-    let inbound = offer.exposure(Way::Service, offer.devices.first().map_or("", String::as_str), Port::Any);
+    let inbound = inbound(offer);
     match (job, service) {
         (Job::ToClusterIp(_), Some(service)) => inbound.for_each_port(service),
         (Job::ToClusterIp(target) | Job::ToClusterName(target), _) => vec![inbound.to(target)],
@@ -124,7 +139,11 @@ fn from_config(
         return vec![offer.exposure(Way::Relay, prefix, Port::Udp(port.into()))];
     }
     match secret.entries().ok().and_then(|entries| serde_json::from_str(entries.get(serve::ENTRY)?).ok()) {
-        Some(sites) => web(cx, offer.exposure(Way::Web, &config.hostname, Port::Any), &sites),
+        Some(served) => [
+            web(cx, offer.exposure(Way::Web, &config.hostname, Port::Any), &served),
+            port_by_port(cx, inbound(offer), &served),
+        ]
+        .concat(),
         None => offer
             .exposure(Way::Route, name, Port::Any)
             .for_routes(&config.advertise_routes, config.app_connector.advertise),
@@ -138,8 +157,12 @@ fn as_service(cx: &Context, key: &Key, id: &ServiceId, wanted: Option<&Offer>) -
     let mut exposures = Vec::new();
     for group in Group::existing(cx).filter(|group| group.spec.tailnet == id.tailnet) {
         let exposure = |way| offer.exposure(way, &id.name, Port::Any).on_group(&group.key);
-        if let Some(sites) = group.serve.get(&id.name).and_then(|entry| serve::Config::deserialize(entry).ok()) {
-            exposures.extend(web(cx, exposure(Way::Web), &sites));
+        if let Some(served) = group.serve.get(&id.name).and_then(|entry| serve::Config::deserialize(entry).ok()) {
+            exposures.extend(web(cx, exposure(Way::Web), &served));
+            // While a group switches, its config has both forms.
+            if !group.streams.contains_key(&id.name) {
+                exposures.extend(port_by_port(cx, exposure(Way::Service), &served));
+            }
         }
         let entry = group.streams.get(&id.name).and_then(|entry| ingress::Entry::deserialize(entry).ok());
         if let Some(mapping) = entry.and_then(|entry| entry.ipv4.or(entry.ipv6)) {

@@ -23,8 +23,17 @@ pub enum Share {
 
 #[derive(PartialEq)]
 pub enum Entry {
-    Web { service: String, config: serve::Config, is_advertised: bool },
-    Stream { service: String, mappings: ingress::Entry },
+    Web {
+        service: String,
+        config: serve::Config,
+        is_advertised: bool,
+    },
+    /// For Pods in the kernel, and for those in userspace. A group that is switching has both.
+    Stream {
+        service: String,
+        mappings: Option<ingress::Entry>,
+        forwards: Option<serve::Config>,
+    },
     Egress(egress::Entry),
 }
 

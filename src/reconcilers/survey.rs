@@ -1,7 +1,7 @@
 //! What each resource asks to have open, and what is open for it now.
 
 use super::exposure::{Exposure, Port, Way};
-use super::{Claims, Context, Fate, Fates, Offer, for_kind, pass, served};
+use super::{Claims, Context, Fate, Fates, Offer, for_kind, pass, rules, served};
 use crate::api::{Key, Kind, names};
 use crate::settings::ProxyMode;
 use crate::world::{Changes, Gap, View, World};
@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 #[derive(Clone)]
 pub enum Wish {
     Offer(Box<Offer>),
-    /// It is not valid enough to say, so it keeps what it has.
+    /// It breaks a rule, or is not valid enough to say, so it keeps what it has.
     AsBefore,
 }
 
@@ -27,6 +27,8 @@ pub struct Survey {
     pub served: BTreeMap<Key, Offer>,
     /// Classes, groups and Tailnets that are taken to exist, with no cluster to ask.
     pub unseen: BTreeSet<Key>,
+    /// Those that have something on a tailnet against their namespace's rule, with the rule.
+    pub forbidden: BTreeMap<Key, String>,
     pub gaps: BTreeSet<Gap>,
 }
 
@@ -67,7 +69,9 @@ impl Survey {
         }
         let used = wishes.values().filter_map(Wish::offer).flat_map(|offer| &offer.uses);
         let unseen = used.filter(|key| world.may_exist_unseen(key)).cloned().collect();
-        Survey { wishes, served: offers, unseen, gaps: view.unchecked() }
+        let broken = |key: &Key| Some((key.clone(), rules::broken_by(&cx, key)?.to_string()));
+        let forbidden = fates.keys().filter_map(broken).collect();
+        Survey { wishes, served: offers, unseen, forbidden, gaps: view.unchecked() }
     }
 }
 
@@ -82,7 +86,8 @@ fn served_as(cx: &Context, key: &Key, wish: Option<&Wish>) -> Option<Offer> {
 }
 
 fn wish_of(cx: &Context, key: &Key) -> Option<Wish> {
-    let offer = for_kind(key.kind)?.offer(cx, cx.get(key)?);
+    let (reconciler, parent) = (for_kind(key.kind)?, cx.get(key)?);
+    let offer = rules::check(cx, reconciler, parent).and_then(|()| reconciler.offer(cx, parent));
     Some(offer.map_or(Wish::AsBefore, |offer| Wish::Offer(Box::new(offer))))
 }
 

@@ -48,7 +48,7 @@ fn unchecked(plan: &Plan) -> Value {
     super::summary::gaps(plan, usize::MAX).into()
 }
 
-fn exposure(Entry { exposure, reach, from, .. }: &Entry) -> Value {
+fn exposure(Entry { exposure, reach, from, forbidden_by, .. }: &Entry) -> Value {
     let admission =
         |it: &Admission| json!({"source": safe_text(&it.source.text), "line": it.line, "certain": it.is_certain()});
     let selector = exposure.to.selector.iter().map(|(name, value)| (safe_text(name), safe_text(value)));
@@ -65,6 +65,7 @@ fn exposure(Entry { exposure, reach, from, .. }: &Entry) -> Value {
         "tailnet": unless_blank(&exposure.tailnet).map(safe_text),
         "tags": texts(&exposure.tags),
         "public": exposure.is_public,
+        "forbiddenBy": forbidden_by,
         "reach": reach.as_ref().map(|reach| reach.admissions.iter().map(admission).collect::<Value>()),
         "from": from.iter().map(|(who, answer)| (who.clone(), answer.word())).collect::<Value>(),
     })

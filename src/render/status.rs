@@ -4,7 +4,7 @@ use super::json::{SCHEMA_VERSION, identity};
 use crate::api::placeholder;
 use crate::plan::diff::safe_text;
 use crate::plan::{NUMBERED_NAME, Plan, Resource};
-use crate::reconcilers::{Endpoint, Verdict};
+use crate::reconcilers::{Endpoint, Verdict, rules};
 use crate::text::counted;
 use serde_json::{Value, json};
 
@@ -33,8 +33,8 @@ fn row<'a>(plan: &Plan, resource: &'a Resource) -> Row<'a> {
     if plan.outlook.awaited.contains(&resource.key) {
         details.push(format!("it holds up {}", counted(plan.outlook.waves.len(), "later restart")));
     }
-    details
-        .extend(resource.warnings.iter().filter(|it| it.reason == NUMBERED_NAME).map(|it| it.problem.message.clone()));
+    let lasting = resource.warnings.iter().filter(|it| [NUMBERED_NAME, rules::FORBIDDEN].contains(&it.reason));
+    details.extend(lasting.map(|it| it.problem.message.clone()));
     if is_pending {
         details.push(format!("{} for the next reconcile", counted(resource.changes.len(), "change")));
     }

@@ -38,6 +38,9 @@ pub const DEFINITIONS: &[Definition] = &[
     define("TSK8S_RECLAIM_TAG", "reclaim-tag", "", "A tag that only this cluster gives; a former cluster's devices with it give up their names"),
     define("TSK8S_MAX_RESTARTS", "max-restarts", "25%", "How many resources a shared change restarts at a time, after the first; 100% is all at once"),
     define("TSK8S_DISRUPTION_BUDGETS", "disruption-budgets", "false", "Give each resource with several replicas a PodDisruptionBudget"),
+    define("TSK8S_NAMESPACE_RULES", "namespace-rules", "", "YAML that limits the tags, names and ways in or out of each namespace"),
+    define("TSK8S_UNPRIVILEGED", "unprivileged", "false", "Run proxies in userspace, under the restricted Pod Security level"),
+    define("TSK8S_ACCOUNT_PER_PROXY", "account-per-proxy", "false", "Also give privileged proxies rights to their own Secrets alone"),
     define("TSK8S_RETAG", "retag", "false", "Also undo differences in tags that tsk8s did not cause"),
     define("TSK8S_KEEP_CERTIFICATES", "keep-certificates", "0s", "How long to keep a deleted Ingress's certificate for reuse"),
 ];

@@ -55,6 +55,11 @@ pub enum Note {
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            Note::Overridden { name, value: (value, origin), beneath: (held, source) }
+                if value.len().max(held.len()) > 200 =>
+            {
+                write!(f, "{name} is from {origin}, and differs from {source}")
+            }
             Note::Overridden { name, value: (value, origin), beneath: (held, source) } => {
                 write!(f, "{name} is {value:?} from {origin}, not {held:?} from {source}")
             }
@@ -93,12 +98,17 @@ pub fn combine(overrides: &Overrides, config_map: Option<&Object>, deployment: O
     (values, notes)
 }
 
+/// Without the space around it, but for the indentation of a first line, which counts in YAML.
+pub fn tidied(value: &str) -> String {
+    if value.trim().contains('\n') { value.trim_end().to_owned() } else { value.trim().to_owned() }
+}
+
 fn from_config_map(config_map: &Object, notes: &mut Vec<Note>) -> Values {
     let mut values = Values::new();
     for (name, value) in config_map.entries().into_iter().flatten() {
         match DEFINITIONS.iter().find(|it| it.name == name) {
             Some(_) if value.trim().is_empty() => {}
-            Some(it) => drop(values.insert(it.name, (value.trim().to_owned(), Origin::ConfigMap))),
+            Some(it) => drop(values.insert(it.name, (tidied(&value), Origin::ConfigMap))),
             None => notes.push(Note::Unknown { meant: nearest(&name, DEFINITIONS.iter().map(|it| it.name)), name }),
         }
     }

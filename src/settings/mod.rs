@@ -3,26 +3,30 @@
 mod definitions;
 mod layers;
 mod portion;
+pub mod rules;
 
 pub use definitions::DEFINITIONS;
-pub use layers::{Note, Origin, Overrides, Values};
+pub use layers::{Note, Origin, Overrides, Values, tidied};
 pub use portion::Portion;
 
 use crate::api::{Object, validate};
 use crate::text::digest;
+use rules::NamespaceRules;
 use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
 pub const DEFAULT_LOGIN_SERVER: &str = "https://controlplane.tailscale.com";
 
-const IN_PODS: [&str; 6] = [
+const IN_PODS: [&str; 8] = [
     "OPERATOR_LOGIN_SERVER",
     "PROXY_IMAGE",
     "K8S_PROXY_IMAGE",
     "PROXY_PRIORITY_CLASS_NAME",
     "PROXY_FIREWALL_MODE",
     "PROXY_DEFAULT_CLASS",
+    "TSK8S_UNPRIVILEGED",
+    "TSK8S_ACCOUNT_PER_PROXY",
 ];
 
 #[derive(Debug, thiserror::Error)]
@@ -75,6 +79,9 @@ pub struct Settings {
     pub reclaim_tag: Option<String>,
     pub max_restarts: Portion,
     pub disruption_budgets: bool,
+    pub namespace_rules: NamespaceRules,
+    pub unprivileged: bool,
+    pub account_per_proxy: bool,
     pub retag: bool,
     pub keep_certificates: Duration,
     /// Of this version, and of the settings that go into Pod templates.
@@ -136,12 +143,29 @@ impl Settings {
             })?,
             max_restarts: reader.read("TSK8S_MAX_RESTARTS", str::parse)?,
             disruption_budgets: switch("TSK8S_DISRUPTION_BUDGETS")?,
+            namespace_rules: reader.read("TSK8S_NAMESPACE_RULES", NamespaceRules::parse)?,
+            unprivileged: switch("TSK8S_UNPRIVILEGED")?,
+            account_per_proxy: switch("TSK8S_ACCOUNT_PER_PROXY")?,
             retag: switch("TSK8S_RETAG")?,
             keep_certificates: duration("TSK8S_KEEP_CERTIFICATES")?,
             pod_digest: digest(format!("{} {:?}", env!("CARGO_PKG_VERSION"), IN_PODS.map(|name| reader.text(name))), 8),
             values,
             notes,
         })
+    }
+
+    /// `watch` asks in every round, so the same values are not parsed again.
+    pub fn if_changed(
+        &self,
+        overrides: &Overrides,
+        config_map: Option<&Object>,
+        official: Option<&Object>,
+    ) -> Result<Option<Settings>, SettingError> {
+        let (values, notes) = layers::combine(overrides, config_map, official);
+        if values == self.values && notes == self.notes {
+            return Ok(None);
+        }
+        Settings::resolve(overrides, config_map, official).map(Some)
     }
 
     /// What ConfigMap `tsk8s` must hold to give these settings.
@@ -164,10 +188,11 @@ impl<'a> Reader<'a> {
         parse: impl FnOnce(&'a str) -> Result<T, E>,
     ) -> Result<T, SettingError> {
         let origin = self.0.get(name).map_or(Origin::Default, |(_, origin)| *origin);
-        // A URL may hold a password.
-        let shown =
-            if self.text(name).contains('@') { "unusable".to_owned() } else { format!("{:?}", self.text(name)) };
-        parse(self.text(name)).map_err(|fix| SettingError::Unusable { name, origin, shown, fix: fix.to_string() })
+        let text = self.text(name);
+        // A URL may hold a password, and the rules' error says which part it means.
+        let is_shown = !text.contains(['@', '\n']) && text.len() <= 80;
+        let shown = if is_shown { format!("{text:?}") } else { "unusable".to_owned() };
+        parse(text).map_err(|fix| SettingError::Unusable { name, origin, shown, fix: fix.to_string() })
     }
 
     fn choice(&self, name: &'static str, choices: &[&str]) -> Result<&'a str, SettingError> {

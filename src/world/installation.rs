@@ -4,7 +4,7 @@ use super::{Applied, Ledger, Need, Profile, Role, World, ownership};
 use crate::api::names::{self, annotation};
 use crate::api::specs::CommonSpec;
 use crate::api::{Key, Kind, Object, kept, official, placeholder};
-use crate::settings::{Overrides, SettingError, Settings};
+use crate::settings::{Overrides, SettingError};
 use crate::text;
 use jiff::Timestamp;
 use std::collections::{BTreeMap, BTreeSet};
@@ -101,8 +101,7 @@ impl World {
     pub fn refresh_settings(&mut self, overrides: &Overrides) -> Result<(), SettingError> {
         let config_map = self.local(Kind::ConfigMap, names::SETTINGS).map(Arc::as_ref);
         let official = self.local(Kind::Deployment, names::OFFICIAL_DEPLOYMENT).map(Arc::as_ref);
-        let settings = Settings::resolve(overrides, config_map, official)?;
-        if settings != *self.settings {
+        if let Some(settings) = self.settings.if_changed(overrides, config_map, official)? {
             self.settings = Arc::new(settings);
         }
         Ok(())

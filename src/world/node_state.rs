@@ -99,9 +99,18 @@ impl NodeState {
         self.entries.get(name).map(String::as_str).filter(|text| !text.is_empty())
     }
 
+    pub fn has(&self, name: &str) -> bool {
+        self.entry(name).is_some()
+    }
+
     /// What a ProxyGroup's replica says that it has programmed from the file of this name.
     pub fn report<T: DeserializeOwned>(&self, file: &str) -> Option<T> {
         serde_json::from_str(self.entry(file)?).ok()
+    }
+
+    /// The serve config that tailscaled has taken, and takes up again whenever it starts.
+    pub fn serve_config(&self) -> Option<&str> {
+        self.entries.iter().find(|(name, _)| name.starts_with("_serve_")).map(|(_, text)| text.as_str())
     }
 
     /// A recorder keeps only its profile.

@@ -15,6 +15,7 @@ pub enum Topic<'a> {
     Key(&'a Key),
     /// All objects of a kind.
     Kind(Kind),
+    /// Those of one namespace, and which of them have a fate.
     Within(Kind, &'a str),
     /// Whether a kind could be listed.
     Listing(Kind),

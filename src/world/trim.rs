@@ -26,7 +26,7 @@ fn keep<T: Serialize>(object: &mut Object, part: fn(&Object) -> Option<T>) {
 
 pub fn trim(mut object: Object, namespace: &str) -> Object {
     let is_foreign = classify(&object, namespace) == Ownership::Foreign;
-    if is_foreign {
+    if is_foreign && object.key.kind != Kind::Namespace {
         object.drop_others_metadata();
     }
     match object.key.kind {
@@ -43,6 +43,7 @@ pub fn trim(mut object: Object, namespace: &str) -> Object {
         _ if !is_foreign || may_be_ours(&object) => {}
         Kind::ConfigMap if [names::SETTINGS, names::LEDGER, names::OWNER].contains(&object.name()) => {}
         Kind::Service => keep(&mut object, kept::Backend::of),
+        Kind::ServiceAccount if object.name() == names::PROXIES_ACCOUNT => keep(&mut object, kept::ServiceAccount::of),
         Kind::Secret => keep(&mut object, kept::Secret::of),
         _ => object.drop_body(),
     }

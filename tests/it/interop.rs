@@ -1,11 +1,12 @@
 //! Tailscale's own programs: its test control server, tailscaled and containerboot.
 
-use crate::fakes::proxy::entry;
+use crate::harness::container::{Container, POD_IP, route_to_the_api_server};
 use crate::harness::network::{Peer, ip, isolated, set_forwarding};
 use crate::harness::process::{Process, Ran};
 use crate::harness::*;
 use serde_json::json;
-use std::io::Write;
+use std::io::{Read, Write};
+use std::net::TcpListener;
 use std::process::Command;
 
 const CONTROL_PORT: u16 = 9911;
@@ -77,73 +78,165 @@ fn the_proxy_logs_a_real_tailscaled_in_and_asks_it_who_calls() {
     });
 }
 
+const BACKEND: &str = "10.96.0.2";
+
+/// A cluster whose only Pod the test runs itself.
+fn without_a_kubelet() -> (Lab, [Process; 2]) {
+    let lab = Lab::new();
+    lab.kubelet.pause(true);
+    route_to_the_api_server(&lab);
+    let tailnet = tailnet_with_a_peer(&lab);
+    (lab, tailnet)
+}
+
+/// Answers each request with all that it was sent.
+fn echo(listener: TcpListener) {
+    std::thread::spawn(move || {
+        for mut stream in listener.incoming().flatten() {
+            let mut received = Vec::new();
+            while !received.ends_with(b"\r\n\r\n") && (&stream).take(1).read_to_end(&mut received).is_ok_and(|n| n > 0)
+            {
+            }
+            let _ = stream.write_all(http::reply(200, &String::from_utf8_lossy(&received)).as_bytes());
+        }
+    });
+}
+
+fn from_the_peer(lab: &Lab, arguments: &str) -> String {
+    Ran::of(quiet("curl", lab).args(["--max-time", "5", "--proxy", HTTP_PROXY]).args(arguments.split(' '))).out
+}
+
+fn address_of_the_peer(lab: &Lab) -> String {
+    Ran::of(quiet("tailscale", lab).arg("--socket").arg(lab.path("peer")).args(["ip", "-4"])).out.trim().to_owned()
+}
+
 #[test]
 #[ignore = "needs Tailscale's programs; .ci/run runs it"]
-fn containerboot_joins_with_what_tsk8s_made_and_carries_a_request() {
+fn containerboot_carries_a_request_without_privileges_and_then_with_them_as_the_same_device() {
     isolated(|| {
-        let lab = Lab::new();
-        lab.kubelet.pause(true);
-        let _tailnet = tailnet_with_a_peer(&lab);
+        let (lab, _tailnet) = without_a_kubelet();
         set_forwarding(true);
-        let listener = Peer::new(96);
-        let socket = listener.inside(|| std::net::TcpListener::bind("10.96.0.2:80").unwrap());
-        std::thread::spawn(move || {
-            for mut stream in socket.incoming().flatten() {
-                http::Request::read(&mut stream).map(|_| stream.write_all(http::reply(200, "the backend").as_bytes()));
-            }
-        });
+        let backend = Peer::new(96);
+        [80, 81].into_iter().for_each(|port| echo(backend.inside(|| TcpListener::bind((BACKEND, port)).unwrap())));
+        lab.kubectl("label namespace tailscale pod-security.kubernetes.io/enforce=restricted");
+        let container = json!({"env": [{"name": "TS_ENABLE_HEALTH_CHECK", "value": "true"}]});
+        let spec = json!({"statefulSet": {"pod": {"tailscaleContainer": container}}});
+        lab.apply(json!({"apiVersion": "tailscale.com/v1alpha1", "kind": "ProxyClass", "metadata": {"name": "probed"}, "spec": spec}));
         let mut web = exposed("web");
-        web["spec"]["clusterIP"] = json!("10.96.0.2");
+        web["spec"]["clusterIP"] = json!(BACKEND);
+        lab.apply(&web);
+        lab.kubectl(
+            "annotate service web tsk8s/unprivileged=true tsk8s/proxy-protocol=1 tailscale.com/proxy-class=probed",
+        );
+        lab.ok("reconcile");
+
+        let proxy = Container::start(&lab, |_| true);
+        assert!(proxy.log().starts_with("65532\nCapEff:\t0000000000000000\n"), "{}", proxy.log());
+        let (device, address) = (proxy.state("device_id"), proxy.address());
+        let get = |port: u16| from_the_peer(&lab, &format!("http://{address}:{port}/healthz"));
+        let header = format!("PROXY TCP4 {} {address} ", address_of_the_peer(&lab));
+        eventually("the caller's address", || get(80).starts_with(&header));
+
+        // The health endpoint is the cluster's, and no peer's.
+        let direct = Ran::of(quiet("curl", &lab).arg(format!("http://{POD_IP}:9002/healthz"))).out;
+        assert_eq!(direct, "ok");
+        assert!(get(9002) != direct && !get(81).contains("GET"));
+
+        web["spec"]["ports"] = json!([{"name": "a", "port": 80}, {"name": "b", "port": 81}]);
+        lab.apply(&web);
+        lab.ok("reconcile").lacks("restarts its proxy");
+        proxy.project_volumes();
+        eventually("the new port", || get(81).starts_with(&header));
+
+        drop(proxy);
+        lab.kubectl("label namespace tailscale pod-security.kubernetes.io/enforce-");
+        lab.kubectl("annotate service web tsk8s/unprivileged- tsk8s/proxy-protocol-");
+        eventually("a privileged Pod", || {
+            lab.ok("reconcile").code == 0 && lab.get(PODS).to_string().contains("sysctler")
+        });
+        lab.ok("reconcile");
+        let proxy = Container::start(&lab, |pod| pod["initContainers"].is_array());
+        eventually("a request without the header", || get(80).starts_with("GET /healthz"));
+        assert_eq!(proxy.state("device_id"), device);
+        assert!(!proxy.state("_serve_").unwrap().contains("TCPForward"));
+        assert!(lab.kubectl("get service web -o json").contains("ProxyCreated"));
+    });
+}
+
+#[test]
+#[ignore = "needs Tailscale's programs; .ci/run runs it"]
+fn containerboot_joins_with_what_tsk8s_makes_by_default_and_carries_a_request() {
+    isolated(|| {
+        let (lab, _tailnet) = without_a_kubelet();
+        set_forwarding(true);
+        let backend = Peer::new(96);
+        echo(backend.inside(|| TcpListener::bind((BACKEND, 80)).unwrap()));
+        let mut web = exposed("web");
+        web["spec"]["clusterIP"] = json!(BACKEND);
         lab.apply(web);
         lab.ok("reconcile");
-        let pods = || lab.get("/api/v1/namespaces/tailscale/pods")["items"][0].clone();
-        eventually("the Pod", || !pods().is_null());
-        let (pod, root) = (pods(), lab.path("root"));
-        let name = pod["metadata"]["name"].as_str().unwrap();
-        let secret = || lab.get(&format!("{SECRETS}/{name}"));
-
-        // What a kubelet would mount and set, in a mount namespace of its own.
-        for file in secret()["data"].as_object().unwrap().keys() {
-            lab.write(&format!("root/etc/tsconfig/{name}/{file}"), entry(&secret(), file).unwrap());
-        }
-        let account = "root/run/secrets/kubernetes.io/serviceaccount";
-        lab.write(&format!("{account}/token"), lab.kubectl("create token -n tailscale proxies").trim());
-        lab.write(&format!("{account}/namespace"), "tailscale");
-        std::fs::copy(lab.path("server.crt"), lab.path(account).join("ca.crt")).unwrap();
-        lab.write("root/hosts", "127.0.0.1 localhost kubernetes.default.svc\n");
-        lab.write("root/resolv.conf", "");
-        let mounts =
-            "mount --bind hosts /etc/hosts && mount --bind resolv.conf /etc/resolv.conf && mount --bind run /run";
-        let mut boot = quiet("unshare", &lab);
-        boot.current_dir(&root).args([
-            "--mount-proc",
-            "--pid",
-            "--kill-child",
-            "sh",
-            "-c",
-            &format!("{mounts} && exec containerboot"),
-        ]);
-        for variable in pod["spec"]["containers"][0]["env"].as_array().unwrap() {
-            let value = match variable["valueFrom"]["fieldRef"]["fieldPath"].as_str() {
-                Some("status.podIP") => "192.0.2.1",
-                Some(field) => pod.pointer(&format!("/{}", field.replace('.', "/"))).unwrap().as_str().unwrap(),
-                None => variable["value"].as_str().unwrap_or_default(),
-            };
-            let value = value.replace("$(POD_NAME)", name).replace("/etc/", &format!("{}/etc/", root.display()));
-            boot.env(variable["name"].as_str().unwrap(), value);
-        }
-        boot.env("TS_SOCKET", lab.path("pod")).env("KUBERNETES_SERVICE_HOST", "127.0.0.1");
-        let redirect =
-            format!("-t nat -A OUTPUT -p tcp -d 127.0.0.1 --dport 443 -j REDIRECT --to {}", lab.cluster.port);
-        Ran::of(tools::command("iptables").args(redirect.split(' '))).succeeded();
-        let _boot = Process::start(&mut boot);
-        eventually("the device's addresses", || entry(&secret(), "device_ips").is_some());
-
-        let addresses: Vec<String> = serde_json::from_str(&entry(&secret(), "device_ips").unwrap()).unwrap();
-        let mut curl = quiet("curl", &lab);
-        curl.args(["--max-time", "5", "--proxy", HTTP_PROXY, &format!("http://{}/", addresses[0])]);
-        eventually("the backend's answer", || Ran::of(&mut curl).out == "the backend");
+        let proxy = Container::start(&lab, |_| true);
+        eventually("the backend's answer", || {
+            from_the_peer(&lab, &format!("http://{}/", proxy.address())).starts_with("GET /")
+        });
         lab.ok("reconcile");
         assert!(lab.kubectl("get service web -o json").contains("ProxyCreated"));
+    });
+}
+
+#[test]
+#[ignore = "needs Tailscale's programs; .ci/run runs it"]
+fn an_unprivileged_group_starts_and_takes_its_members_forwards() {
+    isolated(|| {
+        let (lab, _tailnet) = without_a_kubelet();
+        lab.set("TSK8S_UNPRIVILEGED", "true");
+        let spec = json!({"type": "ingress", "replicas": 1});
+        lab.apply(json!({"apiVersion": "tailscale.com/v1alpha1", "kind": "ProxyGroup", "metadata": {"name": "in"}, "spec": spec}));
+        lab.ok("reconcile");
+        let proxy = Container::start(&lab, |_| true);
+        // The test control server has no MagicDNS domain.
+        lab.kubectl(r#"patch -n tailscale secret in-0 -p {"stringData":{"device_fqdn":"in-0.example-net.ts.net"}}"#);
+        lab.apply(service("db", json!({"tailscale.com/expose": "true", "tailscale.com/proxy-group": "in"})));
+        lab.ok("reconcile");
+        proxy.project_volumes();
+        eventually("the forward", || proxy.state("_serve_").is_some_and(|config| config.contains("svc:default-db")));
+    });
+}
+
+#[test]
+#[ignore = "needs Tailscale's programs and Traefik; .ci/run runs it"]
+fn the_recipe_for_ones_own_domain_shows_the_backend_who_calls() {
+    isolated(|| {
+        let (lab, _tailnet) = without_a_kubelet();
+        let page = include_str!("../../docs/own-domain.md");
+        let blocks = page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap().1);
+        let [front, flags, ingress] = Vec::from_iter(blocks)[..] else { panic!("the recipe has three parts") };
+        lab.apply(front.replace("spec:", &format!("spec:\n  clusterIP: {BACKEND}")));
+        lab.apply(ingress);
+
+        // What kube-proxy and the controllers of endpoints and certificates would do.
+        ip(&format!("address add {BACKEND}/32 dev lo"));
+        let to_the_pod = format!("-t nat -A OUTPUT -p tcp -d {BACKEND} --dport 443 -j DNAT --to {BACKEND}:8443");
+        Ran::of(tools::command("iptables").args(to_the_pod.split(' '))).succeeded();
+        echo(TcpListener::bind((BACKEND, 8080)).unwrap());
+        lab.apply(service("app", json!({})));
+        lab.apply(json!({
+            "apiVersion": "discovery.k8s.io/v1", "kind": "EndpointSlice", "addressType": "IPv4",
+            "metadata": {"name": "app", "labels": {"kubernetes.io/service-name": "app"}},
+            "ports": [{"name": "", "port": 8080}], "endpoints": [{"addresses": [BACKEND], "conditions": {"ready": true, "serving": true}}],
+        }));
+        let identity = rcgen::generate_simple_self_signed(["app.example.com".to_owned()]).unwrap();
+        let (chain, key) =
+            (lab.write("app.crt", identity.cert.pem()), lab.write("app.key", identity.signing_key.serialize_pem()));
+        lab.kubectl(&format!("create secret tls app-tls --cert {chain} --key {key}"));
+
+        let mut traefik = quiet("traefik", &lab);
+        traefik.env("KUBECONFIG", lab.path("admin")).args(flags.lines()).arg("--global.checkNewVersion=false");
+        let _traefik = Process::start(&mut traefik);
+        lab.ok("reconcile");
+        let proxy = Container::start(&lab, |_| true);
+        let request = format!("--cacert {chain} --connect-to ::{}: https://app.example.com/", proxy.address());
+        let caller = format!("X-Forwarded-For: {}\r", address_of_the_peer(&lab));
+        eventually("the caller's address", || from_the_peer(&lab, &request).contains(&caller));
     });
 }

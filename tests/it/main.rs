@@ -15,6 +15,7 @@ mod health;
 mod install;
 #[cfg(target_os = "linux")]
 mod interop;
+mod limits;
 mod plan_files;
 mod reconcile;
 mod rollouts;

@@ -20,6 +20,9 @@ api_struct! {
         // Of the name and the whole spec.
         #[serde(skip)]
         pub digest: String,
+        // From its annotation.
+        #[serde(skip)]
+        pub unprivileged: Option<bool>,
     }
 
     /// Serves Prometheus metrics on port 9002, behind a Service. Not for standalone egress proxies.

@@ -20,10 +20,12 @@ mod properties;
 mod reclaim;
 mod removal;
 mod rollouts;
+mod rules;
 mod services;
 mod stuck;
 mod tailnets;
 mod tenants;
+mod unprivileged;
 mod watching;
 
 use super::{Writer, observe, preview};

@@ -65,3 +65,19 @@ fn a_trade_with_an_invalid_partner_changes_nothing() {
     lab.settle();
     assert_eq!((lab.get("ConfigMap/in-ingress-config"), lab.services().len()), (before, 2));
 }
+
+#[test]
+fn a_proxy_whose_name_a_refused_member_tries_for_has_its_status_written_once() {
+    let refused = |more: Value| {
+        let mut annotations = json!({"tailscale.com/tags": "tag:forbidden"});
+        apply_patch(&mut annotations, &more);
+        annotations
+    };
+    let rivals = [ingress("site", "shop-web", refused(on("in"))), exposed("web", refused(json!({})))];
+    let lab = Lab::with([group("in", "ingress")]);
+    rivals.into_iter().for_each(|rival| lab.add(rival));
+    lab.settle();
+    lab.writes();
+    lab.run();
+    assert_eq!(lab.writes(), [""; 0]);
+}

@@ -97,6 +97,14 @@ fn what_no_example_uses() {
 }
 
 #[test]
+fn without_privileges() {
+    let mut lab = Lab::new();
+    lab.set("TSK8S_UNPRIVILEGED", "true");
+    lab.add(exposed("web", json!({"tsk8s/proxy-protocol": "2"})));
+    pin("unprivileged", &lab, &example("proxygroup-ingress"));
+}
+
+#[test]
 fn the_defaults_that_settings_give() {
     let mut lab = Lab::new();
     lab.set("PROXY_DEFAULT_CLASS", "usual");

@@ -20,6 +20,7 @@ fn object() -> impl Strategy<Value = Value> {
             &[
                 ("tailscale.com/funnel", "true"),
                 ("tailscale.com/http-redirect", "true"),
+                ("tsk8s/unprivileged", "true"),
                 ("tailscale.com/http-endpoint", "enabled")
             ][..]
         ),
@@ -33,20 +34,19 @@ fn object() -> impl Strategy<Value = Value> {
         service["spec"] = json!({"type": "ExternalName", "externalName": "x", "ports": [{"port": port}]});
         service
     };
-    let group = |(name, replicas): (&str, u8)| {
+    let group = |(name, replicas, is_unprivileged): (&str, u8, bool)| {
         let group_type = ["ingress", "egress", "kube-apiserver"][NAMES.iter().position(|it| *it == name).unwrap()];
-        custom(
-            "ProxyGroup",
-            name,
-            json!({"type": group_type, "replicas": replicas, "kubeAPIServer": {"mode": "noauth"}}),
-        )
+        let spec = json!({"type": group_type, "replicas": replicas, "kubeAPIServer": {"mode": "noauth"}});
+        let mut group = custom("ProxyGroup", name, spec);
+        group["metadata"]["annotations"] = json!({"tsk8s/unprivileged": is_unprivileged.to_string()});
+        group
     };
     prop_oneof![
         2 => (name(), annotations()).prop_map(|(name, annotations)| exposed(name, annotations)),
         2 => (name(), name(), annotations()).prop_map(|(name, host, annotations)| ingress(name, host, annotations)),
         2 => (name(), annotations(), 1..4u16).prop_map(egress),
         2 => (name(), name()).prop_map(|(name, host)| ingress(name, host, on("a"))),
-        3 => (name(), 0..3u8).prop_map(group),
+        3 => (name(), 0..3u8, prop::bool::weighted(0.25)).prop_map(group),
         1 => (name(), any::<bool>()).prop_map(|(name, on)| custom("ProxyClass", name, json!({"metrics": {"enable": on, "serviceMonitor": {"enable": on}}}))),
         1 => (name(), any::<bool>()).prop_map(|(name, ui)| custom("Recorder", name, json!({"enableUI": ui}))),
         1 => (name(), 0..3u8).prop_map(|(name, replicas)| custom("PeerRelay", name, json!({"replicas": replicas}))),

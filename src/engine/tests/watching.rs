@@ -242,7 +242,10 @@ proptest! {
 
     #[test]
     fn after_any_edits_faults_and_delays_the_result_is_a_full_plans(history in history(), seed in any::<u64>()) {
-        let (lab, mut rng) = (Lab::with([group("a", "ingress"), group("b", "egress")]), fastrand::Rng::with_seed(seed));
+        let (mut lab, mut rng) = (Lab::with([group("a", "ingress"), group("b", "egress")]), fastrand::Rng::with_seed(seed));
+        if rng.u8(..3) == 0 {
+            lab.limit("maxResources: 2, tags: ['tag:k8s', 'tag:x'], funnel: false");
+        }
         lab.memory.delays.replace(Some(rng.fork()));
         watch(&lab, |watch| {
             for batch in &history {

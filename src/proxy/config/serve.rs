@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::BTreeMap;
+use std::ops::Not;
 
 /// In a standalone proxy's Secret.
 pub const ENTRY: &str = "serve-config";
@@ -21,20 +22,28 @@ pub struct GroupConfig {
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "PascalCase")]
 pub struct Config {
-    #[serde(rename = "TCP")]
+    #[serde(rename = "TCP", skip_serializing_if = "BTreeMap::is_empty")]
     tcp: BTreeMap<u16, Listener>,
     /// By `host:port`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     web: BTreeMap<String, Site>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     allow_funnel: BTreeMap<String, bool>,
 }
 
-#[derive(Clone, PartialEq, Deserialize, Serialize)]
-enum Listener {
-    #[serde(rename = "HTTPS")]
-    Https(bool),
-    #[serde(rename = "HTTP")]
-    Http(bool),
+/// One of the first three is set.
+#[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default)]
+struct Listener {
+    #[serde(rename = "HTTPS", skip_serializing_if = "Not::not")]
+    https: bool,
+    #[serde(rename = "HTTP", skip_serializing_if = "Not::not")]
+    http: bool,
+    /// `host:port`.
+    #[serde(rename = "TCPForward", skip_serializing_if = "Option::is_none")]
+    forward: Option<String>,
+    #[serde(rename = "ProxyProtocol", skip_serializing_if = "Option::is_none")]
+    proxy_protocol: Option<u8>,
 }
 
 #[derive(Clone, PartialEq, Deserialize, Serialize)]
@@ -63,14 +72,31 @@ pub enum PlainHttp {
 impl Config {
     pub fn web(host: &str, handlers: Handlers, http: PlainHttp) -> Config {
         let redirect = |path: &String| (path.clone(), Handler::Redirect("301:https://${HOST}${REQUEST_URI}".into()));
-        let mut config = Config::default();
+        let (mut config, plain) = (Config::default(), Listener { http: true, ..Listener::default() });
         match http {
             PlainHttp::Off => {}
-            PlainHttp::Redirect => config.add(host, 80, Listener::Http(true), handlers.keys().map(redirect).collect()),
-            PlainHttp::Serve => config.add(host, 80, Listener::Http(true), handlers.clone()),
+            PlainHttp::Redirect => config.add(host, 80, plain, handlers.keys().map(redirect).collect()),
+            PlainHttp::Serve => config.add(host, 80, plain, handlers.clone()),
         }
-        config.add(host, 443, Listener::Https(true), handlers);
+        config.add(host, 443, Listener { https: true, ..Listener::default() }, handlers);
         config
+    }
+
+    /// Hands each port's connections to its `host:port`.
+    pub fn forwarding(targets: impl Iterator<Item = (u16, String)>, proxy_protocol: Option<u8>) -> Config {
+        let listener = |target| Listener { forward: Some(target), proxy_protocol, ..Listener::default() };
+        Config { tcp: targets.map(|(port, target)| (port, listener(target))).collect(), ..Config::default() }
+    }
+
+    /// Each port that is handed on, and where to.
+    pub fn forwards(&self) -> impl Iterator<Item = (u16, &str)> {
+        self.tcp.iter().filter_map(|(port, listener)| Some((*port, listener.forward.as_deref()?)))
+    }
+
+    /// Whether one of the two forwards a port on which the other serves a site.
+    pub fn clashes_with(&self, other: &Config) -> bool {
+        let forwards = |config: &Config, port| config.tcp.get(port).map(|listener| listener.forward.is_some());
+        self.tcp.keys().any(|port| forwards(other, port).is_some_and(|it| Some(it) != forwards(self, port)))
     }
 
     fn add(&mut self, host: &str, port: u16, listener: Listener, handlers: Handlers) {

@@ -5,10 +5,12 @@ use crate::api::names::{AUTH_PROXY_ACCOUNT, annotation, label};
 use crate::api::specs::{CommonSpec, GroupType, ProxyGroupSpec};
 use crate::api::validate::annotation_field;
 use crate::api::{Entries, Key, Kind, Object, kept, placeholder};
-use crate::proxy::Obstacle;
 use crate::proxy::address::is_ipv6;
 use crate::proxy::config::{self, egress, ingress, serve};
-use crate::reconcilers::{Context, Offer, tailnet};
+use crate::proxy::privilege::Running;
+use crate::proxy::{Obstacle, Privilege};
+use crate::reconcilers::{Context, Offer, proxy_class, tailnet};
+use crate::text::or_default;
 use crate::world::{NodeState, Role, ServiceId, World};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -58,6 +60,9 @@ pub struct Group {
     pub spec: ProxyGroupSpec,
     pub backends: Vec<Backend>,
     pub is_available: bool,
+    /// What is wanted, or what it has if that cannot be told.
+    pub privilege: Privilege,
+    pub running: Running,
     domain: Option<String>,
     /// The entries of the live ConfigMap's files, by service. They stay JSON, so that one can be kept exactly.
     pub serve: BTreeMap<String, Value>,
@@ -128,7 +133,13 @@ impl Group {
         };
         let config_map = cx.child(&key, Kind::ConfigMap, &config_map_name(&key.name, spec.group_type));
         let files = config_map.and_then(|config_map| config_map.entries().ok()).unwrap_or_default();
+        let running = Running::of(cx, &key);
+        let class = proxy_class::named(cx, or_default(&spec.proxy_class, &cx.settings.default_class), "");
+        let wanted = class.ok().and_then(|class| Privilege::of(cx, group, &class).ok());
+        let held = if running.in_userspace && !running.in_kernel { Privilege::Dropped } else { Privilege::Usual };
         Ok(Group {
+            privilege: wanted.unwrap_or(held),
+            running,
             serve: file::<serve::GroupConfig>(&files, serve::GROUP_FILE).services,
             streams: file(&files, ingress::FILE),
             egress: file(&files, egress::FILE),
@@ -143,6 +154,14 @@ impl Group {
 
     pub fn replicas(&self) -> usize {
         self.spec.replicas() as usize
+    }
+
+    pub fn uses_the_kernel(&self) -> bool {
+        !self.privilege.is_dropped() || self.running.in_kernel
+    }
+
+    pub fn uses_userspace(&self) -> bool {
+        self.privilege.is_dropped() || self.running.in_userspace
     }
 
     pub fn account(&self) -> &str {

@@ -1,6 +1,7 @@
 //! ProxyGroup: replicated proxies for ingress, egress or the Kubernetes API.
 
 mod api_server;
+mod identity;
 mod live;
 mod node_ports;
 mod readiness;
@@ -19,11 +20,10 @@ use crate::api::names::{AUTH_PROXY_ACCOUNT, finalizer, first_label, label};
 use crate::api::specs::{GroupDevice, GroupType, ProxyClassSpec, ProxyGroupSpec, ProxyGroupStatus};
 use crate::api::{Kind, Object, Problem, validate};
 use crate::proxy::config::{self, k8s_proxy, tailscaled};
-use crate::proxy::replicas::{Fleet, Replica, numbered, spec_tags};
-use crate::proxy::{Basis, Child, Labels, Obstacle, Wanted, metrics, rbac, with};
-use crate::text::or_default;
+use crate::proxy::replicas::{Fleet, numbered, spec_tags};
+use crate::proxy::{Basis, Child, Obstacle, Privilege, Wanted, metrics, privilege, with};
+use crate::text::{or_default, some_of};
 use crate::world::{Gap, World};
-use k8s_openapi::api::core::v1::ServiceAccount;
 use shared_config::SharedConfig;
 use std::collections::BTreeMap;
 
@@ -82,6 +82,7 @@ impl Reconciler for ProxyGroups {
         let api_server =
             (spec.group_type == GroupType::ApiServer).then(|| api_server::publish(cx, parent, &group, &tags));
         let shared = SharedConfig::of(cx, &group);
+        check_privilege(&group, Privilege::of(cx, parent, &class)?, &shared)?;
 
         let mut children = Vec::new();
         for replica in &replicas {
@@ -100,15 +101,16 @@ impl Reconciler for ProxyGroups {
             children.push(replica.state_secret(&with(&labels, &[(label::SECRET_TYPE, "state")])));
         }
         children.extend(direct.services);
-        children.extend(identity(cx, &group, &labels, &replicas));
+        children.extend(identity::children(cx, &group, &shared, &labels, &replicas));
         children.extend(shared.config_map(cx, &group, &labels));
-        children.push(workload::stateful_set(cx, &group, &class, &labels, &replicas, direct.port));
+        children.push(workload::stateful_set(cx, &group, &class, &labels, &replicas, direct.port)?);
         let mut children: Vec<_> = children.into_iter().map(|child| child.owned_by(parent)).collect();
         children.extend(metrics::children(cx, &parent.key, name, &class));
 
         let (status, running) = availability(&group, &direct.endpoints);
         let (routed_pods, gate) = readiness::routed_pods(cx, &group);
-        let basis = Some(Basis::new(&cx.settings, &class, format_args!("{} {}", replicas.len(), group.account())));
+        let basis =
+            Some(Basis::new(&cx.settings, parent, &class, format_args!("{} {}", replicas.len(), group.account())));
         let wanted =
             Wanted { children, tailnet: spec.tailnet.clone(), tags, replicas, basis, routed_pods, ..Wanted::default() };
         let mut outcome = Outcome::new(wanted, status);
@@ -244,16 +246,18 @@ fn check(cx: &Context, group: &Group, class: &ProxyClassSpec) -> Result<(), Obst
     Obstacle::unless_empty(problems)
 }
 
-fn identity(cx: &Context, group: &Group, labels: &Labels, replicas: &[Replica]) -> Vec<Child> {
-    let secrets = replicas.iter().flat_map(|it| [it.key_secret.name.to_string(), it.state_secret.name.to_string()]);
-    let mut rules = vec![rbac::rule(Kind::Secret, &["list", "watch"], Vec::new())];
-    rules.extend(rbac::own_secrets(secrets.collect()));
-    rules.push(rbac::rule(Kind::Event, &["create", "patch", "get"], Vec::new()));
-    let role = cx.local_key(Kind::Role, &group.key.name);
-    let mut children = Vec::new();
-    if !group.spec.impersonates() {
-        children.push(Child::new(role.twin(Kind::ServiceAccount), labels, &ServiceAccount::default()));
+/// A switch to userspace must not cut off a member that is stopped, and so cannot follow.
+fn check_privilege(group: &Group, privilege: Privilege, shared: &SharedConfig) -> Result<(), Problem> {
+    if !privilege.is_dropped() {
+        return Ok(());
     }
-    children.extend(rbac::grant(role, labels, group.account(), rules));
-    children
+    if group.spec.group_type == GroupType::Egress {
+        return Err(privilege::lacking("spec.type", "carry egress"));
+    }
+    let stranded = shared.needing_the_kernel();
+    if stranded.is_empty() || group.running.in_userspace {
+        return Ok(());
+    }
+    let what = format!("take over {} from a Service that is invalid or paused", some_of(&stranded, 3));
+    Err(privilege::lacking("spec.type", &what))
 }

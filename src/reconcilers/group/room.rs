@@ -1,11 +1,14 @@
-//! The room in an ingress group's ConfigMap.
+//! Whether an ingress group's config can take a member's entry.
 
-use super::live::Group;
-use crate::api::{Key, Problem};
-use crate::proxy::config;
+use super::live::{Backend, Group};
+use crate::api::Key;
+use crate::proxy::Obstacle;
+use crate::proxy::config::{self, serve};
 use crate::reconcilers::share::Entry;
 use crate::reconcilers::{Budget, Context, Limits};
 use crate::world::ServiceId;
+use serde::Deserialize;
+use std::rc::Rc;
 
 /// Kubernetes allows a ConfigMap 1 MiB.
 const BYTES: Limits = Limits {
@@ -22,19 +25,40 @@ fn size(service: &str, entry: &str) -> usize {
 }
 
 impl Group {
-    /// Fails if `member`'s entry grows past a limit.
-    pub fn make_room(&self, cx: &Context, member: &Key, field: &str, entry: &Entry) -> Result<(), Problem> {
-        let (service, text, held) = match entry {
-            Entry::Web { service, config, .. } => (service, config::text(config), self.serve.get(service)),
-            Entry::Stream { service, mappings } => (service, config::text(mappings), self.streams.get(service)),
+    /// Fails if `member`'s entry grows past a limit, and waits while it would stop the Pods.
+    pub fn admit(&self, cx: &Context, member: &Key, field: &str, entry: &Entry) -> Result<(), Obstacle> {
+        let (service, served, mappings) = match entry {
+            Entry::Web { service, config, .. } => (service, Some(config), None),
+            Entry::Stream { service, mappings, forwards } => (service, forwards.as_ref(), mappings.as_ref()),
             // The limit on ports bounds these.
             Entry::Egress(_) => return Ok(()),
         };
-        let (wanted, held) = (size(service, &text), held.map_or(0, |held| size(service, &config::text(held))));
+        if served.is_some_and(|served| self.would_refuse(cx, service, served)) {
+            return Err(Obstacle::Waiting(format!("{} to stop serving the last holder of {service}", self.key)));
+        }
+        let wanted = served.map(config::text).into_iter().chain(mappings.map(config::text));
+        let held =
+            [&self.serve, &self.streams].into_iter().filter_map(|entries| entries.get(service)).map(config::text);
+        let (wanted, held): (usize, usize) =
+            (wanted.map(|it| size(service, &it)).sum(), held.map(|it| size(service, &it)).sum());
         if wanted <= held {
             return Ok(());
         }
-        cx.with_budget(&self.key, || self.bytes_in_use(cx), |budget| budget.take(member, field, wanted, wanted - held))
+        let take = |budget: &mut Budget| budget.take(member, field, wanted, wanted - held);
+        Ok(cx.with_budget(&self.key, || self.bytes_in_use(cx), take)?)
+    }
+
+    /// tailscaled refuses to turn a site's port into a forward or back, and containerboot then exits.
+    fn would_refuse(&self, cx: &Context, service: &str, wanted: &serve::Config) -> bool {
+        if !self.uses_userspace() {
+            return false;
+        }
+        let of_replica = |backend: &Backend| serde_json::from_str(backend.state.serve_config()?).ok();
+        let taken: Rc<Vec<serve::GroupConfig>> = cx.once(&self.key, || {
+            Rc::new(self.backends.iter().filter(|it| it.is_running()).filter_map(of_replica).collect())
+        });
+        let entries = taken.iter().map(|config| &config.services).chain([&self.serve]).filter_map(|it| it.get(service));
+        entries.flat_map(serve::Config::deserialize).any(|held| held.clashes_with(wanted))
     }
 
     fn bytes_in_use(&self, cx: &Context) -> Budget {

@@ -14,6 +14,7 @@ use crate::reconcilers::{Context, Fate};
 use crate::world::{Role, Source};
 use k8s_openapi::ByteString;
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
+use serde::Deserialize;
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -77,18 +78,30 @@ impl SharedConfig {
                     self.everywhere.insert(service.clone());
                 }
             }
-            Entry::Stream { service, mappings } => {
-                self.streams.insert(service.clone(), to_value(mappings));
-                match ready {
-                    Some(ready) if ready.contains(member) => {
+            Entry::Stream { service, mappings, forwards } => {
+                self.streams.extend(mappings.as_ref().map(|mappings| (service.clone(), to_value(mappings))));
+                self.serve.services.extend(forwards.as_ref().map(|forwards| (service.clone(), to_value(forwards))));
+                match (ready, mappings) {
+                    (None, _) => _ = self.unchanged.insert(service.clone()),
+                    (Some(ready), _) if !ready.contains(member) => {}
+                    (_, Some(mappings)) if forwards.is_none() => {
                         _ = self.once_routed.insert(service.clone(), mappings.clone())
                     }
-                    Some(_) => {}
-                    None => _ = self.unchanged.insert(service.clone()),
+                    // No Pod reports on its forwards.
+                    _ => _ = self.everywhere.insert(service.clone()),
                 }
             }
             Entry::Egress(entry) => _ = self.egress.insert(egress::key_for(member), to_value(entry)),
         }
+    }
+
+    /// The Tailscale Services that only a Pod in the kernel could serve.
+    pub fn needing_the_kernel(&self) -> Vec<&String> {
+        self.streams.keys().filter(|name| !self.serve.services.contains_key(*name)).collect()
+    }
+
+    pub fn has_sites(&self) -> bool {
+        self.serve.services.values().flat_map(serve::Config::deserialize).any(|config| config.sites().next().is_some())
     }
 
     pub fn advertised_by(&self, group: &Group, ordinal: u32) -> Vec<String> {

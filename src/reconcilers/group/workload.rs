@@ -1,8 +1,8 @@
 //! A ProxyGroup's StatefulSet.
 
 use super::live::{self, Group};
-use crate::api::Kind;
 use crate::api::specs::{GroupType, ProxyClassSpec};
+use crate::api::{Kind, Problem};
 use crate::proxy::config::{egress, ingress, serve};
 use crate::proxy::parts::{self, Downward, config_map_volume, env, http_get};
 use crate::proxy::pod::{LOCAL_PORT, Pod, StatefulSet};
@@ -13,6 +13,7 @@ use k8s_openapi::api::core::v1::{EnvVar, Lifecycle, LifecycleHandler};
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
 const SHARED_CONFIG: &str = "/etc/proxies";
+const MAPPINGS_VARIABLE: &str = "TS_INGRESS_PROXIES_CONFIG_PATH";
 
 pub fn stateful_set(
     cx: &Context,
@@ -21,7 +22,7 @@ pub fn stateful_set(
     labels: &Labels,
     replicas: &[Replica],
     port: Option<i32>,
-) -> Child {
+) -> Result<Child, Problem> {
     let (key, group_type) = (cx.local_key(Kind::StatefulSet, &group.key.name), group.spec.group_type);
     let port = port.map(|port| env("PORT", &port.to_string()));
     let mut pod = if group_type == GroupType::ApiServer {
@@ -43,7 +44,12 @@ pub fn stateful_set(
         let message = "the class's variables turn the health endpoints off or hide them from the kubelet, so its probes are left out";
         cx.warn(&group.key, Warning::new("ProbesUnreachable", "spec.proxyClass", message));
     }
-    workload.into_child()
+    if group_type == GroupType::ApiServer {
+        group.privilege.restrict(cx, &mut workload.pod, "spec.proxyClass")?;
+    } else {
+        group.privilege.restrict_proxy(cx, &mut workload.pod, "spec.proxyClass")?;
+    }
+    Ok(workload.into_child())
 }
 
 fn drain_before_stopping(cx: &Context, group: &Group, class: &ProxyClassSpec, pod: &mut Pod) {
@@ -80,12 +86,15 @@ fn proxy_pod(cx: &Context, group: &Group, replicas: &[Replica], port: Option<Env
         ],
         _ => [
             env("TS_INTERNAL_APP", "k8s-operator-proxygroup-ingress"),
-            file("TS_INGRESS_PROXIES_CONFIG_PATH", ingress::FILE),
+            file(MAPPINGS_VARIABLE, ingress::FILE),
             file("TS_SERVE_CONFIG", serve::GROUP_FILE),
             env("TS_EXPERIMENTAL_CERT_SHARE", "true"),
         ],
     });
-    let mut pod = Pod::of_proxy(&cx.settings.proxy_image, group.account(), true, variables);
+    let kernel = !group.privilege.is_dropped();
+    // This one makes containerboot set up netfilter.
+    variables.retain(|variable| kernel || variable.name != MAPPINGS_VARIABLE);
+    let mut pod = Pod::of_proxy(&cx.settings.proxy_image, group.account(), kernel, variables);
     pod.mount_configs(replicas);
     pod.mount_read_only(
         config_map_volume(&live::config_map_name(&group.key.name, group.spec.group_type)),

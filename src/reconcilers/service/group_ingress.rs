@@ -45,6 +45,7 @@ pub fn offer(cx: &Context, request: &Request, group: &str) -> Result<Offer, Obst
 pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outcome, Obstacle> {
     let (tags, targets) = check(cx, request)?;
     let group = Group::to_join(cx, group_name, Direction::Ingress)?;
+    let forwards = super::forwards::config(request, group.privilege, &group.key.to_string())?;
     let hostname = request::hostname(request.service);
     let fqdn = format!("{}.{}", hostname.to_lowercase(), group.available_domain()?);
     let id = ServiceId::new(&group.spec.tailnet, &hostname);
@@ -54,9 +55,12 @@ pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outc
         Claim { parent: request.service, id, ports: &["do-not-validate"], tags, exclusive: false, field: &field };
     let publication = claim.decide(cx, standing)?;
 
-    let entry =
-        Entry::Stream { service: publication.id.name.clone(), mappings: mappings(&group, &publication, targets) };
-    group.make_room(cx, &request.service.key, &annotation_field(annotation::PROXY_GROUP), &entry)?;
+    let entry = Entry::Stream {
+        service: publication.id.name.clone(),
+        mappings: group.uses_the_kernel().then(|| mappings(&group, &publication, targets)),
+        forwards: group.uses_userspace().then_some(forwards),
+    };
+    group.admit(cx, &request.service.key, &annotation_field(annotation::PROXY_GROUP), &entry)?;
     // An old name serves until the new one exists.
     let share = if publication.established { Share::on(&group.key, entry) } else { Share::AsBefore };
 

@@ -1,6 +1,7 @@
 //! Service: into the tailnet or out to it, on a proxy of its own or on a ProxyGroup.
 
 mod egress_ports;
+mod forwards;
 mod group_egress;
 mod group_ingress;
 mod own_proxy;

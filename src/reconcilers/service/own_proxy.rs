@@ -2,10 +2,12 @@
 
 use super::request::{self, Request};
 use crate::api::names::annotation::TAILNET_FQDN;
-use crate::proxy::Obstacle;
+use crate::api::validate::annotation_field;
 use crate::proxy::address::is_ipv6;
+use crate::proxy::config::serve;
 use crate::proxy::replicas::Replica;
 use crate::proxy::standalone::{self, Job, Standalone};
+use crate::proxy::{Obstacle, Privilege, privilege};
 use crate::reconcilers::load_balancer::Address;
 use crate::reconcilers::{Context, Offer, Outcome, Status, annotations, cluster_domain, served};
 use serde_json::json;
@@ -18,12 +20,16 @@ pub fn outcome(cx: &Context, request: &Request) -> Result<Outcome, Obstacle> {
     let tags = request.check(cx)?;
     let class = annotations::class(cx, service)?;
     request.warn_if_subnet_is_out_of_reach(cx, annotations::chosen_class(cx, service).0, "the Service");
+    let privilege = Privilege::of(cx, service, &class)?;
     let proxy = Standalone {
         parent: service,
         job: job(request),
         hostnames: vec![request::hostname(service)],
         tags,
         class: &class,
+        class_field: &annotations::chosen_class(cx, service).1,
+        privilege,
+        forwards: forwards(request, privilege)?,
         tailnet: "",
         login_server: &cx.settings.login_server,
     };
@@ -48,8 +54,26 @@ pub fn outcome(cx: &Context, request: &Request) -> Result<Outcome, Obstacle> {
 
 pub fn offer(cx: &Context, request: &Request) -> Result<Offer, Obstacle> {
     let offer = annotations::own_offer(cx, request.service, request.check(cx)?, request::hostname(request.service));
-    let exposures = served::forwarded(&offer, &job(request), Some(request.service));
+    // A class that cannot be used stops the resource, which is not for an offer to say.
+    let class = annotations::class(cx, request.service).unwrap_or_default();
+    let privilege = Privilege::of(cx, request.service, &class)?;
+    let exposures = match privilege.is_dropped().then(|| forwards(request, privilege)).transpose()?.flatten() {
+        Some(config) if request.is_external_name() => served::port_by_port(cx, served::inbound(&offer), &config),
+        _ => served::forwarded(&offer, &job(request), Some(request.service)),
+    };
     Ok(offer.with(exposures))
+}
+
+fn forwards(request: &Request, privilege: Privilege) -> Result<Option<serve::Config>, Obstacle> {
+    if request.is_exposed() {
+        return super::forwards::config(request, privilege, "the Service").map(Some);
+    }
+    let target = request::tailnet_ip(request.service).map_or(TAILNET_FQDN, |(annotation, _)| annotation);
+    if privilege.is_dropped() {
+        Err(privilege::lacking(annotation_field(target), "carry egress").into())
+    } else {
+        Ok(None)
+    }
 }
 
 fn job(request: &Request) -> Job {

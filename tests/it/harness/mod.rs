@@ -1,5 +1,7 @@
 //! A real control plane, a fake Tailscale API and a fake kubelet, for one test each.
 
+#[cfg(target_os = "linux")]
+pub mod container;
 mod control_plane;
 pub mod faults;
 pub mod http;

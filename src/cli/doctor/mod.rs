@@ -1,5 +1,8 @@
 //! `tsk8s doctor`: whether the set-up can work, and the fix for each thing that cannot.
 
+mod checkup;
+mod proxies;
+
 use super::policies::{Policies, PolicyArgs};
 use super::session::{NO_CREDENTIALS, Session};
 use super::{args::Access, helm, output::print};
@@ -10,11 +13,11 @@ use crate::engine::{Remote, observe};
 use crate::install::{Mode, rbac};
 use crate::json::to_value;
 use crate::plan::Plan;
-use crate::plan::diff::safe_text;
 use crate::tailscale::{Api, lacks_feature};
 use crate::text::listed;
 use crate::world::{Source, World};
 use anyhow::{Context, Result, anyhow, bail};
+use checkup::Checkup;
 use futures::StreamExt;
 use k8s_openapi::api::authorization::v1::{
     ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec, SubjectAccessReview,
@@ -35,27 +38,6 @@ pub struct Args {
     policy: PolicyArgs,
     #[command(flatten)]
     access: Access,
-}
-
-#[derive(Default)]
-struct Checkup {
-    text: String,
-    has_failed: bool,
-}
-
-impl Checkup {
-    fn add(&mut self, verdict: &str, topic: &str, finding: &str) {
-        self.text += &format!("{verdict:<4}  {topic}: {}\n", safe_text(finding));
-    }
-
-    fn warn(&mut self, topic: &str, finding: &str) {
-        self.add("warn", topic, finding);
-    }
-
-    fn check(&mut self, topic: &str, result: Result<String>) {
-        self.has_failed |= result.is_err();
-        self.add(if result.is_ok() { "ok" } else { "FAIL" }, topic, &result.unwrap_or_else(|fix| format!("{fix:#}")));
-    }
 }
 
 pub async fn run(args: Args) -> Result<u8> {
@@ -131,15 +113,8 @@ async fn objects(checkup: &mut Checkup, args: &Args, session: &Session, world: &
         "" => checkup.check("CRDs", Ok("all are installed".into())),
         missing => checkup.warn("CRDs", &format!("{missing} cannot be used; run `tsk8s crds | kubectl apply -f -`")),
     }
-    let needed =
-        [Kind::ServiceAccount, Kind::Role, Kind::RoleBinding].map(|kind| world.local_key(kind, names::PROXIES_ACCOUNT));
-    checkup.check(
-        "proxies' identity",
-        match listed(needed.iter().filter(|key| world.get(key).is_none())).as_str() {
-            "" => Ok("ServiceAccount proxies and its RBAC exist".into()),
-            missing => Err(anyhow!("proxies cannot start without {missing}; apply `tsk8s manifests`")),
-        },
-    );
+    proxies::rights(checkup, world);
+    proxies::pod_security(checkup, world);
     let class = Kind::IngressClass.key("", &world.settings.ingress_class);
     if let Ok(None) = session.live.cluster.get(&class).await {
         checkup.warn("IngressClass", &format!("{class} does not exist; apply `tsk8s manifests`"));

@@ -1,0 +1,184 @@
+//! Holds resources to their namespace's rule. It judges their offers, so it sees what they would really get.
+
+use super::annotations::chosen_class;
+use super::exposure::{Offer, Way};
+use super::{Budget, Context, Limits, Reconciler, for_kind, served};
+use crate::api::description::TagsField;
+use crate::api::names::annotation::{FUNNEL, OLD_TAILNET_IP, PROXY_GROUP, TAGS, TAILNET_FQDN, TAILNET_IP};
+use crate::api::validate::annotation_field;
+use crate::api::{Key, Kind, Object, Problem};
+use crate::proxy::{Obstacle, Warning};
+use crate::settings::rules::{Pattern, Rule};
+use crate::text::{cut, some_of};
+use crate::world::Role;
+use std::collections::{BTreeSet, HashSet};
+use std::fmt::Display;
+use std::rc::Rc;
+
+/// The reason of the warning about what a resource keeps, which `status` shows too.
+pub const FORBIDDEN: &str = "Forbidden";
+const NAMESPACE_FIELD: &str = "metadata.namespace";
+
+/// The kinds with which a namespace can put something on a tailnet.
+fn limited_kinds() -> impl Iterator<Item = Kind> {
+    Kind::parents().filter(|(kind, it)| kind.is_namespaced() && it.tags != TagsField::NoDevices).map(|(kind, _)| kind)
+}
+
+fn rule_of<'a>(cx: &'a Context, key: &Key) -> Option<&'a Rule> {
+    cx.settings.namespace_rules.of(&key.namespace).filter(|_| limited_kinds().any(|kind| kind == key.kind))
+}
+
+/// Fails if the resource asks for what its rule forbids, or is not valid enough to say what it asks for.
+pub fn check(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Result<(), Obstacle> {
+    let Some(rule) = rule_of(cx, &parent.key) else { return Ok(()) };
+    Obstacle::unless_empty(breaches_asked_for(cx, rule, parent, &reconciler.offer(cx, parent)?))
+}
+
+/// Gives a resource that has nothing yet one of its namespace's places.
+pub fn take_a_place(cx: &Context, key: &Key) -> Result<(), Problem> {
+    let Some((rule, most)) = rule_of(cx, key).and_then(|rule| Some((rule, rule.max_resources?))) else { return Ok(()) };
+    if has_something(cx, key) {
+        return Ok(());
+    }
+    let count = || {
+        let limits = Limits { unit: "resources", resource: 1, namespace: most, total: most, fix: "" };
+        let mut budget = Budget::new(rule.to_string(), &limits);
+        budget.add(&key.namespace, places(cx, &key.namespace, most).taken);
+        budget
+    };
+    let taken =
+        cx.with_budget(&Kind::Namespace.key("", &key.namespace), count, |it| it.take(key, NAMESPACE_FIELD, 1, 1));
+    taken.map_err(|_| too_many(rule, most))
+}
+
+/// Whether the names that it asks for are its to have.
+pub fn allows_names(cx: &Context, key: &Key) -> bool {
+    rule_of(cx, key).is_none_or(|rule| cx.names_of(key).iter().all(|it| name_breach(rule, it.id.hostname()).is_none()))
+}
+
+/// The rule that a resource which has something on a tailnet breaks: by what it asks for, or by what it has.
+pub fn broken_by<'a>(cx: &'a Context, key: &Key) -> Option<&'a Rule> {
+    let rule = rule_of(cx, key).filter(|_| has_something(cx, key))?;
+    let (parent, reconciler) = (cx.get(key), for_kind(key.kind)?);
+    let asking = parent.filter(|parent| !parent.is_deleting() && reconciler.serves(cx, parent));
+    let wanted = asking.and_then(|parent| Some((parent, reconciler.offer(cx, parent).ok()?)));
+    if wanted.as_ref().is_some_and(|(parent, offer)| !breaches_asked_for(cx, rule, parent, offer).is_empty()) {
+        return Some(rule);
+    }
+    let kept = served::offer(cx, key, wanted.as_ref().map(|(_, offer)| offer));
+    let has_forbidden_name = names_in(&kept).iter().any(|name| name_breach(rule, name).is_some());
+    (has_forbidden_name || is_over_the_limit(cx, rule, key) || !breaches(rule, &kept, None).is_empty()).then_some(rule)
+}
+
+/// For a resource that is stopped or held.
+pub fn warning_of_what_is_kept(cx: &Context, key: &Key) -> Option<Warning> {
+    let rule = broken_by(cx, key)?;
+    let kept = served::offer(cx, key, None);
+    let targets = kept.exposures.iter().filter(|it| it.way == Way::Egress).flat_map(|it| &it.to.name);
+    let egress = BTreeSet::from_iter(targets.map(|target| format!("egress to {target}")));
+    let things = Vec::from_iter(names_in(&kept).into_iter().map(str::to_owned).chain(egress));
+    let what = if things.is_empty() { "what it has".to_owned() } else { some_of(&things, 3) };
+    let message = format!("it breaks {rule}, and keeps {what} until `tsk8s cleanup --forbidden` is run");
+    Some(Warning::new(FORBIDDEN, "status", message))
+}
+
+fn names_in(offer: &Offer) -> BTreeSet<&str> {
+    let services = offer.exposures.iter().filter_map(|exposure| exposure.service.as_ref()?.strip_prefix("svc:"));
+    services.chain(offer.devices.iter().map(String::as_str)).collect()
+}
+
+fn breaches_asked_for(cx: &Context, rule: &Rule, parent: &Object, offer: &Offer) -> Vec<Problem> {
+    let mut problems = breaches(rule, offer, Some(parent));
+    for name in cx.names_of(&parent.key) {
+        problems.extend(name_breach(rule, name.id.hostname()).map(|message| Problem::new(&name.field, message)));
+    }
+    if let Some(class) = offer.uses.iter().find(|used| used.kind == Kind::ProxyClass) {
+        let message = unless_listed(rule, &rule.proxy_classes, "the ProxyClass", &class.name);
+        problems.extend(message.map(|message| Problem::new(chosen_class(cx, parent).1, message)));
+    }
+    if let Some(most) = rule.max_resources.filter(|_| is_over_the_limit(cx, rule, &parent.key)) {
+        problems.push(too_many(rule, most));
+    }
+    problems
+}
+
+/// Those that both what is asked for and what is served can show.
+fn breaches(rule: &Rule, offer: &Offer, parent: Option<&Object>) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    let mut add = |annotation, message: Option<String>| {
+        problems.extend(message.map(|message| Problem::new(annotation_field(annotation), message)));
+    };
+    // Egress through a group has the group's tags, which no namespace chooses.
+    let inbound = offer.exposures.iter().filter(|exposure| exposure.way != Way::Egress);
+    let mut tags = offer.tags.iter().chain(inbound.flat_map(|exposure| &exposure.tags));
+    add(TAGS, tags.find_map(|tag| unless_listed(rule, &rule.tags, "the tag", tag)));
+
+    let carriers = offer.exposures.iter().map(|exposure| &exposure.proxy);
+    let mut groups = offer.uses.iter().chain(carriers).filter(|key| key.kind == Kind::ProxyGroup);
+    add(PROXY_GROUP, groups.find_map(|group| unless_listed(rule, &rule.proxy_groups, "the ProxyGroup", &group.name)));
+
+    if !rule.funnel && offer.exposures.iter().any(|exposure| exposure.is_public) {
+        add(FUNNEL, Some(format!("{rule} forbids Funnel; remove this")));
+    }
+    let mut targets = offer.exposures.iter().filter(|it| it.way == Way::Egress).flat_map(|it| &it.to.name);
+    if let Some(allowed) = &rule.egress
+        && let Some(target) = targets.find(|target| !allowed.iter().any(|it| it.admits(target)))
+    {
+        let names_it = |name: &&str| parent.and_then(|it| it.annotation(name)) == Some(target.as_str());
+        let annotation = [TAILNET_IP, OLD_TAILNET_IP].into_iter().find(names_it).unwrap_or(TAILNET_FQDN);
+        add(annotation, Some(refusal(rule, "egress to", target, allowed)));
+    }
+    problems
+}
+
+fn name_breach(rule: &Rule, hostname: &str) -> Option<String> {
+    // As the control server spells a default name that comes from a long or dotted one.
+    let given = cut(hostname, 63).replace('.', "-").to_lowercase();
+    unless_listed(rule, &rule.hostnames, "the name", &given)
+}
+
+fn unless_listed(rule: &Rule, allowed: &Option<Vec<Pattern>>, what: &str, name: &str) -> Option<String> {
+    let allowed = allowed.as_ref()?;
+    (!allowed.iter().any(|pattern| pattern.matches(name))).then(|| refusal(rule, what, name, allowed))
+}
+
+fn refusal(rule: &Rule, what: &str, name: &str, allowed: &[impl Display]) -> String {
+    let fix = if allowed.is_empty() { "none".to_owned() } else { some_of(allowed, 8) };
+    format!("{rule} forbids {what} {name}; it allows {fix}")
+}
+
+fn too_many(rule: &Rule, most: usize) -> Problem {
+    Problem::new(NAMESPACE_FIELD, format!("{rule} has maxResources: {most}, and this one is beyond that; remove one"))
+}
+
+/// A finalizer is the user's to write, and so is no evidence.
+fn has_something(cx: &Context, key: &Key) -> bool {
+    cx.children(key).any(|(_, role)| !matches!(role, Role::Pod(_))) || cx.holdings(key).is_some()
+}
+
+fn is_over_the_limit(cx: &Context, rule: &Rule, key: &Key) -> bool {
+    rule.max_resources.is_some_and(|most| places(cx, &key.namespace, most).beyond.contains(key))
+}
+
+/// The resources of a namespace that have something.
+struct Places {
+    taken: usize,
+    /// Those that a lowered limit leaves out.
+    beyond: HashSet<Key>,
+}
+
+fn places(cx: &Context, namespace: &str, most: usize) -> Rc<Places> {
+    cx.once(&Kind::Namespace.key("", namespace), || {
+        let staying = limited_kinds().flat_map(|kind| cx.staying_within(kind, namespace));
+        let mut holders = Vec::from_iter(staying.filter(|key| has_something(cx, key)));
+        // Those whose teardown is held up fill a place, but displace none that still asks for its own.
+        holders.sort_by_cached_key(|key| {
+            let asks = |parent: &&std::sync::Arc<Object>| {
+                !parent.is_deleting() && for_kind(key.kind).is_some_and(|it| it.serves(cx, parent))
+            };
+            let seniority = cx.get(key).filter(asks).map(|parent| parent.seniority().0);
+            (seniority.is_none(), seniority, *key)
+        });
+        Rc::new(Places { taken: holders.len(), beyond: holders.into_iter().skip(most).cloned().collect() })
+    })
+}
