@@ -4,6 +4,10 @@ on: pull_request
 permissions:
   contents: read
   pull-requests: write
+# Only the latest push writes the comment.
+concurrency:
+  group: tsk8s-plan-${{ github.ref }}
+  cancel-in-progress: true
 jobs:
   plan:
     runs-on: ubuntu-latest
@@ -12,15 +16,7 @@ jobs:
         with:
           # The merge commit, and the base that is its first parent.
           fetch-depth: 2
-      - name: Install tsk8s
-        run: cargo install --locked --git "$SOURCE"
-        env:
-          SOURCE: ${{ vars.TSK8S_GIT_URL }}
-      - name: Plan
-        run: tsk8s plan --offline -f . --base git:HEAD^ -o markdown > "$RUNNER_TEMP/plan.md"
-      - name: Comment
-        if: ${{ !cancelled() }}
-        run: test -s "$RUNNER_TEMP/plan.md" && gh pr comment "$NUMBER" --body-file "$RUNNER_TEMP/plan.md" --edit-last --create-if-none
-        env:
-          GH_TOKEN: ${{ github.token }}
-          NUMBER: ${{ github.event.pull_request.number }}
+      # OWNER is the account that has the tsk8s repository.
+      - uses: OWNER/tsk8s/.github/actions/plan@v0.2.0
+        with:
+          args: --offline -f . --base git:HEAD^

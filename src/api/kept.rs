@@ -3,13 +3,13 @@
 //! Trimming is a round trip through these types, and they are the only way to read a trimmed object. So a field that
 //! a reader needs is kept by adding it here, and one that is not here cannot be read.
 
-use super::{Entries, Object, Pairs, decode_entry};
+use super::{Entries, Object, Pairs, decode_entry, names};
 use jiff::Timestamp;
 use k8s_openapi::api::apps::v1 as apps;
 use k8s_openapi::api::core::v1 as core;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 
 macro_rules! kept {
@@ -47,8 +47,8 @@ kept! {
         pub protocol: Option<String>,
         #[serde(skip_serializing_if = "Option::is_none")]
         pub target_port: Option<IntOrString>,
-#[serde(skip_serializing_if = "Option::is_none")]
-pub app_protocol: Option<String>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub app_protocol: Option<String>,
     }
 }
 
@@ -95,6 +95,9 @@ kept! {
     pub struct PodContainer {
         pub name: String,
         pub image: String,
+        /// The variable by which the official operator is known, if it is there.
+        #[serde(rename = "env", deserialize_with = "official_variable", skip_serializing_if = "Vec::is_empty")]
+        pub official_env: Vec<Named>,
     }
 
     pub struct PodStatus {
@@ -125,6 +128,11 @@ kept! {
         pub reason: String,
         pub finished_at: Option<Timestamp>,
     }
+}
+
+fn official_variable<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<Named>, D::Error> {
+    let all = Option::<Vec<Named>>::deserialize(deserializer)?.unwrap_or_default();
+    Ok(all.into_iter().filter(|variable| variable.name == names::OFFICIAL_VARIABLE).collect())
 }
 
 impl Pod {

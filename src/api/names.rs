@@ -18,6 +18,7 @@ pub mod label {
     pub const APP: &str = "app";
     pub const APP_NAME: &str = "app.kubernetes.io/name";
     pub const APP_INSTANCE: &str = "app.kubernetes.io/instance";
+    pub const APP_VERSION: &str = "app.kubernetes.io/version";
     pub const APP_MANAGER: &str = "app.kubernetes.io/managed-by";
     pub const POD_NAME: &str = "statefulset.kubernetes.io/pod-name";
     pub const REVISION: &str = "controller-revision-hash";
@@ -109,7 +110,8 @@ pub const LEDGER: &str = "tsk8s-state";
 /// A second copy of the owner ID, for when the ledger is lost.
 pub const OWNER: &str = "tsk8s-owner";
 pub const LEASE: &str = "tsk8s";
-pub const OFFICIAL_DEPLOYMENT: &str = "operator";
+/// The official chart gives its operator this variable, whatever the names and the image.
+pub const OFFICIAL_VARIABLE: &str = "OPERATOR_INITIAL_TAGS";
 pub const PROXIES_ACCOUNT: &str = "proxies";
 pub const AUTH_PROXY_ACCOUNT: &str = "kube-apiserver-auth-proxy";
 pub const SLICE_MANAGER: &str = "tailscale.com";

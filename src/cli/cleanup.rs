@@ -1,8 +1,10 @@
 //! `tsk8s cleanup`.
 
 use super::args::{Access, Limits, Writing};
+use super::manifests::found;
 use super::output::{Format, Output, Terminal, conclude, print};
 use super::session::Session;
+use super::uninstall;
 use crate::api::names::{self, annotation, first_label};
 use crate::api::{Kind, Object, Part};
 use crate::engine::{Live, Writer, observe};
@@ -110,7 +112,8 @@ pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
     if args.all && !args.dry_run {
         errors.extend(unfinished(&done));
         if errors.is_empty() {
-            tell(&args, &what_is_left(&world))?;
+            let present = found::present(&session.live.cluster, &world.settings.namespace).await.unwrap_or_default();
+            tell(&args, &uninstall::what_is_left(&world, &present))?;
         }
     }
     Ok(conclude(errors))
@@ -201,29 +204,9 @@ async fn pause(session: &Session, world: &World) -> Result<()> {
     let written = if world.get(&key).is_some() {
         cluster.patch(&key, Part::Object, &config_map).await
     } else {
-        // Once the ConfigMap exists the official Deployment is no longer read, so its settings come along.
+        // The official Deployment may be deleted next, so its settings come along.
         config_map["data"] = json!(world.settings.stored_form());
         cluster.create(Kind::ConfigMap, &Object::from_value(Kind::ConfigMap, config_map).to_value()).await
     };
     written.map(drop).map_err(|fault| anyhow!("cannot pause {key}: {fault}"))
-}
-
-fn what_is_left(world: &World) -> String {
-    let (namespace, class) = (&world.settings.namespace, &world.settings.ingress_class);
-    let crds: Vec<_> = Kind::custom().filter(|kind| world.is_installed(*kind)).map(|kind| kind.crd().name).collect();
-    let steps = [
-        format!("kubectl -n {namespace} delete --ignore-not-found cronjob/tsk8s deployment/tsk8s deployment/tsk8s-apiserver-proxy"),
-        "kubectl delete --ignore-not-found clusterrolebinding,clusterrole tsk8s tsk8s-ci tsk8s-apiserver-proxy tailscale-auth-proxy".to_owned(),
-        format!("kubectl delete --ignore-not-found ingressclass {class}"),
-        format!("kubectl delete namespace {namespace}   # the settings, credentials and Secret {}", world.settings.operator_secret),
-        format!("kubectl delete crd {}   # and with them your resources of these kinds", crds.join(" ")),
-    ];
-    let steps: String = steps
-        .iter()
-        .take(if crds.is_empty() { 4 } else { 5 })
-        .map(|step| format!("  {}\n", crate::text::printable(step)))
-        .collect();
-    format!(
-        "\nLeft for you to delete, in this order (and the operator's own device, if it has one, in the admin console):\n{steps}"
-    )
 }

@@ -3,6 +3,7 @@
 //! Helm goes by the manifest that it stored with the release. Annotating the live objects does not stop it.
 
 use crate::api::Object;
+use crate::api::names::SETTINGS;
 use crate::cluster::Cluster;
 use crate::fault::Fault;
 use crate::json::Json;
@@ -24,6 +25,10 @@ pub async fn exposed(cluster: &Cluster, namespace: &str) -> Result<Vec<(String, 
     let releases = cluster.list(&source, |secret| secret).await?.map(|list| list.objects).unwrap_or_default();
     let at_risk = |secret: &Object| {
         let (documents, _) = crate::input::tree::parse(&manifest(secret)?);
+        // Our own chart keeps what proxies need. What else it deletes is meant to go with it.
+        if documents.iter().any(|it| it.value["kind"] == "ConfigMap" && it.value.text("metadata.name") == SETTINGS) {
+            return None;
+        }
         let unprotected = documents
             .iter()
             .map(|it| &it.value)

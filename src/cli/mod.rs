@@ -3,7 +3,9 @@
 mod access;
 mod apiserver_proxy;
 mod args;
+mod await_node;
 mod cleanup;
+mod completions;
 mod describe;
 mod doctor;
 mod files;
@@ -11,6 +13,7 @@ mod fwegress;
 mod gate;
 mod health;
 mod helm;
+mod help;
 mod manifests;
 mod output;
 mod plan;
@@ -21,22 +24,20 @@ mod reference;
 mod runtime;
 mod session;
 mod status;
+mod uninstall;
 mod waiting;
 mod watch;
 
 use crate::api::Kind;
 use crate::plan::diff::safe_text;
 use anyhow::Result;
-use clap::{CommandFactory, Parser, Subcommand, ValueEnum};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
 use output::{Terminal, print};
 use std::process::ExitCode;
 
 /// Connects Kubernetes to Tailscale, and says what it will do first
 #[derive(Parser)]
 #[command(name = "tsk8s", version, propagate_version = true, max_term_width = 120)]
-#[command(
-    after_help = "Exit codes: 0 done or merely waiting; 1 a failure, an invalid resource or bad usage; 2 changes, under `plan --detailed-exitcode`."
-)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -77,6 +78,9 @@ enum Command {
     Fwegress(fwegress::Command),
     /// Serve the Kubernetes API to the tailnet, beside a tailscaled
     ApiserverProxy(apiserver_proxy::Args),
+    /// Wait until no other Pod uses the operator's own node
+    #[command(hide = true)]
+    AwaitNode(await_node::Args),
     /// Print everything needed to install tsk8s
     Manifests(manifests::Args),
     /// Print the CustomResourceDefinitions
@@ -85,9 +89,15 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
+fn command() -> clap::Command {
+    help::shortened(Cli::command())
+}
+
 /// Runs the command line that this process was started with.
 pub fn run() -> ExitCode {
-    let cli = match Cli::try_parse() {
+    completions::answer_if_asked();
+    let typed = |mut matches| Cli::from_arg_matches_mut(&mut matches).map_err(|error| error.format(&mut command()));
+    let cli = match command().try_get_matches().and_then(typed) {
         Ok(cli) => cli,
         Err(usage) => {
             let _ = usage.print();
@@ -127,13 +137,10 @@ impl Command {
             Command::Doctor(args) => doctor::run(args).await,
             Command::Fwegress(command) => fwegress::run(command).await,
             Command::ApiserverProxy(args) => apiserver_proxy::run(args).await,
+            Command::AwaitNode(args) => await_node::run(args).await,
             Command::Manifests(args) => manifests::run(args).await,
             Command::Crds => print(&crate::yaml::stream(&crate::install::crds(Kind::custom()))).map(|()| 0),
-            Command::Completions { shell } => {
-                let mut script = Vec::new();
-                clap_complete::generate(shell, &mut Cli::command(), "tsk8s", &mut script);
-                print(&String::from_utf8_lossy(&script)).map(|()| 0)
-            }
+            Command::Completions { shell } => completions::print_script(shell),
         }
     }
 }
@@ -141,5 +148,5 @@ impl Command {
 #[cfg(test)]
 #[test]
 fn every_subcommand_is_well_formed() {
-    <Cli as clap::CommandFactory>::command().debug_assert();
+    command().debug_assert();
 }

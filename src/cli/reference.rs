@@ -12,17 +12,21 @@ pub struct Reference {
     name: String,
 }
 
+pub fn short_name(kind: Kind) -> Option<&'static str> {
+    match kind {
+        Kind::Service => Some("svc"),
+        Kind::Ingress => Some("ing"),
+        _ => for_kind(kind).and_then(|reconciler| reconciler.crd()?.short_name),
+    }
+}
+
 /// By its name, plural or short name, with or without its API group.
 pub fn kind_named(text: &str) -> Result<Kind, String> {
     let text = text.to_lowercase();
     let (word, group) = text.split_once('.').unwrap_or((&text, ""));
     let is_it = |kind: &Kind| {
-        let short = match kind {
-            Kind::Service => Some("svc"),
-            Kind::Ingress => Some("ing"),
-            _ => for_kind(*kind).and_then(|reconciler| reconciler.crd()?.short_name),
-        };
-        let is_named = kind.name().eq_ignore_ascii_case(word) || kind.plural() == word || short == Some(word);
+        let is_named =
+            kind.name().eq_ignore_ascii_case(word) || kind.plural() == word || short_name(*kind) == Some(word);
         is_named && (group.is_empty() || (!kind.group().is_empty() && group.ends_with(kind.group())))
     };
     let kinds = || Kind::parents().map(|(kind, _)| kind);

@@ -81,6 +81,10 @@ pub async fn stay(
         };
         let Ok(looked) = writer.shutdown.unless(look).await else { break };
         let (mut fresh, took) = looked?;
+        // A rollback may have brought it back meanwhile.
+        if let Some(running) = fresh.official_operator().filter(|_| !options.force) {
+            return Err(running.into());
+        }
         // What has failed is the next run's to try again.
         (fresh.history, fresh.failures) = (std::mem::take(&mut world.history), std::mem::take(&mut world.failures));
         (*world, pause, were_awaited) = (fresh, POLL_EVERY.max(took * 3), awaited);

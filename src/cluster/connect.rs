@@ -45,16 +45,21 @@ impl Target {
             }
             kube::Config::incluster().map_err(ConnectError::NoServiceAccount)?
         } else {
-            let mut merged = Kubeconfig::default();
-            for file in &files {
-                merged =
-                    merged.merge(read(file)?).map_err(|error| ConnectError::Unusable(file.clone(), Box::new(error)))?;
+            let mut merged = merge(&files)?;
+            let providers = merged.auth_infos.iter_mut().filter_map(|it| it.auth_info.as_mut()?.auth_provider.as_mut());
+            for provider in providers.filter(|provider| provider.name == "oidc") {
+                // A public client has no secret. kubectl does without, and kube would not refresh.
+                provider.config.entry("client-secret".into()).or_default();
             }
             let options = KubeConfigOptions { context: self.context.clone(), ..KubeConfigOptions::default() };
             let unusable = |error| ConnectError::Unusable(files[0].clone(), Box::new(error));
             kube::Config::from_custom_kubeconfig(merged, &options).await.map_err(unusable)?
         };
         Cluster::new(config, is_inside, self.request_timeout)
+    }
+
+    pub fn contexts(&self) -> Vec<String> {
+        merge(&self.files()).unwrap_or_default().contexts.into_iter().map(|context| context.name).collect()
     }
 
     fn files(&self) -> Vec<PathBuf> {
@@ -75,6 +80,14 @@ impl Target {
             _ => present,
         }
     }
+}
+
+fn merge(files: &[PathBuf]) -> Result<Kubeconfig, ConnectError> {
+    let mut merged = Kubeconfig::default();
+    for file in files {
+        merged = merged.merge(read(file)?).map_err(|error| ConnectError::Unusable(file.clone(), Box::new(error)))?;
+    }
+    Ok(merged)
 }
 
 fn read(file: &Path) -> Result<Kubeconfig, ConnectError> {

@@ -221,7 +221,9 @@ impl Follower {
                 namespace => format!("the namespace {namespace}"),
             };
             let fix = match fault.is(403) {
-                true => format!("; grant `{verb}` on {plural} in {place}, as the roles of `tsk8s manifests` do"),
+                true => format!(
+                    "; grant `{verb}` on {plural} in {place}, as the roles of `tsk8s manifests --from-cluster` do"
+                ),
                 false => String::new(),
             };
             tracing::warn!("cannot {verb} {plural}, and will keep trying: {}{fix}", printable(&fault.to_string()));

@@ -168,7 +168,7 @@ pub fn store_list(world: &mut World, source: Source, list: Result<Option<List>, 
             "proxies' config, auth keys, devices and status, as Secrets may not be read",
         )),
         Err(fault) if fault.is(403) && source.kind.may_be_forbidden() => Listing::Missing(Gap::unchecked(format!(
-            "{}, which this account may not list; the roles of `tsk8s manifests` allow it",
+            "{}, which this account may not list; the roles of `tsk8s manifests --from-cluster` allow it",
             source.kind.plural()
         ))),
         Err(fault) => Listing::Missing(Gap::failed(format!("cannot list {}: {fault}", source.kind.plural()))),

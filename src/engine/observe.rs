@@ -2,9 +2,9 @@
 
 use super::{Remote, learn};
 use crate::api::description::Listed;
-use crate::api::{Key, Kind, names, validate};
+use crate::api::{Key, Kind, names, official, validate};
 use crate::fault::Fault;
-use crate::settings::{Overrides, SettingError, Settings};
+use crate::settings::{self, Overrides, SettingError, Settings};
 use crate::world::{Gap, Need, Source, World};
 use futures::future::{join_all, try_join};
 use jiff::Timestamp;
@@ -14,9 +14,11 @@ use std::collections::BTreeMap;
 pub enum ObserveError {
     #[error("cannot read {0}: {1}")]
     Read(Key, Fault),
+    #[error("cannot list the Deployments in namespace {0}, where the official operator's settings would be: {1}")]
+    Official(String, Fault),
     #[error(transparent)]
     List(Gap),
-    #[error("{0} does not exist; apply `tsk8s manifests`, or set OPERATOR_NAMESPACE")]
+    #[error("{0} does not exist; install tsk8s there, or set OPERATOR_NAMESPACE")]
     NoNamespace(Key),
     #[error(transparent)]
     Settings(#[from] SettingError),
@@ -24,12 +26,18 @@ pub enum ObserveError {
 
 /// A `World` that holds only the settings and where they came from.
 pub async fn settings(remote: &impl Remote, overrides: &Overrides) -> Result<World, ObserveError> {
-    let read = async |kind: Kind, name| {
-        let key = kind.key(&overrides.namespace, name);
-        remote.get(&key).await.map_err(|fault| ObserveError::Read(key, fault))
-    };
-    let config_map = read(Kind::ConfigMap, names::SETTINGS).await?;
-    let official = if config_map.is_none() { read(Kind::Deployment, names::OFFICIAL_DEPLOYMENT).await? } else { None };
+    let key = Kind::ConfigMap.key(&overrides.namespace, names::SETTINGS);
+    let config_map = remote.get(&key).await.map_err(|fault| ObserveError::Read(key, fault))?;
+    let mut deployments = Vec::new();
+    if !config_map.as_ref().is_some_and(settings::is_complete) {
+        match remote.list(&Source::within(Kind::Deployment, &overrides.namespace)).await {
+            Ok(list) => deployments.extend(list.into_iter().flat_map(|list| list.objects)),
+            // The account of an API server proxy from 0.1.0 may read the ConfigMap alone.
+            Err(fault) if fault.is(403) && config_map.is_some() => {}
+            Err(fault) => return Err(ObserveError::Official(overrides.namespace.clone(), fault)),
+        }
+    }
+    let official = official::deployment(&deployments).cloned();
     let mut world = World::new(Settings::resolve(overrides, config_map.as_ref(), official.as_ref())?, Timestamp::now());
     config_map.into_iter().chain(official).for_each(|object| world.absorb(object));
     world.resolver_domain = remote.resolver_config().and_then(|text| cluster_domain(&text));

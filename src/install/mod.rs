@@ -1,12 +1,22 @@
 //! The objects that install tsk8s. No I/O.
 
 mod credentials;
+mod inherited;
 mod objects;
 mod options;
+mod pod;
+mod present;
 pub mod rbac;
+mod schema;
+mod sidecar;
 mod workloads;
 
 pub use credentials::{CredentialMount, IDENTITY_TOKEN_FOLDER, OAUTH_SECRET};
+pub use inherited::Inherited;
 pub use objects::{AUTH_PROXY_ROLE, crds};
-pub use options::Install;
+pub use options::{Install, NAME, PROXY_NAME};
+pub use pod::main_container;
+pub use present::{Present, typed};
 pub use rbac::Mode;
+pub use schema::would_narrow;
+pub use sidecar::{SIDECAR, has_sidecar};

@@ -1,7 +1,7 @@
 //! Everything that `tsk8s manifests` prints, in the order in which it is applied.
 
-use super::options::PROXY_NAME;
-use super::{Install, Mode, rbac};
+use super::present::chosen_metadata;
+use super::{Install, Mode, NAME, PROXY_NAME, rbac};
 use crate::api::Kind;
 use crate::api::names::{self, AUTH_PROXY_ACCOUNT, PROXIES_ACCOUNT};
 use crate::proxy::rbac::{role_ref, service_account};
@@ -9,18 +9,16 @@ use crate::settings::ProxyMode;
 use k8s_openapi::api::core::v1::{ConfigMap, Namespace, ServiceAccount};
 use k8s_openapi::api::networking::v1::{IngressClass, IngressClassSpec};
 use k8s_openapi::api::rbac::v1::{ClusterRole, ClusterRoleBinding, Role, RoleBinding};
-use serde_json::{Value, json};
+use serde_json::Value;
 
 pub const AUTH_PROXY_ROLE: &str = "tailscale-auth-proxy";
 
 /// Pruning any of these would take proxies down, or every resource of a kind with it.
 fn protected(mut object: Value) -> Value {
-    let annotations = json!({
-        "helm.sh/resource-policy": "keep",
-        "argocd.argoproj.io/sync-options": "Prune=false,Delete=false",
-        "kustomize.toolkit.fluxcd.io/prune": "disabled",
-    });
-    object["metadata"]["annotations"] = annotations;
+    let annotations = &mut object["metadata"]["annotations"];
+    annotations["helm.sh/resource-policy"] = "keep".into();
+    annotations["argocd.argoproj.io/sync-options"] = "Prune=false,Delete=false".into();
+    annotations["kustomize.toolkit.fluxcd.io/prune"] = "disabled".into();
     object
 }
 
@@ -30,7 +28,10 @@ pub fn crds(kinds: impl IntoIterator<Item = Kind>) -> Vec<Value> {
 
 impl Install<'_> {
     fn service_account(&self, name: &str) -> Value {
-        self.manifest(Kind::ServiceAccount, name, &ServiceAccount::default())
+        let held = self.accounts.get(name).cloned().unwrap_or_default();
+        let metadata = chosen_metadata(&held.metadata);
+        // Kubernetes fills in `secrets`.
+        self.manifest(Kind::ServiceAccount, name, &ServiceAccount { metadata, secrets: None, ..held })
     }
 
     /// A Role or ClusterRole, and its binding to a ServiceAccount.
@@ -60,7 +61,7 @@ impl Install<'_> {
         objects.extend(crds(self.crds.iter().copied()));
         objects.extend(self.shared_with_the_official_chart().into_iter().map(protected));
         objects.push(protected(self.service_account(self.account)));
-        objects.extend(self.rights("tsk8s"));
+        objects.extend(self.rights(NAME));
         if let Some(mode) = self.settings.apiserver_proxy {
             let account = self.proxy_account();
             if account != self.account {
@@ -82,18 +83,15 @@ impl Install<'_> {
     }
 
     fn shared_with_the_official_chart(&self) -> Vec<Value> {
-        let mut data = self.settings.stored_form();
-        // Pinned, so that a later default restarts no proxy.
-        data.insert("PROXY_IMAGE", &self.settings.proxy_image);
-        data.insert("K8S_PROXY_IMAGE", &self.settings.k8s_proxy_image);
-        let data = Some(data.into_iter().map(|(name, value)| (name.into(), value.into())).collect());
         let class = IngressClassSpec { controller: Some(names::INGRESS_CONTROLLER.into()), parameters: None };
         let class = IngressClass { spec: Some(class), ..Default::default() };
-        let mut objects = vec![
-            self.manifest(Kind::ConfigMap, names::SETTINGS, &ConfigMap { data, ..Default::default() }),
-            self.manifest(Kind::IngressClass, &self.settings.ingress_class, &class),
-            self.service_account(PROXIES_ACCOUNT),
-        ];
+        let mut objects = Vec::new();
+        if !self.stored.is_empty() {
+            let settings = ConfigMap { data: Some(self.stored.clone()), ..Default::default() };
+            objects.push(self.manifest(Kind::ConfigMap, names::SETTINGS, &settings));
+        }
+        objects.push(self.manifest(Kind::IngressClass, &self.settings.ingress_class, &class));
+        objects.push(self.service_account(PROXIES_ACCOUNT));
         objects.extend(self.grant(Kind::Role, PROXIES_ACCOUNT, &rbac::proxies(), PROXIES_ACCOUNT));
         if self.allow_impersonation {
             objects.push(self.service_account(AUTH_PROXY_ACCOUNT));

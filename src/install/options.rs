@@ -1,24 +1,41 @@
 //! What to install.
 
-use super::{CredentialMount, Mode};
+use super::{CredentialMount, Inherited, Mode, Present};
 use crate::api::Kind;
 use crate::json::to_value;
-use crate::settings::Settings;
+use crate::settings::{Origin, Settings};
+use k8s_openapi::api::core::v1::ServiceAccount;
 use serde::Serialize;
 use serde_json::Value;
+use std::collections::BTreeMap;
 
+/// Of the CronJob or the operator's Deployment, of its container and of its roles.
+pub const NAME: &str = "tsk8s";
 pub const PROXY_NAME: &str = "tsk8s-apiserver-proxy";
 
+/// What is `None` stays as it is in the workload that this starts from, or else has its default.
 pub struct Install<'a> {
     pub mode: Mode,
     pub settings: &'a Settings,
-    pub image: &'a str,
-    pub schedule: &'a str,
+    /// The entries of ConfigMap `tsk8s`. Without any it is left out, since an empty one would remove those it has.
+    pub stored: BTreeMap<String, String>,
+    pub image: Option<&'a str>,
+    pub schedule: Option<&'a str>,
     pub account: &'a str,
-    pub credentials: CredentialMount,
+    pub credentials: Option<CredentialMount>,
     pub crds: Vec<Kind>,
     pub allow_impersonation: bool,
     pub ci_reads_secrets: bool,
+    /// OpenShift chooses each Pod's user.
+    pub has_assigned_users: bool,
+    /// Our workloads in the cluster.
+    pub present: Present,
+    /// Start from those workloads.
+    pub keeps_present: bool,
+    /// Start from the official operator's Pod.
+    pub inherited: Option<Inherited>,
+    /// What to keep of the ServiceAccounts in the cluster, by name.
+    pub accounts: BTreeMap<String, ServiceAccount>,
 }
 
 impl Install<'_> {
@@ -31,8 +48,16 @@ impl Install<'_> {
         manifest
     }
 
-    /// Beside a CronJob the API server proxy has an identity of its own, unless federation ties it to the CronJob's.
-    pub(super) fn proxy_account(&self) -> &str {
-        if self.mode == Mode::Cronjob && !self.credentials.is_federated() { PROXY_NAME } else { self.account }
+    /// Whether this command was told the setting, and did not find it in the cluster.
+    pub(super) fn is_given(&self, setting: &str) -> bool {
+        self.settings
+            .values
+            .get(setting)
+            .is_some_and(|(_, origin)| matches!(origin, Origin::Flag | Origin::Environment))
+    }
+
+    /// An image that stays at 0.1.0 lacks the commands and flags that later Pods use.
+    pub(super) fn runs_this_version(&self) -> bool {
+        !self.keeps_present || self.image.is_some() || !self.present.is_from_first_release()
     }
 }

@@ -127,5 +127,8 @@ pub fn api_server_proxy(settings: &Settings) -> Vec<Rule> {
         on(&[Kind::ConfigMap], "", &["get"]).named([names::SETTINGS]),
         on(&[Kind::Secret], "", &["get", "patch", "update"]).named([&settings.operator_secret]),
         on(&[Kind::Secret], "", &["create"]),
+        // To wait until the official operator has let go of that Secret, and to read its settings.
+        on(&[Kind::Pod], "", &["list"]),
+        on(&[Kind::Deployment], "", &["list"]),
     ]
 }

@@ -1,161 +1,134 @@
 //! The CronJob and the Deployments that run tsk8s.
 
-use super::options::PROXY_NAME;
-use super::{Install, Mode};
+use super::pod::Task;
+use super::present::chosen_metadata;
+use super::{Install, Mode, NAME, PROXY_NAME, has_sidecar};
 use crate::api::Kind;
 use crate::api::names::label;
-use crate::proxy::Labels;
-use crate::proxy::parts::{self, empty_volume, env, http_get, requests, selecting};
-use k8s_openapi::api::apps::v1::{Deployment, DeploymentSpec, DeploymentStrategy};
+use crate::proxy::parts::selecting;
+use k8s_openapi::api::apps::v1::{Deployment, DeploymentSpec, DeploymentStrategy, RollingUpdateDeployment};
 use k8s_openapi::api::batch::v1::{CronJob, CronJobSpec, JobSpec, JobTemplateSpec};
-use k8s_openapi::api::core::v1::{
-    Capabilities, Container, ContainerPort, EnvVar, PodSecurityContext, PodSpec, PodTemplateSpec, Probe,
-    SeccompProfile, SecurityContext, Sysctl, VolumeMount,
-};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use serde_json::Value;
 
-const USER: i64 = 65532;
-const SOCKET_FOLDER: &str = "/var/run/tailscale";
-
-fn container(
-    name: &str,
-    image: &str,
-    args: Vec<String>,
-    variables: Vec<EnvVar>,
-    mounts: Vec<VolumeMount>,
-) -> Container {
-    let security = SecurityContext {
-        allow_privilege_escalation: Some(false),
-        read_only_root_filesystem: Some(true),
-        capabilities: Some(Capabilities { drop: Some(vec!["ALL".into()]), add: None }),
+fn default_cron_job() -> CronJobSpec {
+    let job = JobSpec { active_deadline_seconds: Some(300), backoff_limit: Some(0), ..Default::default() };
+    CronJobSpec {
+        schedule: "*/2 * * * *".into(),
+        concurrency_policy: Some("Forbid".into()),
+        starting_deadline_seconds: Some(120),
+        successful_jobs_history_limit: Some(1),
+        failed_jobs_history_limit: Some(3),
+        job_template: JobTemplateSpec { spec: Some(job), metadata: None },
         ..Default::default()
-    };
-    Container {
-        args: Some(args),
-        volume_mounts: Some(mounts),
-        resources: Some(requests("10m", "32Mi")),
-        security_context: Some(security),
-        ..parts::container(name, image, variables)
     }
 }
 
-fn pod_labels(name: &str) -> Labels {
-    [(label::APP_NAME.into(), name.into())].into()
+/// Both numbers are stated, so that a later server-side apply can take them away again.
+fn rolling(surge: i32, unavailable: i32) -> DeploymentStrategy {
+    let (max_surge, max_unavailable) = (Some(IntOrString::Int(surge)), Some(IntOrString::Int(unavailable)));
+    let rolling_update = Some(RollingUpdateDeployment { max_surge, max_unavailable });
+    DeploymentStrategy { type_: Some("RollingUpdate".into()), rolling_update }
 }
 
-fn template(name: &str, pod: PodSpec) -> PodTemplateSpec {
-    PodTemplateSpec {
-        metadata: Some(ObjectMeta { labels: Some(pod_labels(name)), ..Default::default() }),
-        spec: Some(pod),
+/// Replicas cannot share a tailnet node, so with a sidecar the old Pod goes first.
+fn strategy(has_sidecar: bool, held: Option<&Deployment>) -> DeploymentStrategy {
+    let held = held.and_then(|held| held.spec.as_ref()?.strategy.as_ref());
+    if !has_sidecar {
+        rolling(1, 0)
+    } else if held.is_some_and(|held| held.rolling_update.is_some() && *held != rolling(1, 0)) {
+        // The API server refuses Recreate beside numbers that are its own defaults, and no apply removes those.
+        rolling(0, 1)
+    } else {
+        DeploymentStrategy { type_: Some("Recreate".into()), rolling_update: None }
     }
-}
-
-fn probe(path: &str) -> Option<Probe> {
-    Some(Probe { http_get: Some(http_get(path, IntOrString::String("metrics".into()))), ..Default::default() })
 }
 
 impl Install<'_> {
+    /// What another mode had running comes first, and stopped: applying cannot delete it.
     pub(super) fn workloads(&self) -> Vec<Value> {
-        let has_proxy = self.settings.apiserver_proxy.is_some();
-        match self.mode {
-            Mode::Ci => Vec::new(),
-            Mode::Operator => vec![self.deployment("tsk8s", self.account, "watch", has_proxy)],
-            Mode::Cronjob if has_proxy => {
-                vec![self.cron_job(), self.deployment(PROXY_NAME, self.proxy_account(), "apiserver-proxy", true)]
+        let present = &self.present;
+        let has_own_proxy = self.mode == Mode::Cronjob && self.settings.apiserver_proxy.is_some();
+        let mut workloads = Vec::new();
+        if let Some(held) = present.cron_job.as_ref().filter(|_| self.mode != Mode::Cronjob && present.is_scheduled()) {
+            let spec = held.spec.clone().map(|spec| CronJobSpec { suspend: Some(true), ..spec });
+            let stopped = CronJob { metadata: chosen_metadata(&held.metadata), spec, status: None };
+            workloads.push(self.manifest(Kind::CronJob, NAME, &stopped));
+        }
+        for (name, held, must_stop) in [
+            (NAME, &present.operator, self.mode != Mode::Operator && present.is_watching()),
+            (PROXY_NAME, &present.proxy, !has_own_proxy && present.has_running_proxy()),
+        ] {
+            if let Some(held) = held.as_ref().filter(|_| must_stop) {
+                let spec = held.spec.clone().map(|spec| DeploymentSpec { replicas: Some(0), ..spec });
+                let stopped = Deployment { metadata: chosen_metadata(&held.metadata), spec, status: None };
+                workloads.push(self.manifest(Kind::Deployment, name, &stopped));
             }
-            Mode::Cronjob => vec![self.cron_job()],
         }
+        workloads.push(match self.mode {
+            Mode::Operator => self.deployment(Task::Watch, present.operator.as_ref(), self.keeps_its_mode()),
+            _ => self.cron_job(),
+        });
+        if has_own_proxy {
+            let is_kept = self.keeps_its_mode() && present.has_running_proxy();
+            workloads.push(self.deployment(Task::ApiServerProxy, present.proxy.as_ref(), is_kept));
+        }
+        workloads
     }
 
-    fn main_container(&self, args: &[&str]) -> Container {
-        let mut variables = vec![env("OPERATOR_NAMESPACE", &self.settings.namespace)];
-        variables.extend(self.credentials.env.clone());
-        let args = args.iter().map(|arg| arg.to_string()).collect();
-        container("tsk8s", self.image, args, variables, self.credentials.mounts.clone())
+    fn keeps_its_mode(&self) -> bool {
+        self.keeps_present && self.present.mode() == Some(self.mode)
     }
 
-    fn pod(&self, account: &str, main: Container) -> PodSpec {
-        let security = PodSecurityContext {
-            run_as_non_root: Some(true),
-            run_as_user: Some(USER),
-            run_as_group: Some(USER),
-            fs_group: Some(USER),
-            seccomp_profile: Some(SeccompProfile { type_: "RuntimeDefault".into(), localhost_profile: None }),
-            ..Default::default()
-        };
-        PodSpec {
-            service_account_name: Some(account.into()),
-            security_context: Some(security),
-            containers: vec![main],
-            volumes: Some(self.credentials.volumes.clone()),
-            ..Default::default()
+    fn metadata(&self, task: Task, own: Option<&ObjectMeta>) -> ObjectMeta {
+        let held = own.or(self.present.metadata().filter(|_| self.keeps_present));
+        let mut metadata = held.map(chosen_metadata).unwrap_or_default();
+        if let Some(official) = &self.inherited {
+            metadata.annotations.clone_from(&official.annotations);
         }
+        if self.runs_this_version() {
+            let labels = metadata.labels.get_or_insert_default();
+            labels.extend(task.labels());
+            if self.image.is_some() || !labels.contains_key(label::APP_VERSION) {
+                labels.insert(label::APP_VERSION.into(), env!("CARGO_PKG_VERSION").into());
+            }
+        }
+        metadata
     }
 
     fn cron_job(&self) -> Value {
-        let pod = self.pod(self.account, self.main_container(&["reconcile", "--timeout=4m", "--settle=3m"]));
-        let job = JobSpec {
-            active_deadline_seconds: Some(300),
-            backoff_limit: Some(0),
-            template: template("tsk8s", PodSpec { restart_policy: Some("Never".into()), ..pod }),
-            ..Default::default()
-        };
-        let spec = CronJobSpec {
-            schedule: self.schedule.into(),
-            concurrency_policy: Some("Forbid".into()),
-            starting_deadline_seconds: Some(120),
-            successful_jobs_history_limit: Some(1),
-            failed_jobs_history_limit: Some(3),
-            job_template: JobTemplateSpec { spec: Some(job), metadata: None },
-            ..Default::default()
-        };
-        self.manifest(Kind::CronJob, "tsk8s", &CronJob { spec: Some(spec), ..Default::default() })
-    }
-
-    fn deployment(&self, name: &str, account: &str, command: &str, has_proxy: bool) -> Value {
-        let main = Container {
-            ports: Some(vec![ContainerPort {
-                name: Some("metrics".into()),
-                container_port: 8080,
-                ..Default::default()
-            }]),
-            liveness_probe: probe("/healthz"),
-            readiness_probe: probe("/readyz"),
-            ..self.main_container(&[command])
-        };
-        let mut pod = self.pod(account, main);
-        if has_proxy {
-            self.add_tailscaled(&mut pod);
+        let held = self.present.cron_job.as_ref().filter(|_| self.keeps_present);
+        let own = held.filter(|_| self.keeps_its_mode());
+        let mut spec = held.and_then(|held| held.spec.clone()).unwrap_or_else(default_cron_job);
+        if own.is_none() {
+            spec.suspend = Some(false);
         }
-        // Replicas cannot share a tailnet node.
-        let (replicas, strategy) = if has_proxy { (1, "Recreate") } else { (2, "RollingUpdate") };
-        let spec = DeploymentSpec {
-            replicas: Some(replicas),
-            strategy: Some(DeploymentStrategy { type_: Some(strategy.into()), rolling_update: None }),
-            selector: selecting(pod_labels(name)),
-            template: template(name, pod),
-            ..Default::default()
-        };
-        self.manifest(Kind::Deployment, name, &Deployment { spec: Some(spec), ..Default::default() })
+        if let Some(schedule) = self.schedule {
+            spec.schedule = schedule.into();
+        }
+        let job = spec.job_template.spec.get_or_insert_default();
+        job.template = self.template(Task::Reconcile, own.map(|_| &job.template));
+        let metadata = self.metadata(Task::Reconcile, own.map(|own| &own.metadata));
+        self.manifest(Kind::CronJob, NAME, &CronJob { metadata, spec: Some(spec), status: None })
     }
 
-    fn add_tailscaled(&self, pod: &mut PodSpec) {
-        let socket = VolumeMount { name: "tailscaled".into(), mount_path: SOCKET_FOLDER.into(), ..Default::default() };
-        pod.volumes.get_or_insert_default().push(empty_volume(&socket.name));
-        pod.containers[0].volume_mounts.get_or_insert_default().push(socket.clone());
-        let args = vec![
-            "--tun=userspace-networking".to_owned(),
-            format!("--state=kube:{}", self.settings.operator_secret),
-            format!("--statedir={SOCKET_FOLDER}"),
-            format!("--socket={SOCKET_FOLDER}/tailscaled.sock"),
-        ];
-        let variables = vec![env("TS_LOGS_DIR", SOCKET_FOLDER)];
-        let sidecar = container("tailscaled", &self.settings.proxy_image, args, variables, vec![socket]);
-        pod.containers.push(Container { command: Some(vec!["tailscaled".into()]), ..sidecar });
-        // tailscaled hands the tailnet's port 443 to the same port on loopback.
-        let low_ports = Sysctl { name: "net.ipv4.ip_unprivileged_port_start".into(), value: "443".into() };
-        pod.security_context.get_or_insert_default().sysctls = Some(vec![low_ports]);
+    fn deployment(&self, task: Task, held: Option<&Deployment>, is_kept: bool) -> Value {
+        let own = held.filter(|_| is_kept);
+        let mut spec = own.and_then(|own| own.spec.clone()).unwrap_or_default();
+        let had_sidecar = own.map(|_| spec.template.spec.as_ref().is_some_and(has_sidecar));
+        let has_sidecar = self.settings.apiserver_proxy.is_some();
+        if had_sidecar != Some(has_sidecar) {
+            spec.strategy = Some(strategy(has_sidecar, held));
+            if spec.replicas != Some(0) {
+                spec.replicas = Some(if has_sidecar { 1 } else { 2 });
+            }
+        }
+        if own.is_none() {
+            spec.selector = selecting(task.labels());
+        }
+        spec.template = self.template(task, own.map(|_| &spec.template));
+        let metadata = self.metadata(task, own.map(|own| &own.metadata));
+        self.manifest(Kind::Deployment, task.workload_name(), &Deployment { metadata, spec: Some(spec), status: None })
     }
 }

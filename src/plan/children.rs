@@ -2,11 +2,12 @@
 
 use super::edit::{self, Edit};
 use super::planner::Planner;
+use super::unknown::Template;
 use super::{Change, Resource, finalizers};
 use crate::api::{Key, Kind, Object, Part, Problem, validate};
 use crate::proxy::{Child, Obstacle, Wanted};
 use crate::reconcilers::{Reconciler, Verdict};
-use crate::world::{Ownership, Role, classify};
+use crate::world::{Applied, Ownership, Role, classify};
 
 /// These kinds take less in a name than their parents do.
 fn check_spelling(child: &Key) -> Result<(), Obstacle> {
@@ -66,11 +67,15 @@ impl Planner<'_, '_> {
         }
     }
 
-    pub fn write_children(&self, parent: &Object, wanted: &Wanted, resource: &mut Resource) {
+    pub fn write_children(&self, parent: &Object, wanted: &Wanted, template: Template, resource: &mut Resource) {
         let mut children: Vec<&Child> = wanted.children.iter().collect();
         children.sort_by_key(|child| child.key.kind);
         for child in children {
-            let mut change = self.child_change(parent, &wanted.tailnet, child, resource);
+            if self.is_left_alone(child, template) {
+                resource.unchanged += 1;
+                continue;
+            }
+            let mut change = self.child_change(parent, &wanted.tailnet, child, template, resource);
             if let Some(basis) = wanted.basis.as_ref().filter(|_| child.key.kind.is_workload()) {
                 change = self.stage(child, basis, change, resource);
             }
@@ -82,6 +87,15 @@ impl Planner<'_, '_> {
             }
             change.is_whole = true;
             resource.changes.push(change);
+        }
+    }
+
+    /// For as long as a workload has another's Pod template, its Pods keep the rights that came with that.
+    fn is_left_alone(&self, child: &Child, template: Template) -> bool {
+        let is_theirs = || self.cx.get(&child.key).is_some_and(|live| Applied::of(live).is_none());
+        match child.key.kind {
+            Kind::ServiceAccount | Kind::Role | Kind::RoleBinding => template != Template::Ours && is_theirs(),
+            kind => kind.is_workload() && template == Template::Left,
         }
     }
 
@@ -97,7 +111,14 @@ impl Planner<'_, '_> {
         reconciler.shared_config(&self.cx, parent).into_iter().filter_map(change).collect()
     }
 
-    fn child_change(&self, parent: &Object, tailnet: &str, child: &Child, resource: &mut Resource) -> Option<Change> {
+    fn child_change(
+        &self,
+        parent: &Object,
+        tailnet: &str,
+        child: &Child,
+        template: Template,
+        resource: &mut Resource,
+    ) -> Option<Change> {
         let applied = edit::applied(child, &parent.key, tailnet);
         let Some(live) = self.cx.get(&child.key) else {
             let reason =
@@ -110,7 +131,12 @@ impl Planner<'_, '_> {
             resource.verdict = Verdict::waiting(format!("{} to finish deleting, so that it can be put back", live.key));
             return None;
         }
-        match edit::compare(live, child, applied, self.cx.history.is_reply(&parent.key, live)) {
+        let edit = if template == Template::Replaced && child.key.kind.is_workload() {
+            edit::take_over(live, child, applied)
+        } else {
+            edit::compare(live, child, applied, self.cx.history.is_reply(&parent.key, live))
+        };
+        match edit {
             Edit::Unchanged => {
                 resource.unchanged += 1;
                 None

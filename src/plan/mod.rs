@@ -23,6 +23,7 @@ mod serving;
 mod stale_devices;
 mod status;
 mod triage;
+mod unknown;
 mod waves;
 
 pub use change::{Action, Change, Mark, Op, Target};

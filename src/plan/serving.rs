@@ -2,6 +2,7 @@
 
 use super::planner::Planner;
 use super::removal::Surplus;
+use super::unknown::Template;
 use super::{Change, Op, Resource, finalizers, status};
 use crate::api::names::{self, EGRESS_GATE};
 use crate::api::{Key, Kind, Object};
@@ -33,10 +34,10 @@ impl Planner<'_, '_> {
         let outcome = outcome.and_then(|outcome| {
             outcome.wanted.children.iter().try_for_each(|child| self.check_name(reconciler, &parent.key, child))?;
             self.make_room_in_ledger(&parent.key, &outcome.wanted)?;
-            Ok(outcome)
+            Ok((self.judge_template(&parent.key, &outcome.wanted)?, outcome))
         });
         match outcome {
-            Ok(outcome) => self.converge(reconciler, parent, outcome),
+            Ok((template, outcome)) => self.converge(reconciler, parent, outcome, template),
             Err(obstacle) => self.stop(reconciler, parent, obstacle),
         }
     }
@@ -72,16 +73,24 @@ impl Planner<'_, '_> {
         Some(Resource { changes, is_ours: false, ..Resource::new(&parent.key, failure.unwrap_or_default()) })
     }
 
-    fn converge(&self, reconciler: &dyn Reconciler, parent: &Arc<Object>, outcome: Outcome) -> Resource {
+    fn converge(
+        &self,
+        reconciler: &dyn Reconciler,
+        parent: &Arc<Object>,
+        outcome: Outcome,
+        template: Template,
+    ) -> Resource {
         let Outcome { wanted, finalizers, status, verdict, endpoints, .. } = outcome;
         let (cx, key) = (&self.cx, &parent.key);
         let holdings = self.update_holdings(key, Some(&wanted));
         let mut resource = Resource { endpoints, ..Resource::new(key, verdict) };
         resource.changes.extend(finalizers::add(parent, &finalizers));
-        let surplus = Surplus { reason: "it is no longer wanted", ..self.surplus(reconciler, key, &wanted, &holdings) };
+        let mut surplus =
+            Surplus { reason: "it is no longer wanted", ..self.surplus(reconciler, key, &wanted, &holdings) };
+        self.spare_unknown_children(key, &wanted, &mut surplus);
 
-        let may_remove =
-            self.needs_its_old_name(key, &wanted, &surplus) || self.set_up(parent, &wanted, &holdings, &mut resource);
+        let may_remove = self.needs_its_old_name(key, &wanted, &surplus)
+            || self.set_up(parent, &wanted, template, &holdings, &mut resource);
         if may_remove && self.remove(reconciler, key, &surplus, &mut resource) && resource.changes.is_empty() {
             resource.changes.extend(finalizers::set(parent, &finalizers, "what it guarded is gone"));
         }
@@ -119,10 +128,17 @@ impl Planner<'_, '_> {
     }
 
     /// Returns whether the children and the Tailscale Service are all in place already.
-    fn set_up(&self, parent: &Arc<Object>, wanted: &Wanted, holdings: &Holdings, resource: &mut Resource) -> bool {
+    fn set_up(
+        &self,
+        parent: &Arc<Object>,
+        wanted: &Wanted,
+        template: Template,
+        holdings: &Holdings,
+        resource: &mut Resource,
+    ) -> bool {
         let (cx, key, earlier_changes) = (&self.cx, &parent.key, resource.changes.len());
         resource.changes.extend(self.make_way_for_new_keys(key, wanted, holdings));
-        self.write_children(parent, wanted, resource);
+        self.write_children(parent, wanted, template, resource);
         let is_published = self.publish(key, wanted, resource);
         let is_settled = is_published
             && resource.changes.len() == earlier_changes

@@ -14,6 +14,7 @@ use crate::world::{Ownership, Role, View, World, classify};
 use k8s_openapi::api::core::v1::{EnvVar, ServiceSpec};
 
 pub const FQDN_VARIABLE: &str = "TS_TAILNET_TARGET_FQDN";
+const ALL_INTERFACES: &str = "TS_SERVE_ALLOW_ALL_INTERFACES";
 const SERVE_VARIABLE: &str = "TS_SERVE_CONFIG";
 
 #[derive(PartialEq)]
@@ -88,7 +89,8 @@ impl Standalone<'_> {
 
         let clears_forwards = self.must_clear_forwards(view, &name, &replicas);
         let forwards = self.forwards_now(view, clears_forwards);
-        let secret = |replica: &Replica| replica.key_secret(&labels, self.config_files(replica, forwards.as_ref()));
+        let secret =
+            |replica: &Replica| replica.key_secret(&labels, self.config_files(view, replica, forwards.as_ref()));
         let mut children: Vec<Child> = replicas.iter().map(secret).collect();
         if let (Job::Serve { .. }, Some(secret)) = (&self.job, children.first_mut())
             && view.get(&secret.key).is_none()
@@ -112,6 +114,12 @@ impl Standalone<'_> {
         workload.selector = selector;
         workload.service_name = Some(name.clone());
         class::overlay(&mut workload, self.class);
+        if self.job.forwards_cluster_traffic()
+            && workload.pod.variable(ALL_INTERFACES).is_none()
+            && workload.pod.main.image.as_deref().is_some_and(may_serve_the_tailnet_alone)
+        {
+            workload.pod.add_env(ALL_INTERFACES, "true");
+        }
         self.privilege.restrict_proxy(view, &mut workload.pod, self.class_field)?;
         children.push(workload.into_child());
         if !self.job.is_egress() {
@@ -144,12 +152,18 @@ impl Standalone<'_> {
         needed.or_else(|| clears_forwards.then(serve::Config::default))
     }
 
-    fn config_files(&self, replica: &Replica, forwards: Option<&serve::Config>) -> Vec<(String, String)> {
+    fn config_files(
+        &self,
+        world: &World,
+        replica: &Replica,
+        forwards: Option<&serve::Config>,
+    ) -> Vec<(String, String)> {
         let mut settings = replica.tailscaled(self.login_server);
         settings.accept_routes = self.class.accepts_routes();
         settings.no_stateful_filtering = Some(true);
         if let Job::Route { routes, .. } = &self.job {
             settings.advertise_routes = routes.clone();
+            settings.static_endpoints = inherited_endpoints(world, replica);
         }
         // An older tailscaled refuses a field that it does not know.
         let mut files = vec![(tailscaled::file_name(95), config::text(&settings))];
@@ -211,11 +225,35 @@ impl Standalone<'_> {
     }
 }
 
+/// Those that a newer official operator gave a replica, which its peers may depend on.
+pub fn inherited_endpoints(world: &World, replica: &Replica) -> Vec<String> {
+    let secret = world.get(&replica.key_secret).filter(|_| !world.settings.replace_unknown);
+    let config = secret.and_then(|secret| config::current(secret));
+    config.unwrap_or_default().static_endpoints
+}
+
+/// From v1.106 on, tailscaled answers only on its tailnet addresses unless told otherwise. A tag that names no version
+/// may be that new.
+fn may_serve_the_tailnet_alone(image: &str) -> bool {
+    let name_and_tag = image.split('@').next().and_then(|image| image.rsplit('/').next()).unwrap_or_default();
+    let tag = name_and_tag.split_once(':').map_or("", |(_, tag)| tag);
+    let after_major = tag.trim_start_matches("unstable-").trim_start_matches('v').strip_prefix("1.");
+    let minor = after_major.and_then(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok());
+    // 1.105 is the unstable line that leads to it.
+    minor.is_none_or(|minor| minor >= 105)
+}
+
 impl Job {
+    const WITH_A_TARGET: [fn(String) -> Job; 4] =
+        [Job::ToClusterIp, Job::ToClusterName, Job::ToTailnetIp, Job::ToTailnetName];
+
+    pub fn is_target_variable(name: &str) -> bool {
+        Job::WITH_A_TARGET.iter().any(|job| job(String::new()).target().is_some_and(|(its, ..)| its == name))
+    }
+
     /// That of a running proxy which sends all its traffic to one place.
     pub fn forwarding(variables: &[EnvVar]) -> Option<Job> {
-        let jobs = [Job::ToClusterIp, Job::ToClusterName, Job::ToTailnetIp, Job::ToTailnetName];
-        jobs.into_iter().find_map(|job| {
+        Job::WITH_A_TARGET.into_iter().find_map(|job| {
             let (name, ..) = job(String::new()).target()?;
             Some(job(variables.iter().find(|variable| variable.name == name)?.value.clone()?))
         })

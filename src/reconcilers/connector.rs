@@ -7,9 +7,9 @@ use crate::api::crd::{Column, Crd};
 use crate::api::specs::{ConnectorDevice, ConnectorRoles, ConnectorSpec, ConnectorStatus};
 use crate::api::{Kind, Object, Problem};
 use crate::proxy::replicas::{Replica, numbered, spec_tags};
-use crate::proxy::standalone::{Job, Standalone};
-use crate::proxy::{Obstacle, Privilege};
-use crate::text::or_default;
+use crate::proxy::standalone::{Job, Standalone, inherited_endpoints};
+use crate::proxy::{Obstacle, Privilege, Warning};
+use crate::text::{or_default, some_of};
 use crate::world::World;
 use ipnet::IpNet;
 use std::collections::BTreeSet;
@@ -65,6 +65,15 @@ impl Reconciler for Connectors {
             login_server: &login_server,
         };
         let wanted = proxy.wanted(cx)?;
+        let endpoints = Vec::from_iter(wanted.replicas.iter().flat_map(|replica| inherited_endpoints(cx, replica)));
+        if !endpoints.is_empty() {
+            let message = format!(
+                "it keeps the static endpoints {} from the official operator, and tsk8s does not update them; \
+                 TSK8S_REPLACE_UNKNOWN=true drops them",
+                some_of(&endpoints, 5)
+            );
+            cx.warn(&connector.key, Warning::new(Warning::LEFT_AS_IT_IS, "status", message));
+        }
 
         let device = |replica: &Replica| {
             Some(ConnectorDevice {

@@ -2,7 +2,8 @@
 
 use super::definitions::DEFINITIONS;
 use crate::api::{Object, kept, official};
-use crate::text::nearest;
+use crate::json::unless_empty;
+use crate::text::{listed, nearest};
 use std::collections::BTreeMap;
 use std::fmt;
 
@@ -50,6 +51,10 @@ pub enum Note {
     },
     /// The official operator has this setting, or any, from an object that is not read.
     NotCopied(Option<&'static str>),
+    /// The ConfigMap lacks these settings of the official operator, and they still count.
+    Inherited(Vec<&'static str>),
+    /// The ConfigMap lacks these settings of the official operator, and they count no more.
+    LeftBehind(Vec<&'static str>),
 }
 
 impl fmt::Display for Note {
@@ -72,6 +77,18 @@ impl fmt::Display for Note {
             Note::NotCopied(Some(name)) => {
                 write!(f, "the official operator takes {name} from another object; copy it into ConfigMap tsk8s")
             }
+            Note::Inherited(names) => write!(
+                f,
+                "ConfigMap tsk8s lacks {}, which the official operator's Deployment gives for as long as it exists; \
+                 to store them, apply `tsk8s manifests --from-operator`",
+                listed(names)
+            ),
+            Note::LeftBehind(names) => write!(
+                f,
+                "the official operator's Deployment sets {}, and ConfigMap tsk8s does not, so the default counts; \
+                 put the value that you want in the ConfigMap",
+                listed(names)
+            ),
             Note::NotCopied(None) => {
                 f.write_str("the official operator also has envFrom; copy any settings from there into ConfigMap tsk8s")
             }
@@ -79,15 +96,42 @@ impl fmt::Display for Note {
     }
 }
 
-/// The official operator's Deployment stands in for ConfigMap `tsk8s` until that exists.
+/// Stored with their present values, so that a later default restarts no proxy.
+pub const PINNED: [&str; 2] = ["PROXY_IMAGE", "K8S_PROXY_IMAGE"];
+
+/// Whether ConfigMap `tsk8s` was made from all the settings that there were. One that is made by hand, to pause or to
+/// add a setting, has not both pins.
+pub fn is_complete(config_map: &Object) -> bool {
+    config_map.entries().is_ok_and(|entries| PINNED.iter().all(|name| entries.contains_key(*name)))
+}
+
+fn defaults() -> Values {
+    DEFINITIONS.iter().map(|it| (it.name, (it.default.to_owned(), Origin::Default))).collect()
+}
+
+/// The official operator's Deployment lies beneath ConfigMap `tsk8s` until that is complete.
 pub fn combine(overrides: &Overrides, config_map: Option<&Object>, deployment: Option<&Object>) -> (Values, Vec<Note>) {
-    let mut values: Values = DEFINITIONS.iter().map(|it| (it.name, (it.default.to_owned(), Origin::Default))).collect();
-    let mut notes = Vec::new();
-    if let Some(config_map) = config_map {
-        values.extend(from_config_map(config_map, &mut notes));
-    } else if let Some(container) = deployment.and_then(official::container) {
-        values.extend(from_official(&container, &mut notes));
+    let (mut values, mut notes) = (defaults(), Vec::new());
+    let stored = config_map.map(|config_map| from_config_map(config_map, &mut notes)).unwrap_or_default();
+    if let Some(container) = deployment.and_then(official::container) {
+        let (mut theirs, mut unread) = from_official(&container);
+        let is_settled = |name: &str| stored.contains_key(name) || overrides.values.contains_key(name);
+        unread.retain(|name| !name.is_some_and(is_settled));
+        let differs = |name: &&str| !is_settled(name) && theirs[name].0 != values[name].0 && theirs[name].0 != "false";
+        let missing = Vec::from_iter(theirs.keys().copied().filter(differs));
+        if config_map.is_some_and(is_complete) {
+            notes.extend(unless_empty(missing).map(Note::LeftBehind));
+        } else {
+            notes.extend(unread.into_iter().map(Note::NotCopied));
+            notes.extend(unless_empty(missing).filter(|_| config_map.is_some()).map(Note::Inherited));
+            // These two say the same thing, and both at once are an error.
+            if stored.contains_key("APISERVER_PROXY") || stored.contains_key("AUTH_PROXY") {
+                theirs.retain(|name, _| !matches!(*name, "APISERVER_PROXY" | "AUTH_PROXY"));
+            }
+            values.extend(theirs);
+        }
     }
+    values.extend(stored);
     for (name, value) in &overrides.values {
         if let Some(beneath) = values.insert(name, value.clone())
             && beneath.0 != value.0
@@ -115,7 +159,9 @@ fn from_config_map(config_map: &Object, notes: &mut Vec<Note>) -> Values {
     values
 }
 
-fn from_official(container: &kept::Container, notes: &mut Vec<Note>) -> Values {
+/// Also the settings that come from another object. `None` stands for any.
+fn from_official(container: &kept::Container) -> (Values, Vec<Option<&'static str>>) {
+    let mut unread = Vec::new();
     // Without its chart, the official program has defaults of its own.
     let unset = [
         ("PROXY_IMAGE", "tailscale/tailscale:latest"),
@@ -129,11 +175,11 @@ fn from_official(container: &kept::Container, notes: &mut Vec<Note>) -> Values {
         if let Some(value) = variable.value.as_ref().filter(|value| !value.is_empty()) {
             values.insert(it.name, (value.clone(), Origin::OfficialDeployment));
         } else if variable.value_from.as_ref().is_some_and(|source| source.field_ref.is_none()) {
-            notes.push(Note::NotCopied(Some(it.name)));
+            unread.push(Some(it.name));
         }
     }
     if container.env_from.is_some() {
-        notes.push(Note::NotCopied(None));
+        unread.push(None);
     }
-    values
+    (values, unread)
 }

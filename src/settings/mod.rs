@@ -6,7 +6,7 @@ mod portion;
 pub mod rules;
 
 pub use definitions::DEFINITIONS;
-pub use layers::{Note, Origin, Overrides, Values, tidied};
+pub use layers::{Note, Origin, Overrides, PINNED, Values, is_complete, tidied};
 pub use portion::Portion;
 
 use crate::api::{Object, validate};
@@ -82,6 +82,7 @@ pub struct Settings {
     pub namespace_rules: NamespaceRules,
     pub unprivileged: bool,
     pub account_per_proxy: bool,
+    pub replace_unknown: bool,
     pub retag: bool,
     pub keep_certificates: Duration,
     /// Of this version, and of the settings that go into Pod templates.
@@ -146,6 +147,7 @@ impl Settings {
             namespace_rules: reader.read("TSK8S_NAMESPACE_RULES", NamespaceRules::parse)?,
             unprivileged: switch("TSK8S_UNPRIVILEGED")?,
             account_per_proxy: switch("TSK8S_ACCOUNT_PER_PROXY")?,
+            replace_unknown: switch("TSK8S_REPLACE_UNKNOWN")?,
             retag: switch("TSK8S_RETAG")?,
             keep_certificates: duration("TSK8S_KEEP_CERTIFICATES")?,
             pod_digest: digest(format!("{} {:?}", env!("CARGO_PKG_VERSION"), IN_PODS.map(|name| reader.text(name))), 8),

@@ -100,7 +100,8 @@ impl World {
 
     pub fn refresh_settings(&mut self, overrides: &Overrides) -> Result<(), SettingError> {
         let config_map = self.local(Kind::ConfigMap, names::SETTINGS).map(Arc::as_ref);
-        let official = self.local(Kind::Deployment, names::OFFICIAL_DEPLOYMENT).map(Arc::as_ref);
+        let is_here = |deployment: &&Object| *deployment.key.namespace == *self.settings.namespace;
+        let official = official::deployment(self.all(Kind::Deployment).map(Arc::as_ref).filter(is_here));
         if let Some(settings) = self.settings.if_changed(overrides, config_map, official)? {
             self.settings = Arc::new(settings);
         }

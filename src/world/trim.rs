@@ -1,7 +1,7 @@
 //! Cuts objects down to what is read of them, which `api::kept` states. Writes are patches, so nothing cut is lost.
 
 use super::{Ownership, classify};
-use crate::api::{Kind, Object, kept, names};
+use crate::api::{Kind, Object, kept, names, official};
 use serde::Serialize;
 
 /// Whether any settings could make this object ours, or it bears a trace of having been.
@@ -26,6 +26,7 @@ fn keep<T: Serialize>(object: &mut Object, part: fn(&Object) -> Option<T>) {
 
 pub fn trim(mut object: Object, namespace: &str) -> Object {
     let is_foreign = classify(&object, namespace) == Ownership::Foreign;
+    let is_official = is_foreign && object.key.kind == Kind::Deployment && official::container(&object).is_some();
     if is_foreign && object.key.kind != Kind::Namespace {
         object.drop_others_metadata();
     }
@@ -37,7 +38,7 @@ pub fn trim(mut object: Object, namespace: &str) -> Object {
         Kind::Event | Kind::IngressClass | Kind::Gateway | Kind::HttpRoute => {}
         Kind::Node => keep(&mut object, kept::Node::of),
         Kind::BackendSlice => keep(&mut object, kept::BackendSlice::of),
-        Kind::StatefulSet | Kind::Deployment if !is_foreign || object.name() == names::OFFICIAL_DEPLOYMENT => {
+        Kind::StatefulSet | Kind::Deployment if !is_foreign || is_official => {
             keep(&mut object, kept::Workload::with_whole_spec);
         }
         _ if !is_foreign || may_be_ours(&object) => {}

@@ -18,8 +18,8 @@ fn cleanup_all_uninstalls_and_keeps_what_is_the_users() {
     lab.run(&format!("cleanup --all --yes --kubeconfig {}", lab.write("through", through))).exited(1).says("halfway");
     assert_eq!(lab.devices(), devices);
 
-    lab.ok("cleanup --all --yes").says("kubectl delete crd");
-    assert_eq!([lab.devices(), lab.names(WORKLOADS), lab.names(SECRETS)].concat(), [""; 0]);
+    let advice = lab.ok("cleanup --all --yes").says("kubectl delete crd").lacks("delete namespace").out;
+    assert_eq!([lab.devices(), lab.names(WORKLOADS), lab.secrets()].concat(), [""; 0]);
     assert!(lab.tailscale.tailnet().services.is_empty());
     let left = lab.kubectl("get service/web ingress/store proxygroup/inbound -o json");
     assert!(!left.contains("finalizer") && !left.contains("ts.net") && !left.contains("conditions"), "{left}");
@@ -27,6 +27,13 @@ fn cleanup_all_uninstalls_and_keeps_what_is_the_users() {
     lab.ok("cleanup --all --yes");
     lab.ok("reconcile").says("paused");
     assert_eq!(lab.kubernetes.writes(), [""; 0]);
+
+    lab.kubectl("create configmap -n tailscale neighbour");
+    for command in advice.lines().filter_map(|line| line.strip_prefix("  kubectl ")) {
+        lab.kubectl(command.split('#').next().unwrap());
+    }
+    let left = lab.kubectl("get -n tailscale cronjobs,configmaps,secrets,sa,roles,rolebindings,leases,crds -o name");
+    assert_eq!(left, "configmap/neighbour\nserviceaccount/default\n");
 }
 
 #[test]
@@ -130,11 +137,8 @@ fn the_official_operator_gives_its_settings_and_is_not_fought() {
 #[ignore = "needs helm; .ci/run runs it"]
 fn the_documented_way_out_of_helm_keeps_the_crds() {
     let lab = Lab::bare();
-    let helm = |arguments: &str| {
-        let mut helm = tools::command("helm");
-        helm.env("KUBECONFIG", lab.path("admin")).current_dir(lab.path("")).args(["-n", "tailscale"]);
-        Ran::of(helm.args(arguments.split(' '))).succeeded().out
-    };
+    let helm =
+        |arguments: &str| lab.helm(&arguments.replace("chart", lab.path("chart").to_str().unwrap())).succeeded().out;
     lab.write("chart/Chart.yaml", "apiVersion: v2\nname: operator\nversion: 1.0.0\n");
     lab.write("chart/templates/crds.yaml", lab.ok("crds").out.replace("helm.sh/resource-policy", "example.test/none"));
     lab.write("chart/templates/web.yaml", exposed("web"));

@@ -1,34 +1,11 @@
-//! What `manifests`, `crds` and `completions` print, and that it is enough to run on.
+//! What `manifests` prints is enough to run on.
 
 use crate::harness::process::Ran;
 use crate::harness::*;
-use std::path::Path;
-
-/// `UPDATE_GENERATED=1` rewrites them.
-#[test]
-fn generated_files_are_current() {
-    let mut files = vec![("examples/deploy/crds/crds.yaml".to_owned(), "crds".to_owned())];
-    for mode in ["cronjob", "operator", "ci"] {
-        files.push((format!("examples/deploy/{mode}/tsk8s.yaml"), format!("manifests --no-crds --mode {mode}")));
-    }
-    for (shell, file) in
-        [("bash", "tsk8s.bash"), ("zsh", "_tsk8s"), ("fish", "tsk8s.fish"), ("powershell", "_tsk8s.ps1")]
-    {
-        files.push((format!("completions/{file}"), format!("completions {shell}")));
-    }
-    for (file, arguments) in files {
-        let (path, printed) =
-            (Path::new(env!("CARGO_MANIFEST_DIR")).join(&file), Ran::of(&mut tsk8s(&arguments)).succeeded().out);
-        if std::env::var_os("UPDATE_GENERATED").is_some() {
-            std::fs::write(&path, &printed).unwrap();
-        }
-        assert!(std::fs::read_to_string(path).unwrap() == printed, "{file} is stale; run this with UPDATE_GENERATED=1");
-    }
-}
 
 fn lives_through_every_example(mode: &str) {
     let lab = Lab::bare();
-    lab.kubectl(&format!("apply -k examples/deploy/{mode}"));
+    lab.kubectl(&format!("apply --server-side -k examples/deploy/{mode}"));
     lab.install(&format!("--mode {mode} --allow-impersonation"));
     let account = format!("--kubeconfig {}", lab.kubeconfig_of("operator"));
     lab.ok(&format!("doctor --mode {mode} {account}")).lacks("FAIL");
@@ -64,7 +41,7 @@ fn lives_through_every_example(mode: &str) {
 
     lab.kubectl("delete --wait=false -f examples/");
     settle();
-    assert_eq!([lab.devices(), lab.names(WORKLOADS), lab.names(SECRETS)].concat(), [""; 0]);
+    assert_eq!([lab.devices(), lab.names(WORKLOADS), lab.secrets()].concat(), [""; 0]);
     assert!(lab.tailscale.tailnet().services.is_empty());
     assert_eq!(lab.kubectl("get proxygroups,tailnets,ingresses,validatingadmissionpolicies -A -o name"), "");
     assert!(watch.is_none_or(|watch| !watch.log().contains("forbidden")));

@@ -5,17 +5,23 @@ mod fakes;
 mod harness;
 
 mod access;
+mod action;
 mod apiserver_proxy;
+mod chart;
 mod day_two;
+mod doctor;
 mod faults;
 #[cfg(target_os = "linux")]
 mod fwegress;
+mod generated;
 mod gitops;
 mod health;
 mod install;
 #[cfg(target_os = "linux")]
 mod interop;
+mod kubeconfigs;
 mod limits;
+mod manifests;
 mod plan_files;
 mod reconcile;
 mod rollouts;

@@ -31,7 +31,7 @@ fn a_service_is_planned_exposed_repaired_and_torn_down() {
 
     lab.kubectl("delete --wait=false -f examples/service.yaml");
     lab.ok("reconcile").says("removes the device web");
-    assert_eq!([lab.devices(), lab.names(WORKLOADS), lab.names(SECRETS)].concat(), [""; 0]);
+    assert_eq!([lab.devices(), lab.names(WORKLOADS), lab.secrets()].concat(), [""; 0]);
     assert_eq!(lab.names("/api/v1/namespaces/default/services"), ["kubernetes"]);
 
     lab.apply(service("bad", json!({"tailscale.com/expose": "true", "tailscale.com/hostname": "no_good"})));
@@ -101,7 +101,7 @@ fn sigterm_finishes_the_write_and_releases_the_lease_that_others_wait_for() {
     run.signal(libc::SIGTERM);
     run.finish();
     assert_eq!(lab.get(LEASE)["spec"]["holderIdentity"].as_str().unwrap_or_default(), "");
-    assert_eq!(lab.tailscale.tailnet().usable_keys(), lab.names(SECRETS).len(), "a key is not in its Secret");
+    assert_eq!(lab.tailscale.tailnet().usable_keys(), lab.secrets().len(), "a key is not in its Secret");
 
     lab.run("reconcile --wait --timeout 2s").exited(1).says("Service/default/web");
     let _holder = lab.start("watch --listen=");

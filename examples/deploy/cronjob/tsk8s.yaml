@@ -400,6 +400,9 @@ subjects:
 apiVersion: batch/v1
 kind: CronJob
 metadata:
+  labels:
+    app.kubernetes.io/name: tsk8s
+    app.kubernetes.io/version: 0.2.0
   name: tsk8s
   namespace: tailscale
 spec:
@@ -426,7 +429,7 @@ spec:
               value: /oauth/client_id
             - name: CLIENT_SECRET_FILE
               value: /oauth/client_secret
-            image: tsk8s:0.1.0
+            image: tsk8s:0.2.0
             name: tsk8s
             resources:
               requests:
@@ -442,12 +445,11 @@ spec:
             - mountPath: /oauth
               name: credentials
               readOnly: true
+          nodeSelector:
+            kubernetes.io/os: linux
           restartPolicy: Never
           securityContext:
-            fsGroup: 65532
-            runAsGroup: 65532
             runAsNonRoot: true
-            runAsUser: 65532
             seccompProfile:
               type: RuntimeDefault
           serviceAccountName: operator
@@ -458,3 +460,4 @@ spec:
   schedule: '*/2 * * * *'
   startingDeadlineSeconds: 120
   successfulJobsHistoryLimit: 1
+  suspend: false

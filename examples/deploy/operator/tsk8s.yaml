@@ -414,6 +414,9 @@ subjects:
 apiVersion: apps/v1
 kind: Deployment
 metadata:
+  labels:
+    app.kubernetes.io/name: tsk8s
+    app.kubernetes.io/version: 0.2.0
   name: tsk8s
   namespace: tailscale
 spec:
@@ -422,6 +425,9 @@ spec:
     matchLabels:
       app.kubernetes.io/name: tsk8s
   strategy:
+    rollingUpdate:
+      maxSurge: 1
+      maxUnavailable: 0
     type: RollingUpdate
   template:
     metadata:
@@ -438,7 +444,7 @@ spec:
           value: /oauth/client_id
         - name: CLIENT_SECRET_FILE
           value: /oauth/client_secret
-        image: tsk8s:0.1.0
+        image: tsk8s:0.2.0
         livenessProbe:
           httpGet:
             path: /healthz
@@ -465,11 +471,10 @@ spec:
         - mountPath: /oauth
           name: credentials
           readOnly: true
+      nodeSelector:
+        kubernetes.io/os: linux
       securityContext:
-        fsGroup: 65532
-        runAsGroup: 65532
         runAsNonRoot: true
-        runAsUser: 65532
         seccompProfile:
           type: RuntimeDefault
       serviceAccountName: operator

@@ -1,21 +1,23 @@
 //! `tsk8s doctor`: whether the set-up can work, and the fix for each thing that cannot.
 
 mod checkup;
+mod install;
 mod proxies;
 
+use super::manifests::found;
 use super::policies::{Policies, PolicyArgs};
 use super::session::{NO_CREDENTIALS, Session};
 use super::{args::Access, helm, output::print};
 use crate::access::{Finding, Judge, Snapshot};
 use crate::api::specs::{GroupType, ProxyGroupSpec};
-use crate::api::{Kind, Object, names};
+use crate::api::{Kind, Object};
 use crate::engine::{Remote, observe};
-use crate::install::{Mode, rbac};
+use crate::install::{Mode, Present, rbac};
 use crate::json::to_value;
 use crate::plan::Plan;
 use crate::tailscale::{Api, lacks_feature};
 use crate::text::listed;
-use crate::world::{Source, World};
+use crate::world::World;
 use anyhow::{Context, Result, anyhow, bail};
 use checkup::Checkup;
 use futures::StreamExt;
@@ -28,9 +30,9 @@ pub const POD_IP_ADVICE: &str = "egress ProxyGroups and DNSConfig records hold P
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The way of running to check the rights and scopes for
-    #[arg(long, value_enum, default_value = "cronjob")]
-    mode: Mode,
+    /// The way of running to check the rights and scopes for [default: the installed one, or cronjob]
+    #[arg(long, value_enum)]
+    mode: Option<Mode>,
     /// Check the rights of this ServiceAccount, in place of your own
     #[arg(long, value_name = "NAME")]
     service_account: Option<String>,
@@ -61,23 +63,28 @@ pub async fn run(args: Args) -> Result<u8> {
     if world.is_paused() {
         checkup.warn("pause", "nothing is written; remove the annotation tsk8s/paused from ConfigMap tsk8s to go on");
     }
-    match denied_rights(&args, &session, &world).await {
-        Ok(denied) => rights(&mut checkup, &args, denied),
+    let found = found::present(&session.live.cluster, namespace).await;
+    match &found {
+        Ok(present) => install::check(&mut checkup, &session.live.cluster, &world, present).await,
+        Err(why) => checkup.add("skip", "install", &why.to_string()),
+    }
+    let present = found.unwrap_or_default();
+    let mode = args.mode.or(present.mode()).unwrap_or(Mode::Cronjob);
+    match denied_rights(&args, mode, &session, &world).await {
+        Ok(denied) => rights(&mut checkup, &args, mode, &present, denied),
         Err(why) => checkup.check("RBAC", Err(why)),
     }
     match observe::fill(&session.live, &session.overrides, &mut world).await {
-        Ok(_) => objects(&mut checkup, &args, &session, &world).await,
+        Ok(_) => objects(&mut checkup, mode, &present, &session, &world).await,
         Err(why) => checkup.check("cluster", Err(why.into())),
     }
     session.live.configure(&world);
     for tailnet in [""].into_iter().chain(world.all(Kind::Tailnet).map(|tailnet| tailnet.name())) {
         let topic = if tailnet.is_empty() { "credentials".to_owned() } else { format!("Tailnet/{tailnet}") };
         match session.live.client(tailnet) {
-            Ok(client) => checkup.check(&topic, scopes(&client, args.mode).await),
+            Ok(client) => checkup.check(&topic, scopes(&client, mode).await),
             Err(gap) if gap.is_failure() => checkup.check(&topic, Err(gap.into())),
-            Err(_) if tailnet.is_empty() && args.mode != Mode::Ci => {
-                checkup.check(&topic, Err(anyhow!(NO_CREDENTIALS)))
-            }
+            Err(_) if tailnet.is_empty() && mode != Mode::Ci => checkup.check(&topic, Err(anyhow!(NO_CREDENTIALS))),
             Err(gap) => checkup.warn(&topic, &format!("not checked: {}", gap.why)),
         }
     }
@@ -107,17 +114,17 @@ fn policy(checkup: &mut Checkup, policies: &Policies, world: &World) {
     }
 }
 
-async fn objects(checkup: &mut Checkup, args: &Args, session: &Session, world: &World) {
+async fn objects(checkup: &mut Checkup, mode: Mode, present: &Present, session: &Session, world: &World) {
     let namespace = &world.settings.namespace;
     match listed(Kind::custom().filter(|kind| !world.is_installed(*kind))).as_str() {
         "" => checkup.check("CRDs", Ok("all are installed".into())),
         missing => checkup.warn("CRDs", &format!("{missing} cannot be used; run `tsk8s crds | kubectl apply -f -`")),
     }
-    proxies::rights(checkup, world);
+    proxies::rights(checkup, world, &install::reinstall(present, ""));
     proxies::pod_security(checkup, world);
     let class = Kind::IngressClass.key("", &world.settings.ingress_class);
     if let Ok(None) = session.live.cluster.get(&class).await {
-        checkup.warn("IngressClass", &format!("{class} does not exist; apply `tsk8s manifests`"));
+        checkup.warn("IngressClass", &format!("{class} does not exist; {}", install::reinstall(present, "")));
     }
     checkup.check(
         "ledger",
@@ -133,28 +140,24 @@ async fn objects(checkup: &mut Checkup, args: &Args, session: &Session, world: &
     match helm::exposed(&session.live.cluster, namespace).await {
         Err(fault) => checkup.warn("Helm", &format!("not checked: {fault}")),
         Ok(releases) => releases.iter().for_each(|(release, objects)| {
-            let fix = "protect them as \"Switching over\" in the manual describes";
+            let fix = "upgrade the release to the tsk8s chart, or see \"Switching over\" in the manual";
             checkup.warn("Helm", &format!("`helm uninstall {release}` would delete {}; {fix}", listed(objects)));
         }),
     }
     let is_egress =
         |group: &Object| group.spec::<ProxyGroupSpec>().is_ok_and(|spec| spec.group_type == GroupType::Egress);
     let has_egress_group = world.all(Kind::ProxyGroup).any(|group| is_egress(group));
-    if args.mode == Mode::Cronjob && (has_egress_group || world.all(Kind::DnsConfig).next().is_some()) {
-        let operators =
-            Source { selector: format!("{}=tsk8s", names::label::APP_NAME), ..Source::all(Kind::Deployment) };
-        let watching = session.live.list(&Source { namespace: namespace.clone(), ..operators }).await;
-        if !watching.is_ok_and(|list| list.is_some_and(|list| !list.objects.is_empty())) {
-            checkup.warn("CronJob", POD_IP_ADVICE);
-        }
+    let holds_pod_ips = has_egress_group || world.all(Kind::DnsConfig).next().is_some();
+    if mode == Mode::Cronjob && holds_pod_ips && !present.is_watching() {
+        checkup.warn("CronJob", POD_IP_ADVICE);
     }
 }
 
 /// A verb and a resource.
 struct Right(&'static str, String);
 
-async fn denied_rights(args: &Args, session: &Session, world: &World) -> Result<Vec<Right>> {
-    let (needs, namespace) = (rbac::needed(args.mode, &world.settings, false), world.settings.namespace.as_str());
+async fn denied_rights(args: &Args, mode: Mode, session: &Session, world: &World) -> Result<Vec<Right>> {
+    let (needs, namespace) = (rbac::needed(mode, &world.settings, false), world.settings.namespace.as_str());
     let mut questions = Vec::new();
     for (rule, scope) in
         needs.cluster.iter().map(|rule| (rule, "")).chain(needs.namespace.iter().map(|rule| (rule, namespace)))
@@ -185,14 +188,15 @@ async fn denied_rights(args: &Args, session: &Session, world: &World) -> Result<
     Ok(denied.into_iter().flatten().collect())
 }
 
-fn rights(checkup: &mut Checkup, args: &Args, denied: Vec<Right>) {
+fn rights(checkup: &mut Checkup, args: &Args, mode: Mode, present: &Present, denied: Vec<Right>) {
     let who =
         args.service_account.as_ref().map_or("this identity".to_owned(), |account| format!("ServiceAccount {account}"));
-    let mode = format!("{:?}", args.mode).to_lowercase();
+    let mode = format!("{mode:?}").to_lowercase();
+    let fix = install::reinstall(present, &format!(" --mode {mode}"));
     let cannot = |rights: &[Right]| {
         let first = listed(rights.iter().take(8).map(|Right(verb, resource)| format!("{verb} {resource}")));
         let more = if rights.len() > 8 { format!(" and {} more", rights.len() - 8) } else { String::new() };
-        format!("{who} cannot {first}{more}; apply `tsk8s manifests --mode {mode}`")
+        format!("{who} cannot {first}{more}; {fix}")
     };
     let is_optional = |Right(verb, resource): &Right| {
         (*verb, resource.as_str()) == ("delete", Kind::Pod.plural())

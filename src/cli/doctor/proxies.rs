@@ -13,7 +13,7 @@ fn workloads(world: &World) -> impl Iterator<Item = (&Key, &Object)> {
     world.named_parents().flat_map(of).filter(|(_, child)| child.key.kind.is_workload())
 }
 
-pub fn rights(checkup: &mut Checkup, world: &World) {
+pub fn rights(checkup: &mut Checkup, world: &World, reinstall: &str) {
     const TOPIC: &str = "proxies' identity";
     const EVERY_SECRET: &str = "can read every Secret in the namespace, the OAuth client included";
     let is_shared = |workload: &Object| {
@@ -34,9 +34,7 @@ pub fn rights(checkup: &mut Checkup, world: &World) {
             };
             checkup.warn(TOPIC, &format!("the shared ServiceAccount proxies {EVERY_SECRET} ({sharing} in use); {fix}"));
         }
-        missing => {
-            checkup.check(TOPIC, Err(anyhow!("proxies cannot start without {missing}; apply `tsk8s manifests`")))
-        }
+        missing => checkup.check(TOPIC, Err(anyhow!("proxies cannot start without {missing}; {reinstall}"))),
     }
     let lists_secrets = |group: &&Key| {
         let role = world

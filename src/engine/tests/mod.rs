@@ -15,6 +15,7 @@ mod limits;
 mod losses;
 mod memory;
 mod names;
+mod newer;
 mod pinned;
 mod properties;
 mod reclaim;

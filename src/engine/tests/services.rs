@@ -203,7 +203,7 @@ fn settings_lie_in_layers_and_the_plan_says_which_differ() {
     assert_eq!((&settings.proxy_tags[..], &settings.firewall_mode), (&["tag:official".to_owned()][..], &None));
 
     lab.add(json!({"kind": "ConfigMap", "metadata": {"name": "tsk8s", "namespace": "tailscale"}, "data": {"PROXY_TAGS": "tag:stored\n", "PROXY_IMAG": "x"}}));
-    assert_eq!(block_on(lab.observe()).settings.proxy_image, "tailscale/tailscale:v1.102.3");
+    assert_eq!(block_on(lab.observe()).settings.proxy_image, "mirror/tailscale:1");
     lab.set("PROXY_TAGS", "tag:flag");
     let text = text_of(&lab.plan());
     assert_says(&text, "PROXY_TAGS is \"tag:flag\" from a flag, not \"tag:stored\" from ConfigMap tsk8s");

@@ -2,6 +2,7 @@
 
 mod defaults;
 mod merge;
+mod pod_difference;
 mod quantity;
 mod shape;
 #[cfg(test)]
@@ -16,6 +17,8 @@ use crate::world::Applied;
 use merge::Merge;
 use serde::Serialize;
 use std::borrow::Cow;
+
+pub use pod_difference::PodDifference;
 
 pub enum Edit {
     Unchanged,
@@ -106,7 +109,18 @@ pub fn compare(live: &Object, child: &Child, mut applied: Applied, is_reply: boo
     }
 }
 
-fn immutable_fields(kind: Kind) -> &'static [&'static str] {
+/// For a workload that somebody else made: our Pod takes the place of theirs, with none of their additions.
+pub fn take_over(live: &Object, child: &Child, applied: Applied) -> Edit {
+    let mut marked = live.clone();
+    let with_another_pod = Applied { hash: applied.hash.clone(), ..Applied::default() };
+    marked.record(annotation::APPLIED, &with_another_pod);
+    match compare(&marked, child, applied, false) {
+        Edit::Update(after, _) => Edit::Update(after, "TSK8S_REPLACE_UNKNOWN allows replacing its Pod template"),
+        other => other,
+    }
+}
+
+pub fn immutable_fields(kind: Kind) -> &'static [&'static str] {
     match kind {
         Kind::StatefulSet | Kind::Deployment => &["spec.selector", "spec.serviceName"],
         Kind::Service => &["spec.clusterIP"],

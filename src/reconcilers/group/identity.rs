@@ -5,9 +5,8 @@ use super::shared_config::SharedConfig;
 use crate::api::Kind;
 use crate::api::specs::GroupType;
 use crate::proxy::replicas::Replica;
-use crate::proxy::{Child, Labels, rbac};
+use crate::proxy::{Child, Labels, account, rbac};
 use crate::reconcilers::Context;
-use k8s_openapi::api::core::v1::ServiceAccount;
 
 pub fn children(
     cx: &Context,
@@ -32,7 +31,7 @@ pub fn children(
     let role = cx.local_key(Kind::Role, &group.key.name);
     let mut children = Vec::new();
     if !group.spec.impersonates() {
-        children.push(Child::new(role.twin(Kind::ServiceAccount), labels, &ServiceAccount::default()));
+        children.push(Child::new(role.twin(Kind::ServiceAccount), labels, &account::with_shared_pull_secrets(cx)));
     }
     children.extend(rbac::grant(role, labels, group.account(), rules));
     children

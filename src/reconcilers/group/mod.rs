@@ -218,7 +218,7 @@ fn check(cx: &Context, group: &Group, class: &ProxyClassSpec) -> Result<(), Obst
     if group.spec.impersonates() && cx.may_exist_unseen(&account) {
         cx.note(&Gap::unseen(&account));
     } else if group.spec.impersonates() && cx.get(&account).is_none() {
-        let fix = "apply `tsk8s manifests --allow-impersonation`, or use noauth";
+        let fix = "set the chart's apiServerProxyConfig.allowImpersonation or apply `tsk8s manifests --from-cluster --allow-impersonation`, or use noauth";
         let message = format!("auth mode needs ServiceAccount {AUTH_PROXY_ACCOUNT}; {fix}");
         problems.push(Problem::new("spec.kubeAPIServer.mode", message));
     }

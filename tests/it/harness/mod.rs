@@ -44,6 +44,11 @@ pub fn tsk8s(arguments: &str) -> Command {
     command
 }
 
+pub fn documents(yaml: &str) -> Vec<Value> {
+    let all = serde_yaml::Deserializer::from_str(yaml).map(|it| serde::Deserialize::deserialize(it).unwrap());
+    all.filter(|document: &Value| !document.is_null()).collect()
+}
+
 pub fn service(name: &str, annotations: Value) -> Value {
     let metadata = json!({"name": name, "namespace": "default", "annotations": annotations});
     json!({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": {"ports": [{"port": 80}]}})
@@ -88,7 +93,28 @@ impl Lab {
         self.apply(self.ok(&format!("manifests {arguments}")).out);
         if !arguments.contains("ci") && !arguments.contains("--no-crds") {
             self.kubectl("wait --for condition=established crd --all");
+            let metadata = json!({"name": "operator-oauth", "namespace": "tailscale"});
+            let entries = json!({"client_id": "client", "client_secret": "unused"});
+            self.apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": entries}));
         }
+    }
+
+    pub fn helm(&self, arguments: &str) -> Ran {
+        let mut helm = tools::command("helm");
+        helm.env("KUBECONFIG", self.path("admin")).env("KUBECACHEDIR", self.path("cache"));
+        helm.current_dir(env!("CARGO_MANIFEST_DIR")).args(["-n", "tailscale"]);
+        Ran::of(helm.args(arguments.split_whitespace()))
+    }
+
+    /// One object in the operator's namespace, such as `deployment/tsk8s`.
+    #[track_caller]
+    pub fn object(&self, name: &str) -> Value {
+        serde_json::from_str(&self.kubectl(&format!("get -n tailscale {name} -o json"))).unwrap()
+    }
+
+    /// The Secrets that a run has made.
+    pub fn secrets(&self) -> Vec<String> {
+        self.names(SECRETS).into_iter().filter(|name| name != "operator-oauth").collect()
     }
 
     pub fn path(&self, name: &str) -> PathBuf {

@@ -1,0 +1,84 @@
+#!/usr/bin/env bash
+# The steps of action.yaml, which says what the PLAN_ variables are.
+set -euo pipefail
+
+fail() {
+    echo "::error::$1"
+    exit 1
+}
+
+[[ $PLAN_VERSION =~ ^v[0-9]+\.[0-9]+\.[0-9]+[-.a-z0-9]*$ ]] || fail "set the input version to a release, such as v0.2.0"
+[[ $PLAN_REPOSITORY =~ ^[-_.A-Za-z0-9]+/[-_.A-Za-z0-9]+$ ]] || fail "set the input repository to OWNER/NAME"
+[[ $PLAN_NAME =~ ^[-_./A-Za-z0-9]+$ ]] || fail "the input name may hold letters, digits and - _ . /"
+work=$(mktemp -d "$RUNNER_TEMP/tsk8s.XXXXXX")
+marker="<!-- tsk8s:$PLAN_NAME -->"
+# Builders that the plan starts, such as kustomize, have no use for it.
+token=$PLAN_TOKEN
+unset PLAN_TOKEN
+
+install_release() {
+    local system archive file
+    case "$(uname -s)" in
+        Linux) system=unknown-linux-musl ;;
+        Darwin) system=apple-darwin ;;
+        *) fail "tsk8s has releases for Linux and macOS only" ;;
+    esac
+    archive="tsk8s-$(uname -m | sed s/arm64/aarch64/)-$system.tar.gz"
+    for file in "$archive" SHA256SUMS; do
+        curl --fail --silent --show-error --location --retry 3 --output "$work/$file" \
+            "$GITHUB_SERVER_URL/$PLAN_REPOSITORY/releases/download/$PLAN_VERSION/$file" ||
+            fail "release $PLAN_VERSION of $PLAN_REPOSITORY has no $file"
+    done
+    local digest=(shasum -a 256)
+    if command -v sha256sum >/dev/null; then digest=(sha256sum); fi
+    grep -qxF "$(cd "$work" && "${digest[@]}" "$archive")" "$work/SHA256SUMS" || fail "$archive fails its checksum"
+    mkdir "$work/bin"
+    tar -xzf "$work/$archive" -C "$work/bin" tsk8s
+    echo "$work/bin" >>"$GITHUB_PATH"
+}
+
+# Takes a method, a path under the repository, and more arguments of curl. The token is on no command line.
+api() {
+    curl --fail --silent --show-error --request "$1" "$GITHUB_API_URL/repos/$GITHUB_REPOSITORY/$2" "${@:3}" \
+        --header @<(printf 'Authorization: Bearer %s\nContent-Type: application/json\n' "$token")
+}
+
+# Anybody can write the marker, so only a comment by the token's own kind of author is taken for ours.
+find_comment() {
+    local page=1 author comments
+    author=$(curl --fail --silent "$GITHUB_API_URL/user" --header @<(printf 'Authorization: Bearer %s\n' "$token") |
+        jq --raw-output '.login // ""') || author=
+    while :; do
+        comments=$(api GET "issues/$PLAN_PULL_REQUEST/comments?per_page=100&page=$page") || return
+        jq --exit-status --arg marker "$marker" --arg author "$author" '
+            map(select((.body // "" | startswith($marker))
+                and if $author == "" then .user.type == "Bot" else .user.login == $author end))
+            | .[0].id // empty' <<<"$comments" && return
+        [ "$(jq length <<<"$comments")" -eq 100 ] || return 0
+        page=$((page + 1))
+    done
+}
+
+comment() {
+    local id
+    id=$(find_comment) || return
+    jq --raw-input --slurp --arg marker "$marker" '{body: ($marker + "\n" + .)}' "$work/plan.md" >"$work/body.json"
+    if [ -n "$id" ]; then
+        api PATCH "issues/comments/$id" --data-binary "@$work/body.json"
+    else
+        api POST "issues/$PLAN_PULL_REQUEST/comments" --data-binary "@$work/body.json"
+    fi
+}
+
+install_release
+read -r -d '' -a arguments <<<"$PLAN_ARGS" || true
+code=0
+"$work/bin/tsk8s" plan -o markdown ${arguments[@]+"${arguments[@]}"} >"$work/plan.md" || code=$?
+# An earlier comment must not go on showing a plan that no longer holds.
+[ -s "$work/plan.md" ] || echo "tsk8s could not plan this change. The job's log says why." >"$work/plan.md"
+cat "$work/plan.md" >>"$GITHUB_STEP_SUMMARY"
+echo "exit-code=$code" >>"$GITHUB_OUTPUT"
+if [ -n "$PLAN_PULL_REQUEST" ] && [ -n "$token" ] && ! comment >/dev/null; then
+    echo "::warning::no comment was written, and the plan is in the job's summary; the token needs pull-requests: write, which a fork's does not get"
+fi
+[ "$code" -eq 2 ] || exit "$code"

@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: tsk8s
+  namespace: {{ toJson .Release.Namespace }}
+  annotations: {{- include "tsk8s.kept" . | nindent 4 }}
+data: {{- (include "tsk8s.config" . | fromJson).settings | toYaml | nindent 2 }}

@@ -1,0 +1,149 @@
+//! The Pod that runs tsk8s. It starts from a present Pod or from the default one, and only what must differ is edited.
+
+use super::{CredentialMount, Install, Mode, NAME, PROXY_NAME, sidecar};
+use crate::api::names::label;
+use crate::proxy::Labels;
+use crate::proxy::parts::{self, env, http_get, requests};
+use k8s_openapi::api::core::v1::{
+    Capabilities, Container, ContainerPort, PodSecurityContext, PodSpec, PodTemplateSpec, Probe, SeccompProfile,
+    SecurityContext,
+};
+use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+
+/// The user of our image.
+pub const USER: i64 = 65532;
+const DEFAULT_IMAGE: &str = concat!("tsk8s:", env!("CARGO_PKG_VERSION"));
+const FIRST_RELEASES_JOB: [&str; 2] = ["reconcile", "--timeout=4m"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Task {
+    Reconcile,
+    Watch,
+    ApiServerProxy,
+}
+
+impl Task {
+    pub fn workload_name(self) -> &'static str {
+        if self == Task::ApiServerProxy { PROXY_NAME } else { NAME }
+    }
+
+    pub fn labels(self) -> Labels {
+        [(label::APP_NAME.into(), self.workload_name().into())].into()
+    }
+
+    fn args(self, is_this_version: bool) -> Vec<String> {
+        let args: &[&str] = match self {
+            Task::Reconcile if is_this_version => &["reconcile", "--timeout=4m", "--settle=3m"],
+            Task::Reconcile => &FIRST_RELEASES_JOB,
+            Task::Watch => &["watch"],
+            Task::ApiServerProxy => &["apiserver-proxy"],
+        };
+        args.iter().map(|arg| arg.to_string()).collect()
+    }
+}
+
+fn main_index(pod: &PodSpec) -> usize {
+    pod.containers.iter().position(|container| container.name == NAME).unwrap_or_default()
+}
+
+pub fn main_container(pod: &PodSpec) -> Option<&Container> {
+    pod.containers.get(main_index(pod))
+}
+
+/// It names no user, so that OpenShift can choose one.
+pub fn default_pod(namespace: &str) -> PodSpec {
+    let confined = SecurityContext {
+        allow_privilege_escalation: Some(false),
+        read_only_root_filesystem: Some(true),
+        capabilities: Some(Capabilities { drop: Some(vec!["ALL".into()]), add: None }),
+        ..Default::default()
+    };
+    let mut main = Container {
+        resources: Some(requests("10m", "32Mi")),
+        security_context: Some(confined),
+        ..parts::container(NAME, DEFAULT_IMAGE, vec![env("OPERATOR_NAMESPACE", namespace)])
+    };
+    let security = PodSecurityContext {
+        run_as_non_root: Some(true),
+        seccomp_profile: Some(SeccompProfile { type_: "RuntimeDefault".into(), localhost_profile: None }),
+        ..Default::default()
+    };
+    let mut pod = PodSpec {
+        security_context: Some(security),
+        node_selector: Some([("kubernetes.io/os".into(), "linux".into())].into()),
+        ..Default::default()
+    };
+    CredentialMount::oauth().add_to(&mut pod, &mut main);
+    PodSpec { containers: vec![main], ..pod }
+}
+
+fn probe(path: &str) -> Option<Probe> {
+    Some(Probe { http_get: Some(http_get(path, IntOrString::String("metrics".into()))), ..Default::default() })
+}
+
+impl Install<'_> {
+    /// What a workload starts from that does not keep a Pod of its own.
+    fn first_template(&self) -> PodTemplateSpec {
+        let inherited = self.inherited.as_ref().map(|official| &official.template);
+        let found = inherited.or(self.present.template().filter(|_| self.keeps_present)).cloned();
+        found.unwrap_or_else(|| PodTemplateSpec { metadata: None, spec: Some(default_pod(&self.settings.namespace)) })
+    }
+
+    /// Beside a CronJob the API server proxy has an identity of its own, unless federation ties it to the CronJob's.
+    pub(super) fn proxy_account(&self) -> &str {
+        let pod = self.first_template().spec.unwrap_or_default();
+        let held = main_container(&pod).map(|main| CredentialMount::of(&pod, main)).unwrap_or_default();
+        let is_federated = self.credentials.as_ref().unwrap_or(&held).is_federated();
+        if self.mode == Mode::Cronjob && !is_federated { PROXY_NAME } else { self.account }
+    }
+
+    /// `own` is the template that the task's workload has now, if it is to be kept.
+    pub(super) fn template(&self, task: Task, own: Option<&PodTemplateSpec>) -> PodTemplateSpec {
+        let template = own.cloned().unwrap_or_else(|| self.first_template());
+        let (mut metadata, mut pod) = (template.metadata.unwrap_or_default(), template.spec.unwrap_or_default());
+        metadata.labels.get_or_insert_default().extend(task.labels());
+        let index = main_index(&pod);
+        let mut main = if pod.containers.is_empty() { Container::default() } else { pod.containers.remove(index) };
+        if own.is_none() {
+            self.give_task(task, &mut pod, &mut main);
+        } else if main.args.as_ref().is_some_and(|args| *args == FIRST_RELEASES_JOB) {
+            main.args = Some(task.args(self.runs_this_version()));
+        }
+        if let Some(image) = self.image {
+            main.image = Some(image.into());
+        }
+        if let Some(credentials) = &self.credentials {
+            credentials.add_to(&mut pod, &mut main);
+        }
+        // A variable would lie over the ConfigMap, where the new value goes.
+        main.env.iter_mut().for_each(|env| env.retain(|variable| !self.is_given(&variable.name)));
+        let account = if task == Task::ApiServerProxy { self.proxy_account() } else { self.account };
+        // The API server repeats the name in an older field.
+        (pod.service_account_name, pod.service_account) = (Some(account.into()), None);
+        if task != Task::Reconcile && self.settings.apiserver_proxy.is_some() {
+            self.add_sidecar(&mut pod, &mut main);
+        } else {
+            sidecar::remove(&mut pod, &mut main);
+        }
+        if let Some(security) = pod.security_context.as_mut().filter(|_| self.has_assigned_users) {
+            for id in [&mut security.run_as_user, &mut security.run_as_group, &mut security.fs_group] {
+                id.take_if(|id| *id == USER);
+            }
+        }
+        pod.containers.insert(index.min(pod.containers.len()), main);
+        PodTemplateSpec { metadata: Some(metadata), spec: Some(pod) }
+    }
+
+    fn give_task(&self, task: Task, pod: &mut PodSpec, main: &mut Container) {
+        main.args = Some(task.args(self.runs_this_version()));
+        if task == Task::Reconcile {
+            pod.restart_policy = Some("Never".into());
+            (main.ports, main.liveness_probe, main.readiness_probe, main.startup_probe) = Default::default();
+        } else {
+            (pod.restart_policy, pod.active_deadline_seconds) = (None, None);
+            let port = ContainerPort { name: Some("metrics".into()), container_port: 8080, ..Default::default() };
+            (main.ports, main.liveness_probe, main.readiness_probe) =
+                (Some(vec![port]), probe("/healthz"), probe("/readyz"));
+        }
+    }
+}
