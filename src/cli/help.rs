@@ -1,8 +1,9 @@
 //! `-h` shows examples and the flags that most people need. `--help` has every flag.
 
-use clap::Command;
+use clap::{Arg, Command};
 
 struct Summary {
+    /// A nested one follows its parent and a space.
     command: &'static str,
     /// The long names of the flags in `-h`.
     flags: &'static [&'static str],
@@ -69,8 +70,19 @@ const SUMMARIES: &[Summary] = &[
             "tsk8s manifests --from-cluster --image NEWER | kubectl apply --server-side -f -",
         ],
     },
-    Summary { command: "fwegress", flags: &[], examples: &["tsk8s fwegress help"] },
-    Summary { command: "crds", flags: &[], examples: &["tsk8s crds | kubectl apply --server-side -f -"] },
+    Summary { command: "fwegress", flags: &[], examples: &["tsk8s fwegress apply --watch --service warehouse"] },
+    Summary {
+        command: "fwegress apply",
+        flags: &["watch", "service", "backend", "pod-ip"],
+        examples: &["tsk8s fwegress apply --watch --service warehouse"],
+    },
+    Summary {
+        command: "fwegress plan",
+        flags: &["detailed-exitcode", "service", "backend", "pod-ip"],
+        examples: &["tsk8s fwegress plan --pod-ip 10.0.0.5 --backend 10.0.1.7"],
+    },
+    Summary { command: "fwegress remove", flags: &[], examples: &["tsk8s fwegress remove"] },
+    Summary { command: "crds", flags: &[], examples: &["tsk8s crds | kubectl create -f -"] },
     Summary {
         command: "completions",
         flags: &[],
@@ -84,15 +96,22 @@ fn shown(examples: &[&str]) -> String {
     format!("Examples:\n  {}", examples.join("\n  "))
 }
 
+impl Summary {
+    fn applied(&self, parent: Command, path: &str) -> Command {
+        if let Some((first, rest)) = path.split_once(' ') {
+            return parent.mut_subcommand(first, |command| self.applied(command, rest));
+        }
+        let hide = |arg: Arg| match arg.get_long() {
+            Some(long) if !self.flags.contains(&long) => arg.hide_short_help(true),
+            _ => arg,
+        };
+        parent.mut_subcommand(path, |command| command.mut_args(hide).after_help(shown(self.examples)))
+    }
+}
+
 pub fn shortened(mut root: Command) -> Command {
-    for Summary { command, flags, examples } in SUMMARIES {
-        root = root.mut_subcommand(command, |command| {
-            let command = command.mut_args(|arg| match arg.get_long() {
-                Some(long) if !flags.contains(&long) => arg.hide_short_help(true),
-                _ => arg,
-            });
-            command.after_help(shown(examples))
-        });
+    for summary in SUMMARIES {
+        root = summary.applied(root, summary.command);
     }
     let examples = shown(ROOT_EXAMPLES);
     root.mut_args(|arg| arg.hide_short_help(true))
@@ -129,7 +148,8 @@ mod tests {
             assert!(parsed.as_ref().err().is_none_or(|error| !error.use_stderr()), "{example}: {parsed:?}");
         }
         for Summary { command, flags, .. } in SUMMARIES {
-            let known = Vec::from_iter(root.find_subcommand(command).unwrap().get_arguments().map(|it| it.get_long()));
+            let found = command.split(' ').fold(&root, |parent, name| parent.find_subcommand(name).unwrap());
+            let known = Vec::from_iter(found.get_arguments().map(|it| it.get_long()));
             flags.iter().for_each(|flag| assert!(known.contains(&Some(flag)), "{command} has no --{flag}"));
         }
     }

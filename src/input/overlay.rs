@@ -34,7 +34,10 @@ pub fn lay(world: &mut World, manifests: &Manifests, installed: &BTreeMap<Kind, 
                 mistakes.push(manifest.mistake(&problem, false));
             }
             if !world.is_installed(key.kind) {
-                let problem = Problem::new("kind", "the cluster has no CRD for this kind; apply `tsk8s crds` first");
+                let problem = Problem::new(
+                    "kind",
+                    "the cluster has no CRD for this kind; run `tsk8s crds | kubectl create -f -` first",
+                );
                 mistakes.push(manifest.mistake(&problem, false));
             }
         }

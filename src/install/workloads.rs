@@ -101,7 +101,8 @@ impl Install<'_> {
         let held = self.present.cron_job.as_ref().filter(|_| self.keeps_present);
         let own = held.filter(|_| self.keeps_its_mode());
         let mut spec = held.and_then(|held| held.spec.clone()).unwrap_or_else(default_cron_job);
-        if own.is_none() {
+        // Only on the way back from the operator. A pause of somebody's own is theirs to end.
+        if self.present.cron_job.is_some() && self.present.mode() == Some(Mode::Operator) {
             spec.suspend = Some(false);
         }
         if let Some(schedule) = self.schedule {

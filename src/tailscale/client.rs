@@ -47,6 +47,8 @@ impl Client {
             .redirect(reqwest::redirect::Policy::none());
         if base.starts_with("http://") {
             builder = builder.tls_certs_only([]);
+        } else {
+            builder = builder.tls_certs_merge(crate::tls::hidden_system_roots());
         }
         let http =
             builder.build().map_err(|error| Fault::local(format!("cannot set up HTTPS: {}", with_causes(&error))))?;

@@ -1,4 +1,4 @@
-//! Kubeconfigs as people have them, and the completions that read them.
+//! Kubeconfigs and trusted roots as people have them, and the completions that read them.
 
 use crate::harness::process::Ran;
 use crate::harness::*;
@@ -88,6 +88,15 @@ fn an_expired_oidc_token_is_refreshed() {
     let mut plan = lab.command(&format!("plan --kubeconfig {}", lab.write("oidc", kubeconfig)));
     Ran::of(plan.env("SSL_CERT_FILE", lab.path("server.crt"))).succeeded().says("+ web tcp:80");
     assert!(received.lock().unwrap().contains("refresh_token=again"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_folder_of_further_roots_does_not_hide_the_systems() {
+    let lab = Lab::new();
+    let mut doctor = lab.command(&format!("doctor --login-server https://127.0.0.1:{}", lab.cluster.port));
+    // With no root at all, there would be no handshake to fail.
+    Ran::of(doctor.env("SSL_CERT_DIR", lab.path("empty"))).exited(1).lacks("cannot set up HTTPS").says("certificate");
 }
 
 #[test]

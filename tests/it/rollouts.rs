@@ -66,3 +66,31 @@ fn a_disruption_budget_comes_and_goes_with_the_setting_and_the_second_replica() 
         }
     }
 }
+
+#[test]
+fn a_newer_official_template_stays_until_its_loss_is_accepted() {
+    let lab = Lab::new();
+    lab.apply(exposed("web"));
+    lab.settle("");
+    let name = lab.names(WORKLOADS).remove(0);
+    let workload = format!("statefulset/{name}");
+    let labels = lab.object(&workload)["metadata"]["labels"].clone();
+    let metadata = serde_json::json!({"name": name, "namespace": "tailscale", "labels": labels});
+    lab.apply(serde_json::json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata}));
+    lab.kubectl(&format!("annotate -n tailscale {workload} tsk8s/applied- tsk8s/rollout-"));
+    // What the API server fills in is no difference.
+    lab.ok("plan").lacks("is left as");
+    lab.kubectl(&format!("set serviceaccount -n tailscale {workload} {name}"));
+    lab.kubelet.catch_up();
+    let before = lab.object(&workload)["spec"].clone();
+    lab.settle("");
+    println!("{}", lab.ok("plan").says(&format!("would lose ServiceAccount {name};")).out);
+    assert_eq!(lab.object(&workload)["spec"], before);
+
+    println!("{}", lab.ok("plan --replace-unknown").says("restart").out);
+    lab.set("TSK8S_REPLACE_UNKNOWN", "true");
+    lab.settle("");
+    assert_eq!(lab.object(&workload)["spec"]["template"]["spec"]["serviceAccountName"], "proxies");
+    assert!(!lab.kubectl("get -n tailscale serviceaccounts -o name").contains(&name));
+    assert_eq!(lab.devices(), ["web"]);
+}

@@ -20,7 +20,9 @@ kind: CronJob
 metadata: {{- include "tsk8s.workloadMetadata" (list . "tsk8s") | nindent 2 }}
 spec:
   schedule: {{ $values.cronjob.schedule | default "*/2 * * * *" | toJson }}
-  suspend: {{ $values.cronjob.suspend | default false }}
+  {{- if $values.cronjob.suspend }}
+  suspend: true
+  {{- end }}
   concurrencyPolicy: Forbid
   startingDeadlineSeconds: 120
   successfulJobsHistoryLimit: 1

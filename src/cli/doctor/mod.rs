@@ -118,7 +118,10 @@ async fn objects(checkup: &mut Checkup, mode: Mode, present: &Present, session: 
     let namespace = &world.settings.namespace;
     match listed(Kind::custom().filter(|kind| !world.is_installed(*kind))).as_str() {
         "" => checkup.check("CRDs", Ok("all are installed".into())),
-        missing => checkup.warn("CRDs", &format!("{missing} cannot be used; run `tsk8s crds | kubectl apply -f -`")),
+        missing => checkup.warn(
+            "CRDs",
+            &format!("{missing} cannot be used; run `tsk8s crds | kubectl create -f -`, which replaces no other"),
+        ),
     }
     proxies::rights(checkup, world, &install::reinstall(present, ""));
     proxies::pod_security(checkup, world);

@@ -84,6 +84,10 @@ impl Found {
         !self.server.is_empty()
     }
 
+    pub fn has_settings(&self) -> bool {
+        self.settings.is_some() || self.official.is_some() || !self.workloads.is_empty()
+    }
+
     pub fn allows_impersonation(&self) -> bool {
         self.accounts.contains_key(AUTH_PROXY_ACCOUNT)
     }

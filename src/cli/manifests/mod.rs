@@ -123,7 +123,8 @@ impl Args {
     async fn look(&self) -> Result<Found> {
         let read = async {
             let cluster = self.cluster.target().connect().await?;
-            Found::read(&cluster, &self.settings.0.namespace).await
+            let found = Found::read(&cluster, &self.settings.0.namespace).await?;
+            Ok(if self.no_crds { Found { crds: Vec::new(), ..found } } else { found })
         };
         if self.from_cluster || self.from_operator {
             return read.await;
@@ -174,9 +175,11 @@ impl Args {
         if self.from_operator {
             let theirs = Settings::resolve(&overrides, None, found.official.as_ref())?;
             implied.extend(theirs.stored_form().into_iter().map(|(name, value)| (name.into(), value.into())));
-            implied.extend(found.referenced.clone());
-            implied.retain(|name, _| !held.contains_key(name));
         }
+        if self.from_operator || !found.settings.as_ref().is_some_and(settings::is_complete) {
+            implied.extend(found.referenced.clone());
+        }
+        implied.retain(|name, _| !held.contains_key(name));
         // The usual name need not be stored.
         let is_news = |name: &&String| held.get(ACCOUNT).map_or("operator", String::as_str) != *name;
         implied.extend(account.filter(is_news).map(|account| (ACCOUNT.to_owned(), account.clone())));

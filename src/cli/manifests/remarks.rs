@@ -22,10 +22,9 @@ pub fn about(install: &Install, found: &Found) -> Vec<String> {
     }
     if let Some(release) = install.present.helm_release() {
         remarks.push(format!("Helm release {release} installed tsk8s, and would undo this; change its values instead"));
-    } else if install.present.mode().is_some() && !install.keeps_present {
-        let (server, fix) = (&found.server, "--from-cluster keeps those too");
-        remarks
-            .push(format!("the settings at {server} are kept, but not the mode, image or Pod of tsk8s there; {fix}"));
+    } else if !install.keeps_present && install.inherited.is_none() && found.has_settings() {
+        let others = "--from-cluster also keeps its mode, image and Pod, and --offline reads nothing";
+        remarks.push(format!("this keeps the settings of the installation at {}; {others}", found.server));
     }
     let mut left = install.inherited.iter().flat_map(|official| official.left.clone()).collect::<Vec<_>>();
     let sources = found.official.iter().filter(|_| install.inherited.is_some());
@@ -37,7 +36,7 @@ pub fn about(install: &Install, found: &Found) -> Vec<String> {
 
     let is_left_out = |installed: &&Object| install.crds.iter().all(|kind| kind.crd() != installed.key);
     let newer = listed(found.crds.iter().filter(is_left_out).map(Object::name));
-    if !newer.is_empty() && !install.crds.is_empty() && install.inherited.is_none() {
+    if !newer.is_empty() && install.inherited.is_none() {
         remarks.push(format!("these CRDs have fields that ours lack, and are left as they are: {newer}"));
     }
     remarks.extend(leftovers(install, found));
