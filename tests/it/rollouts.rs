@@ -75,8 +75,8 @@ fn a_newer_official_template_stays_until_its_loss_is_accepted() {
     let name = lab.names(WORKLOADS).remove(0);
     let workload = format!("statefulset/{name}");
     let labels = lab.object(&workload)["metadata"]["labels"].clone();
-    let metadata = serde_json::json!({"name": name, "namespace": "tailscale", "labels": labels});
-    lab.apply(serde_json::json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata}));
+    let metadata = json!({"name": name, "namespace": "tailscale", "labels": labels});
+    lab.apply(json!({"apiVersion": "v1", "kind": "ServiceAccount", "metadata": metadata}));
     lab.kubectl(&format!("annotate -n tailscale {workload} tsk8s/applied- tsk8s/rollout-"));
     // What the API server fills in is no difference.
     lab.ok("plan").lacks("is left as");
@@ -84,10 +84,10 @@ fn a_newer_official_template_stays_until_its_loss_is_accepted() {
     lab.kubelet.catch_up();
     let before = lab.object(&workload)["spec"].clone();
     lab.settle("");
-    println!("{}", lab.ok("plan").says(&format!("would lose ServiceAccount {name};")).out);
+    lab.ok("plan").says(&format!("would lose ServiceAccount {name};"));
     assert_eq!(lab.object(&workload)["spec"], before);
 
-    println!("{}", lab.ok("plan --replace-unknown").says("restart").out);
+    lab.ok("plan --replace-unknown").says("1 restart");
     lab.set("TSK8S_REPLACE_UNKNOWN", "true");
     lab.settle("");
     assert_eq!(lab.object(&workload)["spec"]["template"]["spec"]["serviceAccountName"], "proxies");

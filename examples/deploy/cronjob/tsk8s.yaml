@@ -460,4 +460,3 @@ spec:
   schedule: '*/2 * * * *'
   startingDeadlineSeconds: 120
   successfulJobsHistoryLimit: 1
-  suspend: false
