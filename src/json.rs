@@ -28,9 +28,13 @@ pub trait Json {
 
 impl Json for Value {
     fn at(&self, path: &str) -> &Value {
-        path.split('.').filter(|step| !step.is_empty()).fold(self, |value, step| match step.parse::<usize>() {
-            Ok(index) if value.is_array() => &value[index],
-            _ => &value[step],
+        path.split('.').filter(|step| !step.is_empty()).fold(self, |value, step| {
+            if value.is_array()
+                && let Ok(index) = step.parse::<usize>()
+            {
+                return &value[index];
+            }
+            &value[step]
         })
     }
 
@@ -58,10 +62,13 @@ pub fn is_blank(value: &Value) -> bool {
 
 pub fn drop_nulls(value: &mut Value) {
     match value {
-        Value::Object(fields) => fields.retain(|_, field| {
-            drop_nulls(field);
-            !field.is_null()
-        }),
+        Value::Object(fields) => {
+            fields.values_mut().for_each(drop_nulls);
+            // Most have none, and looking is much cheaper than `retain`.
+            if fields.values().any(Value::is_null) {
+                fields.retain(|_, field| !field.is_null());
+            }
+        }
         Value::Array(items) => items.iter_mut().for_each(drop_nulls),
         _ => {}
     }

@@ -10,10 +10,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json, value::RawValue};
 use std::collections::BTreeMap;
 use std::fmt;
+use std::sync::Arc;
 
 /// Labels, annotations or a selector, as a sorted list. A tree's first node alone takes half a kilobyte.
 pub type Pairs = litemap::LiteMap<String, String>;
 
+/// Every object has one, so fields that are seldom set are held behind a pointer.
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct Meta {
@@ -37,11 +39,11 @@ pub struct Meta {
     pub annotations: Pairs,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub finalizers: Vec<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub owner_references: Vec<Value>,
+    #[serde(skip_serializing_if = "<[Value]>::is_empty")]
+    pub owner_references: Box<[Value]>,
     /// The field manager that last set a Service's `externalName`.
     #[serde(skip)]
-    pub external_name_setter: Option<Box<str>>,
+    pub external_name_setter: Option<Arc<String>>,
 }
 
 #[derive(Default, Deserialize)]
@@ -51,11 +53,11 @@ struct Managed {
 }
 
 impl Managed {
-    fn external_name_setter(self) -> Option<Box<str>> {
+    fn external_name_setter(self) -> Option<Arc<String>> {
         let has_it = |entry: &&ManagedFieldsEntry| {
             entry.fields_v1.as_ref().is_some_and(|fields| fields.0["f:spec"].get("f:externalName").is_some())
         };
-        self.managed_fields.iter().filter(has_it).max_by_key(|entry| &entry.time)?.manager.as_deref().map(Box::from)
+        self.managed_fields.iter().filter(has_it).max_by_key(|entry| &entry.time)?.manager.clone().map(Arc::new)
     }
 }
 
@@ -134,6 +136,24 @@ impl Object {
         self.body = serde_json::to_string(body).unwrap_or_default().as_str().into();
     }
 
+    /// The body's fields, each still as text.
+    fn sections(&self) -> BTreeMap<String, &RawValue> {
+        serde_json::from_str(&self.body).unwrap_or_default()
+    }
+
+    /// Null if there is none. The spec, which can be large, is not parsed for this.
+    pub fn status_value(&self) -> Value {
+        self.sections().get("status").and_then(|text| serde_json::from_str(text.get()).ok()).unwrap_or_default()
+    }
+
+    pub fn with_status(&self, status: &Value) -> Object {
+        let (status, mut sections) = (serde_json::value::to_raw_value(status).unwrap_or_default(), self.sections());
+        sections.insert("status".into(), &status);
+        let mut edited = self.clone();
+        edited.set_body(&sections);
+        edited
+    }
+
     /// Cuts the body down to `part`.
     pub fn keep_only(&mut self, part: &impl Serialize) {
         self.set_body(part);
@@ -148,7 +168,7 @@ impl Object {
     pub fn drop_others_metadata(&mut self) {
         self.meta.annotations.retain(|name, _| names::speaks_to_us(name));
         self.meta.labels.retain(|name, _| keeps_label(self.key.kind, name));
-        self.meta.owner_references = Vec::new();
+        self.meta.owner_references = Box::default();
         self.has_others_metadata = false;
         for map in [&mut self.meta.annotations, &mut self.meta.labels] {
             // An emptied map keeps its room, which is much of a small object's size.
@@ -208,6 +228,10 @@ impl Object {
 
     /// Sets an annotation of ours, which holds JSON.
     pub fn record(&mut self, name: &str, value: &impl Serialize) {
+        // Most children have no other annotation, and a first insertion would make room for four.
+        if self.meta.annotations.is_empty() {
+            self.meta.annotations = Pairs::with_capacity(1);
+        }
         // The copy has none of the spare room that writing leaves.
         self.meta.annotations.insert(name.into(), serde_json::to_string(value).unwrap_or_default().as_str().into());
     }

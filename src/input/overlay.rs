@@ -59,13 +59,16 @@ pub fn delete(world: &mut World, key: &Key) -> bool {
 }
 
 fn as_text(map: &Value) -> Pairs {
-    map.pairs("")
-        .map(|(name, value)| (name.clone(), value.as_str().map_or_else(|| value.to_string(), str::to_owned)))
-        .collect()
+    // Collecting would leave spare room in every object.
+    let mut pairs = Pairs::with_capacity(map.as_object().map_or(0, serde_json::Map::len));
+    for (name, value) in map.pairs("") {
+        pairs.insert(name.clone(), value.as_str().map_or_else(|| value.to_string(), str::to_owned));
+    }
+    pairs
 }
 
 fn laid_over(world: &World, key: &Key, value: &Value, schema: &Value, live: Option<&Object>) -> Object {
-    let file = schema::with_defaults(schema, value);
+    let mut file = schema::with_defaults(schema, value);
     let held = live.map(Object::body).unwrap_or_default();
     let mut body = match key.kind {
         Kind::ConfigMap => json!({"data": as_text(&file["data"])}),
@@ -77,7 +80,7 @@ fn laid_over(world: &World, key: &Key, value: &Value, schema: &Value, live: Opti
         Kind::ServiceAccount => {
             json!({"imagePullSecrets": file.get("imagePullSecrets").or(held.get("imagePullSecrets"))})
         }
-        _ => json!({"spec": file["spec"], "status": held["status"]}),
+        _ => Value::from_iter([("spec", file.place("spec").take()), ("status", held["status"].clone())]),
     };
     // A custom resource's reconciler reports its own misfits.
     if !key.kind.is_custom() {

@@ -119,11 +119,11 @@ impl Planner<'_, '_> {
         template: Template,
         resource: &mut Resource,
     ) -> Option<Change> {
-        let applied = edit::applied(child, &parent.key, tailnet);
+        let applied = || edit::applied(child, &parent.key, tailnet);
         let Some(live) = self.cx.get(&child.key) else {
             let reason =
                 if parent.has_our_finalizer() { "it is wanted and does not exist" } else { "its resource is new" };
-            return Some(Change::create(edit::created(child, &applied), reason));
+            return Some(Change::create(edit::created(child, &applied()), reason));
         };
         if live.is_deleting() {
             resource.changes.extend(finalizers::set(live, &[], "it is being deleted"));
@@ -131,10 +131,12 @@ impl Planner<'_, '_> {
             resource.verdict = Verdict::waiting(format!("{} to finish deleting, so that it can be put back", live.key));
             return None;
         }
-        let edit = if template == Template::Replaced && child.key.kind.is_workload() {
-            edit::take_over(live, child, applied)
+        let edit = if edit::is_as_previewed(live, child, &parent.key, tailnet) {
+            Edit::Unchanged
+        } else if template == Template::Replaced && child.key.kind.is_workload() {
+            edit::take_over(live, child, applied())
         } else {
-            edit::compare(live, child, applied, self.cx.history.is_reply(&parent.key, live))
+            edit::compare(live, child, applied(), self.cx.history.is_reply(&parent.key, live))
         };
         match edit {
             Edit::Unchanged => {

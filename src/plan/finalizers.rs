@@ -19,6 +19,7 @@ pub fn add(parent: &Arc<Object>, names: &[&str]) -> Option<Change> {
 fn with(object: &Arc<Object>, mut finalizers: Vec<String>, names: &[&str], reason: &str) -> Option<Change> {
     for name in names {
         if !finalizers.iter().any(|held| held == name) {
+            finalizers.reserve_exact(1);
             finalizers.push(name.to_string());
         }
     }

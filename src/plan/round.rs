@@ -11,6 +11,7 @@ use crate::reconcilers::{self, Begun, Endpoint, Fate, Offer, Outcome, Pass, Tabl
 use crate::world::{Changes, Gap, Ledger, Memo, Topic, View, World};
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
+use std::rc::Rc;
 
 pub fn round(world: &mut World, options: &Options, recall: &mut Recall, in_flight: &InFlight) -> Round {
     recall.catch_up(world);
@@ -27,7 +28,8 @@ pub fn round(world: &mut World, options: &Options, recall: &mut Recall, in_fligh
     let listed = world.listings.keys().filter(|kind| kind.description().listed != Listed::OnRequest && is_used(**kind));
     listed.filter_map(|kind| world.unreadable(*kind)).chain(world.facts.outdated()).for_each(|gap| view.note(gap));
     let found = view.take_findings();
-    Round { needs: found.needs, gaps: found.gaps, wake: found.wake, awaits_outside: found.awaits_outside, ..round }
+    let gaps = Rc::unwrap_or_clone(found.gaps);
+    Round { needs: found.needs, gaps, wake: found.wake, awaits_outside: found.awaits_outside, ..round }
 }
 
 fn plan_all(

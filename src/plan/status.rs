@@ -22,11 +22,10 @@ pub fn edited(parent: &Object, wanted: &Status, now: Timestamp) -> Option<Object
     if wanted.changes_nothing() {
         return None;
     }
-    let mut body = parent.body();
-    let live = &body["status"];
+    let mut live = parent.status_value();
     let mut patch = match &wanted.fields {
         _ if wanted.clears_everything => live.pairs("").map(|(name, _)| (name.clone(), Value::Null)).collect(),
-        Value::Object(fields) => differences(live, fields),
+        Value::Object(fields) => differences(&live, fields),
         _ => Map::new(),
     };
     let generation = parent.key.kind.is_custom().then(|| parent.meta.generation.unwrap_or(1));
@@ -37,10 +36,8 @@ pub fn edited(parent: &Object, wanted: &Status, now: Timestamp) -> Option<Object
     if patch.is_empty() {
         return None;
     }
-    apply_patch(&mut body["status"], &Value::Object(patch));
-    let mut after = parent.clone();
-    after.set_body(&body);
-    Some(after)
+    apply_patch(&mut live, &Value::Object(patch));
+    Some(parent.with_status(&live))
 }
 
 /// The part of a merge patch that would change `live`.

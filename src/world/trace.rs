@@ -121,7 +121,8 @@ pub struct Trace {
     pub(super) parts: Vec<Rc<Trace>>,
     /// While any are open, the result is void.
     pub needs: BTreeSet<Need>,
-    pub gaps: BTreeSet<Gap>,
+    /// Traces that lack the same things share one set.
+    pub gaps: Rc<BTreeSet<Gap>>,
     /// When the passing of time alone will change the result.
     pub wake: Option<Timestamp>,
     /// It waits for a change of which no watch will tell, as on a tailnet.
@@ -135,10 +136,16 @@ impl Trace {
     /// Takes on all that `other` found, but not what it read.
     pub fn add_findings(&mut self, other: &Trace) {
         self.needs.extend(Vec::from_iter(other.needs.difference(&self.needs).cloned()));
-        self.gaps.extend(Vec::from_iter(other.gaps.difference(&self.gaps).cloned()));
+        other.gaps.iter().for_each(|gap| self.add_gap(gap));
         self.wake = self.wake.into_iter().chain(other.wake).min();
         self.awaits_outside |= other.awaits_outside;
         self.is_order_bound |= other.is_order_bound;
+    }
+
+    pub(super) fn add_gap(&mut self, gap: &Gap) {
+        if !self.gaps.contains(gap) {
+            Rc::make_mut(&mut self.gaps).insert(gap.clone());
+        }
     }
 
     pub fn is_void(&self) -> bool {

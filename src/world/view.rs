@@ -27,6 +27,8 @@ pub struct View<'w> {
     pub world: &'w World,
     /// Of the work in hand. What it has read so far is with the `World`.
     trace: RefCell<Trace>,
+    /// Each different set that a trace has ended with.
+    gap_sets: RefCell<BTreeSet<Rc<BTreeSet<Gap>>>>,
     devices_by_name: RefCell<HashMap<String, Rc<DevicesByName<'w>>>>,
     owner_id: OnceCell<Shared<String>>,
     /// `--force`: whichever tailnet the credentials reach is the right one.
@@ -44,8 +46,8 @@ impl Deref for View<'_> {
 
 impl<'w> View<'w> {
     pub fn new(world: &'w World, accepts_any_tailnet: bool) -> View<'w> {
-        let (trace, devices_by_name, owner_id, trust) = Default::default();
-        View { world, trace, devices_by_name, owner_id, accepts_any_tailnet, trust }
+        let (trace, gap_sets, devices_by_name, owner_id, trust) = Default::default();
+        View { world, trace, gap_sets, devices_by_name, owner_id, accepts_any_tailnet, trust }
     }
 
     /// Does `work` apart from the work in hand, and tells what it read and found.
@@ -61,6 +63,11 @@ impl<'w> View<'w> {
         let mut trace = self.trace.replace(outer);
         trace.reads = self.world.reads.replace(outer_reads).unwrap_or_default();
         trace.compact();
+        let mut gap_sets = self.gap_sets.borrow_mut();
+        match gap_sets.get(&trace.gaps) {
+            Some(same) => trace.gaps = same.clone(),
+            None => _ = gap_sets.insert(trace.gaps.clone()),
+        }
         (result, trace)
     }
 
@@ -183,9 +190,8 @@ impl<'w> View<'w> {
     }
 
     pub fn note(&self, gap: &Gap) {
-        let gaps = &mut self.trace.borrow_mut().gaps;
-        if *gap != *NOT_YET && !gaps.contains(gap) {
-            gaps.insert(gap.clone());
+        if *gap != *NOT_YET {
+            self.trace.borrow_mut().add_gap(gap);
         }
     }
 

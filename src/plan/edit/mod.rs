@@ -30,16 +30,37 @@ pub enum Edit {
 }
 
 fn hash(value: &impl Serialize) -> String {
-    digest(serde_json::to_vec(value).unwrap_or_default(), 16)
+    // Room for a usual workload.
+    let mut text = Vec::with_capacity(4096);
+    let _ = serde_json::to_writer(&mut text, value);
+    digest(text, 16)
+}
+
+fn hash_of_whole(child: &Child) -> String {
+    // Entries are compared whole anyway, and an auth key must not be hashed.
+    hash(&Vec::from_iter(child.value.pairs("").filter(|(name, _)| !matches!(name.as_str(), "data" | "binaryData"))))
+}
+
+fn has_entries(object: &Object) -> bool {
+    matches!(object.key.kind, Kind::Secret | Kind::ConfigMap)
+}
+
+/// What a preview has made has no other writer, so its record, which covers all but entries, is true of it.
+pub fn is_as_previewed(live: &Object, child: &Child, parent: &Key, tailnet: &str) -> bool {
+    let is_current = |held: Applied| {
+        held.tailnet == tailnet && held.parent == parent.to_string() && held.hash == hash_of_whole(child)
+    };
+    live.is_unwritten() && !has_entries(live) && Applied::of(live).is_some_and(is_current)
 }
 
 /// What `tsk8s/applied` is to say of a child.
 pub fn applied(child: &Child, parent: &Key, tailnet: &str) -> Applied {
-    // Entries are compared whole anyway, and an auth key must not be hashed.
-    let hashed: Vec<_> =
-        child.value.pairs("").filter(|(name, _)| !matches!(name.as_str(), "data" | "binaryData")).collect();
-    let mut applied =
-        Applied { parent: parent.to_string(), tailnet: tailnet.to_owned(), hash: hash(&hashed), ..Applied::default() };
+    let mut applied = Applied {
+        parent: parent.to_string(),
+        tailnet: tailnet.to_owned(),
+        hash: hash_of_whole(child),
+        ..Applied::default()
+    };
     if child.key.kind.is_workload() {
         applied.pod = hash(&child.value["spec"]["template"]["spec"]);
     }
@@ -76,11 +97,7 @@ pub fn with_entries(live: &Object, child: &Child) -> Option<Object> {
 
 /// `is_reply` says that `live` is what the API server made of our last write.
 pub fn compare(live: &Object, child: &Child, mut applied: Applied, is_reply: bool) -> Edit {
-    let (before, has_entries) = (Applied::of(live), matches!(live.key.kind, Kind::Secret | Kind::ConfigMap));
-    // What a preview has made has no other writer, so the record, which covers all but entries, is true of it.
-    if live.is_unwritten() && !has_entries && before.as_ref() == Some(&applied) {
-        return Edit::Unchanged;
-    }
+    let before = Applied::of(live);
     let mut value = live.to_value();
     for field in immutable_fields(live.key.kind) {
         let wanted = child.value.at(field);
@@ -104,7 +121,7 @@ pub fn compare(live: &Object, child: &Child, mut applied: Applied, is_reply: boo
         Some(before) if !changed && before.accepted != applied.accepted => {
             Edit::Update(after, "to record what admission makes of it")
         }
-        Some(_) if is_same_wish && !has_entries => Edit::Update(after, "something else edited it"),
+        Some(_) if is_same_wish && !has_entries(live) => Edit::Update(after, "something else edited it"),
         Some(_) => Edit::Update(after, "what is wanted of it changed"),
     }
 }
