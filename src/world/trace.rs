@@ -5,7 +5,7 @@ use crate::api::{Key, Kind};
 use jiff::Timestamp;
 use std::cell::Cell;
 use std::collections::{BTreeSet, HashSet};
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::BuildHasher;
 use std::rc::Rc;
 
 /// Something that can be read and can change.
@@ -41,9 +41,7 @@ pub struct TopicId(u64);
 
 impl Topic<'_> {
     pub(super) fn id(self) -> TopicId {
-        let mut hasher = DefaultHasher::new();
-        self.hash(&mut hasher);
-        TopicId(hasher.finish())
+        TopicId(foldhash::quality::FixedState::default().hash_one(self))
     }
 }
 

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 pub const RECORDER_KEY: &str = "authkey";
 
 pub fn text(file: &impl Serialize) -> String {
-    to_value(file).to_string()
+    serde_json::to_string(&to_value(file)).unwrap_or_default()
 }
 
 /// What is read back from a replica's config, whether tailscaled's or k8s-proxy's.
