@@ -8,8 +8,8 @@ fn converges_on(lab: &Lab, devices: &[&str], after: &str) {
     lab.kubernetes.reset();
     lab.tailscale.faults.reset();
     lab.settle("");
-    let children = [WORKLOADS, SECRETS, "/api/v1/namespaces/tailscale/services"].map(|path| lab.names(path).len());
-    assert_eq!(children, [devices.len(); 3], "after {after}");
+    let children = [lab.names(WORKLOADS), lab.secrets(), lab.names("/api/v1/namespaces/tailscale/services")];
+    assert_eq!(children.map(|names| names.len()), [devices.len(); 3], "after {after}");
     assert_eq!(lab.devices(), devices, "after {after}");
 }
 
