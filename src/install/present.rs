@@ -23,6 +23,8 @@ pub struct Present {
     pub operator: Option<Deployment>,
     /// The API server proxy beside a CronJob.
     pub proxy: Option<Deployment>,
+    /// They could not be read, so any of them may exist.
+    pub is_unread: bool,
 }
 
 impl Present {

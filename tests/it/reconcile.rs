@@ -163,5 +163,8 @@ fn the_roles_of_the_first_release_are_enough() {
     lab.kubectl("apply -f examples/ingress.yaml -f examples/proxyclass.yaml");
     let account = format!("--kubeconfig {}", lab.kubeconfig_of("operator"));
     lab.ok(&format!("reconcile --wait {account}")).says("ingressclasses, which this account may not list");
-    lab.ok(&format!("doctor {account}")).says("some checks and repairs are left out");
+    lab.ok(&format!("doctor {account}"))
+        .says("some checks and repairs are left out")
+        // This account cannot see the installation, which the advice must not undo.
+        .says("apply `tsk8s manifests --from-cluster`");
 }

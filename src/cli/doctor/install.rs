@@ -25,6 +25,9 @@ const LATELY: SignedDuration = SignedDuration::from_mins(15);
 pub fn reinstall(present: &Present, flags: &str) -> String {
     match present.helm_release() {
         Some(release) => format!("run `helm upgrade` for release {release}, with values that ask for it"),
+        None if present.is_unread => {
+            format!("run `helm upgrade`, or without Helm apply `tsk8s manifests --from-cluster{flags}`")
+        }
         None if present.mode().is_none() => format!("install the chart, or apply `tsk8s manifests{flags}`"),
         None => format!("apply `tsk8s manifests --from-cluster{flags}`"),
     }

@@ -68,7 +68,7 @@ pub async fn run(args: Args) -> Result<u8> {
         Ok(present) => install::check(&mut checkup, &session.live.cluster, &world, present).await,
         Err(why) => checkup.add("skip", "install", &why.to_string()),
     }
-    let present = found.unwrap_or_default();
+    let present = found.unwrap_or(Present { is_unread: true, ..Present::default() });
     let mode = args.mode.or(present.mode()).unwrap_or(Mode::Cronjob);
     match denied_rights(&args, mode, &session, &world).await {
         Ok(denied) => rights(&mut checkup, &args, mode, &present, denied),
@@ -195,7 +195,9 @@ fn rights(checkup: &mut Checkup, args: &Args, mode: Mode, present: &Present, den
     let who =
         args.service_account.as_ref().map_or("this identity".to_owned(), |account| format!("ServiceAccount {account}"));
     let mode = format!("{mode:?}").to_lowercase();
-    let fix = install::reinstall(present, &format!(" --mode {mode}"));
+    // Advice with a guessed mode could turn an operator into a CronJob.
+    let is_guessed = present.is_unread && args.mode.is_none();
+    let fix = install::reinstall(present, &if is_guessed { String::new() } else { format!(" --mode {mode}") });
     let cannot = |rights: &[Right]| {
         let first = listed(rights.iter().take(8).map(|Right(verb, resource)| format!("{verb} {resource}")));
         let more = if rights.len() > 8 { format!(" and {} more", rights.len() - 8) } else { String::new() };
