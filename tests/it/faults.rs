@@ -33,7 +33,8 @@ fn survives(cases: &[(&str, Fault, &str)], is_tailscale: bool) {
         assert!(faults.count(pattern) > 0, "{pattern} was never asked");
         // Without a cause, a second try may find that the first one worked.
         if !cause.is_empty() {
-            run.exited(1).says(cause);
+            // The token has every scope, so none is to blame.
+            run.exited(1).says(cause).lacks("need the scope");
         }
         converges_on(&lab, devices, &format!("{fault:?} on {pattern}"));
     }
@@ -65,10 +66,22 @@ fn faults_of_the_tailscale_api() {
         ("POST /keys", Hang, "1s"),
         ("GET /devices", Truncate, "JSON"),
         ("POST /keys", Status(409), "injected 409"),
-        ("GET /devices", Status(403), "scope"),
+        ("GET /devices", Status(403), "injected 403"),
         ("POST /keys", Status(401), "injected 401"),
     ];
     survives(&cases, true);
+}
+
+#[test]
+fn a_scope_that_the_token_lacks_is_named() {
+    let lab = Lab::new();
+    lab.apply(exposed("web"));
+    for (call, scope) in [("POST /keys", "auth_keys"), ("GET /devices", "devices:core")] {
+        *lab.tailscale.withheld_scope.lock().unwrap() = Some(scope);
+        lab.tailscale.faults.reset();
+        lab.tailscale.faults.inject(call, Status(404), usize::MAX);
+        lab.run("reconcile --timeout 30s").exited(1).says(&format!("need the scope {scope}"));
+    }
 }
 
 #[test]

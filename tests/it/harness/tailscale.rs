@@ -16,6 +16,8 @@ pub struct Api {
     pub tokens: Mutex<Vec<String>>,
     /// While there is none, tokens lack the scopes for it and for the settings.
     pub policy: Mutex<Option<String>>,
+    /// Tokens do not name this scope. The calls that take it are still answered.
+    pub withheld_scope: Mutex<Option<&'static str>>,
     /// The port of a control server, which gets whatever is not an API call.
     pub control: OnceLock<u16>,
     port: OnceLock<u16>,
@@ -56,7 +58,9 @@ impl Api {
         if path.starts_with("/oauth/") && request.body.split(['&', '=']).chain(credential.split(':')).any(is_known) {
             tokens.push(format!("tskey-api-{}-{SECRET_MARK}", fastrand::u64(..)));
             let more = if policy.is_some() { " policy_file:read networking_settings:read" } else { "" };
-            let scope = format!("auth_keys devices:core services{more}");
+            let withheld = *self.withheld_scope.lock().unwrap();
+            let held = ["auth_keys", "devices:core", "services"].into_iter().filter(|it| Some(*it) != withheld);
+            let scope = Vec::from_iter(held).join(" ") + more;
             (200, json!({"access_token": tokens.last(), "token_type": "Bearer", "expires_in": 3600, "scope": scope}))
         } else if tokens.iter().any(|token| token == credential.trim_end_matches(':')) {
             match (&*path, policy) {
