@@ -2,22 +2,19 @@
 //! cluster.
 
 mod comparison;
-mod files;
+mod document;
 mod kustomization;
 mod kustomize;
 mod loader;
 mod manifests;
-mod mistake;
 mod others;
 mod overlay;
 mod pointer;
 mod reader;
 mod repository;
 mod roots;
-mod scalar;
 mod schema;
 mod staging;
-pub mod tree;
 mod unit;
 mod unread;
 mod values;
@@ -26,13 +23,15 @@ mod walk;
 mod words;
 
 pub use comparison::Comparison;
-pub use files::read_text;
+pub use document::file::read_text;
+pub use document::mistake::Mistake;
+pub use document::tree;
+use document::{file as files, mistake};
 pub use kustomization::has_kustomization;
 pub use kustomize::Kustomize;
 #[cfg(test)]
 pub use manifests::Namespaces;
 pub use manifests::{CHOOSE, Manifests};
-pub use mistake::Mistake;
 pub use overlay::{delete, lay};
 pub use reader::{Paths, Reader};
 pub use repository::Checkout;

@@ -1,6 +1,6 @@
 //! Something wrong in a file, and where.
 
-use super::files::File;
+use super::file::File;
 use super::tree::Position;
 use crate::api::Key;
 use std::rc::Rc;
