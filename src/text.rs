@@ -98,7 +98,7 @@ pub fn with_causes(error: &dyn std::error::Error) -> String {
     text
 }
 
-#[derive(Debug, PartialEq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
 #[error("is not UTF-8 or UTF-16 text; save it as UTF-8")]
 pub struct NotText;
 

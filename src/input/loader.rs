@@ -1,6 +1,7 @@
 //! Reads the inputs of one revision into units: builds kustomizations, and follows pointers.
 
-use super::files::{self, File, LoadError};
+use super::document::file::File;
+use super::files::{self, LoadError};
 use super::kustomization;
 use super::kustomize::Kustomize;
 use super::mistake::Mistake;
@@ -20,7 +21,7 @@ use futures::future::LocalBoxFuture;
 use serde_json::Value;
 use std::collections::{BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 
 /// Pointers can lead to pointers without end, each under a new name.
 const MOST_POINTERS: usize = 5000;
@@ -66,7 +67,7 @@ pub struct Progress {
 }
 
 impl Loaded {
-    pub fn add_text(&mut self, file: &Rc<File>, mut unit: Unit, words: &Words) {
+    pub fn add_text(&mut self, file: &Arc<File>, mut unit: Unit, words: &Words) {
         let read = unit.read(file.text(), &mut |index, _| Origin::Loose(file.clone(), index));
         let may_be_ours = || file.text().contains("apiVersion") && words.are_in(file.text());
         match read {
@@ -86,9 +87,9 @@ impl Loaded {
     /// `is_stream` says that a command wrote it just now.
     pub fn add_named(&mut self, name: String, text: Result<String, LoadError>, is_stream: bool, words: &Words) {
         let file = match text {
-            Ok(text) => File::new(name.clone(), text),
+            Ok(text) => File::new(name.clone(), super::document::content::Content::new(text)),
             Err(why) => {
-                return self.mistakes.push(Mistake::new(&File::new(name, String::new()), None, why.to_string()));
+                return self.mistakes.push(Mistake::new(&File::empty(name), None, why.to_string()));
             }
         };
         let mistakes = self.mistakes.len();
@@ -146,8 +147,8 @@ impl Loader<'_> {
     fn merge(&mut self, all: &mut Listing, more: Listing) {
         self.progress.charts.extend(more.charts);
         for (path, error) in more.unreadable {
-            let file = File::new(self.repository.name_of(&path), String::new());
-            self.loaded.mistakes.push(Mistake::new(&file, None, LoadError::Io(error).to_string()));
+            let file = File::empty(self.repository.name_of(&path));
+            self.loaded.mistakes.push(Mistake::new(&file, None, LoadError::from(error).to_string()));
         }
         for link in more.escapes {
             let message = format!("{} is a link that leaves the repository", self.repository.name_of(&link));
@@ -164,14 +165,14 @@ impl Loader<'_> {
         match files::read_text(path) {
             Ok(text) => {
                 let unit = Unit { name: name.clone(), root, pointer: pointer.cloned(), ..Unit::default() };
-                self.loaded.add_text(&File::new(name, text), unit, self.words);
+                self.loaded.add_text(&File::new(name, super::document::content::Content::new(text)), unit, self.words);
             }
             Err(LoadError::NotText(_))
                 if std::fs::read(path).is_ok_and(|bytes| !self.words.are_in(&String::from_utf8_lossy(&bytes))) =>
             {
                 self.loaded.skipped += 1;
             }
-            Err(why) => self.loaded.mistakes.push(Mistake::new(&File::new(name, String::new()), None, why.to_string())),
+            Err(why) => self.loaded.mistakes.push(Mistake::new(&File::empty(name), None, why.to_string())),
         }
     }
 
@@ -295,7 +296,7 @@ impl Loader<'_> {
         self.progress
             .followed
             .extend(job.pointer.iter().map(|pointer| (root, pointer.title.clone(), job.folder.clone())));
-        let (whole, patches) = (File::new(name.clone(), String::new()), Rc::<[_]>::from(copy.patches.as_slice()));
+        let (whole, patches) = (File::empty(name.clone()), Arc::<[_]>::from(copy.patches.as_slice()));
         let mut origin = |_, object: &Value| {
             let told =
                 object["metadata"]["annotations"][ORIGIN].text("").lines().find_map(|line| line.strip_prefix("path: "));

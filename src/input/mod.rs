@@ -23,10 +23,10 @@ mod walk;
 mod words;
 
 pub use comparison::Comparison;
-pub use document::file::read_text;
+pub use document::load::read_text;
 pub use document::mistake::Mistake;
 pub use document::tree;
-use document::{file as files, mistake};
+use document::{load as files, mistake};
 pub use kustomization::has_kustomization;
 pub use kustomize::Kustomize;
 #[cfg(test)]

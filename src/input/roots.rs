@@ -32,7 +32,7 @@ fn pointers_in(listing: &Listing) -> Vec<Found> {
         let text = files::read_text(file).unwrap_or_default();
         if text.contains(pointer::FLUX) || text.contains(pointer::ARGO) {
             // A file with a mistake is reported when it is read for its objects.
-            let _ = files::each_object(&text, &mut |document| {
+            let _ = super::tree::each_object(&text, &mut |document| {
                 let pointers = pointer::in_object(&document.value, "flux-system");
                 found.extend(pointers.into_iter().map(|pointer| Found { pointer, file: file.clone() }));
             });

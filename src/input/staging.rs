@@ -4,7 +4,8 @@
 //! own rule keeps it from reading a file outside that. What is remote, outside the repository or a plugin's is left
 //! out and reported, so the rest still builds.
 
-use super::files::{self, File};
+use super::document::file::File;
+use super::files;
 use super::kustomization::{self, Use};
 use super::kustomize::Kustomize;
 use super::repository::Repository;
@@ -18,6 +19,7 @@ use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::path::{Component, Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
 const DEEPEST: usize = 50;
 const PLUGIN_PATH_FIELDS: [&str; 6] = ["path", "paths", "files", "envs", "env", "targetfilepath"];
@@ -39,7 +41,7 @@ pub struct Staged {
     pub name: String,
     pub left_out: Vec<Unread>,
     /// Those that may have patched its objects, the last first.
-    pub patches: Vec<Rc<File>>,
+    pub patches: Vec<Arc<File>>,
     /// It is a list of resources and no more, so what it gives is what its files say.
     is_plain: bool,
     /// The files that it takes objects from, at any depth.
@@ -54,7 +56,7 @@ pub struct Stage<'a> {
     done: HashMap<PathBuf, Rc<Staged>>,
     under_way: Vec<PathBuf>,
     /// The original of each copy, by its folder's name and its path in there.
-    pub originals: HashMap<PathBuf, Rc<File>>,
+    pub originals: HashMap<PathBuf, Arc<File>>,
 }
 
 /// One kustomization, while its references are gone through.
@@ -62,7 +64,7 @@ struct Draft<'a> {
     folder: &'a Path,
     staged: Staged,
     /// Each copy's path, its original and its bytes.
-    files: Vec<(PathBuf, Rc<File>, Vec<u8>)>,
+    files: Vec<(PathBuf, Arc<File>, Vec<u8>)>,
 }
 
 fn is_remote(path: &str) -> bool {
@@ -255,7 +257,7 @@ impl<'a> Stage<'a> {
             true => Path::new(path).components().filter(|part| *part != Component::CurDir).collect(),
             false => Path::new(&format!(".{}", draft.files.len())).join(name),
         };
-        let file = File::at(self.repository.name_of(source), source);
+        let file = File::new(self.repository.name_of(source), super::document::content::Content::new(bytes.clone()));
         match usage {
             Use::Patch => draft.staged.patches.insert(0, file.clone()),
             Use::Resource => draft.staged.resources.push(source.to_owned()),

@@ -1,6 +1,6 @@
 //! Objects that are applied together: a loose file, a kustomization's output, or what a pointer has applied.
 
-use super::files::{self, File};
+use super::document::file::File;
 use super::mistake::Mistake;
 use super::pointer::{self, Pointer};
 use super::tree::{Document, Node, Position, SyntaxError};
@@ -8,7 +8,7 @@ use super::variables::{Expander, Variables};
 use crate::json::Json;
 use serde_json::Value;
 use std::collections::BTreeSet;
-use std::rc::Rc;
+use std::sync::Arc;
 
 pub const ORIGIN: &str = "config.kubernetes.io/origin";
 const SUBSTITUTE: &str = "kustomize.toolkit.fluxcd.io/substitute";
@@ -17,16 +17,16 @@ const SUBSTITUTE: &str = "kustomize.toolkit.fluxcd.io/substitute";
 #[derive(Clone)]
 pub enum Origin {
     /// Its place among the file's objects.
-    Loose(Rc<File>, usize),
+    Loose(Arc<File>, usize),
     /// kustomize took it from this file, and may have laid these patches over it.
-    Built(Rc<File>, Rc<[Rc<File>]>),
+    Built(Arc<File>, Arc<[Arc<File>]>),
 }
 
 impl Origin {
     /// Points at the deepest part of `field` that the file has.
     pub fn mistake(&self, (kind, name): (&str, &str), field: &str, message: &str) -> Mistake {
-        let located = |node: Option<&Rc<Node>>| node.map(|node| node.locate(field));
-        let (file, position): (&Rc<File>, Option<Position>) = match self {
+        let located = |node: Option<&Arc<Node>>| node.map(|node| node.locate(field));
+        let (file, position): (&Arc<File>, Option<Position>) = match self {
             Origin::Loose(file, index) => (file, located(file.object(*index)).map(|(position, _)| position)),
             Origin::Built(source, patches) => {
                 let whole = |file: &File| located(file.object_named(kind, name)).filter(|(_, is_whole)| *is_whole);
@@ -41,7 +41,7 @@ impl Origin {
         Mistake::new(file, position, message)
     }
 
-    pub fn file(&self) -> &Rc<File> {
+    pub fn file(&self) -> &Arc<File> {
         let (Origin::Loose(file, _) | Origin::Built(file, _)) = self;
         file
     }
@@ -51,7 +51,7 @@ impl Origin {
 pub struct Item {
     pub text: Box<str>,
     /// Only if it has variables, whose values get their type from how they are written.
-    node: Option<Rc<Node>>,
+    node: Option<Arc<Node>>,
     pub origin: Origin,
     pub is_pointer: bool,
     pub is_source_of_variables: bool,
@@ -97,7 +97,7 @@ impl Unit {
     /// Keeps what comes before a syntax error.
     pub fn read(&mut self, text: &str, origin: &mut dyn FnMut(usize, &Value) -> Origin) -> Result<(), SyntaxError> {
         let mut index = 0;
-        files::each_object(text, &mut |Document { value, node }| {
+        super::tree::each_object(text, &mut |Document { value, node, .. }| {
             index += 1;
             let (kind, version) = (value.text("kind"), value.text("apiVersion"));
             if kind == "CustomResourceDefinition" {

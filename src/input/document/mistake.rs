@@ -3,11 +3,11 @@
 use super::file::File;
 use super::tree::Position;
 use crate::api::Key;
-use std::rc::Rc;
+use std::sync::Arc;
 
 #[derive(Clone)]
 pub struct Mistake {
-    pub file: Rc<File>,
+    pub file: Arc<File>,
     pub position: Option<Position>,
     pub object: Option<Key>,
     pub field: String,
@@ -17,7 +17,7 @@ pub struct Mistake {
 }
 
 impl Mistake {
-    pub fn new(file: &Rc<File>, position: Option<Position>, message: impl Into<String>) -> Mistake {
+    pub fn new(file: &Arc<File>, position: Option<Position>, message: impl Into<String>) -> Mistake {
         Mistake {
             file: file.clone(),
             position,

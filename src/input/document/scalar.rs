@@ -11,6 +11,20 @@ pub fn resolve(text: &str) -> Value {
     }
 }
 
+/// Whether a YAML 1.2 reader may take it for something else: `on`, `010`, `1_000` or a date.
+pub fn is_ambiguous(text: &str) -> bool {
+    match resolve(text) {
+        Value::Null => false,
+        Value::Bool(_) => !matches!(text, "true" | "false"),
+        Value::Number(number) => number.to_string() != text,
+        _ => {
+            let is_date = text.as_bytes().get(4) == Some(&b'-') && text.bytes().take(4).all(|c| c.is_ascii_digit());
+            is_date
+                || text.starts_with(['.', '+', '-']) && text[1..].trim_start_matches('.').eq_ignore_ascii_case("inf")
+        }
+    }
+}
+
 fn number(text: &str) -> Option<Value> {
     if !text.starts_with(|c: char| c.is_ascii_digit() || "+-.".contains(c)) {
         return None;

@@ -3,10 +3,11 @@
 //! kubectl's parser descends from libyaml, as this one does, so both take the same liberties with the specification.
 
 use super::scalar;
+use crate::json::Json;
 use libyaml_safer::{Event, EventData, Parser, ScalarStyle};
 use serde_json::Value;
 use std::collections::{BTreeMap, HashMap};
-use std::rc::Rc;
+use std::sync::Arc;
 
 const MAX_DEPTH: usize = 100;
 /// How much aliases may add to one file, with each value counted as its text and [`VALUE_WEIGHT`].
@@ -22,10 +23,16 @@ pub struct Position {
     pub offset: usize,
 }
 
+impl Position {
+    pub const START: Position = Position { line: 1, column: 1, length: 1, offset: 0 };
+}
+
 pub struct Document {
     pub value: Value,
     /// `None` for JSON that is not also YAML.
-    pub node: Option<Rc<Node>>,
+    pub node: Option<Arc<Node>>,
+    /// kustomize, which reads YAML 1.2, may take it otherwise than kubectl.
+    pub is_ambiguous: bool,
 }
 
 pub struct Node {
@@ -42,8 +49,8 @@ enum Content {
     Unresolved(String),
     /// The unquoted key `<<`.
     Merge,
-    List(Vec<Rc<Node>>),
-    Map(BTreeMap<String, (Position, Rc<Node>)>),
+    List(Vec<Arc<Node>>),
+    Map(BTreeMap<String, (Position, Arc<Node>)>),
 }
 
 pub type SyntaxError = (Position, String);
@@ -76,7 +83,7 @@ impl Node {
         }
     }
 
-    fn entry(&self, step: &str) -> Option<(Position, Rc<Node>)> {
+    fn entry(&self, step: &str) -> Option<(Position, Arc<Node>)> {
         match &self.content {
             Content::List(items) => items.get(step.parse::<usize>().ok()?).map(|item| (item.position, item.clone())),
             Content::Map(fields) => fields.get(step).cloned(),
@@ -84,12 +91,28 @@ impl Node {
         }
     }
 
-    pub fn child(&self, step: &str) -> Option<Rc<Node>> {
+    pub fn line(&self) -> usize {
+        self.position.line
+    }
+
+    /// The first place where a map has this key, at any depth.
+    pub fn find_key(&self, key: &str) -> Option<Position> {
+        match &self.content {
+            Content::List(items) => items.iter().find_map(|item| item.find_key(key)),
+            Content::Map(fields) => match fields.get(key) {
+                Some((position, _)) => Some(*position),
+                None => fields.values().find_map(|(_, field)| field.find_key(key)),
+            },
+            _ => None,
+        }
+    }
+
+    pub fn child(&self, step: &str) -> Option<Arc<Node>> {
         self.entry(step).map(|(_, child)| child)
     }
 
     /// The key and value of a `Problem`'s field, or of as much of its path as exists; and whether that is all of it.
-    pub fn locate(self: &Rc<Node>, field: &str) -> (Position, bool) {
+    pub fn locate(self: &Arc<Node>, field: &str) -> (Position, bool) {
         let (mut node, mut position, mut rest) = (self.clone(), self.position, field);
         while !rest.is_empty() {
             let (step, after) = match rest.strip_prefix('[') {
@@ -126,19 +149,49 @@ pub fn each_document(text: &str, take: &mut dyn FnMut(Document)) -> Result<(), S
         let mut node = None;
         if values.len() == 1 {
             // Its positions are a help, and no more.
-            let _ = each_yaml_document(&text.replace('\t', " "), &mut |root| node = Some(root));
+            let _ = each_yaml_document(&text.replace('\t', " "), &mut |root, _| node = Some(root));
         }
-        values.into_iter().for_each(|value| take(Document { value, node: node.clone() }));
+        values.into_iter().for_each(|value| take(Document { value, node: node.clone(), is_ambiguous: false }));
         return Ok(());
     }
-    each_yaml_document(text, &mut |node| take(Document { value: node.value(), node: Some(node) }))
+    each_yaml_document(text, &mut |node, is_ambiguous| {
+        take(Document { value: node.value(), node: Some(node), is_ambiguous })
+    })
+}
+
+/// Each document, or for a `List` each item.
+pub fn each_object(text: &str, take: &mut dyn FnMut(Document)) -> Result<(), SyntaxError> {
+    each_document(text, &mut |document| flatten(document, take))
+}
+
+fn flatten(Document { mut value, node, is_ambiguous }: Document, take: &mut dyn FnMut(Document)) {
+    let (kind, api_version) = (value.text("kind").to_owned(), value.text("apiVersion").to_owned());
+    let (Some(item_kind), Some(items)) = (kind.strip_suffix("List"), value.get_mut("items")) else {
+        return take(Document { value, node, is_ambiguous });
+    };
+    let nodes = node.and_then(|node| node.child("items"));
+    for (index, mut item) in items.as_array_mut().map(std::mem::take).into_iter().flatten().enumerate() {
+        // The API server's own lists leave these out of their items.
+        if item.is_object() && item.get("kind").is_none() && !item_kind.is_empty() {
+            item.put("kind", item_kind);
+            item.put("apiVersion", api_version.as_str());
+        }
+        flatten(
+            Document {
+                value: item,
+                node: nodes.as_ref().and_then(|nodes| nodes.child(&index.to_string())),
+                is_ambiguous: true,
+            },
+            take,
+        );
+    }
 }
 
 fn position_of(mark: libyaml_safer::Mark) -> Position {
     Position { line: mark.line as usize + 1, column: mark.column as usize + 1, length: 1, offset: mark.index as usize }
 }
 
-fn each_yaml_document(text: &str, take: &mut dyn FnMut(Rc<Node>)) -> Result<(), SyntaxError> {
+fn each_yaml_document(text: &str, take: &mut dyn FnMut(Arc<Node>, bool)) -> Result<(), SyntaxError> {
     let (mut parser, mut builder) = (Parser::new(), Builder::default());
     // As kubectl does, and the parser needs.
     let last_break: &[u8] = if text.ends_with('\n') { b"" } else { b"\n" };
@@ -154,7 +207,9 @@ fn each_yaml_document(text: &str, take: &mut dyn FnMut(Rc<Node>)) -> Result<(), 
             )
         })?;
         builder.take(event)?;
-        builder.document.take().into_iter().for_each(&mut *take);
+        if let Some(document) = builder.document.take() {
+            take(document, builder.is_ambiguous);
+        }
     }
     Ok(())
 }
@@ -172,11 +227,12 @@ fn first_control_character(text: &str) -> Position {
 
 #[derive(Default)]
 struct Builder {
-    document: Option<Rc<Node>>,
+    document: Option<Arc<Node>>,
     /// The lists and maps that have begun, with their anchors and a map's key that awaits its value.
-    open: Vec<(Node, Option<String>, Option<Rc<Node>>)>,
-    anchors: HashMap<String, Rc<Node>>,
+    open: Vec<(Node, Option<String>, Option<Arc<Node>>)>,
+    anchors: HashMap<String, Arc<Node>>,
     aliased: usize,
+    is_ambiguous: bool,
 }
 
 impl Builder {
@@ -188,11 +244,12 @@ impl Builder {
             EventData::SequenceStart { anchor, .. } => return self.begin(new(Content::List(Vec::new()), 0), anchor),
             EventData::MappingStart { anchor, .. } => return self.begin(new(Content::Map(BTreeMap::new()), 0), anchor),
             EventData::SequenceEnd | EventData::MappingEnd => match self.open.pop() {
-                Some((node, anchor, _)) => (Rc::new(node), anchor),
+                Some((node, anchor, _)) => (Arc::new(node), anchor),
                 None => return Ok(()),
             },
             EventData::Scalar { anchor, tag, value: text, style, .. } => {
                 let (size, is_plain) = (text.len(), style == ScalarStyle::Plain);
+                self.is_ambiguous |= tag.is_some() || (is_plain && scalar::is_ambiguous(&text));
                 let content = match tag.as_deref().map(|tag| tag.trim_start_matches("tag:yaml.org,2002:")) {
                     None if is_plain && text == "<<" => Content::Merge,
                     None if is_plain && text.contains("${") => Content::Unresolved(text),
@@ -203,7 +260,7 @@ impl Builder {
                     }
                     _ => Content::Scalar(text.into()),
                 };
-                (Rc::new(new(content, size)), anchor)
+                (Arc::new(new(content, size)), anchor)
             }
             EventData::Alias { anchor } => {
                 let node = self
@@ -238,7 +295,7 @@ impl Builder {
         }
     }
 
-    fn attach(&mut self, node: Rc<Node>, position: Position) -> Result<(), SyntaxError> {
+    fn attach(&mut self, node: Arc<Node>, position: Position) -> Result<(), SyntaxError> {
         self.check_depth(&node, position)?;
         let Some((parent, _, key)) = self.open.last_mut() else {
             self.document = Some(node);
@@ -259,10 +316,13 @@ impl Builder {
         // As in kubectl, whatever comes later wins, be it a repeated key or a merge.
         match &key.content {
             Content::Scalar(name) => {
-                drop(fields.insert(name.as_str().map_or_else(|| name.to_string(), str::to_owned), (key.position, node)))
+                let text = name.as_str().map_or_else(|| name.to_string(), str::to_owned);
+                let is_repeated = fields.insert(text, (key.position, node)).is_some();
+                self.is_ambiguous |= is_repeated || !name.is_string();
             }
             Content::Unresolved(name) => drop(fields.insert(name.clone(), (key.position, node))),
             Content::Merge => {
+                self.is_ambiguous = true;
                 let sources =
                     if let Content::List(items) = &node.content { items.iter().rev().collect() } else { vec![&node] };
                 for source in sources {
