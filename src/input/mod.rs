@@ -9,6 +9,7 @@ mod loader;
 mod manifests;
 mod others;
 mod overlay;
+mod parallel;
 mod pointer;
 mod reader;
 mod repository;
