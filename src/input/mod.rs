@@ -13,6 +13,7 @@ mod parallel;
 mod pointer;
 mod reader;
 mod repository;
+mod revision;
 mod roots;
 mod schema;
 mod staging;
