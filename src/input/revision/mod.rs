@@ -6,5 +6,7 @@ mod entry;
 pub mod git;
 mod tree;
 pub mod url;
+mod view;
 
 pub use tree::{FileTree, Found, Unreachable};
+pub use view::{Exclusions, View};
