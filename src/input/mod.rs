@@ -1,6 +1,7 @@
 //! Manifests from files: found as a GitOps tool finds them, read as kubectl reads them, checked, and laid over the
 //! cluster.
 
+mod build;
 mod comparison;
 mod document;
 mod kustomization;

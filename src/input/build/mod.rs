@@ -1,0 +1,5 @@
+//! Runs kustomize and Helm on private copies of files that may be a stranger's, and keeps what they give by content.
+
+pub mod process;
+pub mod scratch;
+
