@@ -88,6 +88,20 @@ pub fn lenient<'de, D: Deserializer<'de>, T: DeserializeOwned + Default>(deseria
     Ok(T::deserialize(Value::deserialize(deserializer)?).unwrap_or_default())
 }
 
+/// For `deserialize_with`: a number or a boolean reads as its text, as in `version: 1.2`.
+pub fn lenient_text<'de, D: Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Ok(as_text(&Value::deserialize(deserializer)?))
+}
+
+/// A text as it is, nothing for null, and anything else as JSON.
+pub fn as_text(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
 /// Without nulls. Its text has sorted keys, whatever the order of a struct's fields.
 pub fn to_value(value: &impl Serialize) -> Value {
     let mut value = serde_json::to_value(value).unwrap_or_default();

@@ -3,4 +3,5 @@
 mod cache;
 pub mod process;
 pub mod scratch;
+pub mod values;
 
