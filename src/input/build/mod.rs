@@ -1,17 +1,25 @@
 //! Runs kustomize and Helm on private copies of files that may be a stranger's, and keeps what they give by content.
 
+mod builder;
 mod cache;
 mod chart;
 mod helm;
+pub mod kustomization;
+mod kustomize;
 mod operator;
 mod output;
+mod plain;
 pub mod process;
 mod pull;
 mod random;
 mod release;
 pub mod scratch;
+mod staged;
 pub mod values;
 
+pub use builder::{Builder, Built};
 pub use chart::Chart;
+pub use kustomization::Additions;
 pub use pull::RemoteChart;
 pub use release::{Parameter, Release};
+pub use staged::Staged;
