@@ -3,6 +3,7 @@
 mod builder;
 mod cache;
 mod chart;
+mod charts;
 mod helm;
 pub mod kustomization;
 mod kustomize;
@@ -19,6 +20,7 @@ pub mod values;
 
 pub use builder::{Builder, Built};
 pub use chart::Chart;
+pub use charts::{CHART_FILE, Charts};
 pub use kustomization::Additions;
 pub use pull::RemoteChart;
 pub use release::{Parameter, Release};
