@@ -8,6 +8,7 @@ mod kustomization;
 mod kustomize;
 mod loader;
 mod manifests;
+mod markers;
 mod others;
 mod overlay;
 mod parallel;

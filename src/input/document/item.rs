@@ -9,6 +9,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 use std::sync::{Arc, LazyLock};
 
+const MARKER: &str = "tailscale.com/";
+
 /// Kinds that cannot lead to an exposure, whatever they hold. Only their names are kept.
 const INERT_KINDS: [&str; 11] = [
     "CiliumClusterwideNetworkPolicy",
@@ -117,7 +119,8 @@ fn sealed_secret(secret: &Value) -> Value {
     sealed
 }
 
-/// The variables in a value follow its digest, so that the fingerprint changes when Flux substitutes other values.
+/// The variables in a value follow its digest, so that the fingerprint changes when Flux substitutes other values. So
+/// does our domain if the value has it, since it may be the values of a chart that another tool installs.
 fn fingerprint(value: &Value) -> String {
     static VARIABLE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\$\{([A-Za-z_][A-Za-z0-9_]*)").expect("the pattern is fixed"));
@@ -126,7 +129,8 @@ fn fingerprint(value: &Value) -> String {
     }
     let text = value.to_string();
     let variables = VARIABLE.captures_iter(&text).map(|found| format!(" ${{{}}}", &found[1]));
-    format!("sealed-{}{}", digest(&text, 12), String::from_iter(variables))
+    let has_marker = text.contains(MARKER) || crate::api::decode_entry(value.text("")).contains(MARKER);
+    format!("sealed-{}{} {}", digest(&text, 12), String::from_iter(variables), if has_marker { MARKER } else { "" })
 }
 
 /// A workload's labels and annotations, and the settings of a container that may be the official operator.
@@ -143,8 +147,23 @@ fn workload_summary(workload: &Value) -> Value {
     let template = json!({"metadata": workload.at("spec.template.metadata"), "spec": {"containers": containers}});
     let mut summary = with_type_of(workload, workload["metadata"].clone());
     summary["spec"] = json!({"replicas": workload.at("spec.replicas"), "selector": workload.at("spec.selector"), "template": template});
+    let mut commands = Vec::new();
+    collect_commands(&workload["spec"], &mut commands);
+    summary["commands"] = crate::json::unless_empty(commands).into();
     crate::json::drop_nulls(&mut summary);
     summary
+}
+
+/// A digest of each command that names our domain, since a Job can apply or annotate objects itself.
+fn collect_commands(value: &Value, commands: &mut Vec<String>) {
+    for (name, field) in value.pairs("") {
+        if !matches!(name.as_str(), "command" | "args") {
+            collect_commands(field, commands);
+        } else if field.texts("").any(|word| word.contains(MARKER)) {
+            commands.push(format!("{MARKER}{}", digest(field.to_string(), 12)));
+        }
+    }
+    value.items("").iter().for_each(|item| collect_commands(item, commands));
 }
 
 #[cfg(test)]

@@ -141,6 +141,17 @@ pub fn parse(text: &str) -> (Vec<Document>, Option<SyntaxError>) {
     (documents, error)
 }
 
+/// What a text would be if it stood unquoted in a file.
+pub fn plain_value(text: &str) -> Value {
+    if !text.starts_with(['"', '\'', '[', '{']) {
+        return scalar::resolve(text);
+    }
+    match parse(text) {
+        (mut documents, None) if documents.len() == 1 => documents.swap_remove(0).value,
+        _ => text.into(),
+    }
+}
+
 /// One at a time, so that a large file is never in memory as a tree.
 pub fn each_document(text: &str, take: &mut dyn FnMut(Document)) -> Result<(), SyntaxError> {
     if text.trim_start().starts_with('{')
