@@ -74,11 +74,11 @@ impl<'a> Stager<'a> {
     /// A release with a post-renderer's patches and images, each of which sees what the one before it gave.
     pub fn stage_release(
         &self,
-        release: Release,
+        release: &Release,
         origin: &Arc<Generator>,
         renderers: &[Additions],
     ) -> Option<Arc<Staged>> {
-        let (path, release) = (PathBuf::from("chart.yaml"), Box::new(release));
+        let (path, release) = (PathBuf::from("chart.yaml"), Box::new(release.clone()));
         let mut inner = (format!("./{}", path.display()), Part::Chart { path, release, origin: origin.clone() });
         let mut outermost = None;
         for additions in renderers {

@@ -1,0 +1,33 @@
+//! The objects that have others applied.
+
+use super::catalog::FLUX_SOURCES;
+use crate::input::document::item::Item;
+
+pub const FLUX: &str = "kustomize.toolkit.fluxcd.io";
+pub const FLUX_HELM: &str = "helm.toolkit.fluxcd.io";
+pub const ARGO: &str = "argoproj.io";
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum PointerKind {
+    Kustomization,
+    HelmRelease,
+    Application,
+    ApplicationSet,
+}
+
+/// A patch for a pointer looks like one, but does not say where to take anything from.
+pub fn kind_of(item: &Item) -> Option<PointerKind> {
+    let has = |field: &str| item.text().contains(field);
+    match (item.group(), &*item.kind) {
+        (FLUX, "Kustomization") if has(r#""sourceRef":"#) => Some(PointerKind::Kustomization),
+        (FLUX_HELM, "HelmRelease") => Some(PointerKind::HelmRelease),
+        (ARGO, "Application") if has(r#""repoURL":"#) => Some(PointerKind::Application),
+        (ARGO, "ApplicationSet") if has(r#""generators":"#) => Some(PointerKind::ApplicationSet),
+        _ => None,
+    }
+}
+
+/// Whether all that the object does shows in other objects, or in what is unread.
+pub fn is_understood(item: &Item) -> bool {
+    kind_of(item).is_some() || item.group() == FLUX_SOURCES
+}
