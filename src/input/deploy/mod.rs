@@ -1,5 +1,6 @@
 //! What Flux and Argo CD would apply from one revision: finds the entry points, and expands each as its tool would.
 
+mod argo;
 mod catalog;
 mod context;
 mod flux;

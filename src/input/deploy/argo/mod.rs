@@ -1,0 +1,4 @@
+//! Argo CD's Applications and ApplicationSets.
+
+mod parameters;
+mod template;
