@@ -2,8 +2,11 @@
 
 pub mod application;
 mod directory;
+mod generators;
+mod git_generator;
 mod helm;
 mod kustomize;
 mod parameters;
 mod patterns;
+pub mod set;
 mod template;
