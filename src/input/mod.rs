@@ -3,6 +3,7 @@
 
 mod build;
 mod comparison;
+mod deploy;
 mod document;
 mod kustomization;
 mod kustomize;

@@ -3,8 +3,12 @@
 mod argo;
 mod catalog;
 mod context;
+mod deployment;
+mod entry_points;
+mod expansion;
 mod flux;
 mod identity;
+mod leftovers;
 mod pointer;
 mod repository;
 mod scan;
@@ -14,6 +18,7 @@ mod unread;
 mod written;
 
 pub use catalog::Fetch;
+pub use deployment::{Deployment, Reading};
 pub use flux::variables::{Variables, names_in};
 pub use pointer::is_understood;
 pub use repository::Commits;
