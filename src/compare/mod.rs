@@ -1,0 +1,92 @@
+//! Compares what two revisions would apply, cluster by cluster, and accounts for every change that it cannot see.
+
+mod accounting;
+mod clusters;
+mod mistakes;
+mod moves;
+mod outcome;
+mod preparation;
+mod pruning;
+mod site_plan;
+mod sites;
+
+use crate::access::{Tailnets, Who};
+use crate::api::Key;
+use crate::engine::Live;
+use crate::input::Revisions;
+use crate::plan::Options;
+use crate::render::Report;
+use crate::settings::{Overrides, SettingError};
+use crate::world::World;
+use clusters::Renames;
+use outcome::Outcome;
+use preparation::Prepared;
+use sites::Clashes;
+
+/// Overlays that clash are parted one clash at a time, and an error can hide a further one.
+const MOST_PARTINGS: usize = 4;
+
+#[derive(Debug, thiserror::Error)]
+pub enum CompareError {
+    #[error("--delete {0}: there is no such object")]
+    NothingToDelete(Key),
+    #[error(transparent)]
+    Settings(#[from] SettingError),
+}
+
+pub struct Comparison<'a> {
+    pub revisions: &'a Revisions,
+    /// The live cluster, or an empty one.
+    pub world: &'a World,
+    pub live: Option<&'a Live>,
+    pub overrides: &'a Overrides,
+    pub options: &'a Options,
+    /// `--delete`.
+    pub deletions: &'a [Key],
+    pub tailnets: &'a Tailnets,
+    /// With the base's policy, if that is known.
+    pub base_tailnets: Option<&'a Tailnets>,
+    pub from: &'a [Who],
+    /// The caller lists every exposure, and not just those that change.
+    pub lists_everything: bool,
+}
+
+impl Comparison<'_> {
+    pub async fn report(&self) -> Result<Report, CompareError> {
+        // A renamed folder must be recognised before anything is compared, or all in it would close and open.
+        let renames = Renames::between(self.revisions);
+        let (prepared, mut outcomes) = self.plan_each_site(&renames).await?;
+        self.check_deletions(&outcomes)?;
+        // Only all the sites together show that something has merely been switched on or off.
+        moves::cancel(&mut outcomes);
+        // Planning comes first, since it finds more that cannot be read.
+        let unread = accounting::unread(self.revisions, &renames, &prepared, &outcomes);
+        Ok(outcome::merge(self, outcomes, unread))
+    }
+
+    /// Two overlays show that they are not for one cluster when both hold one resource, or when their resources claim
+    /// one name. Only a plan finds the second, so the sites are then laid out again.
+    async fn plan_each_site(&self, renames: &Renames) -> Result<(Prepared, Vec<Outcome>), CompareError> {
+        let (mut clashes, mut partings) = (Clashes::default(), 0);
+        loop {
+            let prepared = Prepared::of(self, renames, sites::lay_out(self.revisions, renames, &clashes)).await;
+            let mut outcomes = Vec::new();
+            for site in prepared.sites.iter().filter(|site| site.is_worth_a_plan) {
+                outcomes.push(site_plan::plan(self, &prepared, site).await?);
+            }
+            let known = clashes.len();
+            clashes.extend(outcomes.iter_mut().flat_map(|outcome| std::mem::take(&mut outcome.clashes)));
+            partings += 1;
+            if clashes.len() == known || partings == MOST_PARTINGS {
+                return Ok((prepared, outcomes));
+            }
+        }
+    }
+
+    fn check_deletions(&self, outcomes: &[Outcome]) -> Result<(), CompareError> {
+        match self.deletions.iter().find(|key| outcomes.iter().all(|outcome| !outcome.deleted.contains(key))) {
+            Some(absent) => Err(CompareError::NothingToDelete(absent.clone())),
+            None => Ok(()),
+        }
+    }
+}

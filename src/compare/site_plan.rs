@@ -1,0 +1,171 @@
+//! Plans one site: what there is to do anyway, and then what the files add to that.
+//!
+//! Tailscale clients stay as the live cluster configured them, so no file can send credentials elsewhere.
+
+use super::outcome::Outcome;
+use super::preparation::{Prepared, PreparedSite};
+use super::{CompareError, Comparison, mistakes, pruning};
+use crate::access::{Addresses, Judge, Review, Snapshot};
+use crate::api::{Kind, Problem, names};
+use crate::engine::{Live, preview};
+use crate::input::{self, Manifests};
+use crate::plan::{Plan, diff};
+use crate::proxy::{Obstacle, Warning};
+use crate::reconcilers::Verdict;
+use crate::render::Report;
+use crate::settings::{Overrides, Settings};
+use crate::world::World;
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::sync::Arc;
+
+pub async fn plan(
+    comparison: &Comparison<'_>,
+    prepared: &Prepared,
+    site: &PreparedSite,
+) -> Result<Outcome, CompareError> {
+    let (live, options) = (comparison.live.filter(|_| site.is_live), comparison.options);
+    let overrides = Overrides { namespace: site.operator_namespace.clone(), ..comparison.overrides.clone() };
+    let mut outcome = Outcome::new(site);
+    let mut world = starting_world(comparison, site, &overrides, &mut outcome)?;
+    let mut addresses = Addresses::of(&world);
+    for manifest in site.before.iter().chain([&site.after]).flat_map(|manifests| manifests.objects.values()) {
+        manifest.status.iter().for_each(|status| addresses.add(&manifest.key, status));
+    }
+
+    let mut before = world.clone();
+    let mut existing = preview(&mut world, options, live).await;
+    before.learn_from(&world);
+    world.history = Default::default();
+
+    let removals = pruning::removals(comparison.revisions, &prepared.owners, site);
+    outcome.mistakes.extend(input::lay(&mut world, &site.after, &installed_crds(live, &site.after).await));
+    removals.deleted.iter().for_each(|key| _ = input::delete(&mut world, key));
+    let deleted = comparison.deletions.iter().filter(|key| input::delete(&mut world, key) || before.get(key).is_some());
+    outcome.deleted = deleted.cloned().collect();
+    refresh_settings(&mut world, &overrides, site, &mut outcome)?;
+    let (old, new) = (Snapshot::looking_behind(&before, &addresses), Snapshot::looking_behind(&world, &addresses));
+    if live.is_some() {
+        existing.add_what_the_cluster_shows(&before);
+    }
+    before.settings = world.settings.clone();
+    let mut plan = preview(&mut world, options, live).await;
+    drop(world);
+    leave_earlier_restarts(&mut plan, &existing);
+
+    let judge = Judge::new(&before, comparison.tailnets, comparison.from);
+    let base_judge = comparison.base_tailnets.map(|tailnets| Judge::new(&before, tailnets, comparison.from));
+    let served = old.served();
+    let earlier = old.wished(&existing, &served);
+    let review = Review::of_files(
+        (&earlier, base_judge.as_ref().unwrap_or(&judge)),
+        (&new.wished(&plan, &earlier), &judge),
+        &plan,
+    );
+    if live.is_some() {
+        let mut pending = Review::between((&served, &judge), (&old.after(&existing), &judge), &existing);
+        pending.findings.retain(|finding| !review.findings.contains(finding));
+        set_apart(&mut plan, &mut existing, &site.after);
+        plan.notes.extend(before.official_operator().map(|running| running.to_string()));
+        let has_news = !existing.resources.is_empty() || !existing.gaps.is_empty() || !pending.marks().is_empty();
+        outcome.existing = has_news.then(|| Box::new(Report { plan: existing, review: pending, ..Report::default() }));
+    } else if site.before.is_some() {
+        leave_earlier_warnings(&mut plan, &existing);
+        plan.notes.retain(|note| !existing.notes.contains(note));
+    }
+    plan.notes.extend(removals.notes);
+    (outcome.plan, outcome.review) = (plan, review);
+    mistakes::locate(comparison, site, &mut outcome);
+    outcome.add_origins(comparison, prepared, site);
+    Ok(outcome)
+}
+
+/// The live cluster, or an empty one with the base laid over it.
+fn starting_world(
+    comparison: &Comparison,
+    site: &PreparedSite,
+    overrides: &Overrides,
+    outcome: &mut Outcome,
+) -> Result<World, CompareError> {
+    let mut empty = World::new(Settings::resolve(overrides, None, None)?, comparison.world.now);
+    let both = site.before.iter().chain([&site.after]);
+    empty.in_files = Some(Arc::new(both.flat_map(|manifests| manifests.objects.keys().cloned()).collect()));
+    if let Some(before) = &site.before {
+        outcome.base_mistakes = [before.mistakes.clone(), input::lay(&mut empty, before, &BTreeMap::new())].concat();
+        // Unusable settings in the base must not fail the files that mend them.
+        let _ = empty.refresh_settings(overrides);
+    }
+    Ok(if site.is_live { comparison.world.clone() } else { empty })
+}
+
+fn refresh_settings(
+    world: &mut World,
+    overrides: &Overrides,
+    site: &PreparedSite,
+    outcome: &mut Outcome,
+) -> Result<(), CompareError> {
+    let Err(error) = world.refresh_settings(overrides) else { return Ok(()) };
+    let settings = site.after.objects.get(&world.local_key(Kind::ConfigMap, names::SETTINGS));
+    match settings {
+        Some(manifest) if manifest.is_ours => {
+            outcome
+                .mistakes
+                .push(manifest.mistake(&Problem::new(format!("data[{}]", error.name()), error.to_string()), true));
+        }
+        // The site that they are borrowed from reports it, and what the base had is history.
+        _ if settings.is_some() || !site.is_live => {}
+        _ => return Err(error.into()),
+    }
+    Ok(())
+}
+
+async fn installed_crds(live: Option<&Live>, manifests: &Manifests) -> BTreeMap<Kind, serde_json::Value> {
+    let Some(live) = live else { return BTreeMap::new() };
+    let kinds: BTreeSet<Kind> = manifests.objects.keys().map(|key| key.kind).filter(|kind| kind.is_custom()).collect();
+    let read = async |kind: Kind| Some((kind, live.cluster.get(&kind.crd()).await.ok()??.body()));
+    futures::future::join_all(kinds.into_iter().map(read)).await.into_iter().flatten().collect()
+}
+
+/// A restart that waits for its turn without the files is not their doing.
+fn leave_earlier_restarts(plan: &mut Plan, existing: &Plan) {
+    for (key, resource) in &mut plan.resources {
+        let earlier = existing.resources.get(key).and_then(|it| it.later.as_ref());
+        if resource.later.take_if(|later| earlier.is_some_and(|it| diff::fields(it) == diff::fields(later))).is_some() {
+            plan.outlook.waves.remove(key);
+        }
+    }
+    if plan.outlook.waves.is_empty() {
+        plan.outlook.awaited.clear();
+    }
+}
+
+fn leave_earlier_warnings(plan: &mut Plan, existing: &Plan) {
+    for (key, resource) in &mut plan.resources {
+        let known = HashSet::<&Warning>::from_iter(existing.resources.get(key).into_iter().flat_map(|it| &it.warnings));
+        resource.warnings.retain(|warning| !known.contains(warning));
+    }
+}
+
+/// Leaves in `plan` what the files cause, and in `existing` what is there without them.
+fn set_apart(plan: &mut Plan, existing: &mut Plan, manifests: &Manifests) {
+    leave_earlier_warnings(plan, existing);
+    plan.resources.retain(|key, resource| {
+        let Some(earlier) = existing.resources.get(key) else { return true };
+        let is_healthy =
+            matches!(resource.verdict, Verdict::Ready | Verdict::Unchecked) && manifests.objects.contains_key(key);
+        is_healthy
+            || resource.verdict != earlier.verdict
+            || !resource.changes.is_empty()
+            || !resource.warnings.is_empty()
+    });
+    existing.resources.retain(|_, it| {
+        !it.changes.is_empty()
+            || !it.warnings.is_empty()
+            || it.later.is_some()
+            || !it.verdict.ailments().is_empty()
+            || it.verdict.obstacle().is_some_and(|obstacle| !matches!(obstacle, Obstacle::Waiting(_)))
+    });
+    plan.gaps.extend(existing.gaps.extract_if(.., |gap| !gap.is_failure()));
+    plan.gaps.retain(|gap| !existing.gaps.contains(gap));
+    existing.notes.clear();
+    existing.is_paused = false;
+}
