@@ -7,6 +7,7 @@ mod api;
 mod apiserver_proxy;
 mod cli;
 mod cluster;
+mod compare;
 mod engine;
 mod fault;
 mod fwegress;

@@ -21,6 +21,8 @@ pub enum Harm {
 #[derive(Clone, Debug)]
 pub struct Disruption {
     pub resource: Key,
+    /// Only where files are for several clusters.
+    pub cluster: Option<std::sync::Arc<str>>,
     pub harm: Harm,
     /// What happens and why, completing the resource's name.
     pub text: String,
@@ -37,13 +39,21 @@ impl Disruption {
 
     fn removal(resource: &Key, device: &str, why: &str) -> Disruption {
         let text = format!("removes the device {device}: {why}");
-        Disruption { resource: resource.clone(), harm: Harm::DeviceRemoval(first_label(device).to_owned()), text }
+        Disruption {
+            resource: resource.clone(),
+            cluster: None,
+            harm: Harm::DeviceRemoval(first_label(device).to_owned()),
+            text,
+        }
     }
 }
 
 impl std::fmt::Display for Disruption {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{} {}", self.resource, self.text)
+        match &self.cluster {
+            Some(cluster) => write!(f, "{} ({cluster}) {}", self.resource, self.text),
+            None => write!(f, "{} {}", self.resource, self.text),
+        }
     }
 }
 
@@ -55,7 +65,7 @@ pub fn of_plan(plan: &Plan) -> Vec<Disruption> {
             let wave =
                 plan.outlook.waves.get(&resource.key).map_or("a later wave".to_owned(), |wave| format!("wave {wave}"));
             let text = format!("restarts its proxy in {wave}: {}", causes(later));
-            all.push(Disruption { resource: resource.key.clone(), harm: Harm::Restart, text });
+            all.push(Disruption { resource: resource.key.clone(), cluster: None, harm: Harm::Restart, text });
         }
     }
     all
@@ -96,7 +106,7 @@ fn of_change(resource: &Resource, change: &Change) -> Option<Disruption> {
         }
         Op::Update { after, .. } if has(plan::Mark::RestartsPods) => {
             let text = format!("restarts {}: {}", pods(&after.key), causes(change));
-            return Some(Disruption { resource: resource.key.clone(), harm: Harm::Restart, text });
+            return Some(Disruption { resource: resource.key.clone(), cluster: None, harm: Harm::Restart, text });
         }
         Op::Delete(pod) if has(plan::Mark::RestartsPods) => (Harm::Restart, format!("replaces {}", pod.key)),
         Op::Rename { device, name, .. } => (Harm::Other, format!("renames the device {} to {name}", device.label())),
@@ -119,7 +129,12 @@ fn of_change(resource: &Resource, change: &Change) -> Option<Disruption> {
         }
         _ => return None,
     };
-    Some(Disruption { resource: resource.key.clone(), harm, text: format!("{what}: {}", change.reason()) })
+    Some(Disruption {
+        resource: resource.key.clone(),
+        cluster: None,
+        harm,
+        text: format!("{what}: {}", change.reason()),
+    })
 }
 
 fn causes(change: &Change) -> String {

@@ -1,5 +1,6 @@
 //! An exposure with who can reach it, and the words for both.
 
+use super::origin::Origin;
 use crate::policy::{Answer, Peer, Source};
 use crate::reconcilers::exposure::{Exposure, Port, Way};
 use crate::text::{listed, some_of};
@@ -83,12 +84,23 @@ pub struct Entry {
     pub needs_approval: bool,
     /// The namespace rule that its resource breaks.
     pub forbidden_by: Option<Box<str>>,
+    /// Only in a plan of files.
+    pub origin: Option<Rc<Origin>>,
 }
 
 impl Entry {
     /// False if `--from` names only those who cannot reach it.
     pub fn is_asked_about(&self) -> bool {
         self.from.is_empty() || self.from.values().any(|answer| *answer != Answer::No)
+    }
+
+    /// See [`Origin::place`].
+    pub fn cluster_words(&self) -> Option<String> {
+        self.origin.as_ref()?.place()
+    }
+
+    pub fn source(&self) -> Option<&str> {
+        self.origin.as_ref()?.source.as_deref()
     }
 
     /// What a peer or a Pod connects to.

@@ -95,6 +95,7 @@ impl<'a> Judge<'a> {
             domain: self.domain(&exposure.tailnet),
             forbidden_by: side.forbidden.get(&exposure.resource).map(|rule| rule.as_str().into()),
             exposure: exposure.clone(),
+            origin: None,
             reach,
         }
     }

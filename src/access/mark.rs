@@ -18,7 +18,7 @@ pub enum Mark {
     DeviceRemoval,
     /// A finding against the tailnet policy
     Policy,
-    /// An input that may hold resources of ours, and could not be read
+    /// A change that may bear on an exposure, and could not be read; each of the first five words fails on it too
     Unread,
 }
 
@@ -35,6 +35,11 @@ impl Mark {
             Mark::Policy => "policy",
             Mark::Unread => "unread",
         }
+    }
+
+    /// What could not be read may earn it.
+    pub fn may_be_hidden(self) -> bool {
+        matches!(self, Mark::Open | Mark::Public | Mark::Route | Mark::ExitNode | Mark::Close)
     }
 
     /// A reviewer must see each thing that earns it, however long the plan.

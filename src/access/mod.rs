@@ -8,6 +8,7 @@ mod findings;
 mod follow;
 mod judge;
 mod mark;
+mod origin;
 mod review;
 mod side;
 
@@ -19,5 +20,6 @@ pub use findings::Finding;
 pub use follow::Follower;
 pub use judge::{Judge, TailnetRules, Tailnets, Who};
 pub use mark::Mark;
+pub use origin::{Origin, UnreadInput};
 pub use review::Review;
 pub use side::Snapshot;

@@ -6,6 +6,7 @@ use super::entry::Entry;
 use super::findings::Finding;
 use super::judge::{Judge, Tailnets};
 use super::mark::Mark;
+use super::origin::UnreadInput;
 use super::side::{Side, Snapshot};
 use crate::api::Key;
 use crate::plan::Plan;
@@ -21,8 +22,8 @@ pub struct Review {
     older_findings: BTreeSet<Finding>,
     /// All that is open afterwards.
     pub exposures: Vec<Entry>,
-    /// Inputs that may hold resources of ours, each with the reason why it could not be read.
-    pub unread: Vec<String>,
+    /// Inputs that may bear on an exposure, and could not be read.
+    pub unread: Vec<UnreadInput>,
 }
 
 impl Review {
@@ -60,6 +61,15 @@ impl Review {
         self
     }
 
+    /// Adds the review of another cluster.
+    pub fn append(&mut self, mut other: Review) {
+        self.changes.append(&mut other.changes);
+        self.disruptions.append(&mut other.disruptions);
+        self.findings.append(&mut other.findings);
+        self.older_findings.append(&mut other.older_findings);
+        self.exposures.append(&mut other.exposures);
+    }
+
     /// Turns it into the review of opening all that is open. `until_closed` includes what a run has yet to close.
     pub fn list_everything(&mut self, until_closed: bool) {
         if until_closed {
@@ -81,7 +91,10 @@ impl Review {
     /// The things that earn a mark, each in a few words.
     pub fn earning(&self, mark: Mark) -> Vec<String> {
         let changes = self.changes.iter().filter(|change| change.marks.contains(&mark));
-        let mut all = Vec::from_iter(changes.map(|change| change.entry.what()));
+        let named = |entry: &Entry| {
+            entry.cluster_words().map_or_else(|| entry.what(), |place| format!("{} {place}", entry.what()))
+        };
+        let mut all = Vec::from_iter(changes.map(|change| named(&change.entry)));
         for disruption in self.disruptions.iter().filter(|it| it.mark() == Some(mark)) {
             all.push(if let Harm::DeviceRemoval(name) = &disruption.harm {
                 name.clone()
@@ -91,7 +104,7 @@ impl Review {
         }
         match mark {
             Mark::Policy => all.extend(self.findings.iter().map(|it| format!("{}: {}", it.resource, it.message))),
-            Mark::Unread => all.extend(self.unread.iter().cloned()),
+            Mark::Unread => all.extend(self.unread.iter().map(ToString::to_string)),
             _ => {}
         }
         all

@@ -22,7 +22,14 @@ pub struct Args {
 
 pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
     let earlier = Earlier::default();
-    let planning = Planning { inputs: &args.inputs, earlier: &earlier, access: &args.access, only: &[], force: false };
+    let planning = Planning {
+        inputs: &args.inputs,
+        earlier: &earlier,
+        access: &args.access,
+        only: &[],
+        force: false,
+        lists_everything: true,
+    };
     let (mut report, unread_policies) = planning.report().await?;
     // The list is of all that is open, whether or not the files have to do with it.
     report.review.list_everything(!planning.has_files());

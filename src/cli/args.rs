@@ -105,7 +105,7 @@ impl FromArgMatches for SettingArgs {
             let flag = matches.get_one::<String>(name).map(|value| (tidied(value), Origin::Flag));
             flag.or_else(|| variable(name).map(|value| (value, Origin::Environment)))
         };
-        let namespace = given(NAMESPACE).map_or("tailscale".to_owned(), |(value, _)| value);
+        let namespace = given(NAMESPACE).map_or(crate::settings::DEFAULT_NAMESPACE.to_owned(), |(value, _)| value);
         if !validate::is_dns_label(&namespace) {
             return Err(clap::Error::raw(
                 clap::error::ErrorKind::InvalidValue,

@@ -2,12 +2,12 @@
 
 use crate::api::Key;
 use crate::engine::Live;
-use crate::input::{Checkout, Kustomize, Manifests, Paths, Reader};
-use crate::settings::Settings;
+use crate::input::{Base, Exclusions, Request, Revisions};
 use anyhow::{Context, Result, bail};
-use futures::FutureExt;
 use globset::{Glob, GlobBuilder, GlobSetBuilder};
+use serde_json::Value;
 use std::path::{Path, PathBuf};
+use std::sync::mpsc;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Files", group = clap::ArgGroup::new("manifests").multiple(true))]
@@ -18,6 +18,9 @@ pub struct FileArgs {
     /// As -f, for the kustomization in this folder and no other (repeatable)
     #[arg(short, long, group = "manifests", value_name = "FOLDER")]
     kustomize: Vec<PathBuf>,
+    /// In place of -f: run this by `sh -c` in each revision, and read what it prints
+    #[arg(long, group = "manifests", conflicts_with_all = ["files", "kustomize"], value_name = "COMMAND")]
+    render: Option<String>,
     /// Take the cluster to be empty, and use no kubeconfig or credentials
     #[arg(long, requires = "manifests")]
     pub offline: bool,
@@ -30,7 +33,10 @@ pub struct FileArgs {
     /// The value of a variable, as Flux would substitute it (repeatable)
     #[arg(long, value_parser = parse_variable, value_name = "NAME=VALUE")]
     set: Vec<(String, String)>,
-    /// Let kustomize fetch what the files refer to on the network
+    /// Use this folder or archive for every chart or dependency of that name (repeatable)
+    #[arg(long, value_parser = parse_chart, value_name = "NAME=PATH")]
+    chart: Vec<(String, PathBuf)>,
+    /// Fetch the charts, kustomize bases and git repositories that the files refer to
     #[arg(long)]
     allow_remote: bool,
 }
@@ -50,66 +56,64 @@ fn parse_variable(text: &str) -> Result<(String, String), &'static str> {
     Ok((name.to_owned(), value.replace('\n', "")))
 }
 
-/// `--base`.
-#[derive(Default)]
-pub struct Base {
-    paths: Paths,
-    pub checkout: Option<Checkout>,
-    is_given: bool,
+fn parse_chart(text: &str) -> Result<(String, PathBuf), &'static str> {
+    let given = text.split_once('=').filter(|(name, path)| !name.is_empty() && !path.is_empty());
+    given
+        .map(|(name, path)| (name.to_owned(), path.into()))
+        .ok_or("write NAME=PATH, such as app-template=vendor/app-template")
+}
+
+fn parse_base(given: &[PathBuf]) -> Result<Base> {
+    match given.iter().find_map(|path| path.to_str()?.strip_prefix("git:")) {
+        Some(revision) if given.len() > 1 => {
+            bail!("--base git:{revision} takes the paths of -f and -k, so give no other --base")
+        }
+        Some(revision) => Ok(Base::Git(revision.to_owned())),
+        None if given.is_empty() => Ok(Base::None),
+        None => Ok(Base::Paths(given.to_vec())),
+    }
 }
 
 impl FileArgs {
     pub fn are_given(&self) -> bool {
-        !self.files.is_empty() || !self.kustomize.is_empty()
+        !self.files.is_empty() || !self.kustomize.is_empty() || self.render.is_some()
     }
 
-    pub fn base(&self, given: &[PathBuf]) -> Result<Base> {
-        let Some(revision) = given.iter().find_map(|path| path.to_str()?.strip_prefix("git:")) else {
-            // Beside -k alone, the base is built too.
-            let is_built = |path: &&PathBuf| self.files.is_empty() && path.is_dir();
-            let (built, any): (Vec<_>, Vec<_>) = given.iter().partition(is_built);
-            let paths = Paths { any: any.into_iter().cloned().collect(), built: built.into_iter().cloned().collect() };
-            return Ok(Base { paths, checkout: None, is_given: !given.is_empty() });
-        };
-        if given.len() > 1 {
-            bail!("--base git:{revision} takes the paths of -f and -k, so give no other --base");
-        }
-        if self.files.iter().any(|path| path == Path::new("-")) {
-            bail!(
-                "--base git:{revision} has no earlier version of standard input; render that revision to a file for --base"
-            );
-        }
-        let checkout = Checkout::new(revision, &[&self.files[..], &self.kustomize].concat())
-            .with_context(|| format!("--base git:{revision}"))?;
-        let then = |paths: &[PathBuf]| {
-            Vec::from_iter(paths.iter().filter_map(|path| checkout.place_of(path)).filter(|path| path.exists()))
-        };
-        let (built, unbuilt): (Vec<_>, Vec<_>) =
-            then(&self.kustomize).into_iter().partition(|path| crate::input::has_kustomization(path));
-        let paths = Paths { any: [then(&self.files), unbuilt].concat(), built };
-        Ok(Base { paths, checkout: Some(checkout), is_given: true })
-    }
-
-    /// The files, and the base if one is given.
-    pub async fn read(
-        &self,
-        base: &Base,
-        settings: &Settings,
-        live: Option<&Live>,
-    ) -> Result<(Manifests, Option<Manifests>)> {
+    /// `policy` is read by the caller, and so is no stray file.
+    pub async fn read(&self, base: &[PathBuf], policy: Option<&Path>, live: Option<&Live>) -> Result<Revisions> {
         let of_context = live.map(|live| live.cluster.config.default_namespace.as_str());
         let mut excluded = GlobSetBuilder::new();
         self.exclude.iter().for_each(|glob| _ = excluded.add(glob.clone()));
-        let reader = Reader {
-            settings,
-            default_namespace: self.namespace.as_deref().or(of_context).unwrap_or("default"),
-            excluded: excluded.build().context("--exclude")?,
+        let request = Request {
+            files: self.files.clone(),
+            kustomizations: self.kustomize.clone(),
+            render: self.render.clone(),
+            base: parse_base(base)?,
+            charts: self.chart.clone(),
+            excluded: Exclusions(excluded.build().context("--exclude")?),
             set: self.set.iter().map(|(name, value)| (name.clone(), Some(value.clone()))).collect(),
             allows_remote: self.allow_remote,
-            fetch: &|key: Key| async move { Some(live?.cluster.get(&key).await.ok()??.to_value()) }.boxed_local(),
-            kustomize: Kustomize::new(self.allow_remote),
+            default_namespace: self.namespace.as_deref().or(of_context).unwrap_or("default").to_owned(),
+            read_by_caller: policy.into_iter().map(Path::to_owned).collect(),
         };
-        let files = reader.read(&Paths { any: self.files.clone(), built: self.kustomize.clone() }, None).await;
-        Ok((files, if base.is_given { Some(reader.read(&base.paths, base.checkout.as_ref()).await) } else { None }))
+        // Reading blocks, so it has threads of its own, while this one answers their questions to the cluster.
+        let (questions, mut asked) = tokio::sync::mpsc::unbounded_channel::<(Key, mpsc::Sender<Option<Value>>)>();
+        let has_cluster = live.is_some();
+        let reading = tokio::task::spawn_blocking(move || {
+            let fetch = |key: &Key| {
+                let (reply, answer) = mpsc::channel();
+                has_cluster.then(|| questions.send((key.clone(), reply)))?.ok()?;
+                answer.recv().ok()?
+            };
+            Revisions::read(&request, &fetch)
+        });
+        let mut known = std::collections::HashMap::new();
+        while let (Some((key, reply)), Some(live)) = (asked.recv().await, live) {
+            if !known.contains_key(&key) {
+                known.insert(key.clone(), live.cluster.get(&key).await.ok().flatten().map(|object| object.to_value()));
+            }
+            let _ = reply.send(known[&key].clone());
+        }
+        Ok(reading.await??)
     }
 }

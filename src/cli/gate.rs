@@ -1,7 +1,7 @@
 //! `--fail-on`.
 
 use crate::access::{Mark, Review};
-use crate::text::some_of;
+use crate::text::{counted, listed, some_of};
 
 #[derive(clap::Args)]
 pub struct Gate {
@@ -11,7 +11,8 @@ pub struct Gate {
 }
 
 impl Gate {
-    /// A line for each mark that trips it. A policy that could not be read may hold any finding.
+    /// A line for each mark that trips it. It fails closed: an input that could not be read may open anything, and a
+    /// policy that could not be read may hold any finding.
     pub fn refusals(&self, review: &Review, unread_policies: &[String]) -> Vec<String> {
         let mut refusals = Vec::new();
         for mark in std::collections::BTreeSet::from_iter(&self.fail_on) {
@@ -22,6 +23,11 @@ impl Gate {
             if !causes.is_empty() {
                 refusals.push(format!("--fail-on {}: {}", mark.word(), some_of(&causes, 10)));
             }
+        }
+        let unsure = listed(self.fail_on.iter().filter(|mark| mark.may_be_hidden()).map(|mark| mark.word()));
+        if !unsure.is_empty() && !review.unread.is_empty() && !self.fail_on.contains(&Mark::Unread) {
+            let (count, causes) = (counted(review.unread.len(), "input"), some_of(&review.unread, 3));
+            refusals.push(format!("--fail-on {unsure}: cannot tell, with {count} unread: {causes}"));
         }
         refusals
     }

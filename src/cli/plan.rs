@@ -29,12 +29,19 @@ pub struct Args {
 
 pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
     let (only, force) = (&args.scope.only, args.force.force);
-    let planning = Planning { inputs: &args.inputs, earlier: &args.earlier, access: &args.access, only, force };
+    let planning = Planning {
+        inputs: &args.inputs,
+        earlier: &args.earlier,
+        access: &args.access,
+        only,
+        force,
+        lists_everything: false,
+    };
     let (report, unread_policies) = planning.report().await?;
     args.output.show(&report, terminal)?;
-    conclude(report.plan.errors(args.scope.ignore_invalid));
+    conclude(report.errors(args.scope.ignore_invalid));
     let is_refused = conclude(args.gate.refusals(&report.review, &unread_policies)) != 0;
-    let has_changes = report.plan.has_changes() || (planning.has_files() && !report.review.changes.is_empty());
+    let has_changes = report.has_changes() || (planning.has_files() && !report.review.changes.is_empty());
     let has_errors = report.has_errors(args.scope.ignore_invalid);
     // The process ends next, and freeing a large plan piece by piece takes a tenth as long as making it.
     std::mem::forget(report);

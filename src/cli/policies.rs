@@ -27,7 +27,7 @@ pub struct Policies {
     pub failures: Vec<String>,
 }
 
-fn parse(name: &str, text: &str) -> Result<Rc<Policy>> {
+pub fn parse(name: &str, text: &str) -> Result<Rc<Policy>> {
     let short_name = Path::new(name).file_name().map_or(name.into(), |name| name.to_string_lossy());
     policy::parse(&short_name, text).map(Rc::new).map_err(|error| anyhow!("{name}:{error}"))
 }

@@ -71,7 +71,7 @@ impl Session {
         let mut copy = world.clone();
         let mut plan = engine::preview_with(&mut copy, options, &self.live, in_haste).await;
         world.learn_from(&copy);
-        self.annotate(&mut plan, world);
+        plan.add_what_the_cluster_shows(world);
         plan
     }
 
@@ -79,18 +79,6 @@ impl Session {
     pub async fn report(&self, world: &mut World, options: &Options) -> Report {
         let plan = self.preview(world, options).await;
         Report::of(world, plan)
-    }
-
-    pub fn annotate(&self, plan: &mut Plan, world: &World) {
-        plan.notes.extend(world.official_operator().map(|running| running.to_string()));
-        if world.secrets_unreadable() {
-            // That a Secret is missing from view says nothing about whether it exists.
-            let is_established = |key| world.get(key).is_none_or(|it| it.has_our_finalizer());
-            plan.resources
-                .iter_mut()
-                .filter(|(key, _)| is_established(key))
-                .for_each(|(_, it)| it.changes.retain(|change| !change.is_unchecked));
-        }
     }
 
     /// Observes under the Lease, runs `work`, and releases the Lease whatever happens.

@@ -1,180 +1,221 @@
-//! The objects that tsk8s reads, out of all that the units hold.
+//! The objects that tsk8s plans, out of all that one cluster would get from one revision.
 
-use super::loader::Loaded;
-use super::mistake::Mistake;
-use super::others;
-use super::unit::{Item, Origin, Unit};
-use super::unread::{Contents, Unread};
-use super::words::Words;
+use super::deploy::{Unit, Unread};
+use super::document::item::Item;
+use super::document::mistake::Mistake;
+use super::document::origin::Located;
+use super::installation::Installation;
+use super::markers::Markers;
+use super::{others, unknowns};
 use crate::api::description::Listed;
 use crate::api::validate::{is_dns_label, is_object_name};
 use crate::api::{Key, Kind, Object, Problem, names, placeholder};
-use crate::json::{Json, apply_patch, drop_nulls};
-use crate::text::{cut, listed, or_default, some_of};
+use crate::json::{Json, drop_nulls};
+use crate::text::cut;
 use serde_json::{Value, json};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, HashSet};
+use std::sync::Arc;
 
-pub const CHOOSE: &str = "to choose a cluster, give its folder alone to -f, or --exclude the others";
+const DEFAULT_CLASS: &str = "ingressclass.kubernetes.io/is-default-class";
 
+/// One object of a unit.
+#[derive(Clone)]
+pub struct Placed {
+    pub unit: Arc<Unit>,
+    pub index: usize,
+}
+
+#[derive(Clone)]
+pub struct UnreadIn {
+    pub unit: Arc<Unit>,
+    pub unread: Unread,
+}
+
+#[derive(Clone)]
 pub struct Manifest {
     pub key: Key,
-    text: Box<str>,
-    origin: Origin,
-    unit: usize,
-    /// `None` for a loose file, since those are applied together.
-    root: Option<usize>,
+    /// As the API server would get it.
+    item: Item,
+    /// `None` for settings that are in no file of this cluster.
+    pub placed: Option<Placed>,
     /// Its mistakes are ours to report.
-    pub(super) is_ours: bool,
-    /// A Secret that is encrypted, or has variables in it.
-    pub(super) is_sealed: bool,
+    pub is_ours: bool,
     pub status: Option<Box<Value>>,
 }
 
 #[derive(Default)]
 pub struct Manifests {
     pub objects: BTreeMap<Key, Manifest>,
-    /// Objects of other kinds, and files that hold no object.
+    /// Objects of other kinds.
     pub skipped: usize,
     pub mistakes: Vec<Mistake>,
-    pub unread: Vec<Unread>,
-    pub notes: Vec<String>,
-    /// Other roots' versions of resources of ours, which the plan leaves aside.
-    pub shadowed: Vec<Unread>,
-    /// The resources of ours that several roots have, and those roots' names.
-    doubled: (BTreeSet<Key>, BTreeSet<String>),
+    pub unread: Vec<UnreadIn>,
 }
 
-pub struct Namespaces<'a> {
-    /// For objects that name none.
-    pub default: &'a str,
-    pub operator: &'a str,
+/// What decides whether an object is ours.
+pub struct Rules<'a> {
+    pub operator_namespace: &'a str,
+    pub installation: Option<&'a Installation>,
+    pub markers: &'a Markers,
+    /// The class that the API server gives an Ingress which names none.
+    pub default_ingress_class: Option<String>,
+    /// The ConfigMaps and Secrets that pointers have read.
+    pub used: &'a HashSet<String>,
+}
+
+impl Placed {
+    pub fn all_in(unit: &Arc<Unit>) -> impl Iterator<Item = Placed> {
+        (0..unit.objects.len()).map(|index| Placed { unit: unit.clone(), index })
+    }
+
+    pub(super) fn object(&self) -> &Located {
+        &self.unit.objects[self.index]
+    }
+
+    pub fn item(&self) -> &Item {
+        &self.object().item
+    }
+
+    pub fn namespace(&self) -> &str {
+        self.unit.namespace_of(self.item())
+    }
+
+    pub fn title(&self) -> String {
+        self.item().in_namespace(self.namespace()).title()
+    }
+
+    /// `None` for a kind that tsk8s does not know.
+    pub fn key(&self) -> Option<Key> {
+        let item = self.item();
+        let kind = Kind::all().find(|kind| kind.name() == &*item.kind && kind.group() == item.group())?;
+        Some(kind.key(self.namespace(), &item.name))
+    }
+
+    pub(super) fn is_from_a_chart(&self) -> bool {
+        matches!(self.object().origin, super::document::origin::Origin::Generated(_))
+    }
+
+    /// The file that a reviewer should open, with the line if it is known.
+    pub fn source(&self) -> String {
+        self.object().source()
+    }
+}
+
+impl Rules<'_> {
+    /// The name of an IngressClass that is marked as the default.
+    pub fn default_class_in(class: &Value) -> Option<String> {
+        let is_default = crate::json::as_text(&class["metadata"]["annotations"][DEFAULT_CLASS]) == "true";
+        is_default.then(|| class.text("metadata.name").to_owned())
+    }
 }
 
 impl Manifest {
     pub(super) fn value(&self) -> Value {
-        serde_json::from_str(&self.text).unwrap_or_default()
+        let mut value = self.item.value();
+        drop_nulls(&mut value);
+        value
+    }
+
+    pub fn is_same_as(&self, other: &Manifest) -> bool {
+        self.item.text() == other.item.text()
+    }
+
+    /// The fields on which its exposures depend.
+    pub fn what_matters(&self) -> Value {
+        json!([unknowns::what_matters(&self.item.value()), self.item.value()["data"]])
+    }
+
+    pub fn text(&self) -> &str {
+        self.item.text()
     }
 
     pub fn mistake(&self, problem: &Problem, is_error: bool) -> Mistake {
-        let mistake =
-            self.origin.mistake((self.key.kind.name(), &self.key.name), &problem.field, cut(&problem.message, 2000));
+        let message = cut(&problem.message, 2000);
+        let mistake = match &self.placed {
+            Some(placed) => placed.object().mistake(&problem.field, message),
+            None => Mistake::new(&super::document::file::File::empty("the settings".into()), None, message),
+        };
         Mistake { object: Some(self.key.clone()), field: cut(&problem.field, 500).to_owned(), is_error, ..mistake }
     }
 }
 
-/// An object on its way to being a manifest.
-struct Candidate<'a> {
-    value: Value,
-    /// Its variables that have no value.
-    missing: BTreeSet<String>,
-    item: &'a Item,
-    unit: usize,
-}
-
-struct Sorter<'a> {
-    manifests: Manifests,
-    units: &'a [Unit],
-    namespaces: &'a Namespaces<'a>,
-    words: &'a Words,
-}
-
 impl Manifests {
-    pub(super) fn of(loaded: Loaded, namespaces: &Namespaces, words: &Words) -> Manifests {
-        let Loaded { units, values, unread, mistakes, notes, skipped } = loaded;
-        let manifests = Manifests { skipped, mistakes, unread, notes, ..Manifests::default() };
-        let mut sorter = Sorter { manifests, units: &units, namespaces, words };
-        for (index, unit) in units.iter().enumerate() {
-            let variables = values.for_unit(unit);
-            sorter.manifests.skipped += unit.skipped;
-            for item in &unit.items {
-                let (value, missing) = item.value(&variables);
-                sorter.add(Candidate { value, missing, item, unit: index });
-            }
+    pub fn of(objects: &[Placed], rules: &Rules) -> Manifests {
+        let mut manifests = Manifests::default();
+        objects.iter().for_each(|placed| manifests.add(placed, rules));
+        if let Some(installation) = rules.installation {
+            let key = Kind::ConfigMap.key(rules.operator_namespace, names::SETTINGS);
+            let (item, placed) =
+                (Item::whole(&installation.config_map(rules.operator_namespace)), installation.source.clone());
+            manifests
+                .objects
+                .insert(key.clone(), Manifest { key, item, is_ours: placed.is_some(), placed, status: None });
         }
-        let mut manifests = sorter.manifests;
-        let (keys, roots) = std::mem::take(&mut manifests.doubled);
-        if !keys.is_empty() {
-            let (keys, roots) = (some_of(&Vec::from_iter(keys), 2), some_of(&Vec::from_iter(roots), 6));
-            manifests.notes.push(format!("{keys}: more than one of {roots} has each, and the first counts; {CHOOSE}"));
-        }
-        let mut told = BTreeSet::new();
-        manifests.unread.retain(|unread| told.insert((unread.message.clone(), unread.digest.clone())));
         manifests
     }
 
+    /// As if the text were a file named on the command line, for the namespace `shop`.
     #[cfg(test)]
-    pub fn from_text(text: &str, namespaces: &Namespaces) -> Manifests {
-        let words = Words::new(&crate::settings::Settings::resolve(&Default::default(), None, None).unwrap());
-        let mut loaded = Loaded::default();
-        loaded.add_named("test.yaml".into(), super::files::decode(text.as_bytes()), false, &words);
-        Manifests::of(loaded, namespaces, &words)
+    pub fn from_text(text: &str) -> Manifests {
+        use super::document::{content::Content, file::File};
+        let mut unit = Unit { default_namespace: "shop".into(), ..Unit::default() };
+        unit.add_named_file(&File::new("test.yaml".into(), Content::new(text)), false);
+        let unit = Arc::new(unit);
+        let objects = Vec::from_iter(Placed::all_in(&unit));
+        let installation = Installation::among(&objects, "tailscale", &mut Vec::new());
+        let rules = Rules {
+            operator_namespace: "tailscale",
+            installation: installation.as_ref(),
+            markers: &Markers::new([], false),
+            default_ingress_class: None,
+            used: &HashSet::new(),
+        };
+        let mut manifests = Manifests::of(&objects, &rules);
+        manifests.mistakes.splice(0..0, unit.mistakes.clone());
+        manifests
     }
 
-    /// Whether two resources come from different roots, which may be different clusters'.
-    pub fn are_apart(&self, one: &Key, other: &Key) -> bool {
-        let root = |key| self.objects.get(key)?.root;
-        root(one).zip(root(other)).is_some_and(|(one, other)| one != other)
-    }
-}
-
-impl Sorter<'_> {
-    fn add(&mut self, mut candidate: Candidate) {
-        let unit = &self.units[candidate.unit];
-        let Some(kind) = self.kind_of(&candidate) else { return };
-        let value = &mut candidate.value;
-        if let Some(common) = unit.pointer.as_ref().map(|pointer| &pointer.metadata).filter(|it| it.is_object()) {
-            apply_patch(
-                value.place("metadata"),
-                &crate::json::to_value(&json!({"labels": common["labels"], "annotations": common["annotations"]})),
-            );
+    fn add(&mut self, placed: &Placed, rules: &Rules) {
+        let Some(kind) = self.kind_of(placed, rules) else { return };
+        let key = kind.key(placed.namespace(), &placed.item().name);
+        let is_local = *key.namespace == *rules.operator_namespace && kind != Kind::ConfigMap;
+        let is_settings = kind == Kind::ConfigMap && &*key.name == names::SETTINGS;
+        if !kind.is_parent() && kind != Kind::HttpRoute && !is_settings {
+            self.look_into_other(placed, rules);
         }
-        drop_nulls(value);
-        let namespace = or_default(value.text("metadata.namespace"), unit.default_namespace(self.namespaces.default));
-        let key = kind.key(namespace, value.text("metadata.name"));
-        let is_local =
-            *key.namespace == *self.namespaces.operator && (kind != Kind::ConfigMap || &*key.name == names::SETTINGS);
-        if !(kind.is_parent() || is_local || is_for_review(kind)) || is_a_child(&key, value, self.namespaces.operator) {
-            return self.manifests.skipped += 1;
-        }
-        let is_ours = self.is_ours(kind, value);
-        let is_encrypted = value.as_object_mut().and_then(|fields| fields.remove("sops")).is_some();
-        let is_sealed = kind == Kind::Secret && (is_encrypted || !candidate.missing.is_empty());
-        if is_sealed {
-            let entries = value
-                .pairs("data")
-                .chain(value.pairs("stringData"))
-                .map(|(name, _)| (name.clone(), placeholder::unknown()));
-            let entries: Value = entries.collect();
-            *value = json!({"metadata": value["metadata"], "stringData": entries});
-        } else if is_ours && !self.can_be_planned(&key, &candidate, is_encrypted) {
+        if !(kind.is_parent() || is_local || is_for_review(kind)) {
+            self.skipped += usize::from(!is_settings);
             return;
         }
-        let root = (unit.is_built || unit.pointer.is_some()).then_some(unit.root);
-        let (text, status) = (candidate.value.to_string().into(), candidate.value.get("status").cloned().map(Box::new));
-        self.insert(
-            Manifest {
-                key,
-                text,
-                origin: candidate.item.origin.clone(),
-                unit: candidate.unit,
-                root,
-                is_ours,
-                is_sealed,
-                status,
-            },
-            &candidate.value,
-        );
+        let (mut item, mut value) = (placed.item().clone(), placed.item().value());
+        if is_a_child(&key, &value, rules.operator_namespace) {
+            self.skipped += 1;
+            return;
+        }
+        if complete(kind, &mut value, rules) {
+            item = Item::whole(&value);
+        }
+        let is_ours = is_ours(kind, &value, rules.markers);
+        if is_ours && let Some(unread) = unknowns::unread(&key, placed, &value) {
+            self.unread.push(UnreadIn { unit: placed.unit.clone(), unread });
+            return;
+        }
+        if value.as_object_mut().and_then(|fields| fields.remove("sops")).is_some() {
+            item = Item::whole(&value);
+        }
+        let status = value.get("status").cloned().map(Box::new);
+        self.insert(Manifest { key, item, placed: Some(placed.clone()), is_ours, status }, &value);
     }
 
     /// `None` for an object that is not one of the kinds that tsk8s reads.
-    fn kind_of(&mut self, Candidate { value, item, unit, .. }: &Candidate) -> Option<Kind> {
-        let (unit, kind, api_version) = (&self.units[*unit], value.text("kind"), value.text("apiVersion"));
-        let at = |field: &str, message: &str| item.origin.mistake((kind, value.text("metadata.name")), field, message);
-        let group = api_version.split_once('/').map_or("", |(group, _)| group);
+    fn kind_of(&mut self, placed: &Placed, rules: &Rules) -> Option<Kind> {
+        let item = placed.item();
+        let (kind, api_version, group) = (&*item.kind, &*item.api_version, item.group());
+        let at = |field: &str, message: &str| placed.object().mistake(field, message);
         let is_read = |it: &Kind| {
             it.is_parent() || is_for_review(*it) || matches!(it, Kind::ConfigMap | Kind::Secret | Kind::ServiceAccount)
         };
-        let is_meant = || value.get("metadata").is_some() && self.words.are_in(&item.text);
+        let is_meant = || item.text().contains(r#""metadata":"#) && rules.markers.are_in(item.text().as_bytes());
         let mistake = match Kind::named(kind).filter(is_read).filter(|it| it.group() == group || api_version.is_empty())
         {
             Some(known) if known.name() == kind && known.api_version() == api_version => return Some(known),
@@ -190,129 +231,76 @@ impl Sorter<'_> {
                     "{kind:?} is not a kind that tsk8s knows{}",
                     near.as_deref().unwrap_or(", so it is skipped")
                 );
+                if near.is_none() {
+                    self.look_into_other(placed, rules);
+                }
                 Mistake { is_error: near.is_some() || kind.is_empty(), ..at("kind", &message) }
             }
-            _ if kind.is_empty() && (unit.is_named || (!api_version.is_empty() && is_meant())) => {
+            _ if kind.is_empty() && (placed.unit.is_named || (!api_version.is_empty() && is_meant())) => {
                 at("kind", "this is not a Kubernetes object; it needs `apiVersion` and `kind`")
             }
             _ => {
-                self.manifests.skipped += 1;
-                self.manifests.unread.extend(others::unread(value, unit, self.words));
-                let warning = |problem: Problem| Mistake {
-                    is_error: false,
-                    field: problem.field.clone(),
-                    ..at(&problem.field, &problem.message)
-                };
-                self.manifests.mistakes.extend(others::misplaced(value).into_iter().map(warning));
+                self.skipped += usize::from(!super::deploy::is_understood(item));
+                self.look_into_other(placed, rules);
                 return None;
             }
         };
-        self.manifests.mistakes.push(mistake);
+        self.mistakes.push(mistake);
         None
     }
 
-    /// Others' Services and Ingresses are read only as backends, or as what lies behind an exposed Service.
-    fn is_ours(&self, kind: Kind, value: &Value) -> bool {
-        let Value::Object(spec) = &value["spec"] else {
-            return kind == Kind::ConfigMap || kind.is_custom() || speaks_to_us(value);
-        };
-        let has_class = |name: &&str| {
-            spec.get(*name)
-                .is_some_and(|class| class.text("").contains("${") || self.words.are_in(&format!("class: {class}")))
-        };
-        let is_by_default = || self.words.are_in(&format!("type: {}", value.text("spec.type")));
-        kind.is_custom()
-            || (kind.is_parent()
-                && (speaks_to_us(value)
-                    || ["loadBalancerClass", "ingressClassName"].iter().any(has_class)
-                    || is_by_default()))
-    }
-
-    /// Reports what cannot be known of a resource of ours.
-    fn can_be_planned(
-        &mut self,
-        key: &Key,
-        Candidate { value, missing, item, .. }: &Candidate,
-        is_encrypted: bool,
-    ) -> bool {
-        let text = if is_encrypted || !missing.is_empty() { value.to_string() } else { return true };
-        let why = match missing.len() {
-            0 if !text.contains("ENC[") => return true,
-            0 => "it is encrypted".to_owned(),
-            _ => {
-                let names = listed(missing.iter().take(10).map(|name| format!("${{{}}}", cut(name, 100))));
-                format!(
-                    "no value for {names}; pass --set {}=VALUE",
-                    cut(missing.first().map_or("", String::as_str), 100)
-                )
-            }
-        };
-        let is_plannable = !missing.is_empty() && !depends_on_variables(value);
-        let may_hold = match key.to_string().contains("${") {
-            _ if is_plannable => Contents::Nothing,
-            true => Contents::OneOf(key.kind),
-            false => Contents::One(key.clone()),
-        };
-        self.manifests.unread.push(Unread::new(format!("{key} in {}: {why}", item.origin.file().name), text, may_hold));
-        is_plannable
+    fn look_into_other(&mut self, placed: &Placed, rules: &Rules) {
+        if !rules.markers.may_be_in(placed.item().text()) || super::deploy::is_understood(placed.item()) {
+            return;
+        }
+        let value = placed.item().value();
+        let unread = others::unread(placed, &value, rules.markers, rules.used);
+        self.unread.extend(unread.map(|unread| UnreadIn { unit: placed.unit.clone(), unread }));
+        for Problem { field, message, .. } in others::misplaced(&value) {
+            self.mistakes.push(Mistake {
+                is_error: false,
+                field: field.clone(),
+                ..placed.object().mistake(&field, &message)
+            });
+        }
     }
 
     fn insert(&mut self, manifest: Manifest, value: &Value) {
         let key = &manifest.key;
-        let problem = if key.name.is_empty() && value.at("metadata.generateName").is_null() {
-            Some(Problem::new("metadata.name", format!("this {} needs a `metadata.name` that is text", key.kind)))
+        let is_generated = key.name.is_empty() && !value.at("metadata.generateName").is_null();
+        let fix = "Kubernetes would refuse this name; use lowercase letters, digits and `-`";
+        let problem = if key.name.is_empty() {
+            Problem::new("metadata.name", format!("this {} needs a `metadata.name` that is text", key.kind))
+        } else if !is_object_name(&key.name) {
+            Problem::new("metadata.name", fix)
+        } else if key.kind.is_namespaced() && !is_dns_label(&key.namespace) {
+            Problem::new("metadata.namespace", fix)
         } else {
-            let names = [
-                ("metadata.name", is_object_name(&key.name)),
-                ("metadata.namespace", !key.kind.is_namespaced() || is_dns_label(&key.namespace)),
-            ];
-            let fix = "Kubernetes would refuse this name; use lowercase letters, digits and `-`";
-            names.into_iter().find(|(_, is_valid)| !is_valid).map(|(field, _)| Problem::new(field, fix))
+            return self.replace(manifest);
         };
-        match problem {
-            Some(problem)
-                if manifest.is_ours && (!key.name.is_empty() || value.at("metadata.generateName").is_null()) =>
-            {
-                self.manifests.mistakes.push(manifest.mistake(&problem, true));
+        match &manifest.placed {
+            Some(placed) if manifest.is_ours && is_generated => {
+                let why = "gets its name from the API server; give it a `metadata.name`";
+                let unread = Unread::new(format!("a {} in {}", key.kind, placed.source()), why, manifest.text());
+                self.unread
+                    .push(UnreadIn { unit: placed.unit.clone(), unread: unread.holding(super::Contents::Nothing) });
             }
-            Some(_) => self.manifests.skipped += 1,
-            None => {
-                let kept = match self.manifests.objects.remove(key) {
-                    Some(earlier) => self.choose(earlier, manifest),
-                    None => manifest,
-                };
-                self.manifests.objects.insert(kept.key.clone(), kept);
-            }
+            _ if manifest.is_ours => self.mistakes.push(manifest.mistake(&problem, true)),
+            _ => self.skipped += 1,
         }
     }
 
-    /// Of loose files the later counts, as with kubectl. Otherwise it is the first, unless a pointer applies only the other.
-    fn choose(&mut self, earlier: Manifest, later: Manifest) -> Manifest {
-        let (first, second) = (&self.units[earlier.unit], &self.units[later.unit]);
-        let (is_ours, differs) = (earlier.is_ours || later.is_ours, earlier.text != later.text);
-        if earlier.root.or(later.root).is_none() {
-            if is_ours && differs {
-                let message =
-                    format!("also defined, differently, in {}; this later one counts", earlier.origin.file().name);
-                self.manifests.mistakes.push(later.mistake(&Problem::new("metadata.name", message), false));
-            }
-            return later;
+    /// Of two that are applied together the later counts, as with kubectl.
+    fn replace(&mut self, later: Manifest) {
+        if let Some(earlier) = self.objects.get(&later.key)
+            && (earlier.is_ours || later.is_ours)
+            && !earlier.is_same_as(&later)
+            && let Some(placed) = &earlier.placed
+        {
+            let message = format!("also defined, differently, in {}; this later one counts", placed.source());
+            self.mistakes.push(later.mistake(&Problem::new("metadata.name", message), false));
         }
-        let rank = |manifest: &Manifest| (manifest.is_ours, self.units[manifest.unit].pointer.is_some());
-        let (taken, left) = if rank(&later) > rank(&earlier) { (later, earlier) } else { (earlier, later) };
-        if is_ours && (differs || first.root != second.root) {
-            let name = |it: &Manifest| {
-                self.units[if first.root == second.root { it.unit } else { self.units[it.unit].root }].name.clone()
-            };
-            self.manifests.doubled.0.insert(taken.key.clone());
-            self.manifests.doubled.1.extend([name(&taken), name(&left)]);
-            if differs {
-                let message =
-                    format!("{} from {} differs, and the plan has that from {}", left.key, name(&left), name(&taken));
-                self.manifests.shadowed.push(Unread::new(message, &*left.text, Contents::Nothing));
-            }
-        }
-        taken
+        self.objects.insert(later.key.clone(), later);
     }
 }
 
@@ -320,30 +308,46 @@ fn is_for_review(kind: Kind) -> bool {
     kind.description().listed == Listed::ForReview
 }
 
+/// Fills in what the file does not show. Returns whether there was any.
+fn complete(kind: Kind, value: &mut Value, rules: &Rules) -> bool {
+    if kind == Kind::Secret {
+        for entry in
+            value.get_mut("stringData").and_then(Value::as_object_mut).into_iter().flat_map(|it| it.values_mut())
+        {
+            if *entry != "" {
+                *entry = placeholder::unknown().into();
+            }
+        }
+        return true;
+    }
+    let names_no_class = || {
+        value.at("spec.ingressClassName").is_null() && value["metadata"]["annotations"].get(others::OLD_CLASS).is_none()
+    };
+    match &rules.default_ingress_class {
+        Some(class) if kind == Kind::Ingress && value["spec"].is_object() && names_no_class() => {
+            value.put("spec.ingressClassName", class.as_str());
+            true
+        }
+        _ => false,
+    }
+}
+
+/// Others' Services and Ingresses are read only as backends, or as what lies behind an exposed Service.
+fn is_ours(kind: Kind, object: &Value, markers: &Markers) -> bool {
+    if kind.is_custom() || !kind.is_parent() {
+        return kind.is_custom() || (kind != Kind::Gateway && speaks_to_us(object));
+    }
+    let has_our_class =
+        ["spec.loadBalancerClass", "spec.ingressClassName"].iter().any(|field| markers.has_name(object.text(field)));
+    let service_type = object.text("spec.type");
+    let is_by_default =
+        markers.serves_every_load_balancer && (service_type == "LoadBalancer" || service_type.contains("${"));
+    speaks_to_us(object) || has_our_class || is_by_default || unknowns::could_decide(object)
+}
+
 fn speaks_to_us(object: &Value) -> bool {
     let mut entries = object.pairs("metadata.annotations").chain(object.pairs("metadata.labels"));
     entries.any(|(name, value)| names::speaks_to_us(name) || (name == others::OLD_CLASS && value == "tailscale"))
-}
-
-/// Others' labels and annotations do not count, nor does the domain in an Ingress's hosts.
-fn depends_on_variables(object: &Value) -> bool {
-    fn has_variable(name: &str, value: &Value) -> bool {
-        match value {
-            Value::String(text) if matches!(name, "host" | "hosts") => names::first_label(text).contains("${"),
-            Value::String(text) => text.contains("${"),
-            Value::Array(items) => items.iter().any(|item| has_variable(name, item)),
-            Value::Object(fields) => {
-                fields.iter().any(|(name, field)| name.contains("${") || has_variable(name, field))
-            }
-            _ => false,
-        }
-    }
-    let ours = object
-        .pairs("metadata.annotations")
-        .chain(object.pairs("metadata.labels"))
-        .filter(|(name, _)| names::speaks_to_us(name));
-    let fields = ["metadata.name", "metadata.namespace", "spec", "data"].map(|field| object.at(field));
-    ours.map(|(_, value)| value).chain(fields).any(|value| has_variable("", value))
 }
 
 /// The output of `kubectl get` also holds what an operator made.

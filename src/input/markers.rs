@@ -11,7 +11,7 @@ const PROSE: [&str; 9] = ["md", "markdown", "mdx", "mdc", "rst", "adoc", "txt", 
 
 pub struct Markers {
     names: BTreeSet<String>,
-    serves_every_load_balancer: bool,
+    pub serves_every_load_balancer: bool,
     /// The domain of our annotations and kinds, also as a JSON patch and `--set` spell it.
     domain: Regex,
     /// One of the names, where a value stands.
@@ -51,6 +51,12 @@ impl Markers {
 
     pub fn has_name(&self, name: &str) -> bool {
         self.names.contains(name)
+    }
+
+    /// A quick test that spares most texts the exact ones.
+    pub fn may_be_in(&self, text: &str) -> bool {
+        self.names.iter().any(|name| text.contains(name))
+            || (self.serves_every_load_balancer && text.contains("LoadBalancer"))
     }
 
     /// A comment, a link and the name of a namespace lead nowhere.

@@ -1,69 +1,45 @@
 //! What objects of other kinds show: resources of ours that they may give rise to, and annotations that went astray.
 
-use super::unit::Unit;
-use super::unread::Unread;
-use super::words::{Words, unrendered};
-use crate::api::names::annotation::{EXPOSE, KNOWN};
-use crate::api::{Problem, decode_entry};
+use super::deploy::{self, Contents, Unread};
+use super::manifests::Placed;
+use super::markers::Markers;
+use crate::api::Problem;
+use crate::api::names::annotation::KNOWN;
 use crate::json::Json;
 use serde_json::Value;
+use std::collections::HashSet;
 
 /// The way to choose an Ingress's controller before there were classes.
 pub const OLD_CLASS: &str = "kubernetes.io/ingress.class";
-const RELEASES: [&str; 5] = ["HelmRelease", "HelmChart", "HelmChartConfig", "Application", "ApplicationSet"];
 
-pub fn unread(object: &Value, unit: &Unit, words: &Words) -> Option<Unread> {
-    let kind = object.text("kind");
-    let is_release = RELEASES.contains(&kind);
-    let spec = &object["spec"];
-    let text = match kind {
-        // One that only has a folder applied is followed there.
-        "Application" => {
-            let sources = spec.items("sources").iter().chain(spec.get("source"));
-            let rendered = sources.filter(|it| ["chart", "helm", "plugin"].iter().any(|field| it.get(field).is_some()));
-            let without_address = |source: &Value| {
-                format!("{} {} {} {}", source["chart"], source["targetRevision"], source["helm"], source["plugin"])
-            };
-            rendered.map(without_address).collect()
-        }
-        _ if is_release => format!("{spec}{}", values_of(spec, unit)),
-        _ if makes_others(object) => spec.to_string(),
-        _ => return None,
-    };
-    let name = Vec::from_iter(
-        [kind, object.text("metadata.namespace"), object.text("metadata.name")].into_iter().filter(|it| !it.is_empty()),
-    );
-    words.are_in(&text).then(|| unrendered(&name.join("/"), &text))
-}
-
-/// The ConfigMaps and Secrets beside a HelmRelease that it takes values from.
-fn values_of(spec: &Value, unit: &Unit) -> String {
-    let mut text = String::new();
-    for name in spec.items("valuesFrom").iter().map(|source| source.text("name")) {
-        for item in unit.items.iter().filter(|item| item.is_source_of_variables && item.text.contains(name)) {
-            let (source, _) = item.value(&Default::default());
-            if source.text("metadata.name") == name {
-                let entry = |(_, entry): (_, &Value)| {
-                    if source["kind"] == "Secret" { decode_entry(entry.text("")) } else { entry.text("").to_owned() }
-                };
-                text.extend(source.pairs("data").map(entry).chain([source["stringData"].to_string()]));
-            }
-        }
+/// An object with a marker may be what some controller makes a Service or an Ingress from. `used` names the
+/// ConfigMaps and Secrets whose effect is in the plan.
+pub fn unread(placed: &Placed, value: &Value, markers: &Markers, used: &HashSet<String>) -> Option<Unread> {
+    let (item, title) = (placed.item(), placed.title());
+    let holds_data = item.is("", "ConfigMap") || item.is("", "Secret");
+    let relevant =
+        if deploy::is_understood(item) || &*item.kind == "IngressClass" || (holds_data && used.contains(&title)) {
+            return None;
+        } else if holds_data {
+            Value::from_iter(["data", "stringData"].map(|field| value[field].clone()))
+        } else if item.kind.is_empty() || item.api_version.is_empty() || item.group().contains('.') {
+            // A chart's version is in the labels of all its objects.
+            let mut whole = value.clone();
+            whole.get_mut("metadata").and_then(Value::as_object_mut).and_then(|metadata| metadata.remove("labels"));
+            whole
+        } else {
+            value["commands"].clone()
+        };
+    let text = relevant.to_string();
+    let has_marker = markers.are_in_object(&relevant) || (item.kind.is_empty() && markers.are_in(text.as_bytes()));
+    if !has_marker {
+        return None;
     }
-    text
-}
-
-/// A custom resource that holds the settings for a Service or an Ingress, which its controller then makes.
-fn makes_others(object: &Value) -> bool {
-    fn asks_for_a_proxy(value: &Value) -> bool {
-        let is_class = |name: &str| ["loadBalancerClass", "ingressClassName", "className"].contains(&name);
-        value.items("").iter().any(asks_for_a_proxy)
-            || value.pairs("").any(|(name, field)| {
-                name == EXPOSE || (is_class(name) && field == "tailscale") || asks_for_a_proxy(field)
-            })
-    }
-    object.text("apiVersion").split_once('/').is_some_and(|(group, _)| group.contains('.'))
-        && asks_for_a_proxy(&object["spec"])
+    let source = placed.object().source();
+    let subject = if item.kind.is_empty() { source } else { format!("{title} in {source}") };
+    let why = "may lead to the tailnet through a tool or controller that tsk8s does not follow; use --render, or --exclude it";
+    let inputs = format!("{title} {text} {}", placed.unit.fingerprint_of(&text));
+    Some(Unread::new(subject, why, inputs).holding(Contents::Nothing))
 }
 
 /// Some Gateway controllers pass a Gateway's annotations on to its Service.

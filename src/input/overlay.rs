@@ -1,7 +1,7 @@
 //! Makes the `World` what it would be once the files are applied.
 
+use super::document::mistake::Mistake;
 use super::manifests::Manifests;
-use super::mistake::Mistake;
 use super::others::OLD_CLASS;
 use super::schema::{self, Schemas};
 use crate::api::names::annotation;
@@ -16,7 +16,8 @@ pub fn lay(world: &mut World, manifests: &Manifests, installed: &BTreeMap<Kind, 
     let (mut schemas, mut mistakes) = (Schemas::default(), Vec::new());
     for manifest in manifests.objects.values() {
         let (key, live) = (&manifest.key, world.get(&manifest.key).cloned());
-        if manifest.is_sealed && live.is_some() {
+        // A Secret's values in the files are never read.
+        if key.kind == Kind::Secret && live.is_some() {
             continue;
         }
         let (schema, value) = (schemas.of(key.kind), manifest.value());

@@ -15,6 +15,8 @@ use std::sync::Arc;
 #[derive(Clone, Debug)]
 pub struct Resource {
     pub key: Key,
+    /// Only where files are for several clusters.
+    pub cluster: Option<Arc<str>>,
     pub verdict: Verdict,
     pub changes: Vec<Change>,
     pub warnings: Vec<Warning>,
@@ -43,6 +45,7 @@ impl Resource {
         let (changes, warnings, endpoints, vitals, later, rollout) = Default::default();
         Resource {
             key: key.clone(),
+            cluster: None,
             verdict,
             changes,
             warnings,
@@ -57,6 +60,10 @@ impl Resource {
             is_ours: true,
             edits_ledger: false,
         }
+    }
+
+    pub fn title(&self) -> String {
+        self.cluster.as_ref().map_or_else(|| self.key.to_string(), |cluster| format!("{} ({cluster})", self.key))
     }
 
     pub fn count(&self, action: Action) -> usize {
@@ -233,6 +240,19 @@ impl Plan {
         world.notes().into_iter().for_each(|note| self.note(note));
     }
 
+    /// For a preview of a live cluster.
+    pub fn add_what_the_cluster_shows(&mut self, world: &World) {
+        self.notes.extend(world.official_operator().map(|running| running.to_string()));
+        if world.secrets_unreadable() {
+            // That a Secret is missing from view says nothing about whether it exists.
+            for resource in self.resources.values_mut() {
+                if world.get(&resource.key).is_none_or(|it| it.has_our_finalizer()) {
+                    resource.changes.retain(|change| !change.is_unchecked);
+                }
+            }
+        }
+    }
+
     /// Adds a later pass of the same run.
     pub fn add_plan(&mut self, later: Plan) {
         self.add_round(Round {
@@ -289,7 +309,7 @@ impl Plan {
             _ => false,
         };
         let of_resources =
-            self.resources.values().filter(is_error).map(|it| format!("{}: {}", it.key, it.verdict.detail()));
+            self.resources.values().filter(is_error).map(|it| format!("{}: {}", it.title(), it.verdict.detail()));
         self.gaps.iter().filter(|gap| gap.is_failure()).map(|gap| gap.why.clone()).chain(of_resources).collect()
     }
 }

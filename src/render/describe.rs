@@ -38,7 +38,7 @@ pub fn page(row: &Row, report: &Report, world: &World, happenings: &mut [Happeni
 
     let mut text = section(&safe_text(&format!("{key} is {}", row.state)), trouble);
     for (heading, lines) in [
-        ("Exposures", aligned(&summary::exposure_rows(report))),
+        ("Exposures", aligned(&Vec::from_iter(report.review.exposures.iter().map(summary::exposure_row)))),
         ("On the tailnet", columns(row.endpoints.iter().map(|it| endpoint(row, it)))),
         ("Children", columns(children.into_iter().map(|(object, role)| child(object, role)))),
         ("Pending", resource.changes.iter().map(objects::headline).collect()),

@@ -34,10 +34,15 @@ pub fn exposures(report: &Report) -> Value {
         "exposures": report.review.exposures.iter().map(exposure).collect::<Value>(),
         "findings": report.review.findings.iter().map(finding).collect::<Value>(),
         "policy": policy(report),
-        "unread": texts(&report.review.unread),
+        "unread": unread(report),
+        "notes": texts(&report.plan.notes),
         "unchecked": unchecked(&report.plan),
         "mistakes": report.mistakes.iter().map(mistake).collect::<Value>(),
     })
+}
+
+fn unread(report: &Report) -> Value {
+    report.review.unread.iter().map(|input| safe_text(&input.to_string())).collect()
 }
 
 fn policy(report: &Report) -> Value {
@@ -48,12 +53,15 @@ fn unchecked(plan: &Plan) -> Value {
     super::summary::gaps(plan, usize::MAX).into()
 }
 
-fn exposure(Entry { exposure, reach, from, forbidden_by, .. }: &Entry) -> Value {
+fn exposure(Entry { exposure, reach, from, forbidden_by, origin, .. }: &Entry) -> Value {
     let admission =
         |it: &Admission| json!({"source": safe_text(&it.source.text), "line": it.line, "certain": it.is_certain()});
     let selector = exposure.to.selector.iter().map(|(name, value)| (safe_text(name), safe_text(value)));
     json!({
         "resource": safe_text(&exposure.resource.to_string()),
+        "cluster": origin.as_ref().and_then(|origin| origin.cluster.as_deref()).map(safe_text),
+        "applied": origin.as_ref().is_none_or(|origin| origin.is_applied),
+        "source": origin.as_ref().and_then(|origin| origin.source.as_deref()).map(safe_text),
         "type": exposure.way.word(),
         "name": safe_text(&exposure.name),
         "port": exposure.port.to_string(),
@@ -88,26 +96,28 @@ fn finding(Finding { resource, message, snippet }: &Finding) -> Value {
 
 fn disruption(disruption: &Disruption) -> Value {
     let (resource, mark) = (safe_text(&disruption.resource.to_string()), disruption.mark().map(|mark| mark.word()));
-    json!({"resource": resource, "mark": mark, "message": safe_text(&disruption.text)})
+    json!({"resource": resource, "cluster": disruption.cluster.as_deref().map(safe_text), "mark": mark, "message": safe_text(&disruption.text)})
 }
 
-fn plan(Report { plan, review, .. }: &Report) -> Value {
+fn plan(report: &Report) -> Value {
+    let Report { plan, review, .. } = report;
+    let outlooks = || report.plans().map(|plan| &plan.outlook);
     let counts = Action::ALL
-        .map(|action| (action.word(), plan.count(action)))
+        .map(|action| (action.word(), report.count(action)))
         .into_iter()
-        .chain([("unchanged", plan.unchanged())]);
+        .chain([("unchanged", report.unchanged())]);
     json!({
-        "summary": counts.collect::<Value>(), "hasChanges": plan.has_changes(), "paused": plan.is_paused,
-        "resources": plan.resources.values().map(resource).collect::<Value>(),
-        "errors": texts(&plan.errors(false)), "notes": texts(&plan.notes),
+        "summary": counts.collect::<Value>(), "hasChanges": report.has_changes(), "paused": plan.is_paused,
+        "resources": report.resources().map(resource).collect::<Value>(),
+        "errors": texts(&report.errors(false)), "notes": texts(&plan.notes),
         "unchecked": unchecked(plan),
         "access": review.changes.iter().map(access_change).collect::<Value>(),
         "marks": review.marks().into_iter().map(|mark| mark.word()).collect::<Value>(),
         "disruptions": review.disruptions.iter().map(disruption).collect::<Value>(),
         "findings": review.findings.iter().map(finding).collect::<Value>(),
-        "unread": texts(&review.unread),
-        "laterRestarts": plan.outlook.waves.iter().map(|(key, wave)| json!({"resource": safe_text(&key.to_string()), "wave": wave})).collect::<Value>(),
-        "restartsWaitFor": plan.outlook.awaited.iter().map(|key| safe_text(&key.to_string())).collect::<Value>(),
+        "unread": unread(report),
+        "laterRestarts": outlooks().flat_map(|it| &it.waves).map(|(key, wave)| json!({"resource": safe_text(&key.to_string()), "wave": wave})).collect::<Value>(),
+        "restartsWaitFor": outlooks().flat_map(|it| &it.awaited).map(|key| safe_text(&key.to_string())).collect::<Value>(),
     })
 }
 
@@ -118,6 +128,7 @@ pub(super) fn identity(key: &Key) -> Value {
 fn resource(resource: &Resource) -> Value {
     let warning = |it: &crate::proxy::Warning| json!({"reason": it.reason, "field": safe_text(&it.problem.field), "message": safe_text(&it.problem.message)});
     let mut value = identity(&resource.key);
+    value["cluster"] = resource.cluster.as_deref().map(safe_text).into();
     value["state"] = resource.verdict.word().into();
     value["detail"] = safe_text(&resource.verdict.detail()).into();
     value["changes"] = resource.changes.iter().map(change).collect();

@@ -2,13 +2,13 @@
 
 use super::objects::{diff_lines, headline, sign};
 use super::{Report, summary};
-use crate::access::{AccessChange, Disruption, Mark};
+use crate::access::{AccessChange, Disruption, Entry, Mark};
 use crate::input::Mistake;
 use crate::plan::Resource;
 use crate::plan::diff::safe_text;
 use crate::text::{counted, listed};
 
-const ACCESS_TABLE: &str = "| | Exposure | To | Tags | Who |\n|---|---|---|---|---|";
+const ACCESS_TABLE: &str = "| | Exposure | To | Tags | Who | Source |\n|---|---|---|---|---|---|";
 /// Each with its words for one thing, and for several.
 const GRAVE: [(Mark, &str, &str); 4] = [
     (Mark::Public, "PUBLIC", "PUBLIC exposures"),
@@ -132,7 +132,12 @@ fn table_row(first: &str, cells: &[String]) -> String {
 
 fn access_row(change: &AccessChange) -> String {
     let action = change.action.word();
-    table_row(&if change.is_grave() { format!("**{action}**") } else { action.to_owned() }, &change.cells())
+    // One table holds all clusters, so that what is grave comes first in any of them.
+    let mut row = summary::change_row(change);
+    if let Some(place) = change.entry.cluster_words() {
+        row[4] = format!("{}, {place}", row[4]).trim_start_matches(", ").to_owned();
+    }
+    table_row(&if change.is_grave() { format!("**{action}**") } else { action.to_owned() }, &row)
 }
 
 fn disruption_item(disruption: &Disruption) -> String {
@@ -165,7 +170,7 @@ pub fn page(report: &Report, limit: usize, full: bool) -> String {
         page.add_list("", existing.review.disruptions.iter().map(disruption_item));
         page.add_problems(existing, " without these files");
     }
-    for resource in report.plan.resources.values().filter(|resource| !resource.changes.is_empty()) {
+    for resource in report.resources().filter(|resource| !resource.changes.is_empty()) {
         // A full page needs no further diff worked out.
         if page.text.len() + 2 * RESERVE > page.limit {
             page.omitted += 1;
@@ -183,14 +188,14 @@ pub fn page(report: &Report, limit: usize, full: bool) -> String {
 pub fn exposures(report: &Report) -> String {
     let text = format!("### tsk8s access: {}\n", summary::exposure_totals(report));
     let mut page = Page { text, limit: usize::MAX / 2, omitted: 0 };
-    let shown = report.review.exposures.iter().filter(|entry| entry.is_asked_about());
-    let rows = shown.zip(summary::exposure_rows(report)).map(|(entry, row)| table_row(entry.exposure.way.word(), &row));
-    page.add_list(ACCESS_TABLE, rows);
+    for (heading, entries) in summary::by_cluster(&report.review.exposures, |entry| entry, Entry::is_asked_about) {
+        let rows = entries.into_iter().map(|entry| table_row(entry.exposure.way.word(), &summary::exposure_row(entry)));
+        let place = heading.strip_prefix("Access ").map(|place| format!("**Access** {}\n\n", code(place)));
+        page.add_list(&format!("{}{ACCESS_TABLE}", place.unwrap_or_default()), rows);
+    }
     page.add_findings(report, "");
-    for (heading, lines) in
-        [("**Unread**\n", report.review.unread.clone()), ("**Not checked**\n", summary::unchecked(report))]
-    {
-        page.add_list(heading, lines.iter().map(|line| format!("- {}", code(&safe_text(line)))));
+    for (heading, lines) in summary::exposure_sections(report) {
+        page.add_list(&format!("**{heading}**\n"), lines.iter().map(|line| format!("- {}", code(line))));
     }
     page.text
 }
@@ -205,7 +210,6 @@ fn folded_diff(resource: &Resource, full: bool) -> String {
         diff.extend(diff_lines(change, full).iter().map(|(sign, text)| line(*sign, "     ", text)));
     }
     // Every line starts with a sign, so none can close the fence.
-    let title =
-        format!("{}: {}", html_code(&safe_text(&resource.key.to_string())), counted(resource.changes.len(), "change"));
+    let title = format!("{}: {}", html_code(&safe_text(&resource.title())), counted(resource.changes.len(), "change"));
     format!("\n<details><summary>{title}</summary>\n\n```diff\n{diff}```\n\n</details>\n")
 }

@@ -25,7 +25,7 @@ pub fn summary_rows(plan: &Plan) -> Vec<Vec<String>> {
             Some(resource.count(action)).filter(|count| *count > 0).map_or(String::new(), |count| count.to_string())
         });
         let state = if resource.is_ours || resource.verdict != Verdict::Ready { resource.verdict.word() } else { "" };
-        [diff::safe_text(&resource.key.to_string())].into_iter().chain(counts).chain([state.to_owned()]).collect()
+        [diff::safe_text(&resource.title())].into_iter().chain(counts).chain([state.to_owned()]).collect()
     };
     plan.resources.values().filter(|resource| is_notable(resource) && !plan.is_paused).map(row).collect()
 }

@@ -2,12 +2,14 @@
 
 use crate::access::Review;
 use crate::input::Mistake;
-use crate::plan::Plan;
+use crate::plan::{Action, Plan, Resource};
 use crate::world::World;
 
 #[derive(Default)]
 pub struct Report {
     pub plan: Plan,
+    /// With files that are for several clusters: the plans of all but the first, which holds their notes and gaps.
+    pub other_plans: Vec<Plan>,
     pub review: Review,
     pub policy: PolicyUse,
     /// With no cluster, no Pod ever starts, and that is not worth a word.
@@ -35,7 +37,31 @@ impl Report {
         Report { review: Review::of(world, &plan), plan, ..Report::default() }
     }
 
+    pub fn plans(&self) -> impl Iterator<Item = &Plan> {
+        [&self.plan].into_iter().chain(&self.other_plans)
+    }
+
+    pub fn resources(&self) -> impl Iterator<Item = &Resource> {
+        self.plans().flat_map(|plan| plan.resources.values())
+    }
+
+    pub fn count(&self, action: Action) -> usize {
+        self.plans().map(|plan| plan.count(action)).sum()
+    }
+
+    pub fn unchanged(&self) -> usize {
+        self.plans().map(Plan::unchanged).sum()
+    }
+
+    pub fn has_changes(&self) -> bool {
+        self.plans().any(Plan::has_changes)
+    }
+
+    pub fn errors(&self, ignore_invalid: bool) -> Vec<String> {
+        self.plans().flat_map(|plan| plan.errors(ignore_invalid)).collect()
+    }
+
     pub fn has_errors(&self, ignore_invalid: bool) -> bool {
-        !self.plan.errors(ignore_invalid).is_empty() || self.mistakes.iter().any(|mistake| mistake.is_error)
+        !self.errors(ignore_invalid).is_empty() || self.mistakes.iter().any(|mistake| mistake.is_error)
     }
 }

@@ -1,7 +1,7 @@
 //! The wording that text and Markdown share.
 
 use super::{PolicyUse, Report};
-use crate::access::{self, AccessChange, Mark};
+use crate::access::{self, AccessChange, Entry, Mark};
 use crate::plan;
 use crate::plan::diff::safe_text;
 use crate::plan::{Action, Op, Plan, Resource};
@@ -39,14 +39,14 @@ fn effects(report: &Report) -> String {
 /// The summary line, without its last full stop. `hint` follows the number of objects that change.
 pub fn totals(report: &Report, hint: &str) -> String {
     let (plan, effects) = (&report.plan, effects(report));
-    let (changed, adopted) = (plan.changes().count(), plan.count(Action::Adopt));
+    let (changed, adopted) = (report.plans().flat_map(Plan::changes).count(), report.count(Action::Adopt));
     let unread = report.review.unread.len();
     let is_partial =
         unread > 0 || report.mistakes.iter().any(|it| it.is_error) || plan.gaps.iter().any(|gap| gap.is_failure());
     let mut sentences = vec![match (effects.is_empty(), changed) {
         (false, _) => effects,
         (true, _) if is_partial => "nothing opens or closes in what could be read".into(),
-        (true, 0) => format!("no changes; {} unchanged", counted(plan.unchanged(), "object")),
+        (true, 0) => format!("no changes; {} unchanged", counted(report.unchanged(), "object")),
         (true, _) => "nothing opens or closes".into(),
     }];
     if changed > 0 {
@@ -109,26 +109,51 @@ pub fn unchecked(report: &Report) -> Vec<String> {
         .collect()
 }
 
+/// Those that mention Tailscale come first, each on its own line. Many others with one reason share a line.
+fn unread(report: &Report) -> Vec<String> {
+    let (suspect, others): (Vec<_>, Vec<_>) = report.review.unread.iter().partition(|it| it.mentions.is_some());
+    let mut lines = Vec::from_iter(suspect.iter().map(ToString::to_string));
+    for alike in others.chunk_by(|one, other| one.why == other.why) {
+        match alike {
+            [first, _, _, _, ..] => {
+                let subjects = Vec::from_iter(alike.iter().map(|input| &input.subject));
+                lines.push(format!("{}: each {}", some_of(&subjects, 3), first.why));
+            }
+            few => lines.extend(few.iter().map(ToString::to_string)),
+        }
+    }
+    lines
+}
+
 /// The problems, the worst first, as (heading, lines). Empty sections are left out.
 pub fn sections(report: &Report) -> Vec<(&'static str, Vec<String>)> {
     let plan = &report.plan;
-    let resources = || plan.resources.values();
+    let resources = || report.resources();
     let paused = match plan.is_paused {
         true => vec!["everything, by the annotation tsk8s/paused on ConfigMap tsk8s".to_owned()],
-        false => resources().filter(|it| it.verdict == Verdict::Paused).map(|it| it.key.to_string()).collect(),
+        false => resources().filter(|it| it.verdict == Verdict::Paused).map(Resource::title).collect(),
     };
     let warnings =
-        resources().flat_map(|it| it.warnings.iter().map(|warning| format!("{}: {}", it.key, warning.problem)));
+        resources().flat_map(|it| it.warnings.iter().map(|warning| format!("{}: {}", it.title(), warning.problem)));
     let sections = [
-        ("Errors", plan.errors(false)),
+        ("Errors", report.errors(false)),
         ("Degraded", plan.degraded().map(|it| format!("{}: {}", it.key, it.verdict.detail())).collect()),
-        ("Unread", report.review.unread.clone()),
+        ("Unread", unread(report)),
         ("Warnings", warnings.collect()),
         ("Paused", paused),
         ("Waiting", if report.is_offline { Vec::new() } else { waiting(plan) }),
         ("Notes", plan.notes.clone()),
         ("Not checked", unchecked(report)),
     ];
+    shown(sections)
+}
+
+/// What `access` says beside its list.
+pub fn exposure_sections(report: &Report) -> Vec<(&'static str, Vec<String>)> {
+    shown([("Unread", unread(report)), ("Notes", report.plan.notes.clone()), ("Not checked", unchecked(report))])
+}
+
+fn shown<const N: usize>(sections: [(&'static str, Vec<String>); N]) -> Vec<(&'static str, Vec<String>)> {
     let safe = |(heading, lines): (&'static str, Vec<String>)| {
         let more =
             lines.len().checked_sub(MOST_SHOWN + 1).map(|more| format!("and {} more; -o json has them all", more + 1));
@@ -137,15 +162,35 @@ pub fn sections(report: &Report) -> Vec<(&'static str, Vec<String>)> {
     sections.into_iter().filter(|(_, lines)| !lines.is_empty()).map(safe).collect()
 }
 
-/// The exposures that `--from` leaves, each as what it is, where it leads, its tags, and remarks.
-pub fn exposure_rows(report: &Report) -> Vec<[String; 4]> {
-    let shown = report.review.exposures.iter().filter(|entry| entry.is_asked_about());
-    shown
-        .map(|it| {
-            [it.what(), it.destination(), it.exposure.tags.join(","), it.remarks(10).join("; ")]
-                .map(|it| safe_text(&it))
-        })
-        .collect()
+/// What it is, where it leads, its tags, remarks, and its source.
+pub type Row = [String; 5];
+
+fn row([what, to, tags, remarks]: [String; 4], entry: &Entry) -> Row {
+    [what, to, tags, remarks, entry.source().unwrap_or_default().to_owned()].map(|cell| safe_text(&cell))
+}
+
+pub fn change_row(change: &AccessChange) -> Row {
+    row(change.cells(), &change.entry)
+}
+
+pub fn exposure_row(entry: &Entry) -> Row {
+    row([entry.what(), entry.destination(), entry.exposure.tags.join(","), entry.remarks(10).join("; ")], entry)
+}
+
+/// Those that `--from` leaves, under a heading for each cluster. What is applied comes first.
+pub fn by_cluster<'a, T>(
+    all: &'a [T],
+    entry: impl Fn(&'a T) -> &'a Entry,
+    is_shown: impl Fn(&T) -> bool,
+) -> Vec<(String, Vec<&'a T>)> {
+    let mut groups: BTreeMap<(bool, Option<String>), Vec<&T>> = BTreeMap::new();
+    for item in all.iter().filter(|item| is_shown(item)) {
+        let is_idle = entry(item).origin.as_ref().is_some_and(|origin| !origin.is_applied);
+        groups.entry((is_idle, entry(item).cluster_words())).or_default().push(item);
+    }
+    let heading =
+        |place: Option<String>| place.map_or("Access".to_owned(), |place| format!("Access {}", safe_text(&place)));
+    groups.into_iter().map(|((_, place), items)| (heading(place), items)).collect()
 }
 
 pub fn exposure_totals(report: &Report) -> String {
@@ -153,9 +198,10 @@ pub fn exposure_totals(report: &Report) -> String {
     let shown = all.iter().filter(|entry| entry.is_asked_about()).count();
     let public = all.iter().filter(|entry| entry.exposure.is_public).count();
     let part = if shown < all.len() { format!("{shown} of ") } else { String::new() };
-    format!(
-        "{part}{}{}",
-        counted(all.len(), "exposure"),
-        if public > 0 { format!(", {public} PUBLIC") } else { String::new() }
-    )
+    let public = if public > 0 { format!(", {public} PUBLIC") } else { String::new() };
+    let unread = match report.review.unread.len() {
+        0 => String::new(),
+        count => format!(" in what could be read. {} unread", counted(count, "input")),
+    };
+    format!("{part}{}{public}{unread}", counted(all.len(), "exposure"))
 }

@@ -2,6 +2,7 @@
 
 use super::objects::{self, COLUMNS, diff_lines, headline, summary_rows};
 use super::{Report, summary};
+use crate::access::{AccessChange, Entry};
 use crate::plan::diff::safe_text;
 use crate::plan::{Action, Plan};
 use crate::text::{counted, listed};
@@ -49,11 +50,11 @@ pub fn table(header: &[&str], rows: Vec<Vec<String>>) -> String {
 }
 
 /// Lines up cells in columns. One that is empty throughout takes no room.
-pub(super) fn aligned(rows: &[[String; 4]]) -> Vec<String> {
+pub(super) fn aligned<const N: usize>(rows: &[[String; N]]) -> Vec<String> {
     let width =
         |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0).min(WIDEST_COLUMN);
-    let widths = [0, 1, 2, 3].map(width);
-    let line = |row: &[String; 4]| {
+    let widths = std::array::from_fn::<_, N, _>(width);
+    let line = |row: &[String; N]| {
         let cells = row.iter().zip(widths).filter(|(_, width)| *width > 0);
         cells.map(|(cell, width)| format!("{cell:width$}   ")).collect::<String>().trim_end().to_owned()
     };
@@ -86,19 +87,30 @@ impl<W: Write> Page<'_, W> {
 
     fn body(&mut self, report: &Report) -> Result<()> {
         let look = self.look;
-        let changes = Vec::from_iter(report.review.changes.iter().filter(|change| change.is_asked_about()));
-        let rows = aligned(&Vec::from_iter(changes.iter().map(|change| change.cells().map(|cell| safe_text(&cell)))));
-        let lines = changes.iter().zip(rows).map(|(change, row)| match change.is_grave() {
-            true => look.bold(&look.signed(summary::sign(change), &row)),
-            false => look.signed(summary::sign(change), &row),
-        });
-        self.section("Access", lines)?;
+        for (heading, changes) in
+            summary::by_cluster(&report.review.changes, |it| &it.entry, AccessChange::is_asked_about)
+        {
+            let rows = aligned(&Vec::from_iter(changes.iter().map(|change| summary::change_row(change))));
+            let lines = changes.iter().zip(rows).map(|(change, row)| match change.is_grave() {
+                true => look.bold(&look.signed(summary::sign(change), &row)),
+                false => look.signed(summary::sign(change), &row),
+            });
+            self.section(&heading, lines)?;
+        }
         self.section("Disruptive", report.review.disruptions.iter().map(|it| safe_text(&it.to_string())))?;
         if look.diff {
-            self.objects(&report.plan)?;
+            report.plans().try_for_each(|plan| self.objects(plan))?;
         }
         self.findings(report)?;
         summary::sections(report).into_iter().try_for_each(|(heading, lines)| self.section(heading, lines))
+    }
+
+    fn exposures(&mut self, report: &Report) -> Result<()> {
+        for (heading, entries) in summary::by_cluster(&report.review.exposures, |entry| entry, Entry::is_asked_about) {
+            self.section(&heading, aligned(&Vec::from_iter(entries.into_iter().map(summary::exposure_row))))?;
+        }
+        self.findings(report)?;
+        summary::exposure_sections(report).into_iter().try_for_each(|(heading, lines)| self.section(heading, lines))
     }
 
     fn objects(&mut self, plan: &Plan) -> Result<()> {
@@ -117,7 +129,7 @@ impl<W: Write> Page<'_, W> {
                         .map(|(sign, line)| format!("    {}", look.signed(*sign, line))),
                 );
             }
-            self.section(&safe_text(&resource.key.to_string()), lines)?;
+            self.section(&safe_text(&resource.title()), lines)?;
         }
         Ok(())
     }
@@ -142,13 +154,8 @@ pub fn write(out: &mut impl Write, report: &Report, look: Look) -> Result<()> {
 
 pub fn exposures(report: &Report, look: Look) -> String {
     let mut text = Vec::new();
-    let mut page = Page { out: &mut text, look, indent: "" };
     // Writing to memory cannot fail.
-    let _ = page
-        .section("Access", aligned(&summary::exposure_rows(report)))
-        .and(page.findings(report))
-        .and(page.section("Unread", report.review.unread.iter().map(|line| safe_text(line))))
-        .and(page.section("Not checked", summary::unchecked(report)));
+    let _ = Page { out: &mut text, look, indent: "" }.exposures(report);
     format!("{}{}\n", String::from_utf8_lossy(&text), look.bold(&format!("{}.", summary::exposure_totals(report))))
 }
 

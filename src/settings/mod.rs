@@ -16,6 +16,7 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::time::Duration;
 
+pub const DEFAULT_NAMESPACE: &str = "tailscale";
 pub const DEFAULT_LOGIN_SERVER: &str = "https://controlplane.tailscale.com";
 
 const IN_PODS: [&str; 8] = [

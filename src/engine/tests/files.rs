@@ -1,9 +1,7 @@
 //! Plans that lack access, and the manifest reader.
 
 use super::*;
-use crate::input::{self, Manifests, Namespaces, tree};
-
-pub(super) const NAMESPACES: Namespaces = Namespaces { default: "shop", operator: "tailscale" };
+use crate::input::{self, Manifests, tree};
 
 fn everything() -> Lab {
     let lab = Lab::new();
@@ -20,7 +18,7 @@ fn everything() -> Lab {
 }
 
 fn mistakes(text: &str) -> Vec<String> {
-    let manifests = Manifests::from_text(text, &NAMESPACES);
+    let manifests = Manifests::from_text(text);
     let laid = input::lay(&mut block_on(Lab::new().observe()), &manifests, &Default::default());
     manifests.mistakes.iter().chain(&laid).map(|it| format!("{} {}", it.location(), it.summary())).collect()
 }
@@ -65,7 +63,7 @@ fn without_secrets_nothing_is_inferred_from_their_absence() {
 fn files_that_match_the_cluster_change_nothing() {
     let lab = everything();
     let mut world = block_on(lab.observe());
-    let manifests = Manifests::from_text(&EXAMPLES.map(example).join("---\n"), &NAMESPACES);
+    let manifests = Manifests::from_text(&EXAMPLES.map(example).join("---\n"));
     assert!(input::lay(&mut world, &manifests, &Default::default()).is_empty() && manifests.mistakes.is_empty());
     assert_eq!(steps(&block_on(preview(&mut world, &lab.options, Some(&lab.memory)))), [""; 0]);
 }
@@ -114,7 +112,7 @@ fn a_line_of_a_secret_is_never_shown() {
         "apiVersion: v1\nstringData:\n  a: s3cr3t: x\nkind: Secret\n",
         "apiVersion: v1\nkind: Secret\nmetadata: {name: a, namespace: tailscale, annotations: {tailscale.com/x: z}}\ndata: [s3cr3t]\n",
     ] {
-        let manifests = Manifests::from_text(text, &NAMESPACES);
+        let manifests = Manifests::from_text(text);
         let laid = input::lay(&mut block_on(Lab::new().observe()), &manifests, &Default::default());
         let shown: String =
             manifests.mistakes.iter().chain(&laid).map(|mistake| render::mistakes::shown(mistake, false)).collect();
@@ -148,7 +146,7 @@ fn a_value_of_the_wrong_type_costs_no_more_than_its_field() {
     let text = "apiVersion: v1\nkind: Service\nmetadata: {name: theirs}\nspec: {type: LoadBalancer, ports: [{port: '${PORT}'}]}\n---\n\
                 apiVersion: v1\nkind: Service\nmetadata: {name: ours}\n\
                 spec: {type: LoadBalancer, loadBalancerClass: tailscale, selector: 5, ports: [{port: 80}]}\n";
-    let mistakes = input::lay(&mut world, &Manifests::from_text(text, &NAMESPACES), &Default::default());
+    let mistakes = input::lay(&mut world, &Manifests::from_text(text), &Default::default());
     assert_eq!(
         Vec::from_iter(mistakes.iter().map(|it| it.summary())),
         ["Service/shop/ours: spec.selector: must be a map"]

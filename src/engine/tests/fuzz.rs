@@ -106,7 +106,7 @@ fn the_manifest_reader_never_panics() {
     for (seed, mut rng) in rounds() {
         let text = example(EXAMPLES[rng.usize(..EXAMPLES.len())]);
         let text = if rng.bool() { mangled_text(&text, &mut rng) } else { tree_mangled(&text, &mut rng) };
-        let (manifests, mut world) = (Manifests::from_text(&text, &files::NAMESPACES), settled.clone());
+        let (manifests, mut world) = (Manifests::from_text(&text), settled.clone());
         let laid = input::lay(&mut world, &manifests, &Default::default());
         for mistake in manifests.mistakes.iter().chain(&laid) {
             assert!(!render::mistakes::shown(mistake, false).contains(['\0', '\u{2028}']), "seed {seed}");

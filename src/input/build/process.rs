@@ -52,6 +52,11 @@ impl From<std::io::Error> for BuildError {
 }
 
 impl BuildError {
+    /// For a command that is not a build.
+    pub fn cause(&self) -> String {
+        if let BuildError::Failed(why) | BuildError::Io(why) = self { why.clone() } else { format!("it {self}") }
+    }
+
     /// Replaces all that a program wrote to stderr by the part of it that may be shown.
     pub fn explained(self, explain: impl FnOnce(&str) -> String) -> BuildError {
         match self {

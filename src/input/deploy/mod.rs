@@ -17,11 +17,12 @@ mod unit;
 mod unread;
 mod written;
 
+pub use argo::application::SELECTED_CLUSTERS;
 pub use catalog::Fetch;
 pub use deployment::{Deployment, Reading};
-pub use flux::variables::{Variables, names_in};
+pub use flux::variables::names_in;
 pub use pointer::is_understood;
 pub use repository::Commits;
 pub use scan::Inputs;
-pub use unit::{Idle, Owner, Placement, Unit};
+pub use unit::{Idle, Owner, Unit};
 pub use unread::{Contents, Unread};

@@ -58,6 +58,13 @@ struct Listing {
     unread: Vec<Unread>,
 }
 
+impl Inputs {
+    pub fn new(tree: Arc<FileTree>, remote_urls: Vec<String>) -> Inputs {
+        let (folders, kustomizations, files, streams) = Default::default();
+        Inputs { tree, remote_urls, folders, kustomizations, files, streams }
+    }
+}
+
 impl Top {
     pub fn folder(&self) -> &Path {
         let path = self.path.as_deref().unwrap_or(Path::new(""));

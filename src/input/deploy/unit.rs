@@ -37,6 +37,8 @@ pub struct Owner {
     pub file: Arc<File>,
     /// Where the pointer itself is applied.
     pub cluster: Arc<str>,
+    /// The title of the unit that holds the pointer.
+    pub applied_by: String,
     pub parent: Option<Arc<Owner>>,
     /// Why its parent leaves it in place once it is gone from the files.
     pub protection: Option<&'static str>,
@@ -136,6 +138,7 @@ impl Unit {
             title: title.clone(),
             file: pointer.file().clone(),
             cluster: self.placement.cluster.clone(),
+            applied_by: self.title.clone(),
             parent: self.owner.clone(),
             protection,
             keeps_removed,

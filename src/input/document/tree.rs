@@ -45,8 +45,6 @@ pub struct Node {
 
 enum Content {
     Scalar(Value),
-    /// Unquoted text that holds a variable, and so has no type yet.
-    Unresolved(String),
     /// The unquoted key `<<`.
     Merge,
     List(Vec<Arc<Node>>),
@@ -57,29 +55,11 @@ pub type SyntaxError = (Position, String);
 
 impl Node {
     fn value(&self) -> Value {
-        self.substituted(&mut |text| text.to_owned())
-    }
-
-    /// As if `expand` had rewritten each text with a variable in it before the file was parsed.
-    pub fn substituted(&self, expand: &mut impl FnMut(&str) -> String) -> Value {
         match &self.content {
-            Content::Scalar(Value::String(text)) if text.contains("${") => expand(text).into(),
             Content::Scalar(value) => value.clone(),
-            Content::Unresolved(text) => match expand(text) {
-                expanded if expanded.starts_with(['"', '\'', '[', '{']) => match parse(&expanded) {
-                    (mut documents, None) if documents.len() == 1 => documents.swap_remove(0).value,
-                    _ => expanded.into(),
-                },
-                expanded => scalar::resolve(&expanded),
-            },
             Content::Merge => "<<".into(),
-            Content::List(items) => items.iter().map(|item| item.substituted(expand)).collect(),
-            Content::Map(fields) => {
-                let name = |name: &String, expand: &mut dyn FnMut(&str) -> String| {
-                    if name.contains("${") { expand(name) } else { name.clone() }
-                };
-                fields.iter().map(|(key, (_, field))| (name(key, expand), field.substituted(expand))).collect()
-            }
+            Content::List(items) => items.iter().map(|item| item.value()).collect(),
+            Content::Map(fields) => fields.iter().map(|(name, (_, field))| (name.clone(), field.value())).collect(),
         }
     }
 
@@ -120,7 +100,7 @@ impl Node {
                 None => rest.split_at(rest.find(['.', '[']).unwrap_or(rest.len())),
             };
             let Some((key, child)) = node.entry(step) else { break };
-            let is_beside = matches!(child.content, Content::Scalar(_) | Content::Unresolved(_))
+            let is_beside = matches!(child.content, Content::Scalar(_))
                 && child.position.line == key.line
                 && child.position.column > key.column;
             position = if is_beside {
@@ -263,7 +243,6 @@ impl Builder {
                 self.is_ambiguous |= tag.is_some() || (is_plain && scalar::is_ambiguous(&text));
                 let content = match tag.as_deref().map(|tag| tag.trim_start_matches("tag:yaml.org,2002:")) {
                     None if is_plain && text == "<<" => Content::Merge,
-                    None if is_plain && text.contains("${") => Content::Unresolved(text),
                     None if is_plain => Content::Scalar(scalar::resolve(&text)),
                     Some("int" | "float" | "bool" | "null") => Content::Scalar(scalar::resolve(&text)),
                     Some("binary") => {
@@ -331,7 +310,6 @@ impl Builder {
                 let is_repeated = fields.insert(text, (key.position, node)).is_some();
                 self.is_ambiguous |= is_repeated || !name.is_string();
             }
-            Content::Unresolved(name) => drop(fields.insert(name.clone(), (key.position, node))),
             Content::Merge => {
                 self.is_ambiguous = true;
                 let sources =

@@ -175,16 +175,14 @@ impl Git {
         Ok(bytes)
     }
 
-    /// Writes all files of `tree` into `folder`, through an index of its own.
-    pub fn check_out(&self, tree: &str, folder: &Path, index: &Path) -> Result<(), GitError> {
+    /// The commands that write all files of `tree` into `folder`, through an index of their own.
+    pub fn check_out(&self, tree: &str, folder: &Path, index: &Path) -> [Command; 2] {
         let prefix = format!("--prefix={}/", folder.display());
-        for arguments in [["read-tree", "--no-sparse-checkout", tree], ["checkout-index", "--all", &prefix]] {
-            let output = self.command().args(arguments).env("GIT_INDEX_FILE", index).output()?;
-            if !output.status.success() {
-                return Err(GitError::Refused(printable(String::from_utf8_lossy(&output.stderr).trim())));
-            }
-        }
-        Ok(())
+        [["read-tree", "--no-sparse-checkout", tree], ["checkout-index", "--all", &prefix]].map(|arguments| {
+            let mut git = self.command();
+            git.args(arguments).env("GIT_INDEX_FILE", index).stderr(Stdio::piped());
+            git
+        })
     }
 }
 

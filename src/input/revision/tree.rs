@@ -99,6 +99,10 @@ impl FileTree {
         self.root.as_deref()
     }
 
+    pub fn is_whole(&self) -> bool {
+        self.readable.is_empty()
+    }
+
     /// The repository and the submodules that a commit is made of. A folder on disk has none.
     pub fn mounts(&self) -> &[Mount] {
         if let Store::Commit(commit, _) = &self.store { &commit.mounts } else { &[] }

@@ -1,0 +1,44 @@
+//! Where an exposure comes from, and the inputs whose exposures could not be seen.
+
+use std::fmt;
+use std::sync::Arc;
+
+#[derive(Debug)]
+pub struct Origin {
+    /// `None` where there is only one.
+    pub cluster: Option<Arc<str>>,
+    pub is_applied: bool,
+    pub is_suspended: bool,
+    /// The file that a reviewer should open, with the line if it is known.
+    pub source: Option<String>,
+}
+
+impl Origin {
+    /// Completes "Access". `None` for the one cluster that there is.
+    pub fn place(&self) -> Option<String> {
+        match &self.cluster {
+            Some(cluster) if self.is_suspended => Some(format!("in {cluster}, suspended")),
+            None if self.is_suspended => Some("in what is suspended".into()),
+            _ if !self.is_applied => Some("in files that nothing is seen to apply".into()),
+            cluster => cluster.as_ref().map(|cluster| format!("in {cluster}")),
+        }
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct UnreadInput {
+    /// Completes the subject, and says what would make it readable.
+    pub why: String,
+    pub subject: String,
+    /// Such as "Tailscale and Funnel", if what can be seen of it has those words.
+    pub mentions: Option<&'static str>,
+}
+
+impl fmt::Display for UnreadInput {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.mentions {
+            Some(words) => write!(f, "{}, which mentions {words}, {}", self.subject, self.why),
+            None => write!(f, "{} {}", self.subject, self.why),
+        }
+    }
+}
