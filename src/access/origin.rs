@@ -27,11 +27,18 @@ impl Origin {
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct UnreadInput {
+    pub subject: String,
     /// Completes the subject, and says what would make it readable.
     pub why: String,
-    pub subject: String,
     /// Such as "Tailscale and Funnel", if what can be seen of it has those words.
     pub mentions: Option<&'static str>,
+}
+
+impl UnreadInput {
+    /// What would make it readable, which follows the last semicolon of every reason that has any.
+    pub fn advice(&self) -> Option<&str> {
+        Some(self.why.rsplit_once("; ")?.1)
+    }
 }
 
 impl fmt::Display for UnreadInput {

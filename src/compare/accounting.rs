@@ -133,7 +133,7 @@ impl Entry {
         let Unread { subject, why, mentions, .. } = &self.unread;
         let place = match &self.family {
             Family { is_idle: true, .. } => " (not applied)".to_owned(),
-            Family { cluster, .. } if prepared.has_several && !cluster.is_empty() => format!(" ({cluster})"),
+            Family { cluster, .. } if prepared.has_several_applied && !cluster.is_empty() => format!(" ({cluster})"),
             _ => String::new(),
         };
         UnreadInput { subject: format!("{prefix}{subject}{place}"), why: why.clone(), mentions: *mentions }

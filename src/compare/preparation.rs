@@ -7,6 +7,7 @@ use super::Comparison;
 use super::clusters::Renames;
 use super::pruning::Owners;
 use super::sites::{Family, Site};
+use crate::api::description::TagsField;
 use crate::api::{Key, Kind};
 use crate::input::{Installation, Manifests, Markers, Placed, Revision, Rules, SELECTED_CLUSTERS, UnreadIn};
 use crate::settings::{DEFAULT_NAMESPACE, Origin};
@@ -20,6 +21,7 @@ pub struct Prepared {
     pub owners: Owners,
     /// More than one site is worth naming.
     pub has_several: bool,
+    pub has_several_applied: bool,
 }
 
 pub struct PreparedSite {
@@ -53,8 +55,15 @@ impl PreparedSite {
         }
     }
 
-    fn has_something_of_ours(&self) -> bool {
-        self.before.iter().chain([&self.after]).flat_map(|it| it.objects.values()).any(|manifest| manifest.is_ours)
+    fn kinds_of_ours(&self) -> impl Iterator<Item = Kind> {
+        let manifests = self.before.iter().chain([&self.after]).flat_map(|it| it.objects.values());
+        manifests.filter(|manifest| manifest.is_ours).map(|manifest| manifest.key.kind)
+    }
+
+    /// A class or a policy that lies about makes no second cluster.
+    fn is_worth_a_name(&self, layer: usize) -> bool {
+        let may_expose = |kind: Kind| kind.as_parent().is_none_or(|parent| parent.tags != TagsField::NoDevices);
+        (layer == 0 && !self.family.is_idle && !self.family.cluster.is_empty()) || self.kinds_of_ours().any(may_expose)
     }
 }
 
@@ -135,16 +144,16 @@ impl Prepared {
             let (family, is_alone) = (site.family.clone(), site.is_alone);
             let mut site =
                 PreparedSite { family, is_alone, operator_namespace, before, after, is_live, is_worth_a_plan: true };
-            site.is_worth_a_plan =
-                index == live_site.unwrap_or(0) || site.has_something_of_ours() || !site.after.mistakes.is_empty();
+            site.is_worth_a_plan = index == live_site.unwrap_or(0)
+                || site.kinds_of_ours().next().is_some()
+                || !site.after.mistakes.is_empty();
             prepared.push(site);
         }
-        let is_a_cluster = |(site, prepared): &(&Site, &PreparedSite)| {
-            prepared.has_something_of_ours()
-                || (site.layer == 0 && !site.family.is_idle && !site.family.cluster.is_empty())
-        };
-        let has_several = sites.iter().zip(&prepared).filter(is_a_cluster).count() > 1;
-        Prepared { sites: prepared, markers, owners: Owners::of(&revisions.files, renames), has_several }
+        let named = Vec::from_iter(prepared.iter().zip(&sites).filter(|(it, site)| it.is_worth_a_name(site.layer)));
+        let has_several = named.len() > 1;
+        let has_several_applied = named.iter().filter(|(it, _)| !it.family.is_idle).count() > 1;
+        let owners = Owners::of(&revisions.files, renames);
+        Prepared { sites: prepared, markers, owners, has_several, has_several_applied }
     }
 }
 

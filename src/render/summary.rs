@@ -1,7 +1,7 @@
 //! The wording that text and Markdown share.
 
 use super::{PolicyUse, Report};
-use crate::access::{self, AccessChange, Entry, Mark};
+use crate::access::{self, AccessChange, Entry, Mark, UnreadInput};
 use crate::plan;
 use crate::plan::diff::safe_text;
 use crate::plan::{Action, Op, Plan, Resource};
@@ -13,6 +13,8 @@ use std::collections::BTreeMap;
 
 /// Of the problems of one sort.
 pub const MOST_SHOWN: usize = 50;
+/// Of the unread inputs that have one remedy.
+const MOST_ALIKE: usize = 5;
 pub const NO_POLICY: &str =
     "who can reach what: pass --policy FILE, or use credentials with the scope policy_file:read";
 
@@ -109,17 +111,20 @@ pub fn unchecked(report: &Report) -> Vec<String> {
         .collect()
 }
 
-/// Those that mention Tailscale come first, each on its own line. Many others with one reason share a line.
+/// Those that mention Tailscale come first, each on its own line. Many others with one remedy share a line.
 fn unread(report: &Report) -> Vec<String> {
     let (suspect, others): (Vec<_>, Vec<_>) = report.review.unread.iter().partition(|it| it.mentions.is_some());
+    let mut by_advice: BTreeMap<Option<&str>, Vec<&UnreadInput>> = BTreeMap::new();
+    others.into_iter().for_each(|input| by_advice.entry(input.advice()).or_default().push(input));
     let mut lines = Vec::from_iter(suspect.iter().map(ToString::to_string));
-    for alike in others.chunk_by(|one, other| one.why == other.why) {
-        match alike {
-            [first, _, _, _, ..] => {
-                let subjects = Vec::from_iter(alike.iter().map(|input| &input.subject));
-                lines.push(format!("{}: each {}", some_of(&subjects, 3), first.why));
+    for (advice, alike) in by_advice {
+        match advice {
+            Some(advice) if alike.len() > MOST_ALIKE => {
+                let mut subjects = Vec::from_iter(alike.iter().map(|input| &input.subject));
+                subjects.dedup();
+                lines.push(format!("{} cannot be read; {advice}; -o json has each", some_of(&subjects, 3)));
             }
-            few => lines.extend(few.iter().map(ToString::to_string)),
+            _ => lines.extend(alike.iter().map(ToString::to_string)),
         }
     }
     lines

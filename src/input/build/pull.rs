@@ -64,13 +64,12 @@ impl RemoteChart {
         {
             return Ok(chart);
         }
-        let name = cut(&self.name, 100);
         if !["https://", "http://", "oci://"].iter().any(|scheme| self.repository.starts_with(scheme)) {
-            return Err(format!("is in no repository that can be fetched from; pass --chart {name}=PATH"));
+            return Err("is in no repository that can be fetched from; pass --chart NAME=PATH".into());
         }
         if allows_remote {
             let archive = self.download(helm).map_err(|error| match error {
-                BuildError::Failed(why) => format!("could not be fetched ({why}); pass --chart {name}=PATH"),
+                BuildError::Failed(why) => format!("could not be fetched ({why}); pass --chart NAME=PATH"),
                 other => other.to_string(),
             })?;
             if cache.get(&self.cache_key()).is_none_or(|held| held != archive) {
@@ -78,9 +77,8 @@ impl RemoteChart {
             }
             return Ok(Chart::archive(Content::new(archive)));
         }
-        let mut chart =
-            from_cache().ok_or_else(|| format!("is remote; pass --allow-remote, or --chart {name}=PATH"))?;
-        let wanted = or_default(&self.version, "latest");
+        let mut chart = from_cache().ok_or("is remote; pass --allow-remote, or --chart NAME=PATH")?;
+        let (name, wanted) = (cut(&self.name, 100), or_default(&self.version, "latest"));
         chart
             .notes
             .push(format!("the chart {name} {wanted} is the one last fetched; --allow-remote looks for a newer one"));

@@ -48,7 +48,8 @@ pub(super) enum Part {
 /// A reference that is not followed.
 #[derive(Clone)]
 pub struct LeftOut {
-    pub subject: String,
+    pub folder: String,
+    pub reference: String,
     pub why: String,
     /// Of all that could change what it gives.
     pub digest: String,

@@ -168,8 +168,8 @@ impl<'a> Draft<'a> {
             kustomization::parse(&self.file.content).map_err(|error| error.to_string())
         });
         parsed.unwrap_or_else(|why| {
-            let (subject, digest) = (self.view().tree.name_of(&path), self.file.content.digest().to_owned());
-            self.left_out.push(LeftOut { subject, why, digest, alters_others: true });
+            let (name, file) = (path.file_name().unwrap_or_default().to_string_lossy(), self.file.clone());
+            self.leave_out(&name, why, file.content.digest(), Use::Patch);
             json!({"resources": []})
         })
     }
@@ -177,7 +177,8 @@ impl<'a> Draft<'a> {
     /// `inputs` is all that is known of what is left out.
     fn leave_out(&mut self, reference: &str, why: impl ToString, inputs: &str, usage: Use) {
         self.left_out.push(LeftOut {
-            subject: format!("{}: {}", self.view().tree.name_of(self.folder), shown(reference)),
+            folder: self.view().tree.name_of(self.folder),
+            reference: shown(reference),
             why: why.to_string(),
             digest: digest(format!("{reference} {inputs}"), 32),
             alters_others: !matches!(usage, Use::Resource | Use::Generator),
@@ -418,12 +419,11 @@ impl<'a> Draft<'a> {
         let name = digest(format!("{} {text} {everything}", self.folder.display()), 24);
         // Folders that include one another many times over must not multiply their lists.
         let mut seen = HashSet::new();
-        self.left_out.retain(|it| seen.insert((it.subject.clone(), it.digest.clone())));
+        self.left_out.retain(|it| seen.insert((it.folder.clone(), it.digest.clone())));
         if self.left_out.len() > MOST_LEFT_OUT {
             let rest = self.left_out.split_off(MOST_LEFT_OUT);
-            let digest = digest(String::from_iter(rest.iter().map(|it| it.digest.as_str())), 32);
-            let (subject, why) = (self.view().tree.name_of(self.folder), "has more that is left out".to_owned());
-            self.left_out.push(LeftOut { subject, why, digest, alters_others: true });
+            let inputs = String::from_iter(rest.iter().map(|it| it.digest.as_str()));
+            self.leave_out("more", "is left out than can be listed", &inputs, Use::Patch);
         }
         for left_out in &mut self.left_out {
             let whole = if left_out.alters_others { &name } else { "" };

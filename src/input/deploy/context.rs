@@ -48,7 +48,11 @@ impl Repository<'_> {
         unit.notes.extend(staged.releases().flat_map(|release| release.chart.notes.clone()));
         unit.data_files = staged.files_used_as(Use::Data).into();
         for left_out in &staged.left_out {
-            unit.unread.push(Unread::new(&left_out.subject, &left_out.why, &left_out.digest));
+            unit.unread.push(Unread::new(
+                format!("{}: {}", left_out.folder, left_out.reference),
+                &left_out.why,
+                &left_out.digest,
+            ));
         }
         let folder = staged.file.name_in_revision().to_owned();
         match self.charts.builder.build(staged) {
@@ -61,6 +65,11 @@ impl Repository<'_> {
                 unseen_variables
             }
             Err(why) => {
+                // A patch finds no object if its base is missing, and kustomize's word for that would mislead.
+                let why = match staged.left_out.first() {
+                    Some(left_out) => format!("does not build without {}, which {}", left_out.reference, left_out.why),
+                    None => why.to_string(),
+                };
                 unit.unread.push(Unread::new(folder, why, &staged.name));
                 // The pointers in its files are still followed, so that the reviewer sees what they may open.
                 for file in staged.files_used_as(Use::Resource) {
