@@ -14,7 +14,6 @@ mod faults;
 #[cfg(target_os = "linux")]
 mod fwegress;
 mod generated;
-mod gitops;
 mod health;
 mod install;
 #[cfg(target_os = "linux")]
@@ -24,6 +23,7 @@ mod limits;
 mod manifests;
 mod plan_files;
 mod reconcile;
+mod review;
 mod rollouts;
 mod spellings;
 mod watch;

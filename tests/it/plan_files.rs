@@ -68,7 +68,7 @@ fn files_lie_over_the_cluster() {
         "repo/app/new.yaml",
         service("new", json!({"tailscale.com/expose": "true", "tailscale.com/hostname": "${SITE}-new"})),
     );
-    let pointer = lab.write("repo/ks.yaml", crate::gitops::flux("app", json!({"path": "./app", "postBuild": from})));
+    let pointer = lab.write("repo/ks.yaml", crate::review::flux("app", json!({"path": "./app", "postBuild": from})));
     plan(format!("-f {pointer}")).exited(2).says("+ east-new tcp:80");
     assert_eq!(lab.kubernetes.writes(), [""; 0]);
 }
