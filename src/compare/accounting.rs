@@ -69,8 +69,11 @@ fn entries<'a>(
         for manifest in manifests.objects.values().filter(|manifest| manifest.is_ours) {
             let Some(unit) = manifest.placed.as_ref().map(|placed| &placed.unit) else { continue };
             if let Some(doubt) = &unit.doubt.as_ref().filter(|doubt| !doubt.covers_everything) {
-                let unread =
-                    Unread::new(&doubt.subject, &doubt.why, format!("{} {}", manifest.key, manifest.what_matters()));
+                let unread = Unread::new(
+                    &doubt.subject,
+                    &doubt.why,
+                    format!("{} {} {}", unit.placement.folder, manifest.key, manifest.what_matters()),
+                );
                 all.push(UnreadIn { unit: unit.clone(), unread: Unread { mentions: None, ..unread } });
             }
         }

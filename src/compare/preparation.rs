@@ -9,7 +9,7 @@ use super::pruning::Owners;
 use super::sites::{Family, Site};
 use crate::api::description::TagsField;
 use crate::api::{Key, Kind};
-use crate::input::{Installation, Manifests, Markers, Placed, Revision, Rules, SELECTED_CLUSTERS, UnreadIn};
+use crate::input::{Installation, Manifests, Markers, Placed, Rules, SELECTED_CLUSTERS, UnreadIn};
 use crate::settings::{DEFAULT_NAMESPACE, Origin};
 use crate::world::Source;
 use std::collections::HashSet;
@@ -38,7 +38,6 @@ pub struct PreparedSite {
 
 /// One revision's side of every site.
 struct Side<'a> {
-    revision: &'a Revision,
     objects: Vec<&'a [Placed]>,
     installations: Vec<Option<Installation>>,
     unread: Vec<Vec<UnreadIn>>,
@@ -60,19 +59,20 @@ impl PreparedSite {
         manifests.filter(|manifest| manifest.is_ours).map(|manifest| manifest.key.kind)
     }
 
-    /// A class or a policy that lies about makes no second cluster.
-    fn is_worth_a_name(&self, layer: usize) -> bool {
+    /// A class that lies about makes no second cluster, nor does one that only holds pointers to others.
+    fn is_worth_a_name(&self, site: &Site) -> bool {
         let may_expose = |kind: Kind| kind.as_parent().is_none_or(|parent| parent.tags != TagsField::NoDevices);
-        (layer == 0 && !self.family.is_idle && !self.family.cluster.is_empty()) || self.kinds_of_ours().any(may_expose)
+        let is_a_cluster = site.layer == 0 && !self.family.is_idle && !self.family.cluster.is_empty();
+        (is_a_cluster && site.runs_anything()) || self.kinds_of_ours().any(may_expose)
     }
 }
 
 impl<'a> Side<'a> {
-    fn new(revision: &'a Revision, objects: Vec<&'a [Placed]>, usual_namespace: &str) -> Side<'a> {
+    fn new(objects: Vec<&'a [Placed]>, usual_namespace: &str) -> Side<'a> {
         let mut unread = vec![Vec::new(); objects.len()];
         let installations =
             objects.iter().zip(&mut unread).map(|(it, unread)| Installation::among(it, usual_namespace, unread));
-        Side { revision, installations: installations.collect(), objects, unread }
+        Side { installations: installations.collect(), objects, unread }
     }
 }
 
@@ -96,9 +96,9 @@ fn lenders(sites: &[Site], index: usize) -> Vec<usize> {
 impl Prepared {
     pub async fn of(comparison: &Comparison<'_>, renames: &Renames, sites: Vec<Site>) -> Prepared {
         let (revisions, usual) = (comparison.revisions, comparison.overrides.namespace.as_str());
-        let mut after = Side::new(&revisions.files, sites.iter().map(|it| &it.after[..]).collect(), usual);
+        let mut after = Side::new(sites.iter().map(|it| &it.after[..]).collect(), usual);
         let mut before =
-            revisions.base.as_ref().map(|base| Side::new(base, sites.iter().map(|it| &it.before[..]).collect(), usual));
+            revisions.base.as_ref().map(|_| Side::new(sites.iter().map(|it| &it.before[..]).collect(), usual));
         let markers =
             markers(comparison, before.iter().chain([&after]).flat_map(|side| side.installations.iter().flatten()));
         let live_site = comparison.live.map(|_| likeliest_live_site(comparison, &sites));
@@ -131,7 +131,7 @@ impl Prepared {
                     installation: installation.as_ref(),
                     markers: &markers,
                     default_ingress_class: default_ingress_class.or(live_class.clone().filter(|_| is_live)),
-                    used: &side.revision.used,
+                    used: &revisions.used,
                 };
                 let mut manifests = Manifests::of(side.objects[index], &rules);
                 if let Some(lender) = lenders.first().filter(|_| !is_live && (site.layer > 0 || site.family.is_idle)) {
@@ -149,7 +149,7 @@ impl Prepared {
                 || !site.after.mistakes.is_empty();
             prepared.push(site);
         }
-        let named = Vec::from_iter(prepared.iter().zip(&sites).filter(|(it, site)| it.is_worth_a_name(site.layer)));
+        let named = Vec::from_iter(prepared.iter().zip(&sites).filter(|(it, site)| it.is_worth_a_name(site)));
         let has_several = named.len() > 1;
         let has_several_applied = named.iter().filter(|(it, _)| !it.family.is_idle).count() > 1;
         let owners = Owners::of(&revisions.files, renames);

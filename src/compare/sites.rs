@@ -6,7 +6,7 @@
 
 use super::clusters::Renames;
 use crate::api::{Key, Kind, names};
-use crate::input::{Idle, Placed, Revision, Revisions};
+use crate::input::{Idle, Placed, Revision, Revisions, Unit};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
@@ -47,12 +47,18 @@ struct Members {
     claims: Vec<Claim>,
 }
 
+impl Site {
+    pub fn runs_anything(&self) -> bool {
+        self.before.iter().chain(&self.after).any(|placed| telling_key(placed).is_some())
+    }
+}
+
 impl Family {
-    pub fn of(placed: &crate::input::Unit, renames: Option<&Renames>) -> Family {
-        let cluster = &placed.placement.cluster;
-        let is_unreferenced = placed.placement.idle == Some(Idle::Unreferenced) && !placed.placement.is_destination;
+    pub fn of(unit: &Unit, renames: Option<&Renames>) -> Family {
+        let cluster = &unit.placement.cluster;
+        let is_unreferenced = unit.placement.idle == Some(Idle::Unreferenced) && !unit.placement.is_destination;
         let cluster = if is_unreferenced { &Arc::default() } else { renames.map_or(cluster, |it| it.apply(cluster)) };
-        Family { is_idle: placed.placement.idle.is_some(), cluster: cluster.clone() }
+        Family { is_idle: unit.placement.idle.is_some(), cluster: cluster.clone() }
     }
 }
 

@@ -16,6 +16,7 @@ mod render;
 mod revision;
 mod schema;
 mod strays;
+mod switches;
 mod unknowns;
 
 pub use deploy::{Contents, Idle, Owner, SELECTED_CLUSTERS, Unit, Unread};

@@ -1,7 +1,7 @@
 //! Reads the files under review, and the revision that they are compared with.
 
 use super::build::{Builder, Charts};
-use super::deploy::{Commits, Contents, Deployment, Fetch, Idle, Inputs, Reading, Unit, Unread};
+use super::deploy::{Commits, Contents, Deployment, Fetch, Inputs, Reading, Unit, Unread};
 use super::document::file::File;
 use super::document::load::LoadError;
 use super::locate::{self, Given, Located};
@@ -59,6 +59,8 @@ pub enum ReadError {
 pub struct Revisions {
     pub files: Revision,
     pub base: Option<Revision>,
+    /// The titles of the ConfigMaps and Secrets that pointers have read.
+    pub used: HashSet<String>,
     /// With `--base git:`.
     base_commit: Option<Arc<FileTree>>,
 }
@@ -66,8 +68,6 @@ pub struct Revisions {
 #[derive(Default)]
 pub struct Revision {
     pub units: Vec<Arc<Unit>>,
-    /// The titles of the ConfigMaps and Secrets that pointers have read.
-    pub used: HashSet<String>,
     strays: Vec<Stray>,
 }
 
@@ -134,19 +134,14 @@ impl Reader<'_> {
             (Base::Paths(paths), _) => Some(self.read_copies(&located, paths)?),
             _ => None,
         };
-        // Where one revision has a tool, what the other merely holds is not applied by any.
-        if files.has_entry_points || base.as_ref().is_some_and(|base| base.has_entry_points) {
-            let units = files.units.iter_mut().chain(base.iter_mut().flat_map(|base| &mut base.units));
-            units
-                .filter(|unit| unit.placement.is_presumed)
-                .for_each(|unit| unit.placement.idle = Some(Idle::Unreferenced));
-        }
+        super::switches::mark_idle(&mut files, base.as_mut());
+        // What either revision uses is understood, so it is not unread in the other merely for lying about.
+        let mut used = std::mem::take(&mut files.used);
+        used.extend(base.iter_mut().flat_map(|base| std::mem::take(&mut base.used)));
         let commit = base_commit.as_deref();
-        Ok(Revisions {
-            files: self.revision(files, commit),
-            base: base.map(|base| self.revision(base, commit)),
-            base_commit,
-        })
+        let files = self.revision(files, commit, &[]);
+        let base = base.map(|base| self.revision(base, commit, &files.units));
+        Ok(Revisions { files, base, used, base_commit })
     }
 
     fn base_commit(&self, located: &Located) -> Result<Option<Arc<FileTree>>, ReadError> {
@@ -250,9 +245,14 @@ impl Reader<'_> {
         Ok(given)
     }
 
-    fn revision(&self, deployment: Deployment, base_commit: Option<&FileTree>) -> Revision {
-        let Deployment { units, used, files, .. } = deployment;
-        let inputs = units.iter().flat_map(|unit| &unit.inputs).filter_map(|file| file.path.as_deref());
+    /// A file of the base that the `later` units use is judged by what it gives there.
+    fn revision(&self, deployment: Deployment, base_commit: Option<&FileTree>, later: &[Arc<Unit>]) -> Revision {
+        let Deployment { units, files, .. } = deployment;
+        let inputs = units
+            .iter()
+            .chain(later.iter().map(Arc::as_ref))
+            .flat_map(|unit| &unit.inputs)
+            .filter_map(|file| file.path.as_deref());
         let by_caller = Vec::from_iter(self.request.read_by_caller.iter().map(|path| locate::absolute(path)));
         let accounted = HashSet::<&Path>::from_iter(inputs.chain(by_caller.iter().map(PathBuf::as_path)));
         let cache = self.builder.cache_folder().map(locate::absolute);
@@ -268,7 +268,7 @@ impl Reader<'_> {
                 strays.push(Stray { tree, path, relative });
             }
         }
-        Revision { units: units.into_iter().map(Arc::new).collect(), used, strays }
+        Revision { units: units.into_iter().map(Arc::new).collect(), strays }
     }
 }
 

@@ -1,6 +1,6 @@
 //! An Argo CD Application.
 
-use super::patterns::{Pattern, digest_of};
+use super::patterns::digest_of;
 use super::{directory, helm, kustomize};
 use crate::input::build::{CHART_FILE, RemoteChart, Stager, kustomization};
 use crate::input::deploy::context::{Context, note_git_source, note_stand_in, typed};
@@ -115,9 +115,7 @@ impl<'r> Application<'_, 'r> {
             return Ok(());
         }
         if source.path.contains("${") {
-            let matches = Pattern::by_step(&source.path).find(&stager.view, Path::new(""));
-            let mut folders = matches.into_iter().filter(|(_, found)| matches!(found, Found::Folder(_)));
-            return folders.try_for_each(|(_, found)| self.add_folder(written, &stager, found.path()));
+            return Err(unusable("has a variable with no value; pass --set".into()));
         }
         match stager.view.folder(&source.path) {
             Ok(folder) => self.add_folder(written, &stager, &folder),

@@ -9,7 +9,8 @@ use crate::input::deploy::unit::{Doubt, Tool, Unit};
 use crate::input::document::content::Content;
 use crate::input::document::item::Item;
 use crate::input::document::origin::{Generator, Located, Origin};
-use crate::input::revision::View;
+use crate::input::revision::url::RepositoryUrl;
+use crate::input::revision::{Found, View};
 use crate::json::{Json, apply_patch, is_blank};
 use regex::Regex;
 use serde_json::{Value, json};
@@ -38,7 +39,8 @@ pub fn expand(cx: &Context, parent: &Unit, object: &Located) -> Unit {
         });
         match applications {
             Ok(all) => {
-                unit.objects.extend(all.iter().map(|it| Located { item: Item::whole(it), origin: origin.clone() }))
+                let all = all.into_iter().flat_map(|application| for_each_folder(cx, application));
+                unit.objects.extend(all.map(|it| Located { item: Item::whole(&it), origin: origin.clone() }));
             }
             Err(why) => unit.add_unread(why, &format!("{spec} {}", files_that_it_may_read(cx, &spec))),
         }
@@ -81,6 +83,29 @@ fn application(spec: &Value, template: &Value, style: Style, parameters: &Parame
         application.put("metadata.finalizers", json!([FINALIZER]));
     }
     Ok(application)
+}
+
+/// A path that a live generator completes may be any folder that matches, so each of those gets an Application.
+fn for_each_folder(cx: &Context, application: Value) -> Vec<Value> {
+    let sources = (0..application.items("spec.sources").len()).map(|index| format!("/spec/sources/{index}"));
+    for place in sources.chain(["/spec/source".to_owned()]) {
+        let source = application.pointer(&place).unwrap_or(&Value::Null);
+        if !source.text("path").contains("${")
+            || !cx.repository.identity.has_url(&RepositoryUrl::new(source.text("repoURL")))
+        {
+            continue;
+        }
+        let mut copies = Vec::new();
+        for (path, found) in Pattern::by_step(source.text("path")).find(&View::of(&cx.repository.tree), Path::new("")) {
+            let mut copy = application.clone();
+            if let (Found::Folder(_), Some(source)) = (found, copy.pointer_mut(&place)) {
+                source.put("path", path.to_string_lossy());
+                copies.push(copy);
+            }
+        }
+        return copies;
+    }
+    vec![application]
 }
 
 /// Changes with any file below a path that the set spells out, as far as that path has no parameter in it.
