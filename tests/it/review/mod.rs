@@ -1,9 +1,20 @@
-//! `plan -f` on repositories as people keep them, with the real kustomize and git.
+//! `plan -f` on repositories as people keep them, with the real git, kustomize and Helm.
+
+mod flux;
+mod kustomize;
 
 use crate::harness::process::Ran;
 use crate::harness::*;
 use serde_json::{Value, json};
 use std::path::PathBuf;
+
+const URL: &str = "https://git.example.com/shop/deploy.git";
+/// In place of a file's text, for a change that deletes it.
+const GONE: &str = "(gone)";
+const WEB: &str = "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec: {type: LoadBalancer, loadBalancerClass: tailscale, ports: [{port: 80}]}\n";
+const AGAINST_HEAD: &str = "-f . --base git:HEAD";
+
+type Files<'a> = &'a [(&'a str, &'a dyn ToString)];
 
 /// A git work tree, in a folder that also has room for what is outside it.
 struct Repo(tempfile::TempDir);
@@ -13,7 +24,16 @@ impl Repo {
         let repo = Repo(tempfile::tempdir().unwrap());
         std::fs::create_dir(repo.path("")).unwrap();
         repo.git("init --quiet");
-        files.into_iter().for_each(|(name, text)| repo.write(name, text.to_string()));
+        repo.write_all(&files);
+        repo
+    }
+
+    /// With a remote, and with the files committed.
+    fn committed(files: Files) -> Repo {
+        let repo = Repo::new([]);
+        repo.git(&format!("remote add origin {URL}"));
+        repo.write_all(files);
+        repo.commit();
         repo
     }
 
@@ -22,19 +42,32 @@ impl Repo {
     }
 
     fn write(&self, name: &str, text: impl ToString) {
+        if text.to_string() == GONE {
+            return std::fs::remove_file(self.path(name)).unwrap();
+        }
         std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), text.to_string()).unwrap();
+    }
+
+    fn write_all(&self, files: Files) {
+        files.iter().for_each(|(name, text)| self.write(name, text.to_string()));
     }
 
     fn git(&self, arguments: &str) -> String {
         let mut git = tools::command("git");
         git.args(["-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]);
+        git.args(["-c", "protocol.file.allow=always"]);
         Ran::of(git.args(arguments.split(' ')).current_dir(self.path(""))).succeeded().out
     }
 
     fn commit(&self) {
         self.git("add --all");
         self.git("commit --quiet --allow-empty --message change");
+    }
+
+    fn undo(&self) {
+        self.git("reset --quiet --hard");
+        self.git("clean --quiet --force -d");
     }
 
     fn command(&self, arguments: &str) -> std::process::Command {
@@ -47,333 +80,128 @@ impl Repo {
         Ran::of(&mut self.command(arguments))
     }
 
-    /// Each access change as its action, resource and name; then the plan's marks.
+    fn access(&self, arguments: &str) -> Ran {
+        Ran::of(tsk8s(&format!("access --offline -f . {arguments}")).current_dir(self.path("")))
+    }
+
     #[track_caller]
     fn summary(&self, arguments: &str) -> String {
-        let plan = self.plan(&format!("{arguments} -o json")).succeeded().json();
-        let text = |value: &Value| value.as_str().unwrap().to_owned();
-        let line = |change: &Value| {
-            let exposure = if change["after"].is_null() { &change["before"] } else { &change["after"] };
-            [&change["action"], &exposure["resource"], &exposure["name"]].map(text).join(" ")
-        };
-        let marks = Vec::from_iter(plan["marks"].as_array().unwrap().iter().map(text)).join(",");
-        Vec::from_iter(plan["access"].as_array().unwrap().iter().map(line).chain([format!("[{marks}]")])).join("; ")
+        summary_of(&self.plan(&format!("{arguments} -o json")).succeeded().json())
+    }
+
+    /// The summary of a pull request that makes these changes, which are then undone.
+    #[track_caller]
+    fn review(&self, changes: Files) -> String {
+        self.review_with("", changes)
+    }
+
+    #[track_caller]
+    fn review_with(&self, flags: &str, changes: Files) -> String {
+        self.write_all(changes);
+        let summary = self.summary(&format!("{AGAINST_HEAD} {flags}"));
+        self.undo();
+        summary
     }
 }
 
-const PLAIN: &str = "apiVersion: v1\nkind: Service\nmetadata:\n  name: web\nspec:\n  ports: [{port: 80}]\n";
-const EXPOSE: &str =
-    "apiVersion: v1\nkind: Service\nmetadata:\n  name: web\n  annotations:\n    tailscale.com/expose: 'true'\n";
-const WEB: &str = "apiVersion: v1\nkind: Service\nmetadata: {name: web}\nspec: {type: LoadBalancer, loadBalancerClass: tailscale, ports: [{port: 80}]}\n";
-
-pub fn flux(name: &str, mut spec: Value) -> Value {
-    spec["sourceRef"] = json!({"kind": "GitRepository", "name": "flux-system"});
-    let metadata = json!({"name": name, "namespace": "flux-system"});
-    json!({"apiVersion": "kustomize.toolkit.fluxcd.io/v1", "kind": "Kustomization", "metadata": metadata, "spec": spec})
-}
-
-fn release(values: Value) -> Value {
-    let metadata = json!({"name": "wiki", "namespace": "shop"});
-    json!({"apiVersion": "helm.toolkit.fluxcd.io/v2", "kind": "HelmRelease", "metadata": metadata, "spec": {"values": values}})
-}
-
-fn overlaid() -> Repo {
-    Repo::new([
-        ("base/web.yaml", &PLAIN),
-        ("base/unused.yaml", &exposed("unused")),
-        ("base/kustomization.yaml", &"\u{feff}resources:\r\n- web.yaml\r\n"),
-        ("prod/expose.yaml", &EXPOSE),
-        ("prod/kustomization.yaml", &"namespace: shop\nresources: [../base]\npatches: [{path: expose.yaml}]"),
-    ])
-}
-
-#[test]
-fn an_overlay_is_built_and_neither_its_base_nor_its_patch_is_read_alone() {
-    let repo = overlaid();
-    for arguments in ["-f .", "-f prod", "-k prod", "-f prod/kustomization.yaml"] {
-        assert_eq!(repo.summary(arguments), "open Service/shop/web shop-web; [open]", "{arguments}");
-    }
-    repo.plan("-k .").exited(1).says("-k needs a folder with a kustomization");
-    Ran::of(repo.command("-f . --fail-on unread").env("PATH", "")).exited(1).says("prod needs kustomize or kubectl");
-
-    let only_kubectl = tempfile::tempdir().unwrap();
-    std::os::unix::fs::symlink(tools::command("kubectl").get_program(), only_kubectl.path().join("kubectl")).unwrap();
-    Ran::of(repo.command("-f .").env("PATH", only_kubectl.path())).succeeded().says("+ shop-web tcp:80");
-}
-
-#[test]
-fn a_mistake_points_at_the_patch_or_the_base_that_has_it() {
-    let repo = overlaid();
-    repo.write("prod/expose.yaml", format!("{EXPOSE}    tailscale.com/tags: prod\n"));
-    repo.write("base/web.yaml", format!("{PLAIN}  selecter: {{}}\n"));
-    repo.plan("-f .").exited(1).says("prod/expose.yaml:7:5").says("base/web.yaml:7:3");
-}
-
-#[test]
-fn a_base_in_git_leaves_the_work_tree_alone_and_a_new_label_is_no_change() {
-    let repo = overlaid();
-    let policy = |source: &str| json!({"tagOwners": {"tag:k8s": ["tag:k8s-operator"]}, "grants": [{"src": [source], "dst": ["*"], "ip": ["*"]}]});
-    repo.write("policy.hujson", policy("a@example.com"));
-    repo.commit();
-    repo.write("prod/label.yaml", "apiVersion: v1\nkind: Service\nmetadata: {name: web, labels: {team: shop}}");
-    repo.write(
-        "prod/kustomization.yaml",
-        "namespace: shop\nresources: [../base]\npatches: [{path: expose.yaml}, {path: label.yaml}]",
-    );
-    repo.write("new/web.yaml", WEB);
-    repo.write("policy.hujson", policy("b@example.com"));
-    let status = repo.git("status --porcelain");
-    repo.plan("-f prod --base git:HEAD --detailed-exitcode").succeeded().says("no changes");
-    assert_eq!(repo.summary("-f new --base git:HEAD"), "open Service/default/web default-web; [open]");
-    repo.plan("-k prod --base git:HEAD --policy policy.hujson").says("gained by b@example.com; lost by a@example.com");
-    repo.plan("-f . --base git:nowhere").exited(1).says("--base git:nowhere");
-    repo.plan("-f . --base git:--help").exited(1);
-    assert_eq!(repo.git("status --porcelain"), status);
-}
-
-#[test]
-fn what_is_remote_outside_or_a_plugins_is_never_followed() {
-    let listener = std::net::TcpListener::bind("127.0.0.1:0").unwrap();
-    listener.set_nonblocking(true).unwrap();
-    let url = format!("http://{}/web.yaml", listener.local_addr().unwrap());
-    let built_in = format!("apiVersion: builtin\nkind: PatchTransformer\nmetadata: {{name: p}}\npath: {url}");
-    for (field, told) in [
-        (json!({"resources": ["web.yaml", url]}), "--allow-remote"),
-        (json!({"Bases": [url]}), "--allow-remote"),
-        (json!({"patches": [{"PATH": url}]}), "--allow-remote"),
-        (json!({"configMapGenerator": [{"name": "a", "files": [format!("key={url}")]}]}), "--allow-remote"),
-        (json!({"transformers": [built_in]}), "--allow-remote"),
-        (json!({"transformers": ["built-in.yaml"]}), "--allow-remote"),
-        (json!({"generators": ["exec.yaml"]}), "needs a plugin"),
-        (json!({"resources": ["web.yaml", "../outside"]}), "outside the repository"),
-        (json!({"resources": ["web.yaml", "link.yaml"]}), "outside the repository"),
-        (json!({"configMapGenerator": [{"name": "a", "files": [".git/config"]}]}), "outside the repository"),
-        (json!({"resources": ["web.yaml", "."]}), "includes itself"),
-    ] {
-        let mut kustomization = field;
-        kustomization.as_object_mut().unwrap().entry("resources").or_insert(json!(["web.yaml"]));
-        let repo = Repo::new([
-            ("web.yaml", &WEB),
-            ("built-in.yaml", &built_in),
-            ("exec.yaml", &"apiVersion: viaduct.ai/v1\nkind: ksops\nmetadata: {name: a}"),
-            ("../outside/kustomization.yaml", &"resources: [theirs.yaml]"),
-            ("../outside/theirs.yaml", &exposed("theirs")),
-            ("kustomization.yaml", &kustomization),
-        ]);
-        std::os::unix::fs::symlink("../outside/theirs.yaml", repo.path("link.yaml")).unwrap();
-        assert_eq!(repo.summary("-f ."), "open Service/default/web default-web; [open,unread]", "{kustomization}");
-        repo.plan("-f .").says(told);
-    }
-    assert!(listener.accept().is_err(), "something was fetched");
-
-    let port =
-        http::serve(|_, mut stream| drop(std::io::Write::write_all(&mut stream, http::reply(200, WEB).as_bytes())));
-    let repo = Repo::new([("kustomization.yaml", &format!("resources: ['http://127.0.0.1:{port}/web.yaml']"))]);
-    assert_eq!(repo.summary("-f . --allow-remote"), "open Service/default/web default-web; [open]");
-}
-
-#[test]
-fn kustomize_gets_an_empty_environment() {
-    let repo = Repo::new([("kustomization.yaml", &"resources: []")]);
-    repo.write("../bin/kustomize", "#!/bin/sh\necho \"Error: token is [$TSK8S_API_TOKEN]\" >&2; exit 1");
-    std::fs::set_permissions(repo.path("../bin/kustomize"), std::os::unix::fs::PermissionsExt::from_mode(0o755))
-        .unwrap();
-    Ran::of(repo.command("-f .").env("PATH", repo.path("../bin")).env("TSK8S_API_TOKEN", "mine")).says("token is []");
-}
-
-/// Two clusters that share an app, each with its own variables, in the layout that `flux bootstrap` starts.
-fn two_clusters() -> Repo {
-    let app = "apiVersion: v1\nkind: Service\nmetadata:\n  name: web\n  annotations:\n    tailscale.com/hostname: ${SITE}-${ROLE:=www}\nspec:\n  ports:\n  - port: ${PORT}\n";
-    let repo = Repo::new([
-        ("apps/web/web.yaml", &app),
-        ("apps/idle/web.yaml", &exposed("idle")),
-        (
-            "components/expose/kustomization.yaml",
-            &"apiVersion: kustomize.config.k8s.io/v1alpha1\nkind: Component\npatches: [{path: expose.yaml}]",
-        ),
-        ("components/expose/expose.yaml", &EXPOSE),
-    ]);
-    let patch =
-        json!({"target": {"kind": "Service"}, "patch": "- {op: add, path: /spec/selector, value: {app: patched}}"});
-    let post_build =
-        json!({"substitute": {"PORT": "8080"}, "substituteFrom": [{"kind": "ConfigMap", "name": "settings"}]});
-    let web = json!({"path": "./apps/web", "targetNamespace": "shop", "components": ["../../components/expose"], "patches": [patch], "postBuild": post_build});
-    for site in ["east", "west"] {
-        let settings = json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "settings", "namespace": "flux-system"}, "data": {"SITE": site}});
-        repo.write(&format!("clusters/{site}/flux-system/kustomization.yaml"), "resources: [sync.yaml]");
-        repo.write(
-            &format!("clusters/{site}/flux-system/sync.yaml"),
-            flux("flux-system", json!({"path": format!("./clusters/{site}")})),
-        );
-        repo.write(&format!("clusters/{site}/flux-system/idle.yaml"), flux("idle", json!({"path": "./apps/idle"})));
-        repo.write(&format!("clusters/{site}/web.yaml"), flux("web", web.clone()));
-        repo.write(&format!("clusters/{site}/settings.yaml"), settings);
-    }
-    repo
-}
-
-#[test]
-fn flux_is_followed_with_its_namespace_components_patches_and_variables() {
-    let repo = two_clusters();
-    let plan = repo.plan("-f clusters/west -o json").succeeded().json();
-    let exposure = &plan["access"][0]["after"];
-    assert_eq!(
-        [&exposure["name"], &exposure["to"], &exposure["selector"]["app"]],
-        ["west-www", "Service/shop/web:8080", "patched"]
-    );
-    assert_eq!((&plan["marks"], &plan["mistakes"]), (&json!(["open"]), &json!([])));
-    assert_eq!(repo.summary("-f clusters/west --set ROLE=api"), "open Service/shop/web west-api; [open]");
-    assert_eq!(repo.summary("-f . --exclude east"), "open Service/shop/web west-www; [open]");
-    repo.plan("-f .")
-        .succeeded()
-        .says("+ east-www")
-        .says("clusters/east, clusters/west")
-        .says("--exclude")
-        .says("nothing applies: apps/idle");
-}
-
-#[test]
-fn a_change_to_the_cluster_that_is_left_aside_is_unread() {
-    let repo = two_clusters();
-    repo.commit();
-    assert_eq!(repo.summary("-f . --base git:HEAD"), "[]");
-    let path = "clusters/west/settings.yaml";
-    repo.write(path, std::fs::read_to_string(repo.path(path)).unwrap().replace("\"west\"", "\"north\""));
-    assert_eq!(repo.summary("-f . --base git:HEAD"), "[unread]");
-}
-
-#[test]
-fn resources_of_two_roots_that_clash_are_no_error() {
-    let dns = |name: &str| json!({"apiVersion": "tailscale.com/v1alpha1", "kind": "DNSConfig", "metadata": {"name": name}, "spec": {"nameserver": {}}});
-    let list = "resources: [dns.yaml]";
-    let repo = Repo::new([
-        ("a/dns.yaml", &dns("a")),
-        ("b/dns.yaml", &dns("b")),
-        ("a/kustomization.yaml", &list),
-        ("b/kustomization.yaml", &list),
-    ]);
-    repo.plan("-f .").succeeded().says("if both are for one cluster");
-    repo.plan("-f a/dns.yaml -f b/dns.yaml").exited(1);
-}
-
-#[test]
-fn an_application_gives_its_folder_a_namespace() {
-    let spec = json!({"source": {"repoURL": "https://example.com/repo.git", "path": "apps/web"}, "destination": {"namespace": "shop"}});
-    let application =
-        json!({"apiVersion": "argoproj.io/v1alpha1", "kind": "Application", "metadata": {"name": "web"}, "spec": spec});
-    let repo = Repo::new([("argo/web.yaml", &application), ("apps/web/web.yaml", &WEB)]);
-    assert_eq!(repo.summary("-f ."), "open Service/shop/web shop-web; [open]");
-    repo.write("apps/web/kustomization.yaml", "resources: [web.yaml]");
-    assert_eq!(repo.summary("-f argo"), "open Service/shop/web shop-web; [open]");
-}
-
-#[test]
-fn only_what_differs_is_unread_and_nothing_unread_is_deleted() {
-    let repo = Repo::new([
-        ("app/web.yaml", &WEB),
-        ("app/kustomization.yaml", &"resources: [web.yaml]"),
-        ("wiki.yaml", &release(json!({"ingress": {"className": "tailscale"}}))),
-        ("chart/Chart.yaml", &"name: chart"),
-        ("chart/templates/ingress.yaml", &"apiVersion: v1\nclass: tailscale\n{{ range }}"),
-    ]);
-    repo.plan("-f .").succeeded().says("HelmRelease/shop/wiki").says("the chart chart").says("2 inputs unread");
-    repo.commit();
-    assert_eq!(repo.summary("-f . --base git:HEAD"), "[]");
-    for (name, text) in [
-        ("wiki.yaml", release(json!({"ingress": {"className": "tailscale", "public": true}})).to_string()),
-        ("wiki.yaml", release(json!({})).to_string()),
-        ("chart/values.yaml", "funnel: true".into()),
-        ("app/kustomization.yaml", "resources: [web.yaml]\nunknown: field".into()),
-        ("app/kustomization.yaml", "resources: [moved.yaml]".into()),
-        ("app/kustomization.yaml", "resources: [".into()),
-        ("app/web.yaml", WEB.replace("{port: 80}", "{port: '${PORT}'}")),
-        ("app/web.yaml", WEB.replace("name: web", "name: '${NAME}'")),
-    ] {
-        repo.write(name, &text);
-        assert_eq!(repo.summary("-f . --base git:HEAD"), "[unread]", "{text}");
-        repo.plan("-f . --base git:HEAD -o markdown").lacks("no changes");
-        repo.git("stash --quiet --include-untracked");
-    }
-    assert_eq!(repo.summary("-f - --base app"), "[unread]");
-}
-
-#[test]
-fn what_is_not_ours_or_not_in_git_is_no_error() {
-    let custom = |kind: &str, spec: Value| json!({"apiVersion": "tailscale.com/v1alpha1", "kind": kind, "metadata": {"name": "x"}, "spec": spec});
-    let sealed = "apiVersion: v1\nkind: Secret\nmetadata: {name: sealed, namespace: tailscale}\ndata:\n  client_id: ENC[x]\n  client_secret: ENC[y]\nsops: {version: 3}";
-    let elsewhere = json!({"tailscale.com/expose": "true", "tailscale.com/proxy-group": "elsewhere"});
-    let repo = Repo::new([
-        ("template.yaml", &"apiVersion: v1\nkind: {{ kind }}: [\n"),
-        (
-            "theirs.yaml",
-            &"apiVersion: v1\nkind: Service\nmetadata: {name: Not_A_Name}\nspec: {prots: 1}\n---\napiVersion: v2\nkind: Service\nmetadata: {name: b}",
-        ),
-        ("sealed.yaml", &sealed),
-        ("tailnet.yaml", &custom("Tailnet", json!({"credentials": {"secretName": "sealed"}}))),
-        (
-            "api.yaml",
-            &custom("ProxyGroup", json!({"type": "kube-apiserver", "proxyClass": "elsewhere", "tailnet": "elsewhere"})),
-        ),
-        ("member.yaml", &service("member", elsewhere)),
-    ]);
-    let plan = repo.plan("-f . -o json").succeeded().json();
-    assert_eq!(
-        (&plan["mistakes"], &plan["marks"], plan["access"].as_array().unwrap().len()),
-        (&json!([]), &json!(["open"]), 2)
-    );
-    repo.plan("-f .").says("taken to exist").says("ProxyGroup/elsewhere");
-}
-
-#[test]
-fn input_that_does_nothing_gets_a_warning_with_the_fix() {
-    let ingress = |annotations: Value, tls: Value| {
-        let spec = json!({"ingressClassName": "tailscale", "tls": tls, "defaultBackend": {"service": {"name": "backend", "port": {"number": 80}}}});
-        json!({"apiVersion": "networking.k8s.io/v1", "kind": "Ingress", "metadata": {"name": "site", "annotations": annotations}, "spec": spec})
+/// Each access change as its action, resource and name, with its cluster and whether it is idle; then the marks.
+fn summary_of(plan: &Value) -> String {
+    let text = |value: &Value| value.as_str().unwrap().to_owned();
+    let line = |change: &Value| {
+        let exposure = if change["after"].is_null() { &change["before"] } else { &change["after"] };
+        let mut words = [&change["action"], &exposure["resource"], &exposure["name"]].map(text).join(" ");
+        match exposure["cluster"].as_str() {
+            _ if exposure["applied"] == false => words += " (idle)",
+            Some(cluster) => words += &format!(" in {cluster}"),
+            None => {}
+        }
+        words
     };
-    let mut backend = service("backend", json!({}));
-    backend["spec"]["ports"][0]["appProtocol"] = "https".into();
-    let deployment = json!({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "a", "annotations": {"tailscale.com/expose": "true"}}});
-    for (objects, told) in [
-        (vec![ingress(json!({"tailscale.com/hostname": "docs"}), json!([]))], "put the name in spec.tls[0].hosts[0]"),
-        (vec![ingress(json!({}), json!([{"hosts": ["docs"], "secretName": "mine"}]))], "never this one"),
-        (vec![ingress(json!({}), json!([{"hosts": ["docs.example.com"]}]))], "only docs counts"),
-        (vec![ingress(json!({}), json!([{"hosts": ["a", "b"]}]))], "only the first host"),
-        (vec![ingress(json!({}), json!([])), backend], "gets plain HTTP"),
-        (
-            vec![service("a", json!({"tailscale.com/expose": "true", "tailscale.com/funnel": "true"}))],
-            "put it on an Ingress",
-        ),
-        (vec![service("a", json!({"tailscale.com/hostname": "a"}))], "while the Service is not exposed"),
-        (vec![service("a", json!({"tailscale.com/tailnet-ip": "192.168.7.20"}))], "acceptRoutes"),
-        (vec![deployment], "does nothing on Deployment/a"),
-    ] {
-        let repo = Repo::new([("a.json", &json!({"apiVersion": "v1", "kind": "List", "items": objects}))]);
-        let mistakes = repo.plan("-f a.json -o json").succeeded().json()["mistakes"].take();
-        assert!(mistakes.as_array().unwrap().len() == 1 && mistakes.to_string().contains(told), "{told}: {mistakes}");
-    }
+    let marks = Vec::from_iter(plan["marks"].as_array().unwrap().iter().map(text)).join(",");
+    Vec::from_iter(plan["access"].as_array().unwrap().iter().map(line).chain([format!("[{marks}]")])).join("; ")
 }
 
-#[test]
-fn of_many_mistakes_only_the_first_are_shown() {
-    let item = |index| service(&format!("s{index}"), json!({"tailscale.com/exposed": "true"}));
-    let repo = Repo::new([(
-        "a.json",
-        &json!({"apiVersion": "v1", "kind": "List", "items": Vec::from_iter((0..3000).map(item))}),
-    )]);
-    assert!(repo.plan("-f a.json").succeeded().says("2950 more mistakes").all.len() < 50_000);
-
-    let mut wide = exposed("wide");
-    wide["spec"]["ports"] = (0..5000).map(|_| json!({"port": "x"})).collect();
-    repo.write("a.json", wide);
-    assert_eq!(repo.plan("-f a.json -o json").exited(1).json()["mistakes"].as_array().unwrap().len(), 100);
+fn object(api_version: &str, kind: &str, namespace: &str, name: &str, spec: Value) -> Value {
+    json!({"apiVersion": api_version, "kind": kind, "metadata": {"name": name, "namespace": namespace}, "spec": spec})
 }
 
-#[test]
-fn a_kustomization_that_has_been_emptied_is_unread_and_deletes_nothing() {
-    let repo = Repo::new([("web.yaml", &WEB), ("kustomization.yaml", &"resources: [web.yaml]\n")]);
-    repo.commit();
-    for text in ["", "# nothing\n", "kind: Kustomization\n"] {
-        repo.write("kustomization.yaml", text);
-        assert_eq!(repo.summary("-f . --base git:HEAD"), "[unread]");
-    }
+/// Several objects in one file.
+fn together(objects: &[Value]) -> String {
+    objects.iter().map(|object| format!("---\n{object}\n")).collect()
+}
+
+/// An Ingress of ours that names no namespace.
+fn site(name: &str, is_public: bool) -> Value {
+    let backend = json!({"service": {"name": "web", "port": {"number": 80}}});
+    let spec = json!({"ingressClassName": "tailscale", "tls": [{"hosts": [name]}], "defaultBackend": backend});
+    let metadata = json!({"name": name, "annotations": {"tailscale.com/funnel": is_public.to_string()}});
+    json!({"apiVersion": "networking.k8s.io/v1", "kind": "Ingress", "metadata": metadata, "spec": spec})
+}
+
+fn config_map(namespace: &str, name: &str, data: Value) -> Value {
+    json!({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": name, "namespace": namespace}, "data": data})
+}
+
+fn secret(namespace: &str, name: &str, data: Value) -> Value {
+    json!({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": name, "namespace": namespace}, "stringData": data})
+}
+
+/// A Flux Kustomization, which prunes and is of this repository unless `spec` says otherwise.
+pub fn flux(name: &str, mut spec: Value) -> Value {
+    let fields = spec.as_object_mut().unwrap();
+    fields.entry("sourceRef").or_insert(json!({"kind": "GitRepository", "name": "flux-system"}));
+    fields.entry("prune").or_insert(true.into());
+    object("kustomize.toolkit.fluxcd.io/v1", "Kustomization", "flux-system", name, spec)
+}
+
+fn flux_source(kind: &str, name: &str, spec: Value) -> Value {
+    object("source.toolkit.fluxcd.io/v1", kind, "flux-system", name, spec)
+}
+
+fn helm_release(name: &str, spec: Value) -> Value {
+    object("helm.toolkit.fluxcd.io/v2", "HelmRelease", "shop", name, spec)
+}
+
+/// The `chart` of a HelmRelease.
+fn chart_from(kind: &str, source: &str, chart: &str) -> Value {
+    json!({"spec": {"chart": chart, "sourceRef": {"kind": kind, "name": source, "namespace": "flux-system"}}})
+}
+
+/// The spec of an Application that prunes, for a source of this repository unless it names another.
+fn application_spec(mut source: Value) -> Value {
+    source.as_object_mut().unwrap().entry("repoURL").or_insert(URL.into());
+    let destination = json!({"server": "https://kubernetes.default.svc", "namespace": "shop"});
+    json!({"source": source, "destination": destination, "syncPolicy": {"automated": {"prune": true}}})
+}
+
+fn application(name: &str, source: Value) -> Value {
+    object("argoproj.io/v1alpha1", "Application", "argocd", name, application_spec(source))
+}
+
+/// The values that make the chart of [`write_chart`] give an Ingress.
+fn chart_values(is_public: bool) -> Value {
+    json!({"class": "tailscale", "annotations": {"tailscale.com/funnel": is_public.to_string()}})
+}
+
+/// Nothing in it names Tailscale: its values decide.
+fn write_chart(repo: &Repo, folder: &str) {
+    repo.write(&format!("{folder}/Chart.yaml"), "apiVersion: v2\nname: web\nversion: 1.0.0\n");
+    repo.write(&format!("{folder}/values.yaml"), "annotations: {}\n");
+    let template = "\
+apiVersion: v1
+kind: Service
+metadata: {name: web, annotations: {image: {{ .Values.image | default \"web:1\" | quote }}}}
+spec: {ports: [{port: 80}]}
+{{- if and .Values.class (.Capabilities.APIVersions.Has \"networking.k8s.io/v1/Ingress\") }}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata: {name: {{ .Release.Name }}, annotations: {{ toJson .Values.annotations }}}
+spec:
+  ingressClassName: {{ .Values.class }}
+  tls: [{hosts: [{{ tpl (.Values.host | default .Release.Name) . | quote }}]}]
+  defaultBackend: {service: {name: web, port: {number: 80}}}
+{{- end }}
+";
+    repo.write(&format!("{folder}/templates/all.yaml"), template);
 }
