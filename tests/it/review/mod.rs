@@ -1,6 +1,7 @@
 //! `plan -f` on repositories as people keep them, with the real git, kustomize and Helm.
 
 mod argo;
+mod charts;
 mod flux;
 mod kustomize;
 
