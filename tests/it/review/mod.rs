@@ -1,5 +1,6 @@
 //! `plan -f` on repositories as people keep them, with the real git, kustomize and Helm.
 
+mod accounting;
 mod argo;
 mod charts;
 mod flux;
