@@ -5,6 +5,7 @@ mod argo;
 mod charts;
 mod flux;
 mod kustomize;
+mod privacy;
 
 use crate::harness::process::Ran;
 use crate::harness::*;
