@@ -6,6 +6,7 @@ mod charts;
 mod flux;
 mod kustomize;
 mod privacy;
+mod properties;
 
 use crate::harness::process::Ran;
 use crate::harness::*;
