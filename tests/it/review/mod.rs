@@ -7,6 +7,8 @@ mod flux;
 mod kustomize;
 mod privacy;
 mod properties;
+#[cfg(target_os = "linux")]
+mod remote;
 
 use crate::harness::process::Ran;
 use crate::harness::*;
