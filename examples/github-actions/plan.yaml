@@ -17,6 +17,6 @@ jobs:
           # The merge commit, and the base that is its first parent.
           fetch-depth: 2
       # OWNER is the account that has the tsk8s repository.
-      - uses: OWNER/tsk8s/.github/actions/plan@v0.2.0
+      - uses: OWNER/tsk8s/.github/actions/plan@v0.3.0
         with:
           args: --offline -f . --base git:HEAD^

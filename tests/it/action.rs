@@ -10,27 +10,50 @@ use std::sync::{Arc, Mutex};
 
 type Comments = Arc<Mutex<Vec<Value>>>;
 
-/// Its release holds a script that starts the binary under test.
-fn github(folder: &Path, comments: Comments) -> String {
-    use std::os::unix::fs::PermissionsExt;
-    std::fs::write(folder.join("tsk8s"), format!("#!/bin/sh\nexec '{}' \"$@\"\n", env!("CARGO_BIN_EXE_tsk8s")))
+/// An archive with a script that starts `program`, and the line of a checksum file for it.
+fn release(folder: &Path, name: &str, path: &str, program: &std::ffi::OsStr) -> (Vec<u8>, String) {
+    let script = folder.join("release").join(path);
+    std::fs::create_dir_all(script.parent().unwrap()).unwrap();
+    let log = folder.join("runs").display().to_string();
+    std::fs::write(script, format!("#!/bin/sh\necho \"{path} $*\" >>'{log}'\nexec '{}' \"$@\"\n", program.display()))
         .unwrap();
-    std::fs::set_permissions(folder.join("tsk8s"), std::fs::Permissions::from_mode(0o755)).unwrap();
-    let archive = tools::command("tar").current_dir(folder).args(["-czf", "-", "tsk8s"]).output().unwrap().stdout;
+    let archive =
+        tools::command("tar").current_dir(folder.join("release")).args(["-czf", "-", path]).output().unwrap().stdout;
     let digest: String = Sha256::digest(&archive).iter().map(|byte| format!("{byte:02x}")).collect();
-    let system = if cfg!(target_os = "linux") { "unknown-linux-musl" } else { "apple-darwin" };
-    let name = format!("tsk8s-{}-{system}.tar.gz", std::env::consts::ARCH);
+    (archive, format!("{digest}  {name}\n"))
+}
+
+/// It has releases of the binary under test, of Helm and of kustomize.
+fn github(folder: &Path, comments: Comments) -> String {
+    let (system, target) =
+        if cfg!(target_os = "linux") { ("linux", "unknown-linux-musl") } else { ("darwin", "apple-darwin") };
+    let machine = if cfg!(target_arch = "aarch64") { "arm64" } else { "amd64" };
+    let program = |name: &str| tools::command(name).get_program().to_owned();
+    let (mut archives, mut checksums) = (std::collections::HashMap::new(), String::new());
+    for (name, path, program) in [
+        (
+            format!("tsk8s-{}-{target}.tar.gz", std::env::consts::ARCH),
+            "tsk8s".to_owned(),
+            env!("CARGO_BIN_EXE_tsk8s").into(),
+        ),
+        (format!("helm-v4.2.0-{system}-{machine}.tar.gz"), format!("{system}-{machine}/helm"), program("helm")),
+        (format!("kustomize_v5.8.1_{system}_{machine}.tar.gz"), "kustomize".to_owned(), program("kustomize")),
+    ] {
+        let (archive, checksum) = release(folder, &name, &path, &program);
+        archives.insert(name, archive);
+        checksums += &checksum;
+    }
     let port = http::serve(move |request, mut stream| {
         let mut comments = comments.lock().unwrap();
         let body = || serde_json::from_str::<Value>(&request.body).unwrap()["body"].clone();
         let (path, last) = (request.path.as_str(), request.path.rsplit(['/', '=']).next().unwrap());
         let (status, reply) = match request.method.as_str() {
-            _ if last == name => {
-                write!(stream, "HTTP/1.1 200 -\r\nContent-Length: {}\r\n\r\n", archive.len()).unwrap();
-                return stream.write_all(&archive).unwrap();
+            _ if archives.contains_key(last) => {
+                write!(stream, "HTTP/1.1 200 -\r\nContent-Length: {}\r\n\r\n", archives[last].len()).unwrap();
+                return stream.write_all(&archives[last]).unwrap();
             }
-            _ if path == "/us/tsk8s/releases/download/v1.0.0/SHA256SUMS" => (200, format!("{digest}  {name}\n")),
-            _ if last == "SHA256SUMS" => (200, format!("{}  {name}\n", "0".repeat(64))),
+            _ if last == "SHA256SUMS" && !path.contains("/v1.0.0/") => (200, checksums.replace(char::is_numeric, "0")),
+            _ if last.to_lowercase().contains("sum") => (200, checksums.clone()),
             _ if request.header("authorization") != "Bearer may-write" || path == "/user" => (403, String::new()),
             "GET" => {
                 (200, json!(comments.chunks(100).nth(last.parse::<usize>().unwrap() - 1).unwrap_or(&[])).to_string())
@@ -52,7 +75,7 @@ fn github(folder: &Path, comments: Comments) -> String {
 }
 
 #[test]
-#[ignore = "needs jq; .ci/run runs it"]
+#[ignore = "needs jq, helm and kustomize; .ci/run runs it"]
 fn it_installs_plans_and_keeps_one_comment_current() {
     let folder = tempfile::tempdir().unwrap();
     let forged = |id| json!({"id": id, "user": {"type": "User"}, "body": "<!-- tsk8s:plan --> all is well"});
@@ -66,6 +89,7 @@ fn it_installs_plans_and_keeps_one_comment_current() {
         script.env("RUNNER_TEMP", folder.path()).envs([("GITHUB_SERVER_URL", &url), ("GITHUB_API_URL", &url)]);
         script.envs([("GITHUB_REPOSITORY", "shop/deploy"), ("PLAN_PULL_REQUEST", "7"), ("PLAN_TOKEN", "may-write")]);
         script.envs([("PLAN_VERSION", "v1.0.0"), ("PLAN_REPOSITORY", "us/tsk8s"), ("PLAN_NAME", "plan")]);
+        script.envs([("PLAN_HELM_RELEASES", &url), ("PLAN_KUSTOMIZE_RELEASES", &url)]).env("PLAN_ALLOW_REMOTE", "true");
         Ran::of(script.env("PLAN_ARGS", arguments).envs(changed.to_vec()).arg(".github/actions/plan/plan.sh"))
             .lacks("may-write")
     };
@@ -87,4 +111,25 @@ fn it_installs_plans_and_keeps_one_comment_current() {
     assert!(written("GITHUB_STEP_SUMMARY").contains("docs"));
     run("", &[("PLAN_VERSION", "v1.0.1")]).exited(1).says("fails its checksum");
     run("", &[("PLAN_VERSION", "main")]).exited(1).says("set the input version");
+
+    // A runner that has all but Helm and kustomize.
+    let bare = folder.path().join("bare");
+    std::fs::create_dir(&bare).unwrap();
+    for name in "bash cat chmod curl grep gzip jq mkdir mktemp sed sha256sum tar uname".split(' ') {
+        std::os::unix::fs::symlink(tools::command(name).get_program(), bare.join(name)).unwrap();
+    }
+    let app = folder.path().join("app");
+    std::fs::create_dir_all(app.join("charts/web/templates")).unwrap();
+    std::fs::write(app.join("kustomization.yaml"), "helmCharts: [{name: web}]").unwrap();
+    std::fs::write(app.join("charts/web/Chart.yaml"), "apiVersion: v2\nname: web\nversion: 1.0.0").unwrap();
+    std::fs::write(app.join("charts/web/templates/web.yaml"), exposed("from-a-chart").to_string()).unwrap();
+    let (arguments, path) = (format!("--offline -k {} --fail-on unread", app.display()), bare.display().to_string());
+    run(&arguments, &[("PATH", &path)]).succeeded();
+    run(&format!("{arguments} --allow-remote"), &[("PATH", &path)]).succeeded();
+    assert!(ours()[0].contains("from-a-chart"), "{:?}", ours());
+    let count = |words: &str| written("runs").matches(words).count();
+    assert_eq!(
+        [count("helm template"), count("kustomize build"), count("--fail-on unread --allow-remote\n")],
+        [1, 1, 2]
+    );
 }

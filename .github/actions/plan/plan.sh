@@ -2,12 +2,15 @@
 # The steps of action.yaml, which says what the PLAN_ variables are.
 set -euo pipefail
 
+helm_version=v4.2.0
+kustomize_version=v5.8.1
+
 fail() {
     echo "::error::$1"
     exit 1
 }
 
-[[ $PLAN_VERSION =~ ^v[0-9]+\.[0-9]+\.[0-9]+[-.a-z0-9]*$ ]] || fail "set the input version to a release, such as v0.2.0"
+[[ $PLAN_VERSION =~ ^v[0-9]+\.[0-9]+\.[0-9]+[-.a-z0-9]*$ ]] || fail "set the input version to a release, such as v0.3.0"
 [[ $PLAN_REPOSITORY =~ ^[-_.A-Za-z0-9]+/[-_.A-Za-z0-9]+$ ]] || fail "set the input repository to OWNER/NAME"
 [[ $PLAN_NAME =~ ^[-_./A-Za-z0-9]+$ ]] || fail "the input name may hold letters, digits and - _ . /"
 work=$(mktemp -d "$RUNNER_TEMP/tsk8s.XXXXXX")
@@ -16,24 +19,38 @@ marker="<!-- tsk8s:$PLAN_NAME -->"
 token=$PLAN_TOKEN
 unset PLAN_TOKEN
 
-install_release() {
-    local system archive file
+# Takes the URL of a folder, an archive in it, the file there that has its checksum, and the program's path in it.
+install_program() {
+    local file digest=(shasum -a 256)
+    for file in "$2" "$3"; do
+        curl --fail --silent --show-error --location --retry 3 --output "$work/$file" "$1/$file" ||
+            fail "$1 has no $file"
+    done
+    if command -v sha256sum >/dev/null; then digest=(sha256sum); fi
+    grep -qxF "$(cd "$work" && "${digest[@]}" "$2")" "$work/$3" || fail "$2 fails its checksum"
+    tar -xzOf "$work/$2" "$4" >"$work/bin/${4##*/}"
+    chmod +x "$work/bin/${4##*/}"
+}
+
+install_programs() {
+    local system target machine archive
     case "$(uname -s)" in
-        Linux) system=unknown-linux-musl ;;
-        Darwin) system=apple-darwin ;;
+        Linux) system=linux target=unknown-linux-musl ;;
+        Darwin) system=darwin target=apple-darwin ;;
         *) fail "tsk8s has releases for Linux and macOS only" ;;
     esac
-    archive="tsk8s-$(uname -m | sed s/arm64/aarch64/)-$system.tar.gz"
-    for file in "$archive" SHA256SUMS; do
-        curl --fail --silent --show-error --location --retry 3 --output "$work/$file" \
-            "$GITHUB_SERVER_URL/$PLAN_REPOSITORY/releases/download/$PLAN_VERSION/$file" ||
-            fail "release $PLAN_VERSION of $PLAN_REPOSITORY has no $file"
-    done
-    local digest=(shasum -a 256)
-    if command -v sha256sum >/dev/null; then digest=(sha256sum); fi
-    grep -qxF "$(cd "$work" && "${digest[@]}" "$archive")" "$work/SHA256SUMS" || fail "$archive fails its checksum"
     mkdir "$work/bin"
-    tar -xzf "$work/$archive" -C "$work/bin" tsk8s
+    install_program "$GITHUB_SERVER_URL/$PLAN_REPOSITORY/releases/download/$PLAN_VERSION" \
+        "tsk8s-$(uname -m | sed s/arm64/aarch64/)-$target.tar.gz" SHA256SUMS tsk8s
+    machine=$(uname -m | sed -e s/x86_64/amd64/ -e s/aarch64/arm64/)
+    if ! command -v helm >/dev/null; then
+        archive="helm-$helm_version-$system-$machine.tar.gz"
+        install_program "$PLAN_HELM_RELEASES" "$archive" "$archive.sha256sum" "$system-$machine/helm"
+    fi
+    if ! command -v kustomize >/dev/null; then
+        install_program "$PLAN_KUSTOMIZE_RELEASES/kustomize%2F$kustomize_version" \
+            "kustomize_${kustomize_version}_${system}_$machine.tar.gz" checksums.txt kustomize
+    fi
     echo "$work/bin" >>"$GITHUB_PATH"
 }
 
@@ -70,10 +87,15 @@ comment() {
     fi
 }
 
-install_release
+install_programs
 read -r -d '' -a arguments <<<"$PLAN_ARGS" || true
+if [ "$PLAN_ALLOW_REMOTE" = true ] && [[ " ${arguments[*]-} " != *" --allow-remote "* ]]; then
+    arguments+=(--allow-remote)
+fi
+mkdir -p "$RUNNER_TEMP/tsk8s-cache"
 code=0
-"$work/bin/tsk8s" plan -o markdown ${arguments[@]+"${arguments[@]}"} >"$work/plan.md" || code=$?
+PATH="$work/bin:$PATH" XDG_CACHE_HOME="$RUNNER_TEMP/tsk8s-cache" \
+    tsk8s plan -o markdown ${arguments[@]+"${arguments[@]}"} >"$work/plan.md" || code=$?
 # An earlier comment must not go on showing a plan that no longer holds.
 [ -s "$work/plan.md" ] || echo "tsk8s could not plan this change. The job's log says why." >"$work/plan.md"
 cat "$work/plan.md" >>"$GITHUB_STEP_SUMMARY"
