@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// Defaults may nest this deep.
 const DEEPEST: usize = 20;
+const DEFAULT_SIGNS: [&str; 4] = [":=", ":-", "=", "-"];
 /// No field of ours is longer, and replacements could otherwise multiply a text's size.
 const LONGEST: usize = 1 << 20;
 
@@ -52,11 +53,20 @@ impl<'a> Expander<'a> {
                     self.room -= value.len();
                     expanded += &value;
                 }
-                None => expanded += &format!("${{{}}}", &inner[..end]),
+                None => expanded += &self.left_as_written(&inner[..end], depth),
             }
             rest = &inner[end + 1..];
         }
         expanded + rest
+    }
+
+    /// The variables in its default are still expanded, so that only the one at fault is left.
+    fn left_as_written(&mut self, expression: &str, depth: usize) -> String {
+        let (name, operation) = expression.split_at(name_length(expression));
+        if depth < DEEPEST && DEFAULT_SIGNS.iter().any(|sign| operation.starts_with(sign)) {
+            return format!("${{{name}{}}}", self.expand_at(operation, depth + 1));
+        }
+        format!("${{{expression}}}")
     }
 
     fn evaluate(&mut self, expression: &str, depth: usize) -> Option<String> {
@@ -65,7 +75,7 @@ impl<'a> Expander<'a> {
         }
         let (name, operation) = expression.split_at(name_length(expression));
         let held = self.variables.values.get(name).filter(|_| depth < DEEPEST);
-        if let Some(default) = [":=", ":-", "=", "-"].iter().find_map(|sign| operation.strip_prefix(sign)) {
+        if let Some(default) = DEFAULT_SIGNS.iter().find_map(|sign| operation.strip_prefix(sign)) {
             return match held {
                 Some(None) => None,
                 None if self.variables.may_have_more => None,
@@ -167,5 +177,5 @@ fn each_form_is_expanded_and_what_has_no_value_is_left() {
         assert_eq!((expanded.as_str(), crate::text::listed(names_in(&expanded)).as_str()), (right, missing));
     }
     variables.may_have_more = true;
-    assert_eq!(Expander::new(&variables).expand("${B:=x} ${EMPTY:=y}"), "${B:=x} y");
+    assert_eq!(Expander::new(&variables).expand("${B:=x${A%%.*}} ${EMPTY:=y}"), "${B:=xeast} y");
 }
