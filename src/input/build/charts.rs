@@ -224,7 +224,11 @@ impl Draft {
             self.files.iter().any(|(path, content)| path.starts_with("templates") && content.mentions(".Files"));
         let mut chart = Chart::new(Body::Folder(self.files), self.dependencies);
         let is_input = |path: &Path| {
-            reads_files || is_essential(path) || ["templates", "charts", "crds"].iter().any(|it| path.starts_with(it))
+            // A chart in a folder of this one is not applied just because this one can read its files.
+            let is_another_chart = path.ends_with(CHART_FILE);
+            (reads_files && !is_another_chart)
+                || is_essential(path)
+                || ["templates", "charts", "crds"].iter().any(|it| path.starts_with(it))
         };
         // What is left out is not in the digest, and yet a change to it must show.
         if !self.missing.is_empty() {
