@@ -30,6 +30,7 @@ pub struct Builder {
     helm: Option<PathBuf>,
     versions: Memo<PathBuf, String>,
     outputs: Memo<String, Result<Arc<Output>, BuildError>>,
+    indexes: Memo<String, Option<String>>,
     pulled: Memo<RemoteChart, Result<Arc<Chart>, String>>,
     /// How many programs have run, and when that was last told.
     progress: Mutex<(usize, Instant)>,
@@ -53,6 +54,7 @@ impl Builder {
             helm: process::on_path("helm"),
             versions: Memo::default(),
             outputs: Memo::default(),
+            indexes: Memo::default(),
             pulled: Memo::default(),
             progress: Mutex::new((0, Instant::now())),
         }
@@ -67,8 +69,9 @@ impl Builder {
     }
 
     pub(super) fn pull(&self, chart: &RemoteChart) -> Result<Arc<Chart>, String> {
-        self.pulled
-            .get(chart.clone(), || chart.fetch(&self.cache, self.helm.as_deref(), self.allows_remote).map(Arc::new))
+        let index = || self.indexes.get(chart.repository.clone(), || super::index::digest(&chart.repository));
+        let fetch = || chart.fetch(&self.cache, self.helm.as_deref(), self.allows_remote, index);
+        self.pulled.get(chart.clone(), || fetch().map(Arc::new))
     }
 
     pub fn render(&self, release: &Release, origin: &Arc<Generator>) -> Result<Built, BuildError> {

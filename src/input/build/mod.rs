@@ -5,6 +5,7 @@ mod cache;
 mod chart;
 mod charts;
 mod helm;
+mod index;
 mod inflation;
 pub mod kustomization;
 mod kustomize;

@@ -56,8 +56,14 @@ impl RemoteChart {
         format!("chart {}", json!([self.repository, self.name, self.version]))
     }
 
-    /// The error completes the chart's name.
-    pub(super) fn fetch(&self, cache: &Cache, helm: Option<&Path>, allows_remote: bool) -> Result<Chart, String> {
+    /// `index` gives a digest of the repository's index as it is now. The error completes the chart's name.
+    pub(super) fn fetch(
+        &self,
+        cache: &Cache,
+        helm: Option<&Path>,
+        allows_remote: bool,
+        index: impl FnOnce() -> Option<String>,
+    ) -> Result<Chart, String> {
         let from_cache = || cache.get(&self.cache_key()).map(|archive| Chart::archive(Content::new(archive)));
         if self.is_pinned()
             && let Some(chart) = from_cache()
@@ -68,6 +74,14 @@ impl RemoteChart {
             return Err("is in no repository that can be fetched from; pass --chart NAME=PATH".into());
         }
         if allows_remote {
+            // The same index resolves a range to the same archive.
+            let resolution =
+                if self.is_pinned() { None } else { index().map(|index| format!("{} {index}", self.cache_key())) };
+            if let Some(digest) = resolution.as_ref().and_then(|key| cache.get(key))
+                && let Some(chart) = from_cache().filter(|chart| chart.digest.as_bytes() == digest)
+            {
+                return Ok(chart);
+            }
             let archive = self.download(helm).map_err(|error| match error {
                 BuildError::Failed(why) => format!("could not be fetched ({why}); pass --chart NAME=PATH"),
                 other => other.to_string(),
@@ -75,7 +89,9 @@ impl RemoteChart {
             if cache.get(&self.cache_key()).is_none_or(|held| held != archive) {
                 cache.put(&self.cache_key(), &archive);
             }
-            return Ok(Chart::archive(Content::new(archive)));
+            let chart = Chart::archive(Content::new(archive));
+            resolution.iter().for_each(|key| cache.put(key, chart.digest.as_bytes()));
+            return Ok(chart);
         }
         let mut chart = from_cache().ok_or("is remote; pass --allow-remote, or --chart NAME=PATH")?;
         let (name, wanted) = (cut(&self.name, 100), or_default(&self.version, "latest"));
