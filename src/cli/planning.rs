@@ -124,6 +124,8 @@ impl Planning<'_> {
         };
         let mut report = comparison.report().await?;
         report.plan.notes.extend(note.map(str::to_owned));
+        // The process ends soon, and freeing these piece by piece takes a tenth of a warm run.
+        std::mem::forget(revisions);
         Ok(report)
     }
 

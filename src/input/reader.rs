@@ -128,12 +128,13 @@ impl Reader<'_> {
             located.add_stream(render::NAME, output);
         }
         let base_commit = self.base_commit(&located)?;
-        let mut files = self.deployment(&located, None)?;
-        let mut base = match (&request.base, &base_commit) {
-            (Base::Git(revision), Some(commit)) => Some(self.read_commit(&located, revision, commit)?),
-            (Base::Paths(paths), _) => Some(self.read_copies(&located, paths)?),
-            _ => None,
+        let read_base = || match (&request.base, &base_commit) {
+            (Base::Git(revision), Some(commit)) => self.read_commit(&located, revision, commit).map(Some),
+            (Base::Paths(paths), _) => self.read_copies(&located, paths).map(Some),
+            _ => Ok(None),
         };
+        let (files, base) = super::parallel::both(|| self.deployment(&located, None), read_base);
+        let (mut files, mut base) = (files?, base?);
         super::switches::mark_idle(&mut files, base.as_mut());
         // What either revision uses is understood, so it is not unread in the other merely for lying about.
         let mut used = std::mem::take(&mut files.used);

@@ -4,6 +4,7 @@ use super::disk::Disk;
 use super::entry::{Entry, Listing};
 use super::git::{Git, GitError, Mode};
 use crate::input::document::load::LoadError;
+use crate::input::parallel;
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -39,10 +40,8 @@ impl Commit {
 
     fn mount(&mut self, at: &Path, git: Arc<Git>, revision: &str, work_tree: Option<&Disk>) -> Result<(), GitError> {
         let tree = git.tree_of(revision)?;
-        let (entries, differing) = std::thread::scope(|scope| {
-            let differing = scope.spawn(|| work_tree.and_then(|disk| differing_files(&git, &tree, disk, at)));
-            (git.list(&tree), differing.join().unwrap_or_default())
-        });
+        let differing = || work_tree.and_then(|disk| differing_files(&git, &tree, disk, at));
+        let (entries, differing) = parallel::both(|| git.list(&tree), differing);
         self.mounts.push(Mount { folder: at.to_owned(), git: git.clone(), tree });
         for listed in entries? {
             let path = at.join(&listed.path);
