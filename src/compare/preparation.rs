@@ -9,8 +9,8 @@ use super::pruning::Owners;
 use super::sites::{Family, Site};
 use crate::api::description::TagsField;
 use crate::api::{Key, Kind};
-use crate::input::{Installation, Manifests, Markers, Placed, Rules, SELECTED_CLUSTERS, UnreadIn};
-use crate::settings::{DEFAULT_NAMESPACE, Origin};
+use crate::input::{INGRESS_CLASS, Installation, Manifests, Markers, Placed, Rules, SELECTED_CLUSTERS, UnreadIn};
+use crate::settings::DEFAULT_NAMESPACE;
 use crate::world::Source;
 use std::collections::HashSet;
 use std::sync::Arc;
@@ -27,6 +27,7 @@ pub struct Prepared {
 pub struct PreparedSite {
     pub family: Family,
     is_alone: bool,
+    has_api_server_proxy: bool,
     pub operator_namespace: String,
     /// `None` without a base.
     pub before: Option<Manifests>,
@@ -61,9 +62,9 @@ impl PreparedSite {
 
     /// A class that lies about makes no second cluster, nor does one that only holds pointers to others.
     fn is_worth_a_name(&self, site: &Site) -> bool {
-        let may_expose = |kind: Kind| kind.as_parent().is_none_or(|parent| parent.tags != TagsField::NoDevices);
+        let may_expose = |kind: Kind| kind.as_parent().is_some_and(|parent| parent.tags != TagsField::NoDevices);
         let is_a_cluster = site.layer == 0 && !self.family.is_idle && !self.family.cluster.is_empty();
-        (is_a_cluster && site.runs_anything()) || self.kinds_of_ours().any(may_expose)
+        (is_a_cluster && site.runs_anything()) || self.has_api_server_proxy || self.kinds_of_ours().any(may_expose)
     }
 }
 
@@ -123,10 +124,17 @@ impl Prepared {
             }
             let found = new.as_ref().or(old.as_ref()).filter(|_| !is_live && usual == DEFAULT_NAMESPACE);
             let operator_namespace = found.map_or(usual, |installation| &installation.namespace).to_owned();
+            let has_api_server_proxy = old.iter().chain(&new).any(Installation::has_api_server_proxy);
             let manifests = |side: &mut Side, installation: Option<Installation>| {
                 let nearby = || [index].into_iter().chain(lenders.iter().copied()).map(|site| side.objects[site]);
                 let default_ingress_class = nearby().find_map(|objects| default_class(objects, &markers));
+                let class = installation
+                    .as_ref()
+                    .and_then(|it| it.classes().0)
+                    .filter(|_| !is_chosen(comparison, INGRESS_CLASS));
+                let class = class.unwrap_or_else(|| comparison.world.settings.ingress_class.clone());
                 let rules = Rules {
+                    uncertain_class: (site.family.is_idle || !site.is_alone).then_some(&class),
                     operator_namespace: &operator_namespace,
                     installation: installation.as_ref(),
                     markers: &markers,
@@ -142,8 +150,16 @@ impl Prepared {
             };
             let (before, after) = (before.as_mut().map(|side| manifests(side, old)), manifests(&mut after, new));
             let (family, is_alone) = (site.family.clone(), site.is_alone);
-            let mut site =
-                PreparedSite { family, is_alone, operator_namespace, before, after, is_live, is_worth_a_plan: true };
+            let mut site = PreparedSite {
+                family,
+                is_alone,
+                has_api_server_proxy,
+                operator_namespace,
+                before,
+                after,
+                is_live,
+                is_worth_a_plan: true,
+            };
             site.is_worth_a_plan = index == live_site.unwrap_or(0)
                 || site.kinds_of_ours().next().is_some()
                 || !site.after.mistakes.is_empty();
@@ -157,15 +173,19 @@ impl Prepared {
     }
 }
 
+/// By a flag or the environment, which override the files.
+fn is_chosen(comparison: &Comparison, setting: &str) -> bool {
+    comparison.overrides.values.contains_key(setting)
+}
+
 /// The classes that are in effect anywhere, in either revision.
 fn markers<'a>(comparison: &Comparison, installations: impl Iterator<Item = &'a Installation>) -> Markers {
     let settings = &comparison.world.settings;
     let (mut names, mut serves_every_load_balancer) =
         (vec![settings.ingress_class.clone()], settings.default_load_balancer);
-    let is_chosen =
-        |name| settings.values.get(name).is_some_and(|(_, it)| matches!(it, Origin::Flag | Origin::Environment));
+
     for (class, by_default) in installations.map(Installation::classes) {
-        names.extend(class.filter(|_| !is_chosen("OPERATOR_INGRESS_CLASS_NAME")));
+        names.extend(class.filter(|_| !is_chosen(comparison, INGRESS_CLASS)));
         serves_every_load_balancer |= by_default;
     }
     Markers::new(names, serves_every_load_balancer)

@@ -10,7 +10,7 @@ use crate::text::listed;
 use serde_json::{Map, Value, json};
 use std::collections::BTreeMap;
 
-const INGRESS_CLASS: &str = "OPERATOR_INGRESS_CLASS_NAME";
+pub const INGRESS_CLASS: &str = "OPERATOR_INGRESS_CLASS_NAME";
 const DEFAULT_LOAD_BALANCER: &str = "OPERATOR_DEFAULT_LOAD_BALANCER";
 const API_SERVER_PROXY: [&str; 2] = ["APISERVER_PROXY", "AUTH_PROXY"];
 
@@ -126,6 +126,13 @@ impl Installation {
             value.put("data", self.data.clone());
         }
         value
+    }
+
+    pub fn has_api_server_proxy(&self) -> bool {
+        API_SERVER_PROXY
+            .iter()
+            .filter_map(|name| self.data.get(*name))
+            .any(|mode| !matches!(&*as_text(mode), "" | "false"))
     }
 
     /// The ingress class, and whether every LoadBalancer Service is served, where these settings say.

@@ -59,6 +59,8 @@ pub struct Rules<'a> {
     pub markers: &'a Markers,
     /// The class that the API server gives an Ingress which names none.
     pub default_ingress_class: Option<String>,
+    /// The ingress class that the objects are planned under, if they may really go to a cluster with another.
+    pub uncertain_class: Option<&'a str>,
     /// The ConfigMaps and Secrets that pointers have read.
     pub used: &'a HashSet<String>,
 }
@@ -168,6 +170,7 @@ impl Manifests {
             installation: installation.as_ref(),
             markers: &Markers::new([], false),
             default_ingress_class: None,
+            uncertain_class: None,
             used: &HashSet::new(),
         };
         let mut manifests = Manifests::of(&objects, &rules);
@@ -199,6 +202,15 @@ impl Manifests {
         if is_ours && let Some(unread) = unknowns::unread(&key, placed, &value) {
             self.unread.push(UnreadIn { unit: placed.unit.clone(), unread });
             return;
+        }
+        let class = value.text("spec.ingressClassName");
+        if rules.markers.has_name(class) && rules.uncertain_class.is_some_and(|planned| planned != class) {
+            let why = format!(
+                "has the class {class}, which leads to the tailnet in some cluster; plan it with that cluster's folder"
+            );
+            let unread =
+                Unread::new(format!("{key} in {}", placed.source()), why, unknowns::what_matters(&value).to_string());
+            self.unread.push(UnreadIn { unit: placed.unit.clone(), unread: unread.holding(super::Contents::Nothing) });
         }
         if value.as_object_mut().and_then(|fields| fields.remove("sops")).is_some() {
             item = Item::whole(&value);

@@ -23,7 +23,7 @@ pub use deploy::{Contents, Idle, Owner, SELECTED_CLUSTERS, Unit, Unread};
 pub use document::load::read_text;
 pub use document::mistake::Mistake;
 pub use document::tree;
-pub use installation::Installation;
+pub use installation::{INGRESS_CLASS, Installation};
 pub use manifests::{Manifest, Manifests, Placed, Rules, UnreadIn};
 pub use markers::Markers;
 pub use overlay::{delete, lay};

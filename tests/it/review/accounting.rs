@@ -83,6 +83,19 @@ fn two_overlays_count_twice_even_if_only_one_had_the_resource() {
 }
 
 #[test]
+fn a_class_that_only_another_overlays_operator_serves_is_unread() {
+    let settings = |class: &str| config_map("tailscale", "tsk8s", json!({"OPERATOR_INGRESS_CLASS_NAME": class}));
+    let repo =
+        Repo::committed(&[("dev/settings.yaml", &settings("dev-net")), ("prod/settings.yaml", &settings("prod-net"))]);
+    let of_class = |class: &str| site("site", true).to_string().replace(r#""tailscale""#, &format!("{class:?}"));
+    assert_eq!(
+        repo.review(&[("prod/site.yaml", &of_class("prod-net"))]),
+        "open Ingress/default/site site; [open,public]"
+    );
+    assert_eq!(repo.review(&[("shared/site.yaml", &of_class("prod-net"))]), "[unread]");
+}
+
+#[test]
 fn a_warning_that_the_change_did_not_cause_is_left_out() {
     let mut odd = site("old", false);
     odd["spec"]["tls"][0]["secretName"] = "mine".into();
