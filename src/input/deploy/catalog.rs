@@ -28,7 +28,9 @@ pub struct Definition {
 
 /// By kind and name.
 #[derive(Clone, Default)]
-pub struct Definitions(HashMap<(String, String), HashMap<String, Vec<Arc<Definition>>>>);
+pub struct Definitions(HashMap<(String, String), ByNamespace>);
+
+type ByNamespace = HashMap<String, Vec<Arc<Definition>>>;
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 struct Question {

@@ -55,6 +55,13 @@ struct Job {
     kind: PointerKind,
 }
 
+/// A unit whose variables are not yet substituted.
+struct Fresh {
+    seed: usize,
+    unit: Unit,
+    post_build: Option<(Job, PostBuild)>,
+}
+
 struct Pass<'a, 'r> {
     expansion: &'a Expansion<'a, 'r>,
     catalog: Catalog<'a>,
@@ -99,7 +106,7 @@ impl Pass<'_, '_> {
     fn run(&mut self, seeds: &[Seed], is_last: bool) -> bool {
         let Expansion { repository, default_namespace, .. } = *self.expansion;
         let first = parallel::map(seeds, |seed| seed.start.read(repository, seed.placement.clone(), default_namespace));
-        self.settle(first.into_iter().enumerate().map(|(seed, unit)| (seed, unit, None)).collect());
+        self.settle(first.into_iter().enumerate().map(|(seed, unit)| Fresh { seed, unit, post_build: None }).collect());
         loop {
             let is_settled = || self.revised.is_empty() && !self.catalog.is_stale();
             let jobs = if !self.pointers.is_empty() {
@@ -113,22 +120,22 @@ impl Pass<'_, '_> {
             let wave = parallel::map(&jobs, |job| {
                 let (seed, parent) = &self.units[job.unit];
                 let (unit, post_build) = expand(&cx, parent, &parent.objects[job.object], job.kind);
-                (*seed, unit, post_build.map(|post_build| (*job, post_build)))
+                Fresh { seed: *seed, unit, post_build: post_build.map(|post_build| (*job, post_build)) }
             });
             self.settle(wave);
         }
     }
 
     /// Substitutes a wave's variables, and notes the definitions and pointers among its objects.
-    fn settle(&mut self, mut wave: Vec<(usize, Unit, Option<(Job, PostBuild)>)>) {
-        for (_, unit, _) in &wave {
+    fn settle(&mut self, mut wave: Vec<Fresh>) {
+        for Fresh { unit, .. } in &wave {
             let is_final = |object: &&Located| is_definition(&object.item) && !object.item.text().contains("${");
             unit.objects.iter().filter(is_final).for_each(|object| self.catalog.definitions().add(unit, object));
         }
-        for (_, unit, post_build) in &mut wave {
+        for Fresh { unit, post_build, .. } in &mut wave {
             self.substitute(unit, post_build.as_ref());
         }
-        for (seed, mut unit, _) in wave {
+        for Fresh { seed, mut unit, .. } in wave {
             self.catalog.definitions().add_all(&unit);
             self.queue_pointers(seed, &mut unit);
             self.units.push((seed, unit));

@@ -35,6 +35,9 @@ enum Store {
     Commit(Commit, Option<Arc<FileTree>>),
 }
 
+/// A name in a folder, with what it leads to.
+pub type Listed = (PathBuf, Result<Found, Unreachable>);
+
 #[derive(Clone, Debug, PartialEq)]
 pub enum Found {
     File(PathBuf),
@@ -149,8 +152,7 @@ impl FileTree {
         })
     }
 
-    /// Each name in a folder, with what it leads to.
-    pub fn list(&self, folder: &Path) -> Result<Vec<(PathBuf, Result<Found, Unreachable>)>, Unreachable> {
+    pub fn list(&self, folder: &Path) -> Result<Vec<Listed>, Unreachable> {
         let followed = |(name, entry): (&OsString, &Entry)| {
             let path = folder.join(name);
             let found = match entry {
