@@ -1,4 +1,4 @@
-# A tag such as v0.2.0 publishes the binaries, the image and the chart of that version.
+# A tag such as v0.3.0 publishes the binaries, the image and the chart of that version.
 name: release
 on:
   push:

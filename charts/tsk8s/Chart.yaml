@@ -2,6 +2,6 @@ apiVersion: v2
 name: tsk8s
 description: Connects Kubernetes to Tailscale, and says what it will do first
 type: application
-version: 0.2.0
-appVersion: 0.2.0
+version: 0.3.0
+appVersion: 0.3.0
 keywords: [tailscale, operator, gitops]

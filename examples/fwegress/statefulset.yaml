@@ -19,7 +19,7 @@ spec:
         - conditionType: TailscaleRoutesReady
       initContainers:
         - name: forwarding
-          image: tsk8s-fwegress:0.2.0 # docker build --target fwegress
+          image: tsk8s-fwegress:0.3.0 # docker build --target fwegress
           command: [sh, -c]
           args:
             - |
@@ -30,7 +30,7 @@ spec:
       containers:
         # No HTTP or TCP probes: every port of the Pod's address is forwarded.
         - name: fwegress
-          image: tsk8s-fwegress:0.2.0
+          image: tsk8s-fwegress:0.3.0
           args: [fwegress, apply, --watch, --shared-endpoints]
           env:
             - name: TS_EGRESS_SVC

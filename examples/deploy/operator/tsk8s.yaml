@@ -416,7 +416,7 @@ kind: Deployment
 metadata:
   labels:
     app.kubernetes.io/name: tsk8s
-    app.kubernetes.io/version: 0.2.0
+    app.kubernetes.io/version: 0.3.0
   name: tsk8s
   namespace: tailscale
 spec:
@@ -444,7 +444,7 @@ spec:
           value: /oauth/client_id
         - name: CLIENT_SECRET_FILE
           value: /oauth/client_secret
-        image: tsk8s:0.2.0
+        image: tsk8s:0.3.0
         livenessProbe:
           httpGet:
             path: /healthz
