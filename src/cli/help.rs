@@ -15,16 +15,16 @@ const ROOT_EXAMPLES: &[&str] = &["tsk8s plan --offline -f k8s/ --base git:main",
 const SUMMARIES: &[Summary] = &[
     Summary {
         command: "plan",
-        flags: &["filename", "base", "offline", "output", "diff", "fail-on", "detailed-exitcode"],
+        flags: &["filename", "base", "offline", "allow-remote", "output", "diff", "fail-on", "detailed-exitcode"],
         examples: &[
             "tsk8s plan",
-            "tsk8s plan -f k8s/ --fail-on public",
-            "tsk8s plan --offline -f . --base git:main -o markdown",
+            "tsk8s plan -f k8s/ -o markdown",
+            "tsk8s plan --offline --allow-remote -f . --base git:main --fail-on public",
         ],
     },
     Summary {
         command: "access",
-        flags: &["filename", "offline", "policy", "output", "context"],
+        flags: &["filename", "offline", "allow-remote", "policy", "output", "context"],
         examples: &["tsk8s access", "tsk8s access --offline -f k8s/ --policy policy.hujson"],
     },
     Summary {
