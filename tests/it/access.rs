@@ -213,6 +213,7 @@ fn from_answers_for_each_and_text_shows_only_what_can_be_reached() {
         "resource": "Ingress/shop/docs", "type": "web", "name": "docs", "port": "tcp:443", "path": "/",
         "to": "Service/shop/docs:8080", "selector": {"app": "docs"}, "targetPort": null, "through": null,
         "tailnet": null, "tags": ["tag:k8s"], "public": false, "forbiddenBy": null,
+        "cluster": null, "applied": true, "source": "tests/review/main.yaml:1",
         "reach": [{"source": "group:eng", "line": 14, "certain": true}],
         "from": {"dev@example.com": "yes", "tag:a,tag:b": "no"},
     });

@@ -59,6 +59,7 @@ const LAYOUTS: [&str; 12] = [
 fn plan(file: &std::path::Path) -> Value {
     let mut plan = Ran::of(tsk8s("plan --offline -o json -f").arg(file)).json();
     plan["mistakes"] = plan["mistakes"].as_array().unwrap().iter().map(|mistake| mistake["message"].clone()).collect();
+    plan.pointer_mut("/access/0/after/source").map(Value::take);
     plan
 }
 
