@@ -3,6 +3,7 @@
 //! One may be applied later than the pointer that needs it. So each answer is noted, and a cluster is expanded again
 //! for as long as an answer turns out to have been wrong.
 
+use super::flux::artifact;
 use super::unit::Unit;
 use crate::api::{Key, Kind};
 use crate::input::document::file::File;
@@ -66,15 +67,26 @@ impl Definition {
 }
 
 pub fn is_definition(item: &Item) -> bool {
-    item.group() == FLUX_SOURCES || item.is("", "ConfigMap") || item.is("", "Secret")
+    item.group() == FLUX_SOURCES || artifact::is_generator(item) || item.is("", "ConfigMap") || item.is("", "Secret")
 }
 
 impl Definitions {
+    /// An ArtifactGenerator stands for each ExternalArtifact that it makes.
     pub fn add(&mut self, unit: &Unit, object: &Located) {
+        if artifact::is_generator(&object.item) {
+            for (name, _) in artifact::made_by(&object.item) {
+                self.add_as(artifact::KIND, &name, unit, object);
+            }
+        } else {
+            self.add_as(&object.item.kind, &object.item.name, unit, object);
+        }
+    }
+
+    fn add_as(&mut self, kind: &str, name: &str, unit: &Unit, object: &Located) {
         let namespace = unit.namespace_of(&object.item).to_owned();
         let (cluster, folder) = (unit.placement.cluster.clone(), unit.placement.folder.clone());
         let data_files = unit.data_files.clone();
-        let by_namespace = self.0.entry((object.item.kind.to_string(), object.item.name.to_string())).or_default();
+        let by_namespace = self.0.entry((kind.to_owned(), name.to_owned())).or_default();
         let copies = by_namespace.entry(namespace.clone()).or_default();
         if !copies.iter().any(|it| it.cluster == cluster && it.folder == folder && it.object.item == object.item) {
             copies.push(Arc::new(Definition { object: object.clone(), namespace, cluster, folder, data_files }));

@@ -1,6 +1,7 @@
 //! The objects that have others applied.
 
 use super::catalog::FLUX_SOURCES;
+use super::flux::artifact;
 use crate::input::document::item::Item;
 
 pub const FLUX: &str = "kustomize.toolkit.fluxcd.io";
@@ -29,5 +30,5 @@ pub fn kind_of(item: &Item) -> Option<PointerKind> {
 
 /// Whether all that the object does shows in other objects, or in what is unread.
 pub fn is_understood(item: &Item) -> bool {
-    kind_of(item).is_some() || item.group() == FLUX_SOURCES
+    kind_of(item).is_some() || item.group() == FLUX_SOURCES || artifact::is_generator(item)
 }

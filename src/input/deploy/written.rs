@@ -5,6 +5,7 @@
 use super::argo::application::sources_of;
 use super::catalog::FLUX_SOURCES;
 use super::context::typed;
+use super::flux::artifact::{self, Excerpt};
 use super::flux::{BOOTSTRAP_NAME, SourceRef};
 use super::pointer::{self, PointerKind};
 use super::scan::Scan;
@@ -59,10 +60,12 @@ impl Written {
     pub fn in_files(scan: &Scan) -> Written {
         let is_of_a_tool = |file: &File| ["fluxcd.", "argoproj.io/v"].iter().any(|group| file.content.mentions(group));
         let found = parallel::map(&scan.manifests, |(path, file)| {
-            let (mut pointers, mut repositories) = (Vec::new(), Vec::new());
+            let (mut pointers, mut repositories, mut artifacts) = (Vec::new(), Vec::new(), Vec::new());
             for object in is_of_a_tool(file).then(|| Located::all_in(file)).into_iter().flatten() {
                 if object.item.is(FLUX_SOURCES, "GitRepository") {
                     repositories.push((object.clone(), object.item.value().text("spec.url").to_owned()));
+                } else if artifact::is_generator(&object.item) {
+                    artifacts.extend(artifact::made_by(&object.item));
                 } else if &*object.item.kind == "FluxInstance" {
                     pointers.extend(of_instance(scan, path, &object, object.item.value().at("spec.sync")));
                 } else if pointer::kind_of(&object.item) == Some(PointerKind::HelmRelease) {
@@ -73,13 +76,16 @@ impl Written {
                     pointers.extend(WrittenPointer::new(scan, path, object));
                 }
             }
-            (pointers, repositories)
+            (pointers, repositories, artifacts)
         });
         let mut written = Written { pointers: Vec::new(), repositories: Vec::new() };
-        for (pointers, repositories) in found {
+        let mut excerpts = HashMap::new();
+        for (pointers, repositories, artifacts) in found {
             written.pointers.extend(pointers);
             written.repositories.extend(repositories);
+            excerpts.extend(artifacts.into_iter().filter_map(|(name, excerpt)| Some((name, excerpt?))));
         }
+        written.pointers.iter_mut().for_each(|pointer| pointer.look_through_artifacts(scan, &excerpts));
         for file in &scan.instance_values {
             let values = file.content.documents().ok().and_then(<[Value]>::first).unwrap_or(&Value::Null);
             written.pointers.extend(of_instance(
@@ -182,6 +188,19 @@ impl WrittenPointer {
             _ => sources_of(spec.at("template.spec")).iter().filter(is_in_git).map(of_source).collect(),
         };
         Some(WrittenPointer { object, kind, path: path.clone(), targets, holders: Vec::new(), instance_url: None })
+    }
+
+    /// Points it at the git repository that its ExternalArtifact is cut from.
+    fn look_through_artifacts(&mut self, scan: &Scan, excerpts: &HashMap<String, Excerpt>) {
+        for target in &mut self.targets {
+            if let TargetSource::Flux(source) = &target.source
+                && source.kind == artifact::KIND
+                && let Some(excerpt) = excerpts.get(&source.name)
+            {
+                target.folder = scan.view.folder(&excerpt.path_of(self.object.item.value().text("spec.path"))).ok();
+                target.source = TargetSource::Flux(excerpt.source.clone());
+            }
+        }
     }
 
     pub fn is_flux(&self) -> bool {

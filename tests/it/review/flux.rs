@@ -317,3 +317,33 @@ fn a_rendered_deployment_gives_the_settings_and_a_second_operator_is_unread() {
     repo.write("site.yaml", ingress);
     assert_eq!(repo.access("-o json").json()["exposures"][0]["tags"], json!(["tag:edge"]));
 }
+
+#[test]
+fn an_artifact_of_whole_folders_is_followed_and_any_other_is_unread() {
+    let with_artifact = |path: &str, copy: Value| {
+        let sources = json!([{"alias": "repo", "kind": "GitRepository", "name": "flux-system"}]);
+        let spec = json!({"sources": sources, "artifacts": [{"name": "shop", "copy": [copy]}]});
+        let generator =
+            object("source.extensions.fluxcd.io/v1beta1", "ArtifactGenerator", "flux-system", "split", spec);
+        let source = json!({"kind": "ExternalArtifact", "name": "shop"});
+        Repo::committed(&[
+            ("clusters/prod/sync.yaml", &flux("flux-system", json!({"path": "./clusters/prod"}))),
+            ("clusters/prod/apps.yaml", &together(&[generator, apps(json!({"path": path, "sourceRef": source}))])),
+            ("apps/shop/site.yaml", &site("site", false)),
+            ("apps/other/site.yaml", &site("other", false)),
+        ])
+    };
+    let both_public: Files =
+        &[("apps/shop/site.yaml", &site("site", true)), ("apps/other/site.yaml", &site("other", true))];
+    for (path, to) in [("./apps", "@artifact/apps/shop/"), ("./shop", "@artifact/shop/"), ("./", "@artifact/")] {
+        assert_eq!(
+            with_artifact(path, json!({"from": "@repo/apps/shop/**", "to": to})).review(both_public),
+            "change Ingress/shop/site site in clusters/prod; change Ingress/default/other other (idle); [open,public]",
+            "{to}"
+        );
+    }
+    let repo = with_artifact("./", json!({"from": "@repo/apps/**", "to": "@artifact/", "exclude": ["other/**"]}));
+    repo.access("").says("which is not just whole folders of one GitRepository");
+    let generator = std::fs::read_to_string(repo.path("clusters/prod/apps.yaml")).unwrap();
+    assert_eq!(repo.review(&[("clusters/prod/apps.yaml", &generator.replace("other/**", "none/**"))]), "[unread]");
+}

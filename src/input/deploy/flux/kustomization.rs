@@ -78,10 +78,11 @@ pub fn expand(cx: &Context, parent: &Unit, pointer: &Located) -> (Unit, PostBuil
 /// The error has a reason, and what else is known of the files.
 fn build(cx: &Context, unit: &mut Unit, spec: &Spec, source: &Source) -> Result<(), (String, String)> {
     let stager = source.files(cx, unit).map_err(|why| (why, String::new()))?;
-    if cx.repository.excluded.cover(Path::new(spec.path.trim_start_matches(['.', '/']))) {
+    let path = source.path_of(&spec.path);
+    if cx.repository.excluded.cover(Path::new(path.trim_start_matches(['.', '/']))) {
         return Ok(());
     }
-    let folder = stager.view.folder(&spec.path).map_err(|why| match why {
+    let folder = stager.view.folder(&path).map_err(|why| match why {
         Unreachable::NotFound if spec.path.contains("${") => {
             ("has a variable with no value; pass --set".into(), String::new())
         }

@@ -1,5 +1,6 @@
 //! Flux's Kustomizations and HelmReleases.
 
+pub mod artifact;
 pub mod kustomization;
 pub mod release;
 mod source;

@@ -255,8 +255,9 @@ fn chart_from(
         Err(why) => return charts.replacement(name, &wanted.version).ok_or_else(|| unusable(why)),
     };
     let (view, root) = (&stager.view, Path::new(""));
-    let found = view.find(root, wanted.chart.trim_start_matches('/')).map_err(|why| unusable(why.to_string()))?;
-    let read = |path: &str| view.read(root, path.trim_start_matches('/')).ok();
+    let in_source = |path: &str| source.path_of(path.trim_start_matches('/'));
+    let found = view.find(root, in_source(&wanted.chart)).map_err(|why| unusable(why.to_string()))?;
+    let read = |path: &str| view.read(root, &in_source(path)).ok();
     files.extend(wanted.values_files.iter().rev().filter_map(|path| read(path)));
     with_values_files(&charts.local(view, &found), wanted, |path| Some(read(path)?.content.clone()))
 }

@@ -1,5 +1,6 @@
 //! Where a Flux pointer takes its files or its chart from.
 
+use super::artifact::{self, Excerpt};
 use super::source_ignore::SourceIgnore;
 use crate::input::build::{RemoteChart, Stager};
 use crate::input::deploy::context::{Context, note_git_source, typed};
@@ -58,6 +59,8 @@ pub struct Source {
     pub spec: Option<SourceSpec>,
     /// All that decides what it holds.
     pub identity: String,
+    /// The part of it that the pointer gets, by way of an ExternalArtifact.
+    excerpt: Option<Excerpt>,
 }
 
 impl SourceSpec {
@@ -95,12 +98,31 @@ impl SourceSpec {
 impl Source {
     pub fn find(cx: &Context, pointer: (&Unit, &Item), reference: &SourceRef) -> Source {
         let definition = cx.catalog.get(pointer, &reference.kind, &reference.namespace, &reference.name);
+        if let Some(generator) = definition.as_ref().map(|it| &it.object.item).filter(|it| artifact::is_generator(it)) {
+            return Source::generated(cx, pointer.0, generator, reference);
+        }
         let written = definition.map(|it| it.object.item.value()["spec"].take());
         let identity = match &written {
             Some(spec) => format!("{} {} {} {}", spec["url"], spec["ref"], spec["include"], spec["ignore"]),
             None => format!("{}/{}", reference.kind, reference.name),
         };
-        Source { reference: reference.clone(), spec: written.and_then(|spec| typed(&spec).ok()), identity }
+        let spec = written.and_then(|spec| typed(&spec).ok());
+        Source { reference: reference.clone(), spec, identity, excerpt: None }
+    }
+
+    fn generated(cx: &Context, unit: &Unit, generator: &Item, reference: &SourceRef) -> Source {
+        let identity = generator.value()["spec"].to_string();
+        let made = artifact::made_by(generator).into_iter().find(|(name, _)| *name == reference.name);
+        let Some(excerpt) = made.and_then(|(_, excerpt)| excerpt) else {
+            return Source { reference: reference.clone(), spec: Some(SourceSpec::default()), identity, excerpt: None };
+        };
+        let whole = Source::find(cx, (unit, generator), &excerpt.source);
+        Source { identity: format!("{} {identity}", whole.identity), excerpt: Some(excerpt), ..whole }
+    }
+
+    /// Where a pointer's path is among [`Source::files`].
+    pub fn path_of(&self, path: &str) -> String {
+        self.excerpt.as_ref().map_or_else(|| path.to_owned(), |excerpt| excerpt.path_of(path))
     }
 
     pub fn title(&self) -> String {
@@ -110,7 +132,7 @@ impl Source {
     /// The files that it holds. The error completes the name of a path or a chart.
     pub fn files<'r>(&self, cx: &Context<'_, 'r>, unit: &mut Unit) -> Result<Arc<Stager<'r>>, String> {
         let (repository, is_git) = (cx.repository, self.reference.kind == "GitRepository");
-        let (tree, ignore) = match &self.spec {
+        let (tree, mut ignore) = match &self.spec {
             Some(spec) if is_git => {
                 note_git_source(unit, &spec.url, &spec.git_ref());
                 if !spec.include.is_empty() {
@@ -123,6 +145,12 @@ impl Source {
             _ if repository.identity.has_source(&self.reference) => {
                 (repository.tree.clone(), SourceIgnore::new(None, &[], true))
             }
+            Some(_) if self.reference.kind == artifact::KIND => {
+                let title = self.title();
+                return Err(format!(
+                    "is in {title}, which is not just whole folders of one GitRepository; use --render"
+                ));
+            }
             Some(_) => {
                 return Err(format!("is in {}, which is not a git repository; plan it where it is made", self.title()));
             }
@@ -130,6 +158,9 @@ impl Source {
                 return Err(format!("is in {}, which is not among the files; give its file to -f too", self.title()));
             }
         };
+        if let Some(excerpt) = &self.excerpt {
+            ignore.keep_only(&excerpt.folders);
+        }
         Ok(repository.stager_hiding(&tree, ignore.rules(), || {
             let files = tree.clone();
             View::hiding(&tree, move |found| ignore.hides(&files, found))

@@ -15,8 +15,8 @@ const BY_DEFAULT: &str = "*.jpg *.jpeg *.gif *.png *.wmv *.flv *.tar.gz *.zip .g
 
 pub struct SourceIgnore {
     of_source: Option<String>,
-    /// Empty for all.
-    sparse_folders: Vec<PathBuf>,
+    /// A file must lie in a folder of each of these lists.
+    kept_folders: Vec<Vec<PathBuf>>,
     has_submodules: bool,
     lists: Memo<List, Option<Arc<Gitignore>>>,
 }
@@ -39,12 +39,21 @@ fn compiled<'a>(lines: impl Iterator<Item = &'a str>) -> Option<Arc<Gitignore>> 
 
 impl SourceIgnore {
     pub fn new(of_source: Option<&str>, sparse_folders: &[String], has_submodules: bool) -> SourceIgnore {
-        let sparse_folders = sparse_folders.iter().map(|it| it.trim_start_matches(['.', '/']).into()).collect();
-        SourceIgnore { of_source: of_source.map(str::to_owned), sparse_folders, has_submodules, lists: Memo::default() }
+        let (of_source, kept_folders) = (of_source.map(str::to_owned), Vec::new());
+        let mut ignore = SourceIgnore { of_source, kept_folders, has_submodules, lists: Memo::default() };
+        if !sparse_folders.is_empty() {
+            ignore.keep_only(sparse_folders);
+        }
+        ignore
+    }
+
+    pub fn keep_only(&mut self, folders: &[String]) {
+        let from_the_root = |folder: &String| folder.trim_start_matches("./").trim_start_matches('/').into();
+        self.kept_folders.push(folders.iter().map(from_the_root).collect());
     }
 
     pub fn rules(&self) -> String {
-        format!("{:?} {:?} {}", self.of_source, self.sparse_folders, self.has_submodules)
+        format!("{:?} {:?} {}", self.of_source, self.kept_folders, self.has_submodules)
     }
 
     /// Flux decides file by file, so a later pattern can bring a file back from an ignored folder. A folder is thus
@@ -54,7 +63,7 @@ impl SourceIgnore {
             return true;
         }
         let Found::File(path) = found else { return false };
-        if !self.sparse_folders.is_empty() && !self.sparse_folders.iter().any(|folder| path.starts_with(folder)) {
+        if !self.kept_folders.iter().all(|folders| folders.iter().any(|folder| path.starts_with(folder))) {
             return true;
         }
         let root = Path::new("");
