@@ -114,11 +114,17 @@ fn mask_keys(file: &mut Value) {
 
 /// Users put cloud credentials into a ProxyClass's or Recorder's variables.
 fn looks_secret(variable: &str, value: &str) -> bool {
-    let name = variable.to_uppercase();
     // A proxy's address needs no scheme, and then does not look like a URL.
-    let is_proxy_with_login = name.ends_with("_PROXY") && value.contains('@');
-    let is_named_so = ["KEY", "SECRET", "TOKEN", "PASS", "CREDENTIAL"].iter().any(|word| name.contains(word));
-    is_proxy_with_login || (is_named_so && !["TS_KUBE_SECRET", "TS_AUTHKEY_FILE"].contains(&variable))
+    let is_proxy_with_login = variable.to_uppercase().ends_with("_PROXY") && value.contains('@');
+    let is_named_so = names_a_secret(variable) && !["TS_KUBE_SECRET", "TS_AUTHKEY_FILE"].contains(&variable);
+    // A variable such as TS_EXTRA_ARGS holds flags, of which `--auth-key` is one.
+    let mut flags = value.split_whitespace().filter_map(|word| word.strip_prefix('-')?.split('=').next());
+    is_proxy_with_login || is_named_so || flags.any(names_a_secret) || value.contains("tskey-")
+}
+
+fn names_a_secret(name: &str) -> bool {
+    let name = name.to_uppercase();
+    ["KEY", "SECRET", "TOKEN", "PASS", "CREDENTIAL"].iter().any(|word| name.contains(word))
 }
 
 fn leaves(value: &Value) -> BTreeMap<String, Value> {
