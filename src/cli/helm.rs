@@ -16,12 +16,8 @@ const MAX_RELEASE_BYTES: u64 = 64 << 20;
 
 /// For each release in the namespace: its name, and the objects that proxies need and that it would delete.
 pub async fn exposed(cluster: &Cluster, namespace: &str) -> Result<Vec<(String, Vec<String>)>, Fault> {
-    let source = Source {
-        fields: String::new(),
-        kind: crate::api::Kind::Secret,
-        namespace: namespace.to_owned(),
-        selector: "owner=helm,status notin (superseded,uninstalled)".into(),
-    };
+    let selector = "owner=helm,status notin (superseded,uninstalled)".into();
+    let source = Source { selector, ..Source::within(crate::api::Kind::Secret, namespace) };
     let releases = cluster.list(&source, |secret| secret).await?.map(|list| list.objects).unwrap_or_default();
     let at_risk = |secret: &Object| {
         let (documents, _) = crate::input::tree::parse(&manifest(secret)?);

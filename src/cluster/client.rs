@@ -40,9 +40,13 @@ struct PageMeta {
 }
 
 fn collection(kind: Kind, namespace: &str) -> String {
+    collection_in(kind.api_version(), kind, namespace)
+}
+
+fn collection_in(api_version: &str, kind: Kind, namespace: &str) -> String {
     let root = if kind.group().is_empty() { "api" } else { "apis" };
     let scope = if namespace.is_empty() { String::new() } else { format!("/namespaces/{}", escaped(namespace)) };
-    format!("/{root}/{}{scope}/{}", kind.api_version(), kind.plural())
+    format!("/{root}/{api_version}{scope}/{}", kind.plural())
 }
 
 pub fn path(key: &Key) -> String {
@@ -57,7 +61,11 @@ pub(super) fn page_size(kind: Kind) -> u32 {
 fn query(source: &Source) -> String {
     let fields =
         if source.fields.is_empty() { String::new() } else { format!("&fieldSelector={}", escaped(&source.fields)) };
-    format!("{}?labelSelector={}{fields}", collection(source.kind, &source.namespace), escaped(&source.selector))
+    format!(
+        "{}?labelSelector={}{fields}",
+        collection_in(source.api_version, source.kind, &source.namespace),
+        escaped(&source.selector)
+    )
 }
 
 /// serde's own messages quote the text, which may be a Secret's.

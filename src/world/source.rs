@@ -8,6 +8,7 @@ use crate::api::description::Listed;
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Source {
     pub kind: Kind,
+    pub api_version: &'static str,
     /// Empty for the whole cluster.
     pub namespace: String,
     pub selector: String,
@@ -17,7 +18,13 @@ pub struct Source {
 
 impl Source {
     pub fn all(kind: Kind) -> Source {
-        Source { kind, namespace: String::new(), selector: String::new(), fields: String::new() }
+        Source {
+            kind,
+            api_version: kind.api_version(),
+            namespace: String::new(),
+            selector: String::new(),
+            fields: String::new(),
+        }
     }
 
     pub fn within(kind: Kind, namespace: &str) -> Source {

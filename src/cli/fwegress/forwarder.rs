@@ -45,12 +45,8 @@ impl Forwarder {
                 bail!("POD_UID is not set; give it the Pod's metadata.uid, or pass --pod-uid or --shared-endpoints");
             }
             Some(service) => {
-                let source = Source {
-                    fields: String::new(),
-                    kind: Kind::EndpointSlice,
-                    namespace: args.namespace.clone(),
-                    selector: format!("tailscale.com/fwegress={service}"),
-                };
+                let selector = format!("tailscale.com/fwegress={service}");
+                let source = Source { selector, ..Source::within(Kind::EndpointSlice, &args.namespace) };
                 Some((args.cluster.target().connect().await?, source))
             }
         };
