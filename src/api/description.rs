@@ -26,7 +26,7 @@ pub enum Listed {
     LocallyWith(&'static str, &'static str),
     /// Those that a reconciler asks for.
     OnRequest,
-    /// All, but only by `plan` and `access`.
+    /// None. `plan` and `access` list all, and keep them apart.
     ForReview,
     Never,
 }

@@ -35,6 +35,10 @@ kept! {
         pub ports: Vec<BackendPort>,
         #[serde(skip_serializing_if = "Pairs::is_empty")]
         pub selector: Pairs,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        pub external_name: Option<String>,
+        #[serde(rename = "externalIPs", skip_serializing_if = "Vec::is_empty")]
+        external_ips: Vec<String>,
     }
 
     pub struct BackendPort {

@@ -33,6 +33,7 @@ macro_rules! kinds {
 const TAILSCALE: &str = "tailscale.com/v1alpha1";
 const RBAC: &str = "rbac.authorization.k8s.io/v1";
 const GATEWAY_API: &str = "gateway.networking.k8s.io/v1";
+const TRAEFIK: &str = "traefik.io/v1alpha1";
 const ADMISSION: &str = "admissionregistration.k8s.io/v1";
 
 kinds! {
@@ -104,8 +105,27 @@ kinds! {
     Node: "Node", "v1", "nodes", Cluster, OnRequest, Always, Usage::Other;
     // The slices of users' Services, listed apart from those that tsk8s writes.
     BackendSlice: "EndpointSlice", "discovery.k8s.io/v1", "endpointslices", Namespaced, OnRequest, Always, Usage::Other;
+    GatewayClass: "GatewayClass", GATEWAY_API, "gatewayclasses", Cluster, ForReview, MayBeAbsentOrForbidden, Usage::Other;
     Gateway: "Gateway", GATEWAY_API, "gateways", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
+    ListenerSet: "ListenerSet", GATEWAY_API, "listenersets", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
     HttpRoute: "HTTPRoute", GATEWAY_API, "httproutes", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
+    GrpcRoute: "GRPCRoute", GATEWAY_API, "grpcroutes", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
+    TlsRoute: "TLSRoute", GATEWAY_API, "tlsroutes", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
+    TcpRoute: "TCPRoute", GATEWAY_API, "tcproutes", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
+    UdpRoute: "UDPRoute", GATEWAY_API, "udproutes", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
+    ReferenceGrant: "ReferenceGrant", GATEWAY_API, "referencegrants", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
+    XListenerSet: "XListenerSet", "gateway.networking.x-k8s.io/v1alpha1", "xlistenersets", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
+    EnvoyProxy: "EnvoyProxy", "gateway.envoyproxy.io/v1alpha1", "envoyproxies", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
+    CiliumConfig: "CiliumGatewayClassConfig", "cilium.io/v2alpha1", "ciliumgatewayclassconfigs", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
+    IngressRoute: "IngressRoute", TRAEFIK, "ingressroutes", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
+    IngressRouteTcp: "IngressRouteTCP", TRAEFIK, "ingressroutetcps", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
+    IngressRouteUdp: "IngressRouteUDP", TRAEFIK, "ingressrouteudps", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
+    TraefikService: "TraefikService", TRAEFIK, "traefikservices", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
+    Rollout: "Rollout", "argoproj.io/v1alpha1", "rollouts", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
+    DaemonSet: "DaemonSet", "apps/v1", "daemonsets", Namespaced, ForReview, MayBeForbidden, Usage::Other;
+    Job: "Job", "batch/v1", "jobs", Namespaced, ForReview, MayBeForbidden, Usage::Other;
+    ReplicaSet: "ReplicaSet", "apps/v1", "replicasets", Namespaced, Never, Always, Usage::Other;
+    Endpoints: "Endpoints", "v1", "endpoints", Namespaced, Never, Always, Usage::Other;
     Namespace: "Namespace", "v1", "namespaces", Cluster, Never, Always, Usage::Other;
     Event: "Event", "v1", "events", Namespaced, Never, Always, Usage::Other;
     Lease: "Lease", "coordination.k8s.io/v1", "leases", Namespaced, Never, Always, Usage::Other;
@@ -185,6 +205,36 @@ impl Kind {
         self.as_parent().is_some_and(|parent| !parent.groups.is_empty())
     }
 
+    pub fn is_for_review(self) -> bool {
+        self.description().listed == ForReview
+    }
+
+    /// Those that a review lists throughout the cluster: its own kinds, and some that a run has other uses for.
+    pub fn listed_by_a_review() -> impl Iterator<Item = Kind> {
+        use Kind::*;
+        let shared = [StatefulSet, Deployment, CronJob, Namespace, IngressClass, BackendSlice];
+        Kind::all().filter(move |kind| kind.is_for_review() || shared.contains(kind))
+    }
+
+    /// Under which a cluster with older CRDs serves it.
+    pub fn older_api_versions(self) -> &'static [&'static str] {
+        const BETA: &str = "gateway.networking.k8s.io/v1beta1";
+        const ALPHA: &str = "gateway.networking.k8s.io/v1alpha2";
+        match self {
+            Kind::GatewayClass | Kind::Gateway | Kind::HttpRoute | Kind::ReferenceGrant => &[BETA],
+            Kind::TlsRoute => &["gateway.networking.k8s.io/v1alpha3", ALPHA],
+            Kind::GrpcRoute | Kind::TcpRoute | Kind::UdpRoute => &[ALPHA],
+            _ if self.api_version() == TRAEFIK => &["traefik.containo.us/v1alpha1"],
+            _ => &[],
+        }
+    }
+
+    pub fn makes_pods(self) -> bool {
+        use Kind::*;
+        matches!(self, StatefulSet | Deployment | DaemonSet | ReplicaSet | Rollout | Job | CronJob | Pod)
+    }
+
+    /// Of the two kinds that run proxies.
     pub fn is_workload(self) -> bool {
         matches!(self, Kind::StatefulSet | Kind::Deployment)
     }

@@ -34,6 +34,8 @@ pub mod label {
     ];
     /// Envoy Gateway keeps the Services in a namespace of its own.
     pub const GATEWAY_NAMESPACE: &str = "gateway.envoyproxy.io/owning-gateway-namespace";
+    /// With `mergeGateways`, in place of the Gateway's name.
+    pub const GATEWAY_CLASS: &str = "gateway.envoyproxy.io/owning-gatewayclass";
 }
 
 pub mod annotation {
@@ -64,6 +66,18 @@ pub mod annotation {
         HTTP_REDIRECT,
         HTTP_ENDPOINT,
         FORWARD_CLUSTER_TRAFFIC,
+    ];
+
+    /// The way to choose an Ingress's controller before there were classes.
+    pub const INGRESS_CLASS: &str = "kubernetes.io/ingress.class";
+    pub const TRAEFIK_ENTRY_POINTS: &str = "traefik.ingress.kubernetes.io/router.entrypoints";
+    /// Each asks Cilium, MetalLB or kube-vip for these addresses, with commas between them.
+    pub const LOAD_BALANCER_ADDRESSES: [&str; 5] = [
+        "lbipam.cilium.io/ips",
+        "io.cilium/lb-ipam-ips",
+        "metallb.io/loadBalancerIPs",
+        "metallb.universe.tf/loadBalancerIPs",
+        "kube-vip.io/loadbalancerIPs",
     ];
 
     /// On a standalone proxy's Pod, which repeats its target in one of these.

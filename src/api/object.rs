@@ -164,10 +164,12 @@ impl Object {
         (self.body, self.extent) = ("{}".into(), Extent::Nothing);
     }
 
-    /// Drops the labels, annotations and owners that say nothing to tsk8s.
-    pub fn drop_others_metadata(&mut self) {
-        self.meta.annotations.retain(|name, _| names::speaks_to_us(name));
-        self.meta.labels.retain(|name, _| keeps_label(self.key.kind, name));
+    /// Drops the labels, annotations and owners that say nothing to tsk8s. With `for_review`, those stay that show which
+    /// controller it belongs to and which address it has.
+    pub fn drop_others_metadata(&mut self, for_review: bool) {
+        let is_kept = |name: &str| for_review && is_for_review(name);
+        self.meta.annotations.retain(|name, _| names::speaks_to_us(name) || is_kept(name));
+        self.meta.labels.retain(|name, _| keeps_label(self.key.kind, name) || is_kept(name));
         self.meta.owner_references = Box::default();
         self.has_others_metadata = false;
         for map in [&mut self.meta.annotations, &mut self.meta.labels] {
@@ -277,8 +279,15 @@ impl fmt::Debug for Object {
 
 /// A ProxyClass can select Nodes by any label.
 fn keeps_label(kind: Kind, name: &str) -> bool {
-    let is_read = [label::APP, label::REVISION, label::SLICE_SERVICE, label::GATEWAY_NAMESPACE].contains(&name);
+    let is_read = [label::APP, label::REVISION, label::SLICE_SERVICE, label::GATEWAY_NAMESPACE, label::GATEWAY_CLASS]
+        .contains(&name);
     kind == Kind::Node || names::speaks_to_us(name) || is_read || label::GATEWAY.contains(&name)
+}
+
+fn is_for_review(name: &str) -> bool {
+    use names::annotation::{INGRESS_CLASS, LOAD_BALANCER_ADDRESSES, TRAEFIK_ENTRY_POINTS};
+    [label::APP_NAME, label::APP_INSTANCE, INGRESS_CLASS, TRAEFIK_ENTRY_POINTS].contains(&name)
+        || LOAD_BALANCER_ADDRESSES.contains(&name)
 }
 
 pub fn encode_entry(text: &str) -> String {

@@ -28,14 +28,15 @@ pub fn trim(mut object: Object, namespace: &str) -> Object {
     let is_foreign = classify(&object, namespace) == Ownership::Foreign;
     let is_official = is_foreign && object.key.kind == Kind::Deployment && official::container(&object).is_some();
     if is_foreign && object.key.kind != Kind::Namespace {
-        object.drop_others_metadata();
+        let may_be_a_front = may_be_ours(&object);
+        object.drop_others_metadata(may_be_a_front);
     }
     match object.key.kind {
         Kind::Pod => {
             keep(&mut object, kept::Pod::of);
             (object.meta.annotations, object.meta.owner_references) = Default::default();
         }
-        Kind::Event | Kind::IngressClass | Kind::Gateway | Kind::HttpRoute => {}
+        Kind::Event | Kind::IngressClass => {}
         Kind::Node => keep(&mut object, kept::Node::of),
         Kind::BackendSlice => keep(&mut object, kept::BackendSlice::of),
         Kind::StatefulSet | Kind::Deployment if !is_foreign || is_official => {
