@@ -11,6 +11,7 @@ mod compare;
 mod engine;
 mod fault;
 mod fwegress;
+mod gateway_api;
 mod input;
 mod install;
 mod json;
