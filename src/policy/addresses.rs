@@ -1,11 +1,11 @@
 //! Sets of IP addresses.
 
-use ipnet::IpNet;
-use std::net::IpAddr;
+use ipnet::{IpNet, Ipv4Subnets, Ipv6Subnets};
+use std::net::{IpAddr, Ipv4Addr};
 use std::sync::LazyLock;
 
 /// Ranges that neither overlap nor touch, in order. Every IPv4 address sorts before every IPv6 one.
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Addresses(Vec<(Position, Position)>);
 
 type Position = (bool, u128);
@@ -47,30 +47,58 @@ impl Addresses {
     }
 
     pub fn add(&mut self, other: &Addresses) {
-        self.0.extend(&other.0);
-        self.0.sort();
-        self.0.dedup_by(|next, held| {
-            let joins = next.0 <= (held.1.0, held.1.1.saturating_add(1));
-            if joins {
-                held.1 = held.1.max(next.1);
+        for &(mut first, mut last) in &other.0 {
+            let touching = self.overlapping((first.0, first.1.saturating_sub(1)), (last.0, last.1.saturating_add(1)));
+            for held in &self.0[touching.clone()] {
+                (first, last) = (first.min(held.0), last.max(held.1));
             }
-            joins
-        });
+            self.0.splice(touching, [(first, last)]);
+        }
     }
 
     pub fn remove(&mut self, other: &Addresses) {
         for &(from, to) in &other.0 {
-            let mut left = Vec::new();
-            for &(first, last) in &self.0 {
-                if last < from || to < first {
-                    left.push((first, last));
-                    continue;
-                }
+            let (places, mut left) = (self.overlapping(from, to), Vec::new());
+            for &(first, last) in &self.0[places.clone()] {
                 left.extend((first < from).then(|| (first, (from.0, from.1 - 1))));
                 left.extend((to < last).then(|| ((to.0, to.1 + 1), last)));
             }
-            self.0 = left;
+            self.0.splice(places, left);
         }
+    }
+
+    /// The places of the ranges that have any address from `from` to `to`.
+    fn overlapping(&self, from: Position, to: Position) -> std::ops::Range<usize> {
+        self.0.partition_point(|(_, last)| *last < from)..self.0.partition_point(|(first, _)| *first <= to)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn within(&self, prefix: IpNet) -> Addresses {
+        let (from, to) = (position(prefix.network()), position(prefix.broadcast()));
+        let ranges = self.0[self.overlapping(from, to)].iter();
+        Addresses(ranges.map(|(first, last)| (from.max(*first), to.min(*last))).collect())
+    }
+
+    pub fn prefixes(&self) -> Vec<IpNet> {
+        let mut prefixes = Vec::new();
+        for &((is_ipv6, first), (_, last)) in &self.0 {
+            if is_ipv6 {
+                prefixes.extend(Ipv6Subnets::new(first.into(), last.into(), 0).map(IpNet::V6));
+            } else {
+                let [first, last] = [first, last].map(|bits| Ipv4Addr::from_bits(bits as u32));
+                prefixes.extend(Ipv4Subnets::new(first, last, 0).map(IpNet::V4));
+            }
+        }
+        prefixes
+    }
+
+    /// Whether all that it has of the tailnet are single addresses, which someone has read off a device.
+    pub fn names_tailnet_hosts(&self) -> bool {
+        let mut ranges = TAILNET.0.iter().flat_map(|(from, to)| &self.0[self.overlapping(*from, *to)]);
+        ranges.all(|(first, last)| first == last)
     }
 
     /// The first range that does not end before `start`.
@@ -88,9 +116,5 @@ impl Addresses {
 
     pub fn covers(&self, other: &Addresses) -> bool {
         other.0.iter().all(|(from, to)| self.range_from(*from).is_some_and(|(first, last)| first <= from && to <= last))
-    }
-
-    pub fn overlaps_prefix(&self, prefix: IpNet) -> bool {
-        self.range_from(position(prefix.network())).is_some_and(|(first, _)| *first <= position(prefix.broadcast()))
     }
 }

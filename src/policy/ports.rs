@@ -20,7 +20,7 @@ impl Traffic {
     pub const SCTP: u8 = 132;
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Protocol {
     /// TCP and UDP.
     Unsaid,
@@ -50,7 +50,7 @@ impl Protocol {
     }
 }
 
-#[derive(Clone)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Ports(Protocol, RangeInclusive<i32>);
 
 impl Ports {
@@ -62,6 +62,23 @@ impl Ports {
             (first <= last).then(|| Ports(protocol, first.into()..=last.into()))
         };
         text.split(',').map(str::trim).map(one).collect()
+    }
+
+    pub fn range(&self) -> &RangeInclusive<i32> {
+        &self.1
+    }
+
+    /// Those that it may stand for.
+    pub fn protocols(&self) -> &[u8] {
+        match &self.0 {
+            Protocol::Unsaid => &[Traffic::TCP, Traffic::UDP],
+            Protocol::Number(number) => std::slice::from_ref(number),
+            Protocol::Unknown => &[Traffic::TCP, Traffic::UDP, Traffic::SCTP],
+        }
+    }
+
+    pub fn has(&self, protocol: u8, port: i32) -> bool {
+        self.protocols().contains(&protocol) && self.1.contains(&port)
     }
 
     pub fn allow(&self, traffic: Traffic) -> Answer {
@@ -76,6 +93,23 @@ impl Ports {
             }
             (Traffic::Port(sent, _), Protocol::Unsaid) => (sent != Traffic::SCTP).into(),
             (Traffic::Port(sent, _), Protocol::Number(number)) => (sent == number).into(),
+        }
+    }
+}
+
+impl std::fmt::Display for Ports {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let protocol = match self.0 {
+            Protocol::Number(Traffic::TCP) => "tcp:",
+            Protocol::Number(Traffic::UDP) => "udp:",
+            Protocol::Number(Traffic::SCTP) => "sctp:",
+            _ => "",
+        };
+        match (*self.1.start(), *self.1.end()) {
+            (0, 65535) if protocol.is_empty() => f.write_str("all ports"),
+            (0, 65535) => write!(f, "{protocol}*"),
+            (first, last) if first == last => write!(f, "{protocol}{first}"),
+            (first, last) => write!(f, "{protocol}{first}-{last}"),
         }
     }
 }
