@@ -5,8 +5,22 @@ use std::collections::BTreeSet;
 use std::net::IpAddr;
 use std::rc::Rc;
 
+/// People of other tailnets, with whom a device is shared.
+const SHARED: &str = "autogroup:shared";
+const ROLES: [&str; 8] =
+    ["owner", "admin", "it-admin", "network-admin", "billing-admin", "auditor", "shared", "member"];
+
+/// Whether a name is that of a role or a group.
+pub fn is_role(text: &str) -> bool {
+    match text.split_once(':') {
+        Some(("autogroup", role)) => ROLES.contains(&role),
+        Some(("group", name)) => !name.is_empty(),
+        _ => false,
+    }
+}
+
 /// In this order, `max` is "or" and `min` is "and".
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Answer {
     No,
     Unknown,
@@ -37,6 +51,8 @@ impl Answer {
 pub enum Identity {
     /// An untagged device, by its owner's login name in lower case.
     User(String),
+    /// An untagged device of someone who has this role, or is in this group.
+    Role(String),
     Tagged(Vec<String>),
     /// A Tailscale Service's name and tags.
     Service(String, Vec<String>),
@@ -49,11 +65,13 @@ pub struct Peer {
     pub identity: Identity,
     /// Empty if they are not known.
     pub addresses: Vec<IpAddr>,
+    /// It does not exist yet, so no policy can have its address.
+    pub is_new: bool,
 }
 
 impl From<Identity> for Peer {
     fn from(identity: Identity) -> Peer {
-        Peer { identity, addresses: Vec::new() }
+        Peer { identity, addresses: Vec::new(), is_new: false }
     }
 }
 
@@ -67,7 +85,7 @@ pub enum Selector {
     /// Those whose login name ends in this.
     Domain(String),
     /// A role or a synced group: people, but the file does not say who.
-    SomeUsers,
+    Role(String),
     Members,
     Tagged,
     /// The source's own devices, which no tagged one is.
@@ -86,7 +104,10 @@ impl Selector {
             // Whether these cover a Tailscale Service is not documented.
             (Selector::Any | Selector::Tagged, Is::Service(..)) => Answer::Unknown,
             (Selector::Any, _) => Answer::Yes,
-            (Selector::Unknown, _) | (_, Is::Unknown) | (Selector::SomeUsers, Is::User(_)) => Answer::Unknown,
+            (Selector::Role(wanted), Is::Role(name)) if wanted == name => Answer::Yes,
+            (Selector::Members, Is::Role(name)) if name != SHARED => Answer::Yes,
+            (Selector::Unknown, _) | (_, Is::Unknown) | (Selector::Role(_), Is::User(_)) => Answer::Unknown,
+            (Selector::Role(_) | Selector::Users(_) | Selector::Domain(_), Is::Role(_)) => Answer::Unknown,
             (Selector::Tag(tag), Is::Tagged(tags) | Is::Service(_, tags)) => {
                 tags.iter().any(|it| it.eq_ignore_ascii_case(tag)).into()
             }
@@ -98,10 +119,10 @@ impl Selector {
         }
     }
 
-    /// Whether the file alone says whom it stands for.
+    /// Whether it is known what it stands for. A role is, although the file does not say who has it.
     pub fn is_certain(&self) -> bool {
         match self {
-            Selector::SomeUsers | Selector::Unknown => false,
+            Selector::Unknown => false,
             Selector::Addresses(addresses) => !addresses.overlaps(&TAILNET) || addresses.covers(&TAILNET),
             _ => true,
         }
@@ -117,7 +138,7 @@ fn covers_address(addresses: &Addresses, peer: &Peer) -> Answer {
         peer.addresses.iter().any(|address| addresses.has(*address)).into()
     } else if addresses.covers(&TAILNET) {
         Answer::Yes
-    } else if addresses.overlaps(&TAILNET) {
+    } else if addresses.overlaps(&TAILNET) && !(peer.is_new && addresses.names_tailnet_hosts()) {
         Answer::Unknown
     } else {
         Answer::No
@@ -140,24 +161,14 @@ impl Source {
         self.selector.is_certain()
     }
 
-    /// The people or the tag that it stands for, where the file names each.
-    pub fn members(&self) -> Option<Vec<(&str, Peer)>> {
-        match &self.selector {
-            Selector::Users(users) => {
-                Some(users.iter().map(|it| (it.as_str(), Identity::User(it.clone()).into())).collect())
-            }
-            Selector::Tag(tag) => Some(vec![(tag, Identity::Tagged(vec![tag.clone()]).into())]),
-            _ => None,
-        }
-    }
-
     /// Whether it stands for all that `other` does, where that names nobody in particular.
     pub fn includes(&self, other: &Source) -> bool {
         match (&self.selector, &other.selector) {
             (Selector::Any, Selector::Any | Selector::Unknown) => self.text == other.text || other.text == "*",
             (Selector::Any, _) => true,
+            (Selector::Members, Selector::Role(name)) => name != SHARED,
             (Selector::Addresses(ours), Selector::Addresses(theirs)) => ours.covers(theirs),
-            _ => self.text == other.text,
+            _ => self.text == other.text && self.selector == other.selector,
         }
     }
 }
