@@ -103,6 +103,10 @@ impl<'a> Node<'a> {
         }
     }
 
+    pub fn is_true(self) -> bool {
+        self.value.as_boolean_lit().is_some_and(|it| it.value)
+    }
+
     pub fn texts(self) -> Result<Vec<&'a str>, PolicyError> {
         self.items()?.into_iter().map(Node::text).collect()
     }

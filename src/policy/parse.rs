@@ -1,15 +1,16 @@
 //! Reads a policy. Sections that say nothing about access to the cluster are passed over.
 
 use super::addresses::Addresses;
+use super::assertion::{Assertion, Subject};
 use super::document::Policy;
 use super::hujson::{Document, Node, PolicyError};
-use super::ports::{Ports, Protocol};
-use super::rule::{Rule, Target};
-use super::selector::{Selector, Source};
+use super::ports::{Ports, Protocol, Traffic};
+use super::reach::Memberships;
+use super::rule::{KUBERNETES, Rule, Target};
+use super::selector::{Identity, Peer, Selector, Source, is_role};
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-const ROLES: [&str; 7] = ["owner", "admin", "it-admin", "network-admin", "billing-admin", "auditor", "shared"];
 const RULE_FIELDS: [&str; 10] = ["action", "src", "users", "dst", "ports", "proto", "ip", "app", "via", "srcPosture"];
 /// How deep IP sets may include one another. It also ends a circle.
 const DEEPEST_SET: usize = 20;
@@ -17,7 +18,7 @@ const DEEPEST_SET: usize = 20;
 pub fn parse(name: &str, text: &str) -> Result<Policy, PolicyError> {
     let document = Document::parse(text)?;
     let root = document.root()?;
-    let names = Names::read(root)?;
+    let mut names = Names::read(root)?;
     let mut policy = Policy::default();
     name.clone_into(&mut policy.name);
     let needs_posture = !root.texts_of(&["defaultSrcPosture"])?.is_empty();
@@ -27,13 +28,28 @@ pub fn parse(name: &str, text: &str) -> Result<Policy, PolicyError> {
     for grant in root.items_of(&["grants"])? {
         policy.add_rule(Rule { targets: names.grant_targets(grant)?, ..names.rule(grant, needs_posture)? });
     }
+    if root.field(&["acls"])?.is_none() && root.field(&["grants"])?.is_none() {
+        policy.allows_everything = true;
+        let targets = vec![(Selector::Any, Ports::parse(Protocol::Unsaid, "*").unwrap_or_default().into())];
+        policy.add_rule(Rule { line: root.line(), sources: vec![names.source("*")], targets, ..Rule::default() });
+    }
+    policy.memberships = Rc::new(names.memberships());
+    for (name, selector) in &names.defined {
+        if let Selector::Users(members) = selector {
+            policy.groups.insert((*name).to_owned(), members.clone());
+        }
+    }
+    for test in root.items_of(&["tests"])? {
+        let assertions = names.assertions(&policy, test)?;
+        policy.assertions.extend(assertions);
+    }
     for (tag, owners) in root.fields_of("tagOwners")? {
         policy.tag_owners.insert(tag.to_lowercase(), owners.texts()?.into_iter().map(str::to_owned).collect());
     }
     if let Some(approvers) = root.field(&["autoApprovers"])? {
         for (route, node) in approvers.fields_of("routes")? {
             let route = route.parse().map_err(|_| node.error("is not a CIDR, such as 10.0.0.0/16"))?;
-            policy.route_approvers.push((route, names.selectors(node.texts()?)));
+            names.selectors(node.texts()?).into_iter().for_each(|it| policy.route_approvers.insert(route, it));
         }
         policy.exit_node_approvers = names.selectors(approvers.texts_of(&["exitNode"])?);
         for (service, node) in approvers.fields_of("services")? {
@@ -49,21 +65,26 @@ pub fn parse(name: &str, text: &str) -> Result<Policy, PolicyError> {
 }
 
 /// What the policy's groups, hosts and IP sets stand for.
-struct Names<'a>(HashMap<&'a str, Selector>);
+#[derive(Default)]
+struct Names<'a> {
+    defined: HashMap<&'a str, Selector>,
+    /// All rules share one of each, so that a group is compared with its earlier self only once.
+    sources: HashMap<&'a str, Rc<Source>>,
+}
 
 impl<'a> Names<'a> {
     fn read(root: Node<'a>) -> Result<Names<'a>, PolicyError> {
-        let mut names = Names(HashMap::new());
+        let mut names = Names::default();
         for (group, members) in root.fields_of("groups")? {
             let members = members.texts()?;
             let selector =
                 if members.iter().all(|member| is_login(member)) { users(&members) } else { Selector::Unknown };
-            names.0.insert(group, selector);
+            names.defined.insert(group, selector);
         }
         for (host, node) in root.fields_of("hosts")? {
             let addresses =
                 Addresses::parse(node.text()?).ok_or_else(|| node.error("is not an IP address or a CIDR"))?;
-            names.0.insert(host, Selector::Addresses(Rc::new(addresses)));
+            names.defined.insert(host, Selector::Addresses(Rc::new(addresses)));
         }
         let mut sets = HashMap::new();
         for (set, steps) in root.fields_of("ipsets")? {
@@ -74,11 +95,12 @@ impl<'a> Names<'a> {
     }
 
     fn resolve_set(&mut self, set: &str, sets: &HashMap<&'a str, Vec<&'a str>>, depth: usize) {
-        let Some((set, steps)) = sets.get_key_value(set).filter(|_| !self.0.contains_key(set) && depth < DEEPEST_SET)
+        let Some((set, steps)) =
+            sets.get_key_value(set).filter(|_| !self.defined.contains_key(set) && depth < DEEPEST_SET)
         else {
             return;
         };
-        self.0.insert(set, Selector::Unknown);
+        self.defined.insert(set, Selector::Unknown);
         let mut addresses = Addresses::default();
         for step in steps {
             let (verb, operand) = step.split_once(' ').unwrap_or(("add", step));
@@ -89,11 +111,11 @@ impl<'a> Names<'a> {
                 _ => return,
             }
         }
-        self.0.insert(set, Selector::Addresses(Rc::new(addresses)));
+        self.defined.insert(set, Selector::Addresses(Rc::new(addresses)));
     }
 
     fn selector(&self, text: &str) -> Selector {
-        if let Some(defined) = self.0.get(text.strip_prefix("host:").unwrap_or(text)) {
+        if let Some(defined) = self.defined.get(text.strip_prefix("host:").unwrap_or(text)) {
             return defined.clone();
         }
         if let Some(addresses) = Addresses::parse(text.trim_matches(['[', ']'])) {
@@ -107,8 +129,7 @@ impl<'a> Names<'a> {
             ("autogroup", "tagged") => Selector::Tagged,
             ("autogroup", "self") => Selector::OwnDevices,
             ("autogroup", "internet") => Selector::Internet,
-            ("autogroup", role) if ROLES.contains(&role) => Selector::SomeUsers,
-            ("group", _) => Selector::SomeUsers,
+            _ if is_role(text) => Selector::Role(text.into()),
             ("user", pattern) if pattern.starts_with("*@") => Selector::Domain(pattern[1..].to_lowercase()),
             _ if is_login(text) => users(&[text]),
             _ => Selector::Unknown,
@@ -119,17 +140,81 @@ impl<'a> Names<'a> {
         texts.into_iter().map(|text| self.selector(text)).collect()
     }
 
+    fn source(&mut self, text: &'a str) -> Rc<Source> {
+        let selector = self.selector(text);
+        self.sources.entry(text).or_insert_with(|| Rc::new(Source { text: text.to_owned(), selector })).clone()
+    }
+
+    fn memberships(&self) -> Memberships {
+        let mut memberships = Memberships::new();
+        for source in self.sources.values() {
+            let names = match &source.selector {
+                Selector::Users(logins) => Vec::from_iter(logins.iter().cloned()),
+                Selector::Tag(tag) => vec![tag.to_lowercase()],
+                _ => continue,
+            };
+            names.into_iter().for_each(|name| memberships.entry(name).or_default().push(source.clone()));
+        }
+        memberships
+    }
+
+    fn assertions(&self, policy: &Policy, test: Node) -> Result<Vec<Assertion>, PolicyError> {
+        let source = required(test, &["src", "user"])?.text()?;
+        let peer = match self.selector(source) {
+            _ if is_role(source) => Identity::Role(source.into()).into(),
+            Selector::Tag(tag) => Identity::Tagged(vec![tag]).into(),
+            Selector::Users(_) => Identity::User(source.to_lowercase()).into(),
+            Selector::Addresses(addresses) => Peer {
+                addresses: addresses.prefixes().iter().map(|it| it.addr()).collect(),
+                ..Identity::Unknown.into()
+            },
+            _ => Identity::Unknown.into(),
+        };
+        let peers: Rc<[Peer]> = policy.peers_of(&peer).into();
+        let protocol = match Protocol::parse(test.field(&["proto"])?.map_or(Ok(""), Node::text)?) {
+            Protocol::Unsaid => Some(Traffic::TCP),
+            Protocol::Number(number @ (Traffic::TCP | Traffic::UDP | Traffic::SCTP)) => Some(number),
+            _ => None,
+        };
+        let mut assertions = Vec::new();
+        for (must_accept, fields) in [(true, &["accept", "allow"][..]), (false, &["deny"])] {
+            for text in test.texts_of(fields)? {
+                let (host, port) = text.rsplit_once(':').unwrap_or((text, ""));
+                let subject = match self.selector(host) {
+                    Selector::Tag(tag) => Subject::Tag(tag.to_lowercase()),
+                    Selector::Service(name) => Subject::Service(name.to_lowercase()),
+                    Selector::Addresses(all) => all.prefixes().pop().map_or(Subject::Other, Subject::Addresses),
+                    _ => Subject::Other,
+                };
+                let traffic = protocol.zip(port.parse().ok()).map(|(protocol, port)| Traffic::Port(protocol, port));
+                let (source, peers, destination) = (source.to_owned(), peers.clone(), text.to_owned());
+                assertions.push(Assertion { must_accept, source, peers, destination, subject, traffic });
+            }
+        }
+        Ok(assertions)
+    }
+
     /// All but the destinations.
-    fn rule(&self, node: Node, needs_posture: bool) -> Result<Rule, PolicyError> {
+    fn rule(&mut self, node: Node<'a>, needs_posture: bool) -> Result<Rule, PolicyError> {
         let sources = required(node, &["src", "users"])?.texts()?;
-        let source = |text: &str| Rc::new(Source { text: text.to_owned(), selector: self.selector(text) });
         let has_posture =
             node.field(&["srcPosture"])?.map_or(Ok(needs_posture), |it| it.texts().map(|it| !it.is_empty()))?;
         // A field of a later Tailscale may narrow the rule.
         let is_known = |name: &str| RULE_FIELDS.iter().any(|known| known.eq_ignore_ascii_case(name));
+        let (mut kubernetes_groups, mut enforces_recording) = (Vec::new(), false);
+        for (_, values) in node.fields_of("app")?.into_iter().filter(|(name, _)| *name == KUBERNETES) {
+            for value in values.items()? {
+                if let Some(impersonate) = value.field(&["impersonate"])? {
+                    kubernetes_groups.extend(impersonate.texts_of(&["groups"])?.into_iter().map(str::to_owned));
+                }
+                enforces_recording |= value.field(&["enforceRecorder"])?.is_some_and(Node::is_true);
+            }
+        }
         Ok(Rule {
+            kubernetes_groups,
+            enforces_recording,
             line: node.line(),
-            sources: sources.into_iter().map(source).collect(),
+            sources: sources.into_iter().map(|text| self.source(text)).collect(),
             targets: Vec::new(),
             capabilities: node.fields_of("app")?.into_iter().map(|(name, _)| name.to_owned()).collect(),
             via: node.texts_of(&["via"])?.into_iter().map(str::to_owned).collect(),

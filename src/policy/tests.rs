@@ -1,5 +1,6 @@
 use super::*;
 use Answer::{No, Unknown, Yes};
+use proptest::test_runner::{Config, RngSeed};
 
 const NAMES: &str = r#"
     "groups": {"group:eng": ["Dev@example.com"], "group:none": []},
@@ -24,8 +25,7 @@ fn subnet(text: &str) -> Goal {
 #[track_caller]
 fn ask(rules: &str, who: &Peer, goal: Goal, traffic: Traffic) -> Answer {
     let policy = parse("policy", &format!("{{{NAMES} {rules}}}")).unwrap();
-    let allowing = policy.allowing(&Request { goals: vec![goal], traffic, router: Some(vec!["tag:router".into()]) });
-    Answer::any(allowing.iter().flat_map(|(rule, allows)| rule.sources.iter().map(|it| it.covers(who).min(*allows))))
+    policy.reach(&Request { goals: vec![goal], traffic, router: Some(vec!["tag:router".into()]) }, None).admits(who)
 }
 
 fn grant(source: &str, target: &str, more: &str) -> String {
@@ -131,5 +131,89 @@ fn a_malformed_policy_is_an_error_with_its_line() {
     ] {
         let error = parse("policy", text).err().unwrap().to_string();
         assert!(error.contains(told), "{error}");
+    }
+}
+
+#[test]
+fn a_policy_without_rules_allows_everything_and_one_with_an_empty_list_nothing() {
+    for (rules, right) in [("", Yes), (r#""acls": null"#, Yes), (r#""acls": []"#, No), (r#""grants": []"#, No)] {
+        for goal in [Goal::Peer(tagged("tag:db")), subnet("10.0.0.0/8"), Goal::Internet] {
+            assert_eq!(ask(rules, &user("dev@example.com"), goal, Traffic::Any), right, "{rules}");
+        }
+    }
+}
+
+#[test]
+fn a_role_is_admitted_by_its_own_rule_and_a_new_device_is_no_named_host() {
+    let (admin, db) = (Identity::Role("autogroup:admin".into()).into(), || Goal::Peer(tagged("tag:db")));
+    for (source, right) in [("autogroup:admin", Yes), ("autogroup:member", Yes), ("group:eng", Unknown), ("tag:ci", No)]
+    {
+        assert_eq!(ask(&grant(source, "tag:db", ""), &admin, db(), Traffic::Any), right, "{source}");
+    }
+    for (target, old, new) in
+        [("nas", Unknown, No), ("100.80.0.0/16", Unknown, Unknown), ("100.64.0.0/10", Unknown, Unknown)]
+    {
+        let answer = |is_new| {
+            let goal = Goal::Peer(Peer { is_new, ..tagged("tag:db") });
+            ask(&grant("*", target, ""), &admin, goal, Traffic::Any)
+        };
+        assert_eq!([answer(false), answer(true)], [old, new], "{target}");
+    }
+}
+
+/// Each rule is a source, a destination and ports.
+fn reach_of_a_route(rules: &[(&str, &str, &str)]) -> std::rc::Rc<Reach> {
+    let grant = |(src, dst, ip): &(&str, &str, &str)| serde_json::json!({"src": [src], "dst": [dst], "ip": [ip]});
+    let grants = serde_json::Value::from_iter(rules.iter().map(grant));
+    let policy = parse("policy", &format!(r#"{{{NAMES} "grants": {grants}}}"#)).unwrap();
+    policy.reach(&Request { goals: vec![subnet("10.0.0.0/24")], traffic: Traffic::Any, router: None }, None).into()
+}
+
+#[test]
+fn a_source_gains_only_what_no_former_rules_gave_it_together() {
+    let dev = "dev@example.com";
+    let halves = [(dev, "10.0.0.0/25", "1-100"), ("group:eng", "10.0.0.128/25", "1-100"), ("*", "10.0.0.0/8", "101")];
+    for (new, right) in [
+        ((dev, "10.0.0.0/8", "1-101"), ""),
+        ((dev, "10.0.0.5", "tcp:102"), "dev@example.com to 10.0.0.5/32 on tcp:102"),
+        (("group:eng", "*", "*"), "group:eng (dev@example.com) to 10.0.0.0/24 on all ports"),
+        (("autogroup:admin", "10.0.0.9", "101"), ""),
+        (("autogroup:admin", "10.0.0.9", "100"), "autogroup:admin to 10.0.0.9/32 on 100"),
+        (("tag:ci", "10.0.1.0/24", "*"), ""),
+    ] {
+        let (old, new) = (reach_of_a_route(&halves), reach_of_a_route(&[new]));
+        assert_eq!(Gains::default().between(&old, &new).join("; "), right);
+    }
+}
+
+proptest::proptest! {
+    #![proptest_config(Config { rng_seed: RngSeed::Fixed(2402), failure_persistence: None, ..Config::default() })]
+
+    /// The oracle asks about every address and port by itself.
+    #[test]
+    fn a_gain_is_told_exactly_if_some_packet_is_newly_let_through(
+        [old, new] in proptest::array::uniform2(proptest::collection::vec((0..3usize, 0..4u8, 0..4u8, 1..4, 0..3, 0..3usize), 0..5))
+    ) {
+        let policy = |rules: &[(usize, u8, u8, i32, i32, usize)]| {
+            let grant = |&(source, first, more, port, ports, protocol): &(usize, u8, u8, i32, i32, usize)| serde_json::json!({
+                "src": [(["dev@example.com", "group:eng", "tag:ci"][source])],
+                "dst": [format!("10.0.0.{first}-10.0.0.{}", first + more)],
+                "ip": [format!("{}{port}-{}", ["", "tcp:", "udp:"][protocol], port + ports)],
+            });
+            let grants = serde_json::Value::from_iter(rules.iter().map(grant));
+            parse("policy", &format!(r#"{{{NAMES} "grants": {grants}}}"#)).unwrap()
+        };
+        let (old, new) = (policy(&old), policy(&new));
+        let request = |to: &str, traffic| Request { goals: vec![subnet(to)], traffic, router: None };
+        let mut is_gained = false;
+        for (address, port) in (0..4).flat_map(|address| (0..8).map(move |port| (address, port))) {
+            for protocol in [Traffic::TCP, Traffic::UDP] {
+                let packet = request(&format!("10.0.0.{address}/32"), Traffic::Port(protocol, port));
+                let [old, new] = [&old, &new].map(|policy| policy.reach(&packet, None));
+                is_gained |= [user("dev@example.com"), tagged("tag:ci")].iter().any(|it| new.admits(it) > old.admits(it));
+            }
+        }
+        let [old, new] = [&old, &new].map(|policy| policy.reach(&request("10.0.0.0/30", Traffic::Any), None).into());
+        proptest::prop_assert_eq!(!Gains::default().between(&old, &new).is_empty(), is_gained);
     }
 }
