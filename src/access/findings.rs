@@ -3,8 +3,8 @@
 use super::entry::Entry;
 use super::judge::{Judge, RELAY};
 use super::side::Side;
-use crate::api::{Key, placeholder};
-use crate::policy::{Answer, Goal, Identity, Peer, Policy};
+use crate::api::{Key, Kind, placeholder};
+use crate::policy::{Answer, Goal, Identity, KUBERNETES, Peer, Policy, Request, Traffic};
 use crate::reconcilers::Offer;
 use crate::reconcilers::exposure::{Port, Way};
 use crate::text::listed;
@@ -56,6 +56,8 @@ impl Judge<'_> {
                 add(&entry.exposure.resource, self.of_exposure(policy, entry, &self.proxy(side, &entry.exposure)));
             }
         }
+        let failed = self.run_tests(side).failed.into_iter();
+        findings.extend(failed.filter(|finding| !is_filtered || involved.contains(&finding.resource)));
         findings
     }
 
@@ -97,7 +99,7 @@ impl Judge<'_> {
 
     fn of_exposure(&self, policy: &Policy, entry: &Entry, proxy: &Peer) -> Vec<(String, String)> {
         let (exposure, tags, mut found) = (&entry.exposure, list(tags_of(proxy)), Vec::new());
-        if entry.needs_approval {
+        if entry.approval == Answer::No {
             let mut approve = |what: String, section: String| {
                 found.push((
                     format!("nothing approves {what}, so it needs an admin"),
@@ -116,9 +118,22 @@ impl Judge<'_> {
                 approve(format!("{} as a host of {service}", exposure.proxy), section);
             }
         }
-        if exposure.is_public && policy.allows_funnel(proxy) == Answer::No {
+        if entry.funnel == Answer::No {
             let message = format!("{} lacks the node attribute for Funnel", listed(tags_of(proxy)));
             found.push((message, format!(r#""nodeAttrs": [{{"target": {tags}, "attr": ["funnel"]}}]"#)));
+        }
+        if policy.allows_everything {
+            let message =
+                "the policy has neither acls nor grants, so it lets everyone reach everything; add either section";
+            found.push((message.to_owned(), String::new()));
+        }
+        if exposure.way == Way::KubeApi && exposure.resource.kind == Kind::ConfigMap {
+            let request = Request { traffic: Traffic::Capability(KUBERNETES), ..self.request(exposure, proxy) };
+            if policy.enforces_recording(&request) {
+                let message = "a grant has enforceRecorder, and the built-in API server proxy does not record, so it refuses \
+                               what must be recorded; use a kube-apiserver ProxyGroup";
+                found.push((message.to_owned(), String::new()));
+            }
         }
         if entry.reach.as_ref().is_some_and(|reach| reach.admissions.is_empty()) && !exposure.is_public {
             found.push(self.missing_grant(entry, proxy));
