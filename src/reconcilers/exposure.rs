@@ -3,7 +3,9 @@
 use crate::api::{Key, Kind, Object, Pairs, kept};
 use crate::text::listed;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
+use std::collections::BTreeSet;
 use std::fmt;
+use std::net::IpAddr;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Way {
@@ -75,6 +77,8 @@ pub struct Destination {
     pub selector: Pairs,
     /// Their port, if that is not the Service's own.
     pub target_port: Option<String>,
+    /// Those that `name` stands for, each with its port.
+    pub services: Vec<(Key, String)>,
 }
 
 impl Destination {
@@ -90,8 +94,43 @@ impl Destination {
             name: Some(format!("{key}:{number}")),
             selector: service.map(|service| service.spec.selector.clone()).unwrap_or_default(),
             target_port: service.and_then(|service| target_port(service.spec.ports.iter().find(is_it)?)),
+            services: vec![(key.clone(), number)],
         }
     }
+
+    pub fn of_port(key: &Key, spec: &kept::BackendSpec, port: &kept::BackendPort) -> Destination {
+        Destination {
+            name: Some(format!("{key}:{}", port.port)),
+            selector: spec.selector.clone(),
+            target_port: target_port(port),
+            services: vec![(key.clone(), port.port.to_string())],
+        }
+    }
+
+    /// For traffic that is shared out among these.
+    pub fn of_all(mut all: Vec<Destination>) -> Destination {
+        all.dedup();
+        if all.len() <= 1 {
+            return all.pop().unwrap_or_default();
+        }
+        let names = BTreeSet::from_iter(all.iter().flat_map(|it| &it.name).flat_map(|name| name.split(", ")));
+        let services = BTreeSet::from_iter(all.iter().flat_map(|it| &it.services).cloned());
+        if names.len() == 1 {
+            return all.swap_remove(0);
+        }
+        Destination { services: services.into_iter().collect(), ..Destination::named(listed(names)) }
+    }
+}
+
+/// How something is reached that lies behind a way in.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Through {
+    /// The exposed Service, Gateway or Ingress, or the Connector.
+    pub front: Key,
+    /// Those in a Connector's routes that peers connect to.
+    pub addresses: BTreeSet<IpAddr>,
+    /// What a request must have besides its host and path.
+    pub conditions: BTreeSet<String>,
 }
 
 fn port_of(port: &kept::BackendPort) -> Port {
@@ -121,8 +160,7 @@ pub struct Exposure {
     pub proxy: Key,
     /// The Tailscale Service that peers connect to, if they do not connect to a device.
     pub service: Option<String>,
-    /// The exposed Service, for what lies behind an ingress controller or a Gateway.
-    pub through: Option<Key>,
+    pub through: Option<Box<Through>>,
 }
 
 /// The destination of a port that only redirects.
@@ -145,10 +183,10 @@ impl Exposure {
     /// One for each port of a Service. A proxy forwards every port, and the Service answers on these.
     pub fn for_each_port(self, service: &Object) -> Vec<Exposure> {
         let spec = kept::Backend::of(service).unwrap_or_default().spec;
-        let exposure = |port: &kept::BackendPort| {
-            let name = Some(format!("{}:{}", service.key, port.port));
-            let to = Destination { name, selector: spec.selector.clone(), target_port: target_port(port) };
-            Exposure { port: port_of(port), to, ..self.clone() }
+        let exposure = |port: &kept::BackendPort| Exposure {
+            port: port_of(port),
+            to: Destination::of_port(&service.key, &spec, port),
+            ..self.clone()
         };
         spec.ports.iter().map(exposure).collect()
     }
@@ -174,6 +212,10 @@ impl Exposure {
             exposures.push(Exposure { way: Way::AppConnector, ..self }.to(listed(subnets)));
         }
         exposures
+    }
+
+    pub fn front(&self) -> Option<&Key> {
+        self.through.as_ref().map(|through| &through.front)
     }
 
     /// The subnets that it advertises.

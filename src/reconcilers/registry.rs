@@ -28,8 +28,11 @@ pub fn for_kind(kind: Kind) -> Option<&'static dyn Reconciler> {
         Tailnet => &tailnet::Tailnets,
         Secret | ServiceAccount | Role | RoleBinding | ConfigMap | StatefulSet | Deployment | EndpointSlice
         | ServiceMonitor | DisruptionBudget | AdmissionPolicy | AdmissionBinding | Pod | Node | BackendSlice
-        | Gateway | HttpRoute | Namespace | Event | Lease | Crd | IngressClass | ClusterRole | ClusterRoleBinding
-        | CronJob => return None,
+        | Namespace | Event | Lease | Crd | IngressClass | ClusterRole | ClusterRoleBinding | CronJob => return None,
+        // Only a review reads these.
+        GatewayClass | Gateway | ListenerSet | XListenerSet | HttpRoute | GrpcRoute | TlsRoute | TcpRoute
+        | UdpRoute | ReferenceGrant | EnvoyProxy | CiliumConfig | IngressRoute | IngressRouteTcp | IngressRouteUdp
+        | TraefikService | Rollout | DaemonSet | Job | ReplicaSet | Endpoints => return None,
     })
 }
 

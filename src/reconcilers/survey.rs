@@ -2,7 +2,8 @@
 
 use super::exposure::{Exposure, Port, Way};
 use super::{Claims, Context, Fate, Fates, Offer, for_kind, pass, rules, served};
-use crate::api::{Key, Kind, names};
+use crate::api::{Key, Kind, Object, names};
+use crate::proxy::Obstacle;
 use crate::settings::ProxyMode;
 use crate::world::{Changes, Gap, View, World};
 use std::collections::{BTreeMap, BTreeSet};
@@ -35,6 +36,11 @@ pub struct Survey {
 impl Survey {
     /// Nothing is asked of the world outside, and no pause counts.
     pub fn of(world: &World) -> Survey {
+        Survey::expecting(world, &[]).0
+    }
+
+    /// Also returns what each of these Services would ask for, if it were made and were ours.
+    pub fn expecting(world: &World, services: &[&Object]) -> (Survey, Vec<Option<Result<Offer, Obstacle>>>) {
         let view = View::new(world, true);
         let recorded = world.ledger().into_iter().flat_map(|ledger| ledger.holdings.keys());
         let mut fates =
@@ -67,11 +73,16 @@ impl Survey {
             offers.insert(offer.resource.clone(), offer.clone());
             wishes.insert(offer.resource.clone(), Wish::Offer(Box::new(offer)));
         }
-        let used = wishes.values().filter_map(Wish::offer).flat_map(|offer| &offer.uses);
+        let offer_of = |service: &&Object| {
+            for_kind(Kind::Service).filter(|it| it.serves(world, service)).map(|it| it.offer(&cx, service))
+        };
+        let expected = Vec::from_iter(services.iter().map(offer_of));
+        let all = wishes.values().filter_map(Wish::offer).chain(expected.iter().flatten().flatten());
+        let used = all.flat_map(|offer| &offer.uses);
         let unseen = used.filter(|key| world.may_exist_unseen(key)).cloned().collect();
         let broken = |key: &Key| Some((key.clone(), rules::broken_by(&cx, key)?.to_string()));
         let forbidden = fates.keys().filter_map(broken).collect();
-        Survey { wishes, served: offers, unseen, forbidden, gaps: view.unchecked() }
+        (Survey { wishes, served: offers, unseen, forbidden, gaps: view.unchecked() }, expected)
     }
 }
 
