@@ -1,41 +1,101 @@
 //! All that is open, before or after a change.
 
-use super::behind::{self, Addresses, Route};
-use crate::api::{Key, Kind, placeholder};
+use super::behind::{Backend, Behind, Doubt, Expected, Reached, Surroundings};
+use crate::api::names::annotation;
+use crate::api::{Key, Kind, Object, placeholder};
 use crate::plan::Plan;
 use crate::proxy::Obstacle;
-use crate::reconcilers::exposure::{Exposure, Way};
-use crate::reconcilers::{Offer, Survey, Verdict, Wish};
+use crate::reconcilers::exposure::{Destination, Exposure, Way};
+use crate::reconcilers::{Offer, Survey, Verdict, Wish, for_kind};
 use crate::world::{Gap, World};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::rc::Rc;
 
 #[derive(Clone, Default)]
 pub struct Side {
     pub(super) offers: BTreeMap<Key, Offer>,
     /// What lies behind ingress controllers and Gateways.
-    pub(super) behind: Vec<Exposure>,
+    pub reached: Reached,
     /// The namespace rule against which a resource keeps its offer.
     pub(super) forbidden: BTreeMap<Key, String>,
+    scene: Option<Rc<Scene>>,
+}
+
+/// What the commands that write do without.
+struct Scene {
+    behind: Behind,
+    /// The ProxyClass of each resource that has proxies.
+    classes: HashMap<Key, Key>,
 }
 
 /// What access depends on in a `World`, taken before a preview changes that.
 pub struct Snapshot {
     survey: Survey,
-    routes: Vec<Route>,
+    scene: Option<Rc<Scene>>,
+    /// The offers of the cluster that these objects would join.
+    borrowed: BTreeMap<Key, Offer>,
+}
+
+/// The offer for a Gateway's Service, as that of the Gateway.
+fn of_gateway(mut offer: Offer, Expected { gateway, service, is_shared }: &Expected) -> Offer {
+    let has_a_name = service.meta.annotations.contains_key(annotation::HOSTNAME);
+    for exposure in &mut offer.exposures {
+        if exposure.proxy == exposure.resource {
+            exposure.proxy = gateway.clone();
+        }
+        (exposure.resource, exposure.to) = (gateway.clone(), Destination::named(gateway.to_string()));
+        if !has_a_name {
+            exposure.name = placeholder::unknown().into();
+            exposure.service = exposure.service.as_ref().map(|_| format!("svc:{}", exposure.name));
+        }
+    }
+    if *is_shared {
+        // The device stays for as long as any Gateway of the class does.
+        offer.devices.clear();
+    } else if !has_a_name {
+        offer.devices.fill(format!("of {gateway}"));
+    }
+    Offer { resource: gateway.clone(), ..offer }
 }
 
 impl Snapshot {
     pub fn of(world: &World) -> Snapshot {
-        Snapshot { survey: Survey::of(world), routes: Vec::new() }
+        Snapshot { survey: Survey::of(world), scene: None, borrowed: BTreeMap::new() }
     }
 
-    /// Also with what lies behind the exposed Services.
-    pub fn looking_behind(world: &World, addresses: &Addresses) -> Snapshot {
-        let survey = Survey::of(world);
-        let wished = survey.wishes.values().filter_map(Wish::offer);
-        let exposures = wished.chain(survey.served.values()).flat_map(|offer| &offer.exposures);
-        let routes = behind::routes(world, addresses, exposures.filter(|it| it.way == Way::Service));
-        Snapshot { survey, routes }
+    /// Also with what lies behind each way in.
+    pub fn looking_behind(world: &World, surroundings: Surroundings) -> Snapshot {
+        let is_ours = |ingress: &Object| for_kind(Kind::Ingress).is_some_and(|ours| ours.serves(world, ingress));
+        let (mut behind, expected) = Behind::of(surroundings.with(world), is_ours);
+        let (mut survey, offers) = Survey::expecting(world, &Vec::from_iter(expected.iter().map(|it| &it.service)));
+        for (expected, offer) in expected.iter().zip(offers) {
+            match offer {
+                Some(Ok(offer)) => {
+                    // No run of tsk8s brings this about, so it is as much served as wished.
+                    let offer = of_gateway(offer, expected);
+                    survey.served.insert(expected.gateway.clone(), offer.clone());
+                    survey.wishes.insert(expected.gateway.clone(), Wish::Offer(Box::new(offer)));
+                }
+                Some(Err(obstacle)) => {
+                    let detail = Verdict::NotReady(obstacle).detail();
+                    behind.doubt_gateway(expected, &format!("asks for a Service that cannot be planned: {detail}"));
+                }
+                None => {}
+            }
+        }
+        let class_of = |offer: &Offer| {
+            Some((offer.resource.clone(), offer.uses.iter().find(|used| used.kind == Kind::ProxyClass)?.clone()))
+        };
+        let classes = survey.wishes.values().filter_map(Wish::offer).filter_map(class_of).collect();
+        Snapshot { survey, scene: Some(Rc::new(Scene { behind, classes })), borrowed: BTreeMap::new() }
+    }
+
+    /// For objects that would join the cluster of `lender`, and take from it all that `is_wanted` accepts.
+    pub fn joining(world: &World, mut own: Surroundings, lender: &Side, is_wanted: impl Fn(&Key) -> bool) -> Snapshot {
+        lender.scene.iter().for_each(|scene| own.borrow_from(&scene.behind.surroundings, &is_wanted));
+        let mut borrowed = lender.offers.clone();
+        borrowed.retain(|key, _| is_wanted(key));
+        Snapshot { borrowed, ..Snapshot::looking_behind(world, own) }
     }
 
     /// What could not be read of the proxies' config.
@@ -96,7 +156,8 @@ impl Snapshot {
     }
 
     fn finished(&self, offers: BTreeMap<Key, Offer>) -> Side {
-        let offers = Side::carried(offers, &self.survey.unseen);
+        let mut offers = Side::carried(offers, &self.survey.unseen);
+        offers.extend(self.borrowed.clone());
         // Another offer than the one that is served has been granted, and so keeps to the rule.
         let is_kept = |key: &Key| {
             offers.get(key) == self.survey.served.get(key)
@@ -104,13 +165,18 @@ impl Snapshot {
         };
         let mut forbidden = self.survey.forbidden.clone();
         forbidden.retain(|key, _| is_kept(key));
-        Side { behind: behind::exposures(&self.routes, &offers), offers, forbidden }
+        let reached = self.scene.as_ref().map(|scene| scene.behind.reached_through(&offers)).unwrap_or_default();
+        Side { reached, offers, forbidden, scene: self.scene.clone() }
     }
 }
 
 impl Side {
+    pub(super) fn of(offers: BTreeMap<Key, Offer>) -> Side {
+        Side { offers: Side::carried(offers, &BTreeSet::new()), ..Side::default() }
+    }
+
     /// A member has only what its group can carry. `unseen` groups are taken to run.
-    pub(super) fn carried(mut offers: BTreeMap<Key, Offer>, unseen: &BTreeSet<Key>) -> BTreeMap<Key, Offer> {
+    fn carried(mut offers: BTreeMap<Key, Offer>, unseen: &BTreeSet<Key>) -> BTreeMap<Key, Offer> {
         let running = offers.values().filter(|it| it.resource.kind == Kind::ProxyGroup && !it.devices.is_empty());
         let mut groups = BTreeMap::from_iter(running.map(|group| (group.resource.clone(), group.tags.clone())));
         groups.extend(unseen.iter().map(|key| (key.clone(), vec![placeholder::unknown().to_owned()])));
@@ -126,6 +192,25 @@ impl Side {
     }
 
     pub fn exposures(&self) -> impl Iterator<Item = &Exposure> {
-        self.offers.values().flat_map(|offer| &offer.exposures).chain(&self.behind)
+        self.offers.values().flat_map(|offer| &offer.exposures).chain(&self.reached.exposures)
+    }
+
+    /// The resources that have anything on a tailnet.
+    pub fn resources(&self) -> impl Iterator<Item = &Key> {
+        self.offers.keys()
+    }
+
+    pub(super) fn backends_of(&self, exposure: &Exposure) -> Rc<[Backend]> {
+        let Some(scene) = &self.scene else { return Rc::default() };
+        // A proxy that is sent elsewhere is told once, and not with each route behind it.
+        let class = scene.classes.get(&exposure.proxy).filter(|_| exposure.through.is_none());
+        scene.behind.backends.of(&exposure.to, class)
+    }
+
+    /// Those of its doubts that are about something which `other` does not have.
+    pub fn doubts_beyond(&self, other: &Side) -> Vec<&Doubt> {
+        let scene = other.scene.as_ref().filter(|_| !self.reached.doubts.is_empty());
+        let known: HashSet<String> = scene.map(|scene| scene.behind.digests()).unwrap_or_default();
+        self.reached.doubts.iter().filter(|doubt| !known.contains(&doubt.digest)).collect()
     }
 }
