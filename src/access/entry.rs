@@ -1,87 +1,31 @@
 //! An exposure with who can reach it, and the words for both.
 
+use super::behind::Backend;
 use super::origin::Origin;
-use crate::policy::{Answer, Peer, Source};
+use crate::api::Kind;
+use crate::policy::{Answer, Reach};
 use crate::reconcilers::exposure::{Exposure, Port, Way};
-use crate::text::{listed, some_of};
+use crate::text::listed;
 use std::collections::BTreeMap;
 use std::rc::Rc;
-
-/// A source that a rule admits.
-#[derive(PartialEq)]
-pub struct Admission {
-    pub source: Rc<Source>,
-    pub line: usize,
-    /// Whether the rule applies, apart from who the source is.
-    pub(super) applies: Answer,
-}
-
-impl Admission {
-    pub fn is_certain(&self) -> bool {
-        self.applies == Answer::Yes && self.source.is_certain()
-    }
-}
-
-#[derive(PartialEq)]
-pub struct Reach {
-    /// The name of the policy's file.
-    pub policy: String,
-    pub admissions: Vec<Admission>,
-}
-
-impl Reach {
-    pub fn admits(&self, peer: &Peer) -> Answer {
-        Answer::any(self.admissions.iter().map(|it| it.applies.min(it.source.covers(peer))))
-    }
-
-    /// Those whom this admits and `other` does not, or less surely.
-    pub fn beyond(&self, other: &Reach) -> Vec<String> {
-        let same = BTreeMap::from_iter(other.admissions.iter().map(|it| (&it.source.text, it)));
-        let mut more = Vec::new();
-        for Admission { source, applies, .. } in &self.admissions {
-            let theirs = same.get(&source.text).filter(|it| it.applies >= *applies);
-            if theirs.is_some_and(|it| it.source == *source) {
-                continue;
-            }
-            let Some(members) = source.members() else {
-                let is_included =
-                    other.admissions.iter().any(|it| it.applies >= *applies && it.source.includes(source));
-                more.extend((!is_included).then(|| source.text.clone()));
-                continue;
-            };
-            let new = Vec::from_iter(members.iter().filter(|(_, peer)| other.admits(peer) < *applies).map(|it| it.0));
-            if new.len() == 1 && new[0].eq_ignore_ascii_case(&source.text) {
-                more.push(source.text.clone());
-            } else if !new.is_empty() {
-                more.push(format!("{} ({})", source.text, some_of(&new, 5)));
-            }
-        }
-        more
-    }
-
-    pub fn words(&self, most: usize) -> String {
-        let one = |it: &Admission| {
-            format!("{}{} ({}:{})", if it.is_certain() { "" } else { "maybe " }, it.source.text, self.policy, it.line)
-        };
-        match self.admissions.len() {
-            0 => "nobody".into(),
-            count if count <= most => listed(self.admissions.iter().map(one)),
-            count => format!("{} and {} more", listed(self.admissions[..most].iter().map(one)), count - most),
-        }
-    }
-}
 
 #[derive(Clone)]
 pub struct Entry {
     pub exposure: Exposure,
     /// `None` without a policy.
     pub reach: Option<Rc<Reach>>,
+    /// For an API server proxy that impersonates: the sources that a grant gives Kubernetes groups.
+    pub acts_as: Option<Rc<Reach>>,
+    /// In order. Empty for the commands that write, which do not look.
+    pub backends: Rc<[Backend]>,
     /// For each `--from`.
     pub from: BTreeMap<String, Answer>,
     /// The tailnet's MagicDNS domain, if it is known.
     pub domain: Option<Rc<str>>,
-    /// The policy approves no such route, exit node or host by itself.
-    pub needs_approval: bool,
+    /// Whether the policy approves such a route, exit node or host by itself. Yes where there is nothing to ask.
+    pub approval: Answer,
+    /// Whether the policy lets its proxy use Funnel. Yes where there is nothing to ask.
+    pub funnel: Answer,
     /// The namespace rule that its resource breaks.
     pub forbidden_by: Option<Box<str>>,
     /// Only in a plan of files.
@@ -138,13 +82,22 @@ impl Entry {
         }
     }
 
-    /// Who can reach it, and all else that there is to say.
-    pub fn remarks(&self, most_sources: usize) -> Vec<String> {
-        let exposure = &self.exposure;
-        let mut remarks = Vec::from_iter(exposure.is_public.then(|| "PUBLIC on the internet".to_owned()));
+    /// What there is to say of it alone, with "PUBLIC" first.
+    pub fn remarks(&self) -> Vec<String> {
+        let mut remarks = Vec::from_iter(self.exposure.is_public.then(|| "PUBLIC on the internet".to_owned()));
         remarks.extend(self.forbidden_by.as_ref().map(|rule| format!("FORBIDDEN by {rule}")));
-        remarks.extend(self.needs_approval.then(|| "needs an admin's approval".to_owned()));
-        remarks.extend(self.from.iter().map(|(who, answer)| format!("{who}: {}", answer.word())));
+        remarks.extend((self.approval == Answer::No).then(|| "needs an admin's approval".to_owned()));
+        let redirections = Vec::from_iter(self.backends.iter().filter(|it| matches!(it, Backend::Redirection(_))));
+        remarks.extend((!redirections.is_empty()).then(|| format!("redirected by {}", listed(redirections))));
+        let conditions = self.exposure.through.as_ref().map(|it| &it.conditions).filter(|it| !it.is_empty());
+        remarks.extend(conditions.map(|conditions| format!("only with {}", listed(conditions))));
+        remarks
+    }
+
+    /// Who can reach it, which is the same for all that is behind one port.
+    pub fn who(&self, most_sources: usize) -> Vec<String> {
+        let exposure = &self.exposure;
+        let mut remarks = Vec::from_iter(self.from.iter().map(|(who, answer)| format!("{who}: {}", answer.word())));
         match &self.reach {
             Some(reach) if reach.admissions.is_empty() && exposure.is_public => {}
             Some(reach) if exposure.way == Way::Egress && reach.admissions.is_empty() => {
@@ -156,13 +109,59 @@ impl Entry {
             Some(reach) => remarks.push(reach.words(most_sources)),
             None => {}
         }
-        remarks.extend(self.place());
+        remarks.extend(self.acts_as.iter().filter(|it| !it.admissions.is_empty()).map(|it| it.words(most_sources)));
         remarks
     }
 
-    pub fn place(&self) -> Vec<String> {
-        let through = self.exposure.through.iter().map(|front| format!("through {}/{}", front.namespace, front.name));
-        let tailnet = crate::text::unless_blank(&self.exposure.tailnet).map(|name| format!("on Tailnet {name}"));
-        through.chain(tailnet).collect()
+    /// Such as "through net/traefik", or "through Connector/lan at 10.0.0.9".
+    pub fn through(&self) -> Option<String> {
+        let through = self.exposure.through.as_ref()?;
+        let front = &through.front;
+        let name =
+            if front.kind == Kind::Service { format!("{}/{}", front.namespace, front.name) } else { front.to_string() };
+        let addresses = listed(&through.addresses);
+        let at = if addresses.is_empty() || addresses == self.exposure.name {
+            String::new()
+        } else {
+            format!(" at {addresses}")
+        };
+        Some(format!("through {name}{at}"))
+    }
+
+    pub fn tailnet(&self) -> Option<String> {
+        crate::text::unless_blank(&self.exposure.tailnet).map(|name| format!("on Tailnet {name}"))
+    }
+
+    /// All that an approval of it is for, whichever lines it is written on.
+    pub(super) fn fingerprint(&self) -> serde_json::Value {
+        let Exposure { resource, way, name, port, path, to, tailnet, tags, is_public, .. } = &self.exposure;
+        let (resource, port) = (resource.to_string(), port.to_string());
+        let own = serde_json::json!([
+            resource,
+            way.word(),
+            name,
+            port,
+            path,
+            to.name,
+            to.selector,
+            to.target_port,
+            tailnet,
+            tags,
+            is_public
+        ]);
+        // Without files nothing else can change, and `reconcile`, which sees nothing else, must come to the same digest.
+        let Some(origin) = &self.origin else { return serde_json::json!([own]) };
+        let mut all = vec![own];
+        all.extend(
+            origin.place().into_iter().chain(self.through()).chain(self.remarks_beyond_public()).map(Into::into),
+        );
+        all.extend(self.backends.iter().map(|backend| backend.to_string().into()));
+        all.extend(self.reach.iter().chain(&self.acts_as).map(|reach| reach.digest().into()));
+        all.extend(self.reach.iter().map(|_| format!("{:?} {:?}", self.approval, self.funnel).into()));
+        all.into()
+    }
+
+    fn remarks_beyond_public(&self) -> impl Iterator<Item = String> {
+        self.remarks().into_iter().skip(usize::from(self.exposure.is_public))
     }
 }

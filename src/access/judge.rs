@@ -1,13 +1,13 @@
 //! Puts exposures to the tailnets' policies.
 
-use super::entry::{Admission, Entry, Reach};
+use super::entry::Entry;
 use super::side::Side;
 use crate::api::{Key, placeholder, validate};
-use crate::policy::{Answer, Goal, Identity, Peer, Policy, Request, Traffic};
+use crate::policy::{Answer, Goal, Identity, KUBERNETES, Peer, Policy, Reach, Request, Traffic, is_role};
 use crate::reconcilers::exposure::{Exposure, Port, Way};
 use crate::world::{Device, NodeState, Role, ServiceId, View, World};
 use std::cell::RefCell;
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::net::IpAddr;
 use std::rc::Rc;
 use std::str::FromStr;
@@ -23,7 +23,7 @@ pub struct TailnetRules {
 /// By the name of their Tailnet resource.
 pub type Tailnets = BTreeMap<String, TailnetRules>;
 
-/// A person, or a device with tags, as given to `--from`.
+/// A person, a role, a group, or a device with tags, as given to `--from`.
 #[derive(Clone)]
 pub struct Who(String, Peer);
 
@@ -33,9 +33,12 @@ impl FromStr for Who {
     fn from_str(text: &str) -> Result<Who, Self::Err> {
         let identity = match validate::tag_list(text) {
             Ok(tags) => Identity::Tagged(tags),
+            Err(_) if is_role(text) => Identity::Role(text.to_owned()),
             Err(_) if text.contains('@') && !text.contains([':', ',', ' ']) => Identity::User(text.to_lowercase()),
             Err(_) => {
-                return Err("give a login name such as dev@example.com, or a device's tags such as tag:ci,tag:prod");
+                return Err(
+                    "give a login name such as dev@example.com, a group or role such as autogroup:admin, or a device's tags such as tag:ci,tag:prod",
+                );
             }
         };
         Ok(Who(text.to_owned(), identity.into()))
@@ -45,12 +48,25 @@ impl FromStr for Who {
 /// A tailnet, a request and, for an egress, its source.
 type Question = (String, Request, Option<Peer>);
 
+/// Which resources have a device already, whose address a policy may name.
+#[derive(Clone)]
+pub enum Devices {
+    /// Those that have a proxy in the cluster.
+    InTheCluster,
+    Of(Rc<HashSet<Key>>),
+    /// Nothing shows what exists.
+    Unknown,
+}
+
 pub struct Judge<'a> {
+    devices: Devices,
     pub(super) view: View<'a>,
     pub(super) tailnets: &'a Tailnets,
     from: &'a [Who],
     domains: RefCell<HashMap<String, Option<Rc<str>>>>,
     known: RefCell<HashMap<Question, Rc<Reach>>>,
+    /// For each of those, and each `--from`.
+    answers: RefCell<HashMap<(*const Reach, usize), Answer>>,
     /// What each name and address on a tailnet belongs to.
     peers: RefCell<HashMap<String, HashMap<String, Peer>>>,
 }
@@ -65,8 +81,21 @@ fn tagged(tags: &[String]) -> Identity {
 
 impl<'a> Judge<'a> {
     pub fn new(world: &'a World, tailnets: &'a Tailnets, from: &'a [Who]) -> Judge<'a> {
-        let (domains, known, peers) = Default::default();
-        Judge { view: View::new(world, true), tailnets, from, domains, known, peers }
+        let (domains, known, answers, peers) = Default::default();
+        Judge {
+            devices: Devices::InTheCluster,
+            view: View::new(world, true),
+            tailnets,
+            from,
+            domains,
+            known,
+            answers,
+            peers,
+        }
+    }
+
+    pub fn knowing(self, devices: Devices) -> Judge<'a> {
+        Judge { devices, ..self }
     }
 
     pub(super) fn policy(&self, tailnet: &str) -> Option<&'a Policy> {
@@ -78,26 +107,46 @@ impl<'a> Judge<'a> {
     }
 
     fn entry(&self, side: &Side, exposure: &Exposure) -> Entry {
-        let policy = self.policy(&exposure.tailnet);
-        let proxy = policy.map(|_| self.proxy(side, exposure));
-        let reach = policy.zip(proxy.as_ref()).map(|(policy, proxy)| self.reach(policy, exposure, proxy));
-        let answer = |peer: &Peer| match &reach {
-            _ if exposure.is_public => Answer::Yes,
-            _ if exposure.way == Way::Egress => Answer::No,
-            Some(reach) => reach.admits(peer),
-            None => Answer::Unknown,
-        };
-        Entry {
-            from: self.from.iter().map(|Who(text, peer)| (text.clone(), answer(peer))).collect(),
-            needs_approval: policy
-                .zip(proxy)
-                .is_some_and(|(policy, proxy)| approval(policy, exposure, &proxy) == Answer::No),
-            domain: self.domain(&exposure.tailnet),
-            forbidden_by: side.forbidden.get(&exposure.resource).map(|rule| rule.as_str().into()),
+        let mut entry = Entry {
             exposure: exposure.clone(),
+            reach: None,
+            acts_as: None,
+            backends: side.backends_of(exposure),
+            from: BTreeMap::new(),
+            domain: self.domain(&exposure.tailnet),
+            approval: Answer::Yes,
+            funnel: Answer::Yes,
+            forbidden_by: side.forbidden.get(&exposure.resource).map(|rule| rule.as_str().into()),
             origin: None,
-            reach,
+        };
+        let policy = self.policy(&exposure.tailnet);
+        if let Some(policy) = policy {
+            let proxy = self.proxy(side, exposure);
+            let request = self.request(exposure, &proxy);
+            if exposure.way == Way::KubeApi && exposure.to.name.as_deref() == Some("auth") {
+                let request = Request { traffic: Traffic::Capability(KUBERNETES), ..request.clone() };
+                entry.acts_as = Some(self.reach(policy, (exposure.tailnet.clone(), request, None)));
+            }
+            let source = (exposure.way == Way::Egress).then(|| proxy.clone());
+            entry.reach = Some(self.reach(policy, (exposure.tailnet.clone(), request, source)));
+            entry.approval = approval(policy, exposure, &proxy);
+            entry.funnel = if exposure.is_public { policy.allows_funnel(&proxy) } else { Answer::Yes };
         }
+        for (place, Who(text, peer)) in self.from.iter().enumerate() {
+            let answer = match policy.zip(entry.reach.as_ref()) {
+                _ if exposure.is_public => Answer::Yes,
+                _ if exposure.way == Way::Egress => Answer::No,
+                Some((policy, reach)) => {
+                    let mut answers = self.answers.borrow_mut();
+                    *answers
+                        .entry((Rc::as_ptr(reach), place))
+                        .or_insert_with(|| reach.admits_all(&policy.peers_of(peer)))
+                }
+                None => Answer::Unknown,
+            };
+            entry.from.insert(text.clone(), answer);
+        }
+        entry
     }
 
     fn domain(&self, tailnet: &str) -> Option<Rc<str>> {
@@ -114,7 +163,19 @@ impl<'a> Judge<'a> {
             Some(group) => tagged(&group.tags),
             None => Identity::Unknown,
         };
-        Peer { identity, addresses: self.addresses_of(&exposure.proxy) }
+        Peer { identity, addresses: self.addresses_of(&exposure.proxy), is_new: self.is_new(&exposure.proxy) }
+    }
+
+    fn is_new(&self, resource: &Key) -> bool {
+        match &self.devices {
+            // The built-in proxy's device is the operator's own.
+            Devices::InTheCluster if resource.kind == crate::api::Kind::ConfigMap => false,
+            Devices::InTheCluster => {
+                self.view.children(resource).next().is_none() && self.view.holdings(resource).is_none()
+            }
+            Devices::Of(resources) => !resources.contains(resource),
+            Devices::Unknown => false,
+        }
     }
 
     fn addresses_of(&self, resource: &Key) -> Vec<IpAddr> {
@@ -128,24 +189,25 @@ impl<'a> Judge<'a> {
         parsed(&addresses)
     }
 
-    fn reach(&self, policy: &Policy, exposure: &Exposure, proxy: &Peer) -> Rc<Reach> {
-        let source = (exposure.way == Way::Egress).then(|| proxy.clone());
-        let question = (exposure.tailnet.clone(), self.request(exposure, proxy), source);
-        let mut known = self.known.borrow_mut();
-        known
-            .entry(question)
-            .or_insert_with_key(|(_, request, source)| Rc::new(admissions(policy, request, source.as_ref())))
-            .clone()
+    pub(super) fn reach(&self, policy: &Policy, question: Question) -> Rc<Reach> {
+        let ask = |(_, request, source): &Question| Rc::new(policy.reach(request, source.as_ref()));
+        self.known.borrow_mut().entry(question).or_insert_with_key(ask).clone()
     }
 
-    fn request(&self, exposure: &Exposure, proxy: &Peer) -> Request {
+    pub(super) fn request(&self, exposure: &Exposure, proxy: &Peer) -> Request {
         let service = exposure.service.as_ref().map(|name| {
             let live = self.view.service(&ServiceId { tailnet: exposure.tailnet.clone(), name: name.clone() });
             let addresses = live.ok().flatten().map(|it| parsed(&it.addrs)).unwrap_or_default();
-            Goal::Peer(Peer { identity: Identity::Service(name.clone(), exposure.tags.clone()), addresses })
+            let is_new = proxy.is_new
+                || (matches!(self.devices, Devices::Of(_))
+                    && self.is_new(exposure.front().unwrap_or(&exposure.resource)));
+            Goal::Peer(Peer { identity: Identity::Service(name.clone(), exposure.tags.clone()), addresses, is_new })
         });
         let (device, subnets) = (Goal::Peer(proxy.clone()), exposure.routes().into_iter().map(Goal::Subnet));
+        let routed =
+            Vec::from_iter(exposure.through.iter().flat_map(|it| &it.addresses).map(|it| Goal::Subnet((*it).into())));
         let goals = match exposure.way {
+            _ if !routed.is_empty() => routed,
             Way::Web | Way::Service | Way::Recorder | Way::Relay => vec![service.unwrap_or(device)],
             // Each replica also serves the API under its own name.
             Way::KubeApi => service.into_iter().chain([device]).collect(),
@@ -173,7 +235,7 @@ impl<'a> Judge<'a> {
         match (peers.get(&address.map_or(target, |address| address.to_string())), address) {
             (Some(peer), _) => Goal::Peer(peer.clone()),
             (None, Some(address)) if !validate::is_tailnet_address(address) => Goal::Subnet(address.into()),
-            (None, _) => Goal::Peer(Peer { identity: Identity::Unknown, addresses: Vec::from_iter(address) }),
+            (None, _) => Goal::Peer(Peer { addresses: Vec::from_iter(address), ..Identity::Unknown.into() }),
         }
     }
 
@@ -194,9 +256,9 @@ impl<'a> Judge<'a> {
         for (name, identity, addresses) in all {
             // A rule for one of a device's addresses says nothing of the other.
             for address in &addresses {
-                peers.insert(address.to_string(), Peer { identity: identity.clone(), addresses: vec![*address] });
+                peers.insert(address.to_string(), Peer { addresses: vec![*address], ..identity.clone().into() });
             }
-            peers.insert(name.to_lowercase(), Peer { identity, addresses });
+            peers.insert(name.to_lowercase(), Peer { addresses, ..identity.into() });
         }
         peers
     }
@@ -204,29 +266,11 @@ impl<'a> Judge<'a> {
 
 pub(super) const RELAY: &str = "tailscale.com/cap/relay";
 
-/// Each source once, with the first rule that surely admits it, or else the first that may.
-fn admissions(policy: &Policy, request: &Request, only: Option<&Peer>) -> Reach {
-    let (mut admissions, mut places) = (Vec::<Admission>::new(), HashMap::new());
-    for (rule, allows) in policy.allowing(request) {
-        for source in &rule.sources {
-            let applies = only.map_or(allows, |peer| allows.min(source.covers(peer)));
-            if applies == Answer::No {
-                continue;
-            }
-            let admission = Admission { source: source.clone(), line: rule.line, applies };
-            let place = *places.entry(&source.text).or_insert(admissions.len());
-            match admissions.get_mut(place) {
-                Some(held) if held.applies < applies => *held = admission,
-                Some(_) => {}
-                None => admissions.push(admission),
-            }
-        }
-    }
-    Reach { policy: policy.name.clone(), admissions }
-}
-
 /// Whether the policy approves by itself what the proxy advertises.
 fn approval(policy: &Policy, exposure: &Exposure, proxy: &Peer) -> Answer {
+    if exposure.through.is_some() {
+        return Answer::Yes;
+    }
     if exposure.way == Way::ExitNode {
         return policy.approves_exit_node(proxy);
     }
