@@ -1,13 +1,13 @@
 //! The difference between two sets of exposures.
 
+use super::behind::Backend;
 use super::entry::Entry;
 use super::mark::Mark;
-use crate::api::Key;
+use crate::api::{Key, Kind, placeholder};
+use crate::policy::{Gains, PrefixMap, Reach};
 use crate::reconcilers::exposure::{Exposure, Port, Way};
-use crate::text::{listed, or_default, some_of};
 use crate::world::same_set;
-use std::collections::BTreeMap;
-use std::fmt;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -35,33 +35,30 @@ pub struct AccessChange {
     pub entry: Entry,
     /// Only for `Action::Change`.
     pub earlier: Option<Box<Entry>>,
-    pub gained: Vec<String>,
-    pub lost: Vec<String>,
+    /// Sources, each with what it gains if that is not the whole.
+    pub gained: Rc<[String]>,
+    pub lost: Rc<[String]>,
     pub marks: Vec<Mark>,
 }
 
 type Identity<'a> = (Way, &'a Key, &'a str, Option<&'a String>, Port, Option<&'a String>, Option<&'a Key>);
 
-pub(super) fn identity(Exposure { resource, way, name, port, path, to, through, .. }: &Exposure) -> Identity<'_> {
-    (*way, resource, name, path.as_ref(), *port, to.name.as_ref().filter(|_| *way == Way::Route), through.as_ref())
+pub(super) fn identity(exposure: &Exposure) -> Identity<'_> {
+    let Exposure { resource, way, name, port, path, to, .. } = exposure;
+    (*way, resource, name, path.as_ref(), *port, to.name.as_ref().filter(|_| *way == Way::Route), exposure.front())
 }
 
 /// What is grave comes first.
 pub fn between(before: &[Entry], after: &[Entry]) -> Vec<AccessChange> {
     let mut unmatched = BTreeMap::from_iter(before.iter().map(|entry| (identity(&entry.exposure), entry)));
-    let mut routers: BTreeMap<&Key, Vec<&Exposure>> = BTreeMap::new();
-    for exposure in before.iter().map(|entry| &entry.exposure).filter(|exposure| exposure.port == Port::Any) {
-        routers.entry(&exposure.resource).or_default().push(exposure);
-    }
-    let mut changes = Vec::new();
+    let (routers, mut gains, mut changes) = (Routers::of(before), Gains::default(), Vec::new());
     for entry in after {
-        let earlier = unmatched.remove(&identity(&entry.exposure));
-        let Some(mut change) = earlier.map_or_else(|| Some(opened(entry)), |earlier| changed(earlier, entry)) else {
-            continue;
+        let change = match unmatched.remove(&identity(&entry.exposure)) {
+            Some(earlier) => changed(earlier, entry, &mut gains),
+            None => Some(opened(entry)),
         };
-        change
-            .marks
-            .extend(routing_marks(&entry.exposure, routers.get(&entry.exposure.resource).map_or(&[], Vec::as_slice)));
+        let Some(mut change) = change else { continue };
+        change.marks.extend(routers.mark_for(&entry.exposure).filter(|mark| !change.marks.contains(mark)));
         changes.push(change);
     }
     changes.extend(unmatched.into_values().map(|entry| AccessChange::new(Action::Close, entry, vec![Mark::Close])));
@@ -74,50 +71,98 @@ fn opened(entry: &Entry) -> AccessChange {
     AccessChange::new(Action::Open, entry, marks.collect())
 }
 
-fn changed(earlier: &Entry, entry: &Entry) -> Option<AccessChange> {
-    let (gained, lost) = match (&earlier.reach, &entry.reach) {
-        (Some(old), Some(new)) if !Rc::ptr_eq(old, new) => (new.beyond(old), old.beyond(new)),
-        _ => Default::default(),
+/// The sources that gain access from one entry to another, and those that gain Kubernetes groups.
+fn gains_between(from: &Entry, to: &Entry, gains: &mut Gains) -> Rc<[String]> {
+    let mut between = |from: &Option<Rc<Reach>>, to: &Option<Rc<Reach>>| match (from, to) {
+        (Some(from), Some(to)) => gains.between(from, to),
+        _ => Rc::default(),
     };
+    let (access, groups) = (between(&from.reach, &to.reach), between(&from.acts_as, &to.acts_as));
+    if groups.is_empty() { access } else { [access, groups].concat().into() }
+}
+
+/// The backends of `entry` that `other` lacks. Jobs get a new name for each version, so any stands for the others.
+pub(super) fn backends_beyond<'a>(entry: &'a Entry, other: &Entry) -> Vec<&'a Backend> {
+    let is_a_job = |backend: &Backend| matches!(backend, Backend::Workload(key) if key.kind == Kind::Job);
+    let has_a_job = other.backends.iter().any(is_a_job);
+    entry
+        .backends
+        .iter()
+        .filter(|it| other.backends.binary_search(it).is_err() && !(has_a_job && is_a_job(it)))
+        .collect()
+}
+
+/// What a request needed for `entry`, and does not for `other`.
+pub(super) fn conditions_beyond<'a>(entry: &'a Entry, other: &'a Entry) -> Vec<&'a String> {
+    let both = entry.exposure.through.iter().zip(&other.exposure.through);
+    both.flat_map(|(ours, theirs)| ours.conditions.difference(&theirs.conditions)).collect()
+}
+
+fn changed(earlier: &Entry, entry: &Entry, gains: &mut Gains) -> Option<AccessChange> {
     let (old, new) = (&earlier.exposure, &entry.exposure);
-    let leads_elsewhere = old.to != new.to || old.tailnet != new.tailnet;
-    let is_same = !leads_elsewhere && old.is_public == new.is_public && same_set(&old.tags, &new.tags);
-    if is_same && gained.is_empty() && lost.is_empty() {
+    let (gained, lost) = (gains_between(earlier, entry, gains), gains_between(entry, earlier, gains));
+    let dropped = backends_beyond(earlier, entry);
+    let leads_further = old.to != new.to
+        || old.tailnet != new.tailnet
+        || !backends_beyond(entry, earlier).is_empty()
+        || dropped.iter().any(|backend| matches!(backend, Backend::Redirection(_)))
+        || !conditions_beyond(earlier, entry).is_empty()
+        || old.through.iter().zip(&new.through).any(|(old, new)| !new.addresses.is_subset(&old.addresses));
+    let is_newly_public = new.is_public && (leads_further || !old.is_public || entry.funnel > earlier.funnel);
+    let is_newly_approved = entry.approval > earlier.approval;
+    let has_a_new_tag = new.tags.iter().any(|tag| !old.tags.contains(tag));
+    let opens = leads_further || is_newly_public || is_newly_approved || has_a_new_tag || !gained.is_empty();
+    let is_otherwise_the_same = (old.is_public, earlier.funnel, earlier.approval)
+        == (new.is_public, entry.funnel, entry.approval)
+        && old.through == new.through
+        && same_set(&old.tags, &new.tags)
+        && lost.is_empty()
+        && dropped.is_empty();
+    if !opens && is_otherwise_the_same {
         return None;
     }
-    let is_newly_public = new.is_public && (leads_elsewhere || !old.is_public);
-    let opens =
-        leads_elsewhere || is_newly_public || !gained.is_empty() || new.tags.iter().any(|tag| !old.tags.contains(tag));
-    let marks = [opens.then_some(Mark::Open), is_newly_public.then_some(Mark::Public)].into_iter().flatten().collect();
-    Some(AccessChange {
-        earlier: Some(Box::new(earlier.clone())),
-        gained,
-        lost,
-        ..AccessChange::new(Action::Change, entry, marks)
-    })
-}
-
-/// `former` are the same resource's.
-fn routing_marks(exposure: &Exposure, former: &[&Exposure]) -> Option<Mark> {
-    let former = || former.iter().filter(|it| it.tailnet == exposure.tailnet);
-    if exposure.way == Way::ExitNode {
-        return former().all(|it| it.way != Way::ExitNode).then_some(Mark::ExitNode);
+    let mut marks = Vec::from_iter(opens.then_some(Mark::Open));
+    marks.extend(is_newly_public.then_some(Mark::Public));
+    if is_newly_approved {
+        marks.extend(Routers::default().mark_for(new));
     }
-    let is_covered = |route: &ipnet::IpNet| former().flat_map(|it| it.routes()).any(|wider| wider.contains(route));
-    (!exposure.routes().iter().all(is_covered)).then_some(Mark::Route)
+    let change = AccessChange::new(Action::Change, entry, marks);
+    Some(AccessChange { earlier: Some(Box::new(earlier.clone())), gained, lost, ..change })
 }
 
-/// `old → new`, or the one text if they are the same.
-fn old_and_new(old: Option<String>, new: String) -> String {
-    match old {
-        Some(old) if old != new => format!("{} → {}", or_default(&old, "none"), or_default(&new, "none")),
-        _ => new,
+/// What each resource advertised on each tailnet.
+#[derive(Default)]
+struct Routers<'a> {
+    routes: HashMap<(&'a Key, &'a str), PrefixMap<()>>,
+    exit_nodes: HashSet<(&'a Key, &'a str)>,
+}
+
+impl<'a> Routers<'a> {
+    fn of(entries: &'a [Entry]) -> Routers<'a> {
+        let mut routers = Routers::default();
+        for exposure in entries.iter().map(|entry| &entry.exposure) {
+            let router = (&exposure.resource, exposure.tailnet.as_str());
+            exposure.routes().into_iter().for_each(|route| routers.routes.entry(router).or_default().insert(route, ()));
+            routers.exit_nodes.extend((exposure.way == Way::ExitNode).then_some(router));
+        }
+        routers
+    }
+
+    /// For advertising more than that.
+    fn mark_for(&self, exposure: &Exposure) -> Option<Mark> {
+        let router = (&exposure.resource, exposure.tailnet.as_str());
+        if exposure.way == Way::ExitNode {
+            return (!self.exit_nodes.contains(&router)).then_some(Mark::ExitNode);
+        }
+        let is_covered =
+            |route| self.routes.get(&router).is_some_and(|former| former.containing(route).next().is_some());
+        (!exposure.routes().into_iter().all(is_covered)).then_some(Mark::Route)
     }
 }
 
 impl AccessChange {
     fn new(action: Action, entry: &Entry, marks: Vec<Mark>) -> AccessChange {
-        AccessChange { action, entry: entry.clone(), earlier: None, gained: Vec::new(), lost: Vec::new(), marks }
+        AccessChange { action, entry: entry.clone(), earlier: None, gained: Rc::default(), lost: Rc::default(), marks }
     }
 
     fn rank(&self) -> (bool, bool, Action, Identity<'_>) {
@@ -140,50 +185,15 @@ impl AccessChange {
         self.entry.is_asked_about() || self.earlier.as_deref().is_some_and(Entry::is_asked_about)
     }
 
-    /// What it is, where it leads, its tags, and remarks.
-    pub fn cells(&self) -> [String; 4] {
-        let compared = |text: fn(&Entry) -> String| old_and_new(self.earlier.as_deref().map(text), text(&self.entry));
-        [
-            self.entry.what(),
-            compared(Entry::destination),
-            compared(|it| it.exposure.tags.join(",")),
-            self.remarks().join("; "),
-        ]
+    /// The workloads that newly answer.
+    pub fn new_workloads(&self) -> Vec<&Key> {
+        let backends = self.earlier.iter().flat_map(|earlier| backends_beyond(&self.entry, earlier));
+        backends.filter_map(|backend| if let Backend::Workload(key) = backend { Some(key) } else { None }).collect()
     }
 
-    fn remarks(&self) -> Vec<String> {
-        let new = &self.entry.exposure;
-        let Some(Entry { exposure: old, .. }) = self.earlier.as_deref() else {
-            return if self.action == Action::Open { self.entry.remarks(3) } else { self.entry.place() };
-        };
-        let mut remarks = self.entry.remarks(3);
-        match (old.is_public, new.is_public) {
-            (false, true) => remarks[0].insert_str(0, "now "),
-            (true, false) => remarks.insert(0, "no longer public".into()),
-            _ => {}
-        }
-        let selector = |it: &Exposure| listed(it.to.selector.iter().map(|(name, value)| format!("{name}={value}")));
-        let pod_port = |it: &Exposure| it.to.target_port.clone().unwrap_or_else(|| "the same".into());
-        let mut differences = Vec::new();
-        if old.to.name == new.to.name && old.to.selector != new.to.selector {
-            differences.push(format!("selects {}", old_and_new(Some(selector(old)), selector(new))));
-        }
-        if old.to.name == new.to.name && old.to.target_port != new.to.target_port {
-            differences.push(format!("the Pods' port: {}", old_and_new(Some(pod_port(old)), pod_port(new))));
-        }
-        for (verb, who) in [("gained by", &self.gained), ("lost by", &self.lost)] {
-            differences.extend((!who.is_empty()).then(|| format!("{verb} {}", some_of(who, 5))));
-        }
-        let place = usize::from(old.is_public || new.is_public);
-        remarks.splice(place..place, differences);
-        remarks
-    }
-}
-
-/// On one line, for a log.
-impl fmt::Display for AccessChange {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let [what, rest @ ..] = self.cells();
-        write!(f, "{} {what}: {}", self.action.word(), listed(rest.iter().filter(|cell| !cell.is_empty())))
+    /// All that an approval of it is for.
+    pub fn fingerprint(&self) -> String {
+        let sides = [self.before(), self.after()].map(|entry| entry.map(Entry::fingerprint));
+        placeholder::shown(&serde_json::json!(sides).to_string())
     }
 }

@@ -41,7 +41,7 @@ impl Follower {
         let judge = Judge::new(world, &tailnets, &[]);
         let entries = |offers: &BTreeMap<Key, Offer>| {
             let offers = keys.iter().filter_map(|key| Some((key.clone(), offers.get(key)?.clone())));
-            judge.entries(&Side { offers: Side::carried(offers.collect(), &BTreeSet::new()), ..Side::default() })
+            judge.entries(&Side::of(offers.collect()))
         };
         let before = entries(told);
         for (key, offer) in news {

@@ -2,7 +2,7 @@
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, clap::ValueEnum)]
 pub enum Mark {
-    /// A new exposure, or one with a new backend, selector, tag or source
+    /// A new exposure, or one with a new backend, selector, tag, source or approval
     Open,
     /// Something new on the internet, or a new backend for what is there
     Public,

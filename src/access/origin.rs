@@ -32,6 +32,8 @@ pub struct UnreadInput {
     pub why: String,
     /// Such as "Tailscale and Funnel", if what can be seen of it has those words.
     pub mentions: Option<&'static str>,
+    /// Of all that it may depend on, so that an approval ends with any change to that.
+    pub digest: String,
 }
 
 impl UnreadInput {

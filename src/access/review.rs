@@ -8,7 +8,7 @@ use super::judge::{Judge, Tailnets};
 use super::mark::Mark;
 use super::origin::UnreadInput;
 use super::side::{Side, Snapshot};
-use crate::api::Key;
+use crate::api::{Key, placeholder};
 use crate::plan::Plan;
 use crate::world::World;
 use std::collections::BTreeSet;
@@ -22,6 +22,8 @@ pub struct Review {
     older_findings: BTreeSet<Finding>,
     /// All that is open afterwards.
     pub exposures: Vec<Entry>,
+    /// The policy's own tests that cannot be decided.
+    pub undecided: BTreeSet<String>,
     /// Inputs that may bear on an exposure, and could not be read.
     pub unread: Vec<UnreadInput>,
 }
@@ -33,7 +35,8 @@ impl Review {
         exposures.sort_by(|a, b| change::identity(&a.exposure).cmp(&change::identity(&b.exposure)));
         let changes = change::between(&old.entries(before), &exposures);
         let findings = new.findings(after, &exposures);
-        Review { changes, disruptions: disruption::of_plan(plan), findings, exposures, ..Review::default() }.sorted()
+        let (disruptions, undecided) = (disruption::of_plan(plan), new.run_tests(after).undecided);
+        Review { changes, disruptions, findings, exposures, undecided, ..Review::default() }.sorted()
     }
 
     /// For the commands that write, which read no policy. `world` is as it was before `plan`.
@@ -66,6 +69,7 @@ impl Review {
         self.changes.append(&mut other.changes);
         self.disruptions.append(&mut other.disruptions);
         self.findings.append(&mut other.findings);
+        self.undecided.append(&mut other.undecided);
         self.older_findings.append(&mut other.older_findings);
         self.exposures.append(&mut other.exposures);
     }
@@ -105,6 +109,22 @@ impl Review {
         match mark {
             Mark::Policy => all.extend(self.findings.iter().map(|it| format!("{}: {}", it.resource, it.message))),
             Mark::Unread => all.extend(self.unread.iter().map(ToString::to_string)),
+            _ => {}
+        }
+        all
+    }
+
+    /// The same things in full, as an approval is for them.
+    pub fn fingerprints(&self, mark: Mark) -> Vec<String> {
+        // Without files, what lies behind a way in changes only with that way, and `reconcile` does not look at it.
+        let counts = |change: &&AccessChange| change.entry.origin.is_some() || change.entry.exposure.through.is_none();
+        let changes = self.changes.iter().filter(|change| change.marks.contains(&mark)).filter(counts);
+        let mut all = Vec::from_iter(changes.map(AccessChange::fingerprint));
+        let disruptions = self.disruptions.iter().filter(|it| it.mark() == Some(mark));
+        all.extend(disruptions.map(|it| placeholder::shown(&it.to_string())));
+        match mark {
+            Mark::Policy => all.extend(self.earning(mark).iter().map(|it| placeholder::shown(it))),
+            Mark::Unread => all.extend(self.unread.iter().map(|input| input.digest.clone())),
             _ => {}
         }
         all
