@@ -7,13 +7,13 @@ use super::document::origin::Located;
 use super::installation::Installation;
 use super::markers::Markers;
 use super::{others, unknowns};
-use crate::api::description::Listed;
+use crate::access::Surroundings;
 use crate::api::validate::{is_dns_label, is_object_name};
 use crate::api::{Key, Kind, Object, Problem, names, placeholder};
 use crate::json::{Json, drop_nulls};
 use crate::text::cut;
 use serde_json::{Value, json};
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 const DEFAULT_CLASS: &str = "ingressclass.kubernetes.io/is-default-class";
@@ -46,7 +46,11 @@ pub struct Manifest {
 #[derive(Default)]
 pub struct Manifests {
     pub objects: BTreeMap<Key, Manifest>,
-    /// Objects of other kinds.
+    /// Custom resources of other kinds, any of which may be what a controller makes a route from.
+    pub others: Vec<Placed>,
+    /// The kind and name of each of those, and of each ConfigMap, that is unread for a marker.
+    pub unfollowed: BTreeSet<(String, String)>,
+    /// Objects that are not about the tailnet.
     pub skipped: usize,
     pub mistakes: Vec<Mistake>,
     pub unread: Vec<UnreadIn>,
@@ -112,7 +116,7 @@ impl Rules<'_> {
 }
 
 impl Manifest {
-    pub(super) fn value(&self) -> Value {
+    pub fn value(&self) -> Value {
         let mut value = self.item.value();
         drop_nulls(&mut value);
         value
@@ -179,14 +183,17 @@ impl Manifests {
     }
 
     fn add(&mut self, placed: &Placed, rules: &Rules) {
+        if let Some(kind) = Surroundings::kind_named(placed.item().group(), &placed.item().kind) {
+            return self.add_surrounding(kind, placed, rules);
+        }
         let Some(kind) = self.kind_of(placed, rules) else { return };
         let key = kind.key(placed.namespace(), &placed.item().name);
         let is_local = *key.namespace == *rules.operator_namespace && kind != Kind::ConfigMap;
         let is_settings = kind == Kind::ConfigMap && &*key.name == names::SETTINGS;
-        if !kind.is_parent() && kind != Kind::HttpRoute && !is_settings {
+        if !kind.is_parent() && !is_settings {
             self.look_into_other(placed, rules);
         }
-        if !(kind.is_parent() || is_local || is_for_review(kind)) {
+        if !(kind.is_parent() || is_local) {
             self.skipped += usize::from(!is_settings);
             return;
         }
@@ -219,19 +226,28 @@ impl Manifests {
         self.insert(Manifest { key, item, placed: Some(placed.clone()), is_ours, status }, &value);
     }
 
+    /// Its name is not checked, since one with a variable in it still has its effect.
+    fn add_surrounding(&mut self, kind: Kind, placed: &Placed, rules: &Rules) {
+        if !kind.is_for_review() || kind.makes_pods() {
+            self.skipped += 1;
+            self.look_into_other(placed, rules);
+        } else if Surroundings::is_route(kind) {
+            self.warn_of_misplaced(placed, rules);
+        }
+        let (key, item) = (kind.key(placed.namespace(), &placed.item().name), placed.item().clone());
+        self.replace(Manifest { key, item, placed: Some(placed.clone()), is_ours: false, status: None });
+    }
+
     /// `None` for an object that is not one of the kinds that tsk8s reads.
     fn kind_of(&mut self, placed: &Placed, rules: &Rules) -> Option<Kind> {
         let item = placed.item();
         let (kind, api_version, group) = (&*item.kind, &*item.api_version, item.group());
         let at = |field: &str, message: &str| placed.object().mistake(field, message);
-        let is_read = |it: &Kind| {
-            it.is_parent() || is_for_review(*it) || matches!(it, Kind::ConfigMap | Kind::Secret | Kind::ServiceAccount)
-        };
+        let is_read = |it: &Kind| it.is_parent() || matches!(it, Kind::ConfigMap | Kind::Secret | Kind::ServiceAccount);
         let is_meant = || item.text().contains(r#""metadata":"#) && rules.markers.are_in(item.text().as_bytes());
         let mistake = match Kind::named(kind).filter(is_read).filter(|it| it.group() == group || api_version.is_empty())
         {
             Some(known) if known.name() == kind && known.api_version() == api_version => return Some(known),
-            Some(known) if is_for_review(known) && known.group() == group => return Some(known),
             Some(known) if is_meant() => {
                 let field = if known.name() == kind { "apiVersion" } else { "kind" };
                 at(field, &format!("write `apiVersion: {}` and `kind: {known}`", known.api_version()))
@@ -253,7 +269,9 @@ impl Manifests {
             }
             _ => {
                 self.skipped += usize::from(!super::deploy::is_understood(item));
-                self.look_into_other(placed, rules);
+                if !self.look_into_other(placed, rules) && group.contains('.') && !super::deploy::is_understood(item) {
+                    self.others.push(placed.clone());
+                }
                 return None;
             }
         };
@@ -261,14 +279,24 @@ impl Manifests {
         None
     }
 
-    fn look_into_other(&mut self, placed: &Placed, rules: &Rules) {
-        if !rules.markers.may_be_in(placed.item().text()) || super::deploy::is_understood(placed.item()) {
+    /// Returns whether it is unread.
+    fn look_into_other(&mut self, placed: &Placed, rules: &Rules) -> bool {
+        let item = placed.item();
+        if !rules.markers.may_be_in(item.text()) || super::deploy::is_understood(item) {
+            return false;
+        }
+        self.warn_of_misplaced(placed, rules);
+        let Some(unread) = others::unread(placed, &item.value(), rules.markers, rules.used) else { return false };
+        self.unread.push(UnreadIn { unit: placed.unit.clone(), unread });
+        self.unfollowed.insert((item.kind.to_string(), item.name.to_string()));
+        true
+    }
+
+    fn warn_of_misplaced(&mut self, placed: &Placed, rules: &Rules) {
+        if !rules.markers.may_be_in(placed.item().text()) {
             return;
         }
-        let value = placed.item().value();
-        let unread = others::unread(placed, &value, rules.markers, rules.used);
-        self.unread.extend(unread.map(|unread| UnreadIn { unit: placed.unit.clone(), unread }));
-        for Problem { field, message, .. } in others::misplaced(&value) {
+        for Problem { field, message, .. } in others::misplaced(&placed.item().value()) {
             self.mistakes.push(Mistake {
                 is_error: false,
                 field: field.clone(),
@@ -316,10 +344,6 @@ impl Manifests {
     }
 }
 
-fn is_for_review(kind: Kind) -> bool {
-    kind.description().listed == Listed::ForReview
-}
-
 /// Fills in what the file does not show. Returns whether there was any.
 fn complete(kind: Kind, value: &mut Value, rules: &Rules) -> bool {
     if kind == Kind::Secret {
@@ -333,7 +357,8 @@ fn complete(kind: Kind, value: &mut Value, rules: &Rules) -> bool {
         return true;
     }
     let names_no_class = || {
-        value.at("spec.ingressClassName").is_null() && value["metadata"]["annotations"].get(others::OLD_CLASS).is_none()
+        value.at("spec.ingressClassName").is_null()
+            && value["metadata"]["annotations"].get(names::annotation::INGRESS_CLASS).is_none()
     };
     match &rules.default_ingress_class {
         Some(class) if kind == Kind::Ingress && value["spec"].is_object() && names_no_class() => {
@@ -347,7 +372,7 @@ fn complete(kind: Kind, value: &mut Value, rules: &Rules) -> bool {
 /// Others' Services and Ingresses are read only as backends, or as what lies behind an exposed Service.
 fn is_ours(kind: Kind, object: &Value, markers: &Markers) -> bool {
     if kind.is_custom() || !kind.is_parent() {
-        return kind.is_custom() || (kind != Kind::Gateway && speaks_to_us(object));
+        return kind.is_custom() || speaks_to_us(object);
     }
     let has_our_class =
         ["spec.loadBalancerClass", "spec.ingressClassName"].iter().any(|field| markers.has_name(object.text(field)));
@@ -359,7 +384,9 @@ fn is_ours(kind: Kind, object: &Value, markers: &Markers) -> bool {
 
 fn speaks_to_us(object: &Value) -> bool {
     let mut entries = object.pairs("metadata.annotations").chain(object.pairs("metadata.labels"));
-    entries.any(|(name, value)| names::speaks_to_us(name) || (name == others::OLD_CLASS && value == "tailscale"))
+    entries.any(|(name, value)| {
+        names::speaks_to_us(name) || (name == names::annotation::INGRESS_CLASS && value == "tailscale")
+    })
 }
 
 /// The output of `kubectl get` also holds what an operator made.

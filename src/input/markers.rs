@@ -7,8 +7,9 @@ use std::path::Path;
 
 /// The class that makes a LoadBalancer Service ours, whatever the settings.
 const LOAD_BALANCER_CLASS: &str = "tailscale";
-const PROSE: [&str; 9] = ["md", "markdown", "mdx", "mdc", "rst", "adoc", "txt", "org", "svg"];
+const PROSE: [&str; 11] = ["md", "markdown", "mdx", "mdc", "rst", "adoc", "txt", "org", "svg", "drawio", "excalidraw"];
 
+#[derive(Clone)]
 pub struct Markers {
     names: BTreeSet<String>,
     pub serves_every_load_balancer: bool,
@@ -16,6 +17,25 @@ pub struct Markers {
     domain: Regex,
     /// One of the names, where a value stands.
     name: Regex,
+    /// The Gateways and others' ingress classes that lead to the tailnet, and the same pattern for them.
+    fronts: Option<(BTreeSet<String>, Regex)>,
+}
+
+/// A front may have a name like `main`, which counts only beside one of these.
+const ROUTING_WORDS: [&str; 4] = ["gateway", "parentref", "ingress", "class"];
+
+fn is_about_routing(text: &str) -> bool {
+    let text = text.to_lowercase();
+    ROUTING_WORDS.iter().any(|word| text.contains(word))
+}
+
+/// Finds any of these words where a value stands.
+fn value_pattern<'a>(words: impl Iterator<Item = &'a str>) -> Regex {
+    let words = Vec::from_iter(words.map(regex::escape)).join("|");
+    let pattern = format!(
+        r#"(?m)(?:(?:[:=\[,]|^\s*-)[ \t]*(?:&[-\w]+[ \t]+)?|["'`])(?:{words})(?:["'`\\,\]}}]|[ \t]+[-#}}]|[ \t\r]*$)"#
+    );
+    regex::bytes::RegexBuilder::new(&pattern).size_limit(1 << 28).build().expect("every word is escaped")
 }
 
 /// Documents and pictures, which no tool applies.
@@ -33,20 +53,36 @@ impl Markers {
     pub fn new(names: impl IntoIterator<Item = String>, serves_every_load_balancer: bool) -> Markers {
         let mut names = BTreeSet::from_iter(names.into_iter().filter(|name| !name.is_empty() && name.len() <= 253));
         names.insert(LOAD_BALANCER_CLASS.to_owned());
-        let words = names
-            .iter()
-            .map(|name| regex::escape(name))
-            .chain(serves_every_load_balancer.then(|| "LoadBalancer".into()));
-        let words = Vec::from_iter(words).join("|");
-        let name = format!(
-            r#"(?m)(?:(?:[:=\[,]|^\s*-)[ \t]*(?:&[-\w]+[ \t]+)?|["'`])(?:{words})(?:["'`\\,\]}}]|[ \t]+[-#}}]|[ \t\r]*$)"#
-        );
-        Markers {
-            names,
-            serves_every_load_balancer,
-            domain: Regex::new(r"tailscale\\*\.com(?:/|~1)").expect("the pattern is fixed"),
-            name: regex::bytes::RegexBuilder::new(&name).size_limit(1 << 28).build().expect("every name is escaped"),
+        let name =
+            value_pattern(names.iter().map(String::as_str).chain(serves_every_load_balancer.then_some("LoadBalancer")));
+        let domain = Regex::new(r"tailscale\\*\.com(?:/|~1)").expect("the pattern is fixed");
+        Markers { names, serves_every_load_balancer, domain, name, fronts: None }
+    }
+
+    /// Which fronts lead to the tailnet is known only once the objects have been planned.
+    pub fn with_fronts(&self, mut names: BTreeSet<String>) -> Markers {
+        names.retain(|name| !name.is_empty() && name.len() <= 253);
+        let pattern = (!names.is_empty()).then(|| value_pattern(names.iter().map(String::as_str)));
+        Markers { fronts: pattern.map(|pattern| (names, pattern)), ..self.clone() }
+    }
+
+    pub fn may_name_a_front(&self, text: &str) -> bool {
+        self.fronts.as_ref().is_some_and(|(names, _)| names.iter().any(|name| text.contains(name)))
+    }
+
+    /// In an object, a front's name counts only below a field for a Gateway or a class.
+    pub fn name_a_front_in(&self, object: &Value) -> bool {
+        fn search(names: &BTreeSet<String>, value: &Value, counts: bool) -> bool {
+            match value {
+                Value::String(text) => counts && text.rsplit('/').next().is_some_and(|name| names.contains(name)),
+                Value::Array(items) => items.iter().any(|item| search(names, item, counts)),
+                Value::Object(fields) => {
+                    fields.iter().any(|(name, it)| search(names, it, counts || is_about_routing(name)))
+                }
+                _ => false,
+            }
         }
+        self.fronts.as_ref().is_some_and(|(names, _)| search(names, object, false))
     }
 
     pub fn has_name(&self, name: &str) -> bool {
@@ -56,6 +92,7 @@ impl Markers {
     /// A quick test that spares most texts the exact ones.
     pub fn may_be_in(&self, text: &str) -> bool {
         self.names.iter().any(|name| text.contains(name))
+            || self.may_name_a_front(text)
             || (self.serves_every_load_balancer && text.contains("LoadBalancer"))
     }
 
@@ -78,6 +115,10 @@ impl Markers {
         };
         self.domain.find_iter(text).any(|found| is_domain(found.start()))
             || self.name.find_iter(text).any(|found| is_name(found.start()))
+            || self.fronts.as_ref().is_some_and(|(_, pattern)| {
+                pattern.find_iter(text).any(|found| is_name(found.start()))
+                    && is_about_routing(&String::from_utf8_lossy(text))
+            })
     }
 
     /// In an object, a name counts only in a field for a class, or in a text that is a document of its own.

@@ -26,6 +26,7 @@ pub use document::tree;
 pub use installation::{INGRESS_CLASS, Installation};
 pub use manifests::{Manifest, Manifests, Placed, Rules, UnreadIn};
 pub use markers::Markers;
+pub use others::unread_route;
 pub use overlay::{delete, lay};
 pub use reader::{Base, Request, Revision, Revisions};
 pub use revision::Exclusions;

@@ -9,9 +9,6 @@ use crate::json::Json;
 use serde_json::Value;
 use std::collections::HashSet;
 
-/// The way to choose an Ingress's controller before there were classes.
-pub const OLD_CLASS: &str = "kubernetes.io/ingress.class";
-
 /// An object with a marker may be what some controller makes a Service or an Ingress from. `used` names the
 /// ConfigMaps and Secrets whose effect is in the plan.
 pub fn unread(placed: &Placed, value: &Value, markers: &Markers, used: &HashSet<String>) -> Option<Unread> {
@@ -42,14 +39,22 @@ pub fn unread(placed: &Placed, value: &Value, markers: &Markers, used: &HashSet<
     Some(Unread::new(subject, why, inputs).holding(Contents::Nothing))
 }
 
-/// Some Gateway controllers pass a Gateway's annotations on to its Service.
+/// A custom resource that names a Gateway or an ingress class which leads to the tailnet, as those do that have a
+/// controller make their route.
+pub fn unread_route(placed: &Placed, markers: &Markers) -> Option<Unread> {
+    let spec = markers.may_name_a_front(placed.item().text()).then(|| placed.item().value()["spec"].take())?;
+    let why =
+        "may get a route to the tailnet from a controller that tsk8s does not follow; use --render, or --exclude it";
+    let subject = format!("{} in {}", placed.title(), placed.source());
+    let unread = || Unread::new(subject, why, format!("{} {spec}", placed.title())).holding(Contents::Nothing);
+    markers.name_a_front_in(&spec).then(unread)
+}
+
 pub fn misplaced(object: &Value) -> Vec<Problem> {
     let (kind, mut problems) = (object.text("kind"), Vec::new());
     for place in ["metadata.annotations", "spec.template.metadata.annotations"] {
         let is_a_pods = place.starts_with("metadata") || object.text("apiVersion") == "apps/v1";
-        for (name, _) in
-            object.pairs(place).filter(|(name, _)| is_a_pods && kind != "Gateway" && KNOWN.contains(&name.as_str()))
-        {
+        for (name, _) in object.pairs(place).filter(|(name, _)| is_a_pods && KNOWN.contains(&name.as_str())) {
             let message = format!(
                 "this does nothing on {kind}/{}; put it on a Service or an Ingress",
                 object.text("metadata.name")

@@ -2,8 +2,8 @@
 
 use super::document::mistake::Mistake;
 use super::manifests::Manifests;
-use super::others::OLD_CLASS;
 use super::schema::{self, Schemas};
+use crate::access::Surroundings;
 use crate::api::names::annotation;
 use crate::api::{Key, Kind, Meta, Object, Pairs, Problem, crd, encode_entry};
 use crate::json::Json;
@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 /// `installed` holds the cluster's CRDs. Returns what the API server would refuse.
 pub fn lay(world: &mut World, manifests: &Manifests, installed: &BTreeMap<Kind, Value>) -> Vec<Mistake> {
     let (mut schemas, mut mistakes) = (Schemas::default(), Vec::new());
-    for manifest in manifests.objects.values() {
+    for manifest in manifests.objects.values().filter(|manifest| !Surroundings::holds(manifest.key.kind)) {
         let (key, live) = (&manifest.key, world.get(&manifest.key).cloned());
         // A Secret's values in the files are never read.
         if key.kind == Kind::Secret && live.is_some() {
@@ -27,11 +27,13 @@ pub fn lay(world: &mut World, manifests: &Manifests, installed: &BTreeMap<Kind, 
             let findings = schema::check(key.kind, schema, theirs, &value, live.map(|live| live.body()).as_ref());
             mistakes.extend(findings.errors.iter().map(|problem| manifest.mistake(problem, true)));
             mistakes.extend(findings.unknown.iter().map(|problem| manifest.mistake(problem, false)));
-            if value["metadata"]["annotations"][OLD_CLASS] == "tailscale"
+            if value["metadata"]["annotations"][annotation::INGRESS_CLASS] == "tailscale"
                 && value["spec"].get("ingressClassName").is_none()
             {
-                let problem =
-                    Problem::annotation(OLD_CLASS, "tsk8s does not read this; set `spec.ingressClassName: tailscale`");
+                let problem = Problem::annotation(
+                    annotation::INGRESS_CLASS,
+                    "tsk8s does not read this; set `spec.ingressClassName: tailscale`",
+                );
                 mistakes.push(manifest.mistake(&problem, false));
             }
             if !world.is_installed(key.kind) {

@@ -133,7 +133,7 @@ fn fingerprint(value: &Value) -> String {
     format!("sealed-{}{} {}", digest(&text, 12), String::from_iter(variables), if has_marker { MARKER } else { "" })
 }
 
-/// A workload's labels and annotations, and the settings of a container that may be the official operator.
+/// A workload's labels and annotations, what a review reads of its Pods, and the settings of a container that may be the official operator.
 fn workload_summary(workload: &Value) -> Value {
     let is_setting = |variable: &&Value| DEFINITIONS.iter().any(|setting| variable["name"] == setting.name);
     let mut containers = Vec::new();
@@ -147,6 +147,7 @@ fn workload_summary(workload: &Value) -> Value {
     let template = json!({"metadata": workload.at("spec.template.metadata"), "spec": {"containers": containers}});
     let mut summary = with_type_of(workload, workload["metadata"].clone());
     summary["spec"] = json!({"replicas": workload.at("spec.replicas"), "selector": workload.at("spec.selector"), "template": template});
+    summary["pods"] = json!(crate::access::Pods::of(workload));
     let mut commands = Vec::new();
     collect_commands(&workload["spec"], &mut commands);
     summary["commands"] = crate::json::unless_empty(commands).into();
