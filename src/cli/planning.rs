@@ -5,10 +5,10 @@ use super::files::FileArgs;
 use super::policies::{self, Policies, PolicyArgs};
 use super::reference::{self, Reference};
 use super::session::Session;
-use crate::access::{Addresses, Judge, Review, Snapshot, Tailnets, Who};
+use crate::access::{Blind, Judge, Review, Snapshot, Surroundings, Tailnets, Who};
 use crate::api::Key;
 use crate::compare::Comparison;
-use crate::engine::observe;
+use crate::engine::surroundings;
 use crate::input::Revisions;
 use crate::plan::Options;
 use crate::render::{PolicyUse, Report};
@@ -23,7 +23,7 @@ pub struct Inputs {
     pub files: FileArgs,
     #[command(flatten)]
     pub policy: PolicyArgs,
-    /// Only what this login name, or a device with these tags joined by commas, can reach (repeatable)
+    /// Only what this login name, group, role, or device with these tags joined by commas can reach (repeatable)
     #[arg(long, value_name = "WHO", help_heading = "Tailnet policy")]
     pub from: Vec<Who>,
 }
@@ -63,18 +63,22 @@ impl Planning<'_> {
     pub async fn report(&self) -> Result<(Report, Vec<String>)> {
         let session = if self.inputs.files.offline { None } else { Some(Session::reading(self.access).await?) };
         let options = &Options { only: self.keys(session.as_ref(), self.only), force: self.force, cleanup: None };
-        let mut world = match &session {
+        let world = match &session {
             Some(session) => session.observe().await?,
             None => World::new(Settings::resolve(&self.access.settings.0, None, None)?, jiff::Timestamp::now()),
         };
-        if let Some(session) = &session {
-            observe::for_review(&session.live, &mut world).await;
-        }
+        let (surroundings, gaps) = match &session {
+            Some(session) => surroundings::read(&session.live).await,
+            None => Default::default(),
+        };
         let policies = self.inputs.policy.read(session.as_ref().map(|session| &session.live), &world).await?;
         let mut report = match &session {
-            Some(session) if !self.has_files() => self.of_cluster(session, world, options, &policies.tailnets).await,
-            _ => self.with_files(session.as_ref(), world, options, &policies).await?,
+            Some(session) if !self.has_files() => {
+                self.of_cluster(session, (world, surroundings), options, &policies.tailnets).await
+            }
+            _ => self.with_files(session.as_ref(), (world, surroundings), options, &policies).await?,
         };
+        report.plan.gaps.extend(gaps.into_iter().chain(report.review.undecided.iter().map(Gap::unchecked)));
         if !options.only.is_empty() {
             report.review.retain(|key| options.only.contains(key));
         }
@@ -91,19 +95,31 @@ impl Planning<'_> {
         reference::keys(references, session.map_or(chosen.as_deref().unwrap_or("default"), |it| it.namespace(chosen)))
     }
 
-    async fn of_cluster(&self, session: &Session, mut world: World, options: &Options, tailnets: &Tailnets) -> Report {
+    async fn of_cluster(
+        &self,
+        session: &Session,
+        (mut world, surroundings): (World, Surroundings),
+        options: &Options,
+        tailnets: &Tailnets,
+    ) -> Report {
         let mut plan = session.preview(&mut world, options).await;
-        let snapshot = Snapshot::looking_behind(&world, &Addresses::of(&world));
+        let snapshot = Snapshot::looking_behind(&world, surroundings);
         plan.gaps.extend(snapshot.gaps().iter().cloned());
         let judge = Judge::new(&world, tailnets, &self.inputs.from);
-        let review = Review::between((&snapshot.served(), &judge), (&snapshot.after(&plan), &judge), &plan);
+        let after = snapshot.after(&plan);
+        for doubt in &after.reached.doubts {
+            if let Blind::Unreadable(why) = &doubt.blind {
+                plan.gaps.insert(Gap::unchecked(format!("{}, which {why}", doubt.resource)));
+            }
+        }
+        let review = Review::between((&snapshot.served(), &judge), (&after, &judge), &plan);
         Report { plan, review, ..Report::default() }
     }
 
     async fn with_files(
         &self,
         session: Option<&Session>,
-        world: World,
+        (world, surroundings): (World, Surroundings),
         options: &Options,
         policies: &Policies,
     ) -> Result<Report> {
@@ -113,6 +129,7 @@ impl Planning<'_> {
         let comparison = Comparison {
             revisions: &revisions,
             world: &world,
+            surroundings: &surroundings,
             live,
             overrides: &self.access.settings.0,
             options,

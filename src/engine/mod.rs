@@ -13,6 +13,7 @@ pub mod past;
 mod preview;
 mod remote;
 mod run;
+pub mod surroundings;
 pub mod watch;
 mod writer;
 

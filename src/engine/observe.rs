@@ -1,7 +1,6 @@
 //! Reads the cluster into a `World`, with a number of requests that depends on the kinds.
 
 use super::{Remote, learn};
-use crate::api::description::Listed;
 use crate::api::{Key, Kind, names, official, validate};
 use crate::fault::Fault;
 use crate::settings::{self, Overrides, SettingError, Settings};
@@ -89,12 +88,6 @@ pub async fn everything(remote: &impl Remote, overrides: &Overrides) -> Result<W
     let mut world = settings(remote, overrides).await?;
     fill(remote, overrides, &mut world).await?;
     Ok(world)
-}
-
-/// Adds the kinds that only a review reads.
-pub async fn for_review(remote: &impl Remote, world: &mut World) {
-    let kinds = Kind::all().filter(|kind| kind.description().listed == Listed::ForReview);
-    learn::all(remote, world, kinds.map(|kind| Need::List(Source::all(kind))).collect(), false).await;
 }
 
 /// Asks whether the hosts of these resources' Tailscale Services are approved, which takes a call for each.

@@ -85,7 +85,8 @@ pub fn needed(mode: Mode, settings: &Settings, ci_reads_secrets: bool) -> Needs 
         on_each(is_local_child, &[ConfigMap, Service, ServiceAccount, StatefulSet, Deployment], "", &own);
     namespace.extend(on_each(|kind| listed(kind) == Listed::Locally && !kind.is_child(), &[], "", &read));
     if !writes {
-        cluster.extend(on_each(|kind| listed(kind) == Listed::ForReview, &[], "", &["list"]));
+        let is_reviewed = |kind| listed(kind) != Listed::OnRequest && Kind::listed_by_a_review().any(|it| it == kind);
+        cluster.extend(on_each(is_reviewed, &[Deployment, StatefulSet, DaemonSet, CronJob, Job], "", &["list"]));
         namespace.push(on(&[Event], "", &["list"]));
         namespace.extend(ci_reads_secrets.then(|| on(&[Secret], "", &read)));
         return Needs { cluster, namespace };

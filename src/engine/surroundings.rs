@@ -1,0 +1,51 @@
+//! Lists what only a review reads.
+
+use super::Live;
+use crate::access::Surroundings;
+use crate::api::names::label;
+use crate::api::{Kind, Object};
+use crate::fault::Fault;
+use crate::text::listed;
+use crate::world::{Gap, Source};
+use futures::future::join_all;
+
+/// It keeps the slices that follow a selector, which say nothing that the workloads do not.
+const SLICE_CONTROLLER: &str = "endpointslice-controller.k8s.io";
+
+/// Also returns what could not be listed.
+pub async fn read(live: &Live) -> (Surroundings, Vec<Gap>) {
+    let (mut surroundings, mut gaps, mut forbidden) = (Surroundings::default(), Vec::new(), Vec::new());
+    let lists = join_all(Kind::listed_by_a_review().map(async |kind| (kind, list(live, kind).await))).await;
+    for (kind, list) in lists {
+        match list {
+            Ok(objects) => surroundings.add_live(kind, objects),
+            Err(fault) if fault.is(403) => forbidden.push(kind.plural()),
+            Err(fault) => gaps.push(Gap::failed(format!("cannot list {}: {fault}", kind.plural()))),
+        }
+    }
+    if !forbidden.is_empty() {
+        gaps.push(Gap::unchecked(format!(
+            "what lies behind an exposure, as this account may not list {}; the role of `tsk8s manifests --mode ci` allows it",
+            listed(forbidden)
+        )));
+    }
+    (surroundings, gaps)
+}
+
+/// In the newest version that the cluster serves. Empty if it serves none.
+async fn list(live: &Live, kind: Kind) -> Result<Vec<Object>, Fault> {
+    let mut source = Source::all(kind);
+    if kind == Kind::BackendSlice {
+        source.selector = format!("{}!={SLICE_CONTROLLER}", label::SLICE_MANAGER);
+    }
+    for api_version in [kind.api_version()].iter().chain(kind.older_api_versions()) {
+        match live.cluster.list(&Source { api_version, ..source.clone() }, Surroundings::trimmed).await {
+            Ok(Some(list)) => return Ok(list.objects),
+            Ok(None) => {}
+            // No role names a group that has been renamed.
+            Err(fault) if fault.is(403) && !api_version.starts_with(kind.group()) => {}
+            Err(fault) => return Err(fault),
+        }
+    }
+    Ok(Vec::new())
+}
