@@ -6,7 +6,9 @@ use super::outcome::Outcome;
 use super::preparation::Prepared;
 use super::sites::Family;
 use crate::access::UnreadInput;
-use crate::input::{Contents, Manifests, Revision, Revisions, Unit, Unread, UnreadIn};
+use crate::input::{Contents, Manifests, Markers, Revision, Revisions, Unit, Unread, UnreadIn, unread_route};
+use crate::text::digest;
+use std::cell::LazyCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::sync::Arc;
 
@@ -26,7 +28,8 @@ struct Known<'a> {
 }
 
 pub fn unread(revisions: &Revisions, renames: &Renames, prepared: &Prepared, outcomes: &[Outcome]) -> Vec<UnreadInput> {
-    let mut new = entries(&revisions.files, None, prepared, prepared.sites.iter().map(|site| &site.after));
+    let markers = &prepared.markers.with_fronts(outcomes.iter().flat_map(|outcome| outcome.fronts.clone()).collect());
+    let mut new = entries(&revisions.files, None, markers, prepared.sites.iter().map(|site| &site.after));
     new.extend(outcomes.iter().flat_map(|outcome| &outcome.unread).map(|it| Entry::of(it.clone(), None)));
     let mut told = Vec::new();
     match &revisions.base {
@@ -34,7 +37,7 @@ pub fn unread(revisions: &Revisions, renames: &Renames, prepared: &Prepared, out
             told.extend(new.iter().filter(|entry| !entry.unread.only_if_edited).map(|entry| entry.told("", prepared)))
         }
         Some(base) => {
-            let old = entries(base, Some(renames), prepared, prepared.sites.iter().flat_map(|site| &site.before));
+            let old = entries(base, Some(renames), markers, prepared.sites.iter().flat_map(|site| &site.before));
             let (in_base, in_files, contents) = (Known::of(&old), Known::of(&new), contents_of(base));
             let news = Vec::from_iter(new.iter().filter(|entry| entry.is_news(&in_base, &contents)));
             let subjects = HashSet::<_>::from_iter(news.iter().map(|entry| (&entry.family, &entry.unread.subject)));
@@ -49,14 +52,32 @@ pub fn unread(revisions: &Revisions, renames: &Renames, prepared: &Prepared, out
     let with_mistakes =
         mistakes::of_files(revisions).1.into_iter().chain(outcomes.iter().flat_map(|it| it.unread_files.clone()));
     told.extend(with_mistakes.map(|unread| Entry::of_file(unread).told("", prepared)));
-    Vec::from_iter(BTreeSet::from_iter(told))
+    merged(told, &revisions.files)
+}
+
+/// Those that read alike become one. What has no digest of its own may depend on any file.
+fn merged(told: Vec<UnreadInput>, files: &Revision) -> Vec<UnreadInput> {
+    let of_everything = LazyCell::new(|| digest(String::from_iter(BTreeSet::from_iter(contents_of(files))), 32));
+    let mut all = Vec::<UnreadInput>::new();
+    for mut input in BTreeSet::from_iter(told) {
+        if input.digest.is_empty() {
+            input.digest = digest(format!("{} {}", input.subject, *of_everything), 32);
+        }
+        match all.last_mut() {
+            Some(last) if (&last.subject, &last.why, last.mentions) == (&input.subject, &input.why, input.mentions) => {
+                last.digest = digest(format!("{} {}", last.digest, input.digest), 32);
+            }
+            _ => all.push(input),
+        }
+    }
+    all
 }
 
 /// `renames` is given for the base.
 fn entries<'a>(
     revision: &Revision,
     renames: Option<&Renames>,
-    prepared: &Prepared,
+    markers: &Markers,
     manifests: impl Iterator<Item = &'a Manifests>,
 ) -> Vec<Entry> {
     let mut all = Vec::new();
@@ -66,6 +87,9 @@ fn entries<'a>(
     }
     for manifests in manifests {
         all.extend_from_slice(&manifests.unread);
+        for placed in &manifests.others {
+            all.extend(unread_route(placed, markers).map(|unread| UnreadIn { unit: placed.unit.clone(), unread }));
+        }
         for manifest in manifests.objects.values().filter(|manifest| manifest.is_ours) {
             let Some(unit) = manifest.placed.as_ref().map(|placed| &placed.unit) else { continue };
             if let Some(doubt) = &unit.doubt.as_ref().filter(|doubt| !doubt.covers_everything) {
@@ -78,7 +102,7 @@ fn entries<'a>(
             }
         }
     }
-    let files = revision.unread_files(&prepared.markers).into_iter().map(Entry::of_file);
+    let files = revision.unread_files(markers).into_iter().map(Entry::of_file);
     all.into_iter().map(|it| Entry::of(it, renames)).chain(files).collect()
 }
 
@@ -139,7 +163,8 @@ impl Entry {
             Family { cluster, .. } if prepared.has_several_applied && !cluster.is_empty() => format!(" ({cluster})"),
             _ => String::new(),
         };
-        UnreadInput { subject: format!("{prefix}{subject}{place}"), why: why.clone(), mentions: *mentions }
+        let digest = self.unread.digest.as_ref().map(|digest| format!("{prefix}{digest}{place}")).unwrap_or_default();
+        UnreadInput { subject: format!("{prefix}{subject}{place}"), why: why.clone(), mentions: *mentions, digest }
     }
 }
 

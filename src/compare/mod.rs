@@ -1,6 +1,7 @@
 //! Compares what two revisions would apply, cluster by cluster, and accounts for every change that it cannot see.
 
 mod accounting;
+mod behind;
 mod clusters;
 mod mistakes;
 mod moves;
@@ -10,7 +11,7 @@ mod pruning;
 mod site_plan;
 mod sites;
 
-use crate::access::{Tailnets, Who};
+use crate::access::{Surroundings, Tailnets, Who};
 use crate::api::Key;
 use crate::engine::Live;
 use crate::input::Revisions;
@@ -18,10 +19,12 @@ use crate::plan::Options;
 use crate::render::Report;
 use crate::settings::{Overrides, SettingError};
 use crate::world::World;
+use behind::Sides;
 use clusters::Renames;
 use outcome::Outcome;
 use preparation::Prepared;
 use sites::Clashes;
+use std::collections::HashMap;
 
 /// Overlays that clash are parted one clash at a time, and an error can hide a further one.
 const MOST_PARTINGS: usize = 4;
@@ -38,6 +41,8 @@ pub struct Comparison<'a> {
     pub revisions: &'a Revisions,
     /// The live cluster, or an empty one.
     pub world: &'a World,
+    /// Of the live cluster.
+    pub surroundings: &'a Surroundings,
     pub live: Option<&'a Live>,
     pub overrides: &'a Overrides,
     pub options: &'a Options,
@@ -70,9 +75,17 @@ impl Comparison<'_> {
         let (mut clashes, mut partings) = (Clashes::default(), 0);
         loop {
             let prepared = Prepared::of(self, renames, sites::lay_out(self.revisions, renames, &clashes)).await;
-            let mut outcomes = Vec::new();
-            for site in prepared.sites.iter().filter(|site| site.is_worth_a_plan) {
-                outcomes.push(site_plan::plan(self, &prepared, site).await?);
+            let (mut outcomes, mut open) = (Vec::new(), HashMap::<usize, Sides>::new());
+            for (index, site) in prepared.sites.iter().enumerate() {
+                // Those that lend come before those that borrow.
+                let lender = site.joins.iter().find_map(|lender| open.get(lender));
+                if site.is_worth_a_plan || lender.is_some() {
+                    let (outcome, sides) = site_plan::plan(self, &prepared, site, lender).await?;
+                    outcomes.push(outcome);
+                    if site.layer == 0 && sides.after.exposures().next().is_some() {
+                        open.insert(index, sides);
+                    }
+                }
             }
             let known = clashes.len();
             clashes.extend(outcomes.iter_mut().flat_map(|outcome| std::mem::take(&mut outcome.clashes)));

@@ -22,11 +22,13 @@ pub struct Outcome {
     pub existing: Option<Box<Report>>,
     pub mistakes: Vec<Mistake>,
     pub base_mistakes: Vec<Mistake>,
-    /// Objects with an error that nothing applies.
+    /// Objects with an error that nothing applies, and routes that may or may not be reachable.
     pub unread: Vec<UnreadIn>,
-    /// Files with such an error that have changed.
+    /// Files with such an error that have changed, and such routes that are not among the files.
     pub unread_files: Vec<Unread>,
     pub clashes: Clashes,
+    /// The names of the Gateways and ingress classes that lead to the tailnet.
+    pub fronts: BTreeSet<String>,
     /// What the base has and the files do not.
     pub gone: BTreeSet<Key>,
     /// Those of `--delete` that it has.
@@ -74,9 +76,11 @@ impl Outcome {
         }
         for change in &mut self.review.changes {
             let key = change.entry.exposure.resource.clone();
-            let old = placed(before, &key);
-            set(&mut change.entry, if change.action == Action::Close { old.or(find(&key)) } else { find(&key) });
-            change.earlier.iter_mut().for_each(|earlier| set(earlier, old.or(find(&key))));
+            // Where the resource is not among these files, the workload that changes it is.
+            let new = find(&key).or_else(|| change.new_workloads().into_iter().find_map(find));
+            let old = placed(before, &key).or(new);
+            set(&mut change.entry, if change.action == Action::Close { old } else { new });
+            change.earlier.iter_mut().for_each(|earlier| set(earlier, old));
         }
         if comparison.lists_everything {
             for entry in &mut self.review.exposures {

@@ -7,6 +7,7 @@ use super::Comparison;
 use super::clusters::Renames;
 use super::pruning::Owners;
 use super::sites::{Family, Site};
+use crate::access::Surroundings;
 use crate::api::description::TagsField;
 use crate::api::{Key, Kind};
 use crate::input::{INGRESS_CLASS, Installation, Manifests, Markers, Placed, Rules, SELECTED_CLUSTERS, UnreadIn};
@@ -26,6 +27,9 @@ pub struct Prepared {
 
 pub struct PreparedSite {
     pub family: Family,
+    pub layer: usize,
+    /// The sites whose ways in may lead to its objects, the nearest first.
+    pub joins: Vec<usize>,
     is_alone: bool,
     has_api_server_proxy: bool,
     pub operator_namespace: String,
@@ -55,6 +59,15 @@ impl PreparedSite {
         }
     }
 
+    /// In either revision.
+    pub fn has(&self, key: &Key) -> bool {
+        self.before.iter().chain([&self.after]).any(|manifests| manifests.objects.contains_key(key))
+    }
+
+    fn has_kind(&self, is_meant: impl Fn(Kind) -> bool) -> bool {
+        self.before.iter().chain([&self.after]).flat_map(|it| it.objects.keys()).any(|key| is_meant(key.kind))
+    }
+
     fn kinds_of_ours(&self) -> impl Iterator<Item = Kind> {
         let manifests = self.before.iter().chain([&self.after]).flat_map(|it| it.objects.values());
         manifests.filter(|manifest| manifest.is_ours).map(|manifest| manifest.key.kind)
@@ -64,7 +77,11 @@ impl PreparedSite {
     fn is_worth_a_name(&self, site: &Site) -> bool {
         let may_expose = |kind: Kind| kind.as_parent().is_some_and(|parent| parent.tags != TagsField::NoDevices);
         let is_a_cluster = site.layer == 0 && !self.family.is_idle && !self.family.cluster.is_empty();
-        (is_a_cluster && site.runs_anything()) || self.has_api_server_proxy || self.kinds_of_ours().any(may_expose)
+        let is_an_overlay = site.layer > 0 && !self.family.is_idle;
+        (is_a_cluster && site.runs_anything())
+            || (is_an_overlay && self.has_kind(|kind| kind == Kind::Gateway || Surroundings::is_route(kind)))
+            || self.has_api_server_proxy
+            || self.kinds_of_ours().any(may_expose)
     }
 }
 
@@ -95,6 +112,11 @@ fn lenders(sites: &[Site], index: usize) -> Vec<usize> {
 }
 
 impl Prepared {
+    /// Whether a site that `site` is planned apart from, and may yet share a cluster with, has this object.
+    pub fn has_near(&self, site: &PreparedSite, key: &Key) -> bool {
+        self.sites.iter().any(|other| (site.family.is_idle || other.family == site.family) && other.has(key))
+    }
+
     pub async fn of(comparison: &Comparison<'_>, renames: &Renames, sites: Vec<Site>) -> Prepared {
         let (revisions, usual) = (comparison.revisions, comparison.overrides.namespace.as_str());
         let mut after = Side::new(sites.iter().map(|it| &it.after[..]).collect(), usual);
@@ -150,8 +172,14 @@ impl Prepared {
             };
             let (before, after) = (before.as_mut().map(|side| manifests(side, old)), manifests(&mut after, new));
             let (family, is_alone) = (site.family.clone(), site.is_alone);
+            // The first layer of what nothing applies has borrowed from the others already.
+            let mut joins = lenders.clone();
+            joins.sort_by_key(|other| sites[*other].family != site.family);
+            let may_be_behind = before.iter().chain([&after]).any(super::behind::may_be_behind);
             let mut site = PreparedSite {
                 family,
+                layer: site.layer,
+                joins: if may_be_behind && !is_live { joins } else { Vec::new() },
                 is_alone,
                 has_api_server_proxy,
                 operator_namespace,
@@ -162,6 +190,7 @@ impl Prepared {
             };
             site.is_worth_a_plan = index == live_site.unwrap_or(0)
                 || site.kinds_of_ours().next().is_some()
+                || site.has_kind(|kind| kind.is_for_review() && !kind.makes_pods())
                 || !site.after.mistakes.is_empty();
             prepared.push(site);
         }

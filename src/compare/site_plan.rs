@@ -2,10 +2,11 @@
 //!
 //! Tailscale clients stay as the live cluster configured them, so no file can send credentials elsewhere.
 
+use super::behind::{self, Sides};
 use super::outcome::Outcome;
 use super::preparation::{Prepared, PreparedSite};
 use super::{CompareError, Comparison, mistakes, pruning};
-use crate::access::{Addresses, Judge, Review, Snapshot};
+use crate::access::{Devices, Judge, Review, Surroundings};
 use crate::api::{Kind, Problem, names};
 use crate::engine::{Live, preview};
 use crate::input::{self, Manifests};
@@ -16,21 +17,20 @@ use crate::render::Report;
 use crate::settings::{Overrides, Settings};
 use crate::world::World;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::rc::Rc;
 use std::sync::Arc;
 
+/// `lender` is the site whose cluster this one's objects would join.
 pub async fn plan(
     comparison: &Comparison<'_>,
     prepared: &Prepared,
     site: &PreparedSite,
-) -> Result<Outcome, CompareError> {
+    lender: Option<&Sides>,
+) -> Result<(Outcome, Sides), CompareError> {
     let (live, options) = (comparison.live.filter(|_| site.is_live), comparison.options);
     let overrides = Overrides { namespace: site.operator_namespace.clone(), ..comparison.overrides.clone() };
     let mut outcome = Outcome::new(site);
     let mut world = starting_world(comparison, site, &overrides, &mut outcome)?;
-    let mut addresses = Addresses::of(&world);
-    for manifest in site.before.iter().chain([&site.after]).flat_map(|manifests| manifests.objects.values()) {
-        manifest.status.iter().for_each(|status| addresses.add(&manifest.key, status));
-    }
 
     let mut before = world.clone();
     let mut existing = preview(&mut world, options, live).await;
@@ -39,11 +39,15 @@ pub async fn plan(
 
     let removals = pruning::removals(comparison.revisions, &prepared.owners, site);
     outcome.mistakes.extend(input::lay(&mut world, &site.after, &installed_crds(live, &site.after).await));
-    removals.deleted.iter().for_each(|key| _ = input::delete(&mut world, key));
+    removals
+        .deleted
+        .iter()
+        .filter(|key| !Surroundings::holds(key.kind))
+        .for_each(|key| _ = input::delete(&mut world, key));
     let deleted = comparison.deletions.iter().filter(|key| input::delete(&mut world, key) || before.get(key).is_some());
     outcome.deleted = deleted.cloned().collect();
     refresh_settings(&mut world, &overrides, site, &mut outcome)?;
-    let (old, new) = (Snapshot::looking_behind(&before, &addresses), Snapshot::looking_behind(&world, &addresses));
+    let [old, new] = behind::snapshots(comparison, site, (&before, &mut world), &removals.deleted, lender);
     if live.is_some() {
         existing.add_what_the_cluster_shows(&before);
     }
@@ -52,15 +56,22 @@ pub async fn plan(
     drop(world);
     leave_earlier_restarts(&mut plan, &existing);
 
-    let judge = Judge::new(&before, comparison.tailnets, comparison.from);
-    let base_judge = comparison.base_tailnets.map(|tailnets| Judge::new(&before, tailnets, comparison.from));
     let served = old.served();
     let earlier = old.wished(&existing, &served);
-    let review = Review::of_files(
-        (&earlier, base_judge.as_ref().unwrap_or(&judge)),
-        (&new.wished(&plan, &earlier), &judge),
-        &plan,
-    );
+    let sides = Sides { after: new.wished(&plan, &earlier), before: earlier };
+    let devices = match live {
+        Some(_) => Devices::InTheCluster,
+        // A list of what files hold says nothing of what has been made from them.
+        None if comparison.lists_everything => Devices::Unknown,
+        None => Devices::Of(Rc::new(sides.before.resources().cloned().collect())),
+    };
+    let judge_by = |tailnets| Judge::new(&before, tailnets, comparison.from).knowing(devices.clone());
+    let (judge, base_judge) = (judge_by(comparison.tailnets), comparison.base_tailnets.map(judge_by));
+    let mut review =
+        Review::of_files((&sides.before, base_judge.as_ref().unwrap_or(&judge)), (&sides.after, &judge), &plan);
+    if lender.is_some() {
+        behind::leave_borrowed(&mut review, site);
+    }
     if live.is_some() {
         let mut pending = Review::between((&served, &judge), (&old.after(&existing), &judge), &existing);
         pending.findings.retain(|finding| !review.findings.contains(finding));
@@ -75,8 +86,10 @@ pub async fn plan(
     plan.notes.extend(removals.notes);
     (outcome.plan, outcome.review) = (plan, review);
     mistakes::locate(comparison, site, &mut outcome);
+    behind::account_for_doubts(comparison, prepared, site, &sides, &mut outcome);
+    outcome.fronts = [&sides.before, &sides.after].into_iter().flat_map(|side| side.reached.names.clone()).collect();
     outcome.add_origins(comparison, prepared, site);
-    Ok(outcome)
+    Ok((outcome, sides))
 }
 
 /// The live cluster, or an empty one with the base laid over it.

@@ -5,6 +5,7 @@
 //! revisions at once, so a folder is always compared with itself.
 
 use super::clusters::Renames;
+use crate::access::Surroundings;
 use crate::api::{Key, Kind, names};
 use crate::input::{Idle, Placed, Revision, Revisions, Unit};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -65,7 +66,7 @@ impl Family {
 /// Two folders may well both make a Namespace or a Role. Two that run the same workload are overlays.
 fn telling_key(placed: &Placed) -> Option<Key> {
     let is_telling = |key: &Key| {
-        key.kind.is_parent() || key.kind.is_workload() || matches!(key.kind, Kind::Gateway | Kind::HttpRoute)
+        key.kind.is_parent() || key.kind.is_workload() || key.kind == Kind::Gateway || Surroundings::is_route(key.kind)
     };
     placed.key().filter(|key| is_telling(key) || (key.kind == Kind::ConfigMap && &*key.name == names::SETTINGS))
 }
