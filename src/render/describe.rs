@@ -1,8 +1,9 @@
 //! `tsk8s describe`: one resource on one screen.
 
+use super::rows::Item;
 use super::status::Row;
 use super::text::aligned;
-use super::{Report, objects, summary};
+use super::{Report, objects};
 use crate::api::names::annotation;
 use crate::api::{Kind, Object, kept};
 use crate::plan::diff::safe_text;
@@ -38,7 +39,10 @@ pub fn page(row: &Row, report: &Report, world: &World, happenings: &mut [Happeni
 
     let mut text = section(&safe_text(&format!("{key} is {}", row.state)), trouble);
     for (heading, lines) in [
-        ("Exposures", aligned(&Vec::from_iter(report.review.exposures.iter().map(summary::exposure_row)))),
+        (
+            "Exposures",
+            aligned(&Vec::from_iter(report.review.exposures.iter().map(|it| Item::Exposure(it).row(false).cells))),
+        ),
         ("On the tailnet", columns(row.endpoints.iter().map(|it| endpoint(row, it)))),
         ("Children", columns(children.into_iter().map(|(object, role)| child(object, role)))),
         ("Pending", resource.changes.iter().map(objects::headline).collect()),

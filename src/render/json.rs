@@ -1,12 +1,13 @@
 //! For programs. docs/json.md describes this schema; fields may be added to it, never changed or removed.
 
 use super::{PolicyUse, Report};
-use crate::access::{AccessChange, Admission, Disruption, Entry, Finding};
+use crate::access::{AccessChange, Disruption, Entry, Finding};
 use crate::api::Key;
 use crate::input::Mistake;
 use crate::json::unless_empty;
 use crate::plan::diff::{fields, safe_text};
 use crate::plan::{Action, Change, Mark, Plan, Resource};
+use crate::policy::Admission;
 use crate::text::unless_blank;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -19,6 +20,7 @@ pub fn document(report: &Report) -> Value {
     document["schemaVersion"] = SCHEMA_VERSION.into();
     document["existing"] = report.existing.as_deref().map(plan).unwrap_or_default();
     document["mistakes"] = report.mistakes.iter().map(mistake).collect();
+    document["gate"] = gate(report);
     document["skipped"] = report.skipped.into();
     document
 }
@@ -35,10 +37,17 @@ pub fn exposures(report: &Report) -> Value {
         "findings": report.review.findings.iter().map(finding).collect::<Value>(),
         "policy": policy(report),
         "unread": unread(report),
+        "gate": gate(report),
         "notes": texts(&report.plan.notes),
         "unchecked": unchecked(&report.plan),
         "mistakes": report.mistakes.iter().map(mistake).collect::<Value>(),
     })
+}
+
+fn gate(report: &Report) -> Value {
+    let of =
+        |it: &super::Refusal| json!({"reasons": texts(&it.reasons), "digest": it.digest, "approved": it.is_approved});
+    report.refusal.as_ref().map(of).unwrap_or_default()
 }
 
 fn unread(report: &Report) -> Value {
@@ -53,9 +62,15 @@ fn unchecked(plan: &Plan) -> Value {
     super::summary::gaps(plan, usize::MAX).into()
 }
 
-fn exposure(Entry { exposure, reach, from, forbidden_by, origin, .. }: &Entry) -> Value {
+fn exposure(Entry { exposure, reach, acts_as, backends, from, forbidden_by, origin, .. }: &Entry) -> Value {
     let admission =
         |it: &Admission| json!({"source": safe_text(&it.source.text), "line": it.line, "certain": it.is_certain()});
+    let acting = |it: &Admission| {
+        let mut value = admission(it);
+        value["groups"] = it.groups().into_iter().map(safe_text).collect();
+        value
+    };
+    let through = exposure.through.as_deref();
     let selector = exposure.to.selector.iter().map(|(name, value)| (safe_text(name), safe_text(value)));
     json!({
         "resource": safe_text(&exposure.resource.to_string()),
@@ -69,7 +84,11 @@ fn exposure(Entry { exposure, reach, from, forbidden_by, origin, .. }: &Entry) -
         "to": exposure.to.name.as_deref().map(safe_text),
         "selector": unless_empty(BTreeMap::from_iter(selector)),
         "targetPort": exposure.to.target_port.as_deref().map(safe_text),
-        "through": exposure.through.as_ref().map(|front| safe_text(&front.to_string())),
+        "backends": backends.iter().map(|backend| safe_text(&backend.to_string())).collect::<Value>(),
+        "through": through.map(|it| safe_text(&it.front.to_string())),
+        "addresses": through.iter().flat_map(|it| &it.addresses).map(ToString::to_string).collect::<Value>(),
+        "conditions": texts(through.iter().flat_map(|it| &it.conditions)),
+        "actsAs": acts_as.as_ref().map(|reach| reach.admissions.iter().map(acting).collect::<Value>()),
         "tailnet": unless_blank(&exposure.tailnet).map(safe_text),
         "tags": texts(&exposure.tags),
         "public": exposure.is_public,
@@ -84,8 +103,8 @@ fn access_change(change: &AccessChange) -> Value {
         "action": change.action.word(),
         "before": change.before().map(exposure),
         "after": change.after().map(exposure),
-        "gained": texts(&change.gained),
-        "lost": texts(&change.lost),
+        "gained": texts(change.gained.iter()),
+        "lost": texts(change.lost.iter()),
         "marks": change.marks.iter().map(|mark| mark.word()).collect::<Value>(),
     })
 }

@@ -1,6 +1,7 @@
 //! For a pull request comment.
 
 use super::objects::{diff_lines, headline, sign};
+use super::rows::{self, Item, Row};
 use super::{Report, summary};
 use crate::access::{AccessChange, Disruption, Entry, Mark};
 use crate::input::Mistake;
@@ -84,7 +85,9 @@ impl Page {
         let (grave_changes, changes): (Vec<_>, Vec<_>) = changes.into_iter().partition(|change| change.is_grave());
         let is_grave = |it: &&Disruption| it.mark().is_some_and(Mark::is_grave);
         let (removals, disruptions): (Vec<_>, Vec<_>) = report.review.disruptions.iter().partition(is_grave);
-        let mut rows = String::from_iter(grave_changes.into_iter().map(|change| access_row(change) + "\n"));
+        let mut rows = String::from_iter(
+            grave_changes.into_iter().map(|change| access_row(Item::Change(change).row(false)) + "\n"),
+        );
         let mut items = String::from_iter(removals.into_iter().map(|it| disruption_item(it) + "\n"));
         let (access, disruptive) = (format!("**Access**\n\n{ACCESS_TABLE}"), "**Disruptive**\n");
         if self.text.len() + rows.len() + items.len() + access.len() + disruptive.len() + 2 * RESERVE > self.limit {
@@ -99,7 +102,7 @@ impl Page {
         }
         let removals_take = items.len() + disruptive.len() + 2;
         self.limit = self.limit.saturating_sub(removals_take);
-        self.continue_list(&access, &rows, changes.into_iter().map(access_row));
+        self.continue_list(&access, &rows, access_rows(changes));
         self.limit += removals_take;
         self.continue_list(disruptive, &items, disruptions.into_iter().map(disruption_item));
     }
@@ -130,14 +133,23 @@ fn table_row(first: &str, cells: &[String]) -> String {
     format!("| {first} | {} |", Vec::from_iter(cells.iter().map(|cell| code(&safe_text(cell)))).join(" | "))
 }
 
-fn access_row(change: &AccessChange) -> String {
-    let action = change.action.word();
-    // One table holds all clusters, so that what is grave comes first in any of them.
-    let mut row = summary::change_row(change);
-    if let Some(place) = change.entry.cluster_words() {
-        row[4] = format!("{}, {place}", row[4]).trim_start_matches(", ").to_owned();
-    }
-    table_row(&if change.is_grave() { format!("**{action}**") } else { action.to_owned() }, &row)
+fn access_rows<'a>(changes: impl IntoIterator<Item = &'a AccessChange>) -> impl Iterator<Item = String> {
+    rows::nested(changes.into_iter().map(Item::Change)).into_iter().map(access_row)
+}
+
+fn access_row(Row { item, is_nested, mut cells }: Row) -> String {
+    let first = match item {
+        Some(Item::Change(change)) => {
+            // One table holds all clusters, so that what is grave comes first in any of them.
+            if let Some(place) = change.entry.cluster_words() {
+                cells[4] = format!("{}, {place}", cells[4]).trim_start_matches(", ").to_owned();
+            }
+            if change.is_grave() { format!("**{}**", change.action.word()) } else { change.action.word().to_owned() }
+        }
+        Some(Item::Exposure(entry)) => entry.exposure.way.word().to_owned(),
+        None => String::new(),
+    };
+    table_row(&if is_nested { format!("↳ {first}") } else { first }, &cells)
 }
 
 fn disruption_item(disruption: &Disruption) -> String {
@@ -162,11 +174,19 @@ fn heading(report: &Report) -> String {
 
 pub fn page(report: &Report, limit: usize, full: bool) -> String {
     let mut page = Page { text: heading(report), limit, omitted: 0 };
+    if let Some(refusal) = &report.refusal {
+        let verdict = if refusal.is_approved {
+            "passes, as someone has approved"
+        } else {
+            "refuses this. To let exactly this through, approve"
+        };
+        page.text += &format!("\nThe gate {verdict} the digest `{}`.\n", refusal.digest);
+    }
     page.add_effects(report);
     page.add_problems(report, "");
     if let Some(existing) = &report.existing {
         page.add(&format!("\n**Without these files:** {}\n", summary::totals(existing, "")));
-        page.add_list(ACCESS_TABLE, existing.review.changes.iter().map(access_row));
+        page.add_list(ACCESS_TABLE, access_rows(&existing.review.changes));
         page.add_list("", existing.review.disruptions.iter().map(disruption_item));
         page.add_problems(existing, " without these files");
     }
@@ -189,7 +209,7 @@ pub fn exposures(report: &Report) -> String {
     let text = format!("### tsk8s access: {}\n", summary::exposure_totals(report));
     let mut page = Page { text, limit: usize::MAX / 2, omitted: 0 };
     for (heading, entries) in summary::by_cluster(&report.review.exposures, |entry| entry, Entry::is_asked_about) {
-        let rows = entries.into_iter().map(|entry| table_row(entry.exposure.way.word(), &summary::exposure_row(entry)));
+        let rows = rows::nested(entries.into_iter().map(Item::Exposure)).into_iter().map(access_row);
         let place = heading.strip_prefix("Access ").map(|place| format!("**Access** {}\n\n", code(place)));
         page.add_list(&format!("{}{ACCESS_TABLE}", place.unwrap_or_default()), rows);
     }

@@ -6,9 +6,10 @@ pub mod markdown;
 pub mod mistakes;
 mod objects;
 mod report;
+mod rows;
 pub mod status;
 mod summary;
 pub mod text;
 
-pub use report::{PolicyUse, Report};
+pub use report::{PolicyUse, Refusal, Report};
 pub use summary::{MOST_SHOWN, NO_POLICY};

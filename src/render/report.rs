@@ -19,6 +19,18 @@ pub struct Report {
     pub mistakes: Vec<Mistake>,
     /// Unrelated objects and files.
     pub skipped: usize,
+    pub refusal: Option<Refusal>,
+}
+
+/// What trips `--fail-on`.
+#[derive(Clone)]
+pub struct Refusal {
+    /// A line for each mark.
+    pub reasons: Vec<String>,
+    pub digest: String,
+    pub is_approved: bool,
+    /// Something else was approved.
+    pub has_stale_approval: bool,
 }
 
 #[derive(Default, PartialEq)]
@@ -59,6 +71,14 @@ impl Report {
 
     pub fn errors(&self, ignore_invalid: bool) -> Vec<String> {
         self.plans().flat_map(|plan| plan.errors(ignore_invalid)).collect()
+    }
+
+    /// Why the gate does not pass, and how to say yes. Empty if it passes.
+    pub fn refusals(&self) -> Vec<String> {
+        let Some(refusal) = self.refusal.as_ref().filter(|refusal| !refusal.is_approved) else { return Vec::new() };
+        let stale = if refusal.has_stale_approval { "this is not what was approved; " } else { "" };
+        let advice = format!("{stale}if exactly this is meant, pass --approved {}", refusal.digest);
+        [&refusal.reasons[..], &[advice]].concat()
     }
 
     pub fn has_errors(&self, ignore_invalid: bool) -> bool {

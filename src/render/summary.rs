@@ -1,7 +1,7 @@
 //! The wording that text and Markdown share.
 
 use super::{PolicyUse, Report};
-use crate::access::{self, AccessChange, Entry, Mark, UnreadInput};
+use crate::access::{self, Entry, Mark, UnreadInput};
 use crate::plan;
 use crate::plan::diff::safe_text;
 use crate::plan::{Action, Op, Plan, Resource};
@@ -17,14 +17,6 @@ pub const MOST_SHOWN: usize = 50;
 const MOST_ALIKE: usize = 5;
 pub const NO_POLICY: &str =
     "who can reach what: pass --policy FILE, or use credentials with the scope policy_file:read";
-
-pub fn sign(change: &AccessChange) -> char {
-    match change.action {
-        access::Action::Open => '+',
-        access::Action::Change => '~',
-        access::Action::Close => '-',
-    }
-}
 
 /// What changes in access, and what is disrupted. Empty if nothing is.
 fn effects(report: &Report) -> String {
@@ -165,21 +157,6 @@ fn shown<const N: usize>(sections: [(&'static str, Vec<String>); N]) -> Vec<(&'s
         (heading, lines.iter().take(MOST_SHOWN).map(|it| safe_text(it)).chain(more).collect())
     };
     sections.into_iter().filter(|(_, lines)| !lines.is_empty()).map(safe).collect()
-}
-
-/// What it is, where it leads, its tags, remarks, and its source.
-pub type Row = [String; 5];
-
-fn row([what, to, tags, remarks]: [String; 4], entry: &Entry) -> Row {
-    [what, to, tags, remarks, entry.source().unwrap_or_default().to_owned()].map(|cell| safe_text(&cell))
-}
-
-pub fn change_row(change: &AccessChange) -> Row {
-    row(change.cells(), &change.entry)
-}
-
-pub fn exposure_row(entry: &Entry) -> Row {
-    row([entry.what(), entry.destination(), entry.exposure.tags.join(","), entry.remarks(10).join("; ")], entry)
 }
 
 /// Those that `--from` leaves, under a heading for each cluster. What is applied comes first.

@@ -1,6 +1,7 @@
 //! For a terminal or a log.
 
 use super::objects::{self, COLUMNS, diff_lines, headline, summary_rows};
+use super::rows::{self, Cells, Item, Row};
 use super::{Report, summary};
 use crate::access::{AccessChange, Entry};
 use crate::plan::diff::safe_text;
@@ -78,6 +79,25 @@ impl<W: Write> Page<'_, W> {
         writeln!(self.out)
     }
 
+    fn rows(&mut self, heading: &str, mut rows: Vec<Row>) -> Result<()> {
+        let look = self.look;
+        let has_signs = rows.iter().any(|row| matches!(row.item, Some(Item::Change(_))));
+        rows.iter_mut().filter(|row| row.is_nested).for_each(|row| row.cells[0].insert_str(0, "  "));
+        // A heading is long, and has no part in the columns.
+        let cells = rows.iter().map(|row| if row.item.is_some() { row.cells.clone() } else { Cells::default() });
+        let lines = aligned(&Vec::from_iter(cells));
+        let lines = rows.iter().zip(lines).map(|(row, line)| match row.item {
+            Some(Item::Change(change)) if change.is_grave() => look.bold(&look.signed(rows::sign(change), &line)),
+            Some(Item::Change(change)) => look.signed(rows::sign(change), &line),
+            Some(Item::Exposure(_)) => line,
+            None => {
+                let words = Vec::from_iter(row.cells.iter().map(String::as_str).filter(|cell| !cell.is_empty()));
+                format!("{}{}", if has_signs { "  " } else { "" }, words.join("   "))
+            }
+        });
+        self.section(heading, lines)
+    }
+
     fn findings(&mut self, report: &Report) -> Result<()> {
         let lines = |(message, snippet): (String, String)| {
             [message].into_iter().chain((!snippet.is_empty()).then(|| format!("  {snippet}")))
@@ -90,12 +110,7 @@ impl<W: Write> Page<'_, W> {
         for (heading, changes) in
             summary::by_cluster(&report.review.changes, |it| &it.entry, AccessChange::is_asked_about)
         {
-            let rows = aligned(&Vec::from_iter(changes.iter().map(|change| summary::change_row(change))));
-            let lines = changes.iter().zip(rows).map(|(change, row)| match change.is_grave() {
-                true => look.bold(&look.signed(summary::sign(change), &row)),
-                false => look.signed(summary::sign(change), &row),
-            });
-            self.section(&heading, lines)?;
+            self.rows(&heading, rows::nested(changes.into_iter().map(Item::Change)))?;
         }
         self.section("Disruptive", report.review.disruptions.iter().map(|it| safe_text(&it.to_string())))?;
         if look.diff {
@@ -107,7 +122,7 @@ impl<W: Write> Page<'_, W> {
 
     fn exposures(&mut self, report: &Report) -> Result<()> {
         for (heading, entries) in summary::by_cluster(&report.review.exposures, |entry| entry, Entry::is_asked_about) {
-            self.section(&heading, aligned(&Vec::from_iter(entries.into_iter().map(summary::exposure_row))))?;
+            self.rows(&heading, rows::nested(entries.into_iter().map(Item::Exposure)))?;
         }
         self.findings(report)?;
         summary::exposure_sections(report).into_iter().try_for_each(|(heading, lines)| self.section(heading, lines))
