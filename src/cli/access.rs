@@ -37,6 +37,7 @@ pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
     if let Some(namespace) = &args.inputs.files.namespace {
         report.review.retain(|key| *key.namespace == **namespace);
     }
+    report.refusal = args.gate.refusal(&report.review, &unread_policies);
     show_mistakes(&report, terminal);
     print(&match args.output {
         Format::Text => render::text::exposures(&report, Look { color: terminal.stdout_color, ..Look::default() }),
@@ -44,6 +45,6 @@ pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
         Format::Markdown => render::markdown::exposures(&report),
     })?;
     let mut errors = Vec::from_iter(report.plan.gaps.iter().filter(|gap| gap.is_failure()).map(|gap| gap.why.clone()));
-    errors.extend(args.gate.refusals(&report.review, &unread_policies));
+    errors.extend(report.refusals());
     Ok(conclude(errors).max(report.mistakes.iter().any(|mistake| mistake.is_error).into()))
 }

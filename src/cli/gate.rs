@@ -1,34 +1,53 @@
-//! `--fail-on`.
+//! `--fail-on` and `--approved`.
 
 use crate::access::{Mark, Review};
-use crate::text::{counted, listed, some_of};
+use crate::render::Refusal;
+use crate::text::{counted, digest, listed, some_of};
+use std::collections::BTreeSet;
+
+/// Whoever writes a change can try many versions of it, and must find no two with one digest.
+const DIGITS: usize = 32;
 
 #[derive(clap::Args)]
 pub struct Gate {
     /// Exit 1 if the plan earns one of these marks, separated by commas
     #[arg(long, env = "TSK8S_FAIL_ON", value_enum, value_delimiter = ',', value_name = "MARK")]
     pub fail_on: Vec<Mark>,
+    /// Pass --fail-on if what it would refuse is exactly what a plan printed this digest for (repeatable)
+    #[arg(long, value_name = "DIGEST")]
+    approved: Vec<String>,
 }
 
 impl Gate {
-    /// A line for each mark that trips it. It fails closed: an input that could not be read may open anything, and a
-    /// policy that could not be read may hold any finding.
-    pub fn refusals(&self, review: &Review, unread_policies: &[String]) -> Vec<String> {
-        let mut refusals = Vec::new();
-        for mark in std::collections::BTreeSet::from_iter(&self.fail_on) {
-            let mut causes = review.earning(*mark);
-            if *mark == Mark::Policy {
-                causes.extend_from_slice(unread_policies);
-            }
+    /// `None` if nothing trips it. It fails closed: an input that could not be read may open anything, and a policy
+    /// that could not be read may hold any finding.
+    pub fn refusal(&self, review: &Review, unread_policies: &[String]) -> Option<Refusal> {
+        let (mut reasons, mut refused) = (Vec::new(), BTreeSet::new());
+        for mark in BTreeSet::from_iter(&self.fail_on) {
+            let further = if *mark == Mark::Policy { unread_policies } else { &[] };
+            let causes = [&review.earning(*mark), further].concat();
             if !causes.is_empty() {
-                refusals.push(format!("--fail-on {}: {}", mark.word(), some_of(&causes, 10)));
+                reasons.push(format!("--fail-on {}: {}", mark.word(), some_of(&causes, 10)));
+                refused.extend([&review.fingerprints(*mark), further].concat());
             }
         }
         let unsure = listed(self.fail_on.iter().filter(|mark| mark.may_be_hidden()).map(|mark| mark.word()));
         if !unsure.is_empty() && !review.unread.is_empty() && !self.fail_on.contains(&Mark::Unread) {
             let (count, causes) = (counted(review.unread.len(), "input"), some_of(&review.unread, 3));
-            refusals.push(format!("--fail-on {unsure}: cannot tell, with {count} unread: {causes}"));
+            reasons.push(format!("--fail-on {unsure}: cannot tell, with {count} unread: {causes}"));
+            refused.extend(review.fingerprints(Mark::Unread));
         }
-        refusals
+        if reasons.is_empty() {
+            return None;
+        }
+        let digest = digest(serde_json::json!(refused).to_string(), DIGITS);
+        let is_approved = self.approved.iter().any(|given| given.trim().eq_ignore_ascii_case(&digest));
+        if is_approved {
+            tracing::info!(
+                "{digest} is approved, so this passes: {}",
+                crate::plan::diff::safe_text(&reasons.join("; "))
+            );
+        }
+        Some(Refusal { reasons, digest, is_approved, has_stale_approval: !is_approved && !self.approved.is_empty() })
     }
 }

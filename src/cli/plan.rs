@@ -37,10 +37,11 @@ pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
         force,
         lists_everything: false,
     };
-    let (report, unread_policies) = planning.report().await?;
+    let (mut report, unread_policies) = planning.report().await?;
+    report.refusal = args.gate.refusal(&report.review, &unread_policies);
     args.output.show(&report, terminal)?;
     conclude(report.errors(args.scope.ignore_invalid));
-    let is_refused = conclude(args.gate.refusals(&report.review, &unread_policies)) != 0;
+    let is_refused = conclude(report.refusals()) != 0;
     let has_changes = report.has_changes() || (planning.has_files() && !report.review.changes.is_empty());
     let has_errors = report.has_errors(args.scope.ignore_invalid);
     // The process ends next, and freeing a large plan piece by piece takes a tenth as long as making it.

@@ -85,8 +85,9 @@ async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<Stri
     let in_haste = args.gate.fail_on.is_empty();
     let work = async |writer: &Writer<Live>, mut world: World| {
         let planned = writer.shutdown.unless(session.preview_with(&mut world, &options, in_haste)).await;
-        let report = Report::of(&world, planned.map_err(|why| anyhow!("{why} while planning"))?);
-        let refusals = args.gate.refusals(&report.review, &[]);
+        let mut report = Report::of(&world, planned.map_err(|why| anyhow!("{why} while planning"))?);
+        report.refusal = args.gate.refusal(&report.review, &[]);
+        let refusals = report.refusals();
         if args.output.format == Format::Text || !refusals.is_empty() {
             args.output.show(&report, terminal)?;
         }
@@ -94,7 +95,7 @@ async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<Stri
             bail!("nothing was changed, because of {}", refusals.join("; "));
         }
         advise(&world);
-        let Report { plan: mut done, review, .. } = report;
+        let Report { plan: mut done, review, refusal, .. } = report;
         let has_work = done.has_changes() || done.gaps.iter().any(|gap| gap.kind == GapKind::Late);
         if has_work {
             drop(done);
@@ -114,7 +115,7 @@ async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<Stri
             .shutdown
             .reason()
             .map(|why| if waiting.is_empty() { why.to_string() } else { format!("{why}: {waiting}") });
-        let report = Report { plan: done, review, ..Report::default() };
+        let report = Report { plan: done, review, refusal, ..Report::default() };
         match args.output.format {
             Format::Text if has_work || args.wait => print(&format!("{}\n", render::text::outcome(&report.plan)))?,
             Format::Text => {}
