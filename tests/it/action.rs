@@ -55,6 +55,9 @@ fn github(folder: &Path, comments: Comments) -> String {
             _ if last == "SHA256SUMS" && !path.contains("/v1.0.0/") => (200, checksums.replace(char::is_numeric, "0")),
             _ if last.to_lowercase().contains("sum") => (200, checksums.clone()),
             _ if request.header("authorization") != "Bearer may-write" || path == "/user" => (403, String::new()),
+            "GET" if last == "permission" => {
+                (200, json!({"permission": if path.contains("/maintainer") { "write" } else { "read" }}).to_string())
+            }
             "GET" => {
                 (200, json!(comments.chunks(100).nth(last.parse::<usize>().unwrap() - 1).unwrap_or(&[])).to_string())
             }
@@ -106,6 +109,26 @@ fn it_installs_plans_and_keeps_one_comment_current() {
     assert!(ours().len() == 1 && ours()[0].contains("could not plan"), "{:?}", ours());
     run("--offline -f examples/service.yaml", &[("PLAN_NAME", "staging")]).succeeded();
     assert_eq!((ours().len(), comments.lock().unwrap()[0].clone()), (2, forged(0)));
+
+    let gate = "--offline -f examples/connector.yaml --fail-on route";
+    run(gate, &[]).exited(1);
+    let command = ours()[0].split('`').find(|words| words.starts_with("/tsk8s approve ")).unwrap().to_owned();
+    let say = |login: &str, kind: &str, body: &str, edited_at: &str| {
+        let (mut comments, user) = (comments.lock().unwrap(), json!({"login": login, "type": kind}));
+        let id = comments.len();
+        comments.push(json!({"id": id, "user": user, "body": body, "created_at": "noon", "updated_at": edited_at}));
+    };
+    say("visitor", "User", &command, "noon");
+    say("maintainer-bot", "Bot", &command, "noon");
+    say("maintainer", "User", &command, "night");
+    say("maintainer", "User", &format!("I would not {command}"), "noon");
+    run(gate, &[]).exited(1);
+    run(&format!("{gate} {}", command.replace("/tsk8s approve ", "--approved=")), &[]).exited(1).says("may not hold");
+    say("maintainer", "User", &format!("{command}\r\nThat route is meant."), "noon");
+    run(gate, &[]).succeeded();
+    assert!(ours()[0].contains("as someone has approved"), "{:?}", ours());
+    run("--offline -f examples/connector.yaml -f examples/service.yaml --fail-on open", &[]).exited(1);
+    comments.lock().unwrap().truncate(102);
 
     run("--offline -f examples/ingress.yaml", &[("PLAN_TOKEN", "of-a-fork")]).says("::warning::no comment");
     assert!(written("GITHUB_STEP_SUMMARY").contains("docs"));

@@ -21,7 +21,7 @@ inputs:
     description: Tells this plan's comment from those of other plans on the same pull request.
     default: plan
   token:
-    description: A token that may write to pull requests. Empty for no comment.
+    description: A token that may write to pull requests. Empty for no comment and no approvals.
     default: ${{ github.token }}
 outputs:
   exit-code:

@@ -60,20 +60,40 @@ api() {
         --header @<(printf 'Authorization: Bearer %s\nContent-Type: application/json\n' "$token")
 }
 
-# Anybody can write the marker, so only a comment by the token's own kind of author is taken for ours.
-find_comment() {
-    local page=1 author comments
-    author=$(curl --fail --silent "$GITHUB_API_URL/user" --header @<(printf 'Authorization: Bearer %s\n' "$token") |
-        jq --raw-output '.login // ""') || author=
+# Prints each of the pull request's comments, as JSON on one line.
+all_comments() {
+    local page=1 comments
     while :; do
         comments=$(api GET "issues/$PLAN_PULL_REQUEST/comments?per_page=100&page=$page") || return
-        jq --exit-status --arg marker "$marker" --arg author "$author" '
-            map(select((.body // "" | startswith($marker))
-                and if $author == "" then .user.type == "Bot" else .user.login == $author end))
-            | .[0].id // empty' <<<"$comments" && return
+        jq --compact-output '.[]' <<<"$comments"
         [ "$(jq length <<<"$comments")" -eq 100 ] || return 0
         page=$((page + 1))
     done
+}
+
+# Anybody can write the marker, so only a comment by the token's own kind of author is taken for ours.
+find_comment() {
+    local author comments
+    author=$(curl --fail --silent "$GITHUB_API_URL/user" --header @<(printf 'Authorization: Bearer %s\n' "$token") |
+        jq --raw-output '.login // ""') || author=
+    comments=$(all_comments) || return
+    jq --slurp --arg marker "$marker" --arg author "$author" '
+        map(select((.body // "" | startswith($marker))
+            and if $author == "" then .user.type == "Bot" else .user.login == $author end))
+        | .[0].id // empty' <<<"$comments"
+}
+
+# Prints each digest that a person with write access has approved. A bot's comment does not count, since a pull
+# request's own workflow can write as one. Nor does a comment that was edited, since such a bot can edit anyone's.
+approvals() {
+    local login digest permission
+    all_comments | jq --raw-output '
+        select(.user.type == "User" and .created_at == .updated_at and (.user.login // "" | test("^[-_A-Za-z0-9]+$")))
+        | .user.login + " " + (.body // "" | capture("^\\s*/tsk8s approve (?<digest>[0-9a-f]{32})(\\s|$)").digest)' |
+        while read -r login digest; do
+            permission=$(api GET "collaborators/$login/permission" </dev/null | jq --raw-output .permission) || continue
+            if [ "$permission" = admin ] || [ "$permission" = write ]; then echo "$digest"; fi
+        done
 }
 
 comment() {
@@ -92,12 +112,23 @@ read -r -d '' -a arguments <<<"$PLAN_ARGS" || true
 if [ "$PLAN_ALLOW_REMOTE" = true ] && [[ " ${arguments[*]-} " != *" --allow-remote "* ]]; then
     arguments+=(--allow-remote)
 fi
+[[ " ${arguments[*]-}" != *" --approved"* ]] || fail "the input args may not hold --approved; approve with a comment"
+if [ -n "$PLAN_PULL_REQUEST" ] && [ -n "$token" ]; then
+    for digest in $(approvals 2>/dev/null); do
+        arguments+=(--approved "$digest")
+    done
+fi
 mkdir -p "$RUNNER_TEMP/tsk8s-cache"
 code=0
 PATH="$work/bin:$PATH" XDG_CACHE_HOME="$RUNNER_TEMP/tsk8s-cache" \
     tsk8s plan -o markdown ${arguments[@]+"${arguments[@]}"} >"$work/plan.md" || code=$?
 # An earlier comment must not go on showing a plan that no longer holds.
 [ -s "$work/plan.md" ] || echo "tsk8s could not plan this change. The job's log says why." >"$work/plan.md"
+# shellcheck disable=SC2016 # the backticks are Markdown's
+refused=$(sed -n 's/^The gate refuses this\..* `\([0-9a-f]*\)`\.$/\1/p' "$work/plan.md")
+if [ -n "$refused" ]; then
+    printf '\n%s\n' "Someone with write access can comment \`/tsk8s approve $refused\` and run this job again." >>"$work/plan.md"
+fi
 cat "$work/plan.md" >>"$GITHUB_STEP_SUMMARY"
 echo "exit-code=$code" >>"$GITHUB_OUTPUT"
 if [ -n "$PLAN_PULL_REQUEST" ] && [ -n "$token" ] && ! comment >/dev/null; then
