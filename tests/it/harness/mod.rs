@@ -3,6 +3,7 @@
 #[cfg(target_os = "linux")]
 pub mod container;
 mod control_plane;
+pub mod crds;
 pub mod faults;
 pub mod http;
 mod kubelet;
@@ -97,6 +98,12 @@ impl Lab {
             let entries = json!({"client_id": "client", "client_secret": "unused"});
             self.apply(json!({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "stringData": entries}));
         }
+    }
+
+    /// Installs CustomResourceDefinitions.
+    pub fn define(&self, definitions: &[Value]) {
+        self.apply(json!({"apiVersion": "v1", "kind": "List", "items": definitions}));
+        self.kubectl("wait --for condition=established crd --all");
     }
 
     pub fn helm(&self, arguments: &str) -> Ran {
