@@ -1,14 +1,23 @@
 //! `plan -f` on repositories as people keep them, with the real git, kustomize and Helm.
 
 mod accounting;
+mod approval;
 mod argo;
+mod backends;
+mod behind;
 mod charts;
+mod controllers;
 mod flux;
+mod gateways;
 mod kustomize;
+mod live;
+mod policy;
 mod privacy;
 mod properties;
 #[cfg(target_os = "linux")]
 mod remote;
+#[cfg(target_os = "linux")]
+mod traefik;
 
 use crate::harness::process::Ran;
 use crate::harness::*;
