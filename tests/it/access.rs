@@ -54,14 +54,18 @@ fn ingress(name: &str, class: &str, annotations: Value) -> Value {
 #[test]
 fn the_manual_shows_real_output() {
     let mut count = 0;
-    for page in [include_str!("../../README.md"), include_str!("../../docs/access.md")] {
+    for page in
+        [include_str!("../../README.md"), include_str!("../../docs/access.md"), include_str!("../../docs/behind.md")]
+    {
         for block in page.split("```console\n$ tsk8s ").skip(1) {
             let (command, shown) = block.split_once("```").unwrap().0.split_once('\n').unwrap();
             assert_eq!(run(command).out, shown, "{command}");
             count += 1;
         }
     }
-    assert!(count >= 3);
+    assert!(count >= 4);
+    let refusal = include_str!("../../docs/access.md").split("```text\n").nth(1).unwrap().split("```").next().unwrap();
+    refusal.lines().fold(run(&format!("{PROPOSAL} --fail-on public")), Ran::says);
 }
 
 #[test]
@@ -206,12 +210,13 @@ fn from_answers_for_each_and_text_shows_only_what_can_be_reached() {
     let access = |more: &str| run(&format!("access --offline -f tests/review/main.yaml {POLICY} {more}"));
     access("--from oncall@example.com").says("shop-db").lacks("https://docs").says("2 of 3 exposures");
     access("-n shop").lacks("route").says("2 exposures");
-    access("--from group:eng").exited(1).says("login name");
+    access("--from eng").exited(1).says("login name");
     access("-o markdown").says("| web | `https://docs/` |");
     let document = access("--from dev@example.com --from tag:a,tag:b -o json").json();
     let right = json!({
         "resource": "Ingress/shop/docs", "type": "web", "name": "docs", "port": "tcp:443", "path": "/",
         "to": "Service/shop/docs:8080", "selector": {"app": "docs"}, "targetPort": null, "through": null,
+        "backends": [], "addresses": [], "conditions": [], "actsAs": null,
         "tailnet": null, "tags": ["tag:k8s"], "public": false, "forbiddenBy": null,
         "cluster": null, "applied": true, "source": "tests/review/main.yaml:1",
         "reach": [{"source": "group:eng", "line": 14, "certain": true}],
@@ -247,6 +252,12 @@ fn on_a_live_cluster() {
     ]));
     lab.run("reconcile --fail-on open").exited(1).says("+ nginx tcp:80").says("nothing was changed");
     assert_eq!((lab.kubernetes.writes().len(), lab.tailscale.faults.writes().len()), (0, 0));
+    let digest = lab.run("plan --fail-on open -o json").exited(1).json()["gate"]["digest"].take();
+    let approved = format!("reconcile --fail-on open --approved {}", digest.as_str().unwrap());
+    lab.apply(exposed("late"));
+    lab.run(&approved).exited(1).says("this is not what was approved").says("nothing was changed");
+    lab.kubectl("delete service late");
+    lab.ok(&approved).says("+ nginx tcp:80");
     lab.settle("");
     lab.ok("reconcile --fail-on open").says("no changes");
 
@@ -260,7 +271,7 @@ fn on_a_live_cluster() {
         .lacks("old.example.com");
     lab.ok(&format!("access {ci}")).says("old.example.com").says("--policy FILE");
     lab.ok(&format!("access --kubeconfig {}", lab.kubeconfig_of("operator")))
-        .says("httproutes, which this account may not list");
+        .says("what lies behind an exposure, as this account may not list");
 
     *lab.tailscale.policy.lock().unwrap() = Some(include_str!("../../examples/policy/policy.hujson").into());
     lab.ok("access --from dev@example.com").says("group:eng (policy:14)").says("HTTPS is off").lacks("--policy FILE");
