@@ -149,13 +149,16 @@ pub trait Api: Transport {
         #[derive(Default, Deserialize)]
         #[serde(default, rename_all = "camelCase")]
         struct Host {
+            /// The API's documents name the first of these, and the API has been seen to send the second.
             #[serde(rename = "stableNodeID")]
-            id: String,
+            stable_node_id: String,
+            node_id: String,
             approval_level: String,
         }
         let reply = self.call(Method::GET, &format!("/tailnet/-/services/{}/devices", escaped(service)), None).await?;
         let hosts = parse::<Hosts>(&reply)?.hosts.unwrap_or_default();
-        Ok(hosts.into_iter().filter(|host| host.approval_level == "not-approved").map(|host| host.id).collect())
+        let unapproved = hosts.iter().filter(|host| host.approval_level == "not-approved");
+        Ok(unapproved.map(|host| crate::text::or_default(&host.stable_node_id, &host.node_id).to_owned()).collect())
     }
 
     /// A single-use, preauthorized key, and its ID.
