@@ -99,6 +99,10 @@ pub mod annotation {
     pub const ROLLOUT: &str = "tsk8s/rollout";
     /// On a certificate that outlives its Ingress.
     pub const KEEP_UNTIL: &str = "tsk8s/keep-until";
+    /// On a group's first config Secret: see `reconcilers::group::cached_certificates::Record`.
+    pub const CERTIFICATES: &str = "tsk8s/certificates";
+    /// The chart puts this on the RoleBinding `proxies`, which it keeps only until a run has replaced it.
+    pub const SUPERSEDED: &str = "tsk8s/superseded";
 }
 
 pub mod finalizer {
@@ -127,6 +131,8 @@ pub const LEASE: &str = "tsk8s";
 /// The official chart gives its operator this variable, whatever the names and the image.
 pub const OFFICIAL_VARIABLE: &str = "OPERATOR_INITIAL_TAGS";
 pub const PROXIES_ACCOUNT: &str = "proxies";
+/// Also the name of its RoleBinding.
+pub const PROXIES_ROLE: &str = "tsk8s-proxies";
 pub const AUTH_PROXY_ACCOUNT: &str = "kube-apiserver-auth-proxy";
 pub const SLICE_MANAGER: &str = "tailscale.com";
 pub const INGRESS_CONTROLLER: &str = "tailscale.com/ts-ingress";

@@ -117,7 +117,7 @@ impl Planner<'_, '_> {
         }
         let certified = wanted.replicas.iter().flat_map(|replica| replica.state.certificates());
         let expiries =
-            certified.filter_map(|(domain, chain, _)| Some((domain.to_owned(), certificates::expiry(chain)?)));
+            certified.filter_map(|(domain, chain, _)| Some((domain.to_owned(), certificates::validity(chain)?.end)));
         resource.vitals.certificates.extend(expiries);
 
         ailments.extend_from_slice(resource.verdict.ailments());
@@ -147,7 +147,7 @@ impl Planner<'_, '_> {
             }));
         }
         vitals.devices.shrink_to_fit();
-        let expiry = |secret: &Object| Some((secret.name().to_owned(), certificates::expiry_in(secret)?));
+        let expiry = |secret: &Object| Some((secret.name().to_owned(), certificates::validity_in(secret)?.end));
         vitals.certificates.extend(self.certificates(key).filter_map(expiry));
     }
 

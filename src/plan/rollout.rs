@@ -164,6 +164,24 @@ impl Planner<'_, '_> {
         })
     }
 
+    /// One Pod at a time: all before it must be ready, or the StatefulSet would not make it again.
+    pub fn restart_for_certificates(&self, key: &Key, wanted: &crate::proxy::Wanted) -> Option<Change> {
+        let first = wanted.outdated_pods.first()?;
+        for pod in Pods::of(&self.cx, key)?.pods {
+            let pod = pod.filter(|pod| !pod.object.is_deleting())?;
+            if pod.object.key == *first {
+                return Some(Change::delete(
+                    pod.object,
+                    "it holds a certificate that has been renewed, and will soon run out",
+                ));
+            }
+            if !pod.is_ready() {
+                break;
+            }
+        }
+        None
+    }
+
     /// For a resource whose workload is as wanted.
     pub fn replace_stuck_pods(&self, key: &Key) -> Vec<Change> {
         let stuck = Pods::of(&self.cx, key).map(|pods| pods.stuck()).unwrap_or_default();

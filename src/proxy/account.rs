@@ -1,4 +1,4 @@
-//! The ServiceAccount of a proxy that officially shares `proxies`, which may read every Secret in the namespace.
+//! The ServiceAccount of a standalone proxy: its own, or `proxies`, with which it can also read the others' state.
 
 use super::privilege::{Privilege, Running};
 use super::replicas::Replica;
@@ -36,11 +36,10 @@ pub fn choose<'a>(
         return (PROXIES_ACCOUNT, Vec::new());
     }
     let (key, labels) = (world.local_key(Kind::ServiceAccount, name), world.labels_for(parent));
-    // The kubelet mounts the config, so the Pod itself needs only its state.
-    let secrets = replicas.iter().map(|replica| replica.state_secret.name.to_string());
-    let mut rules = Vec::from_iter(rbac::own_secrets(secrets.collect()));
-    rules.push(rbac::rule(Kind::Event, &["get", "create", "patch"], Vec::new()));
-    let mut children = Vec::from(rbac::grant(key.twin(Kind::Role), &labels, name, rules));
+    let rules = rbac::for_state(replicas.iter().map(|replica| replica.state_secret.name.to_string()).collect());
+    // A Pod that goes back to the shared account has its rights from here until the shared Role names its Secret.
+    let accounts = if is_confined { vec![name] } else { vec![name, PROXIES_ACCOUNT] };
+    let mut children = Vec::from(rbac::grant(key.twin(Kind::Role), &labels, &accounts, rules));
     children.push(Child::new(key, &labels, &with_shared_pull_secrets(world)));
     (if is_confined { name } else { PROXIES_ACCOUNT }, children)
 }

@@ -29,7 +29,7 @@ pub fn children(world: &World, parent: &Key, group: &str, account: &str, domain:
     let mut secret = Child::new(world.local_key(Kind::Secret, domain), &labels, &Secret::default());
     secret.initial = Some(Box::new(tls_secret("", "")));
     let rules = vec![rbac::rule(Kind::Secret, &["get", "list", "patch", "update"], vec![domain.to_owned()])];
-    let access = rbac::grant(secret.key.twin(Kind::Role), &with(&Labels::new(), &shared), account, rules);
+    let access = rbac::grant(secret.key.twin(Kind::Role), &with(&Labels::new(), &shared), &[account], rules);
     [secret].into_iter().chain(access).collect()
 }
 
@@ -38,17 +38,30 @@ pub fn is_issued(secret: &Object) -> bool {
     [CERTIFICATE, KEY].iter().all(|name| entries.get(*name).is_some_and(|text| !text.is_empty()))
 }
 
-/// When the first certificate of a PEM chain runs out.
-pub fn expiry(chain: &str) -> Option<Timestamp> {
+pub struct Validity {
+    pub start: Timestamp,
+    pub end: Timestamp,
+}
+
+impl Validity {
+    pub fn length(&self) -> jiff::SignedDuration {
+        self.end.duration_since(self.start)
+    }
+}
+
+/// Of the first certificate of a PEM chain.
+pub fn validity(chain: &str) -> Option<Validity> {
     const END: &str = "-----END CERTIFICATE-----";
     let first = chain.get(chain.find("-----BEGIN CERTIFICATE")?..chain.find(END)? + END.len())?;
     let certificate = x509_cert::Certificate::from_pem(first).ok()?;
-    let seconds = certificate.tbs_certificate().validity().not_after.to_unix_duration().as_secs();
-    Timestamp::from_second(seconds.try_into().ok()?).ok()
+    let validity = certificate.tbs_certificate().validity();
+    let timestamp =
+        |time: x509_cert::time::Time| Timestamp::from_second(time.to_unix_duration().as_secs().try_into().ok()?).ok();
+    Some(Validity { start: timestamp(validity.not_before)?, end: timestamp(validity.not_after)? })
 }
 
-pub fn expiry_in(secret: &Object) -> Option<Timestamp> {
-    expiry(secret.entries().ok()?.get(CERTIFICATE)?)
+pub fn validity_in(secret: &Object) -> Option<Validity> {
+    validity(secret.entries().ok()?.get(CERTIFICATE)?)
 }
 
 /// Certificates that outlive their Ingress, each with the time at which it goes.

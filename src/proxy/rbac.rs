@@ -21,6 +21,16 @@ pub fn own_secrets(names: Vec<String>) -> Option<PolicyRule> {
     unless_empty(names).map(|names| rule(Kind::Secret, &["get", "patch", "update"], names))
 }
 
+/// All that a standalone proxy needs. The kubelet mounts its config, so that is only its state, and Events.
+pub fn for_state(secrets: Vec<String>) -> Vec<PolicyRule> {
+    own_secrets(secrets).into_iter().chain([rule(Kind::Event, &["get", "create", "patch"], Vec::new())]).collect()
+}
+
+pub fn covers_every_secret(rule: &PolicyRule) -> bool {
+    let is_for_secrets = rule.resources.iter().flatten().any(|it| it == Kind::Secret.plural() || it == "*");
+    is_for_secrets && rule.resource_names.as_ref().is_none_or(Vec::is_empty)
+}
+
 pub fn role_ref(role: Kind, name: &str) -> RoleRef {
     RoleRef { api_group: role.group().into(), kind: role.name().into(), name: name.into() }
 }
@@ -34,11 +44,11 @@ pub fn service_account(namespace: &str, name: &str) -> Subject {
     }
 }
 
-/// A Role, and the RoleBinding of the same name that gives it to `account`.
-pub fn grant(role: Key, labels: &Labels, account: &str, rules: Vec<PolicyRule>) -> [Child; 2] {
+/// A Role, and the RoleBinding of the same name that gives it to these ServiceAccounts.
+pub fn grant(role: Key, labels: &Labels, accounts: &[&str], rules: Vec<PolicyRule>) -> [Child; 2] {
     let binding = RoleBinding {
         role_ref: role_ref(Kind::Role, &role.name),
-        subjects: Some(vec![service_account(&role.namespace, account)]),
+        subjects: Some(accounts.iter().map(|account| service_account(&role.namespace, account)).collect()),
         ..Default::default()
     };
     [

@@ -22,6 +22,8 @@ pub struct Wanted {
     pub parent_spec: Option<Value>,
     /// Pods whose egress readiness gate can open.
     pub routed_pods: Vec<Key>,
+    /// Pods that hold a certificate which has been renewed, and will soon run out.
+    pub outdated_pods: Vec<Key>,
 }
 
 impl Wanted {

@@ -72,7 +72,7 @@ impl Reconciler for Recorders {
         let secrets = replicas.iter().flat_map(|it| [it.state_secret.name.to_string(), it.key_secret.name.to_string()]);
         let mut rules = Vec::from_iter(rbac::own_secrets(secrets.collect()));
         rules.push(rbac::rule(Kind::Event, &["get", "create", "patch"], Vec::new()));
-        children.extend(rbac::grant(cx.local_key(Kind::Role, name), &labels, account, rules));
+        children.extend(rbac::grant(cx.local_key(Kind::Role, name), &labels, &[account], rules));
         let mut pod = pod(&spec, container(cx, recorder, &spec, &login_server), account, &replicas);
         Privilege::of(cx, recorder, &Default::default())?.restrict(cx, &mut pod, "spec.statefulSet.pod")?;
         children.push(workload(cx, recorder, &spec, replicas.len(), pod));

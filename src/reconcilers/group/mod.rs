@@ -1,6 +1,7 @@
 //! ProxyGroup: replicated proxies for ingress, egress or the Kubernetes API.
 
 mod api_server;
+mod cached_certificates;
 mod identity;
 mod live;
 mod node_ports;
@@ -16,7 +17,7 @@ pub(super) use live::{Backend, Group, member_offer, tailnet_of};
 use super::claims::Bearer;
 use super::{Context, Name, Offer, Outcome, Reconciler, Status, Verdict, proxy_class, tailnet};
 use crate::api::crd::{Column, Crd};
-use crate::api::names::{AUTH_PROXY_ACCOUNT, finalizer, first_label, label};
+use crate::api::names::{AUTH_PROXY_ACCOUNT, annotation, finalizer, first_label, label};
 use crate::api::specs::{GroupDevice, GroupType, ProxyClassSpec, ProxyGroupSpec, ProxyGroupStatus};
 use crate::api::{Kind, Object, Problem, validate};
 use crate::proxy::config::{self, k8s_proxy, tailscaled};
@@ -84,6 +85,8 @@ impl Reconciler for ProxyGroups {
         let shared = SharedConfig::of(cx, &group);
         check_privilege(&group, Privilege::of(cx, parent, &class)?, &shared)?;
 
+        let serves_https = spec.group_type != GroupType::Egress;
+        let certificates = serves_https.then(|| cached_certificates::Record::of(cx, &parent.key, &replicas)).flatten();
         let mut children = Vec::new();
         for replica in &replicas {
             let static_endpoints = direct.endpoints.get(&replica.ordinal).cloned().unwrap_or_default();
@@ -97,11 +100,15 @@ impl Reconciler for ProxyGroups {
                 settings.static_endpoints = static_endpoints;
                 (tailscaled::file_name(106), config::text(&settings))
             };
-            children.push(replica.key_secret(&with(&labels, &[(label::SECRET_TYPE, "config")]), [file]));
+            let mut secret = replica.key_secret(&with(&labels, &[(label::SECRET_TYPE, "config")]), [file]);
+            if let (0, Some(record)) = (replica.ordinal, &certificates) {
+                secret = secret.annotated(&[(annotation::CERTIFICATES.to_owned(), config::text(record))].into());
+            }
+            children.push(secret);
             children.push(replica.state_secret(&with(&labels, &[(label::SECRET_TYPE, "state")])));
         }
         children.extend(direct.services);
-        children.extend(identity::children(cx, &group, &shared, &labels, &replicas));
+        children.extend(identity::children(cx, &group, &labels, &replicas));
         children.extend(shared.config_map(cx, &group, &labels));
         children.push(workload::stateful_set(cx, &group, &class, &labels, &replicas, direct.port)?);
         let mut children: Vec<_> = children.into_iter().map(|child| child.owned_by(parent)).collect();
@@ -111,8 +118,10 @@ impl Reconciler for ProxyGroups {
         let (routed_pods, gate) = readiness::routed_pods(cx, &group);
         let basis =
             Some(Basis::new(&cx.settings, parent, &class, format_args!("{} {}", replicas.len(), group.account())));
+        let outdated_pods = certificates.map(|record| record.pods_to_restart(cx, &replicas)).unwrap_or_default();
+        let tailnet = spec.tailnet.clone();
         let wanted =
-            Wanted { children, tailnet: spec.tailnet.clone(), tags, replicas, basis, routed_pods, ..Wanted::default() };
+            Wanted { children, tailnet, tags, replicas, basis, routed_pods, outdated_pods, ..Wanted::default() };
         let mut outcome = Outcome::new(wanted, status);
         let service_obstacle = api_server.and_then(|service| service.add_to(cx, parent, &group, &mut outcome));
         if parent.has_finalizer(finalizer::API_SERVER) {

@@ -14,7 +14,6 @@ use crate::reconcilers::{Context, Fate};
 use crate::world::{Role, Source};
 use k8s_openapi::ByteString;
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
-use serde::Deserialize;
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
@@ -98,10 +97,6 @@ impl SharedConfig {
     /// The Tailscale Services that only a Pod in the kernel could serve.
     pub fn needing_the_kernel(&self) -> Vec<&String> {
         self.streams.keys().filter(|name| !self.serve.services.contains_key(*name)).collect()
-    }
-
-    pub fn has_sites(&self) -> bool {
-        self.serve.services.values().flat_map(serve::Config::deserialize).any(|config| config.sites().next().is_some())
     }
 
     pub fn advertised_by(&self, group: &Group, ordinal: u32) -> Vec<String> {
