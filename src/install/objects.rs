@@ -92,7 +92,6 @@ impl Install<'_> {
         }
         objects.push(self.manifest(Kind::IngressClass, &self.settings.ingress_class, &class));
         objects.push(self.service_account(PROXIES_ACCOUNT));
-        objects.extend(self.grant(Kind::Role, PROXIES_ACCOUNT, &rbac::proxies(), PROXIES_ACCOUNT));
         if self.allow_impersonation {
             objects.push(self.service_account(AUTH_PROXY_ACCOUNT));
             objects.extend(self.grant(Kind::ClusterRole, AUTH_PROXY_ROLE, &rbac::impersonation(), AUTH_PROXY_ACCOUNT));

@@ -110,14 +110,6 @@ pub fn needed(mode: Mode, settings: &Settings, ci_reads_secrets: bool) -> Needs 
     Needs { cluster, namespace }
 }
 
-/// Standalone proxies share one ServiceAccount, so their Secrets cannot be named.
-pub fn proxies() -> Vec<Rule> {
-    vec![
-        on(&[Kind::Secret], "", &["get", "list", "watch", "create", "patch", "update"]),
-        on(&[Kind::Event], "", &["get", "create", "patch"]),
-    ]
-}
-
 pub fn impersonation() -> Vec<Rule> {
     vec![Rule { resources: vec!["users".into(), "groups".into()], ..on(&[], "", &["impersonate"]) }]
 }

@@ -5,9 +5,11 @@ use super::planner::Planner;
 use super::unknown::Template;
 use super::{Change, Resource, finalizers};
 use crate::api::{Key, Kind, Object, Part, Problem, validate};
-use crate::proxy::{Child, Obstacle, Wanted};
+use crate::proxy::{Child, Obstacle, Wanted, rbac};
 use crate::reconcilers::{Reconciler, Verdict};
 use crate::world::{Applied, Ownership, Role, classify};
+use k8s_openapi::api::rbac::v1 as rbac_v1;
+use serde::Deserialize;
 
 /// These kinds take less in a name than their parents do.
 fn check_spelling(child: &Key) -> Result<(), Obstacle> {
@@ -67,12 +69,23 @@ impl Planner<'_, '_> {
         }
     }
 
-    pub fn write_children(&self, parent: &Object, wanted: &Wanted, template: Template, resource: &mut Resource) {
+    /// Returns false if the workload is held back until its Pods have their rights.
+    pub fn write_children(
+        &self,
+        parent: &Object,
+        wanted: &Wanted,
+        template: Template,
+        resource: &mut Resource,
+    ) -> bool {
+        let mut has_rights = true;
         let mut children: Vec<&Child> = wanted.children.iter().collect();
         children.sort_by_key(|child| child.key.kind);
         for child in children {
             if self.is_left_alone(child, template) {
-                resource.unchanged += 1;
+                match self.without_rights_to_every_secret(child) {
+                    Some(change) => resource.changes.push(change),
+                    None => resource.unchanged += 1,
+                }
                 continue;
             }
             let mut change = self.child_change(parent, &wanted.tailnet, child, template, resource);
@@ -80,6 +93,13 @@ impl Planner<'_, '_> {
                 change = self.stage(child, basis, change, resource);
             }
             let Some(mut change) = change else { continue };
+            if child.key.kind.is_workload()
+                && let Some(role) = self.awaited_role(&parent.key, wanted, &change)
+            {
+                resource.verdict = Verdict::waiting(format!("{role} to let its proxy keep its state"));
+                has_rights = false;
+                continue;
+            }
             if let Some(new_key) = &child.new_key {
                 change.reasons = vec![format!("{}; it joins as {}", new_key.reason, new_key.record.tags.join(", "))];
                 change.new_key = Some(Box::new(new_key.clone()));
@@ -88,6 +108,21 @@ impl Planner<'_, '_> {
             change.is_whole = true;
             resource.changes.push(change);
         }
+        has_rights
+    }
+
+    /// For a Role that is otherwise left alone: a rule for every Secret gets the names that ours would have.
+    fn without_rights_to_every_secret(&self, child: &Child) -> Option<Change> {
+        let live = self.cx.get(&child.key).filter(|_| child.key.kind == Kind::Role)?;
+        let mut rules = live.read::<rbac_v1::Role>().ok()?.rules?;
+        let ours = rbac_v1::Role::deserialize(&child.value).ok()?.rules?;
+        let names = ours.into_iter().find_map(|rule| rule.resource_names)?;
+        rules.iter().find(|rule| rbac::covers_every_secret(rule))?;
+        for rule in rules.iter_mut().filter(|rule| rbac::covers_every_secret(rule)) {
+            rule.resource_names = Some(names.clone());
+        }
+        let after = live.edited(|value| value["rules"] = crate::json::to_value(&rules));
+        Some(Change::update(live, after, "it gives its Pods every Secret in the namespace"))
     }
 
     /// For as long as a workload has another's Pod template, its Pods keep the rights that came with that.

@@ -20,6 +20,7 @@ pub struct Recall {
     pub(super) tables: Tables,
     pub(super) plans: HashMap<Key, LastPlan>,
     pub(super) lost_keys: Memo<Vec<String>>,
+    pub(super) shared_rights: Memo<Vec<super::Change>>,
     /// The ledger and the leftovers that the last round reported on.
     pub(super) unowned: BTreeSet<Key>,
     pub(super) offers: Option<Memo<()>>,

@@ -81,9 +81,11 @@ fn plan_all(
     let mut unowned = Vec::new();
     if !view.is_paused() || options.ignores_global_pause() {
         unowned = planner.leftovers(&mut recall.lost_keys, changes, &mut round.notes);
+        unowned.extend(planner.shared_rights(&mut recall.shared_rights, changes, &mut round.notes));
         round.ledger = planner.ledger_change(held);
     }
     recall.lost_keys.end_round();
+    recall.shared_rights.end_round();
     let reported = BTreeSet::from_iter(unowned.iter().chain(&round.ledger).map(|resource| resource.key.clone()));
     round.gone.extend(recall.unowned.difference(&reported).cloned());
     recall.unowned = reported;

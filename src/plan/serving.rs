@@ -104,6 +104,9 @@ impl Planner<'_, '_> {
         if resource.changes.is_empty() && resource.later.is_none() {
             resource.changes = self.replace_stuck_pods(key);
         }
+        if resource.changes.is_empty() {
+            resource.changes.extend(self.restart_for_certificates(key, &wanted));
+        }
         resource
     }
 
@@ -138,9 +141,10 @@ impl Planner<'_, '_> {
     ) -> bool {
         let (cx, key, earlier_changes) = (&self.cx, &parent.key, resource.changes.len());
         resource.changes.extend(self.make_way_for_new_keys(key, wanted, holdings));
-        self.write_children(parent, wanted, template, resource);
+        let has_rights = self.write_children(parent, wanted, template, resource);
         let is_published = self.publish(key, wanted, resource);
         let is_settled = is_published
+            && has_rights
             && resource.changes.len() == earlier_changes
             && !resource.awaits_deletion
             && resource.later.is_none();

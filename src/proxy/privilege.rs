@@ -58,7 +58,7 @@ impl Privilege {
         self == Privilege::Dropped
     }
 
-    /// Whether its rights end at its own Secrets.
+    /// Whether a standalone proxy has a ServiceAccount of its own.
     pub fn is_confined(self, world: &World) -> bool {
         self.is_dropped() || world.settings.account_per_proxy
     }
@@ -158,6 +158,7 @@ pub struct Running {
     pub in_userspace: bool,
     /// Whether one of them has a ServiceAccount that is the resource's.
     pub with_own_account: bool,
+    pub with_shared_account: bool,
 }
 
 impl Running {
@@ -177,6 +178,7 @@ impl Running {
             running.in_kernel |= is_in_kernel;
             running.in_userspace |= !is_in_kernel;
             running.with_own_account |= world.child(parent, Kind::ServiceAccount, &account).is_some();
+            running.with_shared_account |= account == crate::api::names::PROXIES_ACCOUNT;
         }
         running
     }

@@ -93,6 +93,11 @@ impl World {
         self.objects.get(key).map(|(object, _)| object)
     }
 
+    /// Whether it holds files alone, with no cluster below them.
+    pub fn is_offline(&self) -> bool {
+        self.in_files.is_some()
+    }
+
     pub fn may_exist_unseen(&self, key: &Key) -> bool {
         self.in_files.as_ref().is_some_and(|keys| !keys.contains(key))
     }

@@ -44,6 +44,7 @@ pub fn trim(mut object: Object, namespace: &str) -> Object {
         }
         _ if !is_foreign || may_be_ours(&object) => {}
         Kind::ConfigMap if [names::SETTINGS, names::LEDGER, names::OWNER].contains(&object.name()) => {}
+        Kind::Role | Kind::RoleBinding if [names::PROXIES_ACCOUNT, names::PROXIES_ROLE].contains(&object.name()) => {}
         Kind::Service => keep(&mut object, kept::Backend::of),
         Kind::ServiceAccount if object.name() == names::PROXIES_ACCOUNT => keep(&mut object, kept::ServiceAccount::of),
         Kind::Secret => keep(&mut object, kept::Secret::of),

@@ -2,8 +2,10 @@
 
 use super::checkup::Checkup;
 use crate::api::{Key, Kind, Object, kept, names};
+use crate::plan::FormerRights;
 use crate::proxy::pod_security::{ADVICE, Level};
-use crate::text::{listed, some_of};
+use crate::proxy::rbac;
+use crate::text::some_of;
 use crate::world::World;
 use anyhow::anyhow;
 use k8s_openapi::api::rbac::v1::Role;
@@ -16,36 +18,33 @@ fn workloads(world: &World) -> impl Iterator<Item = (&Key, &Object)> {
 pub fn rights(checkup: &mut Checkup, world: &World, reinstall: &str) {
     const TOPIC: &str = "proxies' identity";
     const EVERY_SECRET: &str = "can read every Secret in the namespace, the OAuth client included";
+    const NEXT_RUN: &str = "the next reconcile takes that right away";
     let is_shared = |workload: &Object| {
         kept::Workload::of(workload)
             .is_some_and(|it| it.spec.template.spec.service_account_name == names::PROXIES_ACCOUNT)
     };
     let is_confined = world.settings.account_per_proxy || world.settings.unprivileged;
     let sharing = workloads(world).filter(|(_, workload)| is_shared(workload)).count();
-    let needed =
-        [Kind::ServiceAccount, Kind::Role, Kind::RoleBinding].map(|kind| world.local_key(kind, names::PROXIES_ACCOUNT));
-    match listed(needed.iter().filter(|key| world.get(key).is_none())).as_str() {
-        _ if is_confined && sharing == 0 => checkup.check(TOPIC, Ok("each has a ServiceAccount of its own".into())),
-        "" => {
-            let fix = if world.settings.account_per_proxy {
-                "they leave it as they restart"
-            } else {
-                "set TSK8S_ACCOUNT_PER_PROXY=true to give each its own"
-            };
-            checkup.warn(TOPIC, &format!("the shared ServiceAccount proxies {EVERY_SECRET} ({sharing} in use); {fix}"));
-        }
-        missing => checkup.check(TOPIC, Err(anyhow!("proxies cannot start without {missing}; {reinstall}"))),
+    let account = world.local_key(Kind::ServiceAccount, names::PROXIES_ACCOUNT);
+    if is_confined && sharing == 0 {
+        checkup.check(TOPIC, Ok("each has a ServiceAccount of its own".into()));
+    } else if world.get(&account).is_none() {
+        checkup.check(TOPIC, Err(anyhow!("proxies cannot start without {account}; {reinstall}")));
+    } else if let Some(former) = FormerRights::of(world) {
+        let fix = if former.is_customised { FormerRights::FIX } else { NEXT_RUN };
+        checkup.warn(TOPIC, &format!("by the Role and RoleBinding proxies, {account} {EVERY_SECRET}; {fix}"));
+    } else {
+        checkup.check(TOPIC, Ok(format!("{account} gets the state Secrets of its proxies, and no other")));
     }
-    let lists_secrets = |group: &&Key| {
-        let role = world
-            .child(group, Kind::Role, &group.name)
-            .and_then(|role| serde_json::from_value::<Role>(role.body()).ok());
-        role.and_then(|role| role.rules).iter().flatten().any(|rule| rule.verbs.iter().any(|verb| verb == "list"))
+
+    let reads_every_secret = |group: &&Key| {
+        let role = world.child(group, Kind::Role, &group.name).and_then(|role| role.read::<Role>().ok());
+        role.and_then(|role| role.rules).iter().flatten().any(rbac::covers_every_secret)
     };
-    let groups = Vec::from_iter(world.named_parents().filter(|key| key.kind == Kind::ProxyGroup).filter(lists_secrets));
+    let groups = world.named_parents().filter(|key| key.kind == Kind::ProxyGroup);
+    let groups = Vec::from_iter(groups.filter(reads_every_secret));
     if !groups.is_empty() {
-        let why = "with TSK8S_ACCOUNT_PER_PROXY=true only a group whose replicas share certificates can";
-        checkup.warn(TOPIC, &format!("{} {EVERY_SECRET}; {why}", some_of(&groups, 5)));
+        checkup.warn(TOPIC, &format!("{} {EVERY_SECRET}; {NEXT_RUN}", some_of(&groups, 5)));
     }
 }
 
