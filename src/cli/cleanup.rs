@@ -24,7 +24,7 @@ pub struct Args {
     /// Uninstall: pause the cluster, then remove every proxy, device, Tailscale Service, finalizer and status of ours
     #[arg(long, conflicts_with = "transfer_owner")]
     all: bool,
-    /// Also remove what resources keep against TSK8S_NAMESPACE_RULES
+    /// Also remove what resources keep against TSK8S_NAMESPACE_RULES, or under the operator's own tag
     #[arg(long)]
     forbidden: bool,
     /// Also remove Tailscale Services that bear our owner ID but that nothing claims
@@ -78,7 +78,7 @@ pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
     let first = options(&args, &world);
     let mut report = session.report(&mut world, &first).await;
     if args.forbidden && world.settings.namespace_rules.is_empty() {
-        report.plan.note("TSK8S_NAMESPACE_RULES has no rule, so nothing is forbidden".into());
+        report.plan.note("TSK8S_NAMESPACE_RULES has no rule, so only the operator's own tag is forbidden".into());
     }
     let must_pause = args.all && !world.is_paused();
     if must_pause {

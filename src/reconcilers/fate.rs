@@ -51,7 +51,7 @@ impl Cause {
             Cause::Deleted => "its resource is being deleted",
             Cause::Disowned => "its resource no longer asks for it",
             Cause::Orphaned => "its resource is gone",
-            Cause::Forbidden => "its resource breaks TSK8S_NAMESPACE_RULES",
+            Cause::Forbidden => "its namespace may not have it",
             Cause::Uninstall => "uninstalling",
         }
     }

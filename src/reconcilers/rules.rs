@@ -30,8 +30,33 @@ fn rule_of<'a>(cx: &'a Context, key: &Key) -> Option<&'a Rule> {
 
 /// Fails if the resource asks for what its rule forbids, or is not valid enough to say what it asks for.
 pub fn check(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Result<(), Obstacle> {
+    if let Some(tag) = operator_tag_asked_for(cx, reconciler, parent) {
+        let message = format!(
+            "{tag} is the operator's own tag, and would give the proxy all that the policy grants the operator; \
+             use another, or list it in this namespace's rule in TSK8S_NAMESPACE_RULES"
+        );
+        return Err(Obstacle::invalid(annotation_field(TAGS), message));
+    }
     let Some(rule) = rule_of(cx, &parent.key) else { return Ok(()) };
     Obstacle::unless_empty(breaches_asked_for(cx, rule, parent, &reconciler.offer(cx, parent)?))
+}
+
+/// Whether it is one of the operator's own tags that this resource may not have. A rule must spell such a tag out.
+pub fn is_reserved_tag(cx: &Context, key: &Key, tag: &str) -> bool {
+    let is_among = |tags: &[String]| tags.iter().any(|it| it.eq_ignore_ascii_case(tag));
+    let mut in_its_rule = rule_of(cx, key).into_iter().flat_map(|rule| &rule.tags).flatten();
+    is_among(&cx.settings.operator_tags)
+        && !is_among(&cx.settings.proxy_tags)
+        && limited_kinds().any(|kind| kind == key.kind)
+        && !in_its_rule.any(|pattern| pattern.to_string().eq_ignore_ascii_case(tag))
+}
+
+fn operator_tag_asked_for(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Option<String> {
+    let tags = super::annotations::tags(cx, parent).ok()?;
+    let tag = tags.into_iter().find(|tag| is_reserved_tag(cx, &parent.key, tag))?;
+    // Egress through a group has the group's tags, whatever its annotation says.
+    let is_idle = reconciler.offer(cx, parent).is_ok_and(|offer| !offer.tags.contains(&tag));
+    (!is_idle).then_some(tag)
 }
 
 /// Gives a resource that has nothing yet one of its namespace's places.
@@ -57,7 +82,17 @@ pub fn allows_names(cx: &Context, key: &Key) -> bool {
 }
 
 /// The rule that a resource which has something on a tailnet breaks: by what it asks for, or by what it has.
-pub fn broken_by<'a>(cx: &'a Context, key: &Key) -> Option<&'a Rule> {
+pub fn broken_by(cx: &Context, key: &Key) -> Option<String> {
+    if let Some(rule) = namespace_rule_broken_by(cx, key) {
+        return Some(rule.to_string());
+    }
+    let asks_for_it = || operator_tag_asked_for(cx, for_kind(key.kind)?, cx.get(key)?);
+    let mut held = cx.holdings(key).into_iter().flat_map(|held| held.tag_lists()).flatten();
+    let tag = held.find(|tag| is_reserved_tag(cx, key, tag)).cloned().or_else(asks_for_it)?;
+    has_something(cx, key).then(|| format!("the rule that {tag} is the operator's alone"))
+}
+
+fn namespace_rule_broken_by<'a>(cx: &'a Context, key: &Key) -> Option<&'a Rule> {
     let rule = rule_of(cx, key).filter(|_| has_something(cx, key))?;
     let (parent, reconciler) = (cx.get(key), for_kind(key.kind)?);
     let asking = parent.filter(|parent| !parent.is_deleting() && reconciler.serves(cx, parent));

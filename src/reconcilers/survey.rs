@@ -80,7 +80,7 @@ impl Survey {
         let all = wishes.values().filter_map(Wish::offer).chain(expected.iter().flatten().flatten());
         let used = all.flat_map(|offer| &offer.uses);
         let unseen = used.filter(|key| world.may_exist_unseen(key)).cloned().collect();
-        let broken = |key: &Key| Some((key.clone(), rules::broken_by(&cx, key)?.to_string()));
+        let broken = |key: &Key| Some((key.clone(), rules::broken_by(&cx, key)?));
         let forbidden = fates.keys().filter_map(broken).collect();
         (Survey { wishes, served: offers, unseen, forbidden, gaps: view.unchecked() }, expected)
     }
