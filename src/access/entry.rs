@@ -87,6 +87,7 @@ impl Entry {
         let mut remarks = Vec::from_iter(self.exposure.is_public.then(|| "PUBLIC on the internet".to_owned()));
         remarks.extend(self.forbidden_by.as_ref().map(|rule| format!("FORBIDDEN by {rule}")));
         remarks.extend((self.approval == Answer::No).then(|| "needs an admin's approval".to_owned()));
+        remarks.extend(self.exposure.to.outside.as_ref().map(|name| format!("leaves its namespace, for {name}")));
         let redirections = Vec::from_iter(self.backends.iter().filter(|it| matches!(it, Backend::Redirection(_))));
         remarks.extend((!redirections.is_empty()).then(|| format!("redirected by {}", listed(redirections))));
         let conditions = self.exposure.through.as_ref().map(|it| &it.conditions).filter(|it| !it.is_empty());

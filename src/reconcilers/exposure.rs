@@ -79,6 +79,8 @@ pub struct Destination {
     pub target_port: Option<String>,
     /// Those that `name` stands for, each with its port.
     pub services: Vec<(Key, String)>,
+    /// For an ExternalName that leads out of its namespace, the name at which it does.
+    pub outside: Option<String>,
 }
 
 impl Destination {
@@ -95,6 +97,7 @@ impl Destination {
             selector: service.map(|service| service.spec.selector.clone()).unwrap_or_default(),
             target_port: service.and_then(|service| target_port(service.spec.ports.iter().find(is_it)?)),
             services: vec![(key.clone(), number)],
+            outside: None,
         }
     }
 
@@ -104,6 +107,7 @@ impl Destination {
             selector: spec.selector.clone(),
             target_port: target_port(port),
             services: vec![(key.clone(), port.port.to_string())],
+            outside: None,
         }
     }
 

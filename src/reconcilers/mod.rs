@@ -17,6 +17,7 @@ mod dns_records;
 mod endpoint;
 mod evidence;
 pub mod exposure;
+mod external_name;
 mod fate;
 mod group;
 mod handover;

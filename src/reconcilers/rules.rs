@@ -163,6 +163,13 @@ fn breaches(rule: &Rule, offer: &Offer, parent: Option<&Object>) -> Vec<Problem>
         let annotation = [TAILNET_IP, OLD_TAILNET_IP].into_iter().find(names_it).unwrap_or(TAILNET_FQDN);
         add(annotation, Some(refusal(rule, "egress to", target, allowed)));
     }
+    let mut outside = offer.exposures.iter().flat_map(|exposure| &exposure.to.outside);
+    if let Some(allowed) = &rule.external_names
+        && let Some(name) = outside.find(|name| !allowed.iter().any(|it| it.admits(name)))
+    {
+        let message = refusal(rule, "leaving the namespace for", name, allowed);
+        problems.push(Problem::new("spec.externalName", message));
+    }
     problems
 }
 

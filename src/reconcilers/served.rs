@@ -1,8 +1,8 @@
 //! What the proxies are configured to serve for a resource now, whatever the resource has come to ask for.
 
-use super::Context;
 use super::exposure::{Destination, Exposure, Offer, Port, REDIRECT, Way, egress_name, recorder_port};
 use super::group::{self, Group};
+use super::{Context, external_name};
 use crate::api::names::{first_label, label, label_value};
 use crate::api::{Key, Kind, Object, kept};
 use crate::proxy::config::{self, egress as egress_config, ingress, serve};
@@ -31,11 +31,15 @@ pub(super) fn port_by_port(cx: &Context, inbound: Exposure, config: &serve::Conf
 }
 
 /// What a proxy opens that sends all its traffic to one place. `service` is the one that has its cluster IP.
-pub(super) fn forwarded(offer: &Offer, job: &Job, service: Option<&Object>) -> Vec<Exposure> {
+pub(super) fn forwarded(cx: &Context, offer: &Offer, job: &Job, service: Option<&Object>) -> Vec<Exposure> {
     let inbound = inbound(offer);
     match (job, service) {
         (Job::ToClusterIp(_), Some(service)) => inbound.for_each_port(service),
-        (Job::ToClusterIp(target) | Job::ToClusterName(target), _) => vec![inbound.to(target)],
+        (Job::ToClusterIp(target), _) => vec![inbound.to(target)],
+        (Job::ToClusterName(target), _) => {
+            let outside = external_name::outside(cx, &offer.resource, target);
+            vec![Exposure { to: Destination { outside, ..Destination::named(target) }, ..inbound }]
+        }
         (Job::ToTailnetIp(target) | Job::ToTailnetName(target), _) => {
             vec![offer.exposure(Way::Egress, &egress_name(&offer.resource), Port::Any).to(target.trim_end_matches('.'))]
         }
@@ -94,7 +98,7 @@ fn on_own_devices(cx: &Context, key: &Key, wanted: Option<&Offer>) -> Option<Off
     let own = Vec::from_iter(wanted.iter().flat_map(|it| &it.exposures).filter(|it| it.proxy == *key).cloned());
     let exposures = if let Some(job) = Job::forwarding(&variables) {
         let service = if let Job::ToClusterIp(address) = &job { service_at(cx, key, address) } else { None };
-        forwarded(&offer, &job, service)
+        forwarded(cx, &offer, &job, service)
     } else if variable("TSRECORDER_DST").is_some() {
         vec![offer.exposure(Way::Recorder, workload.name(), recorder_port(variable("TSRECORDER_UI") == Some("true")))]
     } else if let Some((secret, config)) = &first {
@@ -209,7 +213,12 @@ fn web(cx: &Context, mut site: Exposure, config: &serve::Config) -> Vec<Exposure
 
 fn destination(cx: &Context, resource: &Key, socket: &str) -> Destination {
     let (address, port) = socket.rsplit_once(':').unwrap_or((socket, ""));
-    match service_at(cx, resource, address.trim_matches(['[', ']'])) {
+    let host = address.trim_matches(['[', ']']);
+    let is_an_external_name = || cx.get(resource).and_then(|it| kept::Backend::of(it)?.spec.external_name).is_some();
+    if resource.kind == Kind::Service && is_an_external_name() {
+        return Destination { outside: external_name::outside(cx, resource, host), ..Destination::named(socket) };
+    }
+    match service_at(cx, resource, host) {
         Some(service) => Destination::service(&service.key, kept::Backend::of(service).as_ref(), port),
         None => Destination::named(socket),
     }

@@ -84,6 +84,7 @@ fn exposure(Entry { exposure, reach, acts_as, backends, from, forbidden_by, orig
         "to": exposure.to.name.as_deref().map(safe_text),
         "selector": unless_empty(BTreeMap::from_iter(selector)),
         "targetPort": exposure.to.target_port.as_deref().map(safe_text),
+        "outside": exposure.to.outside.as_deref().map(safe_text),
         "backends": backends.iter().map(|backend| safe_text(&backend.to_string())).collect::<Value>(),
         "through": through.map(|it| safe_text(&it.front.to_string())),
         "addresses": through.iter().flat_map(|it| &it.addresses).map(ToString::to_string).collect::<Value>(),

@@ -8,8 +8,17 @@ use serde_json::{Map, Value};
 use std::fmt;
 use std::net::IpAddr;
 
-const FIELDS: [&str; 8] =
-    ["namespaces", "tags", "hostnames", "funnel", "egress", "proxyClasses", "proxyGroups", "maxResources"];
+const FIELDS: [&str; 9] = [
+    "namespaces",
+    "tags",
+    "hostnames",
+    "funnel",
+    "egress",
+    "externalNames",
+    "proxyClasses",
+    "proxyGroups",
+    "maxResources",
+];
 
 /// `None` does not limit.
 #[derive(Clone, Debug, PartialEq)]
@@ -21,6 +30,8 @@ pub struct Rule {
     pub hostnames: Option<Vec<Pattern>>,
     pub funnel: bool,
     pub egress: Option<Vec<Target>>,
+    /// Where an exposed ExternalName may lead, besides to its own namespace.
+    pub external_names: Option<Vec<Target>>,
     pub proxy_classes: Option<Vec<Pattern>>,
     pub proxy_groups: Option<Vec<Pattern>>,
     pub max_resources: Option<usize>,
@@ -60,7 +71,7 @@ impl fmt::Display for Pattern {
     }
 }
 
-/// Where egress may lead.
+/// Where egress or an ExternalName may lead.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Target {
     Range(IpNet),
@@ -68,16 +79,23 @@ pub enum Target {
 }
 
 impl Target {
-    fn new(text: &str) -> Option<Target> {
+    fn new(text: &str, is_name: impl Fn(&str) -> bool) -> Option<Target> {
         if let Ok(range) = text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from)) {
             return (range == range.trunc()).then_some(Target::Range(range));
         }
+        Pattern::new(&text.trim_end_matches('.').to_lowercase(), is_name).map(Target::Name)
+    }
+
+    fn on_a_tailnet(text: &str) -> Option<Target> {
         // Anything else, such as a mistyped address, could match no target.
-        let is_name = |name: &str| {
+        Target::new(text, |name| {
             validate::is_magic_dns_name(name)
                 || (text.contains('*') && name.ends_with(".ts.net") && validate::is_dns_name(name))
-        };
-        Pattern::new(&text.trim_end_matches('.').to_lowercase(), is_name).map(Target::Name)
+        })
+    }
+
+    fn anywhere(text: &str) -> Option<Target> {
+        Target::new(text, |name| validate::is_dns_name(name) && text.contains(|c: char| c.is_ascii_alphabetic()))
     }
 
     /// A name is not resolved, so it admits no address, nor a range any name.
@@ -139,9 +157,9 @@ fn rule(number: usize, item: &Value) -> Result<Rule, String> {
     let namespaces = object_names("namespaces", r#"[shop, "team-*"]"#)?.filter(|patterns| !patterns.is_empty());
     let tag = |text: &str| Pattern::new(text, |name| validate::tag(name).is_ok());
     let hostname = |text: &str| Pattern::new(&text.to_lowercase(), validate::is_dns_label);
-    let egress = match fields.get("egress") {
-        Some(Value::Bool(is_allowed)) => (!is_allowed).then(Vec::new),
-        _ => list(fields, "egress", "false, or [100.64.0.7, 10.0.0.0/16, nas.example-net.ts.net]", Target::new)?,
+    let targets = |field, example, read: fn(&str) -> Option<Target>| match fields.get(field) {
+        Some(Value::Bool(is_allowed)) => Ok((!is_allowed).then(Vec::new)),
+        _ => list(fields, field, example, read),
     };
     let count = |value: &Value| value.as_u64().and_then(|count| count.try_into().ok());
     Ok(Rule {
@@ -150,7 +168,12 @@ fn rule(number: usize, item: &Value) -> Result<Rule, String> {
         tags: list(fields, "tags", r#"[tag:k8s, "tag:shop-*"]"#, tag)?,
         hostnames: list(fields, "hostnames", r#"[web, "shop-*"]"#, hostname)?,
         funnel: fields.get("funnel").map_or(Some(true), Value::as_bool).ok_or("funnel: write true or false")?,
-        egress,
+        egress: targets("egress", "false, or [100.64.0.7, 10.0.0.0/16, nas.example-net.ts.net]", Target::on_a_tailnet)?,
+        external_names: targets(
+            "externalNames",
+            r#"false, or [db.example.com, "*.data.svc.cluster.local"]"#,
+            Target::anywhere,
+        )?,
         proxy_classes: object_names("proxyClasses", "[small]")?,
         proxy_groups: object_names("proxyGroups", "[inbound]")?,
         max_resources: match fields.get("maxResources") {
@@ -221,6 +244,7 @@ mod tests {
             ("- {namespaces: [a], egress: [10.0.0.1/8]}", "egress: "),
             ("- {namespaces: [a], egress: [100.64.0.300]}", "egress: "),
             ("- {namespaces: [a], egress: ['100.64.*']}", "egress: "),
+            ("- {namespaces: [a], externalNames: ['10.0.*']}", "externalNames: "),
             ("- {namespaces: [a], maxResources: -1}", "maxResources: write a whole number"),
             (&"[".repeat(100_000), "nested more than"),
             (&"#".repeat(200_000), "longer than 128 KiB"),
@@ -242,7 +266,7 @@ mod tests {
             ("*.ts.net", "nas.example-net.ts.net", true),
             ("*", "100.64.0.1", false),
         ] {
-            assert_eq!(Target::new(allowed).unwrap().admits(target), is_admitted, "{allowed} and {target}");
+            assert_eq!(Target::on_a_tailnet(allowed).unwrap().admits(target), is_admitted, "{allowed} and {target}");
         }
     }
 }

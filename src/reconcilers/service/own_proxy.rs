@@ -59,7 +59,7 @@ pub fn offer(cx: &Context, request: &Request) -> Result<Offer, Obstacle> {
     let privilege = Privilege::of(cx, request.service, &class)?;
     let exposures = match privilege.is_dropped().then(|| forwards(request, privilege)).transpose()?.flatten() {
         Some(config) if request.is_external_name() => served::port_by_port(cx, served::inbound(&offer), &config),
-        _ => served::forwarded(&offer, &job(request), Some(request.service)),
+        _ => served::forwarded(cx, &offer, &job(request), Some(request.service)),
     };
     Ok(offer.with(exposures))
 }
