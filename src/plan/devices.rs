@@ -9,7 +9,7 @@ use crate::api::{Key, Kind, Object};
 use crate::proxy::keys::KeyDecision;
 use crate::proxy::replicas::Replica;
 use crate::proxy::{Wanted, Warning};
-use crate::reconcilers::Ailment;
+use crate::reconcilers::{Ailment, rules};
 use crate::text::listed;
 use crate::world::{Device, DeviceRecord, Holdings, NodeState, Presence, Role, same_set};
 use std::sync::Arc;
@@ -131,21 +131,39 @@ impl<'w> Planner<'_, 'w> {
         ailment
     }
 
-    /// A change of the wanted tags is applied. Any other difference may be an admin's doing, and is only reported.
+    /// A change of the wanted tags is applied. Any other difference may be an admin's doing.
+    pub fn reason_to_retag(
+        &self,
+        key: &Key,
+        on_device: &[String],
+        record: &DeviceRecord,
+        wanted: &[String],
+    ) -> Option<&'static str> {
+        if same_set(on_device, wanted) {
+            None
+        } else if !same_set(&record.tags, wanted) {
+            Some("the wanted tags changed")
+        } else if self.cx.settings.retag {
+            Some("its tags differ, and --retag is set")
+        } else if on_device.iter().any(|tag| rules::is_reserved_tag(&self.cx, key, tag)) {
+            Some("it has the operator's own tag")
+        } else {
+            None
+        }
+    }
+
     fn retag(&self, key: &Key, device: &Device, record: &DeviceRecord, tags: &[String]) -> Option<Change> {
         if same_set(&device.tags, tags) {
             return None;
         }
-        let reason = if !same_set(&record.tags, tags) {
-            "the wanted tags changed"
-        } else if self.cx.settings.retag {
-            "its tags differ, and --retag is set"
-        } else {
+        let Some(reason) = self.reason_to_retag(key, &device.tags, record, tags) else {
             let (name, has, wants) = (&device.name, listed(&device.tags), listed(tags));
             let message = format!("the device {name} has the tags [{has}], not [{wants}]; pass --retag to change them");
             self.cx.warn(key, Warning::new("TagsDiffer", tags_field(key.kind), message));
             return None;
         };
+        // The call waits until the ledger has the attempt.
+        self.cx.holdings(key)?.devices.get(&device.node_id).filter(|held| held.has_attempted(tags))?;
         let retag =
             Op::Retag { tailnet: record.tailnet.clone(), device: Box::new(device.clone()), tags: tags.to_vec() };
         Some(Change::new(retag, reason))

@@ -46,6 +46,7 @@ impl Planner<'_, '_> {
         holdings.devices.retain(|id, record| named.contains(id) || !self.is_no_longer_its(key, id, record));
         if let Some(wanted) = wanted {
             self.update_tags(key, wanted, &mut holdings);
+            self.update_attempts(key, wanted, &mut holdings);
         }
         self.update_services(key, wanted.and_then(|wanted| wanted.publication.as_ref()), &mut holdings);
         self.ledger_entry.borrow_mut().holdings = Some(holdings.clone());
@@ -70,7 +71,7 @@ impl Planner<'_, '_> {
             if let Some(domain) = state.domain() {
                 self.ledger_entry.borrow_mut().domains.entry(tailnet.clone()).or_insert_with(|| domain.to_owned());
             }
-            let new = || DeviceRecord { ordinal, tailnet: tailnet.clone(), tags: Vec::new() };
+            let new = || DeviceRecord { ordinal, tailnet: tailnet.clone(), ..DeviceRecord::default() };
             let record = holdings.devices.entry(id.to_owned()).or_insert_with(new);
             (record.ordinal, record.tailnet) = (ordinal, tailnet);
             vec![id.to_owned()]
@@ -119,6 +120,28 @@ impl Planner<'_, '_> {
             let of_key = || Some(KeyRecord::of(self.cx.get(&replica.key_secret)?)?.tags);
             if let Some(tags) = tags_to_record(&record.tags, &wanted.tags, on_device, of_key) {
                 record.tags = tags;
+            }
+        }
+    }
+
+    /// A retag is recorded before its call, so that one which is slow or unanswered is still known as ours.
+    fn update_attempts(&self, key: &Key, wanted: &Wanted, holdings: &mut Holdings) {
+        let ids = Vec::from_iter(self.current_devices(wanted, holdings).into_iter().map(|(_, id, _)| id.clone()));
+        for id in ids {
+            let Some(record) = holdings.devices.get_mut(&id) else { continue };
+            let on_device = match self.presence(key, &id, record) {
+                Presence::Present(device) => {
+                    if record.has_attempted(&device.tags) {
+                        record.attempts.retain(|attempt| !same_set(attempt, &device.tags));
+                        record.tags.clone_from(&device.tags);
+                    }
+                    &device.tags
+                }
+                Presence::Unknown => &record.tags,
+                Presence::Gone => continue,
+            };
+            if self.reason_to_retag(key, on_device, record, &wanted.tags).is_some() {
+                record.add_attempt(&wanted.tags);
             }
         }
     }

@@ -6,7 +6,7 @@ use crate::api::{Key, Kind, names};
 use crate::proxy::keys::KeyRecord;
 use crate::proxy::{Obstacle, Wanted};
 use crate::reconcilers::{Budget, Limits, Verdict};
-use crate::world::{Gap, Holdings, Ledger, Role, Trust};
+use crate::world::{Gap, Holdings, Ledger, Role, Trust, same_set};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -25,6 +25,19 @@ fn entry_size(parent: &Key, tailnet: &str, id: usize) -> usize {
 }
 
 const DEVICE_ID: usize = 20;
+
+/// The tag lists that the ledger would store, once it records that the devices are being given these tags.
+fn lists_with_an_attempt(held: &Holdings, tags: &[String]) -> BTreeSet<Vec<String>> {
+    let mut lists = BTreeSet::new();
+    for record in held.devices.values() {
+        if !record.tags.is_empty() && !same_set(&record.tags, tags) && !record.has_attempted(tags) {
+            let mut record = record.clone();
+            record.add_attempt(tags);
+            lists.insert(record.stored_tags());
+        }
+    }
+    lists
+}
 
 impl Planner<'_, '_> {
     fn ledger_key(&self) -> Key {
@@ -47,14 +60,15 @@ impl Planner<'_, '_> {
             || (wanted.replicas.is_empty() && wanted.publication.is_none())
             || held.is_some_and(|held| held.tag_lists().any(|list| list == tags))
             || self.tags_of_keys(key).any(|list| list == *tags);
-        if cx.secrets_unreadable() || (more == 0 && is_recorded) {
+        let attempts = held.map(|held| lists_with_an_attempt(held, &wanted.tags)).unwrap_or_default();
+        if cx.secrets_unreadable() || (more == 0 && is_recorded && attempts.is_empty()) {
             return Ok(());
         }
         let take = |budget: &mut Budget| {
-            more += self.tags_size(tags);
+            more += attempts.iter().chain([tags]).map(|list| self.tags_size(list)).sum::<usize>();
             if more > 0 {
                 budget.take(key, "metadata.name", more, more)?;
-                self.tag_lists.borrow_mut().insert(tags.clone());
+                self.tag_lists.borrow_mut().extend(attempts.iter().chain([tags]).cloned());
             }
             Ok(())
         };
@@ -106,7 +120,9 @@ impl Planner<'_, '_> {
             let mut size = states.max(held.devices.len()) * entry_size(key, tailnet, DEVICE_ID);
             size += held.services.keys().map(|id| entry_size(key, tailnet, id.name.len())).sum::<usize>();
 
-            for tags in held.tag_lists().cloned().chain(self.tags_of_keys(key)) {
+            let retagged = held.devices.values().filter(|record| !record.attempts.is_empty());
+            let of_attempts = retagged.flat_map(|record| record.attempts.iter().cloned().chain([record.stored_tags()]));
+            for tags in held.tag_lists().cloned().chain(of_attempts).chain(self.tags_of_keys(key)) {
                 size += self.tags_size(&tags);
                 self.tag_lists.borrow_mut().insert(tags);
             }

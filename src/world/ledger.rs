@@ -12,12 +12,49 @@ use std::sync::Arc;
 
 const FORMAT: &str = "1";
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// In a stored list of tags, this starts an item that holds one attempt. Earlier versions take it for a tag that is no
+/// longer wanted, and so set the wanted ones.
+const ATTEMPT: &str = "attempted ";
+const MOST_ATTEMPTS: usize = 3;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct DeviceRecord {
     pub ordinal: u32,
     pub tailnet: String,
     /// The tags last wanted. Empty until the parent has been valid once.
     pub tags: Vec<String>,
+    /// The tags of each call that may have been made, and whose effect has not been seen. It can come at any later time.
+    pub attempts: Vec<Vec<String>>,
+}
+
+impl DeviceRecord {
+    pub fn has_attempted(&self, tags: &[String]) -> bool {
+        self.attempts.iter().any(|attempt| super::same_set(attempt, tags))
+    }
+
+    pub fn add_attempt(&mut self, tags: &[String]) {
+        if !self.has_attempted(tags) {
+            self.attempts.insert(0, tags.to_vec());
+            self.attempts.truncate(MOST_ATTEMPTS);
+        }
+    }
+
+    /// Its tags and attempts as one list, which devices that are retagged together share.
+    pub fn stored_tags(&self) -> Vec<String> {
+        let attempts = self.attempts.iter().map(|tags| format!("{ATTEMPT}{}", tags.join(",")));
+        self.tags.iter().cloned().chain(attempts).collect()
+    }
+
+    fn from_stored(ordinal: u32, tailnet: String, stored: Vec<String>) -> DeviceRecord {
+        let mut record = DeviceRecord { ordinal, tailnet, ..DeviceRecord::default() };
+        for item in stored {
+            match item.strip_prefix(ATTEMPT) {
+                Some(tags) => record.attempts.push(tags.split(',').map(str::to_owned).collect()),
+                None => record.tags.push(item),
+            }
+        }
+        record
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -96,7 +133,7 @@ impl Ledger {
             lines(&entries, "devices").ok_or_else(|| corrupt("devices"))?;
         for (id, parent, ordinal, tailnet, set) in devices {
             let holdings = ledger.holdings_mut().entry(parent.parse().map_err(|_| corrupt("devices"))?).or_default();
-            holdings.devices.insert(id, DeviceRecord { ordinal, tailnet, tags: tags(&set) });
+            holdings.devices.insert(id, DeviceRecord::from_stored(ordinal, tailnet, tags(&set)));
         }
         let services: Vec<(String, String, String, String)> =
             lines(&entries, "services").ok_or_else(|| corrupt("services"))?;
@@ -120,7 +157,7 @@ impl Ledger {
             for (id, device) in &holdings.devices {
                 devices += &format!(
                     "{}\n",
-                    json!([id, parent.to_string(), device.ordinal, device.tailnet, set(&device.tags)])
+                    json!([id, parent.to_string(), device.ordinal, device.tailnet, set(&device.stored_tags())])
                 );
             }
             for (id, tags) in &holdings.services {
@@ -179,7 +216,7 @@ mod tests {
         .unwrap();
         let tags = vec!["tag:a".to_owned(), "tag:b".to_owned()];
         assert_eq!(ledger.owner_id, "nOwner");
-        let device = DeviceRecord { ordinal: 1, tailnet: "second".into(), tags: tags.clone() };
+        let device = DeviceRecord { ordinal: 1, tailnet: "second".into(), tags: tags.clone(), attempts: Vec::new() };
         assert_eq!(ledger.holdings[&Kind::ProxyGroup.key("", "in")].devices["n1"], device);
         assert_eq!(ledger.holdings[&Kind::Ingress.key("shop", "site")].services[&ServiceId::new("", "www")], tags);
     }
@@ -199,8 +236,11 @@ mod tests {
     fn five_thousand_devices_with_the_longest_service_names_fit() {
         let mut ledger = Ledger::default();
         for number in 0..5000 {
-            let record =
-                DeviceRecord { ordinal: 0, tailnet: String::new(), tags: vec!["tag:quite-a-long-tag".into(); 9] };
+            let record = DeviceRecord {
+                tags: vec!["tag:quite-a-long-tag".into(); 9],
+                attempts: vec![vec!["tag:a".into(), "tag:b".into()]],
+                ..DeviceRecord::default()
+            };
             let parent = Kind::Service.key(&"n".repeat(63), &format!("{number:063}"));
             ledger.holdings_mut().entry(parent).or_default().devices.insert(format!("n{number:011}CNTRL"), record);
         }
