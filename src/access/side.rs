@@ -98,6 +98,11 @@ impl Snapshot {
         Snapshot { borrowed, ..Snapshot::looking_behind(world, own) }
     }
 
+    /// For a list of what is open now: a retag that is still to come does not count.
+    pub fn go_by_tags_of_devices(&mut self) {
+        self.survey.go_by_tags_of_devices(true);
+    }
+
     /// What could not be read of the proxies' config.
     pub fn gaps(&self) -> &BTreeSet<Gap> {
         &self.survey.gaps

@@ -103,7 +103,10 @@ impl Planning<'_> {
         tailnets: &Tailnets,
     ) -> Report {
         let mut plan = session.preview(&mut world, options).await;
-        let snapshot = Snapshot::looking_behind(&world, surroundings);
+        let mut snapshot = Snapshot::looking_behind(&world, surroundings);
+        if self.lists_everything {
+            snapshot.go_by_tags_of_devices();
+        }
         plan.gaps.extend(snapshot.gaps().iter().cloned());
         let judge = Judge::new(&world, tailnets, &self.inputs.from);
         let after = snapshot.after(&plan);

@@ -12,6 +12,7 @@ mod commons;
 mod conflicts;
 mod connector;
 mod context;
+mod device_tags;
 mod dns_config;
 mod dns_records;
 mod endpoint;

@@ -1,5 +1,6 @@
 //! What each resource asks to have open, and what is open for it now.
 
+use super::device_tags::DeviceTags;
 use super::exposure::{Exposure, Port, Way};
 use super::{Claims, Context, Fate, Fates, Offer, for_kind, pass, rules, served};
 use crate::api::{Key, Kind, Object, names};
@@ -31,6 +32,7 @@ pub struct Survey {
     /// Those that have something on a tailnet against their namespace's rule, with the rule.
     pub forbidden: BTreeMap<Key, String>,
     pub gaps: BTreeSet<Gap>,
+    device_tags: BTreeMap<Key, DeviceTags>,
 }
 
 impl Survey {
@@ -82,7 +84,23 @@ impl Survey {
         let unseen = used.filter(|key| world.may_exist_unseen(key)).cloned().collect();
         let broken = |key: &Key| Some((key.clone(), rules::broken_by(&cx, key)?));
         let forbidden = fates.keys().filter_map(broken).collect();
-        (Survey { wishes, served: offers, unseen, forbidden, gaps: view.unchecked() }, expected)
+        let tags_of = |key: &Key| Some((key.clone(), DeviceTags::of(&cx, key, wishes.get(key).and_then(Wish::offer))?));
+        let device_tags = offers.keys().filter_map(tags_of).collect();
+        let mut survey = Survey { wishes, served: offers, unseen, forbidden, gaps: view.unchecked(), device_tags };
+        survey.go_by_tags_of_devices(false);
+        (survey, expected)
+    }
+
+    /// What a resource asks for keeps the wanted tags if a run is due to set them, unless `despite_retags`.
+    pub fn go_by_tags_of_devices(&mut self, despite_retags: bool) {
+        for (key, tags) in &self.device_tags {
+            self.served.get_mut(key).into_iter().for_each(|offer| tags.put_on(offer));
+            if let Some(Wish::Offer(offer)) = self.wishes.get_mut(key)
+                && (despite_retags || !tags.is_retag_due)
+            {
+                tags.put_on(offer);
+            }
+        }
     }
 }
 

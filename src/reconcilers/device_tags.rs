@@ -1,0 +1,41 @@
+//! The tags that a resource's devices really have, where the tailnet shows others than the ledger does.
+
+use super::exposure::Offer;
+use super::{Context, rules};
+use crate::api::Key;
+use crate::world::same_set;
+use std::collections::BTreeSet;
+
+pub struct DeviceTags {
+    /// Of all its replicas together.
+    tags: Vec<String>,
+    /// A run will give them the wanted tags.
+    pub is_retag_due: bool,
+}
+
+impl DeviceTags {
+    /// `None` if no device of the resource is in a list that has been read.
+    pub fn of(cx: &Context, key: &Key, wanted: Option<&Offer>) -> Option<DeviceTags> {
+        let (mut tags, mut is_retag_due, mut is_seen) = (BTreeSet::new(), cx.settings.retag, false);
+        for (id, record) in &cx.holdings(key)?.devices {
+            let Some(device) = cx.known_device(&record.tailnet, id) else { continue };
+            is_seen = true;
+            tags.extend(device.tags.iter().cloned());
+            is_retag_due |= record.has_attempted(&device.tags)
+                || wanted.is_some_and(|wanted| !same_set(&wanted.tags, &record.tags))
+                || device.tags.iter().any(|tag| rules::is_reserved_tag(cx, key, tag));
+        }
+        is_seen.then(|| DeviceTags { tags: tags.into_iter().collect(), is_retag_due })
+    }
+
+    /// What is on another resource's devices keeps its own tags.
+    pub fn put_on(&self, offer: &mut Offer) {
+        if same_set(&offer.tags, &self.tags) || offer.devices.is_empty() {
+            return;
+        }
+        offer.tags.clone_from(&self.tags);
+        for exposure in offer.exposures.iter_mut().filter(|exposure| exposure.proxy == exposure.resource) {
+            exposure.tags.clone_from(&self.tags);
+        }
+    }
+}
