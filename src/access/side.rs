@@ -118,14 +118,13 @@ impl Snapshot {
         let (mut offers, served) = (BTreeMap::new(), &self.survey.served);
         for key in BTreeSet::from_iter(self.survey.wishes.keys().chain(served.keys())) {
             let resource = plan.resources.get(key).filter(|resource| resource.is_ours);
+            let kept = self.survey.once_closed.get(key).or(served.get(key));
             let offer = match resource.map(|resource| &resource.verdict) {
                 Some(Verdict::Removed) => None,
                 Some(Verdict::Paused) | None => served.get(key),
-                Some(Verdict::NotReady(Obstacle::Failed(_))) if resource.is_some_and(|it| it.is_stopped) => {
-                    served.get(key)
-                }
-                Some(_) if !self.survey.wishes.contains_key(key) => served.get(key),
-                Some(_) => self.granted(key, plan).or(served.get(key)),
+                Some(Verdict::NotReady(Obstacle::Failed(_))) if resource.is_some_and(|it| it.is_stopped) => kept,
+                Some(_) if !self.survey.wishes.contains_key(key) => kept,
+                Some(_) => self.granted(key, plan).or(kept),
             };
             offers.extend(offer.map(|offer| (key.clone(), offer.clone())));
         }
@@ -134,7 +133,10 @@ impl Snapshot {
 
     /// What the resources ask for, paused or not. One that cannot be served has what it has in `kept`.
     pub fn wished(&self, plan: &Plan, kept: &Side) -> Side {
-        let offer = |key: &Key| Some((key.clone(), self.granted(key, plan).or(kept.offers.get(key))?.clone()));
+        let offer = |key: &Key| {
+            let offer = self.granted(key, plan).or(self.survey.once_closed.get(key)).or(kept.offers.get(key))?;
+            Some((key.clone(), offer.clone()))
+        };
         self.finished(self.survey.wishes.keys().filter_map(offer).collect())
     }
 

@@ -6,7 +6,7 @@ use super::unknown::Template;
 use super::{Change, Resource, finalizers};
 use crate::api::{Key, Kind, Object, Part, Problem, validate};
 use crate::proxy::{Child, Obstacle, Wanted, rbac};
-use crate::reconcilers::{Reconciler, Verdict};
+use crate::reconcilers::{self, Reconciler, Verdict};
 use crate::world::{Applied, Ownership, Role, classify};
 use k8s_openapi::api::rbac::v1 as rbac_v1;
 use serde::Deserialize;
@@ -132,6 +132,14 @@ impl Planner<'_, '_> {
             Kind::ServiceAccount | Kind::Role | Kind::RoleBinding => template != Template::Ours && is_theirs(),
             kind => kind.is_workload() && template == Template::Left,
         }
+    }
+
+    /// For a resource that is stopped or held, and so gets no other change to its config.
+    pub fn closings(&self, parent: &Key) -> Vec<Change> {
+        let mut closings = reconcilers::closings(&self.cx, parent);
+        closings.retain(|(live, _)| !self.has_failed(parent, &live.key, Part::Object));
+        let reason = "it no longer asks for all that is open, and closing waits for nothing";
+        closings.into_iter().map(|(live, closed)| Change::update(live, closed, reason)).collect()
     }
 
     /// Others' entries in the children of a resource that is stopped.

@@ -128,10 +128,11 @@ impl Planner<'_, '_> {
         (LastPlan { trace, takings: if can_stand { Vec::new() } else { takings }, can_stand }, stand)
     }
 
-    /// While a resource waits for an answer, the entries that it holds for others do not.
+    /// While a resource waits for an answer, what it closes and the entries that it holds for others do not.
     fn for_others(&self, key: &Key, fate: &Fate) -> Option<Resource> {
         let (parent, reconciler) = (self.cx.get(key).filter(|_| fate.is_served())?, reconcilers::for_kind(key.kind)?);
-        let (changes, trace) = self.cx.traced(|| self.write_shared_config(reconciler, parent));
+        let (changes, trace) =
+            self.cx.traced(|| [self.closings(key), self.write_shared_config(reconciler, parent)].concat());
         self.cx.add_findings(&trace);
         (!changes.is_empty() && !trace.is_void()).then(|| Resource { changes, ..Resource::new(key, Verdict::Ready) })
     }
@@ -157,7 +158,8 @@ impl Planner<'_, '_> {
             (Fate::Leave(cause), _) => self.tear_down(reconciler, key, *cause),
             (Fate::Hold(verdict), _) => {
                 self.update_holdings(key, None);
-                Resource::new(key, verdict.clone())
+                let changes = if *verdict == Verdict::Paused { Vec::new() } else { self.closings(key) };
+                Resource { changes, ..Resource::new(key, verdict.clone()) }
             }
             (Fate::NotOurs, _) => Resource { is_ours: false, ..Resource::new(key, Verdict::Ready) },
             _ => return None,

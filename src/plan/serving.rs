@@ -44,7 +44,8 @@ impl Planner<'_, '_> {
 
     fn stop(&self, reconciler: &dyn Reconciler, parent: &Arc<Object>, obstacle: Obstacle) -> Resource {
         self.update_holdings(&parent.key, None);
-        let mut changes = self.write_shared_config(reconciler, parent);
+        let mut changes = self.closings(&parent.key);
+        changes.extend(self.write_shared_config(reconciler, parent));
         // The write that failed may have been this one.
         if !self.cx.failures.contains_key(&parent.key) {
             changes.extend(reconciler.finalizer_when_stopped(parent).and_then(|name| finalizers::add(parent, &[name])));

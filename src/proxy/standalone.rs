@@ -162,7 +162,10 @@ impl Standalone<'_> {
         settings.accept_routes = self.class.accepts_routes();
         settings.no_stateful_filtering = Some(true);
         if let Job::Route { routes, .. } = &self.job {
-            settings.advertise_routes = routes.clone();
+            // The last route is withdrawn only by an empty list.
+            let has_had_routes =
+                || world.get(&replica.key_secret).is_some_and(|secret| tailscaled::lists_routes(secret));
+            settings.advertise_routes = (!routes.is_empty() || has_had_routes()).then(|| routes.clone());
             settings.static_endpoints = inherited_endpoints(world, replica);
         }
         // An older tailscaled refuses a field that it does not know.

@@ -6,6 +6,7 @@ use super::{Context, Name, Outcome, Reconciler, Status, proxy_class, tailnet};
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{ConnectorDevice, ConnectorRoles, ConnectorSpec, ConnectorStatus};
 use crate::api::{Kind, Object, Problem};
+use crate::proxy::config::{self, tailscaled};
 use crate::proxy::replicas::{Replica, numbered, spec_tags};
 use crate::proxy::standalone::{Job, Standalone, inherited_endpoints};
 use crate::proxy::{Obstacle, Privilege, Warning};
@@ -104,6 +105,12 @@ impl Reconciler for Connectors {
         Ok(offer.with(exposures))
     }
 
+    fn closed(&self, connector: &Object, secret: &Object) -> Option<Object> {
+        let spec: ConnectorSpec = connector.spec().ok()?;
+        let files = tailscaled::narrowed(secret, |held| still_asked_for(&spec, held), spec.app_connector.is_some());
+        config::with_files(secret, files)
+    }
+
     fn stopped(&self, _: &Context, connector: &Object, obstacle: &Obstacle) -> Status {
         let reason = match obstacle {
             Obstacle::Invalid(_) => "ConnectorInvalid",
@@ -160,6 +167,27 @@ fn routes(spec: &ConnectorSpec) -> Result<Vec<String>, Obstacle> {
         routes.extend([(0, [0u8; 4].into()), (0, [0u8; 16].into())]);
     }
     Ok(routes.iter().map(|(bits, address)| format!("{address}/{bits}")).collect())
+}
+
+/// What is left of the advertised routes, and never more than those. A list with a mistake in it withdraws no subnet.
+fn still_asked_for(spec: &ConnectorSpec, advertised: &[IpNet]) -> Vec<IpNet> {
+    let of_router = spec.subnet_router.iter().flat_map(|router| &router.advertise_routes);
+    let written = Vec::from_iter(of_router.chain(spec.app_connector.iter().flat_map(|app| &app.routes)));
+    let asked = Vec::from_iter(written.iter().flat_map(|text| route("", text)));
+    let is_valid = asked.len() == written.len();
+    let (default, subnets): (Vec<IpNet>, Vec<IpNet>) = asked.into_iter().partition(|route| route.prefix_len() == 0);
+    let same = BTreeSet::from_iter(&subnets);
+    let mut kept = Vec::new();
+    for held in advertised {
+        if held.prefix_len() == 0 {
+            kept.extend((spec.exit_node || !default.is_empty()).then_some(*held));
+        } else if !is_valid || same.contains(held) || subnets.iter().any(|subnet| subnet.contains(held)) {
+            kept.push(*held);
+        } else {
+            kept.extend(subnets.iter().filter(|subnet| held.contains(*subnet) && !advertised.contains(subnet)));
+        }
+    }
+    kept
 }
 
 fn route(field: &str, text: &str) -> Result<IpNet, Problem> {

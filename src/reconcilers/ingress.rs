@@ -110,6 +110,16 @@ impl Reconciler for Ingresses {
         Ok(offer.with(exposures))
     }
 
+    fn closed(&self, ingress: &Object, secret: &Object) -> Option<Object> {
+        let stored = secret.entries().ok()?.remove(serve::ENTRY)?;
+        let narrowed = if is_on(ingress, FUNNEL) {
+            serve::narrowed(&stored, &serve::Public::Paths(ingress_routes::paths(&ingress.spec().ok()?)))
+        } else {
+            serve::narrowed(&stored, &serve::Public::Nothing)
+        };
+        crate::proxy::config::with_files(secret, vec![(serve::ENTRY.into(), narrowed?)])
+    }
+
     fn stopped(&self, _: &Context, _: &Object, _: &Obstacle) -> Status {
         Status::default()
     }

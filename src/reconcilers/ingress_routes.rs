@@ -9,7 +9,7 @@ use crate::proxy::{Obstacle, Warning};
 use crate::text::or_default;
 use crate::world::Gap;
 use k8s_openapi::api::networking::v1::{IngressBackend, IngressServiceBackend, IngressSpec};
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 struct Route<'a> {
     field: String,
@@ -42,6 +42,13 @@ pub type Targets<'a> = BTreeMap<&'a str, Target>;
 
 pub fn handlers(targets: &Targets) -> Handlers {
     targets.iter().map(|(path, it)| (path.to_string(), Handler::Proxy(format!("{}{path}", it.origin)))).collect()
+}
+
+/// All that the Ingress names, whether or not they can be served.
+pub fn paths(spec: &IngressSpec) -> BTreeSet<&str> {
+    let entries = spec.rules.iter().flatten().flat_map(|rule| &rule.http).flat_map(|http| &http.paths);
+    let paths = entries.map(|entry| or_default(entry.path.as_deref().unwrap_or_default(), "/"));
+    paths.chain(spec.default_backend.iter().map(|_| "/")).collect()
 }
 
 /// A rule that cannot be served is a warning. `is_ours` tells the hosts that a rule may name.

@@ -61,6 +61,7 @@ pub use pass::{Begun, Pass, Tables, Turn, context, is_or_was_on_a_group, reconci
 pub use reconciler::Reconciler;
 pub use registry::{crd, for_kind, wanted_tags};
 
+pub use served::closings;
 pub use status::{Condition, Status};
 pub use survey::{Survey, Wish, built_in_proxy, served_for};
 pub use tailnet::login_server;

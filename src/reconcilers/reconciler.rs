@@ -21,6 +21,12 @@ pub trait Reconciler {
     /// What it opens, from the resources alone. An obstacle means that it is not valid enough to say.
     fn offer(&self, cx: &Context, parent: &Object) -> Result<Offer, Obstacle>;
 
+    /// One of its Secrets without the Funnel, routes or exit node that it no longer asks for, and otherwise as it is.
+    /// This is written even while the resource is stopped. `None` if there is nothing to close.
+    fn closed(&self, _parent: &Object, _secret: &Object) -> Option<Object> {
+        None
+    }
+
     /// Whether this resource is ours to serve.
     fn serves(&self, _: &World, _: &Object) -> bool {
         true

@@ -59,7 +59,25 @@ pub(super) fn egress(
 
 /// `wanted` stands in for whatever cannot be read, so that this alone is no change.
 pub fn offer(cx: &Context, key: &Key, wanted: Option<&Offer>) -> Offer {
-    let mut offer = on_own_devices(cx, key, wanted).unwrap_or_else(|| Offer::nothing(key));
+    offer_with(cx, key, wanted, &[])
+}
+
+/// Each of the resource's Secrets that has something to close, as it is and as it should be.
+pub fn closings<'w>(cx: &Context<'_, 'w>, key: &Key) -> Vec<(&'w Arc<Object>, Object)> {
+    let Some((parent, reconciler)) = cx.get(key).zip(super::for_kind(key.kind)) else { return Vec::new() };
+    let secrets = cx.world.children(key).filter(|(child, role)| matches!(role, Role::State(_)) && !child.is_deleting());
+    secrets.filter_map(|(secret, _)| Some((secret, reconciler.closed(parent, secret)?))).collect()
+}
+
+/// What would be left after the [`closings`]. `None` if there are none.
+pub fn offer_once_closed(cx: &Context, key: &Key, wanted: Option<&Offer>) -> Option<Offer> {
+    let closed = Vec::from_iter(closings(cx, key).into_iter().map(|(_, closed)| Arc::new(closed)));
+    (!closed.is_empty()).then(|| offer_with(cx, key, wanted, &closed))
+}
+
+/// `edited` take the place of the Secrets of their names.
+fn offer_with(cx: &Context, key: &Key, wanted: Option<&Offer>, edited: &[Arc<Object>]) -> Offer {
+    let mut offer = on_own_devices(cx, key, wanted, edited).unwrap_or_else(|| Offer::nothing(key));
     for id in cx.held_services(key) {
         offer.exposures.extend(as_service(cx, key, &id, wanted));
     }
@@ -67,12 +85,14 @@ pub fn offer(cx: &Context, key: &Key, wanted: Option<&Offer>) -> Offer {
     offer
 }
 
-fn on_own_devices(cx: &Context, key: &Key, wanted: Option<&Offer>) -> Option<Offer> {
+fn on_own_devices(cx: &Context, key: &Key, wanted: Option<&Offer>, edited: &[Arc<Object>]) -> Option<Offer> {
     let (workload, _) = cx.children(key).find(|(child, _)| child.key.kind == Kind::StatefulSet)?;
     let spec = kept::Workload::of(workload)?;
     let count = spec.spec.replicas.unwrap_or(1).min(1000);
     let variables = spec.containers().next()?.env;
-    let secrets = Vec::from_iter(cx.children(key).filter(|(_, role)| matches!(role, Role::State(_) | Role::Config(_))));
+    let secrets = cx.children(key).filter(|(_, role)| matches!(role, Role::State(_) | Role::Config(_)));
+    let secrets =
+        Vec::from_iter(secrets.map(|(live, role)| (edited.iter().find(|it| it.key == live.key).unwrap_or(live), role)));
     let config_of = |ordinal: u32| {
         let mut of_replica =
             secrets.iter().filter(|(_, role)| [Role::State(ordinal), Role::Config(ordinal)].contains(role));

@@ -27,6 +27,8 @@ pub struct Survey {
     /// Without the resources that are gone, being deleted, or not ours.
     pub wishes: BTreeMap<Key, Wish>,
     pub served: BTreeMap<Key, Offer>,
+    /// What is left of that for a resource that is stopped, where it would lose a Funnel, a route or an exit node.
+    pub once_closed: BTreeMap<Key, Offer>,
     /// Classes, groups and Tailnets that are taken to exist, with no cluster to ask.
     pub unseen: BTreeSet<Key>,
     /// Those that have something on a tailnet against their namespace's rule, with the rule.
@@ -63,12 +65,15 @@ impl Survey {
             claims.set(key, names, &mut Changes::of_everything());
         }
         let cx = pass::context(&view, &fates, &claims);
-        let (mut wishes, mut offers) = (BTreeMap::new(), BTreeMap::new());
+        let (mut wishes, mut offers, mut once_closed) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
         for (key, fate) in &fates {
             let wish = if fate.is_served() { wish_of(&cx, key) } else { None };
             // What a resource that is being deleted asks for is still the best guess at an unreadable config.
             let last_wish = if wish.is_none() && cx.secrets_unreadable() { wish_of(&cx, key) } else { None };
             offers.extend(served_as(&cx, key, wish.as_ref().or(last_wish.as_ref())).map(|offer| (key.clone(), offer)));
+            if let Some(offer) = served::offer_once_closed(&cx, key, wish.as_ref().and_then(Wish::offer)) {
+                once_closed.insert(key.clone(), offer);
+            }
             wishes.extend(wish.map(|wish| (key.clone(), wish)));
         }
         if let Some(offer) = built_in_proxy(world) {
@@ -86,7 +91,8 @@ impl Survey {
         let forbidden = fates.keys().filter_map(broken).collect();
         let tags_of = |key: &Key| Some((key.clone(), DeviceTags::of(&cx, key, wishes.get(key).and_then(Wish::offer))?));
         let device_tags = offers.keys().filter_map(tags_of).collect();
-        let mut survey = Survey { wishes, served: offers, unseen, forbidden, gaps: view.unchecked(), device_tags };
+        let mut survey =
+            Survey { wishes, served: offers, once_closed, unseen, forbidden, gaps: view.unchecked(), device_tags };
         survey.go_by_tags_of_devices(false);
         (survey, expected)
     }
@@ -94,7 +100,11 @@ impl Survey {
     /// What a resource asks for keeps the wanted tags if a run is due to set them, unless `despite_retags`.
     pub fn go_by_tags_of_devices(&mut self, despite_retags: bool) {
         for (key, tags) in &self.device_tags {
-            self.served.get_mut(key).into_iter().for_each(|offer| tags.put_on(offer));
+            self.served
+                .get_mut(key)
+                .into_iter()
+                .chain(self.once_closed.get_mut(key))
+                .for_each(|offer| tags.put_on(offer));
             if let Some(Wish::Offer(offer)) = self.wishes.get_mut(key)
                 && (despite_retags || !tags.is_retag_due)
             {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Not;
 
 /// In a standalone proxy's Secret.
@@ -115,4 +115,27 @@ impl Config {
     pub fn allow_funnel(&mut self) {
         self.allow_funnel = self.web.keys().map(|site| (site.clone(), true)).collect();
     }
+}
+
+/// What of a config may stay on the internet.
+pub enum Public<'a> {
+    Nothing,
+    Paths(BTreeSet<&'a str>),
+}
+
+/// A stored config with no more than that open to Funnel, and all else as it is. `None` if it has no more.
+pub fn narrowed(stored: &str, public: &Public) -> Option<String> {
+    let held: Value = serde_json::from_str(stored).ok()?;
+    let mut config = held.clone();
+    let fields = config.as_object_mut().filter(|fields| fields.contains_key("AllowFunnel"))?;
+    match public {
+        Public::Nothing => _ = fields.remove("AllowFunnel"),
+        Public::Paths(paths) => {
+            let sites = fields.get_mut("Web")?.as_object_mut()?.values_mut();
+            for handlers in sites.filter_map(|site| site.get_mut("Handlers")?.as_object_mut()) {
+                handlers.retain(|path, _| paths.contains(path.as_str()));
+            }
+        }
+    }
+    (config != held).then(|| config.to_string())
 }

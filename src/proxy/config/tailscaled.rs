@@ -2,10 +2,13 @@
 
 use crate::api::Object;
 use crate::json::{apply_patch, unless_empty};
+use ipnet::IpNet;
 use k8s_openapi::ByteString;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
+
+const ROUTES: &str = "AdvertiseRoutes";
 
 /// Not `Debug`: it holds the auth key.
 #[derive(Default, Serialize)]
@@ -22,8 +25,8 @@ pub struct Config {
     server_url: String,
     auth_key: Option<String>,
     pub no_stateful_filtering: Option<bool>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub advertise_routes: Vec<String>,
+    /// Left out, tailscaled keeps the routes that it has.
+    pub advertise_routes: Option<Vec<String>>,
     pub app_connector: Option<AppConnector>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub advertise_services: Vec<String>,
@@ -65,11 +68,45 @@ pub fn capability(file_name: &str) -> Option<u32> {
 pub fn advertising(secret: &Object, services: Vec<String>) -> BTreeMap<String, ByteString> {
     let patch = json!({"AdvertiseServices": unless_empty(services)});
     let mut files = BTreeMap::new();
-    for (name, text) in secret.entries().unwrap_or_default() {
-        if let (Some(_), Ok(mut config @ Value::Object(_))) = (capability(&name), serde_json::from_str(&text)) {
-            apply_patch(&mut config, &patch);
-            files.insert(name, ByteString(config.to_string().into()));
-        }
+    for (name, mut config) in files_in(secret) {
+        apply_patch(&mut config, &patch);
+        files.insert(name, ByteString(config.to_string().into()));
     }
     files
+}
+
+/// Each of a Secret's config files for tailscaled, by name.
+fn files_in(secret: &Object) -> impl Iterator<Item = (String, Value)> {
+    let files = secret.entries().unwrap_or_default().into_iter().filter(|(name, _)| capability(name).is_some());
+    files.filter_map(|(name, text)| Some((name, serde_json::from_str(&text).ok().filter(Value::is_object)?)))
+}
+
+/// Whether its config has a list of routes, even an empty one.
+pub fn lists_routes(secret: &Object) -> bool {
+    files_in(secret).any(|(_, config)| config[ROUTES].is_array())
+}
+
+/// Those of a Secret's config files that change if `keep` chooses among their routes, with all else as it is.
+pub fn narrowed(
+    secret: &Object,
+    keep: impl Fn(&[IpNet]) -> Vec<IpNet>,
+    is_app_connector: bool,
+) -> Vec<(String, String)> {
+    let mut changed = Vec::new();
+    for (name, held) in files_in(secret) {
+        let mut config = held.clone();
+        let routes = held[ROUTES].as_array().into_iter().flatten().filter_map(|route| route.as_str()?.parse().ok());
+        let routes: Vec<IpNet> = routes.collect();
+        let kept = keep(&routes);
+        if kept != routes {
+            config[ROUTES] = kept.iter().map(IpNet::to_string).collect();
+        }
+        if !is_app_connector && held["AppConnector"]["Advertise"] == true {
+            config["AppConnector"]["Advertise"] = false.into();
+        }
+        if config != held {
+            changed.push((name, config.to_string()));
+        }
+    }
+    changed
 }
