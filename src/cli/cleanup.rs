@@ -27,6 +27,9 @@ pub struct Args {
     /// Also remove what resources keep against TSK8S_NAMESPACE_RULES, or under the operator's own tag
     #[arg(long)]
     forbidden: bool,
+    /// Also remove what resources have that a changed setting, such as the ingress class, has made no longer ours
+    #[arg(long)]
+    disowned: bool,
     /// Also remove Tailscale Services that bear our owner ID but that nothing claims
     #[arg(long)]
     unclaimed_services: bool,
@@ -62,6 +65,7 @@ fn options(args: &Args, world: &World) -> Options {
     let cleanup = Cleanup {
         all: args.all,
         forbidden: if args.forbidden { Survey::of(world).forbidden.into_keys().collect() } else { BTreeSet::new() },
+        disowned: args.disowned,
         unclaimed_services: args.unclaimed_services,
         stale_devices: args.stale_devices.then_some(args.offline_for),
         release_owner: args.release_owner.clone(),

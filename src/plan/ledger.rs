@@ -169,6 +169,9 @@ impl Planner<'_, '_> {
         if let Some(domain) = cx.cluster_domain() {
             domain.clone_into(&mut ledger.cluster_domain);
         }
+        if !ledger.holdings.is_empty() && !cx.is_offline() {
+            ledger.selecting = super::disowning::selections(cx, cx.fates(), held);
+        }
         let holdings = ledger.holdings.clone();
         let mut in_use = BTreeSet::new();
         in_use.extend(holdings.values().flat_map(Holdings::tailnets));

@@ -5,6 +5,7 @@ mod change;
 mod children;
 mod devices;
 pub mod diff;
+mod disowning;
 mod edit;
 mod finalizers;
 mod health;

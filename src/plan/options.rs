@@ -18,6 +18,8 @@ pub struct Cleanup {
     pub all: bool,
     /// Settled beforehand, since a teardown takes away the evidence against a resource.
     pub forbidden: BTreeSet<Key>,
+    /// Also those that a changed setting has disowned.
+    pub disowned: bool,
     pub unclaimed_services: bool,
     /// How long a device must have been offline.
     pub stale_devices: Option<Duration>,

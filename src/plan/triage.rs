@@ -56,6 +56,7 @@ impl Triage {
                 view.note(&Gap::unchecked(format!("{key}, named by --only, does not exist")));
             }
         }
+        super::disowning::hold(view, options, &mut fates);
         if is_undecided {
             brake::await_the_count(view, &mut fates);
         }

@@ -59,8 +59,12 @@ impl Reconciler for Ingresses {
         Some(Warning::new("ForeignIngressClass", "spec.ingressClassName", message))
     }
 
+    fn selected_by(&self, ingress: &Object) -> Option<(&'static str, String)> {
+        Some((crate::settings::INGRESS_CLASS, ingress.spec::<IngressSpec>().ok()?.ingress_class_name?))
+    }
+
     fn why_disowned(&self) -> &'static str {
-        "its class or OPERATOR_INGRESS_CLASS_NAME changed"
+        "its class changed"
     }
 
     fn names(&self, world: &World, ingress: &Object) -> Vec<Name> {

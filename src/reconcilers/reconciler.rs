@@ -38,7 +38,12 @@ pub trait Reconciler {
         None
     }
 
-    /// The likely reasons why `serves` has turned false for many resources at once.
+    /// The setting that decides whether this resource is ours, and the value with which it is.
+    fn selected_by(&self, _: &Object) -> Option<(&'static str, String)> {
+        None
+    }
+
+    /// The likely edit for which `serves` has turned false.
     fn why_disowned(&self) -> &'static str {
         "it is no longer ours"
     }

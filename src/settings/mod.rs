@@ -17,6 +17,9 @@ use std::fmt;
 use std::time::Duration;
 
 pub const DEFAULT_NAMESPACE: &str = "tailscale";
+/// The two settings that choose which resources are ours.
+pub const INGRESS_CLASS: &str = "OPERATOR_INGRESS_CLASS_NAME";
+pub const DEFAULT_LOAD_BALANCER: &str = "OPERATOR_DEFAULT_LOAD_BALANCER";
 pub const DEFAULT_LOGIN_SERVER: &str = "https://controlplane.tailscale.com";
 
 const IN_PODS: [&str; 8] = [
@@ -118,8 +121,8 @@ impl Settings {
             debug: reader.choice("OPERATOR_LOGGING", &["info", "debug", "dev"])? != "info",
             operator_secret: text("OPERATOR_SECRET"),
             login_server: reader.read("OPERATOR_LOGIN_SERVER", login_server)?,
-            default_load_balancer: switch("OPERATOR_DEFAULT_LOAD_BALANCER")?,
-            ingress_class: text("OPERATOR_INGRESS_CLASS_NAME"),
+            default_load_balancer: switch(DEFAULT_LOAD_BALANCER)?,
+            ingress_class: text(INGRESS_CLASS),
             service_account: text("OPERATOR_SERVICE_ACCOUNT_NAME"),
             operator_hostname: text("OPERATOR_HOSTNAME"),
             operator_tags: tags("OPERATOR_INITIAL_TAGS")?,

@@ -7,7 +7,7 @@ use crate::api::{Key, Kind, Object, names};
 use crate::text::digest;
 use serde::de::DeserializeOwned;
 use serde_json::json;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 const FORMAT: &str = "1";
@@ -92,6 +92,9 @@ pub struct Ledger {
     pub clients: BTreeMap<String, String>,
     /// The cluster's DNS domain, for runs outside the cluster. Empty until it is known.
     pub cluster_domain: String,
+    /// The names and values of the settings that make resources ours, now and for as long as a former value holds one.
+    /// A setting that has only had its default is left out.
+    pub selecting: BTreeSet<(String, String)>,
 }
 
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -128,6 +131,7 @@ impl Ledger {
         let mut ledger = Ledger { owner_id: entries.get("ownerID").cloned().unwrap_or_default(), ..Ledger::default() };
         ledger.domains = lines(&entries, "domains").ok_or_else(|| corrupt("domains"))?.into_iter().collect();
         ledger.clients = lines(&entries, "clients").ok_or_else(|| corrupt("clients"))?.into_iter().collect();
+        ledger.selecting = lines(&entries, "selecting").ok_or_else(|| corrupt("selecting"))?.into_iter().collect();
         ledger.cluster_domain = entries.get("clusterDomain").cloned().unwrap_or_default();
         let devices: Vec<(String, String, u32, String, String)> =
             lines(&entries, "devices").ok_or_else(|| corrupt("devices"))?;
@@ -170,7 +174,12 @@ impl Ledger {
             "version": FORMAT, "ownerID": self.owner_id, "devices": devices, "services": services, "tags": tags,
             "domains": pairs(&self.domains),
         });
-        for (entry, text) in [("clients", pairs(&self.clients)), ("clusterDomain", self.cluster_domain.clone())] {
+        let selecting = String::from_iter(self.selecting.iter().map(|it| format!("{}\n", json!(it))));
+        for (entry, text) in [
+            ("selecting", selecting),
+            ("clients", pairs(&self.clients)),
+            ("clusterDomain", self.cluster_domain.clone()),
+        ] {
             if !text.is_empty() {
                 data[entry] = text.into();
             }

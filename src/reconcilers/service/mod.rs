@@ -41,8 +41,14 @@ impl Reconciler for Services {
         }
     }
 
+    fn selected_by(&self, service: &Object) -> Option<(&'static str, String)> {
+        let spec: k8s_openapi::api::core::v1::ServiceSpec = service.spec().ok()?;
+        let names_no_class = spec.type_.as_deref() == Some("LoadBalancer") && spec.load_balancer_class.is_none();
+        names_no_class.then(|| (crate::settings::DEFAULT_LOAD_BALANCER, "true".to_owned()))
+    }
+
     fn why_disowned(&self) -> &'static str {
-        "its annotations or OPERATOR_DEFAULT_LOAD_BALANCER changed"
+        "its annotations or its type changed"
     }
 
     fn names(&self, world: &World, service: &Object) -> Vec<Name> {
