@@ -236,6 +236,8 @@ impl Exposure {
 pub struct Offer {
     pub resource: Key,
     pub exposures: Vec<Exposure>,
+    /// Those that it asks for too, and that open as soon as their backends can be used.
+    pub awaited: Vec<Exposure>,
     pub tailnet: String,
     pub tags: Vec<String>,
     /// The hostname of each replica.
@@ -251,8 +253,8 @@ impl Offer {
     }
 
     pub fn nothing(resource: &Key) -> Offer {
-        let (exposures, tailnet, tags, devices, uses) = Default::default();
-        Offer { resource: resource.clone(), exposures, tailnet, tags, devices, uses }
+        let (exposures, awaited, tailnet, tags, devices, uses) = Default::default();
+        Offer { resource: resource.clone(), exposures, awaited, tailnet, tags, devices, uses }
     }
 
     /// The empty name is none.

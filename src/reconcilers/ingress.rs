@@ -6,7 +6,7 @@ use super::exposure::{Destination, Exposure, Offer, Port, REDIRECT, Way};
 use super::group::{self, Group};
 use super::load_balancer::{self, Address, with_addresses};
 use super::share::{Entry, Share};
-use super::{Ailment, Context, Endpoint, Name, Outcome, Reconciler, Status, Verdict, ingress_routes};
+use super::{Ailment, Context, Endpoint, Name, Outcome, Reconciler, Status, ingress_routes};
 use crate::api::crd::Crd;
 use crate::api::description::Direction;
 use crate::api::names::annotation::*;
@@ -102,16 +102,21 @@ impl Reconciler for Ingresses {
         let is_ours = |host: &str| {
             host == first_host(&spec) || (site.service.is_some() && is_full_name(host, &hostname, domain.as_deref()))
         };
-        let mut exposures = Vec::new();
-        for (path, target) in ingress_routes::targets(cx, &ingress.key, &spec, is_ours)? {
-            match plain_http(ingress) {
-                PlainHttp::Off => {}
-                PlainHttp::Redirect => exposures.push(site.for_path(Port::HTTP, path, Destination::named(REDIRECT))),
-                PlainHttp::Serve => exposures.push(site.for_path(Port::HTTP, path, target.to.clone())),
-            }
-            exposures.push(site.for_path(Port::HTTPS, path, target.to));
+        let exposures = |(path, to): (&str, Destination)| {
+            let plain = match plain_http(ingress) {
+                PlainHttp::Off => None,
+                PlainHttp::Redirect => Some(site.for_path(Port::HTTP, path, Destination::named(REDIRECT))),
+                PlainHttp::Serve => Some(site.for_path(Port::HTTP, path, to.clone())),
+            };
+            plain.into_iter().chain([site.for_path(Port::HTTPS, path, to)])
+        };
+        let routes = ingress_routes::of(cx, &ingress.key, &spec, is_ours);
+        if routes.awaited.is_empty() {
+            routes.check_some_are_usable()?;
         }
-        Ok(offer.with(exposures))
+        let awaited = routes.awaited.into_iter().flat_map(exposures).collect();
+        let served = routes.targets.into_iter().map(|(path, target)| (path, target.to));
+        Ok(Offer { awaited, ..offer.with(served.flat_map(exposures)) })
     }
 
     fn closed(&self, ingress: &Object, secret: &Object) -> Option<Object> {
@@ -232,8 +237,8 @@ fn check(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Vec<Strin
 fn on_own_proxy(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Outcome, Obstacle> {
     let (hostname, tags, http) = (hostname(ingress, spec), check(cx, ingress, spec)?, plain_http(ingress));
     let class = annotations::class(cx, ingress)?;
-    let targets = ingress_routes::targets(cx, &ingress.key, spec, |host| host == first_host(spec))?;
-    let handlers = ingress_routes::handlers(&targets);
+    let routes = ingress_routes::of(cx, &ingress.key, spec, |host| host == first_host(spec));
+    let handlers = routes.handlers()?;
     let mut config = serve::Config::web("${TS_CERT_DOMAIN}", handlers, http);
     if is_on(ingress, FUNNEL) {
         config.allow_funnel();
@@ -262,7 +267,7 @@ fn on_own_proxy(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Ou
     };
     let wanted = proxy.wanted(cx)?;
 
-    let (mut addresses, mut ailments) = (Vec::new(), Vec::new());
+    let (mut addresses, mut ailments) = (Vec::new(), routes.ailments);
     for name in wanted.replicas.iter().filter_map(https_name) {
         if name == "no-https" {
             let message = "the tailnet issues no certificates; enable HTTPS in its DNS settings";
@@ -278,8 +283,7 @@ fn on_own_proxy(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Ou
         }
     }
     let awaited = addresses.is_empty().then(|| "the proxy to serve HTTPS".to_owned());
-    let outcome = Outcome::new(wanted, with_addresses(Status::default(), addresses)).awaiting(awaited);
-    Ok(if ailments.is_empty() { outcome } else { Outcome { verdict: Verdict::Degraded(ailments), ..outcome } })
+    Ok(Outcome::new(wanted, with_addresses(Status::default(), addresses)).awaiting(awaited).degraded_by(ailments))
 }
 
 fn https_name(replica: &Replica) -> Option<&str> {
@@ -299,7 +303,8 @@ fn on_group(cx: &Context, ingress: &Object, spec: &IngressSpec, group_name: &str
     let suffix = group.available_domain()?;
     let domain = format!("{}.{suffix}", hostname.to_lowercase());
     let is_ours = |host: &str| host == first_host(spec) || is_full_name(host, &hostname, Some(suffix));
-    let handlers = ingress_routes::handlers(&ingress_routes::targets(cx, &ingress.key, spec, is_ours)?);
+    let routes = ingress_routes::of(cx, &ingress.key, spec, is_ours);
+    let handlers = routes.handlers()?;
     let id = ServiceId::new(&group.spec.tailnet, &hostname);
     let standing = Standing::of(cx.holds(&ingress.key, &id), group.lists(&id.name));
     let ports = if http == PlainHttp::Off { &["tcp:443"][..] } else { &["tcp:443", "tcp:80"] };
@@ -330,5 +335,5 @@ fn on_group(cx: &Context, ingress: &Object, spec: &IngressSpec, group_name: &str
         ..Wanted::default()
     };
     let outcome = Outcome::new(wanted, with_addresses(Status::default(), addresses)).awaiting(awaited);
-    Ok(Outcome { finalizers: vec![finalizer::GROUP_INGRESS], endpoints, share, ..outcome })
+    Ok(Outcome { finalizers: vec![finalizer::GROUP_INGRESS], endpoints, share, ..outcome.degraded_by(routes.ailments) })
 }

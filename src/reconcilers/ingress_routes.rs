@@ -1,7 +1,7 @@
 //! An Ingress's rules as the handlers of a serve config.
 
-use super::Context;
 use super::exposure::Destination;
+use super::{Ailment, Context};
 use crate::api::{Key, Kind, Problem, kept, placeholder};
 use crate::proxy::address::socket;
 use crate::proxy::config::serve::{Handler, Handlers};
@@ -10,6 +10,8 @@ use crate::text::or_default;
 use crate::world::Gap;
 use k8s_openapi::api::networking::v1::{IngressBackend, IngressServiceBackend, IngressSpec};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+const BAD_BACKEND: &str = "InvalidIngressBackend";
 
 struct Route<'a> {
     field: String,
@@ -29,19 +31,65 @@ enum BadBackend {
     NoPort(Key, String),
 }
 
+impl BadBackend {
+    fn ailment(&self) -> Option<Ailment> {
+        let (service, cause, fix) = match self {
+            BadBackend::NotAService => return None,
+            BadBackend::Missing(service) => (service, "does not exist".into(), "create it"),
+            BadBackend::NoAddress(service) => (service, "has no cluster IP".into(), "use a Service that has one"),
+            BadBackend::NoPort(service, port) => (service, format!("has no port {port}"), "name one of its ports"),
+        };
+        Some(Ailment::new(BAD_BACKEND, format!("the backend {service}"), cause, fix))
+    }
+}
+
 /// Where a path leads.
 pub struct Target {
     origin: String,
     pub to: Destination,
     /// And does not get it.
     expects_https: bool,
+    /// The Service has no TCP port of this number. The path is served all the same, as it is officially.
+    missing_port: Option<i32>,
 }
 
-/// By path.
-pub type Targets<'a> = BTreeMap<&'a str, Target>;
+#[derive(Default)]
+pub struct Routes<'a> {
+    /// By path.
+    pub targets: BTreeMap<&'a str, Target>,
+    /// The paths that will be served once their backends can be used.
+    pub awaited: BTreeMap<&'a str, Destination>,
+    pub ailments: Vec<Ailment>,
+    first_skipped: Option<Problem>,
+}
 
-pub fn handlers(targets: &Targets) -> Handlers {
-    targets.iter().map(|(path, it)| (path.to_string(), Handler::Proxy(format!("{}{path}", it.origin)))).collect()
+impl Routes<'_> {
+    /// An Ingress with no path to serve waits, and keeps what it has.
+    pub fn check_some_are_usable(&self) -> Result<(), Obstacle> {
+        if !self.targets.is_empty() {
+            return Ok(());
+        }
+        let why = self.first_skipped.as_ref().map(|problem| format!(" ({problem})")).unwrap_or_default();
+        Err(Obstacle::Waiting(format!("a usable backend{why}")))
+    }
+
+    pub fn handlers(&self) -> Result<Handlers, Obstacle> {
+        self.check_some_are_usable()?;
+        Ok(self
+            .targets
+            .iter()
+            .map(|(path, it)| (path.to_string(), Handler::Proxy(format!("{}{path}", it.origin))))
+            .collect())
+    }
+
+    fn add_ailment(&mut self, backend: &BadBackend) {
+        // Thousands of paths can share one backend.
+        const MOST: usize = 20;
+        if self.ailments.len() < MOST {
+            let new = backend.ailment().filter(|ailment| !self.ailments.contains(ailment));
+            self.ailments.extend(new);
+        }
+    }
 }
 
 /// All that the Ingress names, whether or not they can be served.
@@ -52,16 +100,11 @@ pub fn paths(spec: &IngressSpec) -> BTreeSet<&str> {
 }
 
 /// A rule that cannot be served is a warning. `is_ours` tells the hosts that a rule may name.
-pub fn targets<'a>(
-    cx: &Context,
-    ingress: &Key,
-    spec: &'a IngressSpec,
-    is_ours: impl Fn(&str) -> bool,
-) -> Result<Targets<'a>, Obstacle> {
+pub fn of<'a>(cx: &Context, ingress: &Key, spec: &'a IngressSpec, is_ours: impl Fn(&str) -> bool) -> Routes<'a> {
     let mut first_skipped = None;
     let mut skip = |field: String, message: String| {
         first_skipped.get_or_insert_with(|| Problem::new(&field, &message));
-        cx.warn(ingress, Warning::new("InvalidIngressBackend", field, message));
+        cx.warn(ingress, Warning::new(BAD_BACKEND, field, message));
     };
     let mut routes = Vec::new();
     if let Some(backend) = &spec.default_backend {
@@ -88,7 +131,7 @@ pub fn targets<'a>(
             routes.push(Route { field: format!("{field}.backend"), path, backend: &entry.backend });
         }
     }
-    let (mut targets, mut services) = (Targets::new(), HashMap::new());
+    let (mut found, mut services) = (Routes::default(), HashMap::new());
     for Route { field, path, backend } in routes {
         let Some(backend) = &backend.service else {
             skip(field, BadBackend::NotAService.to_string());
@@ -98,25 +141,28 @@ pub fn targets<'a>(
         let service = services.entry(&backend.name).or_insert_with(|| kept::Backend::of(cx.get(&key)?));
         if service.is_none() && cx.may_exist_unseen(&key) {
             cx.note(&Gap::unseen(&key));
-            targets.insert(path, unseen(&key, backend));
+            found.targets.insert(path, unseen(&key, backend));
             continue;
         }
-        match target(key, service.as_ref(), backend) {
+        match target(key.clone(), service.as_ref(), backend) {
             Ok(target) => {
                 if target.expects_https {
                     let message = "this port seems to expect HTTPS, and gets plain HTTP; for HTTPS, name the port `https` and choose it by that name, or use port 443";
                     cx.warn(ingress, Warning::new("PlainHTTPBackend", field, message));
                 }
-                targets.insert(path, target);
+                if let Some(port) = target.missing_port {
+                    found.add_ailment(&BadBackend::NoPort(key, port.to_string()));
+                }
+                found.targets.insert(path, target);
             }
-            Err(error) => skip(field, error.to_string()),
+            Err(error) => {
+                found.awaited.insert(path, Destination::service(&key, service.as_ref(), port_text(backend)));
+                found.add_ailment(&error);
+                skip(field, error.to_string());
+            }
         }
     }
-    if targets.is_empty() {
-        let why = first_skipped.map(|problem| format!(" ({problem})")).unwrap_or_default();
-        return Err(Obstacle::Waiting(format!("a usable backend{why}")));
-    }
-    Ok(targets)
+    Routes { first_skipped, ..found }
 }
 
 fn target(key: Key, service: Option<&kept::Backend>, backend: &IngressServiceBackend) -> Result<Target, BadBackend> {
@@ -132,8 +178,10 @@ fn target(key: Key, service: Option<&kept::Backend>, backend: &IngressServiceBac
     let scheme = if port == 443 || port_name == "https" { "https+insecure" } else { "http" };
     let is_for_https = |it: &kept::BackendPort| it.port == port && looks_like_https(it);
     let expects_https = scheme == "http" && service.spec.ports.iter().any(is_for_https);
+    let is_it = |it: &kept::BackendPort| it.port == port && it.protocol.as_deref().is_none_or(|it| it == "TCP");
     Ok(Target {
         expects_https,
+        missing_port: (!service.spec.ports.iter().any(is_it)).then_some(port),
         origin: format!("{scheme}://{}", socket(&address, port)),
         to: Destination::service(&key, Some(service), port),
     })
@@ -149,6 +197,7 @@ fn looks_like_https(port: &kept::BackendPort) -> bool {
 fn unseen(key: &Key, backend: &IngressServiceBackend) -> Target {
     Target {
         expects_https: false,
+        missing_port: None,
         origin: placeholder::unknown().into(),
         to: Destination::service(key, None, port_text(backend)),
     }

@@ -23,6 +23,10 @@ impl Outcome {
         Outcome { wanted, status, endpoints, finalizers: vec![finalizer::MAIN], ..Outcome::default() }.awaiting(awaited)
     }
 
+    pub fn degraded_by(self, ailments: Vec<super::Ailment>) -> Outcome {
+        if ailments.is_empty() { self } else { Outcome { verdict: Verdict::Degraded(ailments), ..self } }
+    }
+
     /// Waits for `what`, unless it already waits for something earlier.
     pub fn awaiting(mut self, what: Option<String>) -> Outcome {
         if let (Verdict::Ready, Some(what)) = (&self.verdict, what) {
