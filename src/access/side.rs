@@ -1,6 +1,7 @@
 //! All that is open, before or after a change.
 
 use super::behind::{Backend, Behind, Doubt, Expected, Reached, Surroundings};
+use super::change::identity;
 use crate::api::names::annotation;
 use crate::api::{Key, Kind, Object, placeholder};
 use crate::plan::Plan;
@@ -56,6 +57,11 @@ fn of_gateway(mut offer: Offer, Expected { gateway, service, is_shared }: &Expec
         offer.devices.fill(format!("of {gateway}"));
     }
     Offer { resource: gateway.clone(), ..offer }
+}
+
+/// Of each exposure, what its own resource decides. A backend that comes or goes changes the rest.
+fn as_written(offer: &Offer) -> BTreeSet<impl Ord> {
+    BTreeSet::from_iter(offer.exposures.iter().map(|it| (identity(it), &it.to.name, it.is_public, &it.tags)))
 }
 
 impl Snapshot {
@@ -133,11 +139,38 @@ impl Snapshot {
 
     /// What the resources ask for, paused or not. One that cannot be served has what it has in `kept`.
     pub fn wished(&self, plan: &Plan, kept: &Side) -> Side {
+        self.finished(self.wished_offers(plan, kept))
+    }
+
+    /// As `wished`, and with all that is newly asked for since `earlier`, whatever it waits for: a backend, a class, a
+    /// group or a name. Once that comes, it opens with no further review.
+    pub fn requested_since(&self, earlier: &Snapshot, plan: &Plan, kept: &Side) -> Side {
+        let mut offers = Side::carried(self.wished_offers(plan, kept), &self.survey.unseen);
+        for (key, wish) in &self.survey.wishes {
+            if wish.offer().is_some_and(|offer| offer.awaited.is_empty() && offers.get(key) == Some(offer)) {
+                continue;
+            }
+            let Some(mut request) = wish.request() else { continue };
+            let before = earlier.survey.wishes.get(key).and_then(Wish::request);
+            if before.is_some_and(|before| as_written(&before) == as_written(&request)) {
+                continue;
+            }
+            // What it has stays open while it waits.
+            let requested = BTreeSet::from_iter(request.exposures.iter().map(identity));
+            let mut held = offers.remove(key).map(|offer| offer.exposures).unwrap_or_default();
+            held.retain(|exposure| !requested.contains(&identity(exposure)));
+            request.exposures.append(&mut held);
+            offers.insert(key.clone(), request);
+        }
+        self.with_what_lies_behind(offers)
+    }
+
+    fn wished_offers(&self, plan: &Plan, kept: &Side) -> BTreeMap<Key, Offer> {
         let offer = |key: &Key| {
             let offer = self.granted(key, plan).or(self.survey.once_closed.get(key)).or(kept.offers.get(key))?;
             Some((key.clone(), offer.clone()))
         };
-        self.finished(self.survey.wishes.keys().filter_map(offer).collect())
+        self.survey.wishes.keys().filter_map(offer).collect()
     }
 
     /// `None` for a resource that is stopped, and so keeps what it has.
@@ -163,7 +196,10 @@ impl Snapshot {
     }
 
     fn finished(&self, offers: BTreeMap<Key, Offer>) -> Side {
-        let mut offers = Side::carried(offers, &self.survey.unseen);
+        self.with_what_lies_behind(Side::carried(offers, &self.survey.unseen))
+    }
+
+    fn with_what_lies_behind(&self, mut offers: BTreeMap<Key, Offer>) -> Side {
         offers.extend(self.borrowed.clone());
         // Another offer than the one that is served has been granted, and so keeps to the rule.
         let is_kept = |key: &Key| {

@@ -58,7 +58,7 @@ pub async fn plan(
 
     let served = old.served();
     let earlier = old.wished(&existing, &served);
-    let sides = Sides { after: new.wished(&plan, &earlier), before: earlier };
+    let sides = Sides { after: new.requested_since(&old, &plan, &earlier), before: earlier };
     let devices = match live {
         Some(_) => Devices::InTheCluster,
         // A list of what files hold says nothing of what has been made from them.

@@ -13,6 +13,8 @@ use std::collections::{BTreeMap, BTreeSet};
 #[derive(Clone)]
 pub enum Wish {
     Offer(Box<Offer>),
+    /// It keeps what it has for now, since none of the backends of what it asks for can be used.
+    Awaited(Box<Offer>),
     /// It breaks a rule, or is not valid enough to say, so it keeps what it has.
     AsBefore,
 }
@@ -20,6 +22,14 @@ pub enum Wish {
 impl Wish {
     pub fn offer(&self) -> Option<&Offer> {
         if let Wish::Offer(offer) = self { Some(offer) } else { None }
+    }
+
+    /// All that it asks for, whatever that waits for.
+    pub fn request(&self) -> Option<Offer> {
+        let (Wish::Offer(offer) | Wish::Awaited(offer)) = self else { return None };
+        let mut request = Offer::clone(offer);
+        request.exposures.append(&mut request.awaited);
+        Some(request)
     }
 }
 
@@ -127,7 +137,11 @@ fn served_as(cx: &Context, key: &Key, wish: Option<&Wish>) -> Option<Offer> {
 fn wish_of(cx: &Context, key: &Key) -> Option<Wish> {
     let (reconciler, parent) = (for_kind(key.kind)?, cx.get(key)?);
     let offer = rules::check(cx, reconciler, parent).and_then(|()| reconciler.offer(cx, parent));
-    Some(offer.map_or(Wish::AsBefore, |offer| Wish::Offer(Box::new(offer))))
+    Some(match offer {
+        Ok(offer) if offer.exposures.is_empty() && !offer.awaited.is_empty() => Wish::Awaited(Box::new(offer)),
+        Ok(offer) => Wish::Offer(Box::new(offer)),
+        Err(_) => Wish::AsBefore,
+    })
 }
 
 /// It belongs to the settings, and its device is not one that a plan makes or removes.
