@@ -1,6 +1,8 @@
 //! Makes one resource's changes, in order, and stops at the first that does not go through.
 
 use super::Remote;
+use crate::api::Pairs;
+use crate::api::names::speaks_to_us;
 use crate::api::{Key, Kind, Object, Part, decode_entry, encode_entry, placeholder};
 use crate::fault::Fault;
 use crate::json::{Json, patch_between};
@@ -70,11 +72,13 @@ pub struct Applier<'a, R> {
     pub effects: Vec<Effect>,
     /// Versions that our own writes gave, for a further write to the same object.
     versions: HashMap<Key, String>,
+    /// A reply or a fresh read showed a resource to ask for something else than it did in the plan.
+    pub has_seen_an_edit: bool,
 }
 
 impl<'a, R: Remote> Applier<'a, R> {
     pub fn new(remote: &'a R) -> Self {
-        Applier { remote, effects: Vec::new(), versions: HashMap::new() }
+        Applier { remote, effects: Vec::new(), versions: HashMap::new(), has_seen_an_edit: false }
     }
 
     pub async fn apply(&mut self, change: &Change) -> Result<(), WriteError> {
@@ -136,6 +140,12 @@ impl<'a, R: Remote> Applier<'a, R> {
     fn saw(&mut self, meant: &Object, object: Option<Object>) {
         let key = &meant.key;
         let uid = object.as_ref().unwrap_or(meant).meta.uid.clone();
+        // A mutating webhook can edit a resource during a write of ours.
+        if let Some(found) = object.as_ref().filter(|_| key.kind.is_parent()) {
+            let ours = |pairs: &Pairs| Vec::from_iter(pairs.clone().into_iter().filter(|(name, _)| speaks_to_us(name)));
+            self.has_seen_an_edit |= (ours(&found.meta.annotations), ours(&found.meta.labels))
+                != (ours(&meant.meta.annotations), ours(&meant.meta.labels));
+        }
         // Releasing the last finalizer answers with the object that it has just let go.
         match object
             .filter(|object| !object.is_deleting() || !object.meta.finalizers.is_empty() || key.kind == Kind::Pod)
@@ -154,6 +164,9 @@ impl<'a, R: Remote> Applier<'a, R> {
         }
         match self.remote.get(&meant.key).await {
             Ok(found) => {
+                let asked_for = |it: &Object| (it.body()["spec"].take(), it.is_deleting());
+                self.has_seen_an_edit |=
+                    meant.key.kind.is_parent() && found.as_ref().map(asked_for) != Some(asked_for(meant));
                 self.saw(meant, found);
                 WriteError::Stale
             }

@@ -13,6 +13,7 @@ pub struct Sent {
     pub batch: Batch,
     pub effects: Vec<Effect>,
     pub error: Option<(Change, WriteError)>,
+    pub has_seen_an_edit: bool,
 }
 
 /// Stops at the first change that fails, or before the first for which `goes_on` is false.
@@ -28,7 +29,7 @@ pub async fn send(remote: &impl Remote, mut batch: Batch, goes_on: impl Fn() -> 
         }
         batch.changes.push(change);
     }
-    Sent { batch, effects: applier.effects, error }
+    Sent { batch, effects: applier.effects, error, has_seen_an_edit: applier.has_seen_an_edit }
 }
 
 /// Fails a batch that has a write which keeps being undone, if it is too soon to try that again.

@@ -39,6 +39,8 @@ pub struct Run<'a> {
     /// Another round is due though no request has ended, such as to report a failure.
     has_news: bool,
     rest: Duration,
+    /// Somebody's edit to a resource has come into the `World` by way of a reply.
+    pub has_seen_an_edit: bool,
 }
 
 /// Since a resource last had nothing to write.
@@ -72,6 +74,7 @@ impl<'a> Run<'a> {
             recalled,
             has_news: false,
             rest: SHORTEST_REST,
+            has_seen_an_edit: false,
         }
     }
 
@@ -191,6 +194,7 @@ impl<'a> Run<'a> {
             }
             Landing::Reply(Reply::Answer(need, answer, found), tick) => {
                 if world.facts.close_question(&need, tick) {
+                    self.has_seen_an_edit |= found.iter().any(|object| object.key.kind.is_parent());
                     found.into_iter().for_each(|object| self.intake.reply(world, *object, tick));
                     world.facts.learn(need, answer, tick);
                 }
@@ -203,7 +207,8 @@ impl<'a> Run<'a> {
     fn land_batch(&mut self, world: &mut World, sent: Sent, tick: Tick) -> Batch {
         world.now = world.now.max(Timestamp::now());
         batch::remember_replies(world, &sent);
-        let Sent { mut batch, effects, error } = sent;
+        let Sent { mut batch, effects, error, has_seen_an_edit } = sent;
+        self.has_seen_an_edit |= has_seen_an_edit;
         self.in_flight.remove(&batch.key);
         effects.into_iter().for_each(|effect| self.intake.effect(world, effect, tick));
         batch::remember(world, &mut batch.changes);

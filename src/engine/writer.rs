@@ -34,11 +34,20 @@ struct Look {
 impl<R: Remote> Writer<'_, R> {
     /// Returns what was done.
     pub async fn apply(&self, world: &mut World, options: &Options) -> Plan {
+        self.rounds(world, options, false).await.0
+    }
+
+    /// For changes that have been reviewed. It stops before it would act on a later edit, and also returns whether it did.
+    pub async fn apply_until_an_edit(&self, world: &mut World, options: &Options) -> (Plan, bool) {
+        self.rounds(world, options, true).await
+    }
+
+    async fn rounds(&self, world: &mut World, options: &Options, stops_at_an_edit: bool) -> (Plan, bool) {
         world.facts.forget_late();
         let (mut run, mut plan) = (Run::new(self.remote, self.shutdown, self.concurrency, options), Plan::default());
         let mut look = pin!(Fuse::terminated());
         let (mut waiting_since, mut may_look) = (None, true);
-        while self.shutdown.reason().is_none() {
+        while self.shutdown.reason().is_none() && !(stops_at_an_edit && run.has_seen_an_edit) {
             plan.add_round(run.plan(world));
             if may_look && look.is_terminated() && run.is_done_with_the_cluster() {
                 let waited = waiting_since.map_or(Duration::ZERO, |since: Instant| since.elapsed());
@@ -78,9 +87,10 @@ impl<R: Remote> Writer<'_, R> {
                 next_round.get_or_insert_with(|| Instant::now() + run.rest());
             }
         }
+        let has_stopped_at_an_edit = stops_at_an_edit && run.has_seen_an_edit;
         run.wind_down(world, |batch| plan.add_batch(batch)).await;
         plan.conclude(world, options);
-        plan
+        (plan, has_stopped_at_an_edit)
     }
 
     /// What has been stuck since an earlier run would hold up every run.
