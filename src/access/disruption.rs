@@ -24,8 +24,9 @@ pub struct Disruption {
     /// Only where files are for several clusters.
     pub cluster: Option<std::sync::Arc<str>>,
     pub harm: Harm,
-    /// What happens and why, completing the resource's name.
-    pub text: String,
+    /// Completes the resource's name.
+    pub what: String,
+    pub why: String,
 }
 
 impl Disruption {
@@ -38,21 +39,30 @@ impl Disruption {
     }
 
     fn removal(resource: &Key, device: &str, why: &str) -> Disruption {
-        let text = format!("removes the device {device}: {why}");
         Disruption {
             resource: resource.clone(),
             cluster: None,
             harm: Harm::DeviceRemoval(first_label(device).to_owned()),
-            text,
+            what: format!("removes the device {device}"),
+            why: why.to_owned(),
         }
+    }
+
+    pub fn text(&self) -> String {
+        format!("{}: {}", self.what, self.why)
+    }
+
+    /// All that an approval of it is for. A restart stays the same one when its wave comes.
+    pub fn fingerprint(&self) -> String {
+        format!("{} {:?} {:?} {}", self.resource, self.cluster, self.harm, self.why)
     }
 }
 
 impl std::fmt::Display for Disruption {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match &self.cluster {
-            Some(cluster) => write!(f, "{} ({cluster}) {}", self.resource, self.text),
-            None => write!(f, "{} {}", self.resource, self.text),
+            Some(cluster) => write!(f, "{} ({cluster}) {}", self.resource, self.text()),
+            None => write!(f, "{} {}", self.resource, self.text()),
         }
     }
 }
@@ -64,8 +74,8 @@ pub fn of_plan(plan: &Plan) -> Vec<Disruption> {
         if let Some(later) = &resource.later {
             let wave =
                 plan.outlook.waves.get(&resource.key).map_or("a later wave".to_owned(), |wave| format!("wave {wave}"));
-            let text = format!("restarts its proxy in {wave}: {}", causes(later));
-            all.push(Disruption { resource: resource.key.clone(), cluster: None, harm: Harm::Restart, text });
+            let (what, why) = (format!("restarts its proxy in {wave}"), causes(later));
+            all.push(Disruption { resource: resource.key.clone(), cluster: None, harm: Harm::Restart, what, why });
         }
     }
     all
@@ -105,8 +115,8 @@ fn of_change(resource: &Resource, change: &Change) -> Option<Disruption> {
             ));
         }
         Op::Update { after, .. } if has(plan::Mark::RestartsPods) => {
-            let text = format!("restarts {}: {}", pods(&after.key), causes(change));
-            return Some(Disruption { resource: resource.key.clone(), cluster: None, harm: Harm::Restart, text });
+            let (what, why) = (format!("restarts {}", pods(&after.key)), causes(change));
+            return Some(Disruption { resource: resource.key.clone(), cluster: None, harm: Harm::Restart, what, why });
         }
         Op::Delete(pod) if has(plan::Mark::RestartsPods) => (Harm::Restart, format!("replaces {}", pod.key)),
         Op::Rename { device, name, .. } => (Harm::Other, format!("renames the device {} to {name}", device.label())),
@@ -129,12 +139,7 @@ fn of_change(resource: &Resource, change: &Change) -> Option<Disruption> {
         }
         _ => return None,
     };
-    Some(Disruption {
-        resource: resource.key.clone(),
-        cluster: None,
-        harm,
-        text: format!("{what}: {}", change.reason()),
-    })
+    Some(Disruption { resource: resource.key.clone(), cluster: None, harm, what, why: change.reason() })
 }
 
 fn causes(change: &Change) -> String {

@@ -121,7 +121,7 @@ impl Review {
         let changes = self.changes.iter().filter(|change| change.marks.contains(&mark)).filter(counts);
         let mut all = Vec::from_iter(changes.map(AccessChange::fingerprint));
         let disruptions = self.disruptions.iter().filter(|it| it.mark() == Some(mark));
-        all.extend(disruptions.map(|it| placeholder::shown(&it.to_string())));
+        all.extend(disruptions.map(|it| placeholder::shown(&it.fingerprint())));
         match mark {
             Mark::Policy => all.extend(self.earning(mark).iter().map(|it| placeholder::shown(it))),
             Mark::Unread => all.extend(self.unread.iter().map(|input| input.digest.clone())),

@@ -48,6 +48,12 @@ impl Gate {
                 crate::plan::diff::safe_text(&reasons.join("; "))
             );
         }
-        Some(Refusal { reasons, digest, is_approved, has_stale_approval: !is_approved && !self.approved.is_empty() })
+        Some(Refusal {
+            reasons,
+            fingerprints: refused,
+            digest,
+            is_approved,
+            has_stale_approval: !is_approved && !self.approved.is_empty(),
+        })
     }
 }

@@ -16,6 +16,7 @@ mod helm;
 mod help;
 mod manifests;
 mod output;
+mod passes;
 mod plan;
 mod planning;
 mod policies;

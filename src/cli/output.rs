@@ -50,9 +50,13 @@ pub struct Output {
 }
 
 impl Output {
+    pub fn shows_objects(&self) -> bool {
+        self.diff || self.full
+    }
+
     pub fn show(&self, report: &Report, terminal: Terminal) -> Result<()> {
         show_mistakes(report, terminal);
-        let look = Look { color: terminal.stdout_color, diff: self.diff || self.full, full: self.full };
+        let look = Look { color: terminal.stdout_color, diff: self.shows_objects(), full: self.full };
         match self.format {
             Format::Text => to_stdout(|out| render::text::write(out, report, look)),
             Format::Json => print(&format!("{:#}\n", render::json::document(report))),

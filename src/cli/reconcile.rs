@@ -3,6 +3,7 @@
 use super::args::{Access, Limits, Scope, Writing};
 use super::gate::Gate;
 use super::output::{Format, Output, Terminal, conclude, print};
+use super::passes::{Passes, Record};
 use super::reference;
 use super::session::Session;
 use super::waiting::{Stay, stay};
@@ -15,7 +16,7 @@ use crate::metrics::METRICS;
 use crate::plan::{Options, Plan};
 use crate::render::{self, Report};
 use crate::settings::parse_duration;
-use crate::world::{GapKind, World};
+use crate::world::World;
 use anyhow::{Result, anyhow, bail};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -70,7 +71,9 @@ pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
 async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<String>)> {
     let started = Instant::now();
     if args.gate.fail_on.contains(&Mark::Policy) {
-        tracing::warn!("reconcile does not read the tailnet policy; use --fail-on policy with plan");
+        bail!(
+            "reconcile reads no tailnet policy, and so cannot fail on one; run `tsk8s plan --fail-on policy` before it"
+        );
     }
     let session = Session::writing(&args.access).await?;
     let only = reference::keys(&args.scope.only, session.namespace(&args.namespace));
@@ -81,33 +84,20 @@ async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<Stri
         let report = session.report(&mut session.observe().await?, &options).await;
         return args.output.show(&report, terminal).map(|()| (report.plan, None));
     }
-    // A refusal must rest on the whole plan.
     let in_haste = args.gate.fail_on.is_empty();
     let work = async |writer: &Writer<Live>, mut world: World| {
-        let planned = writer.shutdown.unless(session.preview_with(&mut world, &options, in_haste)).await;
-        let mut report = Report::of(&world, planned.map_err(|why| anyhow!("{why} while planning"))?);
-        report.refusal = args.gate.refusal(&report.review, &[]);
-        let refusals = report.refusals();
-        if args.output.format == Format::Text || !refusals.is_empty() {
-            args.output.show(&report, terminal)?;
-        }
-        if !refusals.is_empty() {
-            bail!("nothing was changed, because of {}", refusals.join("; "));
-        }
+        let (gate, output) = (&args.gate, (&args.output, terminal));
+        let mut passes =
+            Passes { session: &session, writer, options: &options, gate, output, record: Record::default() };
         advise(&world);
-        let Report { plan: mut done, review, refusal, .. } = report;
-        let has_work = done.has_changes() || done.gaps.iter().any(|gap| gap.kind == GapKind::Late);
-        if has_work {
-            drop(done);
-            done = writer.apply(&mut world, &options).await;
-        }
+        let mut done = passes.run(&mut world).await?;
         let mut reporter = Reporter::default();
         reporter.report(&session.live, &world, &done).await;
         // The last look must end before --timeout does.
         let until = started + args.settle.min(args.limits.timeout * 3 / 4);
-        if args.wait || (has_work && Instant::now() < until) {
+        if args.wait || (passes.record.has_written && Instant::now() < until) {
             let rule = if args.wait { Stay::UntilReady } else { Stay::WhileProgressing { until } };
-            stay(rule, &session, writer, &options, &mut world, &mut done).await?;
+            stay(rule, &mut passes, &mut world, &mut done).await?;
             reporter.report(&session.live, &world, &done).await;
         }
         let waiting = crate::text::listed(super::waiting::unready(&done).into_iter().take(5));
@@ -115,13 +105,17 @@ async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<Stri
             .shutdown
             .reason()
             .map(|why| if waiting.is_empty() { why.to_string() } else { format!("{why}: {waiting}") });
+        let Record { review, refusal, has_written, .. } = passes.record;
         let report = Report { plan: done, review, refusal, ..Report::default() };
         match args.output.format {
-            Format::Text if has_work || args.wait => print(&format!("{}\n", render::text::outcome(&report.plan)))?,
+            Format::Text if has_written || args.wait => print(&format!("{}\n", render::text::outcome(&report.plan)))?,
             Format::Text => {}
             _ => args.output.show(&report, terminal)?,
         }
-        Ok((report.plan, interruption))
+        let refusals = report.refusals().join("; ");
+        let refused =
+            (!refusals.is_empty()).then(|| format!("the run stopped before a later change, because of {refusals}"));
+        Ok((report.plan, refused.or(interruption)))
     };
     session.exclusively("reconcile", (settings, &args.writing, &args.limits), in_haste, work).await
 }

@@ -1,10 +1,10 @@
 //! `reconcile --wait` and `--settle`: looks again, and applies what has become possible.
 
-use super::session::Session;
+use super::passes::Passes;
 use crate::api::Key;
-use crate::engine::{Live, Writer, observe};
+use crate::engine::observe;
 use crate::plan::diff::safe_text;
-use crate::plan::{Options, Plan, Resource};
+use crate::plan::{Plan, Resource};
 use crate::proxy::Obstacle;
 use crate::world::World;
 use anyhow::Result;
@@ -41,20 +41,14 @@ fn coming_up(done: &Plan) -> Vec<String> {
     waiting.map(|it| format!("{} is {}", it.key, it.verdict.detail())).collect()
 }
 
-pub async fn stay(
-    rule: Stay,
-    session: &Session,
-    writer: &Writer<'_, Live>,
-    options: &Options,
-    world: &mut World,
-    done: &mut Plan,
-) -> Result<()> {
+pub async fn stay(rule: Stay, passes: &mut Passes<'_>, world: &mut World, done: &mut Plan) -> Result<()> {
+    let (session, writer, options) = (passes.session, passes.writer, passes.options);
     let progress = indicatif::ProgressBar::new_spinner();
     progress.enable_steady_tick(Duration::from_millis(120));
     let (mut pause, mut last_move, mut were_awaited) = (POLL_EVERY, Instant::now(), Vec::new());
     // A Tailscale Service that has just come up may yet turn out to lack approval.
     let mut has_unchecked_hosts = !world.host_questions(changed(done).map(|it| &it.key)).is_empty();
-    loop {
+    while !passes.record.is_refused() {
         let awaited = if rule == Stay::UntilReady { unready(done) } else { coming_up(done) };
         if awaited != were_awaited {
             last_move = Instant::now();
@@ -88,14 +82,14 @@ pub async fn stay(
         // What has failed is the next run's to try again.
         (fresh.history, fresh.failures) = (std::mem::take(&mut world.history), std::mem::take(&mut world.failures));
         (*world, pause, were_awaited) = (fresh, POLL_EVERY.max(took * 3), awaited);
-        let later = writer.apply(world, options).await;
+        let later = passes.run(world).await?;
         let mut questions = world.host_questions(changed(&later).map(|it| &it.key)).into_iter();
         has_unchecked_hosts =
             questions.any(|need| world.facts.gaps().all(|(failed, _)| *failed != need) && !world.facts.knows(&need));
         if later.has_changes() {
             last_move = Instant::now();
         }
-        if writer.shutdown.reason().is_none() || later.has_changes() {
+        if (writer.shutdown.reason().is_none() && !passes.record.is_refused()) || later.has_changes() {
             done.add_plan(later);
         }
     }

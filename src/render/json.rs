@@ -116,7 +116,7 @@ fn finding(Finding { resource, message, snippet }: &Finding) -> Value {
 
 fn disruption(disruption: &Disruption) -> Value {
     let (resource, mark) = (safe_text(&disruption.resource.to_string()), disruption.mark().map(|mark| mark.word()));
-    json!({"resource": resource, "cluster": disruption.cluster.as_deref().map(safe_text), "mark": mark, "message": safe_text(&disruption.text)})
+    json!({"resource": resource, "cluster": disruption.cluster.as_deref().map(safe_text), "mark": mark, "message": safe_text(&disruption.text())})
 }
 
 fn plan(report: &Report) -> Value {

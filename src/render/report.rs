@@ -27,6 +27,8 @@ pub struct Report {
 pub struct Refusal {
     /// A line for each mark.
     pub reasons: Vec<String>,
+    /// Each thing that is refused, in full. The digest is of these.
+    pub fingerprints: std::collections::BTreeSet<String>,
     pub digest: String,
     pub is_approved: bool,
     /// Something else was approved.
