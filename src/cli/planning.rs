@@ -87,7 +87,11 @@ impl Planning<'_> {
             .gaps
             .extend(policies.failures.iter().map(|why| Gap::unchecked(format!("who can reach what, as {why}"))));
         report.policy = policies.name().map_or(PolicyUse::Missing, PolicyUse::Read);
-        Ok((report, policies.failures))
+        let mut unread = policies.failures;
+        if report.policy == PolicyUse::Missing && unread.is_empty() {
+            unread.push(format!("nothing says {}", crate::render::NO_POLICY));
+        }
+        Ok((report, unread))
     }
 
     fn keys(&self, session: Option<&Session>, references: &[Reference]) -> Vec<Key> {
