@@ -13,6 +13,7 @@ mod holdings;
 mod ledger;
 mod leftovers;
 mod options;
+mod own_edits;
 mod planner;
 mod pods;
 mod recall;

@@ -2,6 +2,7 @@
 
 use super::change::{Change, Mark, Op};
 use super::health::outage_of;
+use super::own_edits;
 use super::planner::Planner;
 use super::pods::Pods;
 use super::report::Resource;
@@ -92,11 +93,24 @@ impl Planner<'_, '_> {
             };
             return (!live.is_deleting()).then(|| Change::update(live, after, reason));
         };
-        let is_staged = !self.cx.settings.max_restarts.is_everything()
+        let can_be_staged = !self.cx.settings.max_restarts.is_everything()
             && change.disruption() == Some(Mark::RestartsPods)
-            && matches!(&change.op, Op::Update { after, .. } if is_shared(live, after, held.as_ref(), basis))
             && Pods::of(&self.cx, &resource.key).is_some();
-        if !is_staged {
+        let (Op::Update { after, .. }, true) = (&change.op, can_be_staged) else {
+            return Some(record.added_to(change));
+        };
+        if !is_shared(live, after, held.as_ref(), basis) {
+            // Scaling must not bring in a shared change that is still being tried on another proxy, or that broke one.
+            let has_new_inputs = basis.shared.iter().any(|input| is_new(&input));
+            let is_running = kept::Workload::of(live).is_some_and(|workload| workload.spec.replicas != Some(0));
+            if has_new_inputs
+                && is_running
+                && let Some(edited) = own_edits::alone(live, after)
+            {
+                let held = held.unwrap_or_default();
+                let record = Record { basis: Basis { own: basis.own.clone(), ..held.basis }, ..held };
+                return Some(record.added_to(Change::update(live, edited, "its own resource changed")));
+            }
             return Some(record.added_to(change));
         }
 
