@@ -91,7 +91,12 @@ pub fn fail(world: &mut World, key: &Key, change: &Change, message: String) {
 /// The same for two writes that would leave the same behind, but for the time in a status.
 fn content(change: &Change) -> String {
     let content = match &change.op {
-        Op::Update { part: Part::Status, .. } => format!("{:?}", diff::fields(change)),
+        // Each edit of a resource needs its status again, even if only to say that the edit has been seen.
+        Op::Update { part: Part::Status, after, .. } => {
+            format!("{:?}{:?}", after.meta.generation, diff::fields(change))
+        }
+        // A Pod is meant to come back.
+        Op::Delete(pod) if pod.key.kind == crate::api::Kind::Pod => pod.meta.uid.clone(),
         Op::Create(object) | Op::Update { after: object, .. } => {
             let Meta { uid, labels, annotations, finalizers, owner_references, .. } = &object.meta;
             format!("{uid}{labels:?}{annotations:?}{finalizers:?}{owner_references:?}{}", object.body_text())
