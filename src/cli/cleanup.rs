@@ -134,7 +134,10 @@ fn tell(args: &Args, text: &str) -> Result<()> {
 
 fn unfinished(done: &Plan) -> impl Iterator<Item = String> {
     let left = done.resources.values().filter(|it| it.verdict.is_waiting() || it.verdict == Verdict::Paused);
-    left.map(|it| format!("{} is not finished ({}); run cleanup --all again", it.key, it.verdict.detail()))
+    left.map(|it| {
+        let first = if it.verdict == Verdict::Paused { "remove that annotation, and " } else { "" };
+        format!("{} is not finished ({}); {first}run cleanup --all again", it.key, it.verdict.detail())
+    })
 }
 
 fn refuse_if_unsafe(args: &Args, session: &Session, world: &World) -> Result<()> {

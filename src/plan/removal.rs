@@ -42,7 +42,7 @@ impl Planner<'_, '_> {
             resource.verdict = Verdict::waiting(what);
         } else if let Some(parent) = parent {
             if !parent.is_deleting() {
-                resource.changes.extend(status::change(parent, &reconciler.retired(parent), cx.now));
+                resource.changes.extend(status::change(parent, &reconciler.retired(cx, parent), cx.now));
             }
             resource.changes.extend(finalizers::set(parent, &[], "its teardown is finished"));
         }

@@ -80,7 +80,7 @@ fn fate(view: &View, options: &Options, key: &Key, reconciler: &dyn Reconciler) 
     });
     let bears_traces = |parent: &Object| {
         parent.has_our_finalizer()
-            || (!parent.is_deleting() && status::edited(parent, &reconciler.retired(parent), view.now).is_some())
+            || (!parent.is_deleting() && status::edited(parent, &reconciler.retired(view, parent), view.now).is_some())
     };
     let involved = (is_served && !options.uninstalls())
         || has_belongings(view, key)

@@ -137,8 +137,8 @@ impl Reconciler for Ingresses {
         ingress.annotation(PROXY_GROUP).is_none().then_some(finalizer::MAIN)
     }
 
-    fn retired(&self, ingress: &Object) -> Status {
-        load_balancer::without_ours(ingress)
+    fn retired(&self, world: &World, ingress: &Object) -> Status {
+        load_balancer::without_ours(ingress, self.serves(world, ingress))
     }
 
     fn keeps_certificates(&self) -> bool {

@@ -16,10 +16,14 @@ pub fn with_addresses(status: Status, addresses: Vec<Address>) -> Status {
     status.with_fields(&IngressStatus { load_balancer: Some(IngressLoadBalancerStatus { ingress: Some(addresses) }) })
 }
 
-/// Clears the addresses, unless another controller has taken them over.
-pub fn without_ours(parent: &Object) -> Status {
-    let is_tailnet_name = |address: &Address| address.hostname.as_ref().is_some_and(|name| name.ends_with(".ts.net"));
-    if parent.has_our_finalizer() && addresses(parent).first().is_some_and(is_tailnet_name) {
+/// Clears the addresses, unless another controller has taken them over. None has while the class is still ours.
+pub fn without_ours(parent: &Object, has_our_class: bool) -> Status {
+    let is_on_a_tailnet = |address: &Address| {
+        address.hostname.as_ref().is_some_and(|name| name.ends_with(".ts.net"))
+            || address.ip.as_ref().and_then(|ip| ip.parse().ok()).is_some_and(crate::api::validate::is_tailnet_address)
+    };
+    let held = addresses(parent);
+    if parent.has_our_finalizer() && !held.is_empty() && (has_our_class || held.iter().any(is_on_a_tailnet)) {
         with_addresses(Status::default(), Vec::new())
     } else {
         Status::default()

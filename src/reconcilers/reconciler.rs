@@ -64,7 +64,7 @@ pub trait Reconciler {
     }
 
     /// Takes our status off a resource that stays but is no longer served.
-    fn retired(&self, _: &Object) -> Status {
+    fn retired(&self, _: &World, _: &Object) -> Status {
         Status::cleared()
     }
 

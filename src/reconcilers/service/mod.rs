@@ -92,8 +92,9 @@ impl Reconciler for Services {
         None
     }
 
-    fn retired(&self, service: &Object) -> Status {
-        load_balancer::without_ours(service).dropping(&CONDITIONS)
+    fn retired(&self, world: &World, service: &Object) -> Status {
+        let has_our_class = Request::new(world, service).is_ok_and(|request| request.is_load_balancer);
+        load_balancer::without_ours(service, has_our_class).dropping(&CONDITIONS)
     }
 
     fn waits_outside_the_cluster(&self) -> bool {
