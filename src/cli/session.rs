@@ -54,6 +54,7 @@ impl Session {
         let mut plan = self.preview(world, &Options::default()).await;
         plan.resources.retain(|key, resource| resource.is_ours && is_wanted(key));
         engine::past::add_failures(&self.live, world, &mut plan).await;
+        engine::endpoints::add_warnings(&self.live, world, &mut plan).await;
         plan
     }
 

@@ -2,6 +2,7 @@
 
 mod apply;
 mod batch;
+pub mod endpoints;
 pub mod events;
 mod intake;
 mod lanes;

@@ -33,7 +33,10 @@ fn row<'a>(plan: &Plan, resource: &'a Resource) -> Row<'a> {
     if plan.outlook.awaited.contains(&resource.key) {
         details.push(format!("it holds up {}", counted(plan.outlook.waves.len(), "later restart")));
     }
-    let lasting = resource.warnings.iter().filter(|it| [NUMBERED_NAME, rules::FORBIDDEN].contains(&it.reason));
+    let lasting = resource
+        .warnings
+        .iter()
+        .filter(|it| [NUMBERED_NAME, rules::FORBIDDEN, crate::proxy::Warning::NO_ENDPOINT].contains(&it.reason));
     details.extend(lasting.map(|it| it.problem.message.clone()));
     if is_pending {
         details.push(format!("{} for the next reconcile", counted(resource.changes.len(), "change")));

@@ -27,6 +27,19 @@ impl Source {
         }
     }
 
+    /// The EndpointSlices of these Services, and of others of the same names. `None` for no Service.
+    pub fn slices_of<'k>(services: impl IntoIterator<Item = &'k crate::api::Key>) -> Option<Source> {
+        use crate::api::names::label::SLICE_SERVICE;
+        let names = std::collections::BTreeSet::from_iter(services.into_iter().map(|key| &*key.name));
+        let selector = match names.len() {
+            0 => return None,
+            1..=200 => format!("{SLICE_SERVICE} in ({})", Vec::from_iter(names).join(",")),
+            // More names would not fit in a URL.
+            _ => SLICE_SERVICE.to_owned(),
+        };
+        Some(Source { selector, ..Source::all(Kind::BackendSlice) })
+    }
+
     pub fn within(kind: Kind, namespace: &str) -> Source {
         Source { namespace: namespace.to_owned(), ..Source::all(kind) }
     }

@@ -157,14 +157,8 @@ fn with_ready_endpoints(cx: &Context) -> Option<HashSet<Key>> {
             && cx.fate(key).is_some_and(Fate::is_served)
             && cx.names_of(key).iter().any(|name| name.bearer == Bearer::Service)
     };
-    let names: BTreeSet<&str> = cx.shares().keys().filter(is_on_ingress_group).map(|key| &*key.name).collect();
-    let selector = match names.len() {
-        0 => return None,
-        1..=200 => format!("{} in ({})", label::SLICE_SERVICE, Vec::from_iter(names).join(",")),
-        // More names would not fit in a URL.
-        _ => label::SLICE_SERVICE.to_owned(),
-    };
-    let slices = cx.listed(Source { selector, ..Source::all(Kind::BackendSlice) }).map_err(|gap| cx.note(gap)).ok()?;
+    let source = Source::slices_of(cx.shares().keys().filter(is_on_ingress_group))?;
+    let slices = cx.listed(source).map_err(|gap| cx.note(gap)).ok()?;
     let mut ready = HashSet::new();
     for slice in slices {
         if let Some(service) = slice.label(label::SLICE_SERVICE)
