@@ -3,8 +3,9 @@
 use super::planner::Planner;
 use super::pods::Pods;
 use super::report::Resource;
-use crate::api::{Key, Kind, Object};
-use crate::proxy::{Obstacle, Wanted, certificates};
+use crate::api::{Key, Kind, Object, kept, validate};
+use crate::proxy::privilege::Running;
+use crate::proxy::{Obstacle, Wanted, Warning, certificates};
 use crate::reconcilers::{Ailment, Verdict, advertisers, group_of};
 use crate::text::{listed, some_of};
 use crate::time::later;
@@ -81,6 +82,7 @@ impl Planner<'_, '_> {
         let (cx, key) = (&self.cx, &parent.key);
         let pods = Pods::of(cx, key);
         let mut ailments = pods.as_ref().map(|pods| pods.ailments(cx)).unwrap_or_default();
+        self.warn_of_tailnet_range(parent, pods.as_ref());
         let mut is_checked = true;
         for (replica, id, record) in self.current_devices(wanted, holdings) {
             match self.presence(key, id, record) {
@@ -133,6 +135,28 @@ impl Planner<'_, '_> {
                 None if !is_checked => resource.verdict = Verdict::Unchecked,
                 None => {}
             }
+        }
+    }
+
+    /// tailscaled's firewall drops what comes from 100.64.0.0/10 and not from the tailnet, replies from the cluster too.
+    fn warn_of_tailnet_range(&self, parent: &Object, pods: Option<&Pods>) {
+        let cx = &self.cx;
+        let cluster_ips = |service: &Object| kept::Backend::of(service).map(|it| it.cluster_ips()).unwrap_or_default();
+        let api_server = Kind::Service.key("default", "kubernetes");
+        let mut addresses = cx.once(&api_server, || cx.get(&api_server).map(|it| cluster_ips(it)).unwrap_or_default());
+        if parent.key.kind == Kind::Service {
+            addresses.extend(cluster_ips(parent));
+        }
+        addresses.extend(pods.into_iter().flat_map(|pods| &pods.pods).flatten().flat_map(|pod| pod.addresses()));
+        let is_in_the_range = |address: &&String| address.parse().is_ok_and(validate::is_tailnet_address);
+        if let Some(address) = addresses.iter().find(is_in_the_range)
+            && Running::of(cx, &parent.key).in_kernel
+        {
+            let message = format!(
+                "the cluster has addresses in Tailscale's range 100.64.0.0/10, such as {address}, and its proxy drops packets \
+                 from those; give its tag the node attribute disable-linux-cgnat-drop-rule, or make it unprivileged"
+            );
+            cx.warn(&parent.key, Warning::new("ClusterInTailnetRange", "status", message));
         }
     }
 

@@ -116,6 +116,10 @@ impl Pod<'_> {
         self.state.has_condition("Ready") && !self.object.is_deleting()
     }
 
+    pub fn addresses(&self) -> Vec<String> {
+        self.state.addresses()
+    }
+
     fn unready_since(&self) -> Option<Timestamp> {
         let turned = self.state.condition("Ready").and_then(|ready| ready.last_transition_time.as_ref());
         turned.map(from_kubernetes).max(self.object.meta.created)

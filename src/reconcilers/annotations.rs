@@ -28,7 +28,9 @@ pub fn chosen_class<'a>(world: &'a World, parent: &'a Object) -> (&'a str, Strin
 
 pub fn class(cx: &Context, parent: &Object) -> Result<Rc<ProxyClassSpec>, Obstacle> {
     let (name, field) = chosen_class(cx, parent);
-    proxy_class::named(cx, name, &field)
+    let class = proxy_class::named(cx, name, &field)?;
+    proxy_class::warn_of_static_endpoints(cx, parent, &class, &field);
+    Ok(class)
 }
 
 /// An offer without exposures, for a proxy of the resource's own.

@@ -53,6 +53,7 @@ impl Reconciler for Connectors {
         let job = Job::Route { routes: routes(&spec)?, app_connector: spec.app_connector.is_some() };
         let (tags, hostnames) = (spec_tags(&spec.tags, &cx.settings.proxy_tags)?, hostnames(connector, &spec).0);
         let class = proxy_class::named(cx, &spec.proxy_class, "spec.proxyClass")?;
+        proxy_class::warn_of_static_endpoints(cx, connector, &class, "spec.proxyClass");
         let proxy = Standalone {
             parent: connector,
             job,

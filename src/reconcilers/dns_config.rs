@@ -99,7 +99,7 @@ impl Reconciler for DnsConfigs {
 }
 
 fn records(cx: &Context, config: &Object, labels: &Labels) -> Child {
-    let data = dns_records::entries(cx, cx.child(&config.key, Kind::ConfigMap, RECORDS));
+    let data = dns_records::entries(cx, &config.key, cx.child(&config.key, Kind::ConfigMap, RECORDS));
     Child::new(cx.local_key(Kind::ConfigMap, RECORDS), labels, &ConfigMap { data, ..Default::default() })
 }
 

@@ -26,16 +26,29 @@ struct Records {
 }
 
 /// The ConfigMap's `data`. A name whose proxy is between Pods keeps its last record.
-pub fn entries(cx: &Context, live: Option<&Arc<Object>>) -> Option<Entries> {
+pub fn entries(cx: &Context, config: &Key, live: Option<&Arc<Object>>) -> Option<Entries> {
     let held = live.and_then(|config_map| config_map.entries().ok()?.remove(FILE));
     let previous: Records = held.as_ref().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
     let mut found: BTreeMap<String, Vec<String>> = BTreeMap::new();
+    let mut unreachable = Vec::new();
     for (parent, fate) in cx.fates() {
         if fate.is_staying()
             && let Some((name, addresses)) = name_and_addresses(cx, parent)
         {
             found.entry(name).or_default().extend(addresses);
+            let is_deaf =
+                |ingress: &Arc<Object>| !super::annotations::is_on(ingress, annotation::FORWARD_CLUSTER_TRAFFIC);
+            if parent.kind == Kind::Ingress && cx.get(parent).is_some_and(is_deaf) {
+                unreachable.push(parent);
+            }
         }
+    }
+    if !unreachable.is_empty() {
+        let (ingresses, name) = (crate::text::some_of(&unreachable, 5), annotation::FORWARD_CLUSTER_TRAFFIC);
+        let message = format!(
+            "the DNS record of {ingresses} leads to a proxy that takes no cluster traffic; for Pods to reach it, annotate the Ingress with `{name}: \"true\"`"
+        );
+        cx.warn(config, crate::proxy::Warning::new("RecordUnreachable", "spec.nameserver", message));
     }
     let mut records = Records { version: "v1alpha1".into(), ..Records::default() };
     for (name, mut addresses) in found {

@@ -57,6 +57,7 @@ impl Reconciler for PeerRelays {
         Obstacle::unless_empty(validate::annotations("spec.service.annotations", &spec.service.annotations))?;
         let tags = spec_tags(&spec.tags, &cx.settings.proxy_tags)?;
         let class = proxy_class::named(cx, &spec.proxy_class, "spec.proxyClass")?;
+        proxy_class::warn_of_static_endpoints(cx, relay, &class, "spec.proxyClass");
         let name = format!("peerrelay-{}", relay.name());
         let key_secret = |ordinal| format!("{name}-{ordinal}-config");
         let replicas = Fleet {

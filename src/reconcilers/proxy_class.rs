@@ -143,3 +143,13 @@ fn port_problems(cx: &Context, class: &Object, ranges: &[PortRange]) -> Vec<Prob
     };
     ranges.iter().enumerate().filter_map(problem).collect()
 }
+
+/// For the class of anything but a ProxyGroup. The default class is also that of groups, and so draws no warning.
+pub fn warn_of_static_endpoints(cx: &Context, parent: &Object, class: &ProxyClassSpec, field: &str) {
+    if class.static_endpoints.is_some() && class.name != cx.settings.default_class {
+        let (name, kind) = (&class.name, parent.key.kind);
+        let message =
+            format!("ProxyClass/{name} has staticEndpoints, which only a ProxyGroup gets; this {kind} has none");
+        cx.warn(&parent.key, crate::proxy::Warning::new("IdleField", field, message));
+    }
+}

@@ -42,6 +42,7 @@ pub fn outcome(cx: &Context, request: &Request) -> Result<Outcome, Obstacle> {
         }
     }
     let ipv6 = request.spec.cluster_ip.as_deref().is_some_and(is_ipv6);
+    warn_of_second_family(cx, request, ipv6);
     let addresses: Vec<Address> = wanted.replicas.iter().flat_map(|replica| addresses(replica, ipv6)).collect();
     let awaited =
         (request.is_load_balancer && addresses.is_empty()).then(|| "the proxy to report its tailnet name".to_owned());
@@ -50,6 +51,22 @@ pub fn outcome(cx: &Context, request: &Request) -> Result<Outcome, Obstacle> {
         None => Status::of(READY, true, "ProxyCreated", "the proxy's objects exist"),
     };
     Ok(Outcome::new(wanted, request.with_addresses(status, addresses)).awaiting(awaited))
+}
+
+/// A proxy forwards to one cluster IP, and the status has the addresses of that family alone.
+fn warn_of_second_family(cx: &Context, request: &Request, is_ipv6: bool) {
+    let spec = &request.spec;
+    let has_two = |list: &Option<Vec<String>>| list.as_ref().is_some_and(|list| list.len() > 1);
+    let is_dual_stack = has_two(&spec.cluster_ips)
+        || has_two(&spec.ip_families)
+        || spec.ip_family_policy.as_deref() == Some("RequireDualStack");
+    if request.is_load_balancer && is_dual_stack {
+        let family = if is_ipv6 { "IPv6" } else { "IPv4" };
+        let message = format!(
+            "a dual-stack LoadBalancer gets only its first family on the tailnet, {family}; make a Service for each, or put it on a ProxyGroup"
+        );
+        cx.warn(&request.service.key, crate::proxy::Warning::new("OneFamilyOnly", "spec.ipFamilies", message));
+    }
 }
 
 pub fn offer(cx: &Context, request: &Request) -> Result<Offer, Obstacle> {
