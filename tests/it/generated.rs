@@ -37,7 +37,6 @@ fn rights() -> Value {
         "cronjob": of("tsk8s", "--mode cronjob"),
         "ci": of("tsk8s-ci", "--mode ci"),
         "ciWithSecrets": of("tsk8s-ci", "--mode ci --with-secrets"),
-        "proxies": of("proxies", ""),
         "apiServerProxy": of("tsk8s-apiserver-proxy", "--apiserver-proxy true"),
     })
 }

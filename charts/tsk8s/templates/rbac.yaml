@@ -1,4 +1,4 @@
-{{/* Takes a map of root, name, account, rights (`cluster` and `namespace`) and isKept. */}}
+{{/* Takes a map of root, name, account and rights (`cluster` and `namespace`). */}}
 {{- define "tsk8s.grant" -}}
 {{- $grant := . -}}
 {{- range $kind, $rules := dict "ClusterRole" .rights.cluster "Role" .rights.namespace }}
@@ -6,9 +6,6 @@
 {{- $metadata := dict "name" $grant.name }}
 {{- if eq $kind "Role" }}
   {{- $_ := set $metadata "namespace" $grant.root.Release.Namespace }}
-{{- end }}
-{{- if $grant.isKept }}
-  {{- $_ := set $metadata "annotations" (include "tsk8s.kept" . | fromYaml) }}
 {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -63,7 +60,29 @@ imagePullSecrets: {{- toYaml . | nindent 2 }}
 {{ include "tsk8s.grant" (dict "root" . "name" "tsk8s" "account" $config.account "rights" (get $rights $values.mode)) }}
 
 {{ include "tsk8s.account" (dict "root" . "name" "proxies" "pulls" true "annotations" (include "tsk8s.kept" . | fromYaml)) }}
-{{ include "tsk8s.grant" (dict "root" . "name" "proxies" "account" "proxies" "rights" $rights.proxies "isKept" true) }}
+
+{{- /*
+tsk8s itself gives `proxies` its rights. Where this release has a Role for every Secret from the official chart or from
+0.2.0, that stays as it is until a run has replaced it, so that no proxy is without rights in between.
+*/}}
+{{- range $kind, $fields := dict "Role" (list "rules") "RoleBinding" (list "roleRef" "subjects") }}
+{{- $live := lookup "rbac.authorization.k8s.io/v1" $kind $.Release.Namespace "proxies" }}
+{{- if include "tsk8s.owns" (list $ $live) }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: {{ $kind }}
+metadata:
+  name: proxies
+  namespace: {{ toJson $.Release.Namespace }}
+  annotations:
+    {{- include "tsk8s.kept" $ | nindent 4 }}
+    helm.toolkit.fluxcd.io/driftDetection: disabled
+    tsk8s/superseded: "true"
+{{- range $fields }}
+{{ . }}: {{ get $live . | default list | toJson }}
+{{- end }}
+{{- end }}
+{{- end }}
 
 {{- if $config.hasProxy }}
 {{- if ne $config.proxyAccount $config.account }}
