@@ -103,6 +103,8 @@ pub mod annotation {
     pub const CERTIFICATES: &str = "tsk8s/certificates";
     /// The chart puts this on the RoleBinding `proxies`, which it keeps only until a run has replaced it.
     pub const SUPERSEDED: &str = "tsk8s/superseded";
+    /// The chart puts this on ConfigMap `tsk8s`, since a GitOps tool shows nobody its notes.
+    pub const UNKNOWN_VALUES: &str = "tsk8s/unknown-values";
 }
 
 pub mod finalizer {

@@ -17,9 +17,12 @@ impl World {
 
     /// What the reader of any plan should know of the settings.
     pub fn notes(&self) -> Vec<String> {
-        let pause = self.local(Kind::ConfigMap, names::SETTINGS).and_then(|settings| odd_pause(settings));
+        let stored = self.local(Kind::ConfigMap, names::SETTINGS);
+        let pause = stored.and_then(|settings| odd_pause(settings));
         let pause = pause.map(|why| format!("ConfigMap tsk8s, annotation {}: {why}", annotation::PAUSED));
-        self.settings.notes.iter().map(ToString::to_string).chain(pause).collect()
+        let unknown = stored.and_then(|settings| settings.annotation(annotation::UNKNOWN_VALUES));
+        let unknown = unknown.map(|keys| format!("the chart does not know these values, so they do nothing: {keys}"));
+        self.settings.notes.iter().map(ToString::to_string).chain(pause).chain(unknown).collect()
     }
 
     pub fn official_operator(&self) -> Option<official::Running> {
