@@ -64,6 +64,13 @@ fn as_written(offer: &Offer) -> BTreeSet<impl Ord> {
     BTreeSet::from_iter(offer.exposures.iter().map(|it| (identity(it), &it.to.name, it.is_public, &it.tags)))
 }
 
+/// Egress through a ProxyGroup has the group's tags, which are unknown until there is such a group.
+fn leave_by_their_groups<'a>(offer: &mut Offer, tags_of: impl Fn(&Key) -> Option<&'a Vec<String>>) {
+    for exposure in offer.exposures.iter_mut().filter(|it| it.way == Way::Egress && it.proxy != it.resource) {
+        exposure.tags = tags_of(&exposure.proxy).cloned().unwrap_or_else(|| vec![placeholder::unknown().to_owned()]);
+    }
+}
+
 impl Snapshot {
     pub fn of(world: &World) -> Snapshot {
         Snapshot { survey: Survey::of(world), scene: None, borrowed: BTreeMap::new() }
@@ -155,6 +162,7 @@ impl Snapshot {
             if before.is_some_and(|before| as_written(&before) == as_written(&request)) {
                 continue;
             }
+            leave_by_their_groups(&mut request, |group| offers.get(group).map(|group| &group.tags));
             // What it has stays open while it waits.
             let requested = BTreeSet::from_iter(request.exposures.iter().map(identity));
             let mut held = offers.remove(key).map(|offer| offer.exposures).unwrap_or_default();
@@ -227,9 +235,7 @@ impl Side {
             offer
                 .exposures
                 .retain(|exposure| exposure.proxy == exposure.resource || groups.contains_key(&exposure.proxy));
-            for exposure in offer.exposures.iter_mut().filter(|it| it.way == Way::Egress && it.proxy != it.resource) {
-                exposure.tags.clone_from(&groups[&exposure.proxy]);
-            }
+            leave_by_their_groups(offer, |group| groups.get(group));
         }
         offers
     }
