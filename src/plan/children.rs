@@ -69,15 +69,7 @@ impl Planner<'_, '_> {
         }
     }
 
-    /// Returns false if the workload is held back until its Pods have their rights.
-    pub fn write_children(
-        &self,
-        parent: &Object,
-        wanted: &Wanted,
-        template: Template,
-        resource: &mut Resource,
-    ) -> bool {
-        let mut has_rights = true;
+    pub fn write_children(&self, parent: &Object, wanted: &Wanted, template: Template, resource: &mut Resource) {
         let mut children: Vec<&Child> = wanted.children.iter().collect();
         children.sort_by_key(|child| child.key.kind);
         for child in children {
@@ -97,7 +89,7 @@ impl Planner<'_, '_> {
                 && let Some(role) = self.awaited_role(&parent.key, wanted, &change)
             {
                 resource.verdict = Verdict::waiting(format!("{role} to let its proxy keep its state"));
-                has_rights = false;
+                resource.awaits_rights = true;
                 continue;
             }
             if let Some(new_key) = &child.new_key {
@@ -108,7 +100,6 @@ impl Planner<'_, '_> {
             change.is_whole = true;
             resource.changes.push(change);
         }
-        has_rights
     }
 
     /// For a Role that is otherwise left alone: a rule for every Secret gets the names that ours would have.
@@ -164,8 +155,10 @@ impl Planner<'_, '_> {
     ) -> Option<Change> {
         let applied = || edit::applied(child, &parent.key, tailnet);
         let Some(live) = self.cx.get(&child.key) else {
-            let reason =
-                if parent.has_our_finalizer() { "it is wanted and does not exist" } else { "its resource is new" };
+            // A first workload may come a pass after the finalizer, having waited for its rights.
+            let is_first_workload = child.key.kind.is_workload() && self.cx.holdings(&parent.key).is_none();
+            let is_new = !parent.has_our_finalizer() || is_first_workload;
+            let reason = if is_new { "its resource is new" } else { "it is wanted and does not exist" };
             return Some(Change::create(edit::created(child, &applied()), reason));
         };
         if live.is_deleting() {

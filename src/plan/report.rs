@@ -30,6 +30,8 @@ pub struct Resource {
     pub unchanged: usize,
     /// Pods or other children are on their way out, and the rest follows once they are gone.
     pub awaits_deletion: bool,
+    /// Its workload is held back until its Pods have their rights.
+    pub awaits_rights: bool,
     /// An obstacle leaves it with what it has. Some errors concern only a part of it, and do not.
     pub is_stopped: bool,
     /// Its teardown counts towards `--max-removals`.
@@ -55,6 +57,7 @@ impl Resource {
             rollout,
             unchanged: 0,
             awaits_deletion: false,
+            awaits_rights: false,
             is_stopped: false,
             is_counted_removal: false,
             is_ours: true,

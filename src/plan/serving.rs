@@ -97,6 +97,10 @@ impl Planner<'_, '_> {
         }
 
         self.examine(parent, &wanted, &holdings, &mut resource);
+        if resource.awaits_rights {
+            // The status would speak of a workload that is not there yet.
+            return resource;
+        }
         if !cx.secrets_unreadable() || !reconciler.status_needs_secrets() {
             resource.changes.extend(status::change(parent, &status, cx.now));
         } else if matches!(resource.verdict, Verdict::Ready | Verdict::NotReady(Obstacle::Waiting(_))) {
@@ -142,10 +146,10 @@ impl Planner<'_, '_> {
     ) -> bool {
         let (cx, key, earlier_changes) = (&self.cx, &parent.key, resource.changes.len());
         resource.changes.extend(self.make_way_for_new_keys(key, wanted, holdings));
-        let has_rights = self.write_children(parent, wanted, template, resource);
+        self.write_children(parent, wanted, template, resource);
         let is_published = self.publish(key, wanted, resource);
         let is_settled = is_published
-            && has_rights
+            && !resource.awaits_rights
             && resource.changes.len() == earlier_changes
             && !resource.awaits_deletion
             && resource.later.is_none();
