@@ -1,7 +1,7 @@
 //! A change, field by field. This is the only way from a Secret to the screen, and it masks.
 
 use super::{Change, Op};
-use crate::api::names::annotation;
+use crate::api::names::{PROXIES_ROLE, annotation};
 use crate::api::{Kind, Object, placeholder};
 use crate::json::Json;
 use crate::proxy::config::{k8s_proxy, serve, tailscaled};
@@ -80,7 +80,18 @@ fn shown(object: &Object) -> Value {
             .map(|(name, text)| (name.clone(), entry(object.key.kind, &name, &text)))
             .collect();
     }
+    if object.key.kind == Kind::Role && &*object.key.name == PROXIES_ROLE {
+        show_names_singly(&mut value);
+    }
     value
+}
+
+/// The Role that proxies share may name thousands of Secrets. Only those that come or go are of interest.
+fn show_names_singly(role: &mut Value) {
+    for rule in role.get_mut("rules").and_then(Value::as_array_mut).into_iter().flatten() {
+        let names = Value::from_iter(rule.texts("resourceNames").map(|name| (name, true)));
+        rule["resourceNames"] = names;
+    }
 }
 
 fn entry(kind: Kind, name: &str, text: &str) -> Value {
