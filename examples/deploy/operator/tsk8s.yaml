@@ -41,54 +41,6 @@ metadata:
   name: proxies
   namespace: tailscale
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  annotations:
-    argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    helm.sh/resource-policy: keep
-    kustomize.toolkit.fluxcd.io/prune: disabled
-  name: proxies
-  namespace: tailscale
-rules:
-- apiGroups:
-  - ''
-  resources:
-  - secrets
-  verbs:
-  - get
-  - list
-  - watch
-  - create
-  - patch
-  - update
-- apiGroups:
-  - ''
-  resources:
-  - events
-  verbs:
-  - get
-  - create
-  - patch
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata:
-  annotations:
-    argocd.argoproj.io/sync-options: Prune=false,Delete=false
-    helm.sh/resource-policy: keep
-    kustomize.toolkit.fluxcd.io/prune: disabled
-  name: proxies
-  namespace: tailscale
-roleRef:
-  apiGroup: rbac.authorization.k8s.io
-  kind: Role
-  name: proxies
-subjects:
-- kind: ServiceAccount
-  name: proxies
-  namespace: tailscale
----
 apiVersion: v1
 kind: ServiceAccount
 metadata:
