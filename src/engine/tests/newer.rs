@@ -69,10 +69,14 @@ fn a_further_template_field_is_not_lost_to_a_later_change() {
         env.push(json!({"name": "TS_ACME_ACCOUNT_SECRET_NAME", "value": "shared"}));
     });
     lab.edit("Role/out", json!({"rules": [{"apiGroups": [""], "resources": ["secrets"], "verbs": ["get"]}]}));
-    let before = [lab.get("StatefulSet/out")["spec"].clone(), lab.get("Role/out")];
+    let before = lab.get("StatefulSet/out")["spec"].clone();
     lab.set("PROXY_IMAGE", "next");
     lab.settle();
-    assert_eq!([lab.get("StatefulSet/out")["spec"].clone(), lab.get("Role/out")], before);
+    assert_eq!(lab.get("StatefulSet/out")["spec"], before);
+    let own_secrets = ["out-0-config", "out-0"];
+    let narrowed =
+        json!([{"apiGroups": [""], "resources": ["secrets"], "resourceNames": own_secrets, "verbs": ["get"]}]);
+    assert_eq!(lab.get("Role/out")["rules"], narrowed);
     for part in ["readinessGates", "variable TS_ACME_ACCOUNT_SECRET_NAME", "change image"] {
         assert_says(&lab.warnings("ProxyGroup/out"), part);
     }
@@ -124,7 +128,8 @@ fn a_deleted_resource_takes_everything_with_it() {
     lab.pass_to_a_newer_operator();
     lab.delete(WEB);
     lab.settle();
-    assert_eq!([lab.names(Kind::ServiceAccount), lab.names(Kind::Role), lab.devices()].concat(), [""; 0]);
+    assert_eq!([lab.names(Kind::ServiceAccount), lab.devices()].concat(), [""; 0]);
+    assert_eq!(lab.names(Kind::Role), ["tsk8s-proxies"]);
 }
 
 #[test]

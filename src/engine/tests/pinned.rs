@@ -44,6 +44,8 @@ fn everything_written(lab: &Lab) -> String {
             add(key, object);
         } else if !object.at("metadata.finalizers").is_null() {
             add(key, parent(object));
+        } else if &*key.name == "tsk8s-proxies" {
+            add(key, json!({"rules": object["rules"], "roleRef": object["roleRef"], "subjects": object["subjects"]}));
         } else if key.name.starts_with("tsk8s") {
             add(key, object["data"].clone());
         }

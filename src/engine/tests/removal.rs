@@ -102,11 +102,13 @@ fn a_list_that_fails_is_not_an_empty_list() {
 }
 
 #[test]
-fn one_wrong_setting_cannot_empty_a_tailnet() {
+fn one_wrong_edit_to_many_resources_cannot_empty_a_tailnet() {
     let group = custom("ProxyGroup", "in", json!({"type": "ingress", "replicas": 1}));
     let mut lab =
         Lab::with([group, ingress("a", "a", json!({})), ingress("b", "b", json!({})), ingress("c", "c", on("in"))]);
-    lab.set("OPERATOR_INGRESS_CLASS_NAME", "typo");
+    for name in ["a", "b", "c"] {
+        lab.edit(&format!("Ingress/shop/{name}"), json!({"spec": {"ingressClassName": "typo"}}));
+    }
     lab.set("TSK8S_MAX_REMOVALS", "2");
     lab.writes();
     let done = lab.settle();
@@ -114,7 +116,6 @@ fn one_wrong_setting_cannot_empty_a_tailnet() {
         &done.errors(false)[0],
         "held back 3 teardowns in the namespace shop, more than --max-removals 2 allows (3 no longer ours)",
     );
-    assert_says(&text_of(&done), "OPERATOR_INGRESS_CLASS_NAME");
     assert_eq!(lab.writes(), [""; 0], "not even the group's config loses an entry");
     lab.set("TSK8S_MAX_REMOVALS", "3");
     lab.settle();
@@ -154,10 +155,8 @@ fn what_the_official_operator_left_is_torn_down_without_being_adopted_first() {
     ["Ingress/shop/site", "Service/shop/db", WEB].iter().for_each(|name| lab.delete(name));
     lab.settle();
     assert_eq!((lab.services(), lab.devices()), (vec![], vec!["in-0".to_owned()]));
-    assert_eq!(
-        (lab.names(Kind::Role), lab.names(Kind::RoleBinding), lab.names(Kind::Service)),
-        (vec!["in".to_owned()], vec!["in".to_owned()], vec![])
-    );
+    assert_eq!([lab.names(Kind::Role), lab.names(Kind::RoleBinding)], [["in", "tsk8s-proxies"]; 2]);
+    assert_eq!(lab.names(Kind::Service), [""; 0]);
 }
 
 #[test]

@@ -178,7 +178,7 @@ fn a_switch_either_way_keeps_the_device_and_leaves_no_forward_behind() {
         }
         lab.annotate("Service/shop/web", json!({"tsk8s/unprivileged": null}));
         lab.settle();
-        assert_eq!((&lab.tailnet().devices, lab.names(Kind::Role)), (&device, vec![]));
+        assert_eq!((&lab.tailnet().devices, lab.names(Kind::Role)), (&device, vec!["tsk8s-proxies".to_owned()]));
         if has_stored_its_forwards {
             assert!(lab.variable("TS_SERVE_CONFIG").is_some() && lab.variable("TS_DEST_IP").is_some());
             assert_eq!(lab.forwards(), json!({}));
@@ -285,16 +285,6 @@ fn a_port_changes_from_a_site_to_a_forward_only_once_the_pods_have_dropped_it() 
     take_config();
     lab.settle();
     assert_eq!(forms(&lab), (false, true));
-}
-
-#[test]
-fn a_group_may_list_secrets_only_while_its_replicas_share_a_certificate() {
-    let lab = Lab::unprivileged([custom("ProxyGroup", "in", json!({"type": "ingress"})), exposed("db", on("in"))]);
-    let lists = || lab.get("Role/in")["rules"].to_string().contains("list");
-    assert!(!lists());
-    lab.add(ingress("site", "site", on("in")));
-    lab.settle();
-    assert!(lists());
 }
 
 #[test]
