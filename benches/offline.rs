@@ -134,15 +134,15 @@ spec: {{template: {{metadata: {{labels: {{app: web-{n}}}}}}}}}
 }
 
 fn tagged_services(count: usize) -> String {
-    let annotations = |n: usize| format!("tailscale.com/expose: 'true', tailscale.com/tags: 'tag:web-{n}'");
+    let annotations = |n: usize| format!("tailscale.com/expose: 'true', tailscale.com/tags: 'tag:web-{}'", n / 2);
     (0..count).map(|n| service(&format!("web-{n}"), &annotations(n))).collect()
 }
 
-/// A group for each Service, and one that may reach them all. Each gets another member.
+/// A group for every two Services, and one that may reach them all. Each gets another member.
 fn groups_with_new_members(count: usize, version: usize) -> Value {
     let (mut groups, mut owners) = (json!({"group:all": [format!("admin-{version}@example.com")]}), json!({}));
     let mut grants = vec![json!({"src": ["group:all"], "dst": ["*"], "ip": ["*"]})];
-    for n in 0..count {
+    for n in 0..count / 2 {
         let (group, tag) = (format!("group:team-{n}"), format!("tag:web-{n}"));
         groups[&group] = json!([format!("lead-{n}@example.com"), format!("dev-{n}-{version}@example.com")]);
         owners[&tag] = json!(["tag:k8s-operator"]);
