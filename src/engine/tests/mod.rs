@@ -20,6 +20,7 @@ mod pinned;
 mod properties;
 mod reclaim;
 mod removal;
+mod rights;
 mod rollouts;
 mod rules;
 mod services;
