@@ -4,6 +4,7 @@
 mod fakes;
 
 mod access;
+mod closing;
 mod crashes;
 mod files;
 mod fuzz;
