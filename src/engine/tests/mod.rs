@@ -21,6 +21,7 @@ mod pinned;
 mod properties;
 mod reclaim;
 mod removal;
+mod retags;
 mod rights;
 mod rollouts;
 mod rules;

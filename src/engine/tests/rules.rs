@@ -222,3 +222,36 @@ fn a_forbidden_name_neither_frees_a_device_nor_holds_up_another_namespace() {
     lab.settle();
     assert_eq!((lab.devices(), lab.warnings("Service/team/wiki")), (vec!["sso".into(), "wiki".into()], String::new()));
 }
+
+#[test]
+fn an_external_name_may_leave_its_namespace_only_for_what_the_rule_lists() {
+    let pointing = |name: &str, target: &str, is_exposed: bool| {
+        let mut service = exposed(name, json!({"tailscale.com/expose": is_exposed.to_string()}));
+        service["spec"] = json!({"type": "ExternalName", "externalName": target, "ports": [{"port": 80}]});
+        service
+    };
+    for (target, outside) in [
+        ("backend.shop.svc.cluster.local.", None),
+        ("Backend.shop", None),
+        ("db.example.com", Some("db.example.com")),
+        ("db.data.svc.cluster.local", Some("db.data.svc.cluster.local")),
+        ("hop.shop.svc", Some("kubernetes.default.svc")),
+        ("backend.shop.svc.example.com", Some("backend.shop.svc.example.com")),
+        ("nothing.shop", Some("nothing.shop")),
+        ("backend", Some("backend")),
+    ] {
+        for is_unprivileged in ["false", "true"] {
+            let mut lab = Lab::new();
+            lab.set("TSK8S_UNPRIVILEGED", is_unprivileged);
+            [pointing("hop", "kubernetes.default.svc", false), pointing("web", target, true)]
+                .into_iter()
+                .for_each(|it| lab.add(it));
+            assert_eq!(lab.report().review.exposures[0].exposure.to.outside.as_deref(), outside, "{target}");
+            lab.limit("externalNames: ['*.example.com']");
+            let is_allowed = outside.is_none_or(|name| name.ends_with(".example.com"));
+            assert_eq!(lab.invalid().is_empty(), is_allowed, "{target}");
+            lab.limit("externalNames: false");
+            assert_eq!(lab.invalid().is_empty(), outside.is_none(), "{target}");
+        }
+    }
+}
