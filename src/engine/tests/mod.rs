@@ -6,6 +6,7 @@ mod fakes;
 mod access;
 mod closing;
 mod crashes;
+mod disowning;
 mod files;
 mod fuzz;
 mod groups;
