@@ -135,6 +135,18 @@ fn only_status_asks_about_hosts_and_another_clusters_do_not_count() {
 }
 
 #[test]
+fn a_host_is_known_by_either_name_for_its_id() {
+    let lab = Lab::with([group("in", "ingress"), ingress("site", "site", on("in"))]);
+    let id = lab.tailnet().devices["in-0"]["nodeId"].clone();
+    for names in [&["stableNodeID"][..], &["nodeId"], &["stableNodeID", "nodeId"]] {
+        let mut host = Value::from_iter(names.iter().map(|name| (*name, id.clone())));
+        host["approvalLevel"] = "not-approved".into();
+        lab.memory.odd_replies.replace(vec![("GET /tailnet/-/services/", 200, json!({"hosts": [host]}))]);
+        assert_says(&lab.state("Ingress/shop/site"), "has hosts that are not approved: in-0");
+    }
+}
+
+#[test]
 fn a_member_is_degraded_once_no_replica_of_its_group_works() {
     let outbound = custom("ProxyGroup", "out", json!({"type": "egress", "replicas": 2}));
     let lab = Lab::with([outbound, egress("db", on("out"), json!([{"port": 5432}]))]);

@@ -31,6 +31,7 @@ mod stuck;
 mod tailnets;
 mod tenants;
 mod unprivileged;
+mod warnings;
 mod watching;
 
 use super::{Writer, observe, preview};

@@ -158,3 +158,25 @@ fn a_pod_on_the_old_template_is_left_while_the_new_one_fails() {
     lab.edit("Pod/in-1", json!({"metadata": {"labels": old}}));
     assert_eq!(steps(&lab.plan()), ["delete Pod/tailscale/in-0", "delete Pod/tailscale/in-1"]);
 }
+
+#[test]
+fn scaling_or_a_new_target_during_a_halted_rollout_keeps_the_image_that_works() {
+    let nas = egress("nas", json!({}), json!([]));
+    let mut lab = Lab::with([exposed("a-first", json!({})), nas, group("in", "ingress")]);
+    lab.set("PROXY_IMAGE", "typo");
+    lab.settle();
+    lab.edit("ProxyGroup/in", json!({"spec": {"replicas": 3}}));
+    lab.annotate("Service/shop/nas", json!({"tailscale.com/tailnet-fqdn": "other.example-net.ts.net"}));
+    lab.settle();
+    assert_eq!(lab.having("typo"), "a-first");
+    assert_eq!(lab.devices(), ["in-0", "in-1", "in-2", "shop-a-first", "shop-nas"]);
+    let workloads = lab
+        .names(Kind::StatefulSet)
+        .into_iter()
+        .map(|name| lab.get(&format!("StatefulSet/{name}"))["spec"].to_string());
+    assert_eq!(String::from_iter(workloads).matches("other.example-net.ts.net").count(), 2);
+
+    lab.set("PROXY_IMAGE", "good");
+    lab.settle();
+    assert_eq!((lab.having("good").as_str(), steps(&lab.plan())), ("in, a-first, nas", vec![]));
+}

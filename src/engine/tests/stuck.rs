@@ -49,6 +49,21 @@ fn a_write_that_keeps_being_undone_gets_a_warning_and_a_pause_that_ends() {
 }
 
 #[test]
+fn edits_in_quick_succession_are_not_taken_for_undone_writes() {
+    let class = custom("ProxyClass", "tuned", json!({}));
+    let lab = Lab::with([class, exposed("web", json!({"tailscale.com/proxy-class": "tuned"}))]);
+    let (mut world, shutdown) = (block_on(lab.observe()), Shutdown::default());
+    let writer = Writer { remote: &lab.memory, shutdown: &shutdown, concurrency: 1, patience: Duration::ZERO };
+    for edit in 0..8 {
+        lab.edit("ProxyClass/tuned", json!({"spec": {"statefulSet": {"labels": {"edit": edit.to_string()}}}}));
+        world.absorb(crate::api::Object::from_value(Kind::ProxyClass, lab.get("ProxyClass/tuned")));
+        assert_eq!(block_on(writer.apply(&mut world, &lab.options)).errors(false), [""; 0], "edit {edit}");
+        let class = lab.get("ProxyClass/tuned");
+        assert_eq!(class.at("status.conditions.0.observedGeneration"), class.at("metadata.generation"));
+    }
+}
+
+#[test]
 fn a_refused_resource_causes_no_write_after_its_first_run() {
     for mut annotations in [json!({}), on("in")] {
         annotations["tailscale.com/tags"] = "tag:forbidden".into();
