@@ -111,6 +111,7 @@ fn install_upgrade_and_uninstall() {
     lab.kubectl("apply -f examples/service.yaml -f examples/connector.yaml");
     run_as_installed(&lab);
     lab.ok("doctor --service-account operator").says("operator mode").lacks("helm uninstall");
+    assert_eq!(lab.accounts_with_the_credentials(), [""; 0]);
     let (pods, devices) = (proxy_pods(&lab), lab.devices());
 
     let field = "/spec/versions/0/schema/openAPIV3Schema/properties/spec/properties/newer";
@@ -139,7 +140,7 @@ fn install_upgrade_and_uninstall() {
     lab.helm("uninstall net").succeeded();
     assert_eq!(lab.kubectl("get -n tailscale cronjobs,deployments -o name"), "");
     lab.kubectl(
-        "get -n tailscale connector/routes secret/operator-oauth configmap/tsk8s sa/proxies rolebinding/proxies",
+        "get -n tailscale connector/routes secret/operator-oauth configmap/tsk8s sa/proxies rolebinding/tsk8s-proxies",
     );
     assert_eq!((proxy_pods(&lab), lab.devices()), (pods.clone(), devices));
     // The account went with the release. Installing again carries on where it left off.
@@ -192,7 +193,7 @@ fn belongings(lab: &Lab) -> BTreeSet<String> {
         fields.for_each(|(name, field)| add_fields(&format!("{path}.{name}"), field, paths));
         schema.get("items").inspect(|item| add_fields(path, item, paths));
     }
-    let names = "secret/operator-oauth sa/operator sa/proxies role/proxies ingressclass/tailscale connector/routes";
+    let names = "secret/operator-oauth sa/operator sa/proxies ingressclass/tailscale connector/routes";
     let mut all =
         BTreeSet::from_iter(names.split(' ').map(|name| format!("{name} {}", lab.object(name)["metadata"]["uid"])));
     all.insert(lab.object("secret/operator-oauth")["data"].to_string());
@@ -224,7 +225,12 @@ fn switches_over_and_back(reuse: &str) {
     let is_intact = || assert_eq!(Vec::from_iter(before.difference(&belongings(&lab))), [""; 0]);
     start_pod_of(&lab, "operator", "operator-1");
 
-    lab.helm(&format!("upgrade net {CHART} {reuse}")).succeeded().lacks("changes");
+    // The official operator would not have made these.
+    lab.kubectl("delete -n tailscale role,rolebinding tsk8s-proxies");
+
+    lab.with_proxies_watched(|| {
+        drop(lab.helm(&format!("upgrade net {CHART} {reuse}")).succeeded().lacks("changes").lacks("WARNING"))
+    });
     assert_eq!(lab.kubectl("get -n tailscale deployments -o name"), "deployment.apps/tsk8s\n");
     is_intact();
     assert_eq!(setting(&lab, "OPERATOR_DEFAULT_LOAD_BALANCER"), "true");
@@ -248,9 +254,12 @@ fn switches_over_and_back(reuse: &str) {
     lab.apply(exposed("later"));
     eventually("both to wait", || gate.log().contains("operator-1 to end") && watch.log().contains("operator-1"));
     assert_eq!(proxy_pods(&lab), pods);
-    lab.kubectl("delete -n tailscale pod operator-1");
-    gate.finish().succeeded();
-    eventually("the new device", || lab.devices().contains(&"later".to_owned()));
+    lab.with_proxies_watched(|| {
+        lab.kubectl("delete -n tailscale pod operator-1");
+        gate.finish().succeeded();
+        eventually("the new device", || lab.devices().contains(&"later".to_owned()));
+        eventually("the narrow rights", || lab.accounts_with_the_credentials().is_empty());
+    });
     lab.kubectl("delete service later");
     drop(watch);
     run_as_installed(&lab);
@@ -260,9 +269,10 @@ fn switches_over_and_back(reuse: &str) {
     eventually("the Lease", || {
         lab.get(LEASE)["spec"]["holderIdentity"].as_str().is_some_and(|it| it.contains("watch"))
     });
-    lab.helm("rollback net").succeeded();
+    lab.with_proxies_watched(|| drop(lab.helm("rollback net").succeeded()));
     assert_eq!(lab.kubectl("get -n tailscale deployments -o name"), "deployment.apps/operator\n");
     drop(watch);
+    assert_eq!(lab.accounts_with_the_credentials(), ["proxies"], "the official operator needs its Role back");
     is_intact();
     start_pod_of(&lab, "operator", "operator-2");
     lab.run("reconcile --lock-timeout 30s").exited(1).says("operator-2");
@@ -276,6 +286,19 @@ fn switches_over_and_back(reuse: &str) {
         .says("PROXY_TAGS changes");
     is_intact();
     assert_eq!(proxy_pods(&lab), pods);
+}
+
+#[test]
+#[ignore = "needs helm; .ci/run runs it"]
+fn unknown_values_are_named_by_helm_and_by_each_plan() {
+    let lab = Lab::bare();
+    let values =
+        "proxyConfig.defaultTag=tag:a,ingresClass.name=net,operatorConfig.image.tag=v1,operatorConfig.podLabels.a=b";
+    let told = "ingresClass, proxyConfig.defaultTag\n";
+    lab.helm(&format!("install net {CHART} --create-namespace --set {values}"))
+        .succeeded()
+        .says(&format!("do nothing: {told}"));
+    lab.ok("plan").says(&format!("they do nothing: {told}"));
 }
 
 #[test]

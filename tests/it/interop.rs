@@ -179,6 +179,8 @@ fn containerboot_joins_with_what_tsk8s_makes_by_default_and_carries_a_request() 
         eventually("the backend's answer", || {
             from_the_peer(&lab, &format!("http://{}/", proxy.address())).starts_with("GET /")
         });
+        assert_eq!(lab.accounts_with_the_credentials(), [""; 0]);
+        assert!(!proxy.log().contains("forbidden"), "{}", proxy.log());
         lab.ok("reconcile");
         assert!(lab.kubectl("get service web -o json").contains("ProxyCreated"));
     });
@@ -200,6 +202,7 @@ fn an_unprivileged_group_starts_and_takes_its_members_forwards() {
         lab.ok("reconcile");
         proxy.project_volumes();
         eventually("the forward", || proxy.state("_serve_").is_some_and(|config| config.contains("svc:default-db")));
+        assert_eq!(lab.accounts_with_the_credentials(), [""; 0]);
     });
 }
 

@@ -61,7 +61,7 @@ fn a_restricted_namespace_admits_unprivileged_proxies_whose_rights_end_at_their_
     }
     lab.apply(exposed("web"));
     lab.ok("plan").says("restricted Pod Security level").says("TSK8S_UNPRIVILEGED=true");
-    lab.ok("doctor").says("will refuse privileged proxies").says("proxies can read every Secret");
+    lab.ok("doctor").says("will refuse privileged proxies").lacks("can read every Secret");
 
     lab.set("TSK8S_UNPRIVILEGED", "true");
     lab.ok("plan").lacks("Pod Security");
@@ -73,7 +73,7 @@ fn a_restricted_namespace_admits_unprivileged_proxies_whose_rights_end_at_their_
         .map(|it| it["spec"]["replicas"].as_u64().unwrap())
         .sum::<u64>();
     eventually("every Pod", || lab.devices().len() as u64 == wanted);
-    lab.ok("doctor").says("proxies are unprivileged").lacks("proxies can read").says("ProxyGroup/inbound can read");
+    lab.ok("doctor").says("proxies are unprivileged").lacks("can read");
 
     let web = lab.names(WORKLOADS).into_iter().find(|name| name.starts_with("ts-web")).unwrap();
     let may = |request: &str| {

@@ -24,6 +24,7 @@ mod manifests;
 mod plan_files;
 mod reconcile;
 mod review;
+mod rights;
 mod rollouts;
 mod spellings;
 mod watch;

@@ -10,6 +10,7 @@ mod kubelet;
 #[cfg(target_os = "linux")]
 pub mod network;
 pub mod process;
+mod rights;
 pub mod tailscale;
 pub mod tools;
 
