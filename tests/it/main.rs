@@ -13,6 +13,7 @@ mod doctor;
 mod faults;
 #[cfg(target_os = "linux")]
 mod fwegress;
+mod gate;
 mod generated;
 mod health;
 mod install;
