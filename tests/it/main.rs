@@ -28,4 +28,5 @@ mod review;
 mod rights;
 mod rollouts;
 mod spellings;
+mod states;
 mod watch;

@@ -1,0 +1,61 @@
+//! What `status`, `access` and `cleanup` say of things that only look right.
+
+use crate::harness::*;
+use serde_json::{Value, json};
+
+fn load_balancer(name: &str) -> Value {
+    let mut service = service(name, json!({"tailscale.com/hostname": name}));
+    service["spec"]["type"] = "LoadBalancer".into();
+    service["spec"]["loadBalancerClass"] = "tailscale".into();
+    service
+}
+
+#[test]
+fn a_backend_with_no_ready_endpoint_is_told_and_its_proxy_stays_ready() {
+    let lab = Lab::new();
+    lab.apply(exposed("web"));
+    lab.settle("");
+    let slice = |is_ready: bool| {
+        json!({
+            "apiVersion": "discovery.k8s.io/v1", "kind": "EndpointSlice", "addressType": "IPv4",
+            "metadata": {"name": "web", "namespace": "default", "labels": {"kubernetes.io/service-name": "web"}},
+            "endpoints": [{"addresses": ["10.1.0.7"], "conditions": {"ready": is_ready}}], "ports": [{"port": 80}],
+        })
+    };
+    let told = "no ready endpoint behind Service/default/web";
+    lab.apply(slice(false));
+    lab.ok("status --check").says(told).says("   ready   ");
+    lab.ok("describe Service/default/web").says(told);
+    lab.apply(slice(true));
+    lab.ok("status").lacks(told);
+}
+
+#[test]
+fn access_lists_the_tags_that_a_device_has() {
+    let lab = Lab::new();
+    lab.apply(exposed("web"));
+    lab.settle("");
+    lab.tailscale.tailnet().devices.get_mut("web").unwrap()["tags"] = json!(["tag:admin"]);
+    assert_eq!(lab.ok("access -o json").json()["exposures"][0]["tags"], json!(["tag:admin"]));
+}
+
+#[test]
+fn an_uninstall_says_to_unpause_and_leaves_no_address_on_any_domain() {
+    let lab = Lab::new();
+    lab.apply(load_balancer("web"));
+    lab.apply(load_balancer("held"));
+    lab.settle("");
+    let elsewhere = json!({"status": {"loadBalancer": {"ingress": [{"hostname": "web.net.example.com"}]}}});
+    lab.kubectl(&format!("patch -n default service web --subresource status --type merge -p {elsewhere}"));
+    let addresses = |name: &str| {
+        lab.get(&format!("/api/v1/namespaces/default/services/{name}"))["status"]["loadBalancer"]["ingress"].take()
+    };
+
+    lab.kubectl("annotate -n default service held tsk8s/paused=true");
+    lab.run("cleanup --all --yes").exited(1).says("remove that annotation, and run cleanup --all again");
+    assert_eq!((addresses("web"), lab.devices()), (Value::Null, vec!["held".to_owned()]));
+
+    lab.kubectl("annotate -n default service held tsk8s/paused-");
+    lab.ok("cleanup --all --yes");
+    assert_eq!((addresses("held"), lab.devices()), (Value::Null, vec![]));
+}
