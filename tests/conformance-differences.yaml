@@ -1,0 +1,4 @@
+# Where tsk8s differs on purpose from what the official operator leaves behind: `scenario:step:path`, and why.
+"*:*:Role/tailscale/*.rules.0.resourceNames": >-
+  The official operator lets a ProxyGroup's Pods list and watch every Secret in the namespace, which gives them the
+  OAuth client. Ours name the group's own Secrets.
