@@ -40,7 +40,7 @@ pub const DEFINITIONS: &[Definition] = &[
     define("TSK8S_DISRUPTION_BUDGETS", "disruption-budgets", "false", "Give each resource with several replicas a PodDisruptionBudget"),
     define("TSK8S_NAMESPACE_RULES", "namespace-rules", "", "YAML that limits the tags, names and ways in or out of each namespace"),
     define("TSK8S_UNPRIVILEGED", "unprivileged", "false", "Run proxies in userspace, under the restricted Pod Security level"),
-    define("TSK8S_ACCOUNT_PER_PROXY", "account-per-proxy", "false", "Also give privileged proxies rights to their own Secrets alone"),
+    define("TSK8S_ACCOUNT_PER_PROXY", "account-per-proxy", "false", "Give each privileged proxy an account of its own, in place of the shared proxies"),
     define("TSK8S_REPLACE_UNKNOWN", "replace-unknown", "false", "Replace Pod templates and delete children that a newer official operator made, in stages"),
     define("TSK8S_RETAG", "retag", "false", "Also undo differences in tags that tsk8s did not cause"),
     define("TSK8S_KEEP_CERTIFICATES", "keep-certificates", "0s", "How long to keep a deleted Ingress's certificate for reuse"),
