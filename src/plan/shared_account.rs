@@ -78,6 +78,10 @@ impl Planner<'_, '_> {
     }
 
     fn has_its_own_role(&self, parent: &Key) -> bool {
+        // A Role is made after the Secrets that it names.
+        if crate::reconcilers::for_kind(parent.kind).is_some_and(|reconciler| reconciler.always_has_its_own_role()) {
+            return true;
+        }
         self.cx.children(parent).any(|(child, role)| child.key.kind == Kind::Role && role == crate::world::Role::Other)
     }
 

@@ -94,6 +94,11 @@ pub trait Reconciler {
         true
     }
 
+    /// Whether its Pods never run under the ServiceAccount that standalone proxies share.
+    fn always_has_its_own_role(&self) -> bool {
+        false
+    }
+
     /// Whether `--keep-certificates` applies.
     fn keeps_certificates(&self) -> bool {
         false

@@ -109,6 +109,10 @@ impl Reconciler for Recorders {
         };
         Status::of(READY, false, reason, obstacle.message())
     }
+
+    fn always_has_its_own_role(&self) -> bool {
+        true
+    }
 }
 
 fn check(cx: &Context, recorder: &Object, spec: &RecorderSpec, account: &str) -> Result<(), Obstacle> {

@@ -169,6 +169,10 @@ impl Reconciler for ProxyGroups {
     fn holds_shared_config(&self, group: &Object) -> bool {
         group.spec::<ProxyGroupSpec>().is_ok_and(|spec| spec.group_type != GroupType::ApiServer)
     }
+
+    fn always_has_its_own_role(&self) -> bool {
+        true
+    }
 }
 
 /// Sets the Ready condition. The Pods are waited for before the Tailscale Service is, but an error comes before both.
