@@ -5,7 +5,7 @@ use super::{Remote, learn};
 use crate::api::names::{self, finalizer};
 use crate::api::{Key, Kind, Object, kept, placeholder};
 use crate::json::{apply_patch, patch_between};
-use crate::plan::{self, Batch, InFlight, Op, Options, Plan, Recall};
+use crate::plan::{self, Batch, InFlight, Op, Options, Plan, PlanCache};
 use crate::world::{AFTER_EVERY_READ, Answer, Device, Gap, Listing, Need, Role, World, as_stored};
 use std::collections::BTreeSet;
 
@@ -34,9 +34,9 @@ impl<R: Remote> Preview<'_, R> {
         if self.remote.is_none() {
             world.facts.without_tailnets = Some(Gap::unchecked(OFFLINE));
         }
-        let (mut plan, mut recall, mut busy_rounds) = (Plan::default(), Recall::default(), 0);
+        let (mut plan, mut plan_cache, mut busy_rounds) = (Plan::default(), PlanCache::default(), 0);
         while busy_rounds < MOST_BATCHES {
-            let mut round = plan::round(world, options, &mut recall, &InFlight::new());
+            let mut round = plan::round(world, options, &mut plan_cache, &InFlight::new());
             round.note_removals(world);
             let (batches, needs) = (round.take_batches(), std::mem::take(&mut round.needs));
             let is_unfinished = round.is_unfinished;

@@ -7,7 +7,7 @@ use super::intake::Intake;
 use super::lanes::{Lane, Lanes};
 use super::learn::{self, Reply};
 use crate::api::{Key, Kind, names};
-use crate::plan::{self, Batch, InFlight, Options, Recall, Round};
+use crate::plan::{self, Batch, InFlight, Options, PlanCache, Round};
 use crate::shutdown::Shutdown;
 use crate::world::{Need, Tick, World};
 use jiff::Timestamp;
@@ -27,7 +27,7 @@ const LONGEST_REST: Duration = Duration::from_millis(150);
 
 pub struct Run<'a> {
     options: &'a Options,
-    pub recall: Recall,
+    pub plan_cache: PlanCache,
     pub intake: Intake,
     /// Each job has the tick at which it was handed out.
     batches: Lanes<'a, (Batch, Tick), (Sent, Tick)>,
@@ -62,10 +62,10 @@ impl<'a> Run<'a> {
         let questions = Lanes::new(QUESTIONS_AT_ONCE, move |(need, tick)| {
             Box::pin(async move { (learn::ask(remote, need).await, tick) })
         });
-        let (recall, intake, in_flight, streaks) = Default::default();
+        let (plan_cache, intake, in_flight, streaks) = Default::default();
         Run {
             options,
-            recall,
+            plan_cache,
             intake,
             batches,
             questions,
@@ -86,7 +86,7 @@ impl<'a> Run<'a> {
         if self.is_idle() {
             self.intake.forget_before(world.next_tick());
         }
-        let mut round = plan::round(world, self.options, &mut self.recall, &self.in_flight);
+        let mut round = plan::round(world, self.options, &mut self.plan_cache, &self.in_flight);
         round.note_removals(world);
         let settled = round.resources.iter().filter(|it| it.changes.is_empty()).map(|it| &it.key).chain(&round.gone);
         for key in settled.filter(|key| !self.in_flight.contains_key(key)) {
@@ -144,7 +144,7 @@ impl<'a> Run<'a> {
     }
 
     /// For when all plans so far rest on settings or credentials that have changed. Writes in flight are finished.
-    pub fn recall_batches(&mut self, world: &mut World) {
+    pub fn cancel_batches(&mut self, world: &mut World) {
         self.recalled.set(world.next_tick());
         self.withdraw(|_| true);
     }
@@ -228,7 +228,7 @@ impl<'a> Run<'a> {
 
     /// Lets the writes in flight end, and starts no other.
     pub async fn wind_down(mut self, world: &mut World, mut made: impl FnMut(Batch)) {
-        self.recall_batches(world);
+        self.cancel_batches(world);
         world.facts.drop_questions();
         while !self.batches.is_empty() {
             let (sent, tick) = self.batches.next().await;

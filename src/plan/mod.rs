@@ -1,6 +1,7 @@
 //! Wanted minus live gives ordered changes. No I/O.
 
 mod brake;
+mod cache;
 mod change;
 mod children;
 mod devices;
@@ -16,7 +17,6 @@ mod options;
 mod own_edits;
 mod planner;
 mod pods;
-mod recall;
 mod removal;
 mod report;
 mod rollout;
@@ -29,10 +29,10 @@ mod triage;
 mod unknown;
 mod waves;
 
+pub use cache::PlanCache;
 pub use change::{Action, Change, Mark, Op, Target};
 pub use options::{Cleanup, Options};
 pub use planner::InFlight;
-pub use recall::Recall;
 pub use report::{Batch, Plan, Resource, Round};
 pub use round::round;
 pub use shared_account::FormerRights;

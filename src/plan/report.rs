@@ -114,7 +114,7 @@ pub struct Round {
     pub awaited: Vec<(Key, Verdict)>,
     /// Only writes: those of others' entries in the children of awaited resources.
     pub for_others: Vec<Resource>,
-    /// What the proxies serve, for resources where that may have changed. See `Recall::with_offers`.
+    /// What the proxies serve, for resources where that may have changed. See `PlanCache::with_offers`.
     pub offers: Option<Vec<(Key, Option<Offer>)>>,
     /// This and the rest are of all resources.
     pub needs: BTreeSet<Need>,

@@ -1,7 +1,7 @@
 //! Plans one round: each resource that a change can affect, then what belongs to none, then the ledger.
 
+use super::cache::{LastPlan, PlanCache};
 use super::planner::{InFlight, Planner};
-use super::recall::{LastPlan, Recall};
 use super::waves::Stand;
 use super::{Options, Resource, Round};
 use crate::api::description::Listed;
@@ -13,14 +13,14 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
-pub fn round(world: &mut World, options: &Options, recall: &mut Recall, in_flight: &InFlight) -> Round {
-    recall.catch_up(world);
+pub fn round(world: &mut World, options: &Options, plan_cache: &mut PlanCache, in_flight: &InFlight) -> Round {
+    plan_cache.catch_up(world);
     let (view, mut round) = (View::new(world, options.force), Round::default());
     match world.ledger() {
-        Ok(ledger) if recall.triage.update(&view, options, &mut recall.changes) => {
-            plan_all(&view, ledger, options, recall, in_flight, &mut round);
+        Ok(ledger) if plan_cache.triage.update(&view, options, &mut plan_cache.changes) => {
+            plan_all(&view, ledger, options, plan_cache, in_flight, &mut round);
         }
-        Ok(_) => recall.doubt_everything(),
+        Ok(_) => plan_cache.invalidate_all(),
         Err(error) => view.note(&Gap::failed(error.to_string())),
     }
     // A reconciler that asks for a list accounts for its gap itself.
@@ -36,11 +36,11 @@ fn plan_all(
     view: &View,
     held: &Ledger,
     options: &Options,
-    recall: &mut Recall,
+    plan_cache: &mut PlanCache,
     in_flight: &InFlight,
     round: &mut Round,
 ) {
-    let Recall { changes, triage, tables, plans, waves, .. } = recall;
+    let PlanCache { changes, triage, tables, plans, waves, .. } = plan_cache;
     let mut cx = reconcilers::context(view, &triage.fates, &triage.claims);
     let pass = Pass::begin(&cx, &triage.on_groups, tables, changes);
     let mut traders = HashSet::new();
@@ -50,12 +50,12 @@ fn plan_all(
     let is_occupied = |key: &Key| in_flight.contains_key(key) || traders.contains(key);
     round.gone.extend(plans.extract_if(|key, _| !triage.fates.contains_key(key)).map(|(key, _)| key));
     for (key, last) in plans.iter().filter(|(_, last)| !last.takings.is_empty()) {
-        if is_occupied(key) || last.stands(changes) {
+        if is_occupied(key) || last.is_current(changes) {
             cx.retake(key, &last.takings);
         }
     }
     let mut begun = pass.reconcile_members(&mut cx, tables, changes, |key, changes| {
-        let is_skipped = is_occupied(key) || plans.get(key).is_some_and(|last| last.stands(changes));
+        let is_skipped = is_occupied(key) || plans.get(key).is_some_and(|last| last.is_current(changes));
         if is_skipped { Turn::Skipped(tables.share_of(key)) } else { Turn::Now }
     });
 
@@ -67,9 +67,9 @@ fn plan_all(
     for (key, fate) in &triage.fates {
         match plans.get_mut(key) {
             // It misses this round's changes.
-            Some(last) if is_occupied(key) => last.can_stand = false,
+            Some(last) if is_occupied(key) => last.is_reusable = false,
             None if is_occupied(key) => {}
-            Some(last) if last.stands(changes) => view.add_findings(&last.trace),
+            Some(last) if last.is_current(changes) => view.add_findings(&last.trace),
             _ => {
                 let (plan, stand) = planner.plan(key, fate, begun.remove(key), round);
                 plans.insert(key.clone(), plan);
@@ -80,22 +80,22 @@ fn plan_all(
 
     let mut unowned = Vec::new();
     if !view.is_paused() || options.ignores_global_pause() {
-        unowned = planner.leftovers(&mut recall.lost_keys, changes, &mut round.notes);
-        unowned.extend(planner.shared_rights(&mut recall.shared_rights, changes, &mut round.notes));
+        unowned = planner.leftovers(&mut plan_cache.lost_keys, changes, &mut round.notes);
+        unowned.extend(planner.shared_rights(&mut plan_cache.shared_rights, changes, &mut round.notes));
         round.ledger = planner.ledger_change(held);
     }
-    recall.lost_keys.end_round();
-    recall.shared_rights.end_round();
+    plan_cache.lost_keys.end_round();
+    plan_cache.shared_rights.end_round();
     let reported = BTreeSet::from_iter(unowned.iter().chain(&round.ledger).map(|resource| resource.key.clone()));
-    round.gone.extend(recall.unowned.difference(&reported).cloned());
-    recall.unowned = reported;
+    round.gone.extend(plan_cache.unowned.difference(&reported).cloned());
+    plan_cache.unowned = reported;
     round.resources.append(&mut unowned);
-    round.offers = recall.offers.as_mut().map(|memo| planner.offers(memo, changes));
+    round.offers = plan_cache.offers.as_mut().map(|memo| planner.offers(memo, changes));
     *tables = Tables::left_by(planner.cx);
 
     stands.into_iter().for_each(|(key, stand)| waves.set(&key, stand.map(|stand| *stand)));
-    (recall.admitted, round.outlook) = waves.advance(view.settings.max_restarts);
-    round.is_unfinished = !recall.admitted.is_empty();
+    (plan_cache.admitted, round.outlook) = waves.advance(view.settings.max_restarts);
+    round.is_unfinished = !plan_cache.admitted.is_empty();
 }
 
 impl Planner<'_, '_> {
@@ -111,11 +111,11 @@ impl Planner<'_, '_> {
         let entry = self.ledger_entry.take();
         if let Some(need) = trace.needs.first() {
             let for_others = self.for_others(key, fate);
-            let can_stand = for_others.is_none();
+            let is_reusable = for_others.is_none();
             round.awaited.push((key.clone(), Verdict::waiting(format!("an answer from {}", need.addressee()))));
             round.for_others.extend(for_others);
             stand.iter_mut().flat_map(|stand| &mut stand.pending).for_each(|pending| pending.is_tentative = true);
-            return (LastPlan { trace, takings, can_stand }, stand);
+            return (LastPlan { trace, takings, is_reusable }, stand);
         }
         let edits_ledger = self.enter_in_ledger(key, entry);
         let has_changes = resource.as_ref().is_some_and(|resource| !resource.changes.is_empty());
@@ -124,8 +124,8 @@ impl Planner<'_, '_> {
             None => round.gone.push(key.clone()),
         }
         // The brake counts a teardown for as long as it is reported.
-        let can_stand = !has_changes && !edits_ledger && !trace.is_order_bound && !fate.is_leaving();
-        (LastPlan { trace, takings: if can_stand { Vec::new() } else { takings }, can_stand }, stand)
+        let is_reusable = !has_changes && !edits_ledger && !trace.is_order_bound && !fate.is_leaving();
+        (LastPlan { trace, takings: if is_reusable { Vec::new() } else { takings }, is_reusable }, stand)
     }
 
     /// While a resource waits for an answer, what it closes and the entries that it holds for others do not.

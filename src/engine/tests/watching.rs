@@ -3,7 +3,7 @@
 use super::properties::{history, play};
 use super::*;
 use crate::engine::run::Run;
-use crate::plan::{InFlight, Recall};
+use crate::plan::{InFlight, PlanCache};
 use futures::FutureExt;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -93,8 +93,8 @@ impl Watch<'_> {
     /// How everything stands by one round that remembers nothing.
     fn planned_afresh(&self) -> Plan {
         let mut plan = Plan::default();
-        let (world, recall) = (&mut self.world.clone(), &mut Recall::default());
-        let round = crate::plan::round(world, &self.lab.options, recall, &InFlight::new());
+        let (world, plan_cache) = (&mut self.world.clone(), &mut PlanCache::default());
+        let round = crate::plan::round(world, &self.lab.options, plan_cache, &InFlight::new());
         assert!(!round.is_unfinished, "a restart is due");
         plan.replace_with(round);
         plan

@@ -11,7 +11,7 @@ use crate::api::names::label;
 use crate::api::{Kind, Part, official};
 use crate::cluster::lease::{Attempt, Contender, Lease};
 use crate::fault::Fault;
-use crate::plan::{Op, Options, Recall};
+use crate::plan::{Op, Options, PlanCache};
 use crate::settings::Overrides;
 use crate::shutdown::{Interruption, Shutdown};
 use crate::text::printable;
@@ -159,7 +159,7 @@ impl Operator<'_> {
         }
         world.facts.forget_late();
         let (mut run, mut bulletin) = (Run::new(self.live, term, self.concurrency, &self.options), Bulletin::default());
-        run.recall = Recall::with_offers();
+        run.plan_cache = PlanCache::with_offers();
         let events = bulletin.event_writer(self.live).then(|()| std::future::pending());
         let why = tokio::select! {
             why = self.follow(world, &mut run, &mut bulletin, term) => why,
@@ -179,7 +179,7 @@ impl Operator<'_> {
                 return why;
             }
             if !observe::reconfigure(self.live, world).is_empty() || settings != world.settings {
-                run.recall_batches(world);
+                run.cancel_batches(world);
             }
             cache.watch_all_that_is_listed(world);
             let round = run.plan(world);
@@ -200,7 +200,7 @@ impl Operator<'_> {
                 if due <= now {
                     let due = schedule.take_due(world);
                     if due.is_full_pass {
-                        run.recall.doubt_everything();
+                        run.plan_cache.invalidate_all();
                         run.forget_streaks();
                         bulletin.note_full_pass();
                         run.ask(world, world.host_questions(world.resources()));

@@ -11,9 +11,9 @@ use std::sync::Arc;
 
 /// For one `World` and one set of options.
 #[derive(Default)]
-pub struct Recall {
+pub struct PlanCache {
     pub(super) changes: Changes,
-    basis: Option<Basis>,
+    global_inputs: Option<GlobalInputs>,
     listings: BTreeMap<Kind, (Source, Listing)>,
     failures: BTreeMap<Key, Failure>,
     pub(super) triage: Triage,
@@ -31,7 +31,7 @@ pub struct Recall {
 
 /// What nearly every plan reads, and what seldom changes.
 #[derive(PartialEq)]
-struct Basis {
+struct GlobalInputs {
     settings: Arc<Settings>,
     resolver_domain: Option<String>,
     clients: BTreeMap<String, String>,
@@ -43,24 +43,24 @@ pub(super) struct LastPlan {
     /// Empty unless it had writes to make, or waits for an answer.
     pub takings: Vec<Taking>,
     /// It had nothing to write, so it stands for as long as what it read does.
-    pub can_stand: bool,
+    pub is_reusable: bool,
 }
 
 impl LastPlan {
-    pub fn stands(&self, changes: &Changes) -> bool {
-        self.can_stand && changes.spare(&self.trace)
+    pub fn is_current(&self, changes: &Changes) -> bool {
+        self.is_reusable && changes.spare(&self.trace)
     }
 }
 
-impl Recall {
+impl PlanCache {
     /// Its rounds also tell what the proxies are configured to serve.
-    pub fn with_offers() -> Recall {
-        Recall { offers: Some(Memo::default()), ..Recall::default() }
+    pub fn with_offers() -> PlanCache {
+        PlanCache { offers: Some(Memo::default()), ..PlanCache::default() }
     }
 
     /// Has the next round plan everything.
-    pub fn doubt_everything(&mut self) {
-        self.basis = None;
+    pub fn invalidate_all(&mut self) {
+        self.global_inputs = None;
     }
 
     /// Finds what has changed since the last round. The `World` notes most of that as it happens.
@@ -69,17 +69,18 @@ impl Recall {
         changes.begin_round(world.now);
         world.hand_over_changes(changes);
         self.admitted.drain(..).for_each(|key| changes.add(Topic::Key(&key)));
-        let basis = Some(Basis {
+        let global_inputs = Some(GlobalInputs {
             settings: world.settings.clone(),
             resolver_domain: world.resolver_domain.clone(),
             clients: world.clients.clone(),
             ledger: world.ledger_heading().map(Ledger::heading),
         });
-        if self.basis != basis {
+        if self.global_inputs != global_inputs {
             changes.add_everything();
         }
         differing(&self.listings, &world.listings).for_each(|kind| changes.add(Topic::Listing(*kind)));
         differing(&self.failures, &world.failures).for_each(|key| changes.add(Topic::Key(key)));
-        (self.basis, self.listings, self.failures) = (basis, world.listings.clone(), world.failures.clone());
+        (self.global_inputs, self.listings, self.failures) =
+            (global_inputs, world.listings.clone(), world.failures.clone());
     }
 }
