@@ -5,14 +5,14 @@ use super::waves::Waves;
 use crate::api::{Key, Kind};
 use crate::reconcilers::{Tables, Taking};
 use crate::settings::Settings;
-use crate::world::{Changes, Failure, Ledger, Listing, Memo, Source, Topic, Trace, World, differing};
+use crate::world::{Dependency, DirtySet, Failure, Ledger, Listing, Memo, ReadSet, Source, World, differing};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 /// For one `World` and one set of options.
 #[derive(Default)]
 pub struct PlanCache {
-    pub(super) changes: Changes,
+    pub(super) changes: DirtySet,
     global_inputs: Option<GlobalInputs>,
     listings: BTreeMap<Kind, (Source, Listing)>,
     failures: BTreeMap<Key, Failure>,
@@ -39,7 +39,7 @@ struct GlobalInputs {
 }
 
 pub(super) struct LastPlan {
-    pub trace: Trace,
+    pub read_set: ReadSet,
     /// Empty unless it had writes to make, or waits for an answer.
     pub takings: Vec<Taking>,
     /// It had nothing to write, so it stands for as long as what it read does.
@@ -47,8 +47,8 @@ pub(super) struct LastPlan {
 }
 
 impl LastPlan {
-    pub fn is_current(&self, changes: &Changes) -> bool {
-        self.is_reusable && changes.spare(&self.trace)
+    pub fn is_current(&self, changes: &DirtySet) -> bool {
+        self.is_reusable && changes.leaves_valid(&self.read_set)
     }
 }
 
@@ -68,7 +68,7 @@ impl PlanCache {
         let changes = &mut self.changes;
         changes.begin_round(world.now);
         world.hand_over_changes(changes);
-        self.admitted.drain(..).for_each(|key| changes.add(Topic::Key(&key)));
+        self.admitted.drain(..).for_each(|key| changes.add(Dependency::Key(&key)));
         let global_inputs = Some(GlobalInputs {
             settings: world.settings.clone(),
             resolver_domain: world.resolver_domain.clone(),
@@ -78,8 +78,8 @@ impl PlanCache {
         if self.global_inputs != global_inputs {
             changes.add_everything();
         }
-        differing(&self.listings, &world.listings).for_each(|kind| changes.add(Topic::Listing(*kind)));
-        differing(&self.failures, &world.failures).for_each(|key| changes.add(Topic::Key(key)));
+        differing(&self.listings, &world.listings).for_each(|kind| changes.add(Dependency::Listing(*kind)));
+        differing(&self.failures, &world.failures).for_each(|key| changes.add(Dependency::Key(key)));
         (self.global_inputs, self.listings, self.failures) =
             (global_inputs, world.listings.clone(), world.failures.clone());
     }

@@ -180,7 +180,7 @@ impl Planner<'_, '_> {
         for tailnet in in_use.into_iter().filter(|_| self.options.only.is_empty()) {
             // Others' entries do not wait for this tailnet's answer.
             let mut pinned = ledger.clone();
-            if self.unless_void(|| self.pin(tailnet, &mut pinned, held)).is_some() {
+            if self.if_complete(|| self.pin(tailnet, &mut pinned, held)).is_some() {
                 ledger = pinned;
             }
         }

@@ -6,7 +6,7 @@ use crate::api::{Key, Kind};
 use crate::proxy::{certificates, config, keys};
 use crate::reconcilers::{Verdict, login_server};
 use crate::text::or_default;
-use crate::world::{Answer, Changes, KeyState, Memo, Need, TailscaleService, key_id};
+use crate::world::{Answer, DirtySet, KeyState, Memo, Need, TailscaleService, key_id};
 use std::collections::BTreeSet;
 
 /// The Service with `heir` in the place of `us`.
@@ -25,7 +25,7 @@ impl Planner<'_, '_> {
     pub fn leftovers(
         &self,
         lost_keys: &mut Memo<Vec<String>>,
-        since: &Changes,
+        since: &DirtySet,
         notes: &mut Vec<String>,
     ) -> Vec<Resource> {
         let (cx, cleanup) = (&self.cx, self.options.cleanup.as_ref());
@@ -34,7 +34,7 @@ impl Planner<'_, '_> {
         for tailnet in [""].into_iter().chain(cx.all(Kind::Tailnet).map(|tailnet| tailnet.name())) {
             let key = Kind::Tailnet.key("", &format!("({})", or_default(tailnet, "default")));
             let mut its_notes = Vec::new();
-            let planned = self.unless_void(|| {
+            let planned = self.if_complete(|| {
                 login_server(cx, tailnet).ok()?;
                 let is_listed = cx.facts.knows(&Need::Services { tailnet: tailnet.to_owned() });
                 // Outside `cleanup`, only a list that was needed anyway is looked at.
@@ -45,7 +45,7 @@ impl Planner<'_, '_> {
                 };
                 is_handed_over &= is_listed && changes.is_empty();
                 let lost = lost_keys.get(cx, since, &key, || self.lost_keys(tailnet));
-                cx.add_findings(&lost.trace);
+                cx.add_side_results(&lost.read_set);
                 changes.extend(lost.value.iter().filter_map(|id| self.revocation(tailnet, id)));
                 if !changes.is_empty() {
                     cx.trust(tailnet).for_removals().map_err(|gap| cx.note(&gap)).ok()?;
@@ -61,7 +61,7 @@ impl Planner<'_, '_> {
             }
         }
         if let Some(offline_for) = cleanup.and_then(|cleanup| cleanup.stale_devices) {
-            resources.extend(self.unless_void(|| self.stale_devices(offline_for)).unwrap_or_default());
+            resources.extend(self.if_complete(|| self.stale_devices(offline_for)).unwrap_or_default());
         }
         match cleanup {
             // The ledger follows last, so that a run that is cut short still knows the Services by the old ID.

@@ -40,10 +40,10 @@ pub struct LedgerEntry {
 
 impl Planner<'_, '_> {
     /// `None` if `work` lacked an answer, which is then asked for.
-    pub fn unless_void<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
-        let (result, trace) = self.cx.traced(work);
-        self.cx.add_findings(&trace);
-        (!trace.is_void()).then_some(result)
+    pub fn if_complete<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
+        let (result, read_set) = self.cx.tracked(work);
+        self.cx.add_side_results(&read_set);
+        (!read_set.is_incomplete()).then_some(result)
     }
 
     /// The verdict of a resource for which a write has failed.

@@ -8,7 +8,7 @@ use crate::api::description::Listed;
 use crate::api::{Key, Kind};
 use crate::proxy::Obstacle;
 use crate::reconcilers::{self, Begun, Endpoint, Fate, Offer, Outcome, Pass, Tables, Turn, Verdict};
-use crate::world::{Changes, Gap, Ledger, Memo, Topic, View, World};
+use crate::world::{Dependency, DirtySet, Gap, Ledger, Memo, View, World};
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
@@ -27,7 +27,7 @@ pub fn round(world: &mut World, options: &Options, plan_cache: &mut PlanCache, i
     let is_used = |kind: Kind| kind != Kind::DisruptionBudget || world.settings.disruption_budgets;
     let listed = world.listings.keys().filter(|kind| kind.description().listed != Listed::OnRequest && is_used(**kind));
     listed.filter_map(|kind| world.unreadable(*kind)).chain(world.facts.outdated()).for_each(|gap| view.note(gap));
-    let found = view.take_findings();
+    let found = view.take_side_results();
     let gaps = Rc::unwrap_or_clone(found.gaps);
     Round { needs: found.needs, gaps, wake: found.wake, awaits_outside: found.awaits_outside, ..round }
 }
@@ -69,7 +69,7 @@ fn plan_all(
             // It misses this round's changes.
             Some(last) if is_occupied(key) => last.is_reusable = false,
             None if is_occupied(key) => {}
-            Some(last) if last.is_current(changes) => view.add_findings(&last.trace),
+            Some(last) if last.is_current(changes) => view.add_side_results(&last.read_set),
             _ => {
                 let (plan, stand) = planner.plan(key, fate, begun.remove(key), round);
                 plans.insert(key.clone(), plan);
@@ -102,20 +102,20 @@ impl Planner<'_, '_> {
     /// Adds the resource to `round`.
     fn plan(&self, key: &Key, fate: &Fate, begun: Option<Begun>, round: &mut Round) -> (LastPlan, Option<Box<Stand>>) {
         let cx = &self.cx;
-        let (outcome, trace, mut takings) =
-            begun.map(|begun| (Some(begun.outcome), begun.trace, begun.takings)).unwrap_or_default();
-        let (mut resource, trace) = cx.continued(trace, || self.resource(key, fate, outcome));
+        let (outcome, read_set, mut takings) =
+            begun.map(|begun| (Some(begun.outcome), begun.read_set, begun.takings)).unwrap_or_default();
+        let (mut resource, read_set) = cx.continued(read_set, || self.resource(key, fate, outcome));
         let mut stand = resource.as_mut().and_then(|resource| resource.rollout.take());
         takings.append(&mut cx.collect_takings());
-        cx.add_findings(&trace);
+        cx.add_side_results(&read_set);
         let entry = self.ledger_entry.take();
-        if let Some(need) = trace.needs.first() {
+        if let Some(need) = read_set.needs.first() {
             let for_others = self.for_others(key, fate);
             let is_reusable = for_others.is_none();
             round.awaited.push((key.clone(), Verdict::waiting(format!("an answer from {}", need.addressee()))));
             round.for_others.extend(for_others);
             stand.iter_mut().flat_map(|stand| &mut stand.pending).for_each(|pending| pending.is_tentative = true);
-            return (LastPlan { trace, takings, is_reusable }, stand);
+            return (LastPlan { read_set, takings, is_reusable }, stand);
         }
         let edits_ledger = self.enter_in_ledger(key, entry);
         let has_changes = resource.as_ref().is_some_and(|resource| !resource.changes.is_empty());
@@ -124,24 +124,25 @@ impl Planner<'_, '_> {
             None => round.gone.push(key.clone()),
         }
         // The brake counts a teardown for as long as it is reported.
-        let is_reusable = !has_changes && !edits_ledger && !trace.is_order_bound && !fate.is_leaving();
-        (LastPlan { trace, takings: if is_reusable { Vec::new() } else { takings }, is_reusable }, stand)
+        let is_reusable = !has_changes && !edits_ledger && !read_set.is_order_bound && !fate.is_leaving();
+        (LastPlan { read_set, takings: if is_reusable { Vec::new() } else { takings }, is_reusable }, stand)
     }
 
     /// While a resource waits for an answer, what it closes and the entries that it holds for others do not.
     fn for_others(&self, key: &Key, fate: &Fate) -> Option<Resource> {
         let (parent, reconciler) = (self.cx.get(key).filter(|_| fate.is_served())?, reconcilers::for_kind(key.kind)?);
-        let (changes, trace) =
-            self.cx.traced(|| [self.closings(key), self.write_shared_config(reconciler, parent)].concat());
-        self.cx.add_findings(&trace);
-        (!changes.is_empty() && !trace.is_void()).then(|| Resource { changes, ..Resource::new(key, Verdict::Ready) })
+        let (changes, read_set) =
+            self.cx.tracked(|| [self.closings(key), self.write_shared_config(reconciler, parent)].concat());
+        self.cx.add_side_results(&read_set);
+        (!changes.is_empty() && !read_set.is_incomplete())
+            .then(|| Resource { changes, ..Resource::new(key, Verdict::Ready) })
     }
 
     fn resource(&self, key: &Key, fate: &Fate, begun: Option<Result<Outcome, Obstacle>>) -> Option<Resource> {
         let cx = &self.cx;
         let (parent, reconciler) = (cx.get(key), reconcilers::for_kind(key.kind)?);
         if parent.is_some_and(|parent| reconciler.holds_shared_config(parent)) {
-            cx.read(Topic::Shares);
+            cx.read(Dependency::Shares);
         }
         let outcome = |parent| begun.unwrap_or_else(|| reconcilers::reconcile(cx, reconciler, parent));
         let mut resource = match (fate, parent) {
@@ -186,7 +187,7 @@ impl Planner<'_, '_> {
     }
 
     /// Those that may differ from the last round's. They are for the log, so nothing is asked for their sake.
-    fn offers(&self, memo: &mut Memo<()>, changes: &Changes) -> Vec<(Key, Option<Offer>)> {
+    fn offers(&self, memo: &mut Memo<()>, changes: &DirtySet) -> Vec<(Key, Option<Offer>)> {
         let (cx, mut offers) = (&self.cx, Vec::new());
         for (key, _) in cx.fates().iter().filter(|(_, fate)| **fate != Fate::NotOurs) {
             memo.get(cx, changes, key, || offers.push((key.clone(), reconcilers::served_for(cx, key))));

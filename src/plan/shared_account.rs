@@ -12,7 +12,7 @@ use crate::json::to_value;
 use crate::proxy::privilege::Running;
 use crate::proxy::{Wanted, rbac};
 use crate::time::later;
-use crate::world::{Changes, Memo, World};
+use crate::world::{DirtySet, Memo, World};
 use jiff::SignedDuration;
 use k8s_openapi::api::rbac::v1::{PolicyRule, Role, RoleBinding};
 use serde_json::json;
@@ -109,7 +109,7 @@ impl Planner<'_, '_> {
     pub fn shared_rights(
         &self,
         memo: &mut Memo<Vec<Change>>,
-        since: &Changes,
+        since: &DirtySet,
         notes: &mut Vec<String>,
     ) -> Option<Resource> {
         let (cx, key) = (&self.cx, self.shared_role_key());
@@ -127,7 +127,7 @@ impl Planner<'_, '_> {
             let changes = self.shared_role_changes();
             if changes.is_empty() { self.removal_of_former_rights() } else { changes }
         });
-        cx.add_findings(&planned.trace);
+        cx.add_side_results(&planned.read_set);
         self.unowned(&key, planned.value.clone())
     }
 

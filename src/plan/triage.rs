@@ -5,7 +5,7 @@ use super::{Options, status};
 use crate::api::{Key, Kind, Object, names};
 use crate::reconcilers::{Cause, Claims, Fate, Fates, Reconciler, Verdict, for_kind, is_or_was_on_a_group};
 use crate::time::later;
-use crate::world::{Answer, Changes, Gap, Memo, Need, Role, Topic, View, differing, is_paused};
+use crate::world::{Answer, Dependency, DirtySet, Gap, Memo, Need, Role, View, differing, is_paused};
 use std::collections::HashSet;
 
 /// What is settled before any reconciler runs.
@@ -20,7 +20,7 @@ pub struct Triage {
 
 impl Triage {
     /// False if a list is lacking, without which it is not even known which resources are ours.
-    pub fn update(&mut self, view: &View, options: &Options, changes: &mut Changes) -> bool {
+    pub fn update(&mut self, view: &View, options: &Options, changes: &mut DirtySet) -> bool {
         let (mut fates, mut is_undecided, mut lacks_a_list) = (Vec::new(), false, false);
         for key in view.resources() {
             let Some(reconciler) = for_kind(key.kind) else { continue };
@@ -33,10 +33,10 @@ impl Triage {
                 }
                 Some(fate)
             });
-            view.add_findings(&entry.trace);
-            if entry.trace.is_void() {
+            view.add_side_results(&entry.read_set);
+            if entry.read_set.is_incomplete() {
                 is_undecided = true;
-                lacks_a_list |= entry.trace.needs.iter().any(|need| matches!(need, Need::List(_)));
+                lacks_a_list |= entry.read_set.needs.iter().any(|need| matches!(need, Need::List(_)));
                 fates.push((key.clone(), Fate::Hold(Verdict::waiting("an answer from the API server"))));
             } else {
                 fates.extend(entry.value.clone().map(|fate| (key.clone(), fate)));
@@ -62,9 +62,9 @@ impl Triage {
         }
         brake::apply(view, &mut fates);
         for key in differing(&self.fates, &fates) {
-            changes.add(Topic::Key(key));
-            changes.add(Topic::Within(key.kind, &key.namespace));
-            changes.add(Topic::Fates);
+            changes.add(Dependency::Key(key));
+            changes.add(Dependency::Within(key.kind, &key.namespace));
+            changes.add(Dependency::Fates);
         }
         self.fates = fates;
         !lacks_a_list

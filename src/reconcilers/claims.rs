@@ -1,7 +1,7 @@
 //! The tailnet names that resources ask for, and the Tailscale Services that they have.
 
 use crate::api::Key;
-use crate::world::{Changes, Need, ServiceId, Topic};
+use crate::world::{Dependency, DirtySet, Need, ServiceId};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// A hostname, of a device or of a Tailscale Service: the two share one namespace.
@@ -38,8 +38,8 @@ pub fn folded(id: &ServiceId) -> ServiceId {
 }
 
 /// Hands `note` the topic of who asks for a name and who holds it.
-pub fn with_topic(id: &ServiceId, note: impl FnOnce(Topic)) {
-    note(Topic::Name(&id.tailnet, &id.name.to_lowercase()));
+pub fn with_dependency(id: &ServiceId, note: impl FnOnce(Dependency)) {
+    note(Dependency::Name(&id.tailnet, &id.name.to_lowercase()));
 }
 
 #[derive(Default)]
@@ -58,13 +58,13 @@ struct Claimants {
 
 impl Claims {
     /// `None` for a resource that is gone or not ours.
-    pub fn set(&mut self, parent: &Key, names: Option<Vec<Name>>, changes: &mut Changes) {
+    pub fn set(&mut self, parent: &Key, names: Option<Vec<Name>>, changes: &mut DirtySet) {
         if self.names.get(parent) == names.as_ref() {
             return;
         }
-        changes.add(Topic::Key(parent));
+        changes.add(Dependency::Key(parent));
         for name in self.names.remove(parent).unwrap_or_default() {
-            with_topic(&name.id, |topic| changes.add(topic));
+            with_dependency(&name.id, |dependency| changes.add(dependency));
             let Some(claimants) = self.claimants.get_mut(&folded(&name.id)) else { continue };
             claimants.keys.retain(|key| key != parent);
             claimants.services -= usize::from(name.bearer == Bearer::Service);
@@ -73,7 +73,7 @@ impl Claims {
             }
         }
         for name in names.iter().flatten() {
-            with_topic(&name.id, |topic| changes.add(topic));
+            with_dependency(&name.id, |dependency| changes.add(dependency));
             let claimants = self.claimants.entry(folded(&name.id)).or_default();
             // A Connector's replicas can ask for one name.
             if let Err(place) = claimants.keys.binary_search(parent) {
@@ -112,15 +112,15 @@ pub struct Holders {
 }
 
 impl Holders {
-    pub(super) fn note_differences(&self, earlier: &Holders, changes: &mut Changes) {
+    pub(super) fn note_differences(&self, earlier: &Holders, changes: &mut DirtySet) {
         for (one, other) in [(self, earlier), (earlier, self)] {
             let other_holder = one.by_name.iter().filter(|(id, holder)| other.by_name.get(id) != Some(holder));
             let other_needs = one.undecided.iter().filter(|(id, needs)| other.undecided.get(id) != Some(needs));
             for id in other_holder.map(|(id, _)| id).chain(other_needs.map(|(id, _)| id)) {
-                with_topic(id, |topic| changes.add(topic));
+                with_dependency(id, |dependency| changes.add(dependency));
             }
             for (holder, _) in one.by_holder.iter().filter(|(key, held)| other.by_holder.get(key) != Some(held)) {
-                changes.add(Topic::Key(holder));
+                changes.add(Dependency::Key(holder));
             }
         }
     }

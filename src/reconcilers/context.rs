@@ -1,14 +1,14 @@
 //! What the reconcilers of one round share.
 
 use super::budget::Budget;
-use super::claims::{Bearer, Claims, Holders, Name, folded, with_topic};
+use super::claims::{Bearer, Claims, Holders, Name, folded, with_dependency};
 use super::commons::{Commons, Taking};
 use super::share::Shares;
 use super::{Fate, Fates};
 use crate::api::{Key, Kind, Object, Problem};
 use crate::proxy::{Obstacle, Warning};
 use crate::text::nearest;
-use crate::world::{Gap, ServiceId, Shared, Topic, View};
+use crate::world::{Dependency, Gap, ServiceId, Shared, View};
 use serde::de::DeserializeOwned;
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
@@ -45,18 +45,18 @@ impl<'a, 'w> Context<'a, 'w> {
     }
 
     pub fn fates(&self) -> &'a Fates {
-        self.read(Topic::Fates);
+        self.read(Dependency::Fates);
         self.fates
     }
 
     pub fn fate(&self, key: &Key) -> Option<&'a Fate> {
-        self.read(Topic::Key(key));
+        self.read(Dependency::Key(key));
         self.fates.get(key)
     }
 
     /// The resources of one kind and namespace that are ours, and will go on being.
     pub fn staying_within(&self, kind: Kind, namespace: &str) -> Vec<&'a Key> {
-        self.read(Topic::Within(kind, namespace));
+        self.read(Dependency::Within(kind, namespace));
         let from_the_first = self.fates.range(kind.key(namespace, "")..);
         let within = from_the_first.take_while(|(key, _)| key.kind == kind && *key.namespace == *namespace);
         within.filter(|(key, _)| self.is_staying(key)).map(|(key, _)| key).collect()
@@ -71,13 +71,13 @@ impl<'a, 'w> Context<'a, 'w> {
     }
 
     pub(super) fn shares(&self) -> &Shares {
-        self.read(Topic::Shares);
+        self.read(Dependency::Shares);
         &self.shares
     }
 
     /// The tailnet names that a resource asks for.
     pub fn names_of(&self, parent: &Key) -> &'a [Name] {
-        self.read(Topic::Key(parent));
+        self.read(Dependency::Key(parent));
         self.claims.of(parent)
     }
 
@@ -91,12 +91,12 @@ impl<'a, 'w> Context<'a, 'w> {
     }
 
     pub fn claimants(&self, id: &ServiceId) -> &'a [Key] {
-        with_topic(id, |topic| self.read(topic));
+        with_dependency(id, |dependency| self.read(dependency));
         self.claims.claimants(id)
     }
 
     pub fn held_services(&self, parent: &Key) -> BTreeSet<ServiceId> {
-        self.read(Topic::Key(parent));
+        self.read(Dependency::Key(parent));
         let held = self.holders.borrow().held_by(parent);
         held.iter().for_each(|id| self.read_holder(id));
         held
@@ -122,7 +122,7 @@ impl<'a, 'w> Context<'a, 'w> {
     }
 
     fn read_holder(&self, id: &ServiceId) {
-        with_topic(id, |topic| self.read(topic));
+        with_dependency(id, |dependency| self.read(dependency));
         let holders = self.holders.borrow();
         if holders.of(id).is_none() && self.claims.is_disputed(id) {
             self.depend_on_order();
@@ -154,7 +154,7 @@ impl<'a, 'w> Context<'a, 'w> {
         let counted = self.commons.borrow_mut().budgets.remove(of);
         let mut budget = counted.unwrap_or_else(|| {
             // Whoever uses a budget is planned in every round, so what the count reads need not be kept.
-            let (mut budget, _) = self.traced(count);
+            let (mut budget, _) = self.tracked(count);
             let commons = self.commons.borrow();
             commons.earlier_room.get(of).into_iter().flatten().for_each(|(by, room)| budget.add(&by.namespace, *room));
             budget
@@ -251,7 +251,7 @@ impl<'a, 'w> Context<'a, 'w> {
         self.depend_on_order();
         let Commons { ports, earlier_ports, .. } = &mut *self.commons.borrow_mut();
         let taken = ports.entry(pool.to_owned()).or_insert_with(|| {
-            let (in_use, _) = self.traced(in_use);
+            let (in_use, _) = self.tracked(in_use);
             in_use.into_iter().chain(earlier_ports.remove(pool).unwrap_or_default()).collect()
         });
         let port = candidates.find(|port| taken.insert(*port))?;

@@ -7,7 +7,7 @@ use super::group::Group;
 use crate::api::names::{annotation, finalizer, first_label};
 use crate::api::{Key, Kind, Object, kept, placeholder};
 use crate::proxy::config::ingress;
-use crate::world::{Applied, GapKind, Owner, Role, ServiceId, TailscaleService, Trace};
+use crate::world::{Applied, GapKind, Owner, ReadSet, Role, ServiceId, TailscaleService};
 use serde::Deserialize;
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -30,8 +30,8 @@ pub fn holders(cx: &Context) -> Holders {
         if !is_free {
             continue;
         }
-        let (is_empty_claim, trace) = cx.traced(|| !is_in_use && is_contested_and_absent(cx, &id, &parent));
-        holders.await_answers(cx, &id, trace);
+        let (is_empty_claim, read_set) = cx.tracked(|| !is_in_use && is_contested_and_absent(cx, &id, &parent));
+        holders.await_answers(cx, &id, read_set);
         if !is_empty_claim {
             holders.give(&id, &parent);
         }
@@ -43,8 +43,9 @@ pub fn holders(cx: &Context) -> Holders {
             && cx.claimants(&name.id).len() == 1
             && !holders.holds_any(parent)
         {
-            let (has_it, trace) = cx.traced(|| cx.get(parent).is_some_and(|it| has_finalizer_for(cx, it, &name.id)));
-            holders.await_answers(cx, &name.id, trace);
+            let (has_it, read_set) =
+                cx.tracked(|| cx.get(parent).is_some_and(|it| has_finalizer_for(cx, it, &name.id)));
+            holders.await_answers(cx, &name.id, read_set);
             if has_it {
                 holders.give(&name.id, parent);
             }
@@ -54,10 +55,10 @@ pub fn holders(cx: &Context) -> Holders {
 }
 
 impl Holders {
-    fn await_answers(&mut self, cx: &Context, id: &ServiceId, trace: Trace) {
-        cx.add_findings(&trace);
-        if trace.is_void() {
-            self.undecided.entry(folded(id)).or_default().extend(trace.needs);
+    fn await_answers(&mut self, cx: &Context, id: &ServiceId, read_set: ReadSet) {
+        cx.add_side_results(&read_set);
+        if read_set.is_incomplete() {
+            self.undecided.entry(folded(id)).or_default().extend(read_set.needs);
         }
     }
 }

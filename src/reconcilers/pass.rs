@@ -1,13 +1,13 @@
 //! Runs the reconcilers of one round, each at most once.
 
-use super::claims::{Claims, Holders, with_topic};
+use super::claims::{Claims, Holders, with_dependency};
 use super::handover::{self, Handover};
 use super::share::{Share, Shares};
 use super::{Context, Fates, Outcome, Reconciler, Taking, conflicts, evidence, for_kind, rules};
 use crate::api::names::{annotation, label};
 use crate::api::{Key, Kind, Object};
 use crate::proxy::{Obstacle, disruption_budget, pod_security};
-use crate::world::{Changes, Topic, Trace, View, World, differing};
+use crate::world::{Dependency, DirtySet, ReadSet, View, World, differing};
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
@@ -15,7 +15,7 @@ use std::rc::Rc;
 /// A member's outcome, which is worked out first and waits until the planner comes to it.
 pub struct Begun {
     pub outcome: Result<Outcome, Obstacle>,
-    pub trace: Trace,
+    pub read_set: ReadSet,
     pub takings: Vec<Taking>,
 }
 
@@ -60,14 +60,14 @@ pub struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     /// `on_groups` are those that [`is_or_was_on_a_group`] picks.
-    pub fn begin(cx: &Context<'a, '_>, on_groups: &HashSet<Key>, earlier: &Tables, changes: &mut Changes) -> Pass<'a> {
+    pub fn begin(cx: &Context<'a, '_>, on_groups: &HashSet<Key>, earlier: &Tables, changes: &mut DirtySet) -> Pass<'a> {
         let members = members(cx, on_groups);
         let handovers = handover::proposed(cx, &members);
         for Handover { id, giver, heir } in &handovers {
             cx.holders.borrow_mut().give(id, heir);
             // It may yet be called off.
-            with_topic(id, |topic| changes.add(topic));
-            [giver, heir].into_iter().for_each(|key| changes.add(Topic::Key(key)));
+            with_dependency(id, |dependency| changes.add(dependency));
+            [giver, heir].into_iter().for_each(|key| changes.add(Dependency::Key(key)));
         }
         cx.holders.borrow().note_differences(&earlier.holders, changes);
         Pass { members, handovers }
@@ -82,8 +82,8 @@ impl<'a> Pass<'a> {
         self,
         cx: &mut Context,
         earlier: &Tables,
-        changes: &mut Changes,
-        turn: impl Fn(&Key, &Changes) -> Turn,
+        changes: &mut DirtySet,
+        turn: impl Fn(&Key, &DirtySet) -> Turn,
     ) -> Early {
         let (mut early, mut shares) = (Early::new(), Shares::new());
         for key in &self.members {
@@ -100,13 +100,13 @@ impl<'a> Pass<'a> {
         if self.traders().all(|key| early.contains_key(key)) {
             call_off_failed_handovers(cx, self.handovers, &mut early);
         }
-        for (key, begun) in early.iter_mut().filter(|(_, begun)| !begun.trace.is_void()) {
+        for (key, begun) in early.iter_mut().filter(|(_, begun)| !begun.read_set.is_incomplete()) {
             if let Ok(outcome) = &mut begun.outcome {
                 shares.insert(key.clone(), Rc::new(share_of(cx, key, outcome)));
             }
         }
         if differing(&earlier.shares, &shares).next().is_some() {
-            changes.add(Topic::Shares);
+            changes.add(Dependency::Shares);
         }
         cx.shares = shares;
         early
@@ -114,17 +114,17 @@ impl<'a> Pass<'a> {
 
     fn wait_together(&self, early: &mut Early) {
         let traders = self.traders().filter_map(|key| early.get(key));
-        let needs = BTreeSet::from_iter(traders.flat_map(|begun| begun.trace.needs.iter().cloned()));
+        let needs = BTreeSet::from_iter(traders.flat_map(|begun| begun.read_set.needs.iter().cloned()));
         for key in self.traders() {
-            early.get_mut(key).into_iter().for_each(|begun| begun.trace.needs.clone_from(&needs));
+            early.get_mut(key).into_iter().for_each(|begun| begun.read_set.needs.clone_from(&needs));
         }
     }
 }
 
 fn begin(cx: &Context, member: &Key) -> Option<Begun> {
     let (parent, reconciler) = (cx.get(member)?, for_kind(member.kind)?);
-    let (outcome, trace) = cx.traced(|| reconcile_member(cx, reconciler, parent));
-    Some(Begun { outcome, trace, takings: cx.collect_takings() })
+    let (outcome, read_set) = cx.tracked(|| reconcile_member(cx, reconciler, parent));
+    Some(Begun { outcome, read_set, takings: cx.collect_takings() })
 }
 
 /// In the order in which they get free names and room: those that the ledger has down for one, then the oldest.

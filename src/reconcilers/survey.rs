@@ -6,7 +6,7 @@ use super::{Claims, Context, Fate, Fates, Offer, for_kind, pass, rules, served};
 use crate::api::{Key, Kind, Object, names};
 use crate::proxy::Obstacle;
 use crate::settings::ProxyMode;
-use crate::world::{Changes, Gap, View, World};
+use crate::world::{DirtySet, Gap, View, World};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What a resource asks for.
@@ -72,7 +72,7 @@ impl Survey {
         let mut claims = Claims::default();
         for key in fates.keys() {
             let names = world.get(key).zip(for_kind(key.kind)).map(|(parent, it)| it.names(world, parent));
-            claims.set(key, names, &mut Changes::of_everything());
+            claims.set(key, names, &mut DirtySet::of_everything());
         }
         let cx = pass::context(&view, &fates, &claims);
         let (mut wishes, mut offers, mut once_closed) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());

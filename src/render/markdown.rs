@@ -58,7 +58,7 @@ impl Page {
         self.limit = limit;
     }
 
-    fn add_findings(&mut self, report: &Report, suffix: &str) {
+    fn add_side_results(&mut self, report: &Report, suffix: &str) {
         let item = |(message, snippet): (String, String)| match snippet.is_empty() {
             true => format!("- {}", code(&message)),
             // The snippet starts with a quote, so it cannot close the fence.
@@ -73,7 +73,7 @@ impl Page {
             format!("- **{severity}** {}: {}", code(&safe_text(&it.location())), code(&safe_text(&it.summary())))
         };
         self.add_list("**In the files**\n", report.mistakes.iter().map(mistake));
-        self.add_findings(report, suffix);
+        self.add_side_results(report, suffix);
         for (heading, lines) in summary::sections(report) {
             self.add_list(&format!("**{heading}{suffix}**\n"), lines.iter().map(|line| format!("- {}", code(line))));
         }
@@ -213,7 +213,7 @@ pub fn exposures(report: &Report) -> String {
         let place = heading.strip_prefix("Access ").map(|place| format!("**Access** {}\n\n", code(place)));
         page.add_list(&format!("{}{ACCESS_TABLE}", place.unwrap_or_default()), rows);
     }
-    page.add_findings(report, "");
+    page.add_side_results(report, "");
     for (heading, lines) in summary::exposure_sections(report) {
         page.add_list(&format!("**{heading}**\n"), lines.iter().map(|line| format!("- {}", code(line))));
     }

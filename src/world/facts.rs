@@ -1,7 +1,7 @@
 //! What is known beyond Kubernetes lists. A reconciler asks, the engine finds out, and the asker is planned again.
 
-use super::trace::Journal;
-use super::{Answer, Device, Gap, GapKind, Need, ServiceId, TailscaleService, Topic};
+use super::read_set::Journal;
+use super::{Answer, Dependency, Device, Gap, GapKind, Need, ServiceId, TailscaleService};
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
@@ -61,7 +61,7 @@ impl Facts {
     }
 
     pub fn learn(&mut self, need: Need, answer: Result<Answer, Gap>, asked: Tick) {
-        self.journal.add(Topic::Answer(&need));
+        self.journal.add(Dependency::Answer(&need));
         let earlier = self.answers.get_mut(&need).filter(|known| known.answer.is_ok());
         match (earlier, &answer) {
             (Some(earlier), Err(gap)) if gap.kind == GapKind::Failed && need.tailnet().is_some() => {
@@ -70,9 +70,9 @@ impl Facts {
             }
             (Some(earlier), Ok(later)) => {
                 let differing = earlier.answer.iter().flat_map(|earlier| differing_entries(earlier, later));
-                differing.for_each(|entry| self.journal.add(Topic::Entry(entry)));
+                differing.for_each(|entry| self.journal.add(Dependency::Entry(entry)));
             }
-            _ => self.journal.add(Topic::Answered(&need)),
+            _ => self.journal.add(Dependency::Answered(&need)),
         }
         if let (Some(tailnet), Ok(answer)) = (need.tailnet(), &answer) {
             self.supersede(tailnet, answer, asked);
@@ -86,44 +86,44 @@ impl Facts {
         match list {
             Answer::Devices(_) => {
                 let older = self.devices.extract_if(|_, it| is_older(&it.tailnet, it.tick));
-                older.for_each(|(id, _)| self.journal.add(Topic::Entry(&id)));
+                older.for_each(|(id, _)| self.journal.add(Dependency::Entry(&id)));
             }
             Answer::Services(_) => {
                 let older = self.services.extract_if(|_, it| is_older(&it.tailnet, it.tick));
-                older.for_each(|(id, _)| self.journal.add(Topic::Entry(&id.name)));
+                older.for_each(|(id, _)| self.journal.add(Dependency::Entry(&id.name)));
             }
             Answer::Keys(_) => {
                 let older = self.keys.extract_if(|_, it| is_older(&it.tailnet, it.tick));
-                older.for_each(|(id, _)| self.journal.add(Topic::Entry(&id)));
+                older.for_each(|(id, _)| self.journal.add(Dependency::Entry(&id)));
             }
             _ => {}
         }
     }
 
     pub fn wrote_device(&mut self, tailnet: &str, id: &str, value: Option<Device>, tick: Tick) {
-        self.journal.add(Topic::Entry(id));
+        self.journal.add(Dependency::Entry(id));
         if value.is_some() {
             // It may have a new name.
-            self.journal.add(Topic::Answer(&Need::Devices { tailnet: tailnet.to_owned() }));
+            self.journal.add(Dependency::Answer(&Need::Devices { tailnet: tailnet.to_owned() }));
         }
         self.devices.insert(id.to_owned(), Written { value, tick, tailnet: tailnet.to_owned() });
     }
 
     pub fn wrote_service(&mut self, id: &ServiceId, value: Option<TailscaleService>, tick: Tick) {
-        self.journal.add(Topic::Entry(&id.name));
+        self.journal.add(Dependency::Entry(&id.name));
         self.services.insert(id.clone(), Written { value, tick, tailnet: id.tailnet.clone() });
     }
 
     pub fn wrote_key(&mut self, tailnet: &str, id: &str, is_usable: bool, tick: Tick) {
-        self.journal.add(Topic::Entry(id));
+        self.journal.add(Dependency::Entry(id));
         self.keys.insert(id.to_owned(), Written { value: is_usable, tick, tailnet: tailnet.to_owned() });
     }
 
     pub fn forget(&mut self, need: &Need) {
         self.open.remove(need);
         if self.answers.remove(need).is_some() {
-            self.journal.add(Topic::Answer(need));
-            self.journal.add(Topic::Answered(need));
+            self.journal.add(Dependency::Answer(need));
+            self.journal.add(Dependency::Answered(need));
         }
     }
 

@@ -1,6 +1,6 @@
 //! Results that are kept from one round to the next, each until something that it read changes.
 
-use super::{Changes, Trace, View};
+use super::{DirtySet, ReadSet, View};
 use crate::api::Key;
 use std::collections::HashMap;
 
@@ -10,7 +10,7 @@ pub struct Memo<T> {
 
 pub struct Entry<T> {
     pub value: T,
-    pub trace: Trace,
+    pub read_set: ReadSet,
     /// It was worked out in this round.
     pub is_fresh: bool,
     is_used: bool,
@@ -23,17 +23,17 @@ impl<T> Default for Memo<T> {
 }
 
 impl<T> Memo<T> {
-    pub fn get(&mut self, view: &View, changes: &Changes, key: &Key, work_out: impl FnOnce() -> T) -> &Entry<T> {
+    pub fn get(&mut self, view: &View, changes: &DirtySet, key: &Key, work_out: impl FnOnce() -> T) -> &Entry<T> {
         let fresh = || {
-            let (value, trace) = view.traced(work_out);
-            Entry { value, trace, is_fresh: true, is_used: true }
+            let (value, read_set) = view.tracked(work_out);
+            Entry { value, read_set, is_fresh: true, is_used: true }
         };
         match self.entries.entry(key.clone()) {
             std::collections::hash_map::Entry::Vacant(place) => place.insert(fresh()),
             std::collections::hash_map::Entry::Occupied(place) => {
                 let entry = place.into_mut();
                 (entry.is_fresh, entry.is_used) = (false, true);
-                if entry.trace.is_order_bound || !changes.spare(&entry.trace) {
+                if entry.read_set.is_order_bound || !changes.leaves_valid(&entry.read_set) {
                     *entry = fresh();
                 }
                 entry

@@ -1,9 +1,9 @@
 //! The objects that have been read, and whose each one is.
 
-use super::trace::{Journal, TopicId};
+use super::read_set::{DependencyId, Journal};
 use super::{
-    Changes, Facts, Gap, History, Holdings, Ledger, LedgerError, Listing, Need, Ownership, Role, Source, Tick, Topic,
-    classify, differing, trim,
+    Dependency, DirtySet, Facts, Gap, History, Holdings, Ledger, LedgerError, Listing, Need, Ownership, Role, Source,
+    Tick, classify, differing, trim,
 };
 use crate::api::{Key, Kind, Object, Part, names};
 use crate::settings::Settings;
@@ -45,7 +45,7 @@ pub struct World {
     clock: Tick,
     journal: Journal,
     /// What the work that is being traced has read.
-    pub(super) reads: RefCell<Option<Vec<TopicId>>>,
+    pub(super) reads: RefCell<Option<Vec<DependencyId>>>,
 }
 
 impl World {
@@ -70,26 +70,26 @@ impl World {
         }
     }
 
-    /// Notes that the work being traced, if any, depends on `topic`.
-    pub fn read(&self, topic: Topic) {
+    /// Notes that the work being traced, if any, depends on `dependency`.
+    pub fn read(&self, dependency: Dependency) {
         if let Some(reads) = self.reads.borrow_mut().as_mut() {
-            reads.push(topic.id());
+            reads.push(dependency.id());
         }
     }
 
     /// Moves what has changed since the last call into `changes`.
-    pub fn hand_over_changes(&mut self, changes: &mut Changes) {
+    pub fn hand_over_changes(&mut self, changes: &mut DirtySet) {
         self.journal.hand_over(changes);
         self.facts.journal.hand_over(changes);
     }
 
     /// Whether a resource, its children or its holdings have changed since the last round.
     pub fn has_news_of(&self, key: &Key) -> bool {
-        self.journal.has(Topic::Key(key))
+        self.journal.has(Dependency::Key(key))
     }
 
     pub fn get(&self, key: &Key) -> Option<&Arc<Object>> {
-        self.read(Topic::Key(key));
+        self.read(Dependency::Key(key));
         self.objects.get(key).map(|(object, _)| object)
     }
 
@@ -112,7 +112,7 @@ impl World {
     }
 
     pub fn all(&self, kind: Kind) -> impl Iterator<Item = &Arc<Object>> {
-        self.read(Topic::Kind(kind));
+        self.read(Dependency::Kind(kind));
         let from_the_first = self.objects.range(kind.key("", "")..);
         from_the_first.take_while(move |(key, _)| key.kind == kind).map(|(_, (object, _))| object)
     }
@@ -123,7 +123,7 @@ impl World {
 
     /// Those of the same kind and namespace whose names start with that of `prefix`.
     pub fn starting_with(&self, prefix: Key) -> impl Iterator<Item = &Arc<Object>> {
-        self.read(Topic::Within(prefix.kind, &prefix.namespace));
+        self.read(Dependency::Within(prefix.kind, &prefix.namespace));
         let from_the_first = self.objects.range(prefix.clone()..).map(|(_, (object, _))| object);
         from_the_first.take_while(move |it| {
             it.key.kind == prefix.kind && it.key.namespace == prefix.namespace && it.key.name.starts_with(&*prefix.name)
@@ -131,13 +131,13 @@ impl World {
     }
 
     pub fn parents(&self) -> impl Iterator<Item = &Arc<Object>> {
-        self.read(Topic::Parents);
+        self.read(Dependency::Parents);
         self.parents.iter().filter_map(|key| self.get(key))
     }
 
     /// Parents that children point to, whether or not they exist.
     pub fn named_parents(&self) -> impl Iterator<Item = &Key> {
-        self.read(Topic::Parents);
+        self.read(Dependency::Parents);
         self.children.keys()
     }
 
@@ -151,14 +151,14 @@ impl World {
     }
 
     pub fn children(&self, parent: &Key) -> impl Iterator<Item = (&Arc<Object>, Role)> + use<'_> {
-        self.read(Topic::Key(parent));
+        self.read(Dependency::Key(parent));
         let children = self.children.get(parent).into_iter().flatten();
         children.filter_map(|(key, role)| Some((&self.objects.get(key)?.0, *role)))
     }
 
     /// The Secrets of one sort, each with its resource.
     pub fn secrets(&self, is_meant: fn(Role) -> bool) -> impl Iterator<Item = (&Key, &Arc<Object>)> {
-        self.read(Topic::Parents);
+        self.read(Dependency::Parents);
         self.children.iter().flat_map(move |(parent, children)| {
             let meant = children.iter().filter(move |(key, role)| key.kind == Kind::Secret && is_meant(**role));
             meant.filter_map(move |(key, _)| Some((parent, &self.objects.get(key)?.0)))
@@ -166,7 +166,7 @@ impl World {
     }
 
     pub fn is_child(&self, parent: &Key, child: &Key) -> bool {
-        self.read(Topic::Key(parent));
+        self.read(Dependency::Key(parent));
         self.children.get(parent).is_some_and(|children| children.contains_key(child))
     }
 
@@ -176,7 +176,7 @@ impl World {
     }
 
     pub fn tick_of(&self, key: &Key) -> Tick {
-        self.read(Topic::Key(key));
+        self.read(Dependency::Key(key));
         self.objects.get(key).map_or(0, |(_, tick)| *tick)
     }
 
@@ -186,7 +186,7 @@ impl World {
     }
 
     pub fn ledger(&self) -> Result<&Ledger, &LedgerError> {
-        self.read(Topic::Ledger);
+        self.read(Dependency::Ledger);
         self.ledger.as_deref()
     }
 
@@ -196,17 +196,17 @@ impl World {
     }
 
     pub fn holdings(&self, parent: &Key) -> Option<&Holdings> {
-        self.read(Topic::Key(parent));
+        self.read(Dependency::Key(parent));
         self.ledger.as_ref().ok()?.holdings.get(parent)
     }
 
     pub fn is_installed(&self, kind: Kind) -> bool {
-        self.read(Topic::Listing(kind));
+        self.read(Dependency::Listing(kind));
         !matches!(self.listings.get(&kind), Some((_, Listing::NotInstalled)))
     }
 
     pub fn unreadable(&self, kind: Kind) -> Option<&Gap> {
-        self.read(Topic::Listing(kind));
+        self.read(Dependency::Listing(kind));
         match self.listings.get(&kind) {
             Some((_, Listing::Missing(gap))) => Some(gap),
             _ => None,
@@ -247,8 +247,10 @@ impl World {
     }
 
     fn take_out(&mut self, key: &Key) {
-        for topic in [Topic::Key(key), Topic::Kind(key.kind), Topic::Within(key.kind, &key.namespace)] {
-            self.journal.add(topic);
+        for dependency in
+            [Dependency::Key(key), Dependency::Kind(key.kind), Dependency::Within(key.kind, &key.namespace)]
+        {
+            self.journal.add(dependency);
         }
         if !self.objects.contains_key(key) {
             return;
@@ -263,9 +265,9 @@ impl World {
     }
 
     fn set_ledger(&mut self, ledger: Result<Ledger, LedgerError>) {
-        self.journal.add(Topic::Ledger);
+        self.journal.add(Dependency::Ledger);
         if let (Ok(earlier), Ok(later)) = (&self.ledger, &ledger) {
-            differing(&earlier.holdings, &later.holdings).for_each(|key| self.journal.add(Topic::Key(key)));
+            differing(&earlier.holdings, &later.holdings).for_each(|key| self.journal.add(Dependency::Key(key)));
         } else {
             self.journal = Journal::default();
         }
@@ -298,24 +300,24 @@ impl World {
     fn index(&mut self, key: &Key) {
         let Some(object) = self.get(key) else { return };
         if let Ownership::Child(parent, role) = self.ownership(object) {
-            self.journal.add(Topic::Key(&parent));
-            self.journal.add(Topic::Parents);
+            self.journal.add(Dependency::Key(&parent));
+            self.journal.add(Dependency::Parents);
             self.children.entry(parent).or_default().insert(key.clone(), role);
         } else if trim::may_be_ours(object) {
-            self.journal.add(Topic::Parents);
+            self.journal.add(Dependency::Parents);
             self.parents.insert(key.clone());
         }
     }
 
     fn unindex(&mut self, key: &Key) {
         if self.parents.remove(key) {
-            self.journal.add(Topic::Parents);
+            self.journal.add(Dependency::Parents);
         }
         let Some(Ownership::Child(parent, _)) = self.get(key).map(|object| self.ownership(object)) else { return };
         let Some(children) = self.children.get_mut(&parent) else { return };
         children.remove(key);
-        self.journal.add(Topic::Key(&parent));
-        self.journal.add(Topic::Parents);
+        self.journal.add(Dependency::Key(&parent));
+        self.journal.add(Dependency::Parents);
         if children.is_empty() {
             self.children.remove(&parent);
         }

@@ -1,8 +1,8 @@
 //! One planning pass's window on the `World`. It notes what was asked for and not known.
 
 use super::{
-    Answer, Device, Gap, KeyState, Listing, Need, ServiceId, Shared, Source, TailscaleService, Tick, Topic, Trace,
-    Trust, World,
+    Answer, Dependency, Device, Gap, KeyState, Listing, Need, ReadSet, ServiceId, Shared, Source, TailscaleService,
+    Tick, Trust, World,
 };
 use crate::api::{Key, Object};
 use jiff::Timestamp;
@@ -26,7 +26,7 @@ type DevicesByName<'w> = HashMap<&'w str, &'w Device>;
 pub struct View<'w> {
     pub world: &'w World,
     /// Of the work in hand. What it has read so far is with the `World`.
-    trace: RefCell<Trace>,
+    read_set: RefCell<ReadSet>,
     /// Each different set that a trace has ended with.
     gap_sets: RefCell<BTreeSet<Rc<BTreeSet<Gap>>>>,
     devices_by_name: RefCell<HashMap<String, Rc<DevicesByName<'w>>>>,
@@ -46,66 +46,66 @@ impl Deref for View<'_> {
 
 impl<'w> View<'w> {
     pub fn new(world: &'w World, accepts_any_tailnet: bool) -> View<'w> {
-        let (trace, gap_sets, devices_by_name, owner_id, trust) = Default::default();
-        View { world, trace, gap_sets, devices_by_name, owner_id, accepts_any_tailnet, trust }
+        let (read_set, gap_sets, devices_by_name, owner_id, trust) = Default::default();
+        View { world, read_set, gap_sets, devices_by_name, owner_id, accepts_any_tailnet, trust }
     }
 
     /// Does `work` apart from the work in hand, and tells what it read and found.
-    pub fn traced<T>(&self, work: impl FnOnce() -> T) -> (T, Trace) {
-        self.continued(Trace::default(), work)
+    pub fn tracked<T>(&self, work: impl FnOnce() -> T) -> (T, ReadSet) {
+        self.continued(ReadSet::default(), work)
     }
 
-    /// As [`View::traced`], for work that has been begun.
-    pub fn continued<T>(&self, mut trace: Trace, work: impl FnOnce() -> T) -> (T, Trace) {
-        let outer_reads = self.world.reads.replace(Some(std::mem::take(&mut trace.reads)));
-        let outer = self.trace.replace(trace);
+    /// As [`View::tracked`], for work that has been begun.
+    pub fn continued<T>(&self, mut read_set: ReadSet, work: impl FnOnce() -> T) -> (T, ReadSet) {
+        let outer_reads = self.world.reads.replace(Some(std::mem::take(&mut read_set.reads)));
+        let outer = self.read_set.replace(read_set);
         let result = work();
-        let mut trace = self.trace.replace(outer);
-        trace.reads = self.world.reads.replace(outer_reads).unwrap_or_default();
-        trace.compact();
+        let mut read_set = self.read_set.replace(outer);
+        read_set.reads = self.world.reads.replace(outer_reads).unwrap_or_default();
+        read_set.compact();
         let mut gap_sets = self.gap_sets.borrow_mut();
-        match gap_sets.get(&trace.gaps) {
-            Some(same) => trace.gaps = same.clone(),
-            None => _ = gap_sets.insert(trace.gaps.clone()),
+        match gap_sets.get(&read_set.gaps) {
+            Some(same) => read_set.gaps = same.clone(),
+            None => _ = gap_sets.insert(read_set.gaps.clone()),
         }
-        (result, trace)
+        (result, read_set)
     }
 
     pub fn share<T>(&self, work: impl FnOnce() -> T) -> Shared<T> {
-        let (value, trace) = self.traced(work);
-        Shared { value, trace: Rc::new(trace) }
+        let (value, read_set) = self.tracked(work);
+        Shared { value, read_set: Rc::new(read_set) }
     }
 
     pub fn borrow_from<'s, T>(&self, shared: &'s Shared<T>) -> &'s T {
-        let mut trace = self.trace.borrow_mut();
-        if !trace.parts.iter().rev().take(8).any(|part| Rc::ptr_eq(part, &shared.trace)) {
-            trace.add_findings(&shared.trace);
-            trace.parts.push(shared.trace.clone());
+        let mut read_set = self.read_set.borrow_mut();
+        if !read_set.parts.iter().rev().take(8).any(|part| Rc::ptr_eq(part, &shared.read_set)) {
+            read_set.add_side_results(&shared.read_set);
+            read_set.parts.push(shared.read_set.clone());
         }
         &shared.value
     }
 
     /// Makes what `other` found part of the work in hand.
-    pub fn add_findings(&self, other: &Trace) {
-        self.trace.borrow_mut().add_findings(other);
+    pub fn add_side_results(&self, other: &ReadSet) {
+        self.read_set.borrow_mut().add_side_results(other);
     }
 
     /// What was found outside all traced work, and what was added to that.
-    pub fn take_findings(&self) -> Trace {
-        self.trace.take()
+    pub fn take_side_results(&self) -> ReadSet {
+        self.read_set.take()
     }
 
     pub fn need(&self, need: Need) {
-        self.read(Topic::Answer(&need));
-        self.trace.borrow_mut().needs.insert(need);
+        self.read(Dependency::Answer(&need));
+        self.read_set.borrow_mut().needs.insert(need);
     }
 
     pub fn await_outside(&self) {
-        self.trace.borrow_mut().awaits_outside = true;
+        self.read_set.borrow_mut().awaits_outside = true;
     }
 
     pub fn depend_on_order(&self) {
-        self.trace.borrow_mut().is_order_bound = true;
+        self.read_set.borrow_mut().is_order_bound = true;
     }
 
     pub fn owner_id(&self) -> &str {
@@ -120,7 +120,7 @@ impl<'w> View<'w> {
     /// Whether `time` has come. If not, planning is due again then.
     pub fn has_passed(&self, time: Timestamp) -> bool {
         if time > self.now {
-            let wake = &mut self.trace.borrow_mut().wake;
+            let wake = &mut self.read_set.borrow_mut().wake;
             *wake = Some(wake.map_or(time, |wake| wake.min(time)));
         }
         time <= self.now
@@ -130,7 +130,7 @@ impl<'w> View<'w> {
     ///
     /// With `since` 0 any answer will do, even one that could not be renewed.
     pub fn ask(&self, need: Need, since: Tick) -> Result<(&'w Answer, Tick), &'w Gap> {
-        self.read(Topic::Answer(&need));
+        self.read(Dependency::Answer(&need));
         let facts = &self.world.facts;
         if let Some(known) = facts.answers.get(&need) {
             known.is_used.set(true);
@@ -150,8 +150,8 @@ impl<'w> View<'w> {
 
     /// A list that is at hand, for a look at one entry. A new list matters to the asker only if that entry differs.
     fn glance(&self, list: &Need, entry: &str) -> Option<&'w Answer> {
-        self.read(Topic::Answered(list));
-        self.read(Topic::Entry(entry));
+        self.read(Dependency::Answered(list));
+        self.read(Dependency::Entry(entry));
         self.world.facts.known(list)
     }
 
@@ -179,7 +179,7 @@ impl<'w> View<'w> {
         let lists =
             [Need::Devices { tailnet: name() }, Need::Keys { tailnet: name() }, Need::Services { tailnet: name() }];
         lists.iter().find_map(|list| {
-            self.read(Topic::Answer(list));
+            self.read(Dependency::Answer(list));
             self.world.facts.answers.get(list)?.outdated.as_ref()
         })
     }
@@ -191,18 +191,18 @@ impl<'w> View<'w> {
 
     pub fn note(&self, gap: &Gap) {
         if *gap != *NOT_YET {
-            self.trace.borrow_mut().add_gap(gap);
+            self.read_set.borrow_mut().add_gap(gap);
         }
     }
 
     /// The gaps so far that fail nothing, for a reader that has no use for further answers.
     pub fn unchecked(&self) -> BTreeSet<Gap> {
-        self.trace.borrow().gaps.iter().filter(|gap| !gap.is_failure()).cloned().collect()
+        self.read_set.borrow().gaps.iter().filter(|gap| !gap.is_failure()).cloned().collect()
     }
 
     /// Objects of a kind that not every run reads.
     pub fn listed(&self, source: Source) -> Result<impl Iterator<Item = &'w Arc<Object>> + use<'w>, &'w Gap> {
-        self.read(Topic::Listing(source.kind));
+        self.read(Dependency::Listing(source.kind));
         match self.world.listings.get(&source.kind).filter(|(held, _)| *held == source) {
             Some((_, Listing::Missing(gap))) => Err(gap),
             Some(_) => Ok(self.world.all(source.kind)),
@@ -237,7 +237,7 @@ impl<'w> View<'w> {
 
     /// Whether this process has deleted the device, and no list has been asked for since.
     pub fn has_deleted_device(&self, id: &str) -> bool {
-        self.read(Topic::Entry(id));
+        self.read(Dependency::Entry(id));
         self.facts.devices.get(id).is_some_and(|written| written.value.is_none())
     }
 
@@ -312,7 +312,7 @@ impl<'w> View<'w> {
     /// `None` if nobody has asked.
     pub fn unapproved_hosts(&self, id: &ServiceId) -> Option<Result<&'w [String], &'w Gap>> {
         let need = Need::Hosts(id.clone());
-        self.read(Topic::Answer(&need));
+        self.read(Dependency::Answer(&need));
         let known = self.world.facts.answers.get(&need)?;
         known.is_used.set(true);
         match &*known.answer {
@@ -324,7 +324,7 @@ impl<'w> View<'w> {
 
     /// Whether this process has made or revoked the key, and no list has been asked for since.
     pub fn has_written_key(&self, id: &str) -> bool {
-        self.read(Topic::Entry(id));
+        self.read(Dependency::Entry(id));
         self.facts.keys.contains_key(id)
     }
 

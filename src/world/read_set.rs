@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 /// Something that can be read and can change.
 #[derive(Clone, Copy, Hash)]
-pub enum Topic<'a> {
+pub enum Dependency<'a> {
     /// An object. For a resource also its children, holdings, failure, fate and names.
     Key(&'a Key),
     /// All objects of a kind.
@@ -37,32 +37,32 @@ pub enum Topic<'a> {
 
 /// A topic in eight bytes. Two that collide cost a needless plan, and nothing else.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TopicId(u64);
+pub struct DependencyId(u64);
 
-impl Topic<'_> {
-    pub(super) fn id(self) -> TopicId {
-        TopicId(foldhash::quality::FixedState::default().hash_one(self))
+impl Dependency<'_> {
+    pub(super) fn id(self) -> DependencyId {
+        DependencyId(foldhash::quality::FixedState::default().hash_one(self))
     }
 }
 
 /// What has changed since the last round. Nothing is kept until there has been one.
 #[derive(Clone, Default)]
-pub(super) struct Journal(Option<HashSet<TopicId>>);
+pub(super) struct Journal(Option<HashSet<DependencyId>>);
 
 impl Journal {
-    pub fn add(&mut self, topic: Topic) {
-        if let Some(topics) = &mut self.0 {
-            topics.insert(topic.id());
+    pub fn add(&mut self, dependency: Dependency) {
+        if let Some(dependencies) = &mut self.0 {
+            dependencies.insert(dependency.id());
         }
     }
 
-    pub fn has(&self, topic: Topic) -> bool {
-        self.0.as_ref().is_some_and(|topics| topics.contains(&topic.id()))
+    pub fn has(&self, dependency: Dependency) -> bool {
+        self.0.as_ref().is_some_and(|dependencies| dependencies.contains(&dependency.id()))
     }
 
-    pub fn hand_over(&mut self, changes: &mut Changes) {
+    pub fn hand_over(&mut self, changes: &mut DirtySet) {
         match self.0.replace(HashSet::new()) {
-            Some(topics) => changes.topics.extend(topics),
+            Some(dependencies) => changes.dependencies.extend(dependencies),
             None => changes.add_everything(),
         }
     }
@@ -70,25 +70,25 @@ impl Journal {
 
 /// What differs between one round and the next. It grows during a round, as shared tables are worked out again.
 #[derive(Default)]
-pub struct Changes {
-    topics: HashSet<TopicId>,
+pub struct DirtySet {
+    dependencies: HashSet<DependencyId>,
     is_everything: bool,
     /// Counts up with every addition and every round.
     edition: u64,
     now: Timestamp,
 }
 
-impl Changes {
-    pub fn of_everything() -> Changes {
-        Changes { is_everything: true, ..Changes::default() }
+impl DirtySet {
+    pub fn of_everything() -> DirtySet {
+        DirtySet { is_everything: true, ..DirtySet::default() }
     }
 
     pub fn begin_round(&mut self, now: Timestamp) {
-        *self = Changes { edition: self.edition + 1, now, ..Changes::default() };
+        *self = DirtySet { edition: self.edition + 1, now, ..DirtySet::default() };
     }
 
-    pub fn add(&mut self, topic: Topic) {
-        if !self.is_everything && self.topics.insert(topic.id()) {
+    pub fn add(&mut self, dependency: Dependency) {
+        if !self.is_everything && self.dependencies.insert(dependency.id()) {
             self.edition += 1;
         }
     }
@@ -97,26 +97,26 @@ impl Changes {
         self.is_everything = true;
     }
 
-    /// Whether the work that left `trace` in the last round would come out the same now.
-    pub fn spare(&self, trace: &Trace) -> bool {
-        if self.is_everything || trace.wake.is_some_and(|wake| wake <= self.now) {
+    /// Whether the work that left `read_set` in the last round would come out the same now.
+    pub fn leaves_valid(&self, read_set: &ReadSet) -> bool {
+        if self.is_everything || read_set.wake.is_some_and(|wake| wake <= self.now) {
             return false;
         }
         // Many traces can share one large part.
-        if trace.judged.get().0 != self.edition {
-            let is_spared = trace.reads.iter().all(|topic| !self.topics.contains(topic))
-                && trace.parts.iter().all(|part| self.spare(part));
-            trace.judged.set((self.edition, is_spared));
+        if read_set.judged.get().0 != self.edition {
+            let is_valid = read_set.reads.iter().all(|dependency| !self.dependencies.contains(dependency))
+                && read_set.parts.iter().all(|part| self.leaves_valid(part));
+            read_set.judged.set((self.edition, is_valid));
         }
-        trace.judged.get().1
+        read_set.judged.get().1
     }
 }
 
 #[derive(Default)]
-pub struct Trace {
-    pub(super) reads: Vec<TopicId>,
+pub struct ReadSet {
+    pub(super) reads: Vec<DependencyId>,
     /// Work that was shared with others.
-    pub(super) parts: Vec<Rc<Trace>>,
+    pub(super) parts: Vec<Rc<ReadSet>>,
     /// While any are open, the result is void.
     pub needs: BTreeSet<Need>,
     /// Traces that lack the same things share one set.
@@ -130,9 +130,9 @@ pub struct Trace {
     judged: Cell<(u64, bool)>,
 }
 
-impl Trace {
+impl ReadSet {
     /// Takes on all that `other` found, but not what it read.
-    pub fn add_findings(&mut self, other: &Trace) {
+    pub fn add_side_results(&mut self, other: &ReadSet) {
         self.needs.extend(Vec::from_iter(other.needs.difference(&self.needs).cloned()));
         other.gaps.iter().for_each(|gap| self.add_gap(gap));
         self.wake = self.wake.into_iter().chain(other.wake).min();
@@ -146,7 +146,7 @@ impl Trace {
         }
     }
 
-    pub fn is_void(&self) -> bool {
+    pub fn is_incomplete(&self) -> bool {
         !self.needs.is_empty()
     }
 
@@ -164,5 +164,5 @@ impl Trace {
 #[derive(Clone)]
 pub struct Shared<T> {
     pub(super) value: T,
-    pub(super) trace: Rc<Trace>,
+    pub(super) read_set: Rc<ReadSet>,
 }
