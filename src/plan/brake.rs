@@ -2,7 +2,7 @@
 
 use crate::api::Key;
 use crate::api::names::finalizer;
-use crate::reconcilers::{Cause, Fate, Fates, Verdict, for_kind};
+use crate::reconcilers::{Disposition, Dispositions, TeardownCause, Verdict, for_kind};
 use crate::text::{counted, listed};
 use crate::world::{Gap, Role, View};
 use std::collections::BTreeMap;
@@ -14,15 +14,15 @@ pub fn has_belongings(view: &View, key: &Key) -> bool {
         || view.get(key).is_some_and(|it| it.meta.finalizers.iter().any(|name| finalizer::is_of_a_member(name)))
 }
 
-pub fn is_counted(view: &View, key: &Key, cause: Cause) -> bool {
+pub fn is_counted(view: &View, key: &Key, cause: TeardownCause) -> bool {
     let shares = for_kind(key.kind).is_some_and(|reconciler| reconciler.shares_children());
-    matches!(cause, Cause::Disowned | Cause::Orphaned) && !shares && has_belongings(view, key)
+    matches!(cause, TeardownCause::Disowned | TeardownCause::Orphaned) && !shares && has_belongings(view, key)
 }
 
 /// Teardowns that share one limit.
 #[derive(Default)]
 struct Pool {
-    starting: Vec<(Key, Cause)>,
+    starting: Vec<(Key, TeardownCause)>,
     begun: usize,
 }
 
@@ -33,24 +33,24 @@ impl Pool {
 }
 
 /// While some resource's fate is open, it is not known whether the limit is passed.
-pub fn await_the_count(view: &View, fates: &mut Fates) {
-    for (key, fate) in fates.iter_mut() {
-        if matches!(*fate, Fate::Leave(cause) if is_counted(view, key, cause))
+pub fn await_the_count(view: &View, dispositions: &mut Dispositions) {
+    for (key, disposition) in dispositions.iter_mut() {
+        if matches!(*disposition, Disposition::TearDown(cause) if is_counted(view, key, cause))
             && !view.history.removals.contains_key(key)
         {
-            *fate = Fate::Hold(Verdict::waiting("the count of teardowns for --max-removals"));
+            *disposition = Disposition::Hold(Verdict::waiting("the count of teardowns for --max-removals"));
         }
     }
 }
 
 /// A namespace that is over the limit by itself is held alone. All the others share it.
-pub fn apply(view: &View, fates: &mut Fates) {
+pub fn apply(view: &View, dispositions: &mut Dispositions) {
     let mut by_namespace: BTreeMap<String, Pool> = BTreeMap::new();
     for key in view.history.removals.keys() {
         by_namespace.entry(key.namespace.to_string()).or_default().begun += 1;
     }
-    for (key, fate) in fates.iter() {
-        if let Fate::Leave(cause) = *fate
+    for (key, disposition) in dispositions.iter() {
+        if let Disposition::TearDown(cause) = *disposition
             && is_counted(view, key, cause)
             && !view.history.removals.contains_key(key)
         {
@@ -61,23 +61,23 @@ pub fn apply(view: &View, fates: &mut Fates) {
     let mut shared = Pool::default();
     for (namespace, mut pool) in by_namespace {
         if !namespace.is_empty() && pool.total() > view.settings.max_removals {
-            hold(view, fates, pool, &format!(" in the namespace {namespace}"), everything);
+            hold(view, dispositions, pool, &format!(" in the namespace {namespace}"), everything);
         } else {
             shared.starting.append(&mut pool.starting);
             shared.begun += pool.begun;
         }
     }
     if shared.total() > view.settings.max_removals {
-        hold(view, fates, shared, "", everything);
+        hold(view, dispositions, shared, "", everything);
     }
 }
 
 /// `everything` is the limit that would let all namespaces through.
-fn hold(view: &View, fates: &mut Fates, pool: Pool, place: &str, everything: usize) {
+fn hold(view: &View, dispositions: &mut Dispositions, pool: Pool, place: &str, everything: usize) {
     if pool.starting.is_empty() {
         return;
     }
-    let orphans = pool.starting.iter().filter(|(_, cause)| *cause == Cause::Orphaned).count();
+    let orphans = pool.starting.iter().filter(|(_, cause)| *cause == TeardownCause::Orphaned).count();
     let causes = [
         (orphans, "whose parent is gone"),
         (pool.starting.len() - orphans, "no longer ours"),
@@ -91,9 +91,12 @@ fn hold(view: &View, fates: &mut Fates, pool: Pool, place: &str, everything: usi
     )));
     for (key, cause) in pool.starting {
         let why = match for_kind(key.kind) {
-            Some(reconciler) if cause == Cause::Disowned => reconciler.why_disowned(),
+            Some(reconciler) if cause == TeardownCause::Disowned => reconciler.why_disowned(),
             _ => "it is gone",
         };
-        fates.insert(key, Fate::Hold(Verdict::waiting(format!("a higher --max-removals before its teardown: {why}"))));
+        dispositions.insert(
+            key,
+            Disposition::Hold(Verdict::waiting(format!("a higher --max-removals before its teardown: {why}"))),
+        );
     }
 }

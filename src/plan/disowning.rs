@@ -6,7 +6,7 @@
 use super::Options;
 use super::brake::has_belongings;
 use crate::api::Key;
-use crate::reconcilers::{Cause, Fate, Fates, Verdict, for_kind};
+use crate::reconcilers::{Disposition, Dispositions, TeardownCause, Verdict, for_kind};
 use crate::settings::{DEFAULT_LOAD_BALANCER, INGRESS_CLASS, Settings};
 use crate::text::{counted, some_of};
 use crate::world::{Gap, Ledger, View};
@@ -43,12 +43,14 @@ fn former_selection(view: &View, key: &Key, former: &BTreeSet<Selection>) -> Opt
     (former.contains(&selection) && !reconciler.serves(view, parent) && has_belongings(view, key)).then_some(selection)
 }
 
-pub fn hold(view: &View, options: &Options, fates: &mut Fates) {
+pub fn hold(view: &View, options: &Options, dispositions: &mut Dispositions) {
     let is_confirmed = options.cleanup.as_ref().is_some_and(|cleanup| cleanup.disowned);
     // A review of files alone shows what the change comes to in the end.
     let Some(ledger) = view.ledger_heading().filter(|_| !is_confirmed && !view.is_offline()) else { return };
     let (former, mut held) = (recorded(ledger), BTreeMap::<Selection, Vec<Key>>::new());
-    for (key, _) in fates.iter().filter(|(_, fate)| **fate == Fate::Leave(Cause::Disowned)) {
+    for (key, _) in
+        dispositions.iter().filter(|(_, disposition)| **disposition == Disposition::TearDown(TeardownCause::Disowned))
+    {
         if let Some(selection) = former_selection(view, key, &former) {
             held.entry(selection).or_default().push(key.clone());
         }
@@ -61,17 +63,17 @@ pub fn hold(view: &View, options: &Options, fates: &mut Fates) {
         )));
         let verdict = Verdict::waiting(format!("{name} to be {value:?} again, or for `tsk8s cleanup --disowned`"));
         for key in keys {
-            fates.insert(key, Fate::Hold(verdict.clone()));
+            dispositions.insert(key, Disposition::Hold(verdict.clone()));
         }
     }
 }
 
 /// What the ledger should record.
-pub fn selections(view: &View, fates: &Fates, held: &Ledger) -> BTreeSet<Selection> {
+pub fn selections(view: &View, dispositions: &Dispositions, held: &Ledger) -> BTreeSet<Selection> {
     let mut all = in_effect(&view.settings);
     let former = &recorded(held) - &all;
     if !former.is_empty() {
-        let ours = fates.iter().filter(|(_, fate)| **fate != Fate::NotOurs);
+        let ours = dispositions.iter().filter(|(_, disposition)| **disposition != Disposition::NotOurs);
         all.extend(ours.filter_map(|(key, _)| former_selection(view, key, &former)));
     }
     if all.iter().filter(|(name, _)| name == INGRESS_CLASS).count() == 1 {

@@ -113,7 +113,7 @@ impl Planner<'_, '_> {
     fn ledger_in_use(&self) -> Budget {
         let (cx, none) = (&self.cx, Holdings::default());
         let mut budget = Budget::new(format!("the ledger, {}", self.ledger_key()), &BYTES);
-        for key in cx.fates().keys() {
+        for key in cx.dispositions().keys() {
             let held = cx.holdings(key).unwrap_or(&none);
             let states = cx.children(key).filter(|(_, role)| matches!(role, Role::State(_))).count();
             let tailnet = held.tailnets().next().unwrap_or_default();
@@ -170,7 +170,7 @@ impl Planner<'_, '_> {
             domain.clone_into(&mut ledger.cluster_domain);
         }
         if !ledger.holdings.is_empty() && !cx.is_offline() {
-            ledger.selecting = super::disowning::selections(cx, cx.fates(), held);
+            ledger.selecting = super::disowning::selections(cx, cx.dispositions(), held);
         }
         let holdings = ledger.holdings.clone();
         let mut in_use = BTreeSet::new();

@@ -5,7 +5,7 @@ use super::{Change, Op, Resource, brake, finalizers, status};
 use crate::api::names::annotation;
 use crate::api::{Key, Kind, Object, validate};
 use crate::proxy::{Obstacle, Wanted, certificates, config};
-use crate::reconcilers::{Cause, Reconciler, Verdict, advertisers, certified_service};
+use crate::reconcilers::{Reconciler, TeardownCause, Verdict, advertisers, certified_service};
 use crate::time::later;
 use crate::world::{DeviceRecord, Holdings, KeyState, NodeState, Presence, Role, ServiceId, TailscaleService, key_id};
 use std::sync::Arc;
@@ -21,7 +21,7 @@ pub struct Surplus<'a> {
 }
 
 impl Planner<'_, '_> {
-    pub fn tear_down(&self, reconciler: &dyn Reconciler, key: &Key, cause: Cause) -> Resource {
+    pub fn tear_down(&self, reconciler: &dyn Reconciler, key: &Key, cause: TeardownCause) -> Resource {
         let (cx, parent) = (&self.cx, self.cx.get(key));
         let holdings = self.update_holdings(key, None);
         let is_counted_removal = brake::is_counted(cx, key, cause);
@@ -58,7 +58,8 @@ impl Planner<'_, '_> {
     ) -> Surplus<'s> {
         let cx = &self.cx;
         let has_heir = || {
-            cx.all(key.kind).any(|it| it.key.namespace == key.namespace && !cx.is_leaving(&it.key) && !it.is_deleting())
+            cx.all(key.kind)
+                .any(|it| it.key.namespace == key.namespace && !cx.is_torn_down(&it.key) && !it.is_deleting())
         };
         if reconciler.shares_children() && !self.options.uninstalls() && has_heir() {
             return Surplus::default();

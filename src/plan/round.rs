@@ -7,7 +7,7 @@ use super::{Options, Resource, Round};
 use crate::api::description::Listed;
 use crate::api::{Key, Kind};
 use crate::proxy::Obstacle;
-use crate::reconcilers::{self, Begun, Endpoint, Fate, Offer, Outcome, Pass, Tables, Turn, Verdict};
+use crate::reconcilers::{self, Begun, Disposition, Endpoint, Offer, Outcome, Pass, Tables, Turn, Verdict};
 use crate::world::{Dependency, DirtySet, Gap, Ledger, Memo, View, World};
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
@@ -41,14 +41,14 @@ fn plan_all(
     round: &mut Round,
 ) {
     let PlanCache { changes, triage, tables, plans, waves, .. } = plan_cache;
-    let mut cx = reconcilers::context(view, &triage.fates, &triage.claims);
+    let mut cx = reconcilers::context(view, &triage.dispositions, &triage.claims);
     let pass = Pass::begin(&cx, &triage.on_groups, tables, changes);
     let mut traders = HashSet::new();
     if pass.traders().any(|key| in_flight.contains_key(key)) {
         traders.extend(pass.traders().cloned());
     }
     let is_occupied = |key: &Key| in_flight.contains_key(key) || traders.contains(key);
-    round.gone.extend(plans.extract_if(|key, _| !triage.fates.contains_key(key)).map(|(key, _)| key));
+    round.gone.extend(plans.extract_if(|key, _| !triage.dispositions.contains_key(key)).map(|(key, _)| key));
     for (key, last) in plans.iter().filter(|(_, last)| !last.takings.is_empty()) {
         if is_occupied(key) || last.is_current(changes) {
             cx.retake(key, &last.takings);
@@ -64,14 +64,14 @@ fn plan_all(
     let planner =
         Planner { cx, options, in_flight, ledger, ledger_entry, device_users, tag_lists, waves, reclaimed, renamed_to };
     let mut stands = Vec::from_iter(round.gone.iter().map(|key| (key.clone(), None)));
-    for (key, fate) in &triage.fates {
+    for (key, disposition) in &triage.dispositions {
         match plans.get_mut(key) {
             // It misses this round's changes.
             Some(last) if is_occupied(key) => last.is_reusable = false,
             None if is_occupied(key) => {}
             Some(last) if last.is_current(changes) => view.add_side_results(&last.read_set),
             _ => {
-                let (plan, stand) = planner.plan(key, fate, begun.remove(key), round);
+                let (plan, stand) = planner.plan(key, disposition, begun.remove(key), round);
                 plans.insert(key.clone(), plan);
                 stands.push((key.clone(), stand));
             }
@@ -100,17 +100,23 @@ fn plan_all(
 
 impl Planner<'_, '_> {
     /// Adds the resource to `round`.
-    fn plan(&self, key: &Key, fate: &Fate, begun: Option<Begun>, round: &mut Round) -> (LastPlan, Option<Box<Stand>>) {
+    fn plan(
+        &self,
+        key: &Key,
+        disposition: &Disposition,
+        begun: Option<Begun>,
+        round: &mut Round,
+    ) -> (LastPlan, Option<Box<Stand>>) {
         let cx = &self.cx;
         let (outcome, read_set, mut takings) =
             begun.map(|begun| (Some(begun.outcome), begun.read_set, begun.takings)).unwrap_or_default();
-        let (mut resource, read_set) = cx.continued(read_set, || self.resource(key, fate, outcome));
+        let (mut resource, read_set) = cx.continued(read_set, || self.resource(key, disposition, outcome));
         let mut stand = resource.as_mut().and_then(|resource| resource.rollout.take());
         takings.append(&mut cx.collect_takings());
         cx.add_side_results(&read_set);
         let entry = self.ledger_entry.take();
         if let Some(need) = read_set.needs.first() {
-            let for_others = self.for_others(key, fate);
+            let for_others = self.for_others(key, disposition);
             let is_reusable = for_others.is_none();
             round.awaited.push((key.clone(), Verdict::waiting(format!("an answer from {}", need.addressee()))));
             round.for_others.extend(for_others);
@@ -124,13 +130,14 @@ impl Planner<'_, '_> {
             None => round.gone.push(key.clone()),
         }
         // The brake counts a teardown for as long as it is reported.
-        let is_reusable = !has_changes && !edits_ledger && !read_set.is_order_bound && !fate.is_leaving();
+        let is_reusable = !has_changes && !edits_ledger && !read_set.is_order_bound && !disposition.is_torn_down();
         (LastPlan { read_set, takings: if is_reusable { Vec::new() } else { takings }, is_reusable }, stand)
     }
 
     /// While a resource waits for an answer, what it closes and the entries that it holds for others do not.
-    fn for_others(&self, key: &Key, fate: &Fate) -> Option<Resource> {
-        let (parent, reconciler) = (self.cx.get(key).filter(|_| fate.is_served())?, reconcilers::for_kind(key.kind)?);
+    fn for_others(&self, key: &Key, disposition: &Disposition) -> Option<Resource> {
+        let (parent, reconciler) =
+            (self.cx.get(key).filter(|_| disposition.is_served())?, reconcilers::for_kind(key.kind)?);
         let (changes, read_set) =
             self.cx.tracked(|| [self.closings(key), self.write_shared_config(reconciler, parent)].concat());
         self.cx.add_side_results(&read_set);
@@ -138,34 +145,39 @@ impl Planner<'_, '_> {
             .then(|| Resource { changes, ..Resource::new(key, Verdict::Ready) })
     }
 
-    fn resource(&self, key: &Key, fate: &Fate, begun: Option<Result<Outcome, Obstacle>>) -> Option<Resource> {
+    fn resource(
+        &self,
+        key: &Key,
+        disposition: &Disposition,
+        begun: Option<Result<Outcome, Obstacle>>,
+    ) -> Option<Resource> {
         let cx = &self.cx;
         let (parent, reconciler) = (cx.get(key), reconcilers::for_kind(key.kind)?);
         if parent.is_some_and(|parent| reconciler.holds_shared_config(parent)) {
             cx.read(Dependency::Shares);
         }
         let outcome = |parent| begun.unwrap_or_else(|| reconcilers::reconcile(cx, reconciler, parent));
-        let mut resource = match (fate, parent) {
-            (Fate::Serve, Some(parent)) => {
+        let mut resource = match (disposition, parent) {
+            (Disposition::Serve, Some(parent)) => {
                 // A name is freed before the proxy that wants it gets a key.
                 let reclaims = self.reclaim(key);
                 let mut resource = self.serve(reconciler, parent, outcome(parent));
                 resource.changes.splice(..0, reclaims);
                 resource
             }
-            (Fate::ServeSharedConfig, Some(parent)) => {
+            (Disposition::ServeSharedConfig, Some(parent)) => {
                 return self.serve_shared_config(reconciler, parent, outcome(parent));
             }
-            (Fate::Leave(cause), _) => self.tear_down(reconciler, key, *cause),
-            (Fate::Hold(verdict), _) => {
+            (Disposition::TearDown(cause), _) => self.tear_down(reconciler, key, *cause),
+            (Disposition::Hold(verdict), _) => {
                 self.update_holdings(key, None);
                 let changes = if *verdict == Verdict::Paused { Vec::new() } else { self.closings(key) };
                 Resource { changes, ..Resource::new(key, verdict.clone()) }
             }
-            (Fate::NotOurs, _) => Resource { is_ours: false, ..Resource::new(key, Verdict::Ready) },
+            (Disposition::NotOurs, _) => Resource { is_ours: false, ..Resource::new(key, Verdict::Ready) },
             _ => return None,
         };
-        if resource.is_stopped || matches!(fate, Fate::Hold(_)) {
+        if resource.is_stopped || matches!(disposition, Disposition::Hold(_)) {
             (resource.endpoints, resource.rollout) = (Endpoint::of_belongings(cx, key), self.stand_of_idle(key));
             reconcilers::rules::warning_of_what_is_kept(cx, key).into_iter().for_each(|warning| cx.warn(key, warning));
         }
@@ -189,7 +201,7 @@ impl Planner<'_, '_> {
     /// Those that may differ from the last round's. They are for the log, so nothing is asked for their sake.
     fn offers(&self, memo: &mut Memo<()>, changes: &DirtySet) -> Vec<(Key, Option<Offer>)> {
         let (cx, mut offers) = (&self.cx, Vec::new());
-        for (key, _) in cx.fates().iter().filter(|(_, fate)| **fate != Fate::NotOurs) {
+        for (key, _) in cx.dispositions().iter().filter(|(_, disposition)| **disposition != Disposition::NotOurs) {
             memo.get(cx, changes, key, || offers.push((key.clone(), reconcilers::served_for(cx, key))));
         }
         offers.extend(memo.end_round().into_iter().map(|key| (key, None)));

@@ -28,7 +28,7 @@ impl<'w> Planner<'_, 'w> {
     /// For `cleanup --stale-devices`.
     pub fn stale_devices(&self, offline_for: Duration) -> Vec<Resource> {
         let (cx, mut resources, mut doomed) = (&self.cx, Vec::new(), BTreeSet::new());
-        for parent in cx.fates().keys().filter(|key| cx.is_staying(key)).filter_map(|key| cx.get(key)) {
+        for parent in cx.dispositions().keys().filter(|key| cx.is_staying(key)).filter_map(|key| cx.get(key)) {
             let mut changes = Vec::new();
             if self.may_have_its_names(&parent.key) {
                 changes = self.stale_devices_for(parent, offline_for, &mut doomed);

@@ -3,7 +3,9 @@
 use super::brake::{self, has_belongings};
 use super::{Options, status};
 use crate::api::{Key, Kind, Object, names};
-use crate::reconcilers::{Cause, Claims, Fate, Fates, Reconciler, Verdict, for_kind, is_or_was_on_a_group};
+use crate::reconcilers::{
+    Claims, Disposition, Dispositions, Reconciler, TeardownCause, Verdict, for_kind, is_or_was_on_a_group,
+};
 use crate::time::later;
 use crate::world::{Answer, Dependency, DirtySet, Gap, Memo, Need, Role, View, differing, is_paused};
 use std::collections::HashSet;
@@ -12,8 +14,8 @@ use std::collections::HashSet;
 #[derive(Default)]
 pub struct Triage {
     /// As each resource has it by itself, before the brake.
-    own_fates: Memo<Option<Fate>>,
-    pub fates: Fates,
+    own_dispositions: Memo<Option<Disposition>>,
+    pub dispositions: Dispositions,
     pub claims: Claims,
     pub on_groups: HashSet<Key>,
 }
@@ -21,57 +23,57 @@ pub struct Triage {
 impl Triage {
     /// False if a list is lacking, without which it is not even known which resources are ours.
     pub fn update(&mut self, view: &View, options: &Options, changes: &mut DirtySet) -> bool {
-        let (mut fates, mut is_undecided, mut lacks_a_list) = (Vec::new(), false, false);
+        let (mut dispositions, mut is_undecided, mut lacks_a_list) = (Vec::new(), false, false);
         for key in view.resources() {
             let Some(reconciler) = for_kind(key.kind) else { continue };
             let (mut names, mut is_on_a_group) = (None, false);
-            let entry = self.own_fates.get(view, changes, key, || {
-                let fate = fate(view, options, key, reconciler)?;
-                if fate != Fate::NotOurs {
+            let entry = self.own_dispositions.get(view, changes, key, || {
+                let disposition = disposition(view, options, key, reconciler)?;
+                if disposition != Disposition::NotOurs {
                     names = view.get(key).map(|parent| reconciler.names(view, parent));
                     is_on_a_group = is_or_was_on_a_group(view, key);
                 }
-                Some(fate)
+                Some(disposition)
             });
             view.add_side_results(&entry.read_set);
             if entry.read_set.is_incomplete() {
                 is_undecided = true;
                 lacks_a_list |= entry.read_set.needs.iter().any(|need| matches!(need, Need::List(_)));
-                fates.push((key.clone(), Fate::Hold(Verdict::waiting("an answer from the API server"))));
+                dispositions.push((key.clone(), Disposition::Hold(Verdict::waiting("an answer from the API server"))));
             } else {
-                fates.extend(entry.value.clone().map(|fate| (key.clone(), fate)));
+                dispositions.extend(entry.value.clone().map(|disposition| (key.clone(), disposition)));
             }
             if entry.is_fresh {
                 self.claims.set(key, names, changes);
                 _ = if is_on_a_group { self.on_groups.insert(key.clone()) } else { self.on_groups.remove(key) };
             }
         }
-        for gone in self.own_fates.end_round() {
+        for gone in self.own_dispositions.end_round() {
             self.claims.set(&gone, None, changes);
             self.on_groups.remove(&gone);
         }
-        let mut fates = Fates::from_iter(fates);
+        let mut dispositions = Dispositions::from_iter(dispositions);
         for key in &options.only {
-            if view.get(key).is_none() && !fates.contains_key(key) {
+            if view.get(key).is_none() && !dispositions.contains_key(key) {
                 view.note(&Gap::unchecked(format!("{key}, named by --only, does not exist")));
             }
         }
-        super::disowning::hold(view, options, &mut fates);
+        super::disowning::hold(view, options, &mut dispositions);
         if is_undecided {
-            brake::await_the_count(view, &mut fates);
+            brake::await_the_count(view, &mut dispositions);
         }
-        brake::apply(view, &mut fates);
-        for key in differing(&self.fates, &fates) {
+        brake::apply(view, &mut dispositions);
+        for key in differing(&self.dispositions, &dispositions) {
             changes.add(Dependency::Key(key));
             changes.add(Dependency::Within(key.kind, &key.namespace));
-            changes.add(Dependency::Fates);
+            changes.add(Dependency::Dispositions);
         }
-        self.fates = fates;
+        self.dispositions = dispositions;
         !lacks_a_list
     }
 }
 
-fn fate(view: &View, options: &Options, key: &Key, reconciler: &dyn Reconciler) -> Option<Fate> {
+fn disposition(view: &View, options: &Options, key: &Key, reconciler: &dyn Reconciler) -> Option<Disposition> {
     let parent = view.get(key);
     let is_served = parent.is_some_and(|parent| {
         !parent.is_deleting()
@@ -87,7 +89,7 @@ fn fate(view: &View, options: &Options, key: &Key, reconciler: &dyn Reconciler) 
         || parent.is_some_and(|parent| bears_traces(parent));
     let in_scope = options.only.is_empty() || options.only.contains(key);
     if !involved {
-        return (parent.is_some() && in_scope && options.cleanup.is_none()).then_some(Fate::NotOurs);
+        return (parent.is_some() && in_scope && options.cleanup.is_none()).then_some(Disposition::NotOurs);
     }
     let is_forbidden = options.cleanup.as_ref().is_some_and(|cleanup| cleanup.forbidden.contains(key));
     // A namespace cannot shield what it may not have by pausing it.
@@ -95,30 +97,42 @@ fn fate(view: &View, options: &Options, key: &Key, reconciler: &dyn Reconciler) 
         || (view.is_paused() && !options.ignores_global_pause());
     let cause = match parent {
         _ if !in_scope => None,
-        Some(parent) if parent.is_deleting() => Some(Cause::Deleted),
-        _ if options.uninstalls() => Some(Cause::Uninstall),
-        Some(_) if is_forbidden => Some(Cause::Forbidden),
+        Some(parent) if parent.is_deleting() => Some(TeardownCause::Deleted),
+        _ if options.uninstalls() => Some(TeardownCause::Uninstall),
+        Some(_) if is_forbidden => Some(TeardownCause::Forbidden),
         Some(_) if is_served => None,
-        Some(_) => Some(Cause::Disowned),
-        None => Some(Cause::Orphaned),
+        Some(_) => Some(TeardownCause::Disowned),
+        None => Some(TeardownCause::Orphaned),
     };
     Some(match cause {
         None if !in_scope || options.cleanup.is_some() => {
             let holds_shared_config = parent.is_some_and(|parent| reconciler.holds_shared_config(parent));
-            if holds_shared_config && is_served && !is_paused { Fate::ServeSharedConfig } else { Fate::OutOfScope }
+            if holds_shared_config && is_served && !is_paused {
+                Disposition::ServeSharedConfig
+            } else {
+                Disposition::OutOfScope
+            }
         }
         _ if view.unreadable(key.kind).is_some() => {
-            Fate::Hold(Verdict::waiting(format!("access to {}", key.kind.plural())))
+            Disposition::Hold(Verdict::waiting(format!("access to {}", key.kind.plural())))
         }
-        _ if is_paused => Fate::Hold(Verdict::Paused),
-        None => Fate::Serve,
-        Some(cause) => objection(view, options, key, reconciler, cause).map_or(Fate::Leave(cause), Fate::Hold),
+        _ if is_paused => Disposition::Hold(Verdict::Paused),
+        None => Disposition::Serve,
+        Some(cause) => {
+            objection(view, options, key, reconciler, cause).map_or(Disposition::TearDown(cause), Disposition::Hold)
+        }
     })
 }
 
 /// Why a teardown may not start yet.
-fn objection(view: &View, options: &Options, key: &Key, reconciler: &dyn Reconciler, cause: Cause) -> Option<Verdict> {
-    if cause == Cause::Orphaned && !reconciler.shares_children() {
+fn objection(
+    view: &View,
+    options: &Options,
+    key: &Key,
+    reconciler: &dyn Reconciler,
+    cause: TeardownCause,
+) -> Option<Verdict> {
+    if cause == TeardownCause::Orphaned && !reconciler.shares_children() {
         if view.settings.no_prune {
             return Some(Verdict::waiting("its resource to come back, since --no-prune keeps orphans"));
         }
@@ -136,11 +150,12 @@ fn objection(view: &View, options: &Options, key: &Key, reconciler: &dyn Reconci
             )));
         }
     }
-    if cause == Cause::Orphaned && !matches!(view.consult(Need::Absence(key.clone()), 0), Some((Answer::Flag(true), _)))
+    if cause == TeardownCause::Orphaned
+        && !matches!(view.consult(Need::Absence(key.clone()), 0), Some((Answer::Flag(true), _)))
     {
         return Some(Verdict::waiting("a fresh read to confirm that it is gone"));
     }
-    if key.kind.is_custom() && cause != Cause::Uninstall && !options.force {
+    if key.kind.is_custom() && cause != TeardownCause::Uninstall && !options.force {
         let crd = key.kind.crd();
         match view.ask(Need::CrdDeletion(key.kind), view.tick_of(key)) {
             Ok((Answer::Flag(true), _)) => {

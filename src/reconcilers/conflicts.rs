@@ -27,7 +27,7 @@ pub fn check_service(cx: &Context, parent: &Key) -> Result<(), Obstacle> {
 
 fn refusal(cx: &Context, name: &Name, holder: &Key) -> Obstacle {
     let hostname = name.id.hostname();
-    if cx.is_leaving(holder) || !cx.asks_for(holder, &name.id) {
+    if cx.is_torn_down(holder) || !cx.asks_for(holder, &name.id) {
         return Obstacle::Waiting(format!("{holder} to give up the name {hostname}"));
     }
     let message = format!("{holder} already claims the name {hostname} on this tailnet; choose another");
@@ -42,7 +42,7 @@ fn check_device(cx: &Context, parent: &Key, name: &Name) -> Result<(), Obstacle>
         _ => return Ok(()),
     };
     // No namespace's choice of a name may stop a resource that serves the whole cluster.
-    let yields = (is_service && parent.kind.is_namespaced()) || cx.is_leaving(&rival);
+    let yields = (is_service && parent.kind.is_namespaced()) || cx.is_torn_down(&rival);
     if yields && hold(cx, parent, &name.id) == Hold::Nothing {
         return Err(refusal(cx, name, &rival));
     }
@@ -76,7 +76,7 @@ fn first_device(cx: &Context, id: &ServiceId) -> Option<First> {
     let rank = |parent: &Key| {
         let (object, hold) = (cx.get(parent)?, hold(cx, parent, id));
         let wants_a_device = cx.names_of(parent).iter().any(|name| name.bearer != Bearer::Service);
-        let may_get_it = wants_a_device && !cx.is_leaving(parent) && rules::allows_names(cx, parent);
+        let may_get_it = wants_a_device && !cx.is_torn_down(parent) && rules::allows_names(cx, parent);
         let counts = hold != Hold::Nothing || may_get_it;
         counts.then(|| (hold, object.seniority().0, parent.clone()))
     };

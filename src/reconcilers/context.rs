@@ -4,7 +4,7 @@ use super::budget::Budget;
 use super::claims::{Bearer, Claims, Holders, Name, folded, with_dependency};
 use super::commons::{Commons, Taking};
 use super::share::Shares;
-use super::{Fate, Fates};
+use super::{Disposition, Dispositions};
 use crate::api::{Key, Kind, Object, Problem};
 use crate::proxy::{Obstacle, Warning};
 use crate::text::nearest;
@@ -18,7 +18,7 @@ use std::sync::Arc;
 
 pub struct Context<'a, 'w> {
     view: &'a View<'w>,
-    fates: &'a Fates,
+    dispositions: &'a Dispositions,
     pub(super) claims: &'a Claims,
     pub(super) holders: RefCell<Holders>,
     /// Empty while the members themselves are reconciled.
@@ -39,35 +39,35 @@ impl<'w> Deref for Context<'_, 'w> {
 }
 
 impl<'a, 'w> Context<'a, 'w> {
-    pub fn new(view: &'a View<'w>, fates: &'a Fates, claims: &'a Claims) -> Self {
+    pub fn new(view: &'a View<'w>, dispositions: &'a Dispositions, claims: &'a Claims) -> Self {
         let (holders, shares, warnings, worked_out, commons, takings) = Default::default();
-        Context { view, fates, claims, holders, shares, warnings, worked_out, commons, takings }
+        Context { view, dispositions, claims, holders, shares, warnings, worked_out, commons, takings }
     }
 
-    pub fn fates(&self) -> &'a Fates {
-        self.read(Dependency::Fates);
-        self.fates
+    pub fn dispositions(&self) -> &'a Dispositions {
+        self.read(Dependency::Dispositions);
+        self.dispositions
     }
 
-    pub fn fate(&self, key: &Key) -> Option<&'a Fate> {
+    pub fn disposition(&self, key: &Key) -> Option<&'a Disposition> {
         self.read(Dependency::Key(key));
-        self.fates.get(key)
+        self.dispositions.get(key)
     }
 
     /// The resources of one kind and namespace that are ours, and will go on being.
     pub fn staying_within(&self, kind: Kind, namespace: &str) -> Vec<&'a Key> {
         self.read(Dependency::Within(kind, namespace));
-        let from_the_first = self.fates.range(kind.key(namespace, "")..);
+        let from_the_first = self.dispositions.range(kind.key(namespace, "")..);
         let within = from_the_first.take_while(|(key, _)| key.kind == kind && *key.namespace == *namespace);
         within.filter(|(key, _)| self.is_staying(key)).map(|(key, _)| key).collect()
     }
 
-    pub fn is_leaving(&self, key: &Key) -> bool {
-        self.fate(key).is_some_and(Fate::is_leaving)
+    pub fn is_torn_down(&self, key: &Key) -> bool {
+        self.disposition(key).is_some_and(Disposition::is_torn_down)
     }
 
     pub fn is_staying(&self, key: &Key) -> bool {
-        self.fate(key).is_some_and(Fate::is_staying)
+        self.disposition(key).is_some_and(Disposition::is_staying)
     }
 
     pub(super) fn shares(&self) -> &Shares {

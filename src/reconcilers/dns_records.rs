@@ -31,8 +31,8 @@ pub fn entries(cx: &Context, config: &Key, live: Option<&Arc<Object>>) -> Option
     let previous: Records = held.as_ref().and_then(|text| serde_json::from_str(text).ok()).unwrap_or_default();
     let mut found: BTreeMap<String, Vec<String>> = BTreeMap::new();
     let mut unreachable = Vec::new();
-    for (parent, fate) in cx.fates() {
-        if fate.is_staying()
+    for (parent, disposition) in cx.dispositions() {
+        if disposition.is_staying()
             && let Some((name, addresses)) = name_and_addresses(cx, parent)
         {
             found.entry(name).or_default().extend(addresses);

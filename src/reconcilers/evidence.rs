@@ -120,7 +120,7 @@ fn streams(cx: &Context, groups: &[Rc<Group>]) -> Vec<Sign> {
         return Vec::new();
     }
     let mut by_address: HashMap<String, &Key> = HashMap::new();
-    for service in cx.fates().keys().filter(|key| key.kind == Kind::Service).filter_map(|key| cx.get(key)) {
+    for service in cx.dispositions().keys().filter(|key| key.kind == Kind::Service).filter_map(|key| cx.get(key)) {
         let was_member = service.meta.finalizers.iter().any(|name| finalizer::is_of_a_member(name));
         if was_member || service.annotation(annotation::PROXY_GROUP).is_some() {
             let addresses = kept::Backend::of(service).map(|it| it.cluster_ips()).unwrap_or_default();

@@ -2,7 +2,7 @@
 //!
 //! A member keeps its old name until it has the new one, so members that trade names would wait for each other.
 
-use super::{Context, Fate};
+use super::{Context, Disposition};
 use crate::api::Key;
 use crate::world::ServiceId;
 
@@ -30,7 +30,7 @@ pub fn proposed(cx: &Context, members: &[&Key]) -> Vec<Handover> {
 }
 
 fn is_served_member(cx: &Context, key: &Key) -> bool {
-    key.kind.can_join_groups() && cx.fate(key).is_some_and(Fate::is_served)
+    key.kind.can_join_groups() && cx.disposition(key).is_some_and(Disposition::is_served)
 }
 
 fn holder_of_wanted_name(cx: &Context, member: &Key) -> Option<Key> {

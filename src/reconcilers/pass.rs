@@ -3,7 +3,7 @@
 use super::claims::{Claims, Holders, with_dependency};
 use super::handover::{self, Handover};
 use super::share::{Share, Shares};
-use super::{Context, Fates, Outcome, Reconciler, Taking, conflicts, evidence, for_kind, rules};
+use super::{Context, Dispositions, Outcome, Reconciler, Taking, conflicts, evidence, for_kind, rules};
 use crate::api::names::{annotation, label};
 use crate::api::{Key, Kind, Object};
 use crate::proxy::{Obstacle, disruption_budget, pod_security};
@@ -46,8 +46,8 @@ impl Tables {
 }
 
 /// Settles who holds which name.
-pub fn context<'a, 'w>(view: &'a View<'w>, fates: &'a Fates, claims: &'a Claims) -> Context<'a, 'w> {
-    let mut cx = Context::new(view, fates, claims);
+pub fn context<'a, 'w>(view: &'a View<'w>, dispositions: &'a Dispositions, claims: &'a Claims) -> Context<'a, 'w> {
+    let mut cx = Context::new(view, dispositions, claims);
     cx.holders = RefCell::new(evidence::holders(&cx));
     cx
 }
@@ -88,7 +88,7 @@ impl<'a> Pass<'a> {
         let (mut early, mut shares) = (Early::new(), Shares::new());
         for key in &self.members {
             let mut share = None;
-            if cx.fate(key).is_some_and(|fate| fate.is_served()) {
+            if cx.disposition(key).is_some_and(|disposition| disposition.is_served()) {
                 match turn(key, changes) {
                     Turn::Now => early.extend(begin(cx, key).map(|begun| ((*key).clone(), begun))),
                     Turn::Skipped(last) => share = last,
@@ -131,7 +131,7 @@ fn begin(cx: &Context, member: &Key) -> Option<Begun> {
 fn members<'a>(cx: &Context<'a, '_>, on_groups: &HashSet<Key>) -> Vec<&'a Key> {
     let holders = cx.holders.borrow();
     let is_member = |key: &&Key| on_groups.contains(*key) || (key.kind.can_join_groups() && holders.holds_any(key));
-    let staying = cx.fates().iter().filter(|(_, fate)| fate.is_staying()).map(|(key, _)| key);
+    let staying = cx.dispositions().iter().filter(|(_, disposition)| disposition.is_staying()).map(|(key, _)| key);
     let mut members: Vec<&Key> = staying.filter(is_member).collect();
     let is_recorded =
         |key: &Key| cx.holdings(key).is_some_and(|held| held.services.keys().any(|id| cx.asks_for(key, id)));

@@ -2,7 +2,7 @@
 
 use super::device_tags::DeviceTags;
 use super::exposure::{Exposure, Port, Way};
-use super::{Claims, Context, Fate, Fates, Offer, for_kind, pass, rules, served};
+use super::{Claims, Context, Disposition, Dispositions, Offer, for_kind, pass, rules, served};
 use crate::api::{Key, Kind, Object, names};
 use crate::proxy::Obstacle;
 use crate::settings::ProxyMode;
@@ -57,27 +57,28 @@ impl Survey {
     pub fn expecting(world: &World, services: &[&Object]) -> (Survey, Vec<Option<Result<Offer, Obstacle>>>) {
         let view = View::new(world, true);
         let recorded = world.ledger().into_iter().flat_map(|ledger| ledger.holdings.keys());
-        let mut fates =
-            Fates::from_iter(world.named_parents().chain(recorded).map(|key| (key.clone(), Fate::OutOfScope)));
+        let mut dispositions = Dispositions::from_iter(
+            world.named_parents().chain(recorded).map(|key| (key.clone(), Disposition::OutOfScope)),
+        );
         for parent in world.parents() {
             let Some(reconciler) = for_kind(parent.key.kind) else { continue };
-            let has_something = fates.contains_key(&parent.key);
+            let has_something = dispositions.contains_key(&parent.key);
             if !parent.is_deleting()
                 && reconciler.serves(world, parent)
                 && (has_something || reconciler.doubt(&view, parent).is_none())
             {
-                fates.insert(parent.key.clone(), Fate::Serve);
+                dispositions.insert(parent.key.clone(), Disposition::Serve);
             }
         }
         let mut claims = Claims::default();
-        for key in fates.keys() {
+        for key in dispositions.keys() {
             let names = world.get(key).zip(for_kind(key.kind)).map(|(parent, it)| it.names(world, parent));
             claims.set(key, names, &mut DirtySet::of_everything());
         }
-        let cx = pass::context(&view, &fates, &claims);
+        let cx = pass::context(&view, &dispositions, &claims);
         let (mut wishes, mut offers, mut once_closed) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
-        for (key, fate) in &fates {
-            let wish = if fate.is_served() { wish_of(&cx, key) } else { None };
+        for (key, disposition) in &dispositions {
+            let wish = if disposition.is_served() { wish_of(&cx, key) } else { None };
             // What a resource that is being deleted asks for is still the best guess at an unreadable config.
             let last_wish = if wish.is_none() && cx.secrets_unreadable() { wish_of(&cx, key) } else { None };
             offers.extend(served_as(&cx, key, wish.as_ref().or(last_wish.as_ref())).map(|offer| (key.clone(), offer)));
@@ -98,7 +99,7 @@ impl Survey {
         let used = all.flat_map(|offer| &offer.uses);
         let unseen = used.filter(|key| world.may_exist_unseen(key)).cloned().collect();
         let broken = |key: &Key| Some((key.clone(), rules::broken_by(&cx, key)?));
-        let forbidden = fates.keys().filter_map(broken).collect();
+        let forbidden = dispositions.keys().filter_map(broken).collect();
         let tags_of = |key: &Key| Some((key.clone(), DeviceTags::of(&cx, key, wishes.get(key).and_then(Wish::offer))?));
         let device_tags = offers.keys().filter_map(tags_of).collect();
         let mut survey =

@@ -31,7 +31,7 @@ pub enum Dependency<'a> {
     Entry(&'a str),
     /// Who asks for a hostname on a tailnet, and who holds it.
     Name(&'a str, &'a str),
-    Fates,
+    Dispositions,
     Shares,
 }
 

@@ -10,7 +10,7 @@ use crate::proxy::config::{self, egress, ingress, serve, tailscaled};
 use crate::proxy::{Child, Labels};
 use crate::reconcilers::claims::Bearer;
 use crate::reconcilers::share::{Entry, Share};
-use crate::reconcilers::{Context, Fate};
+use crate::reconcilers::{Context, Disposition};
 use crate::world::{Role, Source};
 use k8s_openapi::ByteString;
 use k8s_openapi::api::core::v1::{ConfigMap, Secret};
@@ -154,7 +154,7 @@ fn reports_for_its_pod(backend: &Backend) -> bool {
 fn with_ready_endpoints(cx: &Context) -> Option<HashSet<Key>> {
     let is_on_ingress_group = |key: &&Key| {
         key.kind == Kind::Service
-            && cx.fate(key).is_some_and(Fate::is_served)
+            && cx.disposition(key).is_some_and(Disposition::is_served)
             && cx.names_of(key).iter().any(|name| name.bearer == Bearer::Service)
     };
     let source = Source::slices_of(cx.shares().keys().filter(is_on_ingress_group))?;

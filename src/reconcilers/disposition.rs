@@ -4,14 +4,14 @@ use super::Verdict;
 use crate::api::Key;
 use std::collections::BTreeMap;
 
-pub type Fates = BTreeMap<Key, Fate>;
+pub type Dispositions = BTreeMap<Key, Disposition>;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Fate {
+pub enum Disposition {
     Serve,
     /// Out of scope, but for the config that it holds for resources that are in scope.
     ServeSharedConfig,
-    Leave(Cause),
+    TearDown(TeardownCause),
     /// Left as it is, and so are its entries in shared config.
     Hold(Verdict),
     /// As `Hold`, and not even reported.
@@ -19,23 +19,23 @@ pub enum Fate {
     NotOurs,
 }
 
-impl Fate {
+impl Disposition {
     pub fn is_served(&self) -> bool {
-        matches!(self, Fate::Serve | Fate::ServeSharedConfig)
+        matches!(self, Disposition::Serve | Disposition::ServeSharedConfig)
     }
 
-    pub fn is_leaving(&self) -> bool {
-        matches!(self, Fate::Leave(_))
+    pub fn is_torn_down(&self) -> bool {
+        matches!(self, Disposition::TearDown(_))
     }
 
     /// It is ours, and will go on being.
     pub fn is_staying(&self) -> bool {
-        !matches!(self, Fate::Leave(_) | Fate::NotOurs)
+        !matches!(self, Disposition::TearDown(_) | Disposition::NotOurs)
     }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Cause {
+pub enum TeardownCause {
     Deleted,
     /// It still exists, but is no longer ours.
     Disowned,
@@ -45,14 +45,14 @@ pub enum Cause {
     Uninstall,
 }
 
-impl Cause {
+impl TeardownCause {
     pub fn reason(self) -> &'static str {
         match self {
-            Cause::Deleted => "its resource is being deleted",
-            Cause::Disowned => "its resource no longer asks for it",
-            Cause::Orphaned => "its resource is gone",
-            Cause::Forbidden => "its namespace may not have it",
-            Cause::Uninstall => "uninstalling",
+            TeardownCause::Deleted => "its resource is being deleted",
+            TeardownCause::Disowned => "its resource no longer asks for it",
+            TeardownCause::Orphaned => "its resource is gone",
+            TeardownCause::Forbidden => "its namespace may not have it",
+            TeardownCause::Uninstall => "uninstalling",
         }
     }
 }
