@@ -12,7 +12,7 @@ use std::sync::Arc;
 /// For one `World` and one set of options.
 #[derive(Default)]
 pub struct PlanCache {
-    pub(super) changes: DirtySet,
+    pub(super) dirty: DirtySet,
     global_inputs: Option<GlobalInputs>,
     listings: BTreeMap<Kind, (Source, Listing)>,
     failures: BTreeMap<Key, Failure>,
@@ -47,8 +47,8 @@ pub(super) struct LastPlan {
 }
 
 impl LastPlan {
-    pub fn is_current(&self, changes: &DirtySet) -> bool {
-        self.is_reusable && changes.leaves_valid(&self.read_set)
+    pub fn is_current(&self, dirty: &DirtySet) -> bool {
+        self.is_reusable && dirty.leaves_valid(&self.read_set)
     }
 }
 
@@ -65,10 +65,10 @@ impl PlanCache {
 
     /// Finds what has changed since the last round. The `World` notes most of that as it happens.
     pub(super) fn catch_up(&mut self, world: &mut World) {
-        let changes = &mut self.changes;
-        changes.begin_round(world.now);
-        world.hand_over_changes(changes);
-        self.admitted.drain(..).for_each(|key| changes.add(Dependency::Key(&key)));
+        let dirty = &mut self.dirty;
+        dirty.begin_round(world.now);
+        world.drain_dirty(dirty);
+        self.admitted.drain(..).for_each(|key| dirty.add(Dependency::Key(&key)));
         let global_inputs = Some(GlobalInputs {
             settings: world.settings.clone(),
             resolver_domain: world.resolver_domain.clone(),
@@ -76,10 +76,10 @@ impl PlanCache {
             ledger: world.ledger_heading().map(Ledger::heading),
         });
         if self.global_inputs != global_inputs {
-            changes.add_everything();
+            dirty.add_everything();
         }
-        differing(&self.listings, &world.listings).for_each(|kind| changes.add(Dependency::Listing(*kind)));
-        differing(&self.failures, &world.failures).for_each(|key| changes.add(Dependency::Key(key)));
+        differing(&self.listings, &world.listings).for_each(|kind| dirty.add(Dependency::Listing(*kind)));
+        differing(&self.failures, &world.failures).for_each(|key| dirty.add(Dependency::Key(key)));
         (self.global_inputs, self.listings, self.failures) =
             (global_inputs, world.listings.clone(), world.failures.clone());
     }

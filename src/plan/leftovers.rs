@@ -25,7 +25,7 @@ impl Planner<'_, '_> {
     pub fn leftovers(
         &self,
         lost_keys: &mut Memo<Vec<String>>,
-        since: &DirtySet,
+        dirty: &DirtySet,
         notes: &mut Vec<String>,
     ) -> Vec<Resource> {
         let (cx, cleanup) = (&self.cx, self.options.cleanup.as_ref());
@@ -44,7 +44,7 @@ impl Planner<'_, '_> {
                     Vec::new()
                 };
                 is_handed_over &= is_listed && changes.is_empty();
-                let lost = lost_keys.get(cx, since, &key, || self.lost_keys(tailnet));
+                let lost = lost_keys.get(cx, dirty, &key, || self.lost_keys(tailnet));
                 cx.add_side_results(&lost.read_set);
                 changes.extend(lost.value.iter().filter_map(|id| self.revocation(tailnet, id)));
                 if !changes.is_empty() {

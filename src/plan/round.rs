@@ -17,7 +17,7 @@ pub fn round(world: &mut World, options: &Options, plan_cache: &mut PlanCache, i
     plan_cache.catch_up(world);
     let (view, mut round) = (View::new(world, options.force), Round::default());
     match world.ledger() {
-        Ok(ledger) if plan_cache.triage.update(&view, options, &mut plan_cache.changes) => {
+        Ok(ledger) if plan_cache.triage.update(&view, options, &mut plan_cache.dirty) => {
             plan_all(&view, ledger, options, plan_cache, in_flight, &mut round);
         }
         Ok(_) => plan_cache.invalidate_all(),
@@ -40,9 +40,9 @@ fn plan_all(
     in_flight: &InFlight,
     round: &mut Round,
 ) {
-    let PlanCache { changes, triage, tables, plans, waves, .. } = plan_cache;
+    let PlanCache { dirty, triage, tables, plans, waves, .. } = plan_cache;
     let mut cx = reconcilers::context(view, &triage.dispositions, &triage.claims);
-    let pass = Pass::begin(&cx, &triage.on_groups, tables, changes);
+    let pass = Pass::begin(&cx, &triage.on_groups, tables, dirty);
     let mut traders = HashSet::new();
     if pass.traders().any(|key| in_flight.contains_key(key)) {
         traders.extend(pass.traders().cloned());
@@ -50,12 +50,12 @@ fn plan_all(
     let is_occupied = |key: &Key| in_flight.contains_key(key) || traders.contains(key);
     round.gone.extend(plans.extract_if(|key, _| !triage.dispositions.contains_key(key)).map(|(key, _)| key));
     for (key, last) in plans.iter().filter(|(_, last)| !last.takings.is_empty()) {
-        if is_occupied(key) || last.is_current(changes) {
+        if is_occupied(key) || last.is_current(dirty) {
             cx.retake(key, &last.takings);
         }
     }
-    let mut begun = pass.reconcile_members(&mut cx, tables, changes, |key, changes| {
-        let is_skipped = is_occupied(key) || plans.get(key).is_some_and(|last| last.is_current(changes));
+    let mut begun = pass.reconcile_members(&mut cx, tables, dirty, |key, dirty| {
+        let is_skipped = is_occupied(key) || plans.get(key).is_some_and(|last| last.is_current(dirty));
         if is_skipped { Turn::Skipped(tables.share_of(key)) } else { Turn::Now }
     });
 
@@ -69,7 +69,7 @@ fn plan_all(
             // It misses this round's changes.
             Some(last) if is_occupied(key) => last.is_reusable = false,
             None if is_occupied(key) => {}
-            Some(last) if last.is_current(changes) => view.add_side_results(&last.read_set),
+            Some(last) if last.is_current(dirty) => view.add_side_results(&last.read_set),
             _ => {
                 let (plan, stand) = planner.plan(key, disposition, begun.remove(key), round);
                 plans.insert(key.clone(), plan);
@@ -80,8 +80,8 @@ fn plan_all(
 
     let mut unowned = Vec::new();
     if !view.is_paused() || options.ignores_global_pause() {
-        unowned = planner.leftovers(&mut plan_cache.lost_keys, changes, &mut round.notes);
-        unowned.extend(planner.shared_rights(&mut plan_cache.shared_rights, changes, &mut round.notes));
+        unowned = planner.leftovers(&mut plan_cache.lost_keys, dirty, &mut round.notes);
+        unowned.extend(planner.shared_rights(&mut plan_cache.shared_rights, dirty, &mut round.notes));
         round.ledger = planner.ledger_change(held);
     }
     plan_cache.lost_keys.end_round();
@@ -90,7 +90,7 @@ fn plan_all(
     round.gone.extend(plan_cache.unowned.difference(&reported).cloned());
     plan_cache.unowned = reported;
     round.resources.append(&mut unowned);
-    round.offers = plan_cache.offers.as_mut().map(|memo| planner.offers(memo, changes));
+    round.offers = plan_cache.offers.as_mut().map(|memo| planner.offers(memo, dirty));
     *tables = Tables::left_by(planner.cx);
 
     stands.into_iter().for_each(|(key, stand)| waves.set(&key, stand.map(|stand| *stand)));
@@ -199,10 +199,10 @@ impl Planner<'_, '_> {
     }
 
     /// Those that may differ from the last round's. They are for the log, so nothing is asked for their sake.
-    fn offers(&self, memo: &mut Memo<()>, changes: &DirtySet) -> Vec<(Key, Option<Offer>)> {
+    fn offers(&self, memo: &mut Memo<()>, dirty: &DirtySet) -> Vec<(Key, Option<Offer>)> {
         let (cx, mut offers) = (&self.cx, Vec::new());
         for (key, _) in cx.dispositions().iter().filter(|(_, disposition)| **disposition != Disposition::NotOurs) {
-            memo.get(cx, changes, key, || offers.push((key.clone(), reconcilers::served_for(cx, key))));
+            memo.get(cx, dirty, key, || offers.push((key.clone(), reconcilers::served_for(cx, key))));
         }
         offers.extend(memo.end_round().into_iter().map(|key| (key, None)));
         offers

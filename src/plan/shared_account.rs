@@ -109,7 +109,7 @@ impl Planner<'_, '_> {
     pub fn shared_rights(
         &self,
         memo: &mut Memo<Vec<Change>>,
-        since: &DirtySet,
+        dirty: &DirtySet,
         notes: &mut Vec<String>,
     ) -> Option<Resource> {
         let (cx, key) = (&self.cx, self.shared_role_key());
@@ -123,7 +123,7 @@ impl Planner<'_, '_> {
                 FormerRights::FIX
             ));
         }
-        let planned = memo.get(cx, since, &key, || {
+        let planned = memo.get(cx, dirty, &key, || {
             let changes = self.shared_role_changes();
             if changes.is_empty() { self.removal_of_former_rights() } else { changes }
         });

@@ -22,12 +22,12 @@ pub struct Triage {
 
 impl Triage {
     /// False if a list is lacking, without which it is not even known which resources are ours.
-    pub fn update(&mut self, view: &View, options: &Options, changes: &mut DirtySet) -> bool {
+    pub fn update(&mut self, view: &View, options: &Options, dirty: &mut DirtySet) -> bool {
         let (mut dispositions, mut is_undecided, mut lacks_a_list) = (Vec::new(), false, false);
         for key in view.resources() {
             let Some(reconciler) = for_kind(key.kind) else { continue };
             let (mut names, mut is_on_a_group) = (None, false);
-            let entry = self.own_dispositions.get(view, changes, key, || {
+            let entry = self.own_dispositions.get(view, dirty, key, || {
                 let disposition = disposition(view, options, key, reconciler)?;
                 if disposition != Disposition::NotOurs {
                     names = view.get(key).map(|parent| reconciler.names(view, parent));
@@ -44,12 +44,12 @@ impl Triage {
                 dispositions.extend(entry.value.clone().map(|disposition| (key.clone(), disposition)));
             }
             if entry.is_fresh {
-                self.claims.set(key, names, changes);
+                self.claims.set(key, names, dirty);
                 _ = if is_on_a_group { self.on_groups.insert(key.clone()) } else { self.on_groups.remove(key) };
             }
         }
         for gone in self.own_dispositions.end_round() {
-            self.claims.set(&gone, None, changes);
+            self.claims.set(&gone, None, dirty);
             self.on_groups.remove(&gone);
         }
         let mut dispositions = Dispositions::from_iter(dispositions);
@@ -64,9 +64,9 @@ impl Triage {
         }
         brake::apply(view, &mut dispositions);
         for key in differing(&self.dispositions, &dispositions) {
-            changes.add(Dependency::Key(key));
-            changes.add(Dependency::Within(key.kind, &key.namespace));
-            changes.add(Dependency::Dispositions);
+            dirty.add(Dependency::Key(key));
+            dirty.add(Dependency::Within(key.kind, &key.namespace));
+            dirty.add(Dependency::Dispositions);
         }
         self.dispositions = dispositions;
         !lacks_a_list

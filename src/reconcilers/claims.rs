@@ -58,13 +58,13 @@ struct Claimants {
 
 impl Claims {
     /// `None` for a resource that is gone or not ours.
-    pub fn set(&mut self, parent: &Key, names: Option<Vec<Name>>, changes: &mut DirtySet) {
+    pub fn set(&mut self, parent: &Key, names: Option<Vec<Name>>, dirty: &mut DirtySet) {
         if self.names.get(parent) == names.as_ref() {
             return;
         }
-        changes.add(Dependency::Key(parent));
+        dirty.add(Dependency::Key(parent));
         for name in self.names.remove(parent).unwrap_or_default() {
-            with_dependency(&name.id, |dependency| changes.add(dependency));
+            with_dependency(&name.id, |dependency| dirty.add(dependency));
             let Some(claimants) = self.claimants.get_mut(&folded(&name.id)) else { continue };
             claimants.keys.retain(|key| key != parent);
             claimants.services -= usize::from(name.bearer == Bearer::Service);
@@ -73,7 +73,7 @@ impl Claims {
             }
         }
         for name in names.iter().flatten() {
-            with_dependency(&name.id, |dependency| changes.add(dependency));
+            with_dependency(&name.id, |dependency| dirty.add(dependency));
             let claimants = self.claimants.entry(folded(&name.id)).or_default();
             // A Connector's replicas can ask for one name.
             if let Err(place) = claimants.keys.binary_search(parent) {
@@ -112,15 +112,15 @@ pub struct Holders {
 }
 
 impl Holders {
-    pub(super) fn note_differences(&self, earlier: &Holders, changes: &mut DirtySet) {
+    pub(super) fn note_differences(&self, earlier: &Holders, dirty: &mut DirtySet) {
         for (one, other) in [(self, earlier), (earlier, self)] {
             let other_holder = one.by_name.iter().filter(|(id, holder)| other.by_name.get(id) != Some(holder));
             let other_needs = one.undecided.iter().filter(|(id, needs)| other.undecided.get(id) != Some(needs));
             for id in other_holder.map(|(id, _)| id).chain(other_needs.map(|(id, _)| id)) {
-                with_dependency(id, |dependency| changes.add(dependency));
+                with_dependency(id, |dependency| dirty.add(dependency));
             }
             for (holder, _) in one.by_holder.iter().filter(|(key, held)| other.by_holder.get(key) != Some(held)) {
-                changes.add(Dependency::Key(holder));
+                dirty.add(Dependency::Key(holder));
             }
         }
     }

@@ -60,16 +60,16 @@ pub struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     /// `on_groups` are those that [`is_or_was_on_a_group`] picks.
-    pub fn begin(cx: &Context<'a, '_>, on_groups: &HashSet<Key>, earlier: &Tables, changes: &mut DirtySet) -> Pass<'a> {
+    pub fn begin(cx: &Context<'a, '_>, on_groups: &HashSet<Key>, earlier: &Tables, dirty: &mut DirtySet) -> Pass<'a> {
         let members = members(cx, on_groups);
         let handovers = handover::proposed(cx, &members);
         for Handover { id, giver, heir } in &handovers {
             cx.holders.borrow_mut().give(id, heir);
             // It may yet be called off.
-            with_dependency(id, |dependency| changes.add(dependency));
-            [giver, heir].into_iter().for_each(|key| changes.add(Dependency::Key(key)));
+            with_dependency(id, |dependency| dirty.add(dependency));
+            [giver, heir].into_iter().for_each(|key| dirty.add(Dependency::Key(key)));
         }
-        cx.holders.borrow().note_differences(&earlier.holders, changes);
+        cx.holders.borrow().note_differences(&earlier.holders, dirty);
         Pass { members, handovers }
     }
 
@@ -82,14 +82,14 @@ impl<'a> Pass<'a> {
         self,
         cx: &mut Context,
         earlier: &Tables,
-        changes: &mut DirtySet,
+        dirty: &mut DirtySet,
         turn: impl Fn(&Key, &DirtySet) -> Turn,
     ) -> Early {
         let (mut early, mut shares) = (Early::new(), Shares::new());
         for key in &self.members {
             let mut share = None;
             if cx.disposition(key).is_some_and(|disposition| disposition.is_served()) {
-                match turn(key, changes) {
+                match turn(key, dirty) {
                     Turn::Now => early.extend(begin(cx, key).map(|begun| ((*key).clone(), begun))),
                     Turn::Skipped(last) => share = last,
                 }
@@ -106,7 +106,7 @@ impl<'a> Pass<'a> {
             }
         }
         if differing(&earlier.shares, &shares).next().is_some() {
-            changes.add(Dependency::Shares);
+            dirty.add(Dependency::Shares);
         }
         cx.shares = shares;
         early

@@ -23,7 +23,7 @@ impl<T> Default for Memo<T> {
 }
 
 impl<T> Memo<T> {
-    pub fn get(&mut self, view: &View, changes: &DirtySet, key: &Key, work_out: impl FnOnce() -> T) -> &Entry<T> {
+    pub fn get(&mut self, view: &View, dirty: &DirtySet, key: &Key, work_out: impl FnOnce() -> T) -> &Entry<T> {
         let fresh = || {
             let (value, read_set) = view.tracked(work_out);
             Entry { value, read_set, is_fresh: true, is_used: true }
@@ -33,7 +33,7 @@ impl<T> Memo<T> {
             std::collections::hash_map::Entry::Occupied(place) => {
                 let entry = place.into_mut();
                 (entry.is_fresh, entry.is_used) = (false, true);
-                if entry.read_set.is_order_bound || !changes.leaves_valid(&entry.read_set) {
+                if entry.read_set.is_order_bound || !dirty.leaves_valid(&entry.read_set) {
                     *entry = fresh();
                 }
                 entry

@@ -60,10 +60,10 @@ impl Journal {
         self.0.as_ref().is_some_and(|dependencies| dependencies.contains(&dependency.id()))
     }
 
-    pub fn hand_over(&mut self, changes: &mut DirtySet) {
+    pub fn drain_into(&mut self, dirty: &mut DirtySet) {
         match self.0.replace(HashSet::new()) {
-            Some(dependencies) => changes.dependencies.extend(dependencies),
-            None => changes.add_everything(),
+            Some(dependencies) => dirty.dependencies.extend(dependencies),
+            None => dirty.add_everything(),
         }
     }
 }

@@ -77,10 +77,10 @@ impl World {
         }
     }
 
-    /// Moves what has changed since the last call into `changes`.
-    pub fn hand_over_changes(&mut self, changes: &mut DirtySet) {
-        self.journal.hand_over(changes);
-        self.facts.journal.hand_over(changes);
+    /// Moves what has changed since the last call into `dirty`.
+    pub fn drain_dirty(&mut self, dirty: &mut DirtySet) {
+        self.journal.drain_into(dirty);
+        self.facts.journal.drain_into(dirty);
     }
 
     /// Whether a resource, its children or its holdings have changed since the last round.
