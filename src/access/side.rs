@@ -7,7 +7,7 @@ use crate::api::{Key, Kind, Object, placeholder};
 use crate::plan::Plan;
 use crate::proxy::Obstacle;
 use crate::reconcilers::exposure::{Destination, Exposure, Way};
-use crate::reconcilers::{Offer, Survey, Verdict, Wish, for_kind};
+use crate::reconcilers::{Offer, ResourceState, Survey, Wish, for_kind};
 use crate::world::{Gap, World};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
@@ -90,7 +90,7 @@ impl Snapshot {
                     survey.wishes.insert(expected.gateway.clone(), Wish::Offer(Box::new(offer)));
                 }
                 Some(Err(obstacle)) => {
-                    let detail = Verdict::NotReady(obstacle).detail();
+                    let detail = ResourceState::NotReady(obstacle).detail();
                     behind.doubt_gateway(expected, &format!("asks for a Service that cannot be planned: {detail}"));
                 }
                 None => {}
@@ -132,10 +132,10 @@ impl Snapshot {
         for key in BTreeSet::from_iter(self.survey.wishes.keys().chain(served.keys())) {
             let resource = plan.resources.get(key).filter(|resource| resource.is_ours);
             let kept = self.survey.once_closed.get(key).or(served.get(key));
-            let offer = match resource.map(|resource| &resource.verdict) {
-                Some(Verdict::Removed) => None,
-                Some(Verdict::Paused) | None => served.get(key),
-                Some(Verdict::NotReady(Obstacle::Failed(_))) if resource.is_some_and(|it| it.is_stopped) => kept,
+            let offer = match resource.map(|resource| &resource.state) {
+                Some(ResourceState::Removed) => None,
+                Some(ResourceState::Paused) | None => served.get(key),
+                Some(ResourceState::NotReady(Obstacle::Failed(_))) if resource.is_some_and(|it| it.is_stopped) => kept,
                 Some(_) if !self.survey.wishes.contains_key(key) => kept,
                 Some(_) => self.granted(key, plan).or(kept),
             };
@@ -186,7 +186,7 @@ impl Snapshot {
         let is_invalid = |key: &Key| {
             plan.resources
                 .get(key)
-                .is_some_and(|it| it.is_stopped && matches!(it.verdict.obstacle(), Some(Obstacle::Invalid(_))))
+                .is_some_and(|it| it.is_stopped && matches!(it.state.obstacle(), Some(Obstacle::Invalid(_))))
         };
         let offer = self.survey.wishes.get(key)?.offer()?;
         let is_usable = |used: &Key| match used.kind {

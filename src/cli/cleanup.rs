@@ -9,7 +9,7 @@ use crate::api::names::{self, annotation, first_label};
 use crate::api::{Kind, Object, Part};
 use crate::engine::{Live, Writer, observe};
 use crate::plan::{Cleanup, Options, Plan, Target};
-use crate::reconcilers::{Survey, Verdict};
+use crate::reconcilers::{ResourceState, Survey};
 use crate::render;
 use crate::settings::parse_duration;
 use crate::world::{NodeState, Role, World};
@@ -133,10 +133,10 @@ fn tell(args: &Args, text: &str) -> Result<()> {
 }
 
 fn unfinished(done: &Plan) -> impl Iterator<Item = String> {
-    let left = done.resources.values().filter(|it| it.verdict.is_waiting() || it.verdict == Verdict::Paused);
+    let left = done.resources.values().filter(|it| it.state.is_waiting() || it.state == ResourceState::Paused);
     left.map(|it| {
-        let first = if it.verdict == Verdict::Paused { "remove that annotation, and " } else { "" };
-        format!("{} is not finished ({}); {first}run cleanup --all again", it.key, it.verdict.detail())
+        let first = if it.state == ResourceState::Paused { "remove that annotation, and " } else { "" };
+        format!("{} is not finished ({}); {first}run cleanup --all again", it.key, it.state.detail())
     })
 }
 

@@ -25,8 +25,8 @@ pub enum Stay {
 
 /// A line for each resource that is degraded or waiting.
 pub fn unready(plan: &Plan) -> Vec<String> {
-    let degraded = plan.degraded().map(|it| format!("{} is degraded: {}", it.key, it.verdict.detail()));
-    let waiting = plan.waiting().map(|it| format!("{} is {}", it.key, it.verdict.detail()));
+    let degraded = plan.degraded().map(|it| format!("{} is degraded: {}", it.key, it.state.detail()));
+    let waiting = plan.waiting().map(|it| format!("{} is {}", it.key, it.state.detail()));
     plan.outlook.note().into_iter().chain(degraded).chain(waiting).collect()
 }
 
@@ -37,8 +37,8 @@ fn changed(done: &Plan) -> impl Iterator<Item = &Resource> {
 /// What is missing or degraded takes a person.
 fn coming_up(done: &Plan) -> Vec<String> {
     let waiting =
-        changed(done).filter(|it| matches!(it.verdict.obstacle(), Some(Obstacle::Waiting(_))) && it.later.is_none());
-    waiting.map(|it| format!("{} is {}", it.key, it.verdict.detail())).collect()
+        changed(done).filter(|it| matches!(it.state.obstacle(), Some(Obstacle::Waiting(_))) && it.later.is_none());
+    waiting.map(|it| format!("{} is {}", it.key, it.state.detail())).collect()
 }
 
 pub async fn stay(rule: Stay, passes: &mut Passes<'_>, world: &mut World, done: &mut Plan) -> Result<()> {

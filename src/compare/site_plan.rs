@@ -12,7 +12,7 @@ use crate::engine::{Live, preview};
 use crate::input::{self, Manifests};
 use crate::plan::{Plan, diff};
 use crate::proxy::{Obstacle, Warning};
-use crate::reconcilers::Verdict;
+use crate::reconcilers::ResourceState;
 use crate::render::Report;
 use crate::settings::{Overrides, Settings};
 use crate::world::World;
@@ -163,19 +163,16 @@ fn set_apart(plan: &mut Plan, existing: &mut Plan, manifests: &Manifests) {
     leave_earlier_warnings(plan, existing);
     plan.resources.retain(|key, resource| {
         let Some(earlier) = existing.resources.get(key) else { return true };
-        let is_healthy =
-            matches!(resource.verdict, Verdict::Ready | Verdict::Unchecked) && manifests.objects.contains_key(key);
-        is_healthy
-            || resource.verdict != earlier.verdict
-            || !resource.changes.is_empty()
-            || !resource.warnings.is_empty()
+        let is_healthy = matches!(resource.state, ResourceState::Ready | ResourceState::Unchecked)
+            && manifests.objects.contains_key(key);
+        is_healthy || resource.state != earlier.state || !resource.changes.is_empty() || !resource.warnings.is_empty()
     });
     existing.resources.retain(|_, it| {
         !it.changes.is_empty()
             || !it.warnings.is_empty()
             || it.later.is_some()
-            || !it.verdict.ailments().is_empty()
-            || it.verdict.obstacle().is_some_and(|obstacle| !matches!(obstacle, Obstacle::Waiting(_)))
+            || !it.state.ailments().is_empty()
+            || it.state.obstacle().is_some_and(|obstacle| !matches!(obstacle, Obstacle::Waiting(_)))
     });
     plan.gaps.extend(existing.gaps.extract_if(.., |gap| !gap.is_failure()));
     plan.gaps.retain(|gap| !existing.gaps.contains(gap));

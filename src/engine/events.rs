@@ -5,7 +5,7 @@ use crate::api::{Kind, Meta, Object};
 use crate::json::to_value;
 use crate::plan::{Plan, Resource};
 use crate::proxy::Obstacle;
-use crate::reconcilers::Verdict;
+use crate::reconcilers::ResourceState;
 use crate::text::{cut, digest, or_default, printable};
 use crate::time;
 use crate::world::{Source, World};
@@ -53,13 +53,13 @@ impl Reporter {
 }
 
 pub(super) fn wanted(world: &World, plan: &Plan) -> Vec<Event> {
-    let (mut verdicts, mut warnings) = (Vec::new(), Vec::new());
+    let (mut states, mut warnings) = (Vec::new(), Vec::new());
     for resource in plan.resources.values() {
-        if plan.is_paused || resource.verdict == Verdict::Paused || !resource.key.kind.is_parent() {
+        if plan.is_paused || resource.state == ResourceState::Paused || !resource.key.kind.is_parent() {
             continue;
         }
         let Some(object) = world.get(&resource.key) else { continue };
-        verdicts.extend(of_verdict(world, object, resource));
+        states.extend(of_state(world, object, resource));
         for warning in resource.warnings.iter().take(MOST_WARNINGS) {
             warnings.push(Notice::new(object, warning.reason, warning.problem.to_string()));
         }
@@ -70,7 +70,7 @@ pub(super) fn wanted(world: &World, plan: &Plan) -> Vec<Event> {
     }
     let mut by_namespace: HashMap<&str, usize> = HashMap::new();
     let mut events = Vec::new();
-    for notice in verdicts.into_iter().chain(warnings) {
+    for notice in states.into_iter().chain(warnings) {
         let count = by_namespace.entry(&notice.object.key.namespace).or_default();
         *count += 1;
         if *count <= MOST_IN_A_NAMESPACE {
@@ -96,15 +96,15 @@ impl<'a> Notice<'a> {
     }
 }
 
-fn of_verdict<'a>(world: &World, object: &'a Object, resource: &Resource) -> Option<Notice<'a>> {
-    let (kind, detail) = (resource.key.kind, resource.verdict.detail());
-    if let Some(first) = resource.verdict.ailments().first() {
+fn of_state<'a>(world: &World, object: &'a Object, resource: &Resource) -> Option<Notice<'a>> {
+    let (kind, detail) = (resource.key.kind, resource.state.detail());
+    if let Some(first) = resource.state.ailments().first() {
         let is_told = resource.warnings.iter().any(|warning| warning.reason == first.reason);
         // A Pod's message and times change with every crash.
         return (!is_told)
             .then(|| Notice { subject: Some(first.subject.clone()), ..Notice::new(object, first.reason, detail) });
     }
-    Some(match resource.verdict.obstacle()? {
+    Some(match resource.state.obstacle()? {
         Obstacle::Invalid(_) => Notice::new(object, format!("{kind}Invalid"), detail),
         Obstacle::Missing(_) | Obstacle::NoTailnet(_) => Notice::new(object, "DependencyMissing", detail),
         Obstacle::Failed(_) => Notice {

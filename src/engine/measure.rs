@@ -2,7 +2,7 @@
 
 use crate::metrics::METRICS;
 use crate::plan::{Action, Change, Plan, Resource};
-use crate::reconcilers::Verdict;
+use crate::reconcilers::ResourceState;
 
 /// For a process that no longer leads, and so would go on telling what was.
 pub(super) fn forget_resources() {
@@ -14,11 +14,8 @@ pub(super) fn forget_resources() {
 
 pub fn update_metrics(plan: &Plan, took: std::time::Duration) {
     forget_resources();
-    for resource in plan.resources.values().filter(|it| it.is_ours && it.verdict != Verdict::Removed) {
-        METRICS
-            .resources
-            .get_or_create(&[("kind", resource.key.kind.name()), ("state", resource.verdict.word())])
-            .inc();
+    for resource in plan.resources.values().filter(|it| it.is_ours && it.state != ResourceState::Removed) {
+        METRICS.resources.get_or_create(&[("kind", resource.key.kind.name()), ("state", resource.state.word())]).inc();
         measure(resource);
     }
     count_changes(plan.changes());
@@ -33,7 +30,7 @@ pub fn update_metrics(plan: &Plan, took: std::time::Duration) {
     }
 }
 
-fn measure(Resource { key, verdict, vitals, .. }: &Resource) {
+fn measure(Resource { key, state, vitals, .. }: &Resource) {
     // The encoder writes a label's value as it is.
     let plain = |text: &str| text.replace(|c: char| c.is_control() || c == '"' || c == '\\', "_");
     let labels = |name, value: &str| {
@@ -45,7 +42,7 @@ fn measure(Resource { key, verdict, vitals, .. }: &Resource) {
         ];
         identity.map(|(name, value)| (name, plain(value)))
     };
-    METRICS.state.get_or_create(&labels("state", verdict.word())).set(1);
+    METRICS.state.get_or_create(&labels("state", state.word())).set(1);
     for device in &vitals.devices {
         let labels = labels("device", &device.name);
         if let Some(is_online) = device.is_online {

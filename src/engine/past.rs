@@ -6,7 +6,7 @@ use crate::api::{Kind, Object};
 use crate::fault::Fault;
 use crate::json::Json;
 use crate::plan::Plan;
-use crate::reconcilers::Verdict;
+use crate::reconcilers::ResourceState;
 use crate::time::from_kubernetes;
 use crate::world::{Gap, Refusal, Source, World};
 use jiff::Timestamp;
@@ -59,7 +59,7 @@ pub async fn add_failures(remote: &impl Remote, world: &World, plan: &mut Plan) 
         .flatten()
         .filter_map(|(object, event)| Some(((&*object.key.namespace, object.annotation(WRITE)?), event)));
     let by_write = HashMap::<_, _>::from_iter(marked);
-    for resource in plan.resources.values_mut().filter(|it| !it.changes.is_empty() && !it.verdict.is_error()) {
+    for resource in plan.resources.values_mut().filter(|it| !it.changes.is_empty() && !it.state.is_error()) {
         let Some(object) = world.get(&resource.key) else { continue };
         let namespace = crate::text::or_default(&object.key.namespace, "default");
         let marks = Vec::from_iter(resource.changes.iter().map(|it| write_mark(object, &it.target().to_string())));
@@ -68,7 +68,7 @@ pub async fn add_failures(remote: &impl Remote, world: &World, plan: &mut Plan) 
             Err(_) => failure_in_status(object),
         };
         if let Some(message) = recorded {
-            resource.verdict = Verdict::failed(message);
+            resource.state = ResourceState::failed(message);
         }
     }
     if let Err(fault) = &events {

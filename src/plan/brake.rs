@@ -2,7 +2,7 @@
 
 use crate::api::Key;
 use crate::api::names::finalizer;
-use crate::reconcilers::{Disposition, Dispositions, TeardownCause, Verdict, for_kind};
+use crate::reconcilers::{Disposition, Dispositions, ResourceState, TeardownCause, for_kind};
 use crate::text::{counted, listed};
 use crate::world::{Gap, Role, View};
 use std::collections::BTreeMap;
@@ -38,7 +38,7 @@ pub fn await_the_count(view: &View, dispositions: &mut Dispositions) {
         if matches!(*disposition, Disposition::TearDown(cause) if is_counted(view, key, cause))
             && !view.history.removals.contains_key(key)
         {
-            *disposition = Disposition::Hold(Verdict::waiting("the count of teardowns for --max-removals"));
+            *disposition = Disposition::Hold(ResourceState::waiting("the count of teardowns for --max-removals"));
         }
     }
 }
@@ -96,7 +96,7 @@ fn hold(view: &View, dispositions: &mut Dispositions, pool: Pool, place: &str, e
         };
         dispositions.insert(
             key,
-            Disposition::Hold(Verdict::waiting(format!("a higher --max-removals before its teardown: {why}"))),
+            Disposition::Hold(ResourceState::waiting(format!("a higher --max-removals before its teardown: {why}"))),
         );
     }
 }

@@ -6,7 +6,7 @@ use super::unknown::Template;
 use super::{Change, Resource, finalizers};
 use crate::api::{Key, Kind, Object, Part, Problem, validate};
 use crate::proxy::{Child, Obstacle, Wanted, rbac};
-use crate::reconcilers::{self, Reconciler, Verdict};
+use crate::reconcilers::{self, Reconciler, ResourceState};
 use crate::world::{Applied, Ownership, Role, classify};
 use k8s_openapi::api::rbac::v1 as rbac_v1;
 use serde::Deserialize;
@@ -88,7 +88,7 @@ impl Planner<'_, '_> {
             if child.key.kind.is_workload()
                 && let Some(role) = self.awaited_role(&parent.key, wanted, &change)
             {
-                resource.verdict = Verdict::waiting(format!("{role} to let its proxy keep its state"));
+                resource.state = ResourceState::waiting(format!("{role} to let its proxy keep its state"));
                 resource.awaits_rights = true;
                 continue;
             }
@@ -164,7 +164,8 @@ impl Planner<'_, '_> {
         if live.is_deleting() {
             resource.changes.extend(finalizers::set(live, &[], "it is being deleted"));
             resource.awaits_deletion = true;
-            resource.verdict = Verdict::waiting(format!("{} to finish deleting, so that it can be put back", live.key));
+            resource.state =
+                ResourceState::waiting(format!("{} to finish deleting, so that it can be put back", live.key));
             return None;
         }
         let edit = if edit::is_as_previewed(live, child, &parent.key, tailnet) {

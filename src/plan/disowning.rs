@@ -6,7 +6,7 @@
 use super::Options;
 use super::brake::has_belongings;
 use crate::api::Key;
-use crate::reconcilers::{Disposition, Dispositions, TeardownCause, Verdict, for_kind};
+use crate::reconcilers::{Disposition, Dispositions, ResourceState, TeardownCause, for_kind};
 use crate::settings::{DEFAULT_LOAD_BALANCER, INGRESS_CLASS, Settings};
 use crate::text::{counted, some_of};
 use crate::world::{Gap, Ledger, View};
@@ -61,9 +61,9 @@ pub fn hold(view: &View, options: &Options, dispositions: &mut Dispositions) {
             counted(keys.len(), "resource"),
             some_of(&keys, 3),
         )));
-        let verdict = Verdict::waiting(format!("{name} to be {value:?} again, or for `tsk8s cleanup --disowned`"));
+        let state = ResourceState::waiting(format!("{name} to be {value:?} again, or for `tsk8s cleanup --disowned`"));
         for key in keys {
-            dispositions.insert(key, Disposition::Hold(verdict.clone()));
+            dispositions.insert(key, Disposition::Hold(state.clone()));
         }
     }
 }

@@ -6,7 +6,7 @@ use super::report::Resource;
 use crate::api::{Key, Kind, Object, kept, validate};
 use crate::proxy::privilege::Running;
 use crate::proxy::{Obstacle, Wanted, Warning, certificates};
-use crate::reconcilers::{Ailment, Verdict, advertisers, group_of};
+use crate::reconcilers::{Ailment, ResourceState, advertisers, group_of};
 use crate::text::{listed, some_of};
 use crate::time::later;
 use crate::world::{Device, Holdings, Presence, Role, ServiceId, View};
@@ -122,17 +122,17 @@ impl Planner<'_, '_> {
             certified.filter_map(|(domain, chain, _)| Some((domain.to_owned(), certificates::validity(chain)?.end)));
         resource.vitals.certificates.extend(expiries);
 
-        ailments.extend_from_slice(resource.verdict.ailments());
-        if resource.verdict.is_error() {
+        ailments.extend_from_slice(resource.state.ailments());
+        if resource.state.is_error() {
             return;
         }
         if !ailments.is_empty() {
-            resource.verdict = Verdict::Degraded(ailments);
-        } else if resource.verdict == Verdict::Ready {
+            resource.state = ResourceState::Degraded(ailments);
+        } else if resource.state == ResourceState::Ready {
             let turn = || resource.later.as_ref().map(|_| "its turn in a staged restart".to_owned());
             match pods.and_then(|pods| pods.awaited()).or_else(turn) {
-                Some(what) => resource.verdict = Obstacle::Waiting(what).into(),
-                None if !is_checked => resource.verdict = Verdict::Unchecked,
+                Some(what) => resource.state = Obstacle::Waiting(what).into(),
+                None if !is_checked => resource.state = ResourceState::Unchecked,
                 None => {}
             }
         }

@@ -5,7 +5,7 @@ use super::{Change, Resource};
 use crate::api::{Key, Kind, names};
 use crate::proxy::keys::KeyRecord;
 use crate::proxy::{Obstacle, Wanted};
-use crate::reconcilers::{Budget, Limits, Verdict};
+use crate::reconcilers::{Budget, Limits, ResourceState};
 use crate::world::{Gap, Holdings, Ledger, Role, Trust, same_set};
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -156,7 +156,7 @@ impl Planner<'_, '_> {
                 changes.push(Change::put(live, written, "to record what is ours on the tailnet"));
             }
         }
-        (!changes.is_empty()).then(|| Resource { is_ours: false, changes, ..Resource::new(&key, Verdict::Ready) })
+        (!changes.is_empty()).then(|| Resource { is_ours: false, changes, ..Resource::new(&key, ResourceState::Ready) })
     }
 
     fn finished_ledger(&self, held: &Ledger) -> Ledger {

@@ -4,7 +4,7 @@ use super::planner::Planner;
 use super::{Change, Cleanup, Op, Resource};
 use crate::api::{Key, Kind};
 use crate::proxy::{certificates, config, keys};
-use crate::reconcilers::{Verdict, login_server};
+use crate::reconcilers::{ResourceState, login_server};
 use crate::text::or_default;
 use crate::world::{Answer, DirtySet, KeyState, Memo, Need, TailscaleService, key_id};
 use std::collections::BTreeSet;
@@ -78,7 +78,7 @@ impl Planner<'_, '_> {
         match self.failure(key) {
             Some(failure) => Some(Resource { is_ours: false, ..Resource::new(key, failure) }),
             None if changes.is_empty() => None,
-            None => Some(Resource { is_ours: false, changes, ..Resource::new(key, Verdict::Ready) }),
+            None => Some(Resource { is_ours: false, changes, ..Resource::new(key, ResourceState::Ready) }),
         }
     }
 

@@ -4,7 +4,7 @@ use super::waves::Waves;
 use super::{Change, Options, status};
 use crate::api::{Key, Object, Part};
 use crate::proxy::Obstacle;
-use crate::reconcilers::{Context, Reconciler, Verdict};
+use crate::reconcilers::{Context, Reconciler, ResourceState};
 use crate::world::{Holdings, Ledger, ServiceId, Shared};
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -47,8 +47,8 @@ impl Planner<'_, '_> {
     }
 
     /// The verdict of a resource for which a write has failed.
-    pub fn failure(&self, key: &Key) -> Option<Verdict> {
-        self.cx.failures.get(key).map(|failure| Verdict::failed(&failure.message))
+    pub fn failure(&self, key: &Key) -> Option<ResourceState> {
+        self.cx.failures.get(key).map(|failure| ResourceState::failed(&failure.message))
     }
 
     pub fn has_failed(&self, resource: &Key, target: &Key, part: Part) -> bool {

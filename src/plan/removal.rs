@@ -5,7 +5,7 @@ use super::{Change, Op, Resource, brake, finalizers, status};
 use crate::api::names::annotation;
 use crate::api::{Key, Kind, Object, validate};
 use crate::proxy::{Obstacle, Wanted, certificates, config};
-use crate::reconcilers::{Reconciler, TeardownCause, Verdict, advertisers, certified_service};
+use crate::reconcilers::{Reconciler, ResourceState, TeardownCause, advertisers, certified_service};
 use crate::time::later;
 use crate::world::{DeviceRecord, Holdings, KeyState, NodeState, Presence, Role, ServiceId, TailscaleService, key_id};
 use std::sync::Arc;
@@ -25,13 +25,13 @@ impl Planner<'_, '_> {
         let (cx, parent) = (&self.cx, self.cx.get(key));
         let holdings = self.update_holdings(key, None);
         let is_counted_removal = brake::is_counted(cx, key, cause);
-        let mut resource = Resource { is_counted_removal, ..Resource::new(key, Verdict::Removed) };
+        let mut resource = Resource { is_counted_removal, ..Resource::new(key, ResourceState::Removed) };
         if let Some(failure) = cx.failures.get(key) {
             let obstacle = Obstacle::Failed(failure.message.clone());
             if let Some(parent) = parent.filter(|parent| parent.is_deleting()) {
                 resource.changes.extend(self.stopped_status(reconciler, parent, &obstacle));
             }
-            return Resource { verdict: obstacle.into(), ..resource };
+            return Resource { state: obstacle.into(), ..resource };
         }
         let surplus =
             Surplus { reason: cause.reason(), ..self.surplus(reconciler, key, &Wanted::default(), &holdings) };
@@ -39,7 +39,7 @@ impl Planner<'_, '_> {
             return resource;
         }
         if let Some(what) = reconciler.blocks_release(cx, key) {
-            resource.verdict = Verdict::waiting(what);
+            resource.state = ResourceState::waiting(what);
         } else if let Some(parent) = parent {
             if !parent.is_deleting() {
                 resource.changes.extend(status::change(parent, &reconciler.retired(cx, parent), cx.now));
@@ -109,9 +109,9 @@ impl Planner<'_, '_> {
     pub fn remove(&self, reconciler: &dyn Reconciler, key: &Key, surplus: &Surplus, resource: &mut Resource) -> bool {
         match self.removal_steps(reconciler, key, surplus, resource) {
             Ok(()) => true,
-            Err(Obstacle::Waiting(_)) if resource.verdict.is_error() => false,
+            Err(Obstacle::Waiting(_)) if resource.state.is_error() => false,
             Err(obstacle) => {
-                resource.verdict = obstacle.into();
+                resource.state = obstacle.into();
                 false
             }
         }

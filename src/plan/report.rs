@@ -6,7 +6,7 @@ use super::{Action, Change, Op, Options};
 use crate::api::{Key, Part};
 use crate::json::{apply_patch, patch_between};
 use crate::proxy::{Obstacle, Warning};
-use crate::reconcilers::{Endpoint, Offer, Verdict};
+use crate::reconcilers::{Endpoint, Offer, ResourceState};
 use crate::world::{Gap, Need, World};
 use jiff::Timestamp;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -17,7 +17,7 @@ pub struct Resource {
     pub key: Key,
     /// Only where files are for several clusters.
     pub cluster: Option<Arc<str>>,
-    pub verdict: Verdict,
+    pub state: ResourceState,
     pub changes: Vec<Change>,
     pub warnings: Vec<Warning>,
     pub endpoints: Vec<Endpoint>,
@@ -43,12 +43,12 @@ pub struct Resource {
 }
 
 impl Resource {
-    pub fn new(key: &Key, verdict: Verdict) -> Resource {
+    pub fn new(key: &Key, state: ResourceState) -> Resource {
         let (changes, warnings, endpoints, vitals, later, rollout) = Default::default();
         Resource {
             key: key.clone(),
             cluster: None,
-            verdict,
+            state,
             changes,
             warnings,
             endpoints,
@@ -111,7 +111,7 @@ pub struct Round {
     /// Those of which there is nothing more to say.
     pub gone: Vec<Key>,
     /// Those that cannot be planned until one of `needs` is answered.
-    pub awaited: Vec<(Key, Verdict)>,
+    pub awaited: Vec<(Key, ResourceState)>,
     /// Only writes: those of others' entries in the children of awaited resources.
     pub for_others: Vec<Resource>,
     /// What the proxies serve, for resources where that may have changed. See `PlanCache::with_offers`.
@@ -172,7 +172,7 @@ pub struct Plan {
     pub awaits_outside: bool,
     pub outlook: Outlook,
     /// The verdicts of those that still lack an answer, in case the run ends before it comes.
-    awaited: BTreeMap<Key, Verdict>,
+    awaited: BTreeMap<Key, ResourceState>,
 }
 
 impl Plan {
@@ -189,7 +189,7 @@ impl Plan {
     fn retire(&mut self, key: &Key) {
         self.awaited.remove(key);
         if let Some(held) = self.resources.get_mut(key).filter(|held| held.is_ours) {
-            (held.verdict, held.awaits_deletion) = (Verdict::Removed, false);
+            (held.state, held.awaits_deletion) = (ResourceState::Removed, false);
         }
     }
 
@@ -206,15 +206,15 @@ impl Plan {
         held.warnings.append(&mut latest.warnings);
         if latest.is_ours || !held.is_ours {
             (held.is_stopped, held.vitals, held.later) = (latest.is_stopped, latest.vitals, latest.later);
-            (held.verdict, held.endpoints, held.awaits_deletion) =
-                (latest.verdict, latest.endpoints, latest.awaits_deletion);
+            (held.state, held.endpoints, held.awaits_deletion) =
+                (latest.state, latest.endpoints, latest.awaits_deletion);
         }
         held.unchanged = held.unchanged.min(latest.unchanged);
     }
 
     /// Adds changes that were made.
     pub fn add_batch(&mut self, Batch { key, changes, .. }: Batch) {
-        let held = self.resources.entry(key.clone()).or_insert_with(|| Resource::new(&key, Verdict::Ready));
+        let held = self.resources.entry(key.clone()).or_insert_with(|| Resource::new(&key, ResourceState::Ready));
         held.changes.reserve_exact(changes.len());
         changes.into_iter().for_each(|change| held.add(change));
     }
@@ -222,8 +222,8 @@ impl Plan {
     /// Keeps only how each resource stands now, for a run that does not end.
     pub fn replace_with(&mut self, round: Round) {
         round.gone.iter().for_each(|key| drop(self.resources.remove(key)));
-        for (key, verdict) in round.awaited {
-            self.resources.entry(key.clone()).or_insert_with(|| Resource::new(&key, verdict));
+        for (key, state) in round.awaited {
+            self.resources.entry(key.clone()).or_insert_with(|| Resource::new(&key, state));
         }
         self.resources.extend(round.ledger.into_iter().chain(round.resources).map(|it| (it.key.clone(), it)));
         (self.gaps, self.notes) = (round.gaps, round.notes);
@@ -232,12 +232,13 @@ impl Plan {
 
     /// Adds what is true of the run as a whole, once it has ended.
     pub fn conclude(&mut self, world: &World, options: &Options) {
-        for (key, verdict) in std::mem::take(&mut self.awaited) {
-            self.resources.entry(key.clone()).or_insert_with(|| Resource::new(&key, Verdict::Ready)).verdict = verdict;
+        for (key, state) in std::mem::take(&mut self.awaited) {
+            self.resources.entry(key.clone()).or_insert_with(|| Resource::new(&key, ResourceState::Ready)).state =
+                state;
         }
         // A failure can outlast its resource, as when the release of a finalizer went through unseen.
         for (key, failure) in &world.failures {
-            self.resources.entry(key.clone()).and_modify(|it| it.verdict = Verdict::failed(&failure.message));
+            self.resources.entry(key.clone()).and_modify(|it| it.state = ResourceState::failed(&failure.message));
         }
         self.is_paused = world.is_paused() && !options.ignores_global_pause();
         world.notes().into_iter().for_each(|note| self.note(note));
@@ -297,22 +298,22 @@ impl Plan {
     }
 
     pub fn waiting(&self) -> impl Iterator<Item = &Resource> {
-        self.resources.values().filter(|resource| resource.verdict.is_waiting())
+        self.resources.values().filter(|resource| resource.state.is_waiting())
     }
 
     pub fn degraded(&self) -> impl Iterator<Item = &Resource> {
-        self.resources.values().filter(|resource| !resource.verdict.ailments().is_empty())
+        self.resources.values().filter(|resource| !resource.state.ailments().is_empty())
     }
 
     /// Each thing that makes the run fail, opening with the name of the object at fault.
     pub fn errors(&self, ignore_invalid: bool) -> Vec<String> {
-        let is_error = |resource: &&Resource| match resource.verdict.obstacle() {
+        let is_error = |resource: &&Resource| match resource.state.obstacle() {
             Some(Obstacle::Invalid(_)) => !ignore_invalid,
             Some(Obstacle::Failed(_)) => true,
             _ => false,
         };
         let of_resources =
-            self.resources.values().filter(is_error).map(|it| format!("{}: {}", it.title(), it.verdict.detail()));
+            self.resources.values().filter(is_error).map(|it| format!("{}: {}", it.title(), it.state.detail()));
         self.gaps.iter().filter(|gap| gap.is_failure()).map(|gap| gap.why.clone()).chain(of_resources).collect()
     }
 }

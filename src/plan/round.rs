@@ -7,7 +7,7 @@ use super::{Options, Resource, Round};
 use crate::api::description::Listed;
 use crate::api::{Key, Kind};
 use crate::proxy::Obstacle;
-use crate::reconcilers::{self, Begun, Disposition, Endpoint, Offer, Outcome, Pass, Tables, Turn, Verdict};
+use crate::reconcilers::{self, Begun, Disposition, Endpoint, Offer, Outcome, Pass, ResourceState, Tables, Turn};
 use crate::world::{Dependency, DirtySet, Gap, Ledger, Memo, View, World};
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
@@ -118,7 +118,7 @@ impl Planner<'_, '_> {
         if let Some(need) = read_set.needs.first() {
             let for_others = self.for_others(key, disposition);
             let is_reusable = for_others.is_none();
-            round.awaited.push((key.clone(), Verdict::waiting(format!("an answer from {}", need.addressee()))));
+            round.awaited.push((key.clone(), ResourceState::waiting(format!("an answer from {}", need.addressee()))));
             round.for_others.extend(for_others);
             stand.iter_mut().flat_map(|stand| &mut stand.pending).for_each(|pending| pending.is_tentative = true);
             return (LastPlan { read_set, takings, is_reusable }, stand);
@@ -142,7 +142,7 @@ impl Planner<'_, '_> {
             self.cx.tracked(|| [self.closings(key), self.write_shared_config(reconciler, parent)].concat());
         self.cx.add_side_results(&read_set);
         (!changes.is_empty() && !read_set.is_incomplete())
-            .then(|| Resource { changes, ..Resource::new(key, Verdict::Ready) })
+            .then(|| Resource { changes, ..Resource::new(key, ResourceState::Ready) })
     }
 
     fn resource(
@@ -169,12 +169,12 @@ impl Planner<'_, '_> {
                 return self.serve_shared_config(reconciler, parent, outcome(parent));
             }
             (Disposition::TearDown(cause), _) => self.tear_down(reconciler, key, *cause),
-            (Disposition::Hold(verdict), _) => {
+            (Disposition::Hold(state), _) => {
                 self.update_holdings(key, None);
-                let changes = if *verdict == Verdict::Paused { Vec::new() } else { self.closings(key) };
-                Resource { changes, ..Resource::new(key, verdict.clone()) }
+                let changes = if *state == ResourceState::Paused { Vec::new() } else { self.closings(key) };
+                Resource { changes, ..Resource::new(key, state.clone()) }
             }
-            (Disposition::NotOurs, _) => Resource { is_ours: false, ..Resource::new(key, Verdict::Ready) },
+            (Disposition::NotOurs, _) => Resource { is_ours: false, ..Resource::new(key, ResourceState::Ready) },
             _ => return None,
         };
         if resource.is_stopped || matches!(disposition, Disposition::Hold(_)) {

@@ -9,7 +9,7 @@ use crate::api::{Key, Kind, Object};
 use crate::json::apply_patch;
 use crate::proxy::keys::KeyDecision;
 use crate::proxy::{Obstacle, Wanted, Warning, config};
-use crate::reconcilers::{Outcome, Reconciler, Status, Verdict};
+use crate::reconcilers::{Outcome, Reconciler, ResourceState, Status};
 use crate::world::{DeviceRecord, Holdings, NodeState, Presence, Role};
 use std::sync::Arc;
 
@@ -81,10 +81,10 @@ impl Planner<'_, '_> {
         outcome: Outcome,
         template: Template,
     ) -> Resource {
-        let Outcome { wanted, finalizers, status, verdict, endpoints, .. } = outcome;
+        let Outcome { wanted, finalizers, status, state, endpoints, .. } = outcome;
         let (cx, key) = (&self.cx, &parent.key);
         let holdings = self.update_holdings(key, Some(&wanted));
-        let mut resource = Resource { endpoints, ..Resource::new(key, verdict) };
+        let mut resource = Resource { endpoints, ..Resource::new(key, state) };
         resource.changes.extend(finalizers::add(parent, &finalizers));
         let mut surplus =
             Surplus { reason: "it is no longer wanted", ..self.surplus(reconciler, key, &wanted, &holdings) };
@@ -103,8 +103,8 @@ impl Planner<'_, '_> {
         }
         if !cx.secrets_unreadable() || !reconciler.status_needs_secrets() {
             resource.changes.extend(status::change(parent, &status, cx.now));
-        } else if matches!(resource.verdict, Verdict::Ready | Verdict::NotReady(Obstacle::Waiting(_))) {
-            resource.verdict = Verdict::Unchecked;
+        } else if matches!(resource.state, ResourceState::Ready | ResourceState::NotReady(Obstacle::Waiting(_))) {
+            resource.state = ResourceState::Unchecked;
         }
         if resource.changes.is_empty() && resource.later.is_none() {
             resource.changes = self.replace_stuck_pods(key);

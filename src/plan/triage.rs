@@ -4,7 +4,7 @@ use super::brake::{self, has_belongings};
 use super::{Options, status};
 use crate::api::{Key, Kind, Object, names};
 use crate::reconcilers::{
-    Claims, Disposition, Dispositions, Reconciler, TeardownCause, Verdict, for_kind, is_or_was_on_a_group,
+    Claims, Disposition, Dispositions, Reconciler, ResourceState, TeardownCause, for_kind, is_or_was_on_a_group,
 };
 use crate::time::later;
 use crate::world::{Answer, Dependency, DirtySet, Gap, Memo, Need, Role, View, differing, is_paused};
@@ -39,7 +39,8 @@ impl Triage {
             if entry.read_set.is_incomplete() {
                 is_undecided = true;
                 lacks_a_list |= entry.read_set.needs.iter().any(|need| matches!(need, Need::List(_)));
-                dispositions.push((key.clone(), Disposition::Hold(Verdict::waiting("an answer from the API server"))));
+                dispositions
+                    .push((key.clone(), Disposition::Hold(ResourceState::waiting("an answer from the API server"))));
             } else {
                 dispositions.extend(entry.value.clone().map(|disposition| (key.clone(), disposition)));
             }
@@ -114,9 +115,9 @@ fn disposition(view: &View, options: &Options, key: &Key, reconciler: &dyn Recon
             }
         }
         _ if view.unreadable(key.kind).is_some() => {
-            Disposition::Hold(Verdict::waiting(format!("access to {}", key.kind.plural())))
+            Disposition::Hold(ResourceState::waiting(format!("access to {}", key.kind.plural())))
         }
-        _ if is_paused => Disposition::Hold(Verdict::Paused),
+        _ if is_paused => Disposition::Hold(ResourceState::Paused),
         None => Disposition::Serve,
         Some(cause) => {
             objection(view, options, key, reconciler, cause).map_or(Disposition::TearDown(cause), Disposition::Hold)
@@ -131,10 +132,10 @@ fn objection(
     key: &Key,
     reconciler: &dyn Reconciler,
     cause: TeardownCause,
-) -> Option<Verdict> {
+) -> Option<ResourceState> {
     if cause == TeardownCause::Orphaned && !reconciler.shares_children() {
         if view.settings.no_prune {
-            return Some(Verdict::waiting("its resource to come back, since --no-prune keeps orphans"));
+            return Some(ResourceState::waiting("its resource to come back, since --no-prune keeps orphans"));
         }
         let youngest = view
             .children(key)
@@ -145,7 +146,7 @@ fn objection(
         let grace = view.settings.orphan_grace;
         if let Some(due) = born.map(|born| later(born, grace)).filter(|due| !grace.is_zero() && !view.has_passed(*due))
         {
-            return Some(Verdict::waiting(format!(
+            return Some(ResourceState::waiting(format!(
                 "{due:.0}, when --orphan-grace ends: it is gone, but a restore may bring it back"
             )));
         }
@@ -153,19 +154,19 @@ fn objection(
     if cause == TeardownCause::Orphaned
         && !matches!(view.consult(Need::Absence(key.clone()), 0), Some((Answer::Flag(true), _)))
     {
-        return Some(Verdict::waiting("a fresh read to confirm that it is gone"));
+        return Some(ResourceState::waiting("a fresh read to confirm that it is gone"));
     }
     if key.kind.is_custom() && cause != TeardownCause::Uninstall && !options.force {
         let crd = key.kind.crd();
         match view.ask(Need::CrdDeletion(key.kind), view.tick_of(key)) {
             Ok((Answer::Flag(true), _)) => {
-                return Some(Verdict::failed(format!(
+                return Some(ResourceState::failed(format!(
                     "{crd} is being deleted, and with it every {}; pass --force if that is meant",
                     key.kind
                 )));
             }
             Err(gap) if gap.is_failure() => {
-                return Some(Verdict::failed(format!("{}, so the teardown does not start", gap.why)));
+                return Some(ResourceState::failed(format!("{}, so the teardown does not start", gap.why)));
             }
             _ => {}
         }

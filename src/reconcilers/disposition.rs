@@ -1,6 +1,6 @@
 //! What a round does with a resource, which is settled before any reconciler runs.
 
-use super::Verdict;
+use super::ResourceState;
 use crate::api::Key;
 use std::collections::BTreeMap;
 
@@ -13,7 +13,7 @@ pub enum Disposition {
     ServeSharedConfig,
     TearDown(TeardownCause),
     /// Left as it is, and so are its entries in shared config.
-    Hold(Verdict),
+    Hold(ResourceState),
     /// As `Hold`, and not even reported.
     OutOfScope,
     NotOurs,

@@ -38,10 +38,10 @@ pub mod rules;
 mod served;
 mod service;
 mod share;
+mod state;
 mod status;
 mod survey;
 mod tailnet;
-mod verdict;
 
 pub use ailment::Ailment;
 pub use annotations::{group_of, misspelt};
@@ -62,7 +62,7 @@ pub use reconciler::Reconciler;
 pub use registry::{crd, for_kind, wanted_tags};
 
 pub use served::closings;
+pub use state::ResourceState;
 pub use status::{Condition, Status};
 pub use survey::{Survey, Wish, built_in_proxy, served_for};
 pub use tailnet::login_server;
-pub use verdict::Verdict;

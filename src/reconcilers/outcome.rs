@@ -1,7 +1,7 @@
 //! What a reconciler returns.
 
 use super::share::Share;
-use super::{Endpoint, Status, Verdict};
+use super::{Endpoint, ResourceState, Status};
 use crate::api::names::finalizer;
 use crate::proxy::{Wanted, replicas};
 
@@ -10,7 +10,7 @@ pub struct Outcome {
     pub wanted: Wanted,
     pub finalizers: Vec<&'static str>,
     pub status: Status,
-    pub verdict: Verdict,
+    pub state: ResourceState,
     pub endpoints: Vec<Endpoint>,
     pub share: Share,
 }
@@ -24,13 +24,13 @@ impl Outcome {
     }
 
     pub fn degraded_by(self, ailments: Vec<super::Ailment>) -> Outcome {
-        if ailments.is_empty() { self } else { Outcome { verdict: Verdict::Degraded(ailments), ..self } }
+        if ailments.is_empty() { self } else { Outcome { state: ResourceState::Degraded(ailments), ..self } }
     }
 
     /// Waits for `what`, unless it already waits for something earlier.
     pub fn awaiting(mut self, what: Option<String>) -> Outcome {
-        if let (Verdict::Ready, Some(what)) = (&self.verdict, what) {
-            self.verdict = Verdict::waiting(what);
+        if let (ResourceState::Ready, Some(what)) = (&self.state, what) {
+            self.state = ResourceState::waiting(what);
         }
         self
     }

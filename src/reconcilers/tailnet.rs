@@ -1,6 +1,6 @@
 //! Tailnet: further credentials, which stay for as long as anything needs them.
 
-use super::{Context, Offer, Outcome, Reconciler, Status, Verdict};
+use super::{Context, Offer, Outcome, Reconciler, ResourceState, Status};
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{CommonSpec, NoStatus, TailnetSpec};
 use crate::api::{Key, Kind, Object, Problem, kept};
@@ -79,7 +79,10 @@ impl Reconciler for Tailnets {
 
     fn reconcile(&self, cx: &Context, tailnet: &Object) -> Result<Outcome, Obstacle> {
         if !checked(cx, tailnet)?.proven {
-            return Ok(Outcome { verdict: Verdict::Unchecked, ..Outcome::new(Wanted::default(), Status::default()) });
+            return Ok(Outcome {
+                state: ResourceState::Unchecked,
+                ..Outcome::new(Wanted::default(), Status::default())
+            });
         }
         Ok(Outcome::new(Wanted::default(), Status::of(READY, true, "TailnetValid", "the credentials work")))
     }

@@ -8,7 +8,7 @@ use crate::api::names::annotation;
 use crate::api::{Kind, Object, kept};
 use crate::plan::diff::safe_text;
 use crate::proxy::{Obstacle, certificates};
-use crate::reconcilers::{Endpoint, Verdict};
+use crate::reconcilers::{Endpoint, ResourceState};
 use crate::text::cut;
 use crate::world::{Role, World, is_paused};
 use jiff::Timestamp;
@@ -25,9 +25,9 @@ pub struct Happening {
 
 pub fn page(row: &Row, report: &Report, world: &World, happenings: &mut [Happening]) -> String {
     let (resource, key) = (row.resource, &row.resource.key);
-    let mut trouble = Vec::from_iter(resource.verdict.ailments().iter().map(|ailment| ailment.finding()));
+    let mut trouble = Vec::from_iter(resource.state.ailments().iter().map(|ailment| ailment.finding()));
     if trouble.is_empty() {
-        trouble.extend(crate::text::unless_blank(&resource.verdict.detail()).map(str::to_owned));
+        trouble.extend(crate::text::unless_blank(&resource.state.detail()).map(str::to_owned));
     }
     trouble.extend(
         report.plan.outlook.note().filter(|_| resource.later.is_some() || report.plan.outlook.awaited.contains(key)),
@@ -107,9 +107,9 @@ fn event(Happening { time, event }: &Happening, now: Timestamp) -> [String; 4] {
 fn next_step(row: &Row, world: &World) -> String {
     let (resource, key) = (row.resource, &row.resource.key);
     let reconcile = format!("`tsk8s reconcile --only {key}`");
-    match &resource.verdict {
-        Verdict::Degraded(ailments) => ailments.first().map(|first| first.fix.clone()).unwrap_or_default(),
-        Verdict::Paused if world.get(key).is_some_and(|it| is_paused(it)) => {
+    match &resource.state {
+        ResourceState::Degraded(ailments) => ailments.first().map(|first| first.fix.clone()).unwrap_or_default(),
+        ResourceState::Paused if world.get(key).is_some_and(|it| is_paused(it)) => {
             let scope = if key.namespace.is_empty() { String::new() } else { format!(" -n {}", key.namespace) };
             format!(
                 "to go on, run `kubectl annotate{scope} {}/{} {}-`",
@@ -118,24 +118,24 @@ fn next_step(row: &Row, world: &World) -> String {
                 annotation::PAUSED
             )
         }
-        Verdict::Paused => {
+        ResourceState::Paused => {
             format!(
                 "to go on, run `kubectl annotate -n {} configmap/tsk8s {}-`",
                 world.settings.namespace,
                 annotation::PAUSED
             )
         }
-        Verdict::NotReady(Obstacle::Failed(_)) => {
+        ResourceState::NotReady(Obstacle::Failed(_)) => {
             format!("mend the cause above; the next run tries again, as does {reconcile}")
         }
-        Verdict::NotReady(obstacle) if !obstacle.problems().is_empty() => {
+        ResourceState::NotReady(obstacle) if !obstacle.problems().is_empty() => {
             format!("correct {}", obstacle.problems()[0].field)
         }
         _ if !resource.changes.is_empty() => format!("wait for the next run, or run {reconcile}"),
         _ if resource.later.is_some() => format!("wait for its turn, or restart it now with {reconcile}"),
-        Verdict::NotReady(_) => "wait; `tsk8s reconcile --wait` stays until it is ready".into(),
-        Verdict::Unchecked => "run this with the rights to read what was not checked".into(),
+        ResourceState::NotReady(_) => "wait; `tsk8s reconcile --wait` stays until it is ready".into(),
+        ResourceState::Unchecked => "run this with the rights to read what was not checked".into(),
         _ if !resource.warnings.is_empty() => "see to the warnings above".into(),
-        Verdict::Ready | Verdict::Removed => "nothing".into(),
+        ResourceState::Ready | ResourceState::Removed => "nothing".into(),
     }
 }

@@ -149,8 +149,8 @@ fn resource(resource: &Resource) -> Value {
     let warning = |it: &crate::proxy::Warning| json!({"reason": it.reason, "field": safe_text(&it.problem.field), "message": safe_text(&it.problem.message)});
     let mut value = identity(&resource.key);
     value["cluster"] = resource.cluster.as_deref().map(safe_text).into();
-    value["state"] = resource.verdict.word().into();
-    value["detail"] = safe_text(&resource.verdict.detail()).into();
+    value["state"] = resource.state.word().into();
+    value["detail"] = safe_text(&resource.state.detail()).into();
     value["changes"] = resource.changes.iter().map(change).collect();
     value["warnings"] = resource.warnings.iter().map(warning).collect();
     value

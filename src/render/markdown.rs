@@ -175,12 +175,12 @@ fn heading(report: &Report) -> String {
 pub fn page(report: &Report, limit: usize, full: bool) -> String {
     let mut page = Page { text: heading(report), limit, omitted: 0 };
     if let Some(refusal) = &report.refusal {
-        let verdict = if refusal.is_approved {
+        let state = if refusal.is_approved {
             "passes, as someone has approved"
         } else {
             "refuses this. To let exactly this through, approve"
         };
-        page.text += &format!("\nThe gate {verdict} the digest `{}`.\n", refusal.digest);
+        page.text += &format!("\nThe gate {state} the digest `{}`.\n", refusal.digest);
     }
     page.add_effects(report);
     page.add_problems(report, "");

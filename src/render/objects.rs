@@ -3,7 +3,7 @@
 use crate::api::Kind;
 use crate::plan::diff::{self, Field};
 use crate::plan::{Action, Change, Plan, Resource};
-use crate::reconcilers::Verdict;
+use crate::reconcilers::ResourceState;
 
 pub fn sign(action: Action) -> char {
     match action {
@@ -15,7 +15,8 @@ pub fn sign(action: Action) -> char {
 }
 
 fn is_notable(resource: &Resource) -> bool {
-    !resource.changes.is_empty() || !matches!(resource.verdict, Verdict::Ready | Verdict::Removed | Verdict::Unchecked)
+    !resource.changes.is_empty()
+        || !matches!(resource.state, ResourceState::Ready | ResourceState::Removed | ResourceState::Unchecked)
 }
 
 /// The rows of the summary table, under [`COLUMNS`].
@@ -24,7 +25,7 @@ pub fn summary_rows(plan: &Plan) -> Vec<Vec<String>> {
         let counts = Action::ALL.map(|action| {
             Some(resource.count(action)).filter(|count| *count > 0).map_or(String::new(), |count| count.to_string())
         });
-        let state = if resource.is_ours || resource.verdict != Verdict::Ready { resource.verdict.word() } else { "" };
+        let state = if resource.is_ours || resource.state != ResourceState::Ready { resource.state.word() } else { "" };
         [diff::safe_text(&resource.title())].into_iter().chain(counts).chain([state.to_owned()]).collect()
     };
     plan.resources.values().filter(|resource| is_notable(resource) && !plan.is_paused).map(row).collect()

@@ -4,7 +4,7 @@ use super::json::{SCHEMA_VERSION, identity};
 use crate::api::placeholder;
 use crate::plan::diff::safe_text;
 use crate::plan::{NUMBERED_NAME, Plan, Resource};
-use crate::reconcilers::{Endpoint, Verdict, rules};
+use crate::reconcilers::{Endpoint, ResourceState, rules};
 use crate::text::counted;
 use serde_json::{Value, json};
 
@@ -22,11 +22,11 @@ pub fn rows(plan: &Plan) -> Vec<Row<'_>> {
 
 fn row<'a>(plan: &Plan, resource: &'a Resource) -> Row<'a> {
     let is_pending = !resource.changes.is_empty();
-    let state = match resource.verdict {
-        Verdict::Ready | Verdict::Unchecked | Verdict::Removed if is_pending => "pending",
-        _ => resource.verdict.word(),
+    let state = match resource.state {
+        ResourceState::Ready | ResourceState::Unchecked | ResourceState::Removed if is_pending => "pending",
+        _ => resource.state.word(),
     };
-    let mut details = vec![resource.verdict.detail()];
+    let mut details = vec![resource.state.detail()];
     if resource.later.is_some() {
         details.extend(plan.outlook.awaited.first().map(|first| format!("{first} must come back first")));
     }

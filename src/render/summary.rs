@@ -6,7 +6,7 @@ use crate::plan;
 use crate::plan::diff::safe_text;
 use crate::plan::{Action, Op, Plan, Resource};
 use crate::proxy::Obstacle;
-use crate::reconcilers::Verdict;
+use crate::reconcilers::ResourceState;
 use crate::text::{counted, listed, some_of};
 use crate::world::GapKind;
 use std::collections::BTreeMap;
@@ -70,14 +70,14 @@ pub fn findings(report: &Report) -> Vec<(String, String)> {
 fn waiting(plan: &Plan) -> Vec<String> {
     let starts_pods = |resource: &&Resource| {
         let is_new = resource.changes.iter().any(|it| matches!(&it.op, Op::Create(new) if new.key.kind.is_workload()));
-        is_new && matches!(resource.verdict.obstacle(), Some(Obstacle::Waiting(_)))
+        is_new && matches!(resource.state.obstacle(), Some(Obstacle::Waiting(_)))
     };
     // A restart is told under Disruptive.
     let restarts = |it: &Resource| {
         it.later.is_some() || it.changes.iter().any(|change| change.disruption() == Some(plan::Mark::RestartsPods))
     };
     let (starting, others): (Vec<_>, Vec<_>) = plan.waiting().filter(|it| !restarts(it)).partition(starts_pods);
-    let mut lines = Vec::from_iter(others.iter().map(|it| format!("{}: {}", it.key, it.verdict.detail())));
+    let mut lines = Vec::from_iter(others.iter().map(|it| format!("{}: {}", it.key, it.state.detail())));
     if !starting.is_empty() {
         let keys = Vec::from_iter(starting.iter().map(|resource| &resource.key));
         lines.push(format!("{}: waiting for new Pods to join the tailnet", some_of(&keys, 3)));
@@ -128,13 +128,13 @@ pub fn sections(report: &Report) -> Vec<(&'static str, Vec<String>)> {
     let resources = || report.resources();
     let paused = match plan.is_paused {
         true => vec!["everything, by the annotation tsk8s/paused on ConfigMap tsk8s".to_owned()],
-        false => resources().filter(|it| it.verdict == Verdict::Paused).map(Resource::title).collect(),
+        false => resources().filter(|it| it.state == ResourceState::Paused).map(Resource::title).collect(),
     };
     let warnings =
         resources().flat_map(|it| it.warnings.iter().map(|warning| format!("{}: {}", it.title(), warning.problem)));
     let sections = [
         ("Errors", report.errors(false)),
-        ("Degraded", plan.degraded().map(|it| format!("{}: {}", it.key, it.verdict.detail())).collect()),
+        ("Degraded", plan.degraded().map(|it| format!("{}: {}", it.key, it.state.detail())).collect()),
         ("Unread", unread(report)),
         ("Warnings", warnings.collect()),
         ("Paused", paused),

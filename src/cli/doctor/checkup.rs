@@ -10,8 +10,8 @@ pub struct Checkup {
 }
 
 impl Checkup {
-    pub fn add(&mut self, verdict: &str, topic: &str, finding: &str) {
-        self.text += &format!("{verdict:<4}  {topic}: {}\n", safe_text(finding));
+    pub fn add(&mut self, state: &str, topic: &str, finding: &str) {
+        self.text += &format!("{state:<4}  {topic}: {}\n", safe_text(finding));
     }
 
     pub fn warn(&mut self, topic: &str, finding: &str) {

@@ -21,9 +21,9 @@ impl Lab {
         })
     }
 
-    pub(super) fn state(&self, name: &str) -> String {
-        let verdict = &self.diagnosis().resources[&key(name)].verdict;
-        format!("{}: {}", verdict.word(), verdict.detail())
+    pub(super) fn state_and_detail(&self, name: &str) -> String {
+        let state = &self.diagnosis().resources[&key(name)].state;
+        format!("{}: {}", state.word(), state.detail())
     }
 
     pub(super) fn edit_device(&self, name: &str, patch: Value) {
@@ -59,7 +59,7 @@ fn a_device_that_carries_nothing_is_degraded_with_its_cause_time_and_fix_and_fai
     ] {
         let lab = Lab::with([exposed("web", json!({}))]);
         lab.edit_device("shop-web", patch);
-        assert_says(&lab.state(WEB), &format!("degraded: the device shop-web {said}"));
+        assert_says(&lab.state_and_detail(WEB), &format!("degraded: the device shop-web {said}"));
         lab.writes();
         assert_eq!((lab.run().errors(false), lab.writes()), (vec![], vec![]));
         assert_eq!(lab.condition(WEB, "TailscaleProxyReady").0, "True");
@@ -75,7 +75,7 @@ fn a_moment_offline_and_a_server_that_does_not_say_are_no_trouble() {
     ] {
         let lab = Lab::with([exposed("web", json!({}))]);
         lab.edit_device("shop-web", patch);
-        assert_eq!(lab.state(WEB), "ready: ");
+        assert_eq!(lab.state_and_detail(WEB), "ready: ");
     }
 }
 
@@ -84,9 +84,9 @@ fn what_may_not_be_read_is_unchecked() {
     let lab = Lab::with([exposed("web", json!({})), group("in", "ingress"), ingress("site", "site", on("in"))]);
     lab.memory.is_read_only.set(true);
     lab.memory.faults.replace(vec![("/services/", 403, "refused")]);
-    assert_eq!([lab.state(WEB), lab.state("Ingress/shop/site")], ["ready: ", "unchecked: "]);
+    assert_eq!([lab.state_and_detail(WEB), lab.state_and_detail("Ingress/shop/site")], ["ready: ", "unchecked: "]);
     lab.memory.lacks_credentials.set(true);
-    assert_eq!((lab.state(WEB), lab.diagnosis().errors(false)), ("unchecked: ".into(), vec![]));
+    assert_eq!((lab.state_and_detail(WEB), lab.diagnosis().errors(false)), ("unchecked: ".into(), vec![]));
 }
 
 #[test]
@@ -117,9 +117,9 @@ fn a_failing_pod_degrades_its_resource() {
     ] {
         let mut lab = Lab::with([exposed("web", json!({}))]);
         lab.edit(&lab.only(Kind::Pod), json!({"status": status}));
-        assert_says(&lab.state(WEB), said);
+        assert_says(&lab.state_and_detail(WEB), said);
         lab.later = Duration::from_secs(3600);
-        assert!(lab.state(WEB).starts_with(an_hour_on), "{}", lab.state(WEB));
+        assert!(lab.state_and_detail(WEB).starts_with(an_hour_on), "{}", lab.state_and_detail(WEB));
     }
 }
 
@@ -131,7 +131,10 @@ fn only_status_asks_about_hosts_and_another_clusters_do_not_count() {
     lab.memory.reads.take();
     lab.run();
     assert!(!lab.memory.reads.take().concat().contains("/services/"));
-    assert_says(&lab.state("Ingress/shop/site"), "degraded: svc:site has hosts that are not approved: in-0; approve");
+    assert_says(
+        &lab.state_and_detail("Ingress/shop/site"),
+        "degraded: svc:site has hosts that are not approved: in-0; approve",
+    );
 }
 
 #[test]
@@ -142,7 +145,7 @@ fn a_host_is_known_by_either_name_for_its_id() {
         let mut host = Value::from_iter(names.iter().map(|name| (*name, id.clone())));
         host["approvalLevel"] = "not-approved".into();
         lab.memory.odd_replies.replace(vec![("GET /tailnet/-/services/", 200, json!({"hosts": [host]}))]);
-        assert_says(&lab.state("Ingress/shop/site"), "has hosts that are not approved: in-0");
+        assert_says(&lab.state_and_detail("Ingress/shop/site"), "has hosts that are not approved: in-0");
     }
 }
 
@@ -151,9 +154,9 @@ fn a_member_is_degraded_once_no_replica_of_its_group_works() {
     let outbound = custom("ProxyGroup", "out", json!({"type": "egress", "replicas": 2}));
     let lab = Lab::with([outbound, egress("db", on("out"), json!([{"port": 5432}]))]);
     lab.edit_device("out-0", json!({"authorized": false}));
-    assert_eq!(lab.state("Service/shop/db"), "ready: ");
+    assert_eq!(lab.state_and_detail("Service/shop/db"), "ready: ");
     lab.edit_device("out-1", json!({"authorized": false}));
-    assert_says(&lab.state("Service/shop/db"), "degraded: ProxyGroup/out has no replica that works");
+    assert_says(&lab.state_and_detail("Service/shop/db"), "degraded: ProxyGroup/out has no replica that works");
 }
 
 #[test]
@@ -161,9 +164,12 @@ fn a_certificate_is_awaited_for_ten_minutes_and_its_expiry_is_a_metric() {
     let mut lab = Lab::with([group("in", "ingress")]);
     lab.add(ingress("late", "late", on("in")));
     lab.run();
-    assert_says(&lab.state("Ingress/shop/late"), "waiting: ");
+    assert_says(&lab.state_and_detail("Ingress/shop/late"), "waiting: ");
     lab.later = Duration::from_secs(601);
-    assert_says(&lab.state("Ingress/shop/late"), "degraded: late.example-net.ts.net has no certificate (since");
+    assert_says(
+        &lab.state_and_detail("Ingress/shop/late"),
+        "degraded: late.example-net.ts.net has no certificate (since",
+    );
 
     let mut wanted = rcgen::CertificateParams::new(["late.example-net.ts.net".to_owned()]).unwrap();
     wanted.not_after = rcgen::date_time_ymd(2033, 5, 18);
@@ -193,18 +199,18 @@ fn a_recorded_failure_shows_for_as_long_as_it_holds() {
         let mut lab = Lab::new();
         lab.add(resource);
         lab.run_and_report();
-        assert_says(&lab.state(name), "failed: cannot create Secret");
+        assert_says(&lab.state_and_detail(name), "failed: cannot create Secret");
         lab.annotate(name, json!({"tailscale.com/tags": "tag:fine"}));
-        assert_says(&lab.state(name), "waiting: ");
+        assert_says(&lab.state_and_detail(name), "waiting: ");
 
         // The Event of a failure that has passed outlasts it.
         lab.memory.faults.replace(vec![("create Secret", 403, "over quota")]);
         lab.run_and_report();
         lab.memory.faults.take();
-        assert_says(&lab.state(name), "over quota");
+        assert_says(&lab.state_and_detail(name), "over quota");
         lab.settle();
         lab.set("PROXY_IMAGE", "next");
-        assert!(!lab.state(name).starts_with("failed"));
+        assert!(!lab.state_and_detail(name).starts_with("failed"));
     }
 }
 
@@ -238,7 +244,7 @@ fn a_pause_of_any_spelling_keeps_names_and_addresses_each_on_its_replicas_line()
     let before = endpoints();
     for name in ["Connector/exit", "Recorder/tape", "Ingress/shop/site", "Service/shop/db"] {
         lab.annotate(name, json!({"tsk8s/paused": "yes"}));
-        assert_eq!(lab.verdict(name), Verdict::Paused);
+        assert_eq!(lab.state(name), ResourceState::Paused);
         assert_says(&lab.warnings(name), r#""yes" is neither true nor false, so it pauses"#);
     }
     assert_eq!(endpoints(), before);
@@ -246,7 +252,7 @@ fn a_pause_of_any_spelling_keeps_names_and_addresses_each_on_its_replicas_line()
     let line = table.lines().find(|line| line.contains("exit-1.")).unwrap();
     lab.tailnet().devices["exit-1"].texts("addresses").for_each(|address| assert_says(line, address));
     lab.annotate("Connector/exit", json!({"tsk8s/paused": "False"}));
-    assert_eq!(lab.verdict("Connector/exit"), Verdict::Ready);
+    assert_eq!(lab.state("Connector/exit"), ResourceState::Ready);
 }
 
 #[test]

@@ -82,7 +82,7 @@ fn a_request_after_an_outage_gets_no_key_and_is_cleared_once_the_device_is_back(
     ask_for_a_key(&lab, "no-authkey", false);
     let done = lab.run();
     assert_eq!((steps(&done), done.awaits_outside), (vec![], true));
-    assert_says(&lab.verdict("Service/shop/web").detail(), "it retries by itself");
+    assert_says(&lab.state("Service/shop/web").detail(), "it retries by itself");
 
     ask_for_a_key(&lab, "no-authkey", true);
     assert_eq!(steps(&lab.run()), [format!("update {}", key(&secret))]);
@@ -114,7 +114,7 @@ fn a_request_is_honoured_if_the_device_is_gone_or_expired_or_the_identity_is_los
         ask_for_a_key(&lab, "no-authkey", false);
         lose(&lab);
         lab.settle();
-        assert_eq!((lab.devices(), lab.verdict("Service/shop/web")), (vec!["shop-web".to_owned()], Verdict::Ready));
+        assert_eq!((lab.devices(), lab.state("Service/shop/web")), (vec!["shop-web".to_owned()], ResourceState::Ready));
         assert_eq!(lab.tailnet().keys.len(), 2);
     }
 }
@@ -158,7 +158,7 @@ fn a_request_is_honoured_once_with_the_old_device_deleted_first_and_then_throttl
     assert_eq!(lab.tailnet().keys.len(), 2, "the request names another key than the config holds");
 
     ask_for_a_key(&lab, held_key(&lab).text(""), false);
-    assert_says(&lab.run().resources[&key("Service/shop/web")].verdict.detail(), "may have another auth key");
+    assert_says(&lab.run().resources[&key("Service/shop/web")].state.detail(), "may have another auth key");
     lab.later = Duration::from_secs(90);
     lab.settle();
     assert_eq!((lab.devices(), held_key(&lab)), (vec!["shop-web".to_owned()], Value::Null));

@@ -23,7 +23,7 @@ fn an_adopted_recorder_keeps_its_tag() {
 fn a_recorder_is_ready_as_officially_while_our_verdict_waits() {
     let lab = Lab::new();
     lab.add(custom("Recorder", "audit", json!({"enableUI": true})));
-    assert!(lab.run().resources[&key("Recorder/audit")].verdict.is_waiting());
+    assert!(lab.run().resources[&key("Recorder/audit")].state.is_waiting());
     assert_eq!(lab.condition("Recorder/audit", "RecorderReady"), ("True".into(), "RecorderCreated".into()));
 }
 
@@ -173,7 +173,7 @@ fn a_rule_without_http_is_a_warning_on_that_ingress_alone() {
     site["spec"]["rules"] = json!([{"host": "site"}]);
     let lab = Lab::with([site]);
     assert_says(&text_of(&lab.plan()), "Ingress/shop/site: spec.rules[0]: the rule has no `http`");
-    assert_eq!(lab.verdict("Ingress/shop/site"), Verdict::Ready);
+    assert_eq!(lab.state("Ingress/shop/site"), ResourceState::Ready);
 }
 
 #[test]

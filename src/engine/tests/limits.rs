@@ -17,7 +17,7 @@ fn with_ports(namespace: &str, name: &str, count: u16) -> Value {
 #[test]
 fn a_member_that_is_too_large_takes_nothing_and_one_that_grows_too_large_keeps_what_it_has() {
     let lab = Lab::with([group("in", "ingress"), ingress("grows", "grows", on("in")), large("shop", "huge", 300)]);
-    assert_says(&lab.verdict("Ingress/shop/huge").detail(), "the limit for one resource is 262144");
+    assert_says(&lab.state("Ingress/shop/huge").detail(), "the limit for one resource is 262144");
     lab.edit("Ingress/shop/grows", json!({"spec": {"rules": large("shop", "grows", 300)["spec"]["rules"]}}));
     lab.add(ingress("small", "small", on("in")));
     assert_eq!(lab.settle().errors(false).len(), 2);
@@ -29,19 +29,19 @@ fn one_namespace_cannot_fill_a_groups_config() {
     let lab = Lab::with(
         ["a", "b", "c", "d"].map(|name| large("shop", name, 240)).into_iter().chain([group("in", "ingress")]),
     );
-    assert_says(&lab.verdict("Ingress/shop/d").detail(), "its namespace would pass its limit of 750000 bytes");
+    assert_says(&lab.state("Ingress/shop/d").detail(), "its namespace would pass its limit of 750000 bytes");
     [backend("other"), large("other", "a", 200), large("other", "b", 200)].into_iter().for_each(|it| lab.add(it));
     lab.settle();
-    assert_eq!(lab.verdict("Ingress/other/a"), Verdict::Ready);
-    assert_says(&lab.verdict("Ingress/other/b").detail(), "config would pass its limit of 1000000 bytes");
+    assert_eq!(lab.state("Ingress/other/a"), ResourceState::Ready);
+    assert_says(&lab.state("Ingress/other/b").detail(), "config would pass its limit of 1000000 bytes");
 }
 
 #[test]
 fn one_service_or_namespace_cannot_take_all_egress_ports() {
     let tenants = [with_ports("shop", "a", 501), with_ports("shop", "b", 500), with_ports("shop", "c", 251)];
     let lab = Lab::with(tenants.into_iter().chain([group("out", "egress"), with_ports("zone", "a", 2)]));
-    assert_says(&lab.verdict("Service/shop/a").detail(), "the limit for one resource is 500");
-    assert_says(&lab.verdict("Service/shop/c").detail(), "its namespace would pass its limit of 750 ports");
+    assert_says(&lab.state("Service/shop/a").detail(), "the limit for one resource is 500");
+    assert_says(&lab.state("Service/shop/c").detail(), "its namespace would pass its limit of 750 ports");
     let entries = lab.file("ConfigMap/out-egress-config", "egress-services");
     assert_eq!(Vec::from_iter(entries.pairs("").map(|it| it.0.as_str())), ["shop-b", "zone-a"]);
 }
@@ -56,7 +56,7 @@ fn what_would_stop_an_egress_group_for_all_is_invalid() {
     ]);
     lab.add(with_ports("a", "b-c", 2));
     assert_eq!(lab.settle().errors(false).len(), 3);
-    assert_says(&lab.verdict("Service/a/b-c").detail(), "cannot tell this from Service/a-b/c");
+    assert_says(&lab.state("Service/a/b-c").detail(), "cannot tell this from Service/a-b/c");
     assert_eq!(lab.file("ConfigMap/out-egress-config", "egress-services").items("a-b-c.ports").len(), 1);
 }
 
@@ -83,10 +83,10 @@ fn a_namespace_that_has_filled_its_part_of_the_ledger_shuts_out_no_other() {
     lab.add(within("zone", exposed("web", json!({}))));
     let round =
         crate::plan::round(&mut block_on(lab.observe()), &lab.options, &mut Default::default(), &Default::default());
-    let refused = Vec::from_iter(round.resources.iter().filter(|it| it.verdict.is_error()));
+    let refused = Vec::from_iter(round.resources.iter().filter(|it| it.state.is_error()));
     assert!((1..100).contains(&refused.len()), "{}", refused.len());
     for resource in refused {
-        assert_says(&resource.verdict.detail(), "its namespace would pass its limit of 900000 bytes of the ledger");
+        assert_says(&resource.state.detail(), "its namespace would pass its limit of 900000 bytes of the ledger");
         assert_eq!(&*resource.key.namespace, "shop");
     }
 }

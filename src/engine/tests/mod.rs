@@ -38,7 +38,7 @@ use super::{Writer, observe, preview};
 use crate::api::{Key, Kind};
 use crate::json::{Json, apply_patch};
 use crate::plan::{Cleanup, Options, Plan};
-use crate::reconcilers::Verdict;
+use crate::reconcilers::ResourceState;
 use crate::render::{self, Report};
 use crate::settings::{DEFINITIONS, Origin, Overrides};
 use crate::shutdown::Shutdown;
@@ -309,8 +309,8 @@ impl Lab {
         done
     }
 
-    fn verdict(&self, name: &str) -> Verdict {
-        self.plan().resources[&key(name)].verdict.clone()
+    fn state(&self, name: &str) -> ResourceState {
+        self.plan().resources[&key(name)].state.clone()
     }
 
     fn warnings(&self, name: &str) -> String {

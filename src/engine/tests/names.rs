@@ -25,8 +25,8 @@ fn a_tailscale_service_stays_with_its_holder_however_old_the_other() {
     let lab = Lab::with([group("in", "ingress"), ingress("aaa", "aaa", on("in")), ingress("web", "www", on("in"))]);
     rename(&lab, "aaa", "WWW");
     lab.settle();
-    assert_says(&lab.verdict("Ingress/shop/aaa").detail(), "Ingress/shop/web already claims the name");
-    assert_eq!((lab.verdict("Ingress/shop/web"), lab.served().len()), (Verdict::Ready, 2));
+    assert_says(&lab.state("Ingress/shop/aaa").detail(), "Ingress/shop/web already claims the name");
+    assert_eq!((lab.state("Ingress/shop/web"), lab.served().len()), (ResourceState::Ready, 2));
 }
 
 #[test]
@@ -34,7 +34,7 @@ fn a_users_device_stops_no_group_that_needs_its_name() {
     let lab = Lab::with([named("web", "in-0")]);
     lab.add(group("in", "ingress"));
     assert_eq!(lab.settle().errors(false), [""; 0]);
-    assert_eq!(lab.verdict("ProxyGroup/in"), Verdict::Ready);
+    assert_eq!(lab.state("ProxyGroup/in"), ResourceState::Ready);
 }
 
 #[test]
@@ -52,7 +52,7 @@ fn ingresses_trade_names_in_a_ring_without_a_service_being_made_anew() {
     let served = lab.file("ConfigMap/in-ingress-config", "serve-config.json");
     assert_says(&served["Services"]["svc:b"].to_string(), "\"/a\"");
     assert!(lab.writes().iter().all(|write| !write.starts_with("DELETE") && !write.starts_with("delete Secret")));
-    assert!(names.iter().all(|name| lab.verdict(&format!("Ingress/shop/{name}")) == Verdict::Ready));
+    assert!(names.iter().all(|name| lab.state(&format!("Ingress/shop/{name}")) == ResourceState::Ready));
 }
 
 #[test]

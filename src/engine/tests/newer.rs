@@ -45,7 +45,7 @@ fn what_we_would_not_make_stays_until_the_setting_replaces_it_in_stages() {
     let devices = lab.devices();
     lab.settle();
     assert_eq!(Vec::from_iter(workloads.iter().map(|workload| lab.get(workload))), before);
-    assert!(!lab.plan().has_changes() && lab.verdict(WEB) == Verdict::Ready);
+    assert!(!lab.plan().has_changes() && lab.state(WEB) == ResourceState::Ready);
     for part in ["lose ServiceAccount ts-web-", "RoleBinding/tailscale/ts-web-", "TSK8S_REPLACE_UNKNOWN=true"] {
         assert_says(&lab.warnings(WEB), part);
     }
@@ -82,8 +82,8 @@ fn a_further_template_field_is_not_lost_to_a_later_change() {
     }
 
     lab.edit("ProxyGroup/out", json!({"spec": {"replicas": 2}}));
-    assert!(lab.verdict("ProxyGroup/out").is_error());
-    assert_says(&lab.verdict("ProxyGroup/out").detail(), "TSK8S_REPLACE_UNKNOWN=true, or undo");
+    assert!(lab.state("ProxyGroup/out").is_error());
+    assert_says(&lab.state("ProxyGroup/out").detail(), "TSK8S_REPLACE_UNKNOWN=true, or undo");
     lab.set("TSK8S_REPLACE_UNKNOWN", "true");
     lab.settle();
     assert!(lab.get("StatefulSet/out").at("spec.template.spec.readinessGates").is_null());

@@ -13,7 +13,7 @@ fn the_pod_goes_before_the_device_the_device_before_the_secret_and_the_finalizer
     let lab = Lab::with([exposed("web", json!({}))]);
     lab.delete(WEB);
     lab.writes();
-    assert_says(&lab.run().resources[&key(WEB)].verdict.detail(), "waiting for Pod/tailscale/ts-web-");
+    assert_says(&lab.run().resources[&key(WEB)].state.detail(), "waiting for Pod/tailscale/ts-web-");
     assert_eq!(lab.devices(), ["shop-web"]);
     lab.settle();
     let writes = lab.writes();

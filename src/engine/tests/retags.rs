@@ -64,18 +64,18 @@ fn a_review_goes_by_the_tags_that_the_device_has() {
 
 #[test]
 fn a_namespace_cannot_take_the_operators_tag_unless_a_default_or_its_rule_spells_it_out() {
-    let verdict = |setting: &str, value: &str| {
+    let state = |setting: &str, value: &str| {
         let mut lab = Lab::new();
         lab.set(setting, value);
         lab.add(exposed("web", json!({"tailscale.com/tags": "tag:k8s,tag:K8s-Operator"})));
-        lab.verdict(WEB)
+        lab.state(WEB)
     };
     let rule = |tags: &str| format!("[{{namespaces: [shop], tags: [tag:k8s, {tags}]}}]");
-    assert_says(&verdict("TSK8S_RETAG", "false").detail(), "tag:K8s-Operator is the operator's own tag");
-    assert!(verdict("TSK8S_NAMESPACE_RULES", &rule("'*'")).is_error());
-    assert!(!verdict("TSK8S_NAMESPACE_RULES", &rule("tag:K8s-Operator")).is_error());
-    assert!(!verdict("PROXY_TAGS", "tag:k8s-operator").is_error());
-    assert!(!verdict("OPERATOR_INITIAL_TAGS", "tag:other").is_error());
+    assert_says(&state("TSK8S_RETAG", "false").detail(), "tag:K8s-Operator is the operator's own tag");
+    assert!(state("TSK8S_NAMESPACE_RULES", &rule("'*'")).is_error());
+    assert!(!state("TSK8S_NAMESPACE_RULES", &rule("tag:K8s-Operator")).is_error());
+    assert!(!state("PROXY_TAGS", "tag:k8s-operator").is_error());
+    assert!(!state("OPERATOR_INITIAL_TAGS", "tag:other").is_error());
     let of_the_cluster =
         Lab::with([custom("Connector", "exit", json!({"exitNode": true, "tags": ["tag:k8s-operator"]}))]);
     assert_eq!(of_the_cluster.devices().len(), 1);

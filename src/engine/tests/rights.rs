@@ -90,7 +90,7 @@ fn no_pod_is_started_before_it_has_its_rights() {
     lab.memory.faults.borrow_mut().push(("tsk8s-proxies", 403, "refused"));
     let done = lab.run();
     assert_says(&done.errors(false).concat(), "cannot create Role/tailscale/tsk8s-proxies");
-    assert_says(&done.resources[&key(WEB)].verdict.detail(), "waiting for Role/tailscale/tsk8s-proxies");
+    assert_says(&done.resources[&key(WEB)].state.detail(), "waiting for Role/tailscale/tsk8s-proxies");
     assert_eq!(lab.names(Kind::StatefulSet), [""; 0]);
     lab.memory.faults.take();
     lab.run();

@@ -44,7 +44,7 @@ fn one_goes_first_and_then_a_share_at_a_time() {
         lab.set("TSK8S_MAX_RESTARTS", most);
         lab.set("PROXY_IMAGE", "next");
         assert_eq!(lab.waves("next"), expected);
-        assert!(lab.plan().resources.values().all(|it| it.verdict == Verdict::Ready && it.changes.is_empty()));
+        assert!(lab.plan().resources.values().all(|it| it.state == ResourceState::Ready && it.changes.is_empty()));
     }
 }
 
@@ -72,7 +72,7 @@ fn going_back_restarts_only_the_one_that_broke() {
     lab.writes();
     lab.settle();
     assert!(lab.writes().iter().all(|write| write.contains("ts-s0-")));
-    assert_eq!(lab.verdict("Service/shop/s0"), Verdict::Ready);
+    assert_eq!(lab.state("Service/shop/s0"), ResourceState::Ready);
 }
 
 #[test]

@@ -21,7 +21,7 @@ impl Lab {
 
     fn invalid(&self) -> Vec<String> {
         let plan = self.plan();
-        plan.resources.values().filter(|it| it.verdict.is_error()).map(|it| it.key.name.to_string()).collect()
+        plan.resources.values().filter(|it| it.state.is_error()).map(|it| it.key.name.to_string()).collect()
     }
 }
 
@@ -103,7 +103,7 @@ fn what_breaks_a_rule_gets_nothing_keeps_what_it_has_is_flagged_and_can_be_remov
         lab.limit(strict);
         lab.add(object);
         lab.settle();
-        let detail = lab.verdict(&name).detail();
+        let detail = lab.state(&name).detail();
         assert!(lab.invalid() == ["it"] && detail.contains(RULE) && detail.contains(field), "{strict}: {detail}");
         assert_eq!(on_the_tailnet(&lab), empty, "{strict}");
         assert!(!lab.warnings(&name).contains("keeps"));
@@ -139,7 +139,7 @@ fn defaults_from_the_settings_are_judged_and_other_namespaces_and_the_cluster_ar
     lab.add(within("free", exposed("free", json!({}))));
     lab.settle();
     assert_eq!(lab.invalid(), ["limited"]);
-    assert_says(&lab.verdict("Service/shop/limited").detail(), "PROXY_DEFAULT_CLASS: rule 2");
+    assert_says(&lab.state("Service/shop/limited").detail(), "PROXY_DEFAULT_CLASS: rule 2");
 }
 
 #[test]

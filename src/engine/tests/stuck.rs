@@ -110,5 +110,5 @@ fn a_name_that_a_child_cannot_have_is_invalid_before_anything_is_made() {
         assert_says(&lab.plan().errors(false)[0], "metadata.name");
         assert_eq!((lab.names(Kind::Secret), lab.tailnet().keys.len()), (vec![], 0));
     }
-    assert_eq!(Lab::with([ingress("a.b", "www", json!({}))]).verdict("Ingress/shop/a.b"), Verdict::Ready);
+    assert_eq!(Lab::with([ingress("a.b", "www", json!({}))]).state("Ingress/shop/a.b"), ResourceState::Ready);
 }

@@ -77,7 +77,7 @@ fn a_finalizer_that_a_user_wrote_displaces_no_holder_and_removes_nothing_of_thei
     lab.add(forged);
     lab.edit("Ingress/aaa/site", json!({"metadata": {"creationTimestamp": "2001-01-01T00:00:00Z"}}));
     lab.settle();
-    assert_says(&lab.verdict("Ingress/aaa/site").detail(), "Ingress/shop/site already claims the name www");
+    assert_says(&lab.state("Ingress/aaa/site").detail(), "Ingress/shop/site already claims the name www");
     lab.delete("Ingress/aaa/site");
     lab.settle();
     assert!(!lab.has("Ingress/aaa/site"));
@@ -93,7 +93,7 @@ fn an_invalid_or_refused_resource_that_never_had_anything_holds_no_name() {
             Lab::with([group("in", "ingress"), backend("aaa"), within("aaa", ingress("site", "www", annotations))]);
         lab.add(ingress("site", "www", on("in")));
         lab.settle();
-        assert_eq!(lab.verdict("Ingress/shop/site"), Verdict::Ready, "{tags}");
+        assert_eq!(lab.state("Ingress/shop/site"), ResourceState::Ready, "{tags}");
     }
 }
 

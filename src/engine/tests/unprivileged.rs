@@ -116,10 +116,10 @@ fn what_userspace_cannot_do_is_invalid_until_the_way_out_is_taken() {
     ] {
         let name = Kind::named(object.text("kind")).unwrap().key(object.text("metadata.namespace"), "it").to_string();
         let lab = Lab::unprivileged([object, class(container)]);
-        let verdict = lab.verdict(&name);
-        assert_eq!((verdict.word(), lab.devices().len()), ("invalid", 0), "{why}");
-        assert_says(&verdict.detail(), why);
-        assert_says(&verdict.detail(), r#"`tsk8s/unprivileged: "false"`"#);
+        let state = lab.state(&name);
+        assert_eq!((state.word(), lab.devices().len()), ("invalid", 0), "{why}");
+        assert_says(&state.detail(), why);
+        assert_says(&state.detail(), r#"`tsk8s/unprivileged: "false"`"#);
         lab.annotate(&name, json!({"tsk8s/unprivileged": "false"}));
         assert_eq!((lab.settle().errors(false).len(), lab.devices().len()), (0, 1), "{why}");
     }

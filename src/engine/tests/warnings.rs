@@ -15,9 +15,9 @@ fn an_ingress_with_a_path_that_leads_nowhere_is_degraded() {
         for annotations in [json!({}), on("in")] {
             let mut site = with_paths(ingress("site", "site", annotations), ["/", "/api"].map(String::from));
             site["spec"]["rules"][0]["http"]["paths"][1]["backend"]["service"] = backend.clone();
-            let verdict = Lab::with([group("in", "ingress"), site]).verdict(SITE);
-            assert_eq!(verdict.word(), "degraded");
-            assert_says(&verdict.detail(), told);
+            let state = Lab::with([group("in", "ingress"), site]).state(SITE);
+            assert_eq!(state.word(), "degraded");
+            assert_says(&state.detail(), told);
         }
     }
 }

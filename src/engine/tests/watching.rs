@@ -85,9 +85,9 @@ impl Watch<'_> {
         }
     }
 
-    fn verdict(&self, name: &str) -> String {
-        let verdict = &self.standing.resources[&key(name)].verdict;
-        format!("{}: {}", verdict.word(), verdict.detail())
+    fn state(&self, name: &str) -> String {
+        let state = &self.standing.resources[&key(name)].state;
+        format!("{}: {}", state.word(), state.detail())
     }
 
     /// How everything stands by one round that remembers nothing.
@@ -102,8 +102,8 @@ impl Watch<'_> {
 }
 
 fn summary(plan: &Plan) -> Vec<String> {
-    let of_resources = plan.resources.values().filter(|it| it.verdict != Verdict::Removed);
-    let lines = of_resources.map(|it| format!("{} {:?} {:?} {:?}", it.key, it.verdict, it.warnings, it.endpoints));
+    let of_resources = plan.resources.values().filter(|it| it.state != ResourceState::Removed);
+    let lines = of_resources.map(|it| format!("{} {:?} {:?} {:?}", it.key, it.state, it.warnings, it.endpoints));
     lines.chain(steps(plan)).chain(plan.errors(false)).chain([format!("{:?}", plan.outlook)]).collect()
 }
 
@@ -133,7 +133,7 @@ fn an_edit_has_only_those_planned_that_read_what_it_changes() {
         // Nor does a device that joins, though the ledger and the list of devices change.
         watch.lab.add(exposed("new", json!({})));
         watch.settle();
-        assert_eq!(watch.verdict("Service/shop/new"), "ready: ");
+        assert_eq!(watch.state("Service/shop/new"), "ready: ");
         assert!(!watch.planned.iter().any(|key| key.contains("web")), "{:?}", watch.planned);
     });
 }
@@ -202,8 +202,8 @@ fn facts_that_could_not_be_renewed_are_reported_and_remove_nothing() {
         watch.rest();
         lab.delete("Service/shop/goes");
         watch.settle();
-        assert_eq!(watch.verdict("Service/shop/stays"), "ready: ");
-        assert_says(&watch.verdict("Service/shop/goes"), "what is known is out of date: cannot list the devices");
+        assert_eq!(watch.state("Service/shop/stays"), "ready: ");
+        assert_says(&watch.state("Service/shop/goes"), "what is known is out of date: cannot list the devices");
         assert_eq!(lab.devices().len(), 2);
 
         lab.memory.faults.take();

@@ -40,7 +40,7 @@ impl Bulletin {
         let plan = &self.plan;
         let mut lines = BTreeSet::from_iter(plan.errors(false).into_iter().chain(plan.notes.iter().cloned()));
         lines.extend(world.notes().into_iter().chain(plan.outlook.note()));
-        lines.extend(plan.degraded().map(|it| format!("{} is degraded: {}", it.key, it.verdict.detail())));
+        lines.extend(plan.degraded().map(|it| format!("{} is degraded: {}", it.key, it.state.detail())));
         for resource in plan.resources.values() {
             lines.extend(resource.warnings.iter().map(|warning| format!("{}: {}", resource.key, warning.problem)));
         }

@@ -132,5 +132,5 @@ impl Schedule {
 /// Whether what holds a resource up could change without any event.
 fn waits_outside(resource: &Resource) -> bool {
     let may = for_kind(resource.key.kind).is_some_and(|reconciler| reconciler.waits_outside_the_cluster());
-    resource.verdict.is_error() || (may && (resource.verdict.is_waiting() || !resource.warnings.is_empty()))
+    resource.state.is_error() || (may && (resource.state.is_waiting() || !resource.warnings.is_empty()))
 }

@@ -15,7 +15,7 @@ pub use live::advertisers;
 pub(super) use live::{Backend, Group, member_offer, tailnet_of};
 
 use super::claims::Bearer;
-use super::{Context, Name, Offer, Outcome, Reconciler, Status, Verdict, proxy_class, tailnet};
+use super::{Context, Name, Offer, Outcome, Reconciler, ResourceState, Status, proxy_class, tailnet};
 use crate::api::crd::{Column, Crd};
 use crate::api::names::{AUTH_PROXY_ACCOUNT, annotation, finalizer, first_label, label};
 use crate::api::specs::{GroupDevice, GroupType, ProxyClassSpec, ProxyGroupSpec, ProxyGroupStatus};
@@ -189,8 +189,8 @@ fn with_readiness(mut outcome: Outcome, (running, replicas): (usize, usize), ser
     };
     outcome.status = not_ready(outcome.status, &obstacle);
     // A replica that has yet to join is the more particular thing to wait for.
-    if outcome.verdict == Verdict::Ready || !matches!(obstacle, Obstacle::Waiting(_)) {
-        outcome.verdict = obstacle.into();
+    if outcome.state == ResourceState::Ready || !matches!(obstacle, Obstacle::Waiting(_)) {
+        outcome.state = obstacle.into();
     }
     outcome
 }

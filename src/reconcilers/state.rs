@@ -7,7 +7,7 @@ use crate::proxy::Obstacle;
 const MOST_TOLD: usize = 2;
 
 #[derive(Clone, Debug, Default, PartialEq)]
-pub enum Verdict {
+pub enum ResourceState {
     #[default]
     Ready,
     NotReady(Obstacle),
@@ -20,19 +20,19 @@ pub enum Verdict {
     Removed,
 }
 
-impl Verdict {
+impl ResourceState {
     /// `what` completes "waiting for".
-    pub fn waiting(what: impl Into<String>) -> Verdict {
+    pub fn waiting(what: impl Into<String>) -> ResourceState {
         Obstacle::Waiting(what.into()).into()
     }
 
-    pub fn failed(why: impl Into<String>) -> Verdict {
+    pub fn failed(why: impl Into<String>) -> ResourceState {
         Obstacle::Failed(why.into()).into()
     }
 
     pub fn obstacle(&self) -> Option<&Obstacle> {
         match self {
-            Verdict::NotReady(obstacle) => Some(obstacle),
+            ResourceState::NotReady(obstacle) => Some(obstacle),
             _ => None,
         }
     }
@@ -42,7 +42,7 @@ impl Verdict {
     }
 
     pub fn ailments(&self) -> &[Ailment] {
-        if let Verdict::Degraded(ailments) = self { ailments } else { &[] }
+        if let ResourceState::Degraded(ailments) = self { ailments } else { &[] }
     }
 
     /// Invalid or failed.
@@ -52,35 +52,35 @@ impl Verdict {
 
     pub fn word(&self) -> &'static str {
         match self {
-            Verdict::Ready => "ready",
-            Verdict::NotReady(Obstacle::Waiting(_) | Obstacle::Missing(_) | Obstacle::NoTailnet(_)) => "waiting",
-            Verdict::NotReady(Obstacle::Invalid(_)) => "invalid",
-            Verdict::NotReady(Obstacle::Failed(_)) => "failed",
-            Verdict::Degraded(_) => "degraded",
-            Verdict::Paused => "paused",
-            Verdict::Unchecked => "unchecked",
-            Verdict::Removed => "removed",
+            ResourceState::Ready => "ready",
+            ResourceState::NotReady(Obstacle::Waiting(_) | Obstacle::Missing(_) | Obstacle::NoTailnet(_)) => "waiting",
+            ResourceState::NotReady(Obstacle::Invalid(_)) => "invalid",
+            ResourceState::NotReady(Obstacle::Failed(_)) => "failed",
+            ResourceState::Degraded(_) => "degraded",
+            ResourceState::Paused => "paused",
+            ResourceState::Unchecked => "unchecked",
+            ResourceState::Removed => "removed",
         }
     }
 
     pub fn detail(&self) -> String {
         match self {
-            Verdict::NotReady(obstacle) => obstacle.message(),
-            Verdict::Degraded(ailments) => {
+            ResourceState::NotReady(obstacle) => obstacle.message(),
+            ResourceState::Degraded(ailments) => {
                 let told = Vec::from_iter(ailments.iter().take(MOST_TOLD).map(Ailment::to_string)).join(". ");
                 match ailments.len().saturating_sub(MOST_TOLD) {
                     0 => told,
                     more => format!("{told}. `tsk8s describe` has {more} more"),
                 }
             }
-            Verdict::Paused => "paused by the annotation tsk8s/paused".into(),
-            Verdict::Ready | Verdict::Unchecked | Verdict::Removed => String::new(),
+            ResourceState::Paused => "paused by the annotation tsk8s/paused".into(),
+            ResourceState::Ready | ResourceState::Unchecked | ResourceState::Removed => String::new(),
         }
     }
 }
 
-impl From<Obstacle> for Verdict {
-    fn from(obstacle: Obstacle) -> Verdict {
-        Verdict::NotReady(obstacle)
+impl From<Obstacle> for ResourceState {
+    fn from(obstacle: Obstacle) -> ResourceState {
+        ResourceState::NotReady(obstacle)
     }
 }
