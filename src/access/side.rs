@@ -5,7 +5,7 @@ use super::change::identity;
 use crate::api::names::annotation;
 use crate::api::{Key, Kind, Object, placeholder};
 use crate::plan::Plan;
-use crate::proxy::Obstacle;
+use crate::proxy::NotReadyReason;
 use crate::reconcilers::exposure::{Destination, Exposure, Way};
 use crate::reconcilers::{Offer, ResourceState, Survey, Wish, for_kind};
 use crate::world::{Gap, World};
@@ -89,8 +89,8 @@ impl Snapshot {
                     survey.served.insert(expected.gateway.clone(), offer.clone());
                     survey.wishes.insert(expected.gateway.clone(), Wish::Offer(Box::new(offer)));
                 }
-                Some(Err(obstacle)) => {
-                    let detail = ResourceState::NotReady(obstacle).detail();
+                Some(Err(not_ready)) => {
+                    let detail = ResourceState::NotReady(not_ready).detail();
                     behind.doubt_gateway(expected, &format!("asks for a Service that cannot be planned: {detail}"));
                 }
                 None => {}
@@ -135,7 +135,11 @@ impl Snapshot {
             let offer = match resource.map(|resource| &resource.state) {
                 Some(ResourceState::Removed) => None,
                 Some(ResourceState::Paused) | None => served.get(key),
-                Some(ResourceState::NotReady(Obstacle::Failed(_))) if resource.is_some_and(|it| it.is_stopped) => kept,
+                Some(ResourceState::NotReady(NotReadyReason::Failed(_)))
+                    if resource.is_some_and(|it| it.is_stopped) =>
+                {
+                    kept
+                }
                 Some(_) if !self.survey.wishes.contains_key(key) => kept,
                 Some(_) => self.granted(key, plan).or(kept),
             };
@@ -184,9 +188,9 @@ impl Snapshot {
     /// `None` for a resource that is stopped, and so keeps what it has.
     fn granted(&self, key: &Key, plan: &Plan) -> Option<&Offer> {
         let is_invalid = |key: &Key| {
-            plan.resources
-                .get(key)
-                .is_some_and(|it| it.is_stopped && matches!(it.state.obstacle(), Some(Obstacle::Invalid(_))))
+            plan.resources.get(key).is_some_and(|it| {
+                it.is_stopped && matches!(it.state.not_ready_reason(), Some(NotReadyReason::Invalid(_)))
+            })
         };
         let offer = self.survey.wishes.get(key)?.offer()?;
         let is_usable = |used: &Key| match used.kind {

@@ -5,7 +5,7 @@ use crate::api::Key;
 use crate::engine::observe;
 use crate::plan::diff::safe_text;
 use crate::plan::{Plan, Resource};
-use crate::proxy::Obstacle;
+use crate::proxy::NotReadyReason;
 use crate::world::World;
 use anyhow::Result;
 use std::time::{Duration, Instant};
@@ -36,8 +36,8 @@ fn changed(done: &Plan) -> impl Iterator<Item = &Resource> {
 
 /// What is missing or degraded takes a person.
 fn coming_up(done: &Plan) -> Vec<String> {
-    let waiting =
-        changed(done).filter(|it| matches!(it.state.obstacle(), Some(Obstacle::Waiting(_))) && it.later.is_none());
+    let waiting = changed(done)
+        .filter(|it| matches!(it.state.not_ready_reason(), Some(NotReadyReason::Waiting(_))) && it.later.is_none());
     waiting.map(|it| format!("{} is {}", it.key, it.state.detail())).collect()
 }
 

@@ -5,7 +5,7 @@ use super::outcome::Outcome;
 use super::preparation::PreparedSite;
 use crate::api::Key;
 use crate::input::{Contents, Manifest, Mistake, Revisions, Unread, UnreadIn};
-use crate::proxy::Obstacle;
+use crate::proxy::NotReadyReason;
 use crate::reconcilers::ResourceState;
 use std::collections::HashSet;
 
@@ -19,7 +19,7 @@ pub fn locate(comparison: &Comparison, site: &PreparedSite, outcome: &mut Outcom
         site.after.unread.is_empty() && units.iter().flat_map(|unit| &unit.unread).all(|it| it.only_if_edited);
     for resource in outcome.plan.resources.values() {
         let Some(manifest) = site.after.objects.get(&resource.key) else { continue };
-        let problems = resource.state.obstacle().map_or(&[][..], Obstacle::problems);
+        let problems = resource.state.not_ready_reason().map_or(&[][..], NotReadyReason::problems);
         for rival in problems.iter().filter_map(|problem| site.after.objects.get(problem.rival.as_deref()?)) {
             let folders =
                 [manifest, rival].map(|it| it.placed.as_ref().map(|placed| placed.unit.placement.folder.clone()));
@@ -30,7 +30,10 @@ pub fn locate(comparison: &Comparison, site: &PreparedSite, outcome: &mut Outcom
             }
         }
         // What it misses may be in an input that could not be read.
-        let is_missing = matches!(resource.state.obstacle(), Some(Obstacle::Missing(_) | Obstacle::NoTailnet(_)));
+        let is_missing = matches!(
+            resource.state.not_ready_reason(),
+            Some(NotReadyReason::Missing(_) | NotReadyReason::NoTailnet(_))
+        );
         let errors = problems.iter().map(|problem| (problem, !is_missing || is_all_read));
         for (problem, is_error) in errors.chain(resource.warnings.iter().map(|it| (&it.problem, it.fails_review))) {
             if told.insert((resource.key.clone(), problem.field.clone())) {
@@ -64,7 +67,7 @@ fn soften(site: &PreparedSite, outcome: &mut Outcome) {
         }
     }
     for resource in outcome.plan.resources.values_mut() {
-        if matches!(resource.state.obstacle(), Some(Obstacle::Invalid(_))) {
+        if matches!(resource.state.not_ready_reason(), Some(NotReadyReason::Invalid(_))) {
             resource.state = ResourceState::Unchecked;
         }
     }

@@ -11,7 +11,7 @@ use crate::api::{Kind, Problem, names};
 use crate::engine::{Live, preview};
 use crate::input::{self, Manifests};
 use crate::plan::{Plan, diff};
-use crate::proxy::{Obstacle, Warning};
+use crate::proxy::{NotReadyReason, Warning};
 use crate::reconcilers::ResourceState;
 use crate::render::Report;
 use crate::settings::{Overrides, Settings};
@@ -172,7 +172,7 @@ fn set_apart(plan: &mut Plan, existing: &mut Plan, manifests: &Manifests) {
             || !it.warnings.is_empty()
             || it.later.is_some()
             || !it.state.ailments().is_empty()
-            || it.state.obstacle().is_some_and(|obstacle| !matches!(obstacle, Obstacle::Waiting(_)))
+            || it.state.not_ready_reason().is_some_and(|not_ready| !matches!(not_ready, NotReadyReason::Waiting(_)))
     });
     plan.gaps.extend(existing.gaps.extract_if(.., |gap| !gap.is_failure()));
     plan.gaps.retain(|gap| !existing.gaps.contains(gap));

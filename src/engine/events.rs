@@ -4,7 +4,7 @@ use super::Remote;
 use crate::api::{Kind, Meta, Object};
 use crate::json::to_value;
 use crate::plan::{Plan, Resource};
-use crate::proxy::Obstacle;
+use crate::proxy::NotReadyReason;
 use crate::reconcilers::ResourceState;
 use crate::text::{cut, digest, or_default, printable};
 use crate::time;
@@ -104,14 +104,14 @@ fn of_state<'a>(world: &World, object: &'a Object, resource: &Resource) -> Optio
         return (!is_told)
             .then(|| Notice { subject: Some(first.subject.clone()), ..Notice::new(object, first.reason, detail) });
     }
-    Some(match resource.state.obstacle()? {
-        Obstacle::Invalid(_) => Notice::new(object, format!("{kind}Invalid"), detail),
-        Obstacle::Missing(_) | Obstacle::NoTailnet(_) => Notice::new(object, "DependencyMissing", detail),
-        Obstacle::Failed(_) => Notice {
+    Some(match resource.state.not_ready_reason()? {
+        NotReadyReason::Invalid(_) => Notice::new(object, format!("{kind}Invalid"), detail),
+        NotReadyReason::Missing(_) | NotReadyReason::NoTailnet(_) => Notice::new(object, "DependencyMissing", detail),
+        NotReadyReason::Failed(_) => Notice {
             write: world.failures.get(&resource.key).map(|failure| write_mark(object, &failure.first)),
             ..Notice::new(object, format!("{kind}CreationFailed"), detail)
         },
-        Obstacle::Waiting(_) => return None,
+        NotReadyReason::Waiting(_) => return None,
     })
 }
 

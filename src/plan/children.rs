@@ -5,14 +5,14 @@ use super::planner::Planner;
 use super::unknown::Template;
 use super::{Change, Resource, finalizers};
 use crate::api::{Key, Kind, Object, Part, Problem, validate};
-use crate::proxy::{Child, Obstacle, Wanted, rbac};
+use crate::proxy::{Child, NotReadyReason, Wanted, rbac};
 use crate::reconcilers::{self, Reconciler, ResourceState};
 use crate::world::{Applied, Ownership, Role, classify};
 use k8s_openapi::api::rbac::v1 as rbac_v1;
 use serde::Deserialize;
 
 /// These kinds take less in a name than their parents do.
-fn check_spelling(child: &Key) -> Result<(), Obstacle> {
+fn check_spelling(child: &Key) -> Result<(), NotReadyReason> {
     let is_label = validate::is_dns_label(&child.name);
     let rule = match child.kind {
         Kind::StatefulSet if !is_label => "no dots",
@@ -21,20 +21,23 @@ fn check_spelling(child: &Key) -> Result<(), Obstacle> {
         }
         _ => return Ok(()),
     };
-    Err(Obstacle::invalid("metadata.name", format!("it needs {child}, whose name must have {rule}; use another name")))
+    Err(NotReadyReason::invalid(
+        "metadata.name",
+        format!("it needs {child}, whose name must have {rule}; use another name"),
+    ))
 }
 
 impl Planner<'_, '_> {
     /// Whether the child's name is the parent's to use.
-    pub fn check_name(&self, reconciler: &dyn Reconciler, parent: &Key, child: &Child) -> Result<(), Obstacle> {
+    pub fn check_name(&self, reconciler: &dyn Reconciler, parent: &Key, child: &Child) -> Result<(), NotReadyReason> {
         let cx = &self.cx;
         if let Some(gap) =
             cx.unreadable(child.key.kind).filter(|gap| gap.is_failure() || child.key.kind != Kind::Secret)
         {
             return Err(if gap.is_failure() {
-                Obstacle::Failed(gap.why.clone())
+                NotReadyReason::Failed(gap.why.clone())
             } else {
-                Obstacle::Waiting(format!("access to {}", child.key))
+                NotReadyReason::Waiting(format!("access to {}", child.key))
             });
         }
         let holder = match cx.get(&child.key) {
@@ -51,7 +54,7 @@ impl Planner<'_, '_> {
                         "it needs {}, which exists and was not made for it; remove that, or use another name",
                         child.key
                     );
-                    return Err(Obstacle::invalid("metadata.name", message));
+                    return Err(NotReadyReason::invalid("metadata.name", message));
                 }
             },
             None => {
@@ -65,7 +68,7 @@ impl Planner<'_, '_> {
                 let message = format!("it needs {}, which belongs to {holder}; use another name", child.key);
                 Err(Problem::new("metadata.name", message).against(&holder).into())
             }
-            _ => Err(Obstacle::Waiting(format!("{holder} to give up {}", child.key))),
+            _ => Err(NotReadyReason::Waiting(format!("{holder} to give up {}", child.key))),
         }
     }
 

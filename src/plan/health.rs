@@ -5,7 +5,7 @@ use super::pods::Pods;
 use super::report::Resource;
 use crate::api::{Key, Kind, Object, kept, validate};
 use crate::proxy::privilege::Running;
-use crate::proxy::{Obstacle, Wanted, Warning, certificates};
+use crate::proxy::{NotReadyReason, Wanted, Warning, certificates};
 use crate::reconcilers::{Ailment, ResourceState, advertisers, group_of};
 use crate::text::{listed, some_of};
 use crate::time::later;
@@ -131,7 +131,7 @@ impl Planner<'_, '_> {
         } else if resource.state == ResourceState::Ready {
             let turn = || resource.later.as_ref().map(|_| "its turn in a staged restart".to_owned());
             match pods.and_then(|pods| pods.awaited()).or_else(turn) {
-                Some(what) => resource.state = Obstacle::Waiting(what).into(),
+                Some(what) => resource.state = NotReadyReason::Waiting(what).into(),
                 None if !is_checked => resource.state = ResourceState::Unchecked,
                 None => {}
             }

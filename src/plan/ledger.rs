@@ -4,7 +4,7 @@ use super::planner::{LedgerEntry, Planner};
 use super::{Change, Resource};
 use crate::api::{Key, Kind, names};
 use crate::proxy::keys::KeyRecord;
-use crate::proxy::{Obstacle, Wanted};
+use crate::proxy::{NotReadyReason, Wanted};
 use crate::reconcilers::{Budget, Limits, ResourceState};
 use crate::world::{Gap, Holdings, Ledger, Role, Trust, same_set};
 use std::collections::BTreeSet;
@@ -45,7 +45,7 @@ impl Planner<'_, '_> {
     }
 
     /// Fails if the ledger could not record what the resource is about to get.
-    pub fn make_room_in_ledger(&self, key: &Key, wanted: &Wanted) -> Result<(), Obstacle> {
+    pub fn make_room_in_ledger(&self, key: &Key, wanted: &Wanted) -> Result<(), NotReadyReason> {
         let (cx, held) = (&self.cx, self.cx.holdings(key));
         let devices = wanted.replicas.iter().filter(|replica| cx.get(&replica.state_secret).is_none()).count();
         let mut more = devices * entry_size(key, &wanted.tailnet, DEVICE_ID);

@@ -3,7 +3,7 @@
 use super::waves::Waves;
 use super::{Change, Options, status};
 use crate::api::{Key, Object, Part};
-use crate::proxy::Obstacle;
+use crate::proxy::NotReadyReason;
 use crate::reconcilers::{Context, Reconciler, ResourceState};
 use crate::world::{Holdings, Ledger, ServiceId, Shared};
 use std::cell::{OnceCell, RefCell};
@@ -59,11 +59,11 @@ impl Planner<'_, '_> {
         &self,
         reconciler: &dyn Reconciler,
         parent: &Arc<Object>,
-        obstacle: &Obstacle,
+        not_ready: &NotReadyReason,
     ) -> Option<Change> {
         if self.has_failed(&parent.key, &parent.key, Part::Status) {
             return None;
         }
-        status::change(parent, &reconciler.stopped(&self.cx, parent, obstacle), self.cx.now)
+        status::change(parent, &reconciler.stopped(&self.cx, parent, not_ready), self.cx.now)
     }
 }

@@ -4,7 +4,7 @@ use super::planner::Planner;
 use super::{Change, Op, Resource, brake, finalizers, status};
 use crate::api::names::annotation;
 use crate::api::{Key, Kind, Object, validate};
-use crate::proxy::{Obstacle, Wanted, certificates, config};
+use crate::proxy::{NotReadyReason, Wanted, certificates, config};
 use crate::reconcilers::{Reconciler, ResourceState, TeardownCause, advertisers, certified_service};
 use crate::time::later;
 use crate::world::{DeviceRecord, Holdings, KeyState, NodeState, Presence, Role, ServiceId, TailscaleService, key_id};
@@ -27,11 +27,11 @@ impl Planner<'_, '_> {
         let is_counted_removal = brake::is_counted(cx, key, cause);
         let mut resource = Resource { is_counted_removal, ..Resource::new(key, ResourceState::Removed) };
         if let Some(failure) = cx.failures.get(key) {
-            let obstacle = Obstacle::Failed(failure.message.clone());
+            let not_ready = NotReadyReason::Failed(failure.message.clone());
             if let Some(parent) = parent.filter(|parent| parent.is_deleting()) {
-                resource.changes.extend(self.stopped_status(reconciler, parent, &obstacle));
+                resource.changes.extend(self.stopped_status(reconciler, parent, &not_ready));
             }
-            return Resource { state: obstacle.into(), ..resource };
+            return Resource { state: not_ready.into(), ..resource };
         }
         let surplus =
             Surplus { reason: cause.reason(), ..self.surplus(reconciler, key, &Wanted::default(), &holdings) };
@@ -109,9 +109,9 @@ impl Planner<'_, '_> {
     pub fn remove(&self, reconciler: &dyn Reconciler, key: &Key, surplus: &Surplus, resource: &mut Resource) -> bool {
         match self.removal_steps(reconciler, key, surplus, resource) {
             Ok(()) => true,
-            Err(Obstacle::Waiting(_)) if resource.state.is_error() => false,
-            Err(obstacle) => {
-                resource.state = obstacle.into();
+            Err(NotReadyReason::Waiting(_)) if resource.state.is_error() => false,
+            Err(not_ready) => {
+                resource.state = not_ready.into();
                 false
             }
         }
@@ -123,11 +123,11 @@ impl Planner<'_, '_> {
         key: &Key,
         surplus: &Surplus,
         resource: &mut Resource,
-    ) -> Result<(), Obstacle> {
+    ) -> Result<(), NotReadyReason> {
         let cx = &self.cx;
         for id in &surplus.services {
             if let Some(group) = advertisers(cx, id).into_iter().find(|group| cx.is_staying(group)) {
-                return Err(Obstacle::Waiting(format!("{group} to stop advertising {id}")));
+                return Err(NotReadyReason::Waiting(format!("{group} to stop advertising {id}")));
             }
         }
         let delete = |object: &Arc<Object>| {
@@ -140,7 +140,7 @@ impl Planner<'_, '_> {
         resource.changes.extend(workloads.clone().flat_map(delete));
         if let Some(running) = surplus.pods.iter().copied().chain(workloads).next() {
             resource.awaits_deletion = true;
-            return Err(Obstacle::Waiting(format!("{} to go", running.key)));
+            return Err(NotReadyReason::Waiting(format!("{} to go", running.key)));
         }
         let tailnets =
             surplus.devices.iter().map(|(_, it)| &it.tailnet).chain(surplus.services.iter().map(|it| &it.tailnet));
@@ -168,7 +168,7 @@ impl Planner<'_, '_> {
     }
 
     /// Revokes keys that were never used. Also refuses to delete a state Secret that alone knows a device.
-    fn key_removals(&self, key: &Key, surplus: &Surplus) -> Result<Vec<Change>, Obstacle> {
+    fn key_removals(&self, key: &Key, surplus: &Surplus) -> Result<Vec<Change>, NotReadyReason> {
         let mut changes = Vec::new();
         for (secret, role) in &surplus.objects {
             let (Role::State(ordinal) | Role::Config(ordinal)) = *role else { continue };
@@ -178,7 +178,10 @@ impl Planner<'_, '_> {
             if let Err(corrupt) = NodeState::read(secret)
                 && !self.options.force
             {
-                return Err(Obstacle::invalid("status", format!("{corrupt}; --force tears down without its device")));
+                return Err(NotReadyReason::invalid(
+                    "status",
+                    format!("{corrupt}; --force tears down without its device"),
+                ));
             }
             let (held, tailnet) = (config::auth_key(secret), self.cx.tailnet_of(key));
             if let Some(id) =
@@ -191,14 +194,14 @@ impl Planner<'_, '_> {
     }
 
     /// Takes away our claim alone, and the Service with it if no other is left.
-    fn service_removal(&self, key: &Key, id: &ServiceId, reason: &str) -> Result<Option<Change>, Obstacle> {
+    fn service_removal(&self, key: &Key, id: &ServiceId, reason: &str) -> Result<Option<Change>, NotReadyReason> {
         match self.cx.service(id) {
             Ok(Some(live)) => {
                 let release = |owner: String| Change::service(id, Some(live), live.released_by(&owner), reason);
                 Ok(self.cx.our_owner(live, key).map(release))
             }
             Ok(None) => Ok(None),
-            Err(gap) if gap.is_failure() => Err(Obstacle::Failed(gap.why.clone())),
+            Err(gap) if gap.is_failure() => Err(NotReadyReason::Failed(gap.why.clone())),
             Err(gap) => {
                 self.cx.note(gap);
                 Ok(Some(Change::service(

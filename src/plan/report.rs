@@ -5,7 +5,7 @@ use super::waves::{Outlook, Stand};
 use super::{Action, Change, Op, Options};
 use crate::api::{Key, Part};
 use crate::json::{apply_patch, patch_between};
-use crate::proxy::{Obstacle, Warning};
+use crate::proxy::{NotReadyReason, Warning};
 use crate::reconcilers::{Endpoint, Offer, ResourceState};
 use crate::world::{Gap, Need, World};
 use jiff::Timestamp;
@@ -307,9 +307,9 @@ impl Plan {
 
     /// Each thing that makes the run fail, opening with the name of the object at fault.
     pub fn errors(&self, ignore_invalid: bool) -> Vec<String> {
-        let is_error = |resource: &&Resource| match resource.state.obstacle() {
-            Some(Obstacle::Invalid(_)) => !ignore_invalid,
-            Some(Obstacle::Failed(_)) => true,
+        let is_error = |resource: &&Resource| match resource.state.not_ready_reason() {
+            Some(NotReadyReason::Invalid(_)) => !ignore_invalid,
+            Some(NotReadyReason::Failed(_)) => true,
             _ => false,
         };
         let of_resources =

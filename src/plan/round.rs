@@ -6,7 +6,7 @@ use super::waves::Stand;
 use super::{Options, Resource, Round};
 use crate::api::description::Listed;
 use crate::api::{Key, Kind};
-use crate::proxy::Obstacle;
+use crate::proxy::NotReadyReason;
 use crate::reconcilers::{self, Begun, Disposition, Endpoint, Offer, Outcome, Pass, ResourceState, Tables, Turn};
 use crate::world::{Dependency, DirtySet, Gap, Ledger, Memo, View, World};
 use std::cell::RefCell;
@@ -149,7 +149,7 @@ impl Planner<'_, '_> {
         &self,
         key: &Key,
         disposition: &Disposition,
-        begun: Option<Result<Outcome, Obstacle>>,
+        begun: Option<Result<Outcome, NotReadyReason>>,
     ) -> Option<Resource> {
         let cx = &self.cx;
         let (parent, reconciler) = (cx.get(key), reconcilers::for_kind(key.kind)?);

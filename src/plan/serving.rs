@@ -8,7 +8,7 @@ use crate::api::names::{self, EGRESS_GATE};
 use crate::api::{Key, Kind, Object};
 use crate::json::apply_patch;
 use crate::proxy::keys::KeyDecision;
-use crate::proxy::{Obstacle, Wanted, Warning, config};
+use crate::proxy::{NotReadyReason, Wanted, Warning, config};
 use crate::reconcilers::{Outcome, Reconciler, ResourceState, Status};
 use crate::world::{DeviceRecord, Holdings, NodeState, Presence, Role};
 use std::sync::Arc;
@@ -29,7 +29,7 @@ impl Planner<'_, '_> {
         &self,
         reconciler: &dyn Reconciler,
         parent: &Arc<Object>,
-        outcome: Result<Outcome, Obstacle>,
+        outcome: Result<Outcome, NotReadyReason>,
     ) -> Resource {
         let outcome = outcome.and_then(|outcome| {
             outcome.wanted.children.iter().try_for_each(|child| self.check_name(reconciler, &parent.key, child))?;
@@ -38,11 +38,11 @@ impl Planner<'_, '_> {
         });
         match outcome {
             Ok((template, outcome)) => self.converge(reconciler, parent, outcome, template),
-            Err(obstacle) => self.stop(reconciler, parent, obstacle),
+            Err(not_ready) => self.stop(reconciler, parent, not_ready),
         }
     }
 
-    fn stop(&self, reconciler: &dyn Reconciler, parent: &Arc<Object>, obstacle: Obstacle) -> Resource {
+    fn stop(&self, reconciler: &dyn Reconciler, parent: &Arc<Object>, not_ready: NotReadyReason) -> Resource {
         self.update_holdings(&parent.key, None);
         let mut changes = self.closings(&parent.key);
         changes.extend(self.write_shared_config(reconciler, parent));
@@ -52,9 +52,9 @@ impl Planner<'_, '_> {
         }
         // If the tailnet refuses the rival, every run would write this status and then take it back.
         if !self.cx.is_name_in_play(&parent.key) {
-            changes.extend(self.stopped_status(reconciler, parent, &obstacle));
+            changes.extend(self.stopped_status(reconciler, parent, &not_ready));
         }
-        Resource { changes, is_stopped: true, ..Resource::new(&parent.key, obstacle.into()) }
+        Resource { changes, is_stopped: true, ..Resource::new(&parent.key, not_ready.into()) }
     }
 
     /// Keeps only the writes that put other resources' entries in place.
@@ -62,7 +62,7 @@ impl Planner<'_, '_> {
         &self,
         reconciler: &dyn Reconciler,
         parent: &Arc<Object>,
-        outcome: Result<Outcome, Obstacle>,
+        outcome: Result<Outcome, NotReadyReason>,
     ) -> Option<Resource> {
         let mut changes = self.serve(reconciler, parent, outcome).changes;
         self.ledger_entry.borrow_mut().holdings = None;
@@ -103,7 +103,7 @@ impl Planner<'_, '_> {
         }
         if !cx.secrets_unreadable() || !reconciler.status_needs_secrets() {
             resource.changes.extend(status::change(parent, &status, cx.now));
-        } else if matches!(resource.state, ResourceState::Ready | ResourceState::NotReady(Obstacle::Waiting(_))) {
+        } else if matches!(resource.state, ResourceState::Ready | ResourceState::NotReady(NotReadyReason::Waiting(_))) {
             resource.state = ResourceState::Unchecked;
         }
         if resource.changes.is_empty() && resource.later.is_none() {

@@ -10,7 +10,7 @@ use crate::api::names::label;
 use crate::api::{Key, Object, kept};
 use crate::json::Json;
 use crate::proxy::standalone::Job;
-use crate::proxy::{Child, Obstacle, Wanted, Warning};
+use crate::proxy::{Child, NotReadyReason, Wanted, Warning};
 use crate::text::some_of;
 use crate::world::{Applied, Role};
 use std::sync::Arc;
@@ -49,7 +49,7 @@ fn is_understood(child: &Object, wanted: &Wanted, parent: &Key) -> bool {
 
 impl Planner<'_, '_> {
     /// An edit that cannot be made without a loss stops the resource, so that nobody takes it for done.
-    pub fn judge_template(&self, parent: &Key, wanted: &Wanted) -> Result<Template, Obstacle> {
+    pub fn judge_template(&self, parent: &Key, wanted: &Wanted) -> Result<Template, NotReadyReason> {
         let Some(workload) = wanted.workload() else { return Ok(Template::Ours) };
         let is_theirs = |live: &&Arc<Object>| Applied::of(live).is_none() && !live.is_deleting();
         let Some(live) = self.cx.get(&workload.key).filter(is_theirs) else { return Ok(Template::Ours) };
@@ -74,7 +74,7 @@ impl Planner<'_, '_> {
             let message = format!(
                 "its change needs {key} rewritten, which would {effect}; set TSK8S_REPLACE_UNKNOWN=true, or undo the change"
             );
-            Err(Obstacle::invalid("spec", message))
+            Err(NotReadyReason::invalid("spec", message))
         }
     }
 

@@ -11,7 +11,7 @@ pub mod config;
 pub mod disruption_budget;
 pub mod keys;
 pub mod metrics;
-mod obstacle;
+mod not_ready;
 pub mod parts;
 pub mod pod;
 pub mod pod_security;
@@ -24,6 +24,6 @@ mod wanted;
 
 pub use basis::Basis;
 pub use child::{Child, Labels, add_missing, with};
-pub use obstacle::{Obstacle, Warning};
+pub use not_ready::{NotReadyReason, Warning};
 pub use privilege::Privilege;
 pub use wanted::Wanted;

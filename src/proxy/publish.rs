@@ -1,6 +1,6 @@
 //! Claims a Tailscale Service, without ever taking one that is somebody else's.
 
-use super::{Obstacle, Warning};
+use super::{NotReadyReason, Warning};
 use crate::api::Object;
 use crate::text::listed;
 use crate::world::{Owner, OwningResource, ServiceId, TailscaleService, View, same_set};
@@ -46,11 +46,11 @@ pub struct Publication {
 }
 
 impl Claim<'_> {
-    pub fn decide(self, view: &View, standing: Standing) -> Result<Publication, Obstacle> {
+    pub fn decide(self, view: &View, standing: Standing) -> Result<Publication, NotReadyReason> {
         let recorded = view.holdings(&self.parent.key).and_then(|holdings| holdings.services.get(&self.id));
         let live = match view.service(&self.id) {
             Ok(live) => live.cloned(),
-            Err(gap) if gap.is_failure() => return Err(Obstacle::Failed(gap.why.clone())),
+            Err(gap) if gap.is_failure() => return Err(NotReadyReason::Failed(gap.why.clone())),
             Err(gap) => {
                 view.note(gap);
                 (standing == Standing::Serving)
@@ -74,13 +74,13 @@ impl Claim<'_> {
     }
 
     /// The parent's own device does not count: in a move, that goes first.
-    fn check_no_device_has_the_name(&self, view: &View) -> Result<(), Obstacle> {
+    fn check_no_device_has_the_name(&self, view: &View) -> Result<(), NotReadyReason> {
         let Some(device) = view.device_named(&self.id.tailnet, self.id.hostname()) else { return Ok(()) };
         if view.holdings(&self.parent.key).is_some_and(|held| held.devices.contains_key(&device.node_id)) {
             return Ok(());
         }
         let fix = "remove it (see `tsk8s cleanup --stale-devices`), or choose another name";
-        Err(Obstacle::invalid(self.field, format!("the device {} already holds this name; {fix}", device.name)))
+        Err(NotReadyReason::invalid(self.field, format!("the device {} already holds this name; {fix}", device.name)))
     }
 
     fn entry(&self, view: &View) -> Owner {
@@ -93,9 +93,9 @@ impl Claim<'_> {
     }
 
     /// The owners once we are among them.
-    fn join(&self, view: &View, live: &TailscaleService) -> Result<(Vec<Owner>, Option<Warning>), Obstacle> {
+    fn join(&self, view: &View, live: &TailscaleService) -> Result<(Vec<Owner>, Option<Warning>), NotReadyReason> {
         let refuse = |holder: String, fix: &str| {
-            Err(Obstacle::invalid(
+            Err(NotReadyReason::invalid(
                 self.field,
                 format!("the Tailscale Service {} {holder}; {fix}, or choose another name", self.id),
             ))

@@ -2,7 +2,7 @@
 
 use super::config::{self, tailscaled};
 use super::keys::{self, KeyDecision, KeyQuestion, KeyRecord};
-use super::{Child, Labels, Obstacle};
+use super::{Child, Labels, NotReadyReason};
 use crate::api::{Key, Kind, Object, Problem, validate};
 use crate::text::or_default;
 use crate::world::{NodeState, View};
@@ -40,24 +40,27 @@ pub fn numbered(prefix: &str, count: u32) -> Vec<String> {
 }
 
 /// Checks `spec.tags`, which older CRDs let through unchecked.
-pub fn spec_tags(tags: &[String], default: &[String]) -> Result<Vec<String>, Obstacle> {
-    validate::tag_count(tags).map_err(|fix| Obstacle::invalid("spec.tags", fix.to_string()))?;
+pub fn spec_tags(tags: &[String], default: &[String]) -> Result<Vec<String>, NotReadyReason> {
+    validate::tag_count(tags).map_err(|fix| NotReadyReason::invalid("spec.tags", fix.to_string()))?;
     let check = |(index, tag): (usize, &String)| {
         validate::tag(tag).err().map(|fix| Problem::new(format!("spec.tags[{index}]"), fix.to_string()))
     };
-    Obstacle::unless_empty(tags.iter().enumerate().filter_map(check))?;
+    NotReadyReason::unless_empty(tags.iter().enumerate().filter_map(check))?;
     Ok(if tags.is_empty() { default } else { tags }.to_vec())
 }
 
 impl Fleet<'_> {
-    pub fn replicas(&self, view: &View) -> Result<Vec<Replica>, Obstacle> {
+    pub fn replicas(&self, view: &View) -> Result<Vec<Replica>, NotReadyReason> {
         if self.hostnames.len() > MAX_REPLICAS as usize {
-            return Err(Obstacle::invalid("spec.replicas", format!("at most {MAX_REPLICAS} replicas are supported")));
+            return Err(NotReadyReason::invalid(
+                "spec.replicas",
+                format!("at most {MAX_REPLICAS} replicas are supported"),
+            ));
         }
         // Kubernetes appends 11 characters to a StatefulSet's name for a label.
         if self.name.len() > 52 {
             let excess = self.name.len() - 52;
-            return Err(Obstacle::invalid(
+            return Err(NotReadyReason::invalid(
                 "metadata.name",
                 format!("too long for a StatefulSet's Pods; shorten it by {excess}"),
             ));
@@ -65,7 +68,7 @@ impl Fleet<'_> {
         let held = view.holdings(self.parent).into_iter().flat_map(|holdings| holdings.devices.values());
         if let Some(device) = held.into_iter().find(|device| device.tailnet != self.tailnet) {
             let was = or_default(&device.tailnet, "the default tailnet");
-            return Err(Obstacle::invalid(
+            return Err(NotReadyReason::invalid(
                 "spec.tailnet",
                 format!("its devices joined {was}; change this back, or make a new resource"),
             ));
@@ -73,12 +76,12 @@ impl Fleet<'_> {
         (0..).zip(&self.hostnames).map(|(ordinal, hostname)| self.replica(view, ordinal, hostname)).collect()
     }
 
-    fn replica(&self, view: &View, ordinal: u32, hostname: &str) -> Result<Replica, Obstacle> {
+    fn replica(&self, view: &View, ordinal: u32, hostname: &str) -> Result<Replica, NotReadyReason> {
         let state_secret = view.local_key(Kind::Secret, &format!("{}-{ordinal}", self.name));
         let key_secret = view.local_key(Kind::Secret, &(self.key_secret)(ordinal));
         let ours = |key: &Key| view.get(key).filter(|_| view.is_child(self.parent, key));
         let state = ours(&state_secret).map_or(Ok(NodeState::default()), |secret| NodeState::read(secret));
-        let state = state.map_err(|corrupt| Obstacle::invalid("status", corrupt.to_string()))?;
+        let state = state.map_err(|corrupt| NotReadyReason::invalid("status", corrupt.to_string()))?;
         let config = ours(&key_secret);
         let held = config.and_then(|secret| config::auth_key(secret));
         let key = if view.secrets_unreadable()

@@ -5,7 +5,7 @@ use super::parts::{self, env, secret_volume};
 use super::pod::{Pod, StatefulSet};
 use super::privilege::{Privilege, Running};
 use super::replicas::{Fleet, Replica};
-use super::{Basis, Child, Labels, Obstacle, Wanted, account, certificates, class, metrics, with};
+use super::{Basis, Child, Labels, NotReadyReason, Wanted, account, certificates, class, metrics, with};
 use crate::api::names::{annotation, label};
 use crate::api::specs::ProxyClassSpec;
 use crate::api::{Key, Kind, Object, kept};
@@ -71,7 +71,7 @@ pub fn name(world: &World, parent: &Key) -> String {
 }
 
 impl Standalone<'_> {
-    pub fn wanted(self, view: &View) -> Result<Wanted, Obstacle> {
+    pub fn wanted(self, view: &View) -> Result<Wanted, NotReadyReason> {
         let parent = &self.parent.key;
         let name = name(view, parent);
         let key_secret = |ordinal| format!("{name}-{ordinal}");

@@ -5,7 +5,7 @@ use crate::api::names::annotation::*;
 use crate::api::specs::ProxyClassSpec;
 use crate::api::validate::{self, annotation_field};
 use crate::api::{Key, Kind, Object, Problem};
-use crate::proxy::{Obstacle, Warning};
+use crate::proxy::{NotReadyReason, Warning};
 use crate::text::nearest;
 use crate::world::World;
 use std::rc::Rc;
@@ -26,7 +26,7 @@ pub fn chosen_class<'a>(world: &'a World, parent: &'a Object) -> (&'a str, Strin
     }
 }
 
-pub fn class(cx: &Context, parent: &Object) -> Result<Rc<ProxyClassSpec>, Obstacle> {
+pub fn class(cx: &Context, parent: &Object) -> Result<Rc<ProxyClassSpec>, NotReadyReason> {
     let (name, field) = chosen_class(cx, parent);
     let class = proxy_class::named(cx, name, &field)?;
     proxy_class::warn_of_static_endpoints(cx, parent, &class, &field);

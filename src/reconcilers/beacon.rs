@@ -5,7 +5,7 @@ use super::{Context, Name, Offer, Outcome, Reconciler, Status, proxy_class};
 use crate::api::Object;
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::api_struct;
-use crate::proxy::Obstacle;
+use crate::proxy::NotReadyReason;
 use crate::proxy::Privilege;
 use crate::proxy::replicas::{numbered, spec_tags};
 use crate::proxy::standalone::{Job, Standalone};
@@ -39,7 +39,7 @@ impl Reconciler for Beacons {
         Name::each(Bearer::Device, "", &numbered(beacon.name(), spec.replicas), "metadata.name")
     }
 
-    fn reconcile(&self, cx: &Context, beacon: &Object) -> Result<Outcome, Obstacle> {
+    fn reconcile(&self, cx: &Context, beacon: &Object) -> Result<Outcome, NotReadyReason> {
         let spec: BeaconSpec = cx.spec(beacon)?;
         let class = proxy_class::named(cx, &spec.proxy_class, "spec.proxyClass")?;
         let proxy = Standalone {
@@ -60,7 +60,7 @@ impl Reconciler for Beacons {
         Ok(Outcome::new(wanted, status))
     }
 
-    fn offer(&self, cx: &Context, beacon: &Object) -> Result<Offer, Obstacle> {
+    fn offer(&self, cx: &Context, beacon: &Object) -> Result<Offer, NotReadyReason> {
         let spec: BeaconSpec = beacon.spec()?;
         Ok(Offer::new(
             &beacon.key,
@@ -70,7 +70,7 @@ impl Reconciler for Beacons {
         ))
     }
 
-    fn stopped(&self, _: &Context, _: &Object, obstacle: &Obstacle) -> Status {
-        Status::of(READY, false, "BeaconStopped", obstacle.message())
+    fn stopped(&self, _: &Context, _: &Object, not_ready: &NotReadyReason) -> Status {
+        Status::of(READY, false, "BeaconStopped", not_ready.message())
     }
 }

@@ -5,15 +5,15 @@ use super::claims::{Bearer, folded};
 use super::{Context, Name, rules};
 use crate::api::names::first_label;
 use crate::api::{Key, Kind, Problem};
-use crate::proxy::{Obstacle, Warning, config};
+use crate::proxy::{NotReadyReason, Warning, config};
 use crate::world::{NodeState, Role, ServiceId};
 
-pub fn check_devices(cx: &Context, parent: &Key) -> Result<(), Obstacle> {
+pub fn check_devices(cx: &Context, parent: &Key) -> Result<(), NotReadyReason> {
     let mut devices = cx.names_of(parent).iter().filter(|name| name.bearer != Bearer::Service);
     devices.try_for_each(|name| check_device(cx, parent, name))
 }
 
-pub fn check_service(cx: &Context, parent: &Key) -> Result<(), Obstacle> {
+pub fn check_service(cx: &Context, parent: &Key) -> Result<(), NotReadyReason> {
     let Some(name) = cx.service_of(parent) else { return Ok(()) };
     let rival = match cx.taker(&name.id) {
         Some((taker, _)) => Some(taker),
@@ -25,16 +25,16 @@ pub fn check_service(cx: &Context, parent: &Key) -> Result<(), Obstacle> {
     }
 }
 
-fn refusal(cx: &Context, name: &Name, holder: &Key) -> Obstacle {
+fn refusal(cx: &Context, name: &Name, holder: &Key) -> NotReadyReason {
     let hostname = name.id.hostname();
     if cx.is_torn_down(holder) || !cx.asks_for(holder, &name.id) {
-        return Obstacle::Waiting(format!("{holder} to give up the name {hostname}"));
+        return NotReadyReason::Waiting(format!("{holder} to give up the name {hostname}"));
     }
     let message = format!("{holder} already claims the name {hostname} on this tailnet; choose another");
     Problem::new(&name.field, message).against(holder).into()
 }
 
-fn check_device(cx: &Context, parent: &Key, name: &Name) -> Result<(), Obstacle> {
+fn check_device(cx: &Context, parent: &Key, name: &Name) -> Result<(), NotReadyReason> {
     let service = cx.taker(&name.id).filter(|(taker, bearer)| taker != parent && *bearer == Bearer::Service);
     let (rival, is_service) = match (service, first_device(cx, &name.id)) {
         (Some((taker, _)), _) => (taker, true),

@@ -9,7 +9,7 @@ use crate::api::{Kind, Object, Problem};
 use crate::proxy::config::{self, tailscaled};
 use crate::proxy::replicas::{Replica, numbered, spec_tags};
 use crate::proxy::standalone::{Job, Standalone, inherited_endpoints};
-use crate::proxy::{Obstacle, Privilege, Warning};
+use crate::proxy::{NotReadyReason, Privilege, Warning};
 use crate::text::{or_default, some_of};
 use crate::world::World;
 use ipnet::IpNet;
@@ -46,7 +46,7 @@ impl Reconciler for Connectors {
         Name::each(Bearer::Device, &spec.tailnet, &hostnames, field)
     }
 
-    fn reconcile(&self, cx: &Context, connector: &Object) -> Result<Outcome, Obstacle> {
+    fn reconcile(&self, cx: &Context, connector: &Object) -> Result<Outcome, NotReadyReason> {
         let spec: ConnectorSpec = cx.spec(connector)?;
         let login_server = tailnet::login_server(cx, &spec.tailnet)?;
         check_roles(&spec)?;
@@ -94,7 +94,7 @@ impl Reconciler for Connectors {
         Ok(Outcome::new(wanted, status))
     }
 
-    fn offer(&self, cx: &Context, connector: &Object) -> Result<Offer, Obstacle> {
+    fn offer(&self, cx: &Context, connector: &Object) -> Result<Offer, NotReadyReason> {
         let spec: ConnectorSpec = connector.spec()?;
         check_roles(&spec)?;
         let (tags, hostnames) = (spec_tags(&spec.tags, &cx.settings.proxy_tags)?, hostnames(connector, &spec).0);
@@ -112,19 +112,19 @@ impl Reconciler for Connectors {
         config::with_files(secret, files)
     }
 
-    fn stopped(&self, _: &Context, connector: &Object, obstacle: &Obstacle) -> Status {
-        let reason = match obstacle {
-            Obstacle::Invalid(_) => "ConnectorInvalid",
-            Obstacle::Waiting(_) => "ConnectorCreating",
+    fn stopped(&self, _: &Context, connector: &Object, not_ready: &NotReadyReason) -> Status {
+        let reason = match not_ready {
+            NotReadyReason::Invalid(_) => "ConnectorInvalid",
+            NotReadyReason::Waiting(_) => "ConnectorCreating",
             _ => "ConnectorCreationFailed",
         };
         // Officially these fields are always present.
         let roles: ConnectorRoles = connector.status().unwrap_or_default();
-        Status::of(READY, false, reason, obstacle.message()).with_fields(&roles)
+        Status::of(READY, false, reason, not_ready.message()).with_fields(&roles)
     }
 }
 
-fn check_roles(spec: &ConnectorSpec) -> Result<(), Obstacle> {
+fn check_roles(spec: &ConnectorSpec) -> Result<(), NotReadyReason> {
     let mut problems = Vec::new();
     let routes_packets = spec.exit_node || spec.subnet_router.is_some();
     if !routes_packets && spec.app_connector.is_none() {
@@ -142,11 +142,11 @@ fn check_roles(spec: &ConnectorSpec) -> Result<(), Obstacle> {
     if spec.subnet_router.as_ref().is_some_and(|router| router.advertise_routes.is_empty()) {
         problems.push(Problem::new("spec.subnetRouter.advertiseRoutes", "list a route"));
     }
-    Obstacle::unless_empty(problems)
+    NotReadyReason::unless_empty(problems)
 }
 
 /// Widest first, as tailscaled keeps them.
-fn routes(spec: &ConnectorSpec) -> Result<Vec<String>, Obstacle> {
+fn routes(spec: &ConnectorSpec) -> Result<Vec<String>, NotReadyReason> {
     let (field, written) = match (&spec.subnet_router, &spec.app_connector) {
         (Some(router), _) => ("spec.subnetRouter.advertiseRoutes", &router.advertise_routes[..]),
         (_, Some(app)) => ("spec.appConnector.routes", &app.routes[..]),
@@ -163,7 +163,7 @@ fn routes(spec: &ConnectorSpec) -> Result<Vec<String>, Obstacle> {
         problems
             .push(Problem::new(field, "a default route needs both 0.0.0.0/0 and ::/0; add the other, or use exitNode"));
     }
-    Obstacle::unless_empty(problems)?;
+    NotReadyReason::unless_empty(problems)?;
     if spec.exit_node {
         routes.extend([(0, [0u8; 4].into()), (0, [0u8; 16].into())]);
     }

@@ -6,7 +6,7 @@ use super::commons::{Commons, Taking};
 use super::share::Shares;
 use super::{Disposition, Dispositions};
 use crate::api::{Key, Kind, Object, Problem};
-use crate::proxy::{Obstacle, Warning};
+use crate::proxy::{NotReadyReason, Warning};
 use crate::text::nearest;
 use crate::world::{Dependency, Gap, ServiceId, Shared, View};
 use serde::de::DeserializeOwned;
@@ -210,7 +210,7 @@ impl<'a, 'w> Context<'a, 'w> {
     }
 
     /// A custom resource's spec, with a warning for each field that is not understood.
-    pub fn spec<T: DeserializeOwned>(&self, parent: &Object) -> Result<T, Obstacle> {
+    pub fn spec<T: DeserializeOwned>(&self, parent: &Object) -> Result<T, NotReadyReason> {
         let (spec, unknown) = parent.spec_and_unknown_fields()?;
         for field in unknown {
             self.warn(
@@ -222,10 +222,10 @@ impl<'a, 'w> Context<'a, 'w> {
     }
 
     /// A resource that `field` names.
-    pub fn dependency(&self, kind: Kind, name: &str, field: &str) -> Result<&'w Arc<Object>, Obstacle> {
+    pub fn dependency(&self, kind: Kind, name: &str, field: &str) -> Result<&'w Arc<Object>, NotReadyReason> {
         let key = kind.key("", name);
         match (self.view.world.get(&key), self.unreadable(kind)) {
-            (_, Some(_)) => Err(Obstacle::Waiting(format!("access to {key}"))),
+            (_, Some(_)) => Err(NotReadyReason::Waiting(format!("access to {key}"))),
             (Some(object), _) if !object.is_deleting() || kind == Kind::Tailnet => Ok(object),
             _ => {
                 let others = self.all(kind).map(|object| object.name()).filter(|other| *other != name);
@@ -233,10 +233,10 @@ impl<'a, 'w> Context<'a, 'w> {
                 if self.may_exist_unseen(&key) {
                     let hint = near.map(|near| format!(" (did you mean {near}?)")).unwrap_or_default();
                     self.note(&Gap::unseen(format!("{key}{hint}")));
-                    return Err(Obstacle::Waiting(format!("{key}, which is not among the files")));
+                    return Err(NotReadyReason::Waiting(format!("{key}, which is not among the files")));
                 }
                 let fix = near.map_or("create it, or name another".to_owned(), |near| format!("did you mean {near}?"));
-                Err(Obstacle::Missing(Problem::new(field, format!("{key} does not exist; {fix}"))))
+                Err(NotReadyReason::Missing(Problem::new(field, format!("{key} does not exist; {fix}"))))
             }
         }
     }

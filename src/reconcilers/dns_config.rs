@@ -9,7 +9,7 @@ use crate::json::unless_empty;
 use crate::proxy::Privilege;
 use crate::proxy::parts::{self, config_map_volume, int32, selecting, service_port};
 use crate::proxy::pod::Pod;
-use crate::proxy::{Child, Labels, Obstacle, Wanted, with};
+use crate::proxy::{Child, Labels, NotReadyReason, Wanted, with};
 use crate::text::{or_default, unless_blank};
 use k8s_openapi::api::apps::v1::{Deployment, DeploymentSpec, DeploymentStrategy};
 use k8s_openapi::api::core::v1::{ConfigMap, ServiceAccount, ServiceSpec};
@@ -27,15 +27,15 @@ impl Reconciler for DnsConfigs {
         Some(Crd::of::<DnsConfigSpec, DnsConfigStatus>(Some("dc"), columns))
     }
 
-    fn reconcile(&self, cx: &Context, config: &Object) -> Result<Outcome, Obstacle> {
+    fn reconcile(&self, cx: &Context, config: &Object) -> Result<Outcome, NotReadyReason> {
         let DnsConfigSpec { nameserver } = cx.spec(config)?;
         check_is_the_only_one(cx, config)?;
         let repo = or_default(&nameserver.image.repo, "tailscale/k8s-nameserver");
         let image = format!("{repo}:{}", or_default(&nameserver.image.tag, "stable"));
-        Obstacle::unless_empty(validate::image("spec.nameserver.image", &image))?;
+        NotReadyReason::unless_empty(validate::image("spec.nameserver.image", &image))?;
         let fixed_ip = unless_blank(&nameserver.service.cluster_ip);
         if let Some(bad) = fixed_ip.filter(|ip| ip.parse::<std::net::IpAddr>().is_err()) {
-            return Err(Obstacle::invalid(
+            return Err(NotReadyReason::invalid(
                 "spec.nameserver.service.clusterIP",
                 format!("{bad:?} is not an IP address; use one from the Service range"),
             ));
@@ -73,16 +73,16 @@ impl Reconciler for DnsConfigs {
         })
     }
 
-    fn offer(&self, _: &Context, config: &Object) -> Result<Offer, Obstacle> {
+    fn offer(&self, _: &Context, config: &Object) -> Result<Offer, NotReadyReason> {
         Ok(Offer::nothing(&config.key))
     }
 
-    fn stopped(&self, _: &Context, _: &Object, obstacle: &Obstacle) -> Status {
-        let reason = match obstacle {
-            Obstacle::Invalid(_) => obstacle.reason_or("NameserverInvalid"),
+    fn stopped(&self, _: &Context, _: &Object, not_ready: &NotReadyReason) -> Status {
+        let reason = match not_ready {
+            NotReadyReason::Invalid(_) => not_ready.reason_or("NameserverInvalid"),
             _ => "NameserverCreationFailed",
         };
-        Status::of(READY, false, reason, obstacle.message())
+        Status::of(READY, false, reason, not_ready.message())
     }
 
     fn holds_shared_config(&self, _: &Object) -> bool {
@@ -104,14 +104,14 @@ fn records(cx: &Context, config: &Object, labels: &Labels) -> Child {
 }
 
 /// The one that has the children runs the nameserver, or else the oldest.
-fn check_is_the_only_one(cx: &Context, config: &Object) -> Result<(), Obstacle> {
+fn check_is_the_only_one(cx: &Context, config: &Object) -> Result<(), NotReadyReason> {
     let rank = |config: &Object| (cx.children(&config.key).next().is_none(), config.seniority().0, config.key.clone());
     let Some(holder) = cx.all(Kind::DnsConfig).min_by_key(|other| rank(other)) else { return Ok(()) };
     if holder.key == config.key {
         return Ok(());
     }
     if holder.is_deleting() {
-        return Err(Obstacle::Waiting(format!("{} to go", holder.key)));
+        return Err(NotReadyReason::Waiting(format!("{} to go", holder.key)));
     }
     let message = format!("a cluster has one nameserver, and {} runs it; delete one of the two", holder.key);
     Err(Problem::new("metadata.name", message).with_reason("MultipleDNSConfigsPresent").against(&holder.key).into())

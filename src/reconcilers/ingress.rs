@@ -18,7 +18,7 @@ use crate::proxy::config::serve::{self, PlainHttp};
 use crate::proxy::publish::{Claim, Standing};
 use crate::proxy::replicas::Replica;
 use crate::proxy::standalone::{Job, Standalone};
-use crate::proxy::{Obstacle, Privilege, Wanted, Warning, certificates, privilege};
+use crate::proxy::{NotReadyReason, Privilege, Wanted, Warning, certificates, privilege};
 use crate::world::{ServiceId, Source, View, World};
 use k8s_openapi::api::networking::v1::{IngressClassSpec, IngressPortStatus, IngressSpec};
 
@@ -76,7 +76,7 @@ impl Reconciler for Ingresses {
         }]
     }
 
-    fn reconcile(&self, cx: &Context, ingress: &Object) -> Result<Outcome, Obstacle> {
+    fn reconcile(&self, cx: &Context, ingress: &Object) -> Result<Outcome, NotReadyReason> {
         let spec = ingress.spec()?;
         warn_of_idle_tls(cx, ingress, &spec);
         match ingress.annotation(PROXY_GROUP) {
@@ -85,7 +85,7 @@ impl Reconciler for Ingresses {
         }
     }
 
-    fn offer(&self, cx: &Context, ingress: &Object) -> Result<Offer, Obstacle> {
+    fn offer(&self, cx: &Context, ingress: &Object) -> Result<Offer, NotReadyReason> {
         let spec = ingress.spec()?;
         let (hostname, tags) = (hostname(ingress, &spec), check(cx, ingress, &spec)?);
         let (offer, site, domain) = if let Some(group) = ingress.annotation(PROXY_GROUP) {
@@ -129,7 +129,7 @@ impl Reconciler for Ingresses {
         crate::proxy::config::with_files(secret, vec![(serve::ENTRY.into(), narrowed?)])
     }
 
-    fn stopped(&self, _: &Context, _: &Object, _: &Obstacle) -> Status {
+    fn stopped(&self, _: &Context, _: &Object, _: &NotReadyReason) -> Status {
         Status::default()
     }
 
@@ -220,7 +220,7 @@ fn plain_http(ingress: &Object) -> PlainHttp {
 }
 
 /// Returns the tags.
-fn check(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Vec<String>, Obstacle> {
+fn check(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Vec<String>, NotReadyReason> {
     let (tags, is_on_group) = (annotations::tags(cx, ingress), ingress.annotation(PROXY_GROUP).is_some());
     let mut problems = Vec::from_iter(tags.clone().err());
     // The control server shortens a device's default name that is too long, so there only a chosen one is checked.
@@ -230,11 +230,11 @@ fn check(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Vec<Strin
     if is_on_group && (spec.tls.iter().flatten().count() > 1 || tls_hosts(spec).len() > 1) {
         problems.push(Problem::new("spec.tls", "a Tailscale Service has one name; keep one entry with one host"));
     }
-    Obstacle::unless_empty(problems)?;
+    NotReadyReason::unless_empty(problems)?;
     Ok(tags?)
 }
 
-fn on_own_proxy(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Outcome, Obstacle> {
+fn on_own_proxy(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Outcome, NotReadyReason> {
     let (hostname, tags, http) = (hostname(ingress, spec), check(cx, ingress, spec)?, plain_http(ingress));
     let class = annotations::class(cx, ingress)?;
     let routes = ingress_routes::of(cx, &ingress.key, spec, |host| host == first_host(spec));
@@ -246,7 +246,7 @@ fn on_own_proxy(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Ou
     let size = crate::proxy::config::text(&config).len();
     if size > MOST_CONFIG_BYTES {
         let message = format!("its routes take {size} bytes, and the limit is {MOST_CONFIG_BYTES}; split the Ingress");
-        return Err(Obstacle::invalid("spec.rules", message));
+        return Err(NotReadyReason::invalid("spec.rules", message));
     }
     let (privilege, forwards_cluster_traffic) =
         (Privilege::of(cx, ingress, &class)?, is_on(ingress, FORWARD_CLUSTER_TRAFFIC));
@@ -293,7 +293,7 @@ fn https_name(replica: &Replica) -> Option<&str> {
     if reports { state.https_endpoint() } else { Some(fqdn) }
 }
 
-fn on_group(cx: &Context, ingress: &Object, spec: &IngressSpec, group_name: &str) -> Result<Outcome, Obstacle> {
+fn on_group(cx: &Context, ingress: &Object, spec: &IngressSpec, group_name: &str) -> Result<Outcome, NotReadyReason> {
     let (hostname, tags, http) = (hostname(ingress, spec), check(cx, ingress, spec)?, plain_http(ingress));
     if is_on(ingress, FUNNEL) {
         let message = format!("Funnel does not work on a ProxyGroup; remove {PROXY_GROUP} to use it");

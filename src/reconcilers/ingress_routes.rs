@@ -5,7 +5,7 @@ use super::{Ailment, Context};
 use crate::api::{Key, Kind, Problem, kept, placeholder};
 use crate::proxy::address::socket;
 use crate::proxy::config::serve::{Handler, Handlers};
-use crate::proxy::{Obstacle, Warning};
+use crate::proxy::{NotReadyReason, Warning};
 use crate::text::or_default;
 use crate::world::Gap;
 use k8s_openapi::api::networking::v1::{IngressBackend, IngressServiceBackend, IngressSpec};
@@ -65,15 +65,15 @@ pub struct Routes<'a> {
 
 impl Routes<'_> {
     /// An Ingress with no path to serve waits, and keeps what it has.
-    pub fn check_some_are_usable(&self) -> Result<(), Obstacle> {
+    pub fn check_some_are_usable(&self) -> Result<(), NotReadyReason> {
         if !self.targets.is_empty() {
             return Ok(());
         }
         let why = self.first_skipped.as_ref().map(|problem| format!(" ({problem})")).unwrap_or_default();
-        Err(Obstacle::Waiting(format!("a usable backend{why}")))
+        Err(NotReadyReason::Waiting(format!("a usable backend{why}")))
     }
 
-    pub fn handlers(&self) -> Result<Handlers, Obstacle> {
+    pub fn handlers(&self) -> Result<Handlers, NotReadyReason> {
         self.check_some_are_usable()?;
         Ok(self
             .targets

@@ -6,7 +6,7 @@ use super::share::{Share, Shares};
 use super::{Context, Dispositions, Outcome, Reconciler, Taking, conflicts, evidence, for_kind, rules};
 use crate::api::names::{annotation, label};
 use crate::api::{Key, Kind, Object};
-use crate::proxy::{Obstacle, disruption_budget, pod_security};
+use crate::proxy::{NotReadyReason, disruption_budget, pod_security};
 use crate::world::{Dependency, DirtySet, ReadSet, View, World, differing};
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
@@ -14,7 +14,7 @@ use std::rc::Rc;
 
 /// A member's outcome, which is worked out first and waits until the planner comes to it.
 pub struct Begun {
-    pub outcome: Result<Outcome, Obstacle>,
+    pub outcome: Result<Outcome, NotReadyReason>,
     pub read_set: ReadSet,
     pub takings: Vec<Taking>,
 }
@@ -147,11 +147,11 @@ pub fn is_or_was_on_a_group(world: &World, key: &Key) -> bool {
 }
 
 /// A free name goes to the first that could use it. One that is invalid, or that the tailnet refused, gets none.
-fn reconcile_member(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Result<Outcome, Obstacle> {
+fn reconcile_member(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Result<Outcome, NotReadyReason> {
     rules::check(cx, reconciler, parent)?;
     conflicts::check_service(cx, &parent.key)?;
     let outcome = reconcile_permitted(cx, reconciler, parent);
-    if matches!(outcome, Ok(_) | Err(Obstacle::Waiting(_))) {
+    if matches!(outcome, Ok(_) | Err(NotReadyReason::Waiting(_))) {
         for name in cx.names_of(&parent.key) {
             cx.grant(name, &parent.key);
         }
@@ -174,7 +174,7 @@ fn call_off_failed_handovers(cx: &Context, mut handovers: Vec<Handover>, outcome
         let Handover { id, giver, heir } = handovers.swap_remove(failed);
         cx.holders.borrow_mut().give(&id, &giver);
         if let Some(Begun { outcome: outcome @ Ok(_), .. }) = outcomes.get_mut(&heir) {
-            *outcome = Err(Obstacle::Waiting(format!("{giver} to give up the name {}", id.hostname())));
+            *outcome = Err(NotReadyReason::Waiting(format!("{giver} to give up the name {}", id.hostname())));
         }
     }
 }
@@ -188,18 +188,18 @@ fn share_of(cx: &Context, member: &Key, Outcome { wanted, share, .. }: &mut Outc
 }
 
 /// Runs a resource's reconciler, unless it breaks its namespace's rule, its last write failed or it must wait for a name.
-pub fn reconcile(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Result<Outcome, Obstacle> {
+pub fn reconcile(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Result<Outcome, NotReadyReason> {
     rules::check(cx, reconciler, parent)?;
     reconcile_permitted(cx, reconciler, parent)
 }
 
-fn reconcile_permitted(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Result<Outcome, Obstacle> {
+fn reconcile_permitted(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Result<Outcome, NotReadyReason> {
     if let Some(failure) = cx.failures.get(&parent.key) {
-        return Err(Obstacle::Failed(failure.message.clone()));
+        return Err(NotReadyReason::Failed(failure.message.clone()));
     }
     conflicts::check_devices(cx, &parent.key)?;
     let outcome = reconciler.reconcile(cx, parent);
-    if matches!(outcome, Ok(_) | Err(Obstacle::Waiting(_))) {
+    if matches!(outcome, Ok(_) | Err(NotReadyReason::Waiting(_))) {
         rules::take_a_place(cx, &parent.key)?;
     }
     let mut outcome = outcome?;

@@ -13,7 +13,7 @@ use crate::proxy::config::{self, tailscaled};
 use crate::proxy::parts::{self, Downward, env, int32, service_port};
 use crate::proxy::pod::{LOCAL_PORT, Pod, StatefulSet};
 use crate::proxy::replicas::{Fleet, Replica, numbered, spec_tags};
-use crate::proxy::{Basis, Child, Labels, Obstacle, Wanted, Warning, add_missing, class, with};
+use crate::proxy::{Basis, Child, Labels, NotReadyReason, Wanted, Warning, add_missing, class, with};
 use crate::proxy::{Privilege, account};
 use crate::text::or_default;
 use crate::world::{Answer, Need, World};
@@ -44,7 +44,7 @@ impl Reconciler for PeerRelays {
         Name::each(Bearer::Device, &spec.tailnet, &hostnames(relay, &spec), "spec.hostnamePrefix")
     }
 
-    fn reconcile(&self, cx: &Context, relay: &Object) -> Result<Outcome, Obstacle> {
+    fn reconcile(&self, cx: &Context, relay: &Object) -> Result<Outcome, NotReadyReason> {
         let spec: PeerRelaySpec = cx.spec(relay)?;
         let login_server = tailnet::login_server(cx, &spec.tailnet)?;
         let (hostnames, fixed) = (hostnames(relay, &spec), static_endpoints(&spec)?);
@@ -54,7 +54,7 @@ impl Reconciler for PeerRelays {
                 Problem::new("spec.aws.elasticIPs", format!("each replica needs an Elastic IP; add {missing} more"));
             return Err(problem.with_reason("AWSConfigInvalid").into());
         }
-        Obstacle::unless_empty(validate::annotations("spec.service.annotations", &spec.service.annotations))?;
+        NotReadyReason::unless_empty(validate::annotations("spec.service.annotations", &spec.service.annotations))?;
         let tags = spec_tags(&spec.tags, &cx.settings.proxy_tags)?;
         let class = proxy_class::named(cx, &spec.proxy_class, "spec.proxyClass")?;
         proxy_class::warn_of_static_endpoints(cx, relay, &class, "spec.proxyClass");
@@ -118,7 +118,7 @@ impl Reconciler for PeerRelays {
         Ok(Outcome::new(wanted, status.with_fields(&PeerRelayStatus { endpoints })).awaiting(unaddressed.or(unready)))
     }
 
-    fn offer(&self, cx: &Context, relay: &Object) -> Result<Offer, Obstacle> {
+    fn offer(&self, cx: &Context, relay: &Object) -> Result<Offer, NotReadyReason> {
         let spec: PeerRelaySpec = relay.spec()?;
         let tags = spec_tags(&spec.tags, &cx.settings.proxy_tags)?;
         let offer = Offer::new(&relay.key, &spec.tailnet, tags, hostnames(relay, &spec));
@@ -127,18 +127,18 @@ impl Reconciler for PeerRelays {
         Ok(offer.using(Kind::ProxyClass, &spec.proxy_class).with([exposure]))
     }
 
-    fn stopped(&self, _: &Context, _: &Object, obstacle: &Obstacle) -> Status {
-        let reason = match obstacle {
-            Obstacle::Invalid(_) => obstacle.reason_or("PeerRelayInvalid"),
-            Obstacle::NoTailnet(_) => "TailnetUnavailable",
-            Obstacle::Failed(_) => "PeerRelayCreationFailed",
+    fn stopped(&self, _: &Context, _: &Object, not_ready: &NotReadyReason) -> Status {
+        let reason = match not_ready {
+            NotReadyReason::Invalid(_) => not_ready.reason_or("PeerRelayInvalid"),
+            NotReadyReason::NoTailnet(_) => "TailnetUnavailable",
+            NotReadyReason::Failed(_) => "PeerRelayCreationFailed",
             _ => "PodsPending",
         };
-        Status::of(READY, false, reason, obstacle.message())
+        Status::of(READY, false, reason, not_ready.message())
     }
 }
 
-fn static_endpoints(spec: &PeerRelaySpec) -> Result<Vec<SocketAddr>, Obstacle> {
+fn static_endpoints(spec: &PeerRelaySpec) -> Result<Vec<SocketAddr>, NotReadyReason> {
     let mut endpoints: Vec<SocketAddr> = Vec::new();
     for (index, text) in spec.static_endpoints.iter().enumerate() {
         let problem = |fix: &str| {

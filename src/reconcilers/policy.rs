@@ -8,7 +8,7 @@ use crate::api::specs::{NoStatus, PolicySpec};
 use crate::api::{Kind, Object};
 use crate::json::to_value;
 use crate::proxy::parts::selecting;
-use crate::proxy::{Child, Labels, Obstacle, Wanted};
+use crate::proxy::{Child, Labels, NotReadyReason, Wanted};
 use crate::text::{listed, printable};
 use k8s_openapi::api::admissionregistration::v1::{
     MatchResources, NamedRuleWithOperations, ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding,
@@ -24,7 +24,7 @@ impl Reconciler for Policies {
     }
 
     /// The namespace's oldest policy writes for all of them.
-    fn reconcile(&self, cx: &Context, policy: &Object) -> Result<Outcome, Obstacle> {
+    fn reconcile(&self, cx: &Context, policy: &Object) -> Result<Outcome, NotReadyReason> {
         cx.spec::<PolicySpec>(policy)?;
         let namespace = &policy.key.namespace;
         let siblings: Vec<_> =
@@ -43,11 +43,11 @@ impl Reconciler for Policies {
         Ok(Outcome { wanted: Wanted { children, ..Wanted::default() }, ..Outcome::default() })
     }
 
-    fn offer(&self, _: &Context, policy: &Object) -> Result<Offer, Obstacle> {
+    fn offer(&self, _: &Context, policy: &Object) -> Result<Offer, NotReadyReason> {
         Ok(Offer::nothing(&policy.key))
     }
 
-    fn stopped(&self, _: &Context, _: &Object, _: &Obstacle) -> Status {
+    fn stopped(&self, _: &Context, _: &Object, _: &NotReadyReason) -> Status {
         Status::default()
     }
 

@@ -4,7 +4,7 @@ use super::{Context, Offer, Outcome, Reconciler, Status};
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{NoStatus, PortRange, ProxyClassSpec};
 use crate::api::{Kind, Object, Problem, validate};
-use crate::proxy::{Obstacle, Wanted, Warning, privilege};
+use crate::proxy::{NotReadyReason, Wanted, Warning, privilege};
 use crate::text::{counted, digest, unless_blank};
 use std::rc::Rc;
 
@@ -18,7 +18,7 @@ impl Reconciler for ProxyClasses {
         Some(Crd::of::<ProxyClassSpec, NoStatus>(None, &[Column::Status, Column::Age]))
     }
 
-    fn reconcile(&self, cx: &Context, class: &Object) -> Result<Outcome, Obstacle> {
+    fn reconcile(&self, cx: &Context, class: &Object) -> Result<Outcome, NotReadyReason> {
         let spec = validated(cx, class)?;
         let built_in = |name: &str| name.starts_with("TS_") || name.starts_with("EXPERIMENTAL_");
         for (index, variable) in
@@ -40,13 +40,13 @@ impl Reconciler for ProxyClasses {
         Ok(Outcome::new(Wanted::default(), Status::of(READY, true, "ProxyClassValid", "the class can be used")))
     }
 
-    fn offer(&self, _: &Context, class: &Object) -> Result<Offer, Obstacle> {
+    fn offer(&self, _: &Context, class: &Object) -> Result<Offer, NotReadyReason> {
         Ok(Offer::nothing(&class.key))
     }
 
-    fn stopped(&self, _: &Context, _: &Object, obstacle: &Obstacle) -> Status {
-        match obstacle {
-            Obstacle::Invalid(_) => Status::of(READY, false, "ProxyClassInvalid", obstacle.message()),
+    fn stopped(&self, _: &Context, _: &Object, not_ready: &NotReadyReason) -> Status {
+        match not_ready {
+            NotReadyReason::Invalid(_) => Status::of(READY, false, "ProxyClassInvalid", not_ready.message()),
             _ => Status::default(),
         }
     }
@@ -61,7 +61,7 @@ impl Reconciler for ProxyClasses {
 }
 
 /// The valid class that `field` names. The empty name gives an empty class.
-pub fn named(cx: &Context, name: &str, field: &str) -> Result<Rc<ProxyClassSpec>, Obstacle> {
+pub fn named(cx: &Context, name: &str, field: &str) -> Result<Rc<ProxyClassSpec>, NotReadyReason> {
     if name.is_empty() {
         return Ok(Rc::default());
     }
@@ -75,10 +75,10 @@ pub fn named(cx: &Context, name: &str, field: &str) -> Result<Rc<ProxyClassSpec>
         Rc::new(ProxyClassSpec { name: name.to_owned(), digest, ..spec })
     };
     let spec = cx.once(&class.key, || validated(cx, class).map(identified));
-    spec.map_err(|_| Obstacle::Waiting(format!("{} to be valid", class.key)))
+    spec.map_err(|_| NotReadyReason::Waiting(format!("{} to be valid", class.key)))
 }
 
-fn validated(cx: &Context, class: &Object) -> Result<ProxyClassSpec, Obstacle> {
+fn validated(cx: &Context, class: &Object) -> Result<ProxyClassSpec, NotReadyReason> {
     let spec = ProxyClassSpec { unprivileged: privilege::annotated(class)?, ..cx.spec(class)? };
     let mut problems = validate::labels("spec.statefulSet.labels", &spec.stateful_set.labels);
     problems.extend(validate::annotations("spec.statefulSet.annotations", &spec.stateful_set.annotations));
@@ -109,7 +109,7 @@ fn validated(cx: &Context, class: &Object) -> Result<ProxyClassSpec, Obstacle> {
         }
     }
     problems.extend(port_problems(cx, class, node_ports(&spec)));
-    Obstacle::unless_empty(problems).map(|()| spec)
+    NotReadyReason::unless_empty(problems).map(|()| spec)
 }
 
 fn node_ports(spec: &ProxyClassSpec) -> &[PortRange] {

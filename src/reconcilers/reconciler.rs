@@ -4,7 +4,7 @@ use super::{Context, Name, Offer, Outcome, Status};
 use crate::api::crd::Crd;
 use crate::api::names::finalizer;
 use crate::api::{Key, Object};
-use crate::proxy::{Child, Obstacle, Warning};
+use crate::proxy::{Child, NotReadyReason, Warning};
 use crate::settings::Settings;
 use crate::world::{View, World};
 
@@ -13,13 +13,13 @@ pub trait Reconciler {
     fn crd(&self) -> Option<Crd>;
 
     /// An obstacle stops the resource: it keeps all that it has, and gets nothing new.
-    fn reconcile(&self, cx: &Context, parent: &Object) -> Result<Outcome, Obstacle>;
+    fn reconcile(&self, cx: &Context, parent: &Object) -> Result<Outcome, NotReadyReason>;
 
     /// The status of a resource that an obstacle has stopped.
-    fn stopped(&self, cx: &Context, parent: &Object, obstacle: &Obstacle) -> Status;
+    fn stopped(&self, cx: &Context, parent: &Object, not_ready: &NotReadyReason) -> Status;
 
     /// What it opens, from the resources alone. An obstacle means that it is not valid enough to say.
-    fn offer(&self, cx: &Context, parent: &Object) -> Result<Offer, Obstacle>;
+    fn offer(&self, cx: &Context, parent: &Object) -> Result<Offer, NotReadyReason>;
 
     /// One of its Secrets without the Funnel, routes or exit node that it no longer asks for, and otherwise as it is.
     /// This is written even while the resource is stopped. `None` if there is nothing to close.

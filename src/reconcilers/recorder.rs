@@ -10,7 +10,7 @@ use crate::json::unless_empty;
 use crate::proxy::parts::{self, Downward, empty_volume, env, secret_volume};
 use crate::proxy::pod::{Pod, StatefulSet};
 use crate::proxy::replicas::{Fleet, Replica, numbered, spec_tags};
-use crate::proxy::{Basis, Child, Obstacle, Privilege, Wanted, add_missing, config, rbac};
+use crate::proxy::{Basis, Child, NotReadyReason, Privilege, Wanted, add_missing, config, rbac};
 use crate::settings::Settings;
 use crate::text::{or_default, unless_blank};
 use crate::world::{Applied, Presence, World};
@@ -37,7 +37,7 @@ impl Reconciler for Recorders {
         Name::each(Bearer::Pod, &spec.tailnet, &numbered(recorder.name(), spec.replicas.unwrap_or(1)), "metadata.name")
     }
 
-    fn reconcile(&self, cx: &Context, recorder: &Object) -> Result<Outcome, Obstacle> {
+    fn reconcile(&self, cx: &Context, recorder: &Object) -> Result<Outcome, NotReadyReason> {
         let spec: RecorderSpec = cx.spec(recorder)?;
         let login_server = tailnet::login_server(cx, &spec.tailnet)?;
         let name = recorder.name();
@@ -91,7 +91,7 @@ impl Reconciler for Recorders {
         Ok(Outcome { endpoints, ..Outcome::new(wanted, status) })
     }
 
-    fn offer(&self, cx: &Context, recorder: &Object) -> Result<Offer, Obstacle> {
+    fn offer(&self, cx: &Context, recorder: &Object) -> Result<Offer, NotReadyReason> {
         let spec: RecorderSpec = recorder.spec()?;
         let tags = spec_tags(&spec.tags, &self.default_tags(&cx.settings))?;
         let offer =
@@ -100,14 +100,14 @@ impl Reconciler for Recorders {
         Ok(offer.with([exposure]))
     }
 
-    fn stopped(&self, _: &Context, _: &Object, obstacle: &Obstacle) -> Status {
-        let reason = match obstacle {
-            Obstacle::Invalid(_) => "RecorderInvalid",
-            Obstacle::NoTailnet(_) => "RecorderTailnetUnavailable",
-            Obstacle::Failed(_) => "RecorderCreationFailed",
+    fn stopped(&self, _: &Context, _: &Object, not_ready: &NotReadyReason) -> Status {
+        let reason = match not_ready {
+            NotReadyReason::Invalid(_) => "RecorderInvalid",
+            NotReadyReason::NoTailnet(_) => "RecorderTailnetUnavailable",
+            NotReadyReason::Failed(_) => "RecorderCreationFailed",
             _ => "RecorderCreating",
         };
-        Status::of(READY, false, reason, obstacle.message())
+        Status::of(READY, false, reason, not_ready.message())
     }
 
     fn always_has_its_own_role(&self) -> bool {
@@ -115,7 +115,7 @@ impl Reconciler for Recorders {
     }
 }
 
-fn check(cx: &Context, recorder: &Object, spec: &RecorderSpec, account: &str) -> Result<(), Obstacle> {
+fn check(cx: &Context, recorder: &Object, spec: &RecorderSpec, account: &str) -> Result<(), NotReadyReason> {
     let (workload, pod) = (&spec.stateful_set, &spec.stateful_set.pod);
     let mut problems = Vec::new();
     if spec.storage.s3.is_none() && !spec.enable_ui {
@@ -139,7 +139,7 @@ fn check(cx: &Context, recorder: &Object, spec: &RecorderSpec, account: &str) ->
         "spec.statefulSet.pod.serviceAccount.annotations",
         &pod.service_account.annotations,
     ));
-    Obstacle::unless_empty(problems)
+    NotReadyReason::unless_empty(problems)
 }
 
 /// Marks a StatefulSet whose tsrecorder tag the user chose, so that unsetting it returns to the default.

@@ -7,7 +7,7 @@ use crate::api::description::TagsField;
 use crate::api::names::annotation::{FUNNEL, OLD_TAILNET_IP, PROXY_GROUP, TAGS, TAILNET_FQDN, TAILNET_IP};
 use crate::api::validate::annotation_field;
 use crate::api::{Key, Kind, Object, Problem};
-use crate::proxy::{Obstacle, Warning};
+use crate::proxy::{NotReadyReason, Warning};
 use crate::settings::rules::{Pattern, Rule};
 use crate::text::{cut, some_of};
 use crate::world::Role;
@@ -29,16 +29,16 @@ fn rule_of<'a>(cx: &'a Context, key: &Key) -> Option<&'a Rule> {
 }
 
 /// Fails if the resource asks for what its rule forbids, or is not valid enough to say what it asks for.
-pub fn check(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Result<(), Obstacle> {
+pub fn check(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Result<(), NotReadyReason> {
     if let Some(tag) = operator_tag_asked_for(cx, reconciler, parent) {
         let message = format!(
             "{tag} is the operator's own tag, and would give the proxy all that the policy grants the operator; \
              use another, or list it in this namespace's rule in TSK8S_NAMESPACE_RULES"
         );
-        return Err(Obstacle::invalid(annotation_field(TAGS), message));
+        return Err(NotReadyReason::invalid(annotation_field(TAGS), message));
     }
     let Some(rule) = rule_of(cx, &parent.key) else { return Ok(()) };
-    Obstacle::unless_empty(breaches_asked_for(cx, rule, parent, &reconciler.offer(cx, parent)?))
+    NotReadyReason::unless_empty(breaches_asked_for(cx, rule, parent, &reconciler.offer(cx, parent)?))
 }
 
 /// Whether it is one of the operator's own tags that this resource may not have. A rule must spell such a tag out.

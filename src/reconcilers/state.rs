@@ -1,7 +1,7 @@
 //! How a resource stands.
 
 use super::Ailment;
-use crate::proxy::Obstacle;
+use crate::proxy::NotReadyReason;
 
 /// Every replica can have the same trouble.
 const MOST_TOLD: usize = 2;
@@ -10,7 +10,7 @@ const MOST_TOLD: usize = 2;
 pub enum ResourceState {
     #[default]
     Ready,
-    NotReady(Obstacle),
+    NotReady(NotReadyReason),
     /// It is set up, and does not work. There is at least one ailment.
     Degraded(Vec<Ailment>),
     Paused,
@@ -23,22 +23,22 @@ pub enum ResourceState {
 impl ResourceState {
     /// `what` completes "waiting for".
     pub fn waiting(what: impl Into<String>) -> ResourceState {
-        Obstacle::Waiting(what.into()).into()
+        NotReadyReason::Waiting(what.into()).into()
     }
 
     pub fn failed(why: impl Into<String>) -> ResourceState {
-        Obstacle::Failed(why.into()).into()
+        NotReadyReason::Failed(why.into()).into()
     }
 
-    pub fn obstacle(&self) -> Option<&Obstacle> {
+    pub fn not_ready_reason(&self) -> Option<&NotReadyReason> {
         match self {
-            ResourceState::NotReady(obstacle) => Some(obstacle),
+            ResourceState::NotReady(not_ready) => Some(not_ready),
             _ => None,
         }
     }
 
     pub fn is_waiting(&self) -> bool {
-        self.obstacle().is_some() && !self.is_error()
+        self.not_ready_reason().is_some() && !self.is_error()
     }
 
     pub fn ailments(&self) -> &[Ailment] {
@@ -47,15 +47,17 @@ impl ResourceState {
 
     /// Invalid or failed.
     pub fn is_error(&self) -> bool {
-        matches!(self.obstacle(), Some(Obstacle::Invalid(_) | Obstacle::Failed(_)))
+        matches!(self.not_ready_reason(), Some(NotReadyReason::Invalid(_) | NotReadyReason::Failed(_)))
     }
 
     pub fn word(&self) -> &'static str {
         match self {
             ResourceState::Ready => "ready",
-            ResourceState::NotReady(Obstacle::Waiting(_) | Obstacle::Missing(_) | Obstacle::NoTailnet(_)) => "waiting",
-            ResourceState::NotReady(Obstacle::Invalid(_)) => "invalid",
-            ResourceState::NotReady(Obstacle::Failed(_)) => "failed",
+            ResourceState::NotReady(
+                NotReadyReason::Waiting(_) | NotReadyReason::Missing(_) | NotReadyReason::NoTailnet(_),
+            ) => "waiting",
+            ResourceState::NotReady(NotReadyReason::Invalid(_)) => "invalid",
+            ResourceState::NotReady(NotReadyReason::Failed(_)) => "failed",
             ResourceState::Degraded(_) => "degraded",
             ResourceState::Paused => "paused",
             ResourceState::Unchecked => "unchecked",
@@ -65,7 +67,7 @@ impl ResourceState {
 
     pub fn detail(&self) -> String {
         match self {
-            ResourceState::NotReady(obstacle) => obstacle.message(),
+            ResourceState::NotReady(not_ready) => not_ready.message(),
             ResourceState::Degraded(ailments) => {
                 let told = Vec::from_iter(ailments.iter().take(MOST_TOLD).map(Ailment::to_string)).join(". ");
                 match ailments.len().saturating_sub(MOST_TOLD) {
@@ -79,8 +81,8 @@ impl ResourceState {
     }
 }
 
-impl From<Obstacle> for ResourceState {
-    fn from(obstacle: Obstacle) -> ResourceState {
-        ResourceState::NotReady(obstacle)
+impl From<NotReadyReason> for ResourceState {
+    fn from(not_ready: NotReadyReason) -> ResourceState {
+        ResourceState::NotReady(not_ready)
     }
 }

@@ -4,7 +4,7 @@ use super::device_tags::DeviceTags;
 use super::exposure::{Exposure, Port, Way};
 use super::{Claims, Context, Disposition, Dispositions, Offer, for_kind, pass, rules, served};
 use crate::api::{Key, Kind, Object, names};
-use crate::proxy::Obstacle;
+use crate::proxy::NotReadyReason;
 use crate::settings::ProxyMode;
 use crate::world::{DirtySet, Gap, View, World};
 use std::collections::{BTreeMap, BTreeSet};
@@ -54,7 +54,7 @@ impl Survey {
     }
 
     /// Also returns what each of these Services would ask for, if it were made and were ours.
-    pub fn expecting(world: &World, services: &[&Object]) -> (Survey, Vec<Option<Result<Offer, Obstacle>>>) {
+    pub fn expecting(world: &World, services: &[&Object]) -> (Survey, Vec<Option<Result<Offer, NotReadyReason>>>) {
         let view = View::new(world, true);
         let recorded = world.ledger().into_iter().flat_map(|ledger| ledger.holdings.keys());
         let mut dispositions = Dispositions::from_iter(

@@ -4,7 +4,7 @@ use super::{Context, Offer, Outcome, Reconciler, ResourceState, Status};
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{CommonSpec, NoStatus, TailnetSpec};
 use crate::api::{Key, Kind, Object, Problem, kept};
-use crate::proxy::{Obstacle, Wanted};
+use crate::proxy::{NotReadyReason, Wanted};
 use crate::settings;
 use crate::world::{Gap, GapKind, Need, World};
 
@@ -20,13 +20,16 @@ struct Checked {
 }
 
 /// The login server of the usable tailnet that `spec.tailnet` names.
-pub fn login_server(cx: &Context, name: &str) -> Result<String, Obstacle> {
+pub fn login_server(cx: &Context, name: &str) -> Result<String, NotReadyReason> {
     if name.is_empty() {
         return Ok(cx.settings.login_server.clone());
     }
-    let unusable = |obstacle| match obstacle {
-        Obstacle::Missing(problem) => Obstacle::NoTailnet(problem),
-        _ => Obstacle::NoTailnet(Problem::new("spec.tailnet", format!("Tailnet/{name} is not ready; see its status"))),
+    let unusable = |not_ready| match not_ready {
+        NotReadyReason::Missing(problem) => NotReadyReason::NoTailnet(problem),
+        _ => NotReadyReason::NoTailnet(Problem::new(
+            "spec.tailnet",
+            format!("Tailnet/{name} is not ready; see its status"),
+        )),
     };
     let tailnet = match cx.dependency(Kind::Tailnet, name, "spec.tailnet") {
         Err(_) if cx.may_exist_unseen(&Kind::Tailnet.key("", name)) => return Ok(cx.settings.login_server.clone()),
@@ -35,10 +38,10 @@ pub fn login_server(cx: &Context, name: &str) -> Result<String, Obstacle> {
     Ok(cx.once(&tailnet.key, || checked(cx, tailnet)).map_err(unusable)?.login_server)
 }
 
-fn checked(cx: &Context, tailnet: &Object) -> Result<Checked, Obstacle> {
+fn checked(cx: &Context, tailnet: &Object) -> Result<Checked, NotReadyReason> {
     let spec: TailnetSpec = cx.spec(tailnet)?;
     let login_server =
-        settings::login_server(&spec.login_url).map_err(|fix| Obstacle::invalid("spec.loginUrl", fix))?;
+        settings::login_server(&spec.login_url).map_err(|fix| NotReadyReason::invalid("spec.loginUrl", fix))?;
     if cx.secrets_unreadable() {
         return Ok(Checked { login_server, proven: false });
     }
@@ -61,8 +64,8 @@ fn checked(cx: &Context, tailnet: &Object) -> Result<Checked, Obstacle> {
     for gap in scopes.map(|need| cx.ask(need, 0).err()).into_iter().flatten() {
         match gap.kind {
             GapKind::Unavailable => {}
-            GapKind::Refused => return Err(Obstacle::invalid("spec.credentials", format!("{gap}; check {key}"))),
-            GapKind::Failed => return Err(Obstacle::Failed(gap.why.clone())),
+            GapKind::Refused => return Err(NotReadyReason::invalid("spec.credentials", format!("{gap}; check {key}"))),
+            GapKind::Failed => return Err(NotReadyReason::Failed(gap.why.clone())),
             GapKind::Unchecked | GapKind::Unseen | GapKind::Late => {
                 cx.note(gap);
                 proven = false;
@@ -77,7 +80,7 @@ impl Reconciler for Tailnets {
         Some(Crd::of::<TailnetSpec, NoStatus>(Some("tn"), &[Column::Age, Column::Status]))
     }
 
-    fn reconcile(&self, cx: &Context, tailnet: &Object) -> Result<Outcome, Obstacle> {
+    fn reconcile(&self, cx: &Context, tailnet: &Object) -> Result<Outcome, NotReadyReason> {
         if !checked(cx, tailnet)?.proven {
             return Ok(Outcome {
                 state: ResourceState::Unchecked,
@@ -87,16 +90,16 @@ impl Reconciler for Tailnets {
         Ok(Outcome::new(Wanted::default(), Status::of(READY, true, "TailnetValid", "the credentials work")))
     }
 
-    fn offer(&self, _: &Context, tailnet: &Object) -> Result<Offer, Obstacle> {
+    fn offer(&self, _: &Context, tailnet: &Object) -> Result<Offer, NotReadyReason> {
         Ok(Offer::nothing(&tailnet.key))
     }
 
-    fn stopped(&self, _: &Context, _: &Object, obstacle: &Obstacle) -> Status {
-        let reason = match obstacle {
-            Obstacle::Invalid(_) => obstacle.reason_or("InvalidOAuth"),
+    fn stopped(&self, _: &Context, _: &Object, not_ready: &NotReadyReason) -> Status {
+        let reason = match not_ready {
+            NotReadyReason::Invalid(_) => not_ready.reason_or("InvalidOAuth"),
             _ => "TailnetUnreachable",
         };
-        Status::of(READY, false, reason, obstacle.message())
+        Status::of(READY, false, reason, not_ready.message())
     }
 
     fn finalizer_when_stopped(&self, _: &Object) -> Option<&'static str> {

@@ -7,7 +7,7 @@ use super::{Report, objects};
 use crate::api::names::annotation;
 use crate::api::{Kind, Object, kept};
 use crate::plan::diff::safe_text;
-use crate::proxy::{Obstacle, certificates};
+use crate::proxy::{NotReadyReason, certificates};
 use crate::reconcilers::{Endpoint, ResourceState};
 use crate::text::cut;
 use crate::world::{Role, World, is_paused};
@@ -125,11 +125,11 @@ fn next_step(row: &Row, world: &World) -> String {
                 annotation::PAUSED
             )
         }
-        ResourceState::NotReady(Obstacle::Failed(_)) => {
+        ResourceState::NotReady(NotReadyReason::Failed(_)) => {
             format!("mend the cause above; the next run tries again, as does {reconcile}")
         }
-        ResourceState::NotReady(obstacle) if !obstacle.problems().is_empty() => {
-            format!("correct {}", obstacle.problems()[0].field)
+        ResourceState::NotReady(not_ready) if !not_ready.problems().is_empty() => {
+            format!("correct {}", not_ready.problems()[0].field)
         }
         _ if !resource.changes.is_empty() => format!("wait for the next run, or run {reconcile}"),
         _ if resource.later.is_some() => format!("wait for its turn, or restart it now with {reconcile}"),

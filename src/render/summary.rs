@@ -5,7 +5,7 @@ use crate::access::{self, Entry, Mark, UnreadInput};
 use crate::plan;
 use crate::plan::diff::safe_text;
 use crate::plan::{Action, Op, Plan, Resource};
-use crate::proxy::Obstacle;
+use crate::proxy::NotReadyReason;
 use crate::reconcilers::ResourceState;
 use crate::text::{counted, listed, some_of};
 use crate::world::GapKind;
@@ -70,7 +70,7 @@ pub fn findings(report: &Report) -> Vec<(String, String)> {
 fn waiting(plan: &Plan) -> Vec<String> {
     let starts_pods = |resource: &&Resource| {
         let is_new = resource.changes.iter().any(|it| matches!(&it.op, Op::Create(new) if new.key.kind.is_workload()));
-        is_new && matches!(resource.state.obstacle(), Some(Obstacle::Waiting(_)))
+        is_new && matches!(resource.state.not_ready_reason(), Some(NotReadyReason::Waiting(_)))
     };
     // A restart is told under Disruptive.
     let restarts = |it: &Resource| {

@@ -8,7 +8,7 @@ use crate::proxy::config::{self, k8s_proxy};
 use crate::proxy::pod::LOCAL_PORT;
 use crate::proxy::publish::{Claim, Publication, Standing};
 use crate::proxy::replicas::Replica;
-use crate::proxy::{Obstacle, certificates};
+use crate::proxy::{NotReadyReason, certificates};
 use crate::reconcilers::exposure::{Exposure, Offer, Port, Way};
 use crate::reconcilers::{Context, Endpoint, Outcome, Status, conflicts};
 use crate::text::or_default;
@@ -25,7 +25,7 @@ struct Published {
 }
 
 /// An obstacle to the Service does not stop the group, whose Pods are reachable by their own names.
-pub struct ApiService(Result<Published, Obstacle>);
+pub struct ApiService(Result<Published, NotReadyReason>);
 
 fn service_id(group: &Group) -> ServiceId {
     ServiceId::new(&group.spec.tailnet, or_default(&group.spec.api_server.hostname, &group.key.name))
@@ -43,7 +43,7 @@ pub fn exposure(offer: &Offer, hostname: &str, mode: &str) -> Exposure {
 pub fn publish(cx: &Context, parent: &Object, group: &Group, tags: &[String]) -> ApiService {
     let published = || {
         let id = service_id(group);
-        Obstacle::unless_empty(validate::hostname(HOSTNAME_FIELD, id.hostname()))?;
+        NotReadyReason::unless_empty(validate::hostname(HOSTNAME_FIELD, id.hostname()))?;
         conflicts::check_service(cx, &parent.key)?;
         cx.service_of(&parent.key).iter().for_each(|name| cx.grant(name, &parent.key));
         let domain = format!("{}.{}", id.hostname(), group.available_domain()?);
@@ -113,19 +113,23 @@ impl ApiService {
     }
 
     /// Returns what keeps the Service from being ready.
-    pub fn add_to(self, cx: &Context, parent: &Object, group: &Group, outcome: &mut Outcome) -> Option<Obstacle> {
+    pub fn add_to(self, cx: &Context, parent: &Object, group: &Group, outcome: &mut Outcome) -> Option<NotReadyReason> {
         let status = with_backends(std::mem::take(&mut outcome.status), group);
         outcome.finalizers.extend(group.is_available.then_some(finalizer::API_SERVER));
         let Published { publication, domain, certified } = match self.0 {
             Ok(published) => published,
-            Err(obstacle) => {
+            Err(not_ready) => {
                 outcome.wanted.holds_publications = true;
-                outcome.status = match &obstacle {
-                    Obstacle::Invalid(_) => status.and(VALID, false, "KubeAPIServerProxyInvalid", obstacle.message()),
-                    Obstacle::Failed(_) => status.and(VALID, None, "TailscaleServicesUnavailable", obstacle.message()),
+                outcome.status = match &not_ready {
+                    NotReadyReason::Invalid(_) => {
+                        status.and(VALID, false, "KubeAPIServerProxyInvalid", not_ready.message())
+                    }
+                    NotReadyReason::Failed(_) => {
+                        status.and(VALID, None, "TailscaleServicesUnavailable", not_ready.message())
+                    }
                     _ => status,
                 };
-                return Some(obstacle);
+                return Some(not_ready);
             }
         };
         outcome.status = status.and(VALID, true, VALID, format!("{} is this group's alone", publication.id.name));
@@ -144,6 +148,6 @@ impl ApiService {
         };
         let is_advertised = group.advertising(&publication.id.name) > 0;
         outcome.wanted.publication = Some(publication);
-        (!is_advertised).then_some(Obstacle::Waiting(awaited))
+        (!is_advertised).then_some(NotReadyReason::Waiting(awaited))
     }
 }

@@ -8,7 +8,7 @@ use crate::api::{Entries, Key, Kind, Object, kept, placeholder};
 use crate::proxy::address::is_ipv6;
 use crate::proxy::config::{self, egress, ingress, serve};
 use crate::proxy::privilege::Running;
-use crate::proxy::{Obstacle, Privilege};
+use crate::proxy::{NotReadyReason, Privilege};
 use crate::reconcilers::{Context, Offer, proxy_class, tailnet};
 use crate::text::or_default;
 use crate::world::{NodeState, Role, ServiceId, World};
@@ -82,7 +82,7 @@ fn file<T: DeserializeOwned + Default>(files: &Entries, name: &str) -> T {
 
 impl Group {
     /// The group that `field` names.
-    pub fn named(cx: &Context, name: &str, field: &str) -> Result<Rc<Group>, Obstacle> {
+    pub fn named(cx: &Context, name: &str, field: &str) -> Result<Rc<Group>, NotReadyReason> {
         let object = cx.dependency(Kind::ProxyGroup, name, field)?;
         cx.once(&object.key, || Group::read(cx, object).map(Rc::new))
     }
@@ -98,21 +98,21 @@ impl Group {
     }
 
     /// The group that a Service or Ingress names, if it is of the type needed.
-    pub fn to_join(cx: &Context, name: &str, needed: Direction) -> Result<Rc<Group>, Obstacle> {
+    pub fn to_join(cx: &Context, name: &str, needed: Direction) -> Result<Rc<Group>, NotReadyReason> {
         let field = annotation_field(annotation::PROXY_GROUP);
         let group = Group::named(cx, name, &field)?;
         if group.spec.group_type.direction() != Some(needed) {
             let message = format!("{} is not of type {}; name a group that is", group.key, needed.word());
-            return Err(Obstacle::invalid(field, message));
+            return Err(NotReadyReason::invalid(field, message));
         }
         tailnet::login_server(cx, &group.spec.tailnet)
-            .map_err(|_| Obstacle::Waiting(format!("Tailnet/{} to be ready", group.spec.tailnet)))?;
+            .map_err(|_| NotReadyReason::Waiting(format!("Tailnet/{} to be ready", group.spec.tailnet)))?;
         Ok(group)
     }
 
-    fn read(cx: &Context, group: &Object) -> Result<Group, Obstacle> {
+    fn read(cx: &Context, group: &Object) -> Result<Group, NotReadyReason> {
         let key = group.key.clone();
-        let spec: ProxyGroupSpec = group.spec().map_err(|_| Obstacle::Waiting(format!("{key} to be valid")))?;
+        let spec: ProxyGroupSpec = group.spec().map_err(|_| NotReadyReason::Waiting(format!("{key} to be valid")))?;
         let (mut ordinals, mut told) = (BTreeSet::new(), BTreeMap::new());
         for (child, role) in cx.children(&key) {
             match role {
@@ -169,11 +169,11 @@ impl Group {
     }
 
     /// The tailnet's MagicDNS domain, once a Pod of the group is running.
-    pub fn available_domain(&self) -> Result<&str, Obstacle> {
+    pub fn available_domain(&self) -> Result<&str, NotReadyReason> {
         match &self.domain {
             // The Pods of a group with no replicas are about to go, so nothing may move onto them.
             Some(domain) if self.is_available && self.replicas() > 0 => Ok(domain),
-            _ => Err(Obstacle::Waiting(format!("{} to have a running Pod", self.key))),
+            _ => Err(NotReadyReason::Waiting(format!("{} to have a running Pod", self.key))),
         }
     }
 
@@ -203,9 +203,9 @@ pub fn member_offer(
     group: &str,
     needed: Direction,
     tags: Vec<String>,
-) -> Result<Offer, Obstacle> {
-    if let Err(obstacle @ Obstacle::Invalid(_)) = Group::to_join(cx, group, needed) {
-        return Err(obstacle);
+) -> Result<Offer, NotReadyReason> {
+    if let Err(not_ready @ NotReadyReason::Invalid(_)) = Group::to_join(cx, group, needed) {
+        return Err(not_ready);
     }
     let tailnet = Group::named(cx, group, "").map(|group| group.spec.tailnet.clone()).unwrap_or_default();
     Ok(Offer::new(member, &tailnet, tags, Vec::new()).using(Kind::ProxyGroup, group))

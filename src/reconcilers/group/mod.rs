@@ -22,7 +22,7 @@ use crate::api::specs::{GroupDevice, GroupType, ProxyClassSpec, ProxyGroupSpec, 
 use crate::api::{Kind, Object, Problem, validate};
 use crate::proxy::config::{self, k8s_proxy, tailscaled};
 use crate::proxy::replicas::{Fleet, numbered, spec_tags};
-use crate::proxy::{Basis, Child, Obstacle, Privilege, Wanted, metrics, privilege, with};
+use crate::proxy::{Basis, Child, NotReadyReason, Privilege, Wanted, metrics, privilege, with};
 use crate::text::{or_default, some_of};
 use crate::world::{Gap, World};
 use shared_config::SharedConfig;
@@ -59,7 +59,7 @@ impl Reconciler for ProxyGroups {
         names
     }
 
-    fn reconcile(&self, cx: &Context, parent: &Object) -> Result<Outcome, Obstacle> {
+    fn reconcile(&self, cx: &Context, parent: &Object) -> Result<Outcome, NotReadyReason> {
         cx.spec::<ProxyGroupSpec>(parent)?;
         let (name, group) = (parent.name(), Group::named(cx, parent.name(), "metadata.name")?);
         let spec = &group.spec;
@@ -123,14 +123,14 @@ impl Reconciler for ProxyGroups {
         let wanted =
             Wanted { children, tailnet, tags, replicas, basis, routed_pods, outdated_pods, ..Wanted::default() };
         let mut outcome = Outcome::new(wanted, status);
-        let service_obstacle = api_server.and_then(|service| service.add_to(cx, parent, &group, &mut outcome));
+        let service_not_ready = api_server.and_then(|service| service.add_to(cx, parent, &group, &mut outcome));
         if parent.has_finalizer(finalizer::API_SERVER) {
             outcome.finalizers.push(finalizer::API_SERVER);
         }
-        Ok(with_readiness(outcome, (running, group.replicas()), service_obstacle).awaiting(gate))
+        Ok(with_readiness(outcome, (running, group.replicas()), service_not_ready).awaiting(gate))
     }
 
-    fn offer(&self, cx: &Context, group: &Object) -> Result<Offer, Obstacle> {
+    fn offer(&self, cx: &Context, group: &Object) -> Result<Offer, NotReadyReason> {
         let spec: ProxyGroupSpec = group.spec()?;
         let tags = spec_tags(&spec.tags, &cx.settings.proxy_tags)?;
         let offer = Offer::new(&group.key, &spec.tailnet, tags, hostnames(group.name(), &spec))
@@ -143,11 +143,13 @@ impl Reconciler for ProxyGroups {
         Ok(offer.with([exposure]))
     }
 
-    fn stopped(&self, cx: &Context, parent: &Object, obstacle: &Obstacle) -> Status {
+    fn stopped(&self, cx: &Context, parent: &Object, not_ready: &NotReadyReason) -> Status {
         if cx.secrets_unreadable() {
             return Status::default();
         }
-        let Ok(group) = Group::named(cx, parent.name(), "") else { return not_ready(Status::default(), obstacle) };
+        let Ok(group) = Group::named(cx, parent.name(), "") else {
+            return with_not_ready(Status::default(), not_ready);
+        };
         let configured = |ordinal: &u32| {
             let config = config::current(cx.local(Kind::Secret, &format!("{}-{ordinal}-config", parent.name()))?)?;
             Some((*ordinal, config.static_endpoints))
@@ -156,7 +158,7 @@ impl Reconciler for ProxyGroups {
         if group.spec.group_type == GroupType::ApiServer {
             status = api_server::with_backends(status, &group);
         }
-        not_ready(status, obstacle)
+        with_not_ready(status, not_ready)
     }
 
     fn shared_config(&self, cx: &Context, parent: &Object) -> Vec<Child> {
@@ -176,33 +178,37 @@ impl Reconciler for ProxyGroups {
 }
 
 /// Sets the Ready condition. The Pods are waited for before the Tailscale Service is, but an error comes before both.
-fn with_readiness(mut outcome: Outcome, (running, replicas): (usize, usize), service: Option<Obstacle>) -> Outcome {
-    let obstacle = match service {
-        None | Some(Obstacle::Waiting(_)) if running != replicas => {
-            Obstacle::Waiting(format!("its Pods, of which {running}/{replicas} are running"))
+fn with_readiness(
+    mut outcome: Outcome,
+    (running, replicas): (usize, usize),
+    service: Option<NotReadyReason>,
+) -> Outcome {
+    let not_ready = match service {
+        None | Some(NotReadyReason::Waiting(_)) if running != replicas => {
+            NotReadyReason::Waiting(format!("its Pods, of which {running}/{replicas} are running"))
         }
-        Some(obstacle) => obstacle,
+        Some(not_ready) => not_ready,
         None => {
             outcome.status = outcome.status.and(READY, true, "ProxyGroupReady", "every Pod is running");
             return outcome;
         }
     };
-    outcome.status = not_ready(outcome.status, &obstacle);
+    outcome.status = with_not_ready(outcome.status, &not_ready);
     // A replica that has yet to join is the more particular thing to wait for.
-    if outcome.state == ResourceState::Ready || !matches!(obstacle, Obstacle::Waiting(_)) {
-        outcome.state = obstacle.into();
+    if outcome.state == ResourceState::Ready || !matches!(not_ready, NotReadyReason::Waiting(_)) {
+        outcome.state = not_ready.into();
     }
     outcome
 }
 
-fn not_ready(status: Status, obstacle: &Obstacle) -> Status {
-    let reason = match obstacle {
-        Obstacle::Invalid(_) => "ProxyGroupInvalid",
-        Obstacle::NoTailnet(_) => "ProxyGroupTailnetUnavailable",
-        Obstacle::Failed(_) => "ProxyGroupCreationFailed",
-        Obstacle::Missing(_) | Obstacle::Waiting(_) => CREATING,
+fn with_not_ready(status: Status, not_ready: &NotReadyReason) -> Status {
+    let reason = match not_ready {
+        NotReadyReason::Invalid(_) => "ProxyGroupInvalid",
+        NotReadyReason::NoTailnet(_) => "ProxyGroupTailnetUnavailable",
+        NotReadyReason::Failed(_) => "ProxyGroupCreationFailed",
+        NotReadyReason::Missing(_) | NotReadyReason::Waiting(_) => CREATING,
     };
-    status.and(READY, false, reason, obstacle.message())
+    status.and(READY, false, reason, not_ready.message())
 }
 
 /// The devices and the Available condition, and how many Pods are running.
@@ -225,7 +231,7 @@ fn availability(group: &Group, endpoints: &BTreeMap<u32, Vec<String>>) -> (Statu
     (status.with_fields(&ProxyGroupStatus { devices, url }), running)
 }
 
-fn check(cx: &Context, group: &Group, class: &ProxyClassSpec) -> Result<(), Obstacle> {
+fn check(cx: &Context, group: &Group, class: &ProxyClassSpec) -> Result<(), NotReadyReason> {
     let mut problems = Vec::new();
     let account = cx.local_key(Kind::ServiceAccount, AUTH_PROXY_ACCOUNT);
     if group.spec.impersonates() && cx.may_exist_unseen(&account) {
@@ -256,7 +262,7 @@ fn check(cx: &Context, group: &Group, class: &ProxyClassSpec) -> Result<(), Obst
     } else if image.ends_with("k8s-proxy") {
         refuse_class("the class sets a k8s-proxy image; this type of group needs tailscale");
     }
-    Obstacle::unless_empty(problems)
+    NotReadyReason::unless_empty(problems)
 }
 
 /// A switch to userspace must not cut off a member that is stopped, and so cannot follow.

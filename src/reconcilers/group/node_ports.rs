@@ -6,7 +6,7 @@ use crate::api::{Key, Kind, Object, kept};
 use crate::proxy::address::socket;
 use crate::proxy::parts::{self, int32, service_port};
 use crate::proxy::replicas::Replica;
-use crate::proxy::{Child, Labels, Obstacle, config};
+use crate::proxy::{Child, Labels, NotReadyReason, config};
 use crate::reconcilers::Context;
 use crate::text::stable_number;
 use crate::world::Source;
@@ -31,19 +31,19 @@ pub fn assign(
     class: &ProxyClassSpec,
     replicas: &[Replica],
     labels: &Labels,
-) -> Result<Direct, Obstacle> {
+) -> Result<Direct, NotReadyReason> {
     let Some(settings) = class.static_endpoints.as_ref().map(|it| &it.node_port) else { return Ok(Direct::default()) };
     let nodes = cx.listed(Source::all(Kind::Node)).map_err(|gap| {
         if gap.is_failure() {
-            Obstacle::Failed(gap.why.clone())
+            NotReadyReason::Failed(gap.why.clone())
         } else {
-            Obstacle::Waiting("the cluster's Nodes".into())
+            NotReadyReason::Waiting("the cluster's Nodes".into())
         }
     })?;
     let selected = nodes.filter(|node| settings.selector.iter().all(|(name, value)| node.label(name) == Some(value)));
     let addresses: Vec<String> = selected.flat_map(|node| external_addresses(node)).collect();
     if addresses.is_empty() {
-        return Err(Obstacle::Failed(
+        return Err(NotReadyReason::Failed(
             "no Node that the ProxyClass's staticEndpoints selector matches has an ExternalIP; change the selector"
                 .into(),
         ));
@@ -66,7 +66,7 @@ pub fn assign(
     for replica in replicas {
         let Some(node_port) = held(replica).and_then(|held| held.node_port).filter(is_allowed).or_else(free) else {
             let why = "the ProxyClass's staticEndpoints.nodePort.ports has too few free ports; widen it";
-            return Err(Obstacle::Failed(why.into()));
+            return Err(NotReadyReason::Failed(why.into()));
         };
         let service = ServiceSpec {
             type_: Some("NodePort".into()),

@@ -2,7 +2,7 @@
 
 use super::live::{Backend, Group};
 use crate::api::Key;
-use crate::proxy::Obstacle;
+use crate::proxy::NotReadyReason;
 use crate::proxy::config::{self, serve};
 use crate::reconcilers::share::Entry;
 use crate::reconcilers::{Budget, Context, Limits};
@@ -26,7 +26,7 @@ fn size(service: &str, entry: &str) -> usize {
 
 impl Group {
     /// Fails if `member`'s entry grows past a limit, and waits while it would stop the Pods.
-    pub fn admit(&self, cx: &Context, member: &Key, field: &str, entry: &Entry) -> Result<(), Obstacle> {
+    pub fn admit(&self, cx: &Context, member: &Key, field: &str, entry: &Entry) -> Result<(), NotReadyReason> {
         let (service, served, mappings) = match entry {
             Entry::Web { service, config, .. } => (service, Some(config), None),
             Entry::Stream { service, mappings, forwards } => (service, forwards.as_ref(), mappings.as_ref()),
@@ -34,7 +34,7 @@ impl Group {
             Entry::Egress(_) => return Ok(()),
         };
         if served.is_some_and(|served| self.would_refuse(cx, service, served)) {
-            return Err(Obstacle::Waiting(format!("{} to stop serving the last holder of {service}", self.key)));
+            return Err(NotReadyReason::Waiting(format!("{} to stop serving the last holder of {service}", self.key)));
         }
         let wanted = served.map(config::text).into_iter().chain(mappings.map(config::text));
         let held =

@@ -3,7 +3,7 @@
 use super::request::Request;
 use crate::api::names::label;
 use crate::api::{Kind, Object};
-use crate::proxy::Obstacle;
+use crate::proxy::NotReadyReason;
 use crate::proxy::parts::{int32, service_port};
 use crate::proxy::pod::LOCAL_PORT;
 use crate::reconcilers::{Budget, Context, Limits};
@@ -53,7 +53,7 @@ pub fn ports(
     request: &Request,
     group: &str,
     live: Option<&Arc<Object>>,
-) -> Result<Vec<ServicePort>, Obstacle> {
+) -> Result<Vec<ServicePort>, NotReadyReason> {
     let held = live.map(|front| ports_of(front)).unwrap_or_default();
     let in_use = || fronts(cx, group).flat_map(|front| ports_of(front)).filter_map(|port| proxy_port(&port)).collect();
     let place = |asked: &ServicePort| {
@@ -74,7 +74,7 @@ pub fn ports(
         let kept = place.and_then(|place| proxy_port(&held[place]));
         let Some(target) = kept.or_else(|| cx.take_port(group, in_use, candidates)) else {
             let message = format!("ProxyGroup/{group} already forwards {PORT_COUNT} ports; use another group");
-            return Err(Obstacle::invalid("spec.ports", message));
+            return Err(NotReadyReason::invalid("spec.ports", message));
         };
         let name = or_default(asked.name.as_deref().unwrap_or_default(), "tailscale-unnamed");
         ports.push((place.unwrap_or(usize::MAX), service_port(name, protocol(asked), asked.port, target)));

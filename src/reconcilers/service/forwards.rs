@@ -5,7 +5,7 @@ use crate::api::Problem;
 use crate::api::names::annotation::{PROXY_PROTOCOL, UNPRIVILEGED};
 use crate::proxy::address::socket;
 use crate::proxy::config::{self, serve};
-use crate::proxy::{Obstacle, Privilege, privilege};
+use crate::proxy::{NotReadyReason, Privilege, privilege};
 use crate::text::cut;
 use k8s_openapi::api::core::v1::ServicePort;
 
@@ -29,7 +29,7 @@ fn proxy_protocol(request: &Request) -> Result<Option<u8>, Problem> {
 }
 
 /// Its TCP ports. `place` is what takes the annotation that chooses the privilege.
-pub fn config(request: &Request, privilege: Privilege, place: &str) -> Result<serve::Config, Obstacle> {
+pub fn config(request: &Request, privilege: Privilege, place: &str) -> Result<serve::Config, NotReadyReason> {
     let (ports, version) = (request.spec.ports.as_deref().unwrap_or_default(), proxy_protocol(request)?);
     let host = match (request.is_external_name(), request.spec.external_name.as_deref()) {
         // tailscaled would take `unix:80` for the path of a socket.
@@ -58,5 +58,5 @@ pub fn config(request: &Request, privilege: Privilege, place: &str) -> Result<se
     } else if config::text(&config).len() > MOST_BYTES {
         problems.push(lacking("spec.ports", &format!("take more than {MOST_BYTES} bytes of forwards")));
     }
-    Obstacle::unless_empty(problems).map(|()| config)
+    NotReadyReason::unless_empty(problems).map(|()| config)
 }

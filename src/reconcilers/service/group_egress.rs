@@ -9,7 +9,7 @@ use crate::json::unless_empty;
 use crate::proxy::address::is_ipv6;
 use crate::proxy::config::egress::{self, PortMap, Target};
 use crate::proxy::parts::{self};
-use crate::proxy::{Child, Labels, Obstacle, Wanted, standalone, with};
+use crate::proxy::{Child, Labels, NotReadyReason, Wanted, standalone, with};
 use crate::reconcilers::exposure::{Offer, Port};
 use crate::reconcilers::group::{Backend, Group, member_offer};
 use crate::reconcilers::share::{Entry, Share};
@@ -32,7 +32,7 @@ fn front<'a>(cx: &'a Context, service: &Key) -> Option<&'a Arc<Object>> {
         .find(|child| child.key.kind == Kind::Service && child.label(label::SERVICE_TYPE).is_some())
 }
 
-fn check(cx: &Context, request: &Request) -> Result<(), Obstacle> {
+fn check(cx: &Context, request: &Request) -> Result<(), NotReadyReason> {
     request.check(cx)?;
     let mut problems = Vec::new();
     if !request.is_external_name() {
@@ -52,7 +52,7 @@ fn check(cx: &Context, request: &Request) -> Result<(), Obstacle> {
             problems.push(Problem::new(field, "this name is that of the group's own health port; choose another"));
         }
     }
-    Obstacle::unless_empty(problems)
+    NotReadyReason::unless_empty(problems)
 }
 
 /// The first Service in this round to want an entry's key.
@@ -60,7 +60,7 @@ fn check(cx: &Context, request: &Request) -> Result<(), Obstacle> {
 struct FirstToAsk(Key);
 
 /// `a-b/c` and `a/b-c` would share one entry. It is for the one that is on the group already.
-fn check_entry_is_free(cx: &Context, service: &Object, group_label: &str) -> Result<(), Obstacle> {
+fn check_entry_is_free(cx: &Context, service: &Object, group_label: &str) -> Result<(), NotReadyReason> {
     let joined = egress::key_for(&service.key);
     let twins = joined.match_indices('-').map(|(at, _)| Kind::Service.key(&joined[..at], &joined[at + 1..]));
     let on_the_group = twins.filter_map(|twin| {
@@ -75,7 +75,10 @@ fn check_entry_is_free(cx: &Context, service: &Object, group_label: &str) -> Res
     if holder == service.key {
         return Ok(());
     }
-    Err(Obstacle::invalid("metadata.name", format!("the group's proxies cannot tell this from {holder}; rename one")))
+    Err(NotReadyReason::invalid(
+        "metadata.name",
+        format!("the group's proxies cannot tell this from {holder}; rename one"),
+    ))
 }
 
 fn target(service: &Object) -> Target {
@@ -102,7 +105,7 @@ fn config_entry(cx: &Context, front: &Object, tailnet_target: Target, held: Opti
     entry
 }
 
-pub fn offer(cx: &Context, request: &Request, group: &str) -> Result<Offer, Obstacle> {
+pub fn offer(cx: &Context, request: &Request, group: &str) -> Result<Offer, NotReadyReason> {
     check(cx, request)?;
     let offer = member_offer(cx, &request.service.key, group, Direction::Egress, Vec::new())?;
     let ports = request.spec.ports.iter().flatten().map(|port| Port::new(port.protocol.as_deref(), port.port));
@@ -110,7 +113,7 @@ pub fn offer(cx: &Context, request: &Request, group: &str) -> Result<Offer, Obst
     Ok(offer.with(exposures))
 }
 
-pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outcome, Obstacle> {
+pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outcome, NotReadyReason> {
     check(cx, request)?;
     let (key, group) = (&request.service.key, Group::to_join(cx, group_name, Direction::Egress)?);
     request.warn_if_subnet_is_out_of_reach(
@@ -243,11 +246,13 @@ fn slice(cx: &Context, routing: &Routing, labels: &Labels, ports: &[ServicePort]
     Child::new(key, labels, &slice)
 }
 
-pub fn stopped(obstacle: &Obstacle) -> Status {
-    let status = match obstacle {
-        Obstacle::Failed(_) => return Status::of(CONFIGURED, false, "EgressSvcCreationFailed", obstacle.message()),
-        Obstacle::Invalid(_) => Status::of(VALID, false, "EgressSvcInvalid", obstacle.message()),
-        _ => Status::of(VALID, None, "ProxyGroupNotReady", obstacle.message()),
+pub fn stopped(not_ready: &NotReadyReason) -> Status {
+    let status = match not_ready {
+        NotReadyReason::Failed(_) => {
+            return Status::of(CONFIGURED, false, "EgressSvcCreationFailed", not_ready.message());
+        }
+        NotReadyReason::Invalid(_) => Status::of(VALID, false, "EgressSvcInvalid", not_ready.message()),
+        _ => Status::of(VALID, None, "ProxyGroupNotReady", not_ready.message()),
     };
-    status.and(READY, false, "ClusterResourcesNotReady", obstacle.message()).dropping(&[CONFIGURED])
+    status.and(READY, false, "ClusterResourcesNotReady", not_ready.message()).dropping(&[CONFIGURED])
 }

@@ -8,7 +8,7 @@ use crate::api::{Kind, kept};
 use crate::proxy::address::is_ipv6;
 use crate::proxy::config::ingress::{self, Mapping};
 use crate::proxy::publish::{Claim, Publication, Standing};
-use crate::proxy::{Obstacle, Wanted};
+use crate::proxy::{NotReadyReason, Wanted};
 use crate::reconcilers::exposure::{Offer, Port, Way};
 use crate::reconcilers::group::{Group, member_offer};
 use crate::reconcilers::load_balancer::{self, Address};
@@ -22,7 +22,7 @@ pub const CONFIGURED: &str = "TailscaleIngressSvcConfigured";
 const NO_BACKENDS: &str = "IngressSvcNoBackendsConfigured";
 
 /// Returns the tags and the cluster IPs.
-fn check(cx: &Context, request: &Request) -> Result<(Vec<String>, Vec<String>), Obstacle> {
+fn check(cx: &Context, request: &Request) -> Result<(Vec<String>, Vec<String>), NotReadyReason> {
     let tags = request.check(cx)?;
     let targets = kept::Backend::of(request.service).map(|it| it.cluster_ips()).unwrap_or_default();
     if targets.is_empty() {
@@ -30,19 +30,19 @@ fn check(cx: &Context, request: &Request) -> Result<(Vec<String>, Vec<String>), 
             "a ProxyGroup forwards only to a cluster IP; remove {} to give this Service its own proxy",
             annotation::PROXY_GROUP
         );
-        return Err(Obstacle::invalid("spec.type", fix));
+        return Err(NotReadyReason::invalid("spec.type", fix));
     }
     Ok((tags, targets))
 }
 
-pub fn offer(cx: &Context, request: &Request, group: &str) -> Result<Offer, Obstacle> {
+pub fn offer(cx: &Context, request: &Request, group: &str) -> Result<Offer, NotReadyReason> {
     let offer = member_offer(cx, &request.service.key, group, Direction::Ingress, check(cx, request)?.0)?;
     let name = ServiceId::new("", &request::hostname(request.service)).name;
     let exposure = offer.exposure(Way::Service, &name, Port::Any).on_group(&Kind::ProxyGroup.key("", group));
     Ok(offer.with(exposure.for_each_port(request.service)))
 }
 
-pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outcome, Obstacle> {
+pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outcome, NotReadyReason> {
     let (tags, targets) = check(cx, request)?;
     let group = Group::to_join(cx, group_name, Direction::Ingress)?;
     let forwards = super::forwards::config(request, group.privilege, &group.key.to_string())?;
@@ -98,11 +98,11 @@ fn mappings(group: &Group, publication: &Publication, cluster_ips: Vec<String>) 
     entry
 }
 
-pub fn stopped(obstacle: &Obstacle) -> Status {
-    match obstacle {
-        Obstacle::Invalid(_) => Status::of(VALID, false, "IngressSvcInvalid", obstacle.message()),
-        Obstacle::Failed(_) => {
-            Status::of(CONFIGURED, false, "IngressSvcCreationFailed", obstacle.message()).dropping(&[VALID])
+pub fn stopped(not_ready: &NotReadyReason) -> Status {
+    match not_ready {
+        NotReadyReason::Invalid(_) => Status::of(VALID, false, "IngressSvcInvalid", not_ready.message()),
+        NotReadyReason::Failed(_) => {
+            Status::of(CONFIGURED, false, "IngressSvcCreationFailed", not_ready.message()).dropping(&[VALID])
         }
         _ => Status::default().dropping(&[VALID]),
     }

@@ -13,7 +13,7 @@ use crate::api::Object;
 use crate::api::crd::Crd;
 use crate::api::names::annotation::{HOSTNAME, PROXY_GROUP};
 use crate::api::validate::annotation_field;
-use crate::proxy::Obstacle;
+use crate::proxy::NotReadyReason;
 use crate::world::World;
 use request::{Mode, Request};
 
@@ -60,7 +60,7 @@ impl Reconciler for Services {
         vec![Name::new(bearer, &tailnet, &request::hostname(service), &annotation_field(HOSTNAME))]
     }
 
-    fn reconcile(&self, cx: &Context, service: &Object) -> Result<Outcome, Obstacle> {
+    fn reconcile(&self, cx: &Context, service: &Object) -> Result<Outcome, NotReadyReason> {
         let request = Request::new(cx, service)?;
         let mut outcome = match request.mode() {
             Some(Mode::GroupIngress(group)) => group_ingress::outcome(cx, &request, group)?,
@@ -71,7 +71,7 @@ impl Reconciler for Services {
         Ok(outcome)
     }
 
-    fn offer(&self, cx: &Context, service: &Object) -> Result<Offer, Obstacle> {
+    fn offer(&self, cx: &Context, service: &Object) -> Result<Offer, NotReadyReason> {
         let request = Request::new(cx, service)?;
         match request.mode() {
             Some(Mode::GroupIngress(group)) => group_ingress::offer(cx, &request, group),
@@ -80,11 +80,11 @@ impl Reconciler for Services {
         }
     }
 
-    fn stopped(&self, cx: &Context, service: &Object, obstacle: &Obstacle) -> Status {
+    fn stopped(&self, cx: &Context, service: &Object, not_ready: &NotReadyReason) -> Status {
         match Request::new(cx, service).ok().and_then(|request| request.mode()) {
-            Some(Mode::GroupIngress(_)) => group_ingress::stopped(obstacle),
-            Some(Mode::GroupEgress(_)) => group_egress::stopped(obstacle),
-            Some(Mode::OwnProxy) | None => own_proxy::stopped(obstacle),
+            Some(Mode::GroupIngress(_)) => group_ingress::stopped(not_ready),
+            Some(Mode::GroupEgress(_)) => group_egress::stopped(not_ready),
+            Some(Mode::OwnProxy) | None => own_proxy::stopped(not_ready),
         }
     }
 

@@ -7,7 +7,7 @@ use crate::proxy::address::is_ipv6;
 use crate::proxy::config::serve;
 use crate::proxy::replicas::Replica;
 use crate::proxy::standalone::{self, Job, Standalone};
-use crate::proxy::{Obstacle, Privilege, privilege};
+use crate::proxy::{NotReadyReason, Privilege, privilege};
 use crate::reconcilers::load_balancer::Address;
 use crate::reconcilers::{Context, Offer, Outcome, Status, annotations, cluster_domain, served};
 use serde_json::json;
@@ -15,7 +15,7 @@ use std::net::IpAddr;
 
 pub const READY: &str = "TailscaleProxyReady";
 
-pub fn outcome(cx: &Context, request: &Request) -> Result<Outcome, Obstacle> {
+pub fn outcome(cx: &Context, request: &Request) -> Result<Outcome, NotReadyReason> {
     let service = request.service;
     let tags = request.check(cx)?;
     let class = annotations::class(cx, service)?;
@@ -69,7 +69,7 @@ fn warn_of_second_family(cx: &Context, request: &Request, is_ipv6: bool) {
     }
 }
 
-pub fn offer(cx: &Context, request: &Request) -> Result<Offer, Obstacle> {
+pub fn offer(cx: &Context, request: &Request) -> Result<Offer, NotReadyReason> {
     let offer = annotations::own_offer(cx, request.service, request.check(cx)?, request::hostname(request.service));
     // A class that cannot be used stops the resource, which is not for an offer to say.
     let class = annotations::class(cx, request.service).unwrap_or_default();
@@ -81,7 +81,7 @@ pub fn offer(cx: &Context, request: &Request) -> Result<Offer, Obstacle> {
     Ok(offer.with(exposures))
 }
 
-fn forwards(request: &Request, privilege: Privilege) -> Result<Option<serve::Config>, Obstacle> {
+fn forwards(request: &Request, privilege: Privilege) -> Result<Option<serve::Config>, NotReadyReason> {
     if request.is_exposed() {
         return super::forwards::config(request, privilege, "the Service").map(Some);
     }
@@ -118,11 +118,11 @@ fn addresses(replica: &Replica, ipv6: bool) -> Vec<Address> {
     addresses
 }
 
-pub fn stopped(obstacle: &Obstacle) -> Status {
-    let reason = match obstacle {
-        Obstacle::Invalid(_) => "ProxyInvalid",
-        Obstacle::Waiting(_) => "ProxyPending",
+pub fn stopped(not_ready: &NotReadyReason) -> Status {
+    let reason = match not_ready {
+        NotReadyReason::Invalid(_) => "ProxyInvalid",
+        NotReadyReason::Waiting(_) => "ProxyPending",
         _ => "ProxyFailed",
     };
-    Status::of(READY, false, reason, obstacle.message())
+    Status::of(READY, false, reason, not_ready.message())
 }

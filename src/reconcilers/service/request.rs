@@ -3,7 +3,7 @@
 use crate::api::names::annotation::*;
 use crate::api::validate::{self, annotation_field};
 use crate::api::{Kind, Object, Problem, Unreadable};
-use crate::proxy::{Obstacle, Warning};
+use crate::proxy::{NotReadyReason, Warning};
 use crate::reconcilers::annotations::{self, is_on};
 use crate::reconcilers::load_balancer::{self, Address};
 use crate::reconcilers::{Context, Status, proxy_class};
@@ -69,7 +69,7 @@ impl<'a> Request<'a> {
     }
 
     /// Returns the tags.
-    pub fn check(&self, world: &World) -> Result<Vec<String>, Obstacle> {
+    pub fn check(&self, world: &World) -> Result<Vec<String>, NotReadyReason> {
         let tags = annotations::tags(world, self.service);
         let mut problems = Vec::from_iter(tags.clone().err());
         if self.spec.cluster_ip.as_deref() == Some("None") {
@@ -100,7 +100,7 @@ impl<'a> Request<'a> {
                 format!("a Service has one target; remove this or {TAILNET_IP}"),
             ));
         }
-        Obstacle::unless_empty(problems)?;
+        NotReadyReason::unless_empty(problems)?;
         Ok(tags?)
     }
 

@@ -4,7 +4,7 @@ use crate::api::{Problem, Unreadable};
 use crate::world::Gap;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Obstacle {
+pub enum NotReadyReason {
     Invalid(Vec<Problem>),
     /// Names something that does not exist. In the cluster that is a wait; in a file under review, a mistake.
     Missing(Problem),
@@ -15,21 +15,21 @@ pub enum Obstacle {
     Failed(String),
 }
 
-impl Obstacle {
-    pub fn invalid(field: impl Into<String>, message: impl Into<String>) -> Obstacle {
+impl NotReadyReason {
+    pub fn invalid(field: impl Into<String>, message: impl Into<String>) -> NotReadyReason {
         Problem::new(field, message).into()
     }
 
-    pub fn unless_empty(problems: impl IntoIterator<Item = Problem>) -> Result<(), Obstacle> {
+    pub fn unless_empty(problems: impl IntoIterator<Item = Problem>) -> Result<(), NotReadyReason> {
         let problems: Vec<_> = problems.into_iter().collect();
-        if problems.is_empty() { Ok(()) } else { Err(Obstacle::Invalid(problems)) }
+        if problems.is_empty() { Ok(()) } else { Err(NotReadyReason::Invalid(problems)) }
     }
 
     pub fn problems(&self) -> &[Problem] {
         match self {
-            Obstacle::Invalid(problems) => problems,
-            Obstacle::Missing(problem) | Obstacle::NoTailnet(problem) => std::slice::from_ref(problem),
-            Obstacle::Waiting(_) | Obstacle::Failed(_) => &[],
+            NotReadyReason::Invalid(problems) => problems,
+            NotReadyReason::Missing(problem) | NotReadyReason::NoTailnet(problem) => std::slice::from_ref(problem),
+            NotReadyReason::Waiting(_) | NotReadyReason::Failed(_) => &[],
         }
     }
 
@@ -40,30 +40,30 @@ impl Obstacle {
 
     pub fn message(&self) -> String {
         match self {
-            Obstacle::Waiting(what) => format!("waiting for {what}"),
-            Obstacle::Failed(why) => why.clone(),
+            NotReadyReason::Waiting(what) => format!("waiting for {what}"),
+            NotReadyReason::Failed(why) => why.clone(),
             _ => self.problems().iter().map(Problem::to_string).collect::<Vec<_>>().join("; "),
         }
     }
 }
 
-impl From<Problem> for Obstacle {
-    fn from(problem: Problem) -> Obstacle {
-        Obstacle::Invalid(vec![problem])
+impl From<Problem> for NotReadyReason {
+    fn from(problem: Problem) -> NotReadyReason {
+        NotReadyReason::Invalid(vec![problem])
     }
 }
 
-impl From<Gap> for Obstacle {
-    fn from(gap: Gap) -> Obstacle {
-        Obstacle::Failed(gap.why)
+impl From<Gap> for NotReadyReason {
+    fn from(gap: Gap) -> NotReadyReason {
+        NotReadyReason::Failed(gap.why)
     }
 }
 
-impl From<Unreadable> for Obstacle {
-    fn from(error: Unreadable) -> Obstacle {
+impl From<Unreadable> for NotReadyReason {
+    fn from(error: Unreadable) -> NotReadyReason {
         match error {
             Unreadable::Malformed(problem) => problem.into(),
-            Unreadable::Trimmed => Obstacle::Failed(error.to_string()),
+            Unreadable::Trimmed => NotReadyReason::Failed(error.to_string()),
         }
     }
 }
