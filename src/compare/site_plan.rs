@@ -171,7 +171,7 @@ fn set_apart(plan: &mut Plan, existing: &mut Plan, manifests: &Manifests) {
         !it.changes.is_empty()
             || !it.warnings.is_empty()
             || it.later.is_some()
-            || !it.state.ailments().is_empty()
+            || !it.state.health_issues().is_empty()
             || it.state.not_ready_reason().is_some_and(|not_ready| !matches!(not_ready, NotReadyReason::Waiting(_)))
     });
     plan.gaps.extend(existing.gaps.extract_if(.., |gap| !gap.is_failure()));

@@ -98,7 +98,7 @@ impl<'a> Notice<'a> {
 
 fn of_state<'a>(world: &World, object: &'a Object, resource: &Resource) -> Option<Notice<'a>> {
     let (kind, detail) = (resource.key.kind, resource.state.detail());
-    if let Some(first) = resource.state.ailments().first() {
+    if let Some(first) = resource.state.health_issues().first() {
         let is_told = resource.warnings.iter().any(|warning| warning.reason == first.reason);
         // A Pod's message and times change with every crash.
         return (!is_told)

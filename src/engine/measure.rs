@@ -30,7 +30,7 @@ pub fn update_metrics(plan: &Plan, took: std::time::Duration) {
     }
 }
 
-fn measure(Resource { key, state, vitals, .. }: &Resource) {
+fn measure(Resource { key, state, health_metrics, .. }: &Resource) {
     // The encoder writes a label's value as it is.
     let plain = |text: &str| text.replace(|c: char| c.is_control() || c == '"' || c == '\\', "_");
     let labels = |name, value: &str| {
@@ -43,7 +43,7 @@ fn measure(Resource { key, state, vitals, .. }: &Resource) {
         identity.map(|(name, value)| (name, plain(value)))
     };
     METRICS.state.get_or_create(&labels("state", state.word())).set(1);
-    for device in &vitals.devices {
+    for device in &health_metrics.devices {
         let labels = labels("device", &device.name);
         if let Some(is_online) = device.is_online {
             METRICS.online.get_or_create(&labels).set(is_online.into());
@@ -53,7 +53,7 @@ fn measure(Resource { key, state, vitals, .. }: &Resource) {
             METRICS.key_expiry.get_or_create(&labels).set(expiry.as_second());
         }
     }
-    for (domain, expiry) in &vitals.certificates {
+    for (domain, expiry) in &health_metrics.certificates {
         METRICS.certificate_expiry.get_or_create(&labels("domain", domain)).set(expiry.as_second());
     }
 }

@@ -9,7 +9,7 @@ use crate::api::{Key, Kind, Object};
 use crate::proxy::keys::KeyDecision;
 use crate::proxy::replicas::Replica;
 use crate::proxy::{Wanted, Warning};
-use crate::reconcilers::{Ailment, rules};
+use crate::reconcilers::{HealthIssue, rules};
 use crate::text::listed;
 use crate::world::{Device, DeviceRecord, Holdings, NodeState, Presence, Role, same_set};
 use std::sync::Arc;
@@ -121,14 +121,14 @@ impl<'w> Planner<'_, 'w> {
         }
     }
 
-    pub fn report_missing(&self, key: &Key, replica: &Replica) -> Ailment {
+    pub fn report_missing(&self, key: &Key, replica: &Replica) -> HealthIssue {
         let (subject, fix) = (
             format!("the device of {}", replica.state_secret.twin(Kind::Pod)),
             "restart the Pod to have it ask for a new key",
         );
-        let ailment = Ailment::new("DeviceMissing", subject, "is no longer on the tailnet", fix);
-        self.cx.warn(key, Warning::new(ailment.reason, "status", ailment.to_string()));
-        ailment
+        let health_issue = HealthIssue::new("DeviceMissing", subject, "is no longer on the tailnet", fix);
+        self.cx.warn(key, Warning::new(health_issue.reason, "status", health_issue.to_string()));
+        health_issue
     }
 
     /// A change of the wanted tags is applied. Any other difference may be an admin's doing.

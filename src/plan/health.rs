@@ -6,7 +6,7 @@ use super::report::Resource;
 use crate::api::{Key, Kind, Object, kept, validate};
 use crate::proxy::privilege::Running;
 use crate::proxy::{NotReadyReason, Wanted, Warning, certificates};
-use crate::reconcilers::{Ailment, ResourceState, advertisers, group_of};
+use crate::reconcilers::{HealthIssue, ResourceState, advertisers, group_of};
 use crate::text::{listed, some_of};
 use crate::time::later;
 use crate::world::{Device, Holdings, Presence, Role, ServiceId, View};
@@ -19,14 +19,14 @@ const CERTIFICATE_GRACE: SignedDuration = SignedDuration::from_mins(10);
 
 /// What `describe` and the metrics show of a resource.
 #[derive(Clone, Debug, Default)]
-pub struct Vitals {
-    pub devices: Vec<DeviceVitals>,
+pub struct HealthMetrics {
+    pub devices: Vec<DeviceMetrics>,
     /// Each domain, and when its certificate runs out.
     pub certificates: Vec<(String, Timestamp)>,
 }
 
 #[derive(Clone, Debug)]
-pub struct DeviceVitals {
+pub struct DeviceMetrics {
     pub name: String,
     pub is_online: Option<bool>,
     pub unapproved_routes: usize,
@@ -35,37 +35,37 @@ pub struct DeviceVitals {
 
 /// Why no replica of a ProxyGroup works.
 #[derive(Clone)]
-struct Outage(Option<Ailment>);
+struct Outage(Option<HealthIssue>);
 
 /// What keeps a device from carrying any traffic.
-pub fn outage_of(view: &View, device: &Device) -> Option<Ailment> {
-    let ailment =
-        |reason, cause: &str, fix: &str| Ailment::new(reason, format!("the device {}", device.label()), cause, fix);
+pub fn outage_of(view: &View, device: &Device) -> Option<HealthIssue> {
+    let health_issue =
+        |reason, cause: &str, fix: &str| HealthIssue::new(reason, format!("the device {}", device.label()), cause, fix);
     let is_long_offline =
         device.missed_at.is_some_and(|now| device.last_seen.is_none_or(|seen| later(seen, OFFLINE_GRACE) <= now));
     if device.authorized == Some(false) {
         Some(
-            ailment("DeviceUnapproved", "is not approved", "approve it under Machines in the admin console")
+            health_issue("DeviceUnapproved", "is not approved", "approve it under Machines in the admin console")
                 .since(device.created),
         )
     } else if !device.tailnet_lock_error.is_empty() {
         let cause = format!("is locked out by tailnet lock: {}", device.tailnet_lock_error);
         Some(
-            ailment("DeviceLockedOut", &cause, "sign it with `tailscale lock sign` on a signing node")
+            health_issue("DeviceLockedOut", &cause, "sign it with `tailscale lock sign` on a signing node")
                 .since(device.created),
         )
     } else if device.expiry().is_some_and(|expiry| view.has_passed(expiry)) {
         let fix = "extend its key or disable key expiry in the admin console, or restart its Pod to have it join anew";
-        Some(ailment("DeviceExpired", "has an expired key", fix).since(device.expiry()))
+        Some(health_issue("DeviceExpired", "has an expired key", fix).since(device.expiry()))
     } else if is_long_offline {
         let fix = "check its Pod's log, and that the Pod can reach the control server";
-        Some(ailment("DeviceOffline", "is offline", fix).since(device.last_seen))
+        Some(health_issue("DeviceOffline", "is offline", fix).since(device.last_seen))
     } else {
         None
     }
 }
 
-fn unapproved_routes(device: &Device) -> Option<Ailment> {
+fn unapproved_routes(device: &Device) -> Option<HealthIssue> {
     let (default, mut routes): (Vec<&str>, Vec<&str>) =
         device.unapproved_routes().into_iter().map(String::as_str).partition(|route| route.ends_with("/0"));
     if !default.is_empty() {
@@ -73,7 +73,8 @@ fn unapproved_routes(device: &Device) -> Option<Ailment> {
     }
     let cause = format!("lacks approval for {}", some_of(&routes, 5));
     let fix = "approve that under Machines in the admin console; `autoApprovers` does so for new devices";
-    (!routes.is_empty()).then(|| Ailment::new("RoutesUnapproved", format!("the device {}", device.label()), cause, fix))
+    (!routes.is_empty())
+        .then(|| HealthIssue::new("RoutesUnapproved", format!("the device {}", device.label()), cause, fix))
 }
 
 impl Planner<'_, '_> {
@@ -81,7 +82,7 @@ impl Planner<'_, '_> {
     pub fn examine(&self, parent: &Object, wanted: &Wanted, holdings: &Holdings, resource: &mut Resource) {
         let (cx, key) = (&self.cx, &parent.key);
         let pods = Pods::of(cx, key);
-        let mut ailments = pods.as_ref().map(|pods| pods.ailments(cx)).unwrap_or_default();
+        let mut health_issues = pods.as_ref().map(|pods| pods.health_issues(cx)).unwrap_or_default();
         self.warn_of_tailnet_range(parent, pods.as_ref());
         let mut is_checked = true;
         for (replica, id, record) in self.current_devices(wanted, holdings) {
@@ -91,13 +92,13 @@ impl Planner<'_, '_> {
                     if !found.is_empty() || device.missed_at.is_some() {
                         cx.await_outside();
                     }
-                    ailments.extend(found);
+                    health_issues.extend(found);
                 }
                 Presence::Gone => {
-                    let ailment = self.report_missing(key, replica);
+                    let health_issue = self.report_missing(key, replica);
                     // One that has asked for a new key is on its way back.
                     if replica.awaited().is_none() {
-                        ailments.push(ailment);
+                        health_issues.push(health_issue);
                     }
                 }
                 Presence::Unknown => is_checked = false,
@@ -105,29 +106,29 @@ impl Planner<'_, '_> {
         }
         if let Some(publication) = &wanted.publication {
             match cx.unapproved_hosts(&publication.id) {
-                Some(Ok(hosts)) => ailments.extend(self.unapproved_hosts(key, &publication.id, hosts)),
+                Some(Ok(hosts)) => health_issues.extend(self.unapproved_hosts(key, &publication.id, hosts)),
                 Some(Err(gap)) => {
                     cx.note(gap);
                     is_checked = false;
                 }
                 None => {}
             }
-            ailments.extend(self.overdue_certificate(key));
+            health_issues.extend(self.overdue_certificate(key));
         }
         if let Some(group) = group_of(parent) {
-            ailments.extend(self.outage_of_group(&group));
+            health_issues.extend(self.outage_of_group(&group));
         }
         let certified = wanted.replicas.iter().flat_map(|replica| replica.state.certificates());
         let expiries =
             certified.filter_map(|(domain, chain, _)| Some((domain.to_owned(), certificates::validity(chain)?.end)));
-        resource.vitals.certificates.extend(expiries);
+        resource.health_metrics.certificates.extend(expiries);
 
-        ailments.extend_from_slice(resource.state.ailments());
+        health_issues.extend_from_slice(resource.state.health_issues());
         if resource.state.is_error() {
             return;
         }
-        if !ailments.is_empty() {
-            resource.state = ResourceState::Degraded(ailments);
+        if !health_issues.is_empty() {
+            resource.state = ResourceState::Degraded(health_issues);
         } else if resource.state == ResourceState::Ready {
             let turn = || resource.later.as_ref().map(|_| "its turn in a staged restart".to_owned());
             match pods.and_then(|pods| pods.awaited()).or_else(turn) {
@@ -161,18 +162,18 @@ impl Planner<'_, '_> {
     }
 
     /// From what is at hand, so also for a resource that is paused or stopped.
-    pub fn add_vitals(&self, key: &Key, vitals: &mut Vitals) {
+    pub fn add_health_metrics(&self, key: &Key, health_metrics: &mut HealthMetrics) {
         for (id, record) in self.ledger_entry.borrow().holdings.iter().flat_map(|held| &held.devices) {
-            vitals.devices.extend(self.cx.known_device(&record.tailnet, id).map(|device| DeviceVitals {
+            health_metrics.devices.extend(self.cx.known_device(&record.tailnet, id).map(|device| DeviceMetrics {
                 name: device.label().to_owned(),
                 is_online: device.connected_to_control,
                 unapproved_routes: device.unapproved_routes().len(),
                 key_expiry: device.expiry(),
             }));
         }
-        vitals.devices.shrink_to_fit();
+        health_metrics.devices.shrink_to_fit();
         let expiry = |secret: &Object| Some((secret.name().to_owned(), certificates::validity_in(secret)?.end));
-        vitals.certificates.extend(self.certificates(key).filter_map(expiry));
+        health_metrics.certificates.extend(self.certificates(key).filter_map(expiry));
     }
 
     fn certificates(&self, key: &Key) -> impl Iterator<Item = &Object> {
@@ -181,16 +182,16 @@ impl Planner<'_, '_> {
         secrets.map(|(secret, _)| secret.as_ref())
     }
 
-    fn overdue_certificate(&self, key: &Key) -> Option<Ailment> {
+    fn overdue_certificate(&self, key: &Key) -> Option<HealthIssue> {
         let secret = self.certificates(key).find(|secret| !certificates::is_issued(secret))?;
         let since = secret.meta.created.filter(|since| self.cx.has_passed(later(*since, CERTIFICATE_GRACE)))?;
         let fix =
             "check that the tailnet has HTTPS enabled, and look for a rate limit in the log of the group's first Pod";
-        Some(Ailment::new("CertificateOverdue", secret.name(), "has no certificate", fix).since(Some(since)))
+        Some(HealthIssue::new("CertificateOverdue", secret.name(), "has no certificate", fix).since(Some(since)))
     }
 
     /// Another cluster's hosts are that cluster's concern.
-    fn unapproved_hosts(&self, key: &Key, service: &ServiceId, hosts: &[String]) -> Option<Ailment> {
+    fn unapproved_hosts(&self, key: &Key, service: &ServiceId, hosts: &[String]) -> Option<HealthIssue> {
         if hosts.is_empty() {
             return None;
         }
@@ -205,11 +206,11 @@ impl Planner<'_, '_> {
         }
         cx.await_outside();
         let fix = "approve them under Services in the admin console, or add `autoApprovers.services` to the policy";
-        Some(Ailment::new("HostsUnapproved", service, format!("has hosts that are not approved: {ours}"), fix))
+        Some(HealthIssue::new("HostsUnapproved", service, format!("has hosts that are not approved: {ours}"), fix))
     }
 
     /// No question is asked for this, so that no member waits for its group's tailnet.
-    fn outage_of_group(&self, group: &Key) -> Option<Ailment> {
+    fn outage_of_group(&self, group: &Key) -> Option<HealthIssue> {
         let cx = &self.cx;
         let work_out = || {
             let (pods, held) = (Pods::of(cx, group)?, cx.holdings(group));
@@ -217,11 +218,11 @@ impl Planner<'_, '_> {
                 let mut devices =
                     held.into_iter().flat_map(|held| &held.devices).filter(|(_, it)| it.ordinal == ordinal);
                 let of_device = || devices.find_map(|(id, it)| outage_of(cx, cx.known_device(&it.tailnet, id)?));
-                pod.as_ref().and_then(|pod| pod.ailment(cx)).or_else(of_device)
+                pod.as_ref().and_then(|pod| pod.health_issue(cx)).or_else(of_device)
             };
             let first = (0..).zip(&pods.pods).map(outage).collect::<Option<Vec<_>>>()?.into_iter().next()?;
             let fix = format!("see `tsk8s describe {group}`");
-            Some(Ailment::new("ProxyGroupDown", group, "has no replica that works", fix).since(first.since))
+            Some(HealthIssue::new("ProxyGroupDown", group, "has no replica that works", fix).since(first.since))
         };
         cx.once(group, || Outage(work_out())).0
     }

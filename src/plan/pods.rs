@@ -2,7 +2,7 @@
 
 use crate::api::names::label;
 use crate::api::{Key, Kind, Object, kept};
-use crate::reconcilers::Ailment;
+use crate::reconcilers::HealthIssue;
 use crate::text::{cut, or_default};
 use crate::time::{from_kubernetes, later};
 use crate::world::{Answer, Need, View};
@@ -83,16 +83,16 @@ impl<'w> Pods<'w> {
         unready.into_iter().map(|pod| pod.object).filter(|pod| !pod.is_deleting()).collect()
     }
 
-    pub fn ailments(&self, view: &View) -> Vec<Ailment> {
-        self.pods.iter().flatten().filter_map(|pod| pod.ailment(view)).chain(self.refusal(view)).collect()
+    pub fn health_issues(&self, view: &View) -> Vec<HealthIssue> {
+        self.pods.iter().flatten().filter_map(|pod| pod.health_issue(view)).chain(self.refusal(view)).collect()
     }
 
     /// A StatefulSet says why it could not make a Pod in an Event alone.
-    fn refusal(&self, view: &View) -> Option<Ailment> {
+    fn refusal(&self, view: &View) -> Option<HealthIssue> {
         let workload = &self.workload.key;
         let refused = |message: &str| {
             let fix = "change the policy or quota that refuses it, or the ProxyClass";
-            Ailment::new("PodRefused", workload, format!("was refused a Pod: {}", cut(message, 600)), fix)
+            HealthIssue::new("PodRefused", workload, format!("was refused a Pod: {}", cut(message, 600)), fix)
         };
         let mut conditions = self.state.status.conditions.iter();
         if let Some(failure) = conditions.find(|it| it.type_ == "ReplicaFailure" && it.status == "True") {
@@ -125,13 +125,13 @@ impl Pod<'_> {
         turned.map(from_kubernetes).max(self.object.meta.created)
     }
 
-    pub fn ailment(&self, view: &View) -> Option<Ailment> {
+    pub fn health_issue(&self, view: &View) -> Option<HealthIssue> {
         if self.object.is_deleting() {
             return None;
         }
         let (key, since) = (&self.object.key, self.unready_since());
         let failing =
-            |cause: String, fix: &str| Some(Ailment::new("PodFailing", key, cut(&cause, 600), fix).since(since));
+            |cause: String, fix: &str| Some(HealthIssue::new("PodFailing", key, cut(&cause, 600), fix).since(since));
         let kubectl = |verb: &str| format!("see `kubectl -n {} {verb} {}`", key.namespace, key.name);
         if let Some(scheduled) = self.state.condition("PodScheduled").filter(|it| it.status == "False") {
             let cause = format!("is unschedulable: {}", scheduled.message.as_deref().unwrap_or_default());

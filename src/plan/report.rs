@@ -1,6 +1,6 @@
 //! The `Plan`: every round of a run, told as one.
 
-use super::health::Vitals;
+use super::health::HealthMetrics;
 use super::waves::{Outlook, Stand};
 use super::{Action, Change, Op, Options};
 use crate::api::{Key, Part};
@@ -21,7 +21,7 @@ pub struct Resource {
     pub changes: Vec<Change>,
     pub warnings: Vec<Warning>,
     pub endpoints: Vec<Endpoint>,
-    pub vitals: Vitals,
+    pub health_metrics: HealthMetrics,
     /// A restart that is not its turn yet.
     pub later: Option<Box<Change>>,
     /// Only until the round has taken it.
@@ -44,7 +44,7 @@ pub struct Resource {
 
 impl Resource {
     pub fn new(key: &Key, state: ResourceState) -> Resource {
-        let (changes, warnings, endpoints, vitals, later, rollout) = Default::default();
+        let (changes, warnings, endpoints, health_metrics, later, rollout) = Default::default();
         Resource {
             key: key.clone(),
             cluster: None,
@@ -52,7 +52,7 @@ impl Resource {
             changes,
             warnings,
             endpoints,
-            vitals,
+            health_metrics,
             later,
             rollout,
             unchanged: 0,
@@ -205,7 +205,8 @@ impl Plan {
         latest.warnings.retain(|warning| !known.contains(warning));
         held.warnings.append(&mut latest.warnings);
         if latest.is_ours || !held.is_ours {
-            (held.is_stopped, held.vitals, held.later) = (latest.is_stopped, latest.vitals, latest.later);
+            (held.is_stopped, held.health_metrics, held.later) =
+                (latest.is_stopped, latest.health_metrics, latest.later);
             (held.state, held.endpoints, held.awaits_deletion) =
                 (latest.state, latest.endpoints, latest.awaits_deletion);
         }
@@ -302,7 +303,7 @@ impl Plan {
     }
 
     pub fn degraded(&self) -> impl Iterator<Item = &Resource> {
-        self.resources.values().filter(|resource| !resource.state.ailments().is_empty())
+        self.resources.values().filter(|resource| !resource.state.health_issues().is_empty())
     }
 
     /// Each thing that makes the run fail, opening with the name of the object at fault.

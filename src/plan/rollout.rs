@@ -174,7 +174,7 @@ impl Planner<'_, '_> {
         };
         (0..).zip(pods.pods.iter().flatten()).all(|(ordinal, pod)| {
             let mut devices = holdings.devices.iter().filter(|(_, record)| record.ordinal == ordinal);
-            pod.ailment(cx).is_none() && devices.any(|(id, record)| is_connected((id.as_str(), record)))
+            pod.health_issue(cx).is_none() && devices.any(|(id, record)| is_connected((id.as_str(), record)))
         })
     }
 

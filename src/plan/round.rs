@@ -181,7 +181,7 @@ impl Planner<'_, '_> {
             (resource.endpoints, resource.rollout) = (Endpoint::of_belongings(cx, key), self.stand_of_idle(key));
             reconcilers::rules::warning_of_what_is_kept(cx, key).into_iter().for_each(|warning| cx.warn(key, warning));
         }
-        self.add_vitals(key, &mut resource.vitals);
+        self.add_health_metrics(key, &mut resource.health_metrics);
         resource.warnings = cx.take_warnings(key);
         if let Some(parent) = parent.filter(|parent| !parent.is_deleting()) {
             resource.warnings.extend(reconcilers::misspelt(parent));

@@ -6,7 +6,7 @@ use super::exposure::{Destination, Exposure, Offer, Port, REDIRECT, Way};
 use super::group::{self, Group};
 use super::load_balancer::{self, Address, with_addresses};
 use super::share::{Entry, Share};
-use super::{Ailment, Context, Endpoint, Name, Outcome, Reconciler, Status, ingress_routes};
+use super::{Context, Endpoint, HealthIssue, Name, Outcome, Reconciler, Status, ingress_routes};
 use crate::api::crd::Crd;
 use crate::api::description::Direction;
 use crate::api::names::annotation::*;
@@ -267,12 +267,12 @@ fn on_own_proxy(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Ou
     };
     let wanted = proxy.wanted(cx)?;
 
-    let (mut addresses, mut ailments) = (Vec::new(), routes.ailments);
+    let (mut addresses, mut health_issues) = (Vec::new(), routes.health_issues);
     for name in wanted.replicas.iter().filter_map(https_name) {
         if name == "no-https" {
             let message = "the tailnet issues no certificates; enable HTTPS in its DNS settings";
             cx.warn(&ingress.key, Warning::new("HTTPSNotEnabled", "spec.tls", message));
-            ailments.push(Ailment::new(
+            health_issues.push(HealthIssue::new(
                 "HTTPSNotEnabled",
                 "the tailnet",
                 "issues no certificates",
@@ -283,7 +283,7 @@ fn on_own_proxy(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Ou
         }
     }
     let awaited = addresses.is_empty().then(|| "the proxy to serve HTTPS".to_owned());
-    Ok(Outcome::new(wanted, with_addresses(Status::default(), addresses)).awaiting(awaited).degraded_by(ailments))
+    Ok(Outcome::new(wanted, with_addresses(Status::default(), addresses)).awaiting(awaited).degraded_by(health_issues))
 }
 
 fn https_name(replica: &Replica) -> Option<&str> {
@@ -335,5 +335,10 @@ fn on_group(cx: &Context, ingress: &Object, spec: &IngressSpec, group_name: &str
         ..Wanted::default()
     };
     let outcome = Outcome::new(wanted, with_addresses(Status::default(), addresses)).awaiting(awaited);
-    Ok(Outcome { finalizers: vec![finalizer::GROUP_INGRESS], endpoints, share, ..outcome.degraded_by(routes.ailments) })
+    Ok(Outcome {
+        finalizers: vec![finalizer::GROUP_INGRESS],
+        endpoints,
+        share,
+        ..outcome.degraded_by(routes.health_issues)
+    })
 }

@@ -1,7 +1,7 @@
 //! An Ingress's rules as the handlers of a serve config.
 
 use super::exposure::Destination;
-use super::{Ailment, Context};
+use super::{Context, HealthIssue};
 use crate::api::{Key, Kind, Problem, kept, placeholder};
 use crate::proxy::address::socket;
 use crate::proxy::config::serve::{Handler, Handlers};
@@ -32,14 +32,14 @@ enum BadBackend {
 }
 
 impl BadBackend {
-    fn ailment(&self) -> Option<Ailment> {
+    fn health_issue(&self) -> Option<HealthIssue> {
         let (service, cause, fix) = match self {
             BadBackend::NotAService => return None,
             BadBackend::Missing(service) => (service, "does not exist".into(), "create it"),
             BadBackend::NoAddress(service) => (service, "has no cluster IP".into(), "use a Service that has one"),
             BadBackend::NoPort(service, port) => (service, format!("has no port {port}"), "name one of its ports"),
         };
-        Some(Ailment::new(BAD_BACKEND, format!("the backend {service}"), cause, fix))
+        Some(HealthIssue::new(BAD_BACKEND, format!("the backend {service}"), cause, fix))
     }
 }
 
@@ -59,7 +59,7 @@ pub struct Routes<'a> {
     pub targets: BTreeMap<&'a str, Target>,
     /// The paths that will be served once their backends can be used.
     pub awaited: BTreeMap<&'a str, Destination>,
-    pub ailments: Vec<Ailment>,
+    pub health_issues: Vec<HealthIssue>,
     first_skipped: Option<Problem>,
 }
 
@@ -82,12 +82,12 @@ impl Routes<'_> {
             .collect())
     }
 
-    fn add_ailment(&mut self, backend: &BadBackend) {
+    fn add_health_issue(&mut self, backend: &BadBackend) {
         // Thousands of paths can share one backend.
         const MOST: usize = 20;
-        if self.ailments.len() < MOST {
-            let new = backend.ailment().filter(|ailment| !self.ailments.contains(ailment));
-            self.ailments.extend(new);
+        if self.health_issues.len() < MOST {
+            let new = backend.health_issue().filter(|health_issue| !self.health_issues.contains(health_issue));
+            self.health_issues.extend(new);
         }
     }
 }
@@ -151,13 +151,13 @@ pub fn of<'a>(cx: &Context, ingress: &Key, spec: &'a IngressSpec, is_ours: impl 
                     cx.warn(ingress, Warning::new("PlainHTTPBackend", field, message));
                 }
                 if let Some(port) = target.missing_port {
-                    found.add_ailment(&BadBackend::NoPort(key, port.to_string()));
+                    found.add_health_issue(&BadBackend::NoPort(key, port.to_string()));
                 }
                 found.targets.insert(path, target);
             }
             Err(error) => {
                 found.awaited.insert(path, Destination::service(&key, service.as_ref(), port_text(backend)));
-                found.add_ailment(&error);
+                found.add_health_issue(&error);
                 skip(field, error.to_string());
             }
         }

@@ -1,7 +1,6 @@
 //! One module for each kind: from a resource and the `World` to what should exist. No I/O.
 #![deny(clippy::disallowed_methods)]
 
-mod ailment;
 mod annotations;
 #[cfg(test)]
 mod beacon;
@@ -22,6 +21,7 @@ pub mod exposure;
 mod external_name;
 mod group;
 mod handover;
+mod health_issue;
 mod idle;
 mod ingress;
 mod ingress_routes;
@@ -43,7 +43,6 @@ mod status;
 mod survey;
 mod tailnet;
 
-pub use ailment::Ailment;
 pub use annotations::{group_of, misspelt};
 pub use budget::{Budget, Limits};
 pub use claims::{Claims, Name};
@@ -54,6 +53,7 @@ pub use endpoint::Endpoint;
 pub use evidence::certified_service;
 pub use exposure::Offer;
 pub use group::advertisers;
+pub use health_issue::HealthIssue;
 pub use idle::annotations as idle_annotations;
 pub use ingress_routes::port_text;
 pub use outcome::Outcome;

@@ -23,8 +23,8 @@ impl Outcome {
         Outcome { wanted, status, endpoints, finalizers: vec![finalizer::MAIN], ..Outcome::default() }.awaiting(awaited)
     }
 
-    pub fn degraded_by(self, ailments: Vec<super::Ailment>) -> Outcome {
-        if ailments.is_empty() { self } else { Outcome { state: ResourceState::Degraded(ailments), ..self } }
+    pub fn degraded_by(self, health_issues: Vec<super::HealthIssue>) -> Outcome {
+        if health_issues.is_empty() { self } else { Outcome { state: ResourceState::Degraded(health_issues), ..self } }
     }
 
     /// Waits for `what`, unless it already waits for something earlier.

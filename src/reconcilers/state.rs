@@ -1,6 +1,6 @@
 //! How a resource stands.
 
-use super::Ailment;
+use super::HealthIssue;
 use crate::proxy::NotReadyReason;
 
 /// Every replica can have the same trouble.
@@ -12,7 +12,7 @@ pub enum ResourceState {
     Ready,
     NotReady(NotReadyReason),
     /// It is set up, and does not work. There is at least one ailment.
-    Degraded(Vec<Ailment>),
+    Degraded(Vec<HealthIssue>),
     Paused,
     /// Its readiness rests on something that this run may not read.
     Unchecked,
@@ -41,8 +41,8 @@ impl ResourceState {
         self.not_ready_reason().is_some() && !self.is_error()
     }
 
-    pub fn ailments(&self) -> &[Ailment] {
-        if let ResourceState::Degraded(ailments) = self { ailments } else { &[] }
+    pub fn health_issues(&self) -> &[HealthIssue] {
+        if let ResourceState::Degraded(health_issues) = self { health_issues } else { &[] }
     }
 
     /// Invalid or failed.
@@ -68,9 +68,9 @@ impl ResourceState {
     pub fn detail(&self) -> String {
         match self {
             ResourceState::NotReady(not_ready) => not_ready.message(),
-            ResourceState::Degraded(ailments) => {
-                let told = Vec::from_iter(ailments.iter().take(MOST_TOLD).map(Ailment::to_string)).join(". ");
-                match ailments.len().saturating_sub(MOST_TOLD) {
+            ResourceState::Degraded(health_issues) => {
+                let told = Vec::from_iter(health_issues.iter().take(MOST_TOLD).map(HealthIssue::to_string)).join(". ");
+                match health_issues.len().saturating_sub(MOST_TOLD) {
                     0 => told,
                     more => format!("{told}. `tsk8s describe` has {more} more"),
                 }

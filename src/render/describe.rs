@@ -25,7 +25,7 @@ pub struct Happening {
 
 pub fn page(row: &Row, report: &Report, world: &World, happenings: &mut [Happening]) -> String {
     let (resource, key) = (row.resource, &row.resource.key);
-    let mut trouble = Vec::from_iter(resource.state.ailments().iter().map(|ailment| ailment.finding()));
+    let mut trouble = Vec::from_iter(resource.state.health_issues().iter().map(|health_issue| health_issue.finding()));
     if trouble.is_empty() {
         trouble.extend(crate::text::unless_blank(&resource.state.detail()).map(str::to_owned));
     }
@@ -68,11 +68,11 @@ fn columns(rows: impl Iterator<Item = [String; 4]>) -> Vec<String> {
 }
 
 fn endpoint(row: &Row, Endpoint { name, addresses }: &Endpoint) -> [String; 4] {
-    let vitals = &row.resource.vitals;
-    let device = vitals.devices.iter().find(|device| device.name == crate::api::names::first_label(name));
+    let health_metrics = &row.resource.health_metrics;
+    let device = health_metrics.devices.iter().find(|device| device.name == crate::api::names::first_label(name));
     let presence = device.and_then(|device| device.is_online).map_or("", |it| if it { "online" } else { "offline" });
     let of_key = device.and_then(|device| device.key_expiry).map(|time| format!("key until {time:.0}"));
-    let certificate = vitals.certificates.iter().find(|(domain, _)| domain == name);
+    let certificate = health_metrics.certificates.iter().find(|(domain, _)| domain == name);
     let expiries = of_key.into_iter().chain(certificate.map(|(_, time)| format!("certificate until {time:.0}")));
     [name.clone(), addresses.join(","), presence.to_owned(), crate::text::listed(expiries)]
 }
@@ -108,7 +108,9 @@ fn next_step(row: &Row, world: &World) -> String {
     let (resource, key) = (row.resource, &row.resource.key);
     let reconcile = format!("`tsk8s reconcile --only {key}`");
     match &resource.state {
-        ResourceState::Degraded(ailments) => ailments.first().map(|first| first.fix.clone()).unwrap_or_default(),
+        ResourceState::Degraded(health_issues) => {
+            health_issues.first().map(|first| first.fix.clone()).unwrap_or_default()
+        }
         ResourceState::Paused if world.get(key).is_some_and(|it| is_paused(it)) => {
             let scope = if key.namespace.is_empty() { String::new() } else { format!(" -n {}", key.namespace) };
             format!(

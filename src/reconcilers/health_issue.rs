@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use std::fmt;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Ailment {
+pub struct HealthIssue {
     /// The reason of the Event.
     pub reason: &'static str,
     /// The device, Pod or other thing that it is about.
@@ -16,18 +16,18 @@ pub struct Ailment {
     pub fix: String,
 }
 
-impl Ailment {
+impl HealthIssue {
     pub fn new(
         reason: &'static str,
         subject: impl ToString,
         cause: impl Into<String>,
         fix: impl Into<String>,
-    ) -> Ailment {
-        Ailment { reason, subject: subject.to_string(), cause: cause.into(), since: None, fix: fix.into() }
+    ) -> HealthIssue {
+        HealthIssue { reason, subject: subject.to_string(), cause: cause.into(), since: None, fix: fix.into() }
     }
 
-    pub fn since(self, since: Option<Timestamp>) -> Ailment {
-        Ailment { since, ..self }
+    pub fn since(self, since: Option<Timestamp>) -> HealthIssue {
+        HealthIssue { since, ..self }
     }
 
     /// Without the fix.
@@ -37,7 +37,7 @@ impl Ailment {
     }
 }
 
-impl fmt::Display for Ailment {
+impl fmt::Display for HealthIssue {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}; {}", self.finding(), self.fix)
     }
