@@ -7,7 +7,7 @@ use crate::api::{Key, Kind, Object, placeholder};
 use crate::plan::Plan;
 use crate::proxy::NotReadyReason;
 use crate::reconcilers::exposure::{Destination, Exposure, Way};
-use crate::reconcilers::{Offer, ResourceState, Survey, Wish, for_kind};
+use crate::reconcilers::{ExposureInventory, Offer, Requested, ResourceState, for_kind};
 use crate::world::{Gap, World};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
@@ -31,7 +31,7 @@ struct Scene {
 
 /// What access depends on in a `World`, taken before a preview changes that.
 pub struct Snapshot {
-    survey: Survey,
+    inventory: ExposureInventory,
     scene: Option<Rc<Scene>>,
     /// The offers of the cluster that these objects would join.
     borrowed: BTreeMap<Key, Offer>,
@@ -73,21 +73,22 @@ fn leave_by_their_groups<'a>(offer: &mut Offer, tags_of: impl Fn(&Key) -> Option
 
 impl Snapshot {
     pub fn of(world: &World) -> Snapshot {
-        Snapshot { survey: Survey::of(world), scene: None, borrowed: BTreeMap::new() }
+        Snapshot { inventory: ExposureInventory::of(world), scene: None, borrowed: BTreeMap::new() }
     }
 
     /// Also with what lies behind each way in.
     pub fn looking_behind(world: &World, surroundings: Surroundings) -> Snapshot {
         let is_ours = |ingress: &Object| for_kind(Kind::Ingress).is_some_and(|ours| ours.serves(world, ingress));
         let (mut behind, expected) = Behind::of(surroundings.with(world), is_ours);
-        let (mut survey, offers) = Survey::expecting(world, &Vec::from_iter(expected.iter().map(|it| &it.service)));
+        let (mut inventory, offers) =
+            ExposureInventory::expecting(world, &Vec::from_iter(expected.iter().map(|it| &it.service)));
         for (expected, offer) in expected.iter().zip(offers) {
             match offer {
                 Some(Ok(offer)) => {
                     // No run of tsk8s brings this about, so it is as much served as wished.
                     let offer = of_gateway(offer, expected);
-                    survey.served.insert(expected.gateway.clone(), offer.clone());
-                    survey.wishes.insert(expected.gateway.clone(), Wish::Offer(Box::new(offer)));
+                    inventory.served.insert(expected.gateway.clone(), offer.clone());
+                    inventory.requests.insert(expected.gateway.clone(), Requested::Exposures(Box::new(offer)));
                 }
                 Some(Err(not_ready)) => {
                     let detail = ResourceState::NotReady(not_ready).detail();
@@ -99,8 +100,8 @@ impl Snapshot {
         let class_of = |offer: &Offer| {
             Some((offer.resource.clone(), offer.uses.iter().find(|used| used.kind == Kind::ProxyClass)?.clone()))
         };
-        let classes = survey.wishes.values().filter_map(Wish::offer).filter_map(class_of).collect();
-        Snapshot { survey, scene: Some(Rc::new(Scene { behind, classes })), borrowed: BTreeMap::new() }
+        let classes = inventory.requests.values().filter_map(Requested::offer).filter_map(class_of).collect();
+        Snapshot { inventory, scene: Some(Rc::new(Scene { behind, classes })), borrowed: BTreeMap::new() }
     }
 
     /// For objects that would join the cluster of `lender`, and take from it all that `is_wanted` accepts.
@@ -113,25 +114,25 @@ impl Snapshot {
 
     /// For a list of what is open now: a retag that is still to come does not count.
     pub fn go_by_tags_of_devices(&mut self) {
-        self.survey.go_by_tags_of_devices(true);
+        self.inventory.go_by_tags_of_devices(true);
     }
 
     /// What could not be read of the proxies' config.
     pub fn gaps(&self) -> &BTreeSet<Gap> {
-        &self.survey.gaps
+        &self.inventory.gaps
     }
 
     /// What the proxies are configured to serve.
     pub fn served(&self) -> Side {
-        self.finished(self.survey.served.clone())
+        self.finished(self.inventory.served.clone())
     }
 
     /// What they will serve once `plan` has been applied and all that it starts has come up.
     pub fn after(&self, plan: &Plan) -> Side {
-        let (mut offers, served) = (BTreeMap::new(), &self.survey.served);
-        for key in BTreeSet::from_iter(self.survey.wishes.keys().chain(served.keys())) {
+        let (mut offers, served) = (BTreeMap::new(), &self.inventory.served);
+        for key in BTreeSet::from_iter(self.inventory.requests.keys().chain(served.keys())) {
             let resource = plan.resources.get(key).filter(|resource| resource.is_ours);
-            let kept = self.survey.once_closed.get(key).or(served.get(key));
+            let kept = self.inventory.once_closed.get(key).or(served.get(key));
             let offer = match resource.map(|resource| &resource.state) {
                 Some(ResourceState::Removed) => None,
                 Some(ResourceState::Paused) | None => served.get(key),
@@ -140,7 +141,7 @@ impl Snapshot {
                 {
                     kept
                 }
-                Some(_) if !self.survey.wishes.contains_key(key) => kept,
+                Some(_) if !self.inventory.requests.contains_key(key) => kept,
                 Some(_) => self.granted(key, plan).or(kept),
             };
             offers.extend(offer.map(|offer| (key.clone(), offer.clone())));
@@ -149,40 +150,40 @@ impl Snapshot {
     }
 
     /// What the resources ask for, paused or not. One that cannot be served has what it has in `kept`.
-    pub fn wished(&self, plan: &Plan, kept: &Side) -> Side {
-        self.finished(self.wished_offers(plan, kept))
+    pub fn as_requested(&self, plan: &Plan, kept: &Side) -> Side {
+        self.finished(self.requested_exposures(plan, kept))
     }
 
-    /// As `wished`, and with all that is newly asked for since `earlier`, whatever it waits for: a backend, a class, a
+    /// As `as_requested`, and with all that is newly asked for since `earlier`, whatever it waits for: a backend, a class, a
     /// group or a name. Once that comes, it opens with no further review.
     pub fn requested_since(&self, earlier: &Snapshot, plan: &Plan, kept: &Side) -> Side {
-        let mut offers = Side::carried(self.wished_offers(plan, kept), &self.survey.unseen);
-        for (key, wish) in &self.survey.wishes {
-            if wish.offer().is_some_and(|offer| offer.awaited.is_empty() && offers.get(key) == Some(offer)) {
+        let mut offers = Side::carried(self.requested_exposures(plan, kept), &self.inventory.unseen);
+        for (key, requested) in &self.inventory.requests {
+            if requested.offer().is_some_and(|offer| offer.awaited.is_empty() && offers.get(key) == Some(offer)) {
                 continue;
             }
-            let Some(mut request) = wish.request() else { continue };
-            let before = earlier.survey.wishes.get(key).and_then(Wish::request);
+            let Some(mut request) = requested.request() else { continue };
+            let before = earlier.inventory.requests.get(key).and_then(Requested::request);
             if before.is_some_and(|before| as_written(&before) == as_written(&request)) {
                 continue;
             }
             leave_by_their_groups(&mut request, |group| offers.get(group).map(|group| &group.tags));
             // What it has stays open while it waits.
-            let requested = BTreeSet::from_iter(request.exposures.iter().map(identity));
+            let asked_for = BTreeSet::from_iter(request.exposures.iter().map(identity));
             let mut held = offers.remove(key).map(|offer| offer.exposures).unwrap_or_default();
-            held.retain(|exposure| !requested.contains(&identity(exposure)));
+            held.retain(|exposure| !asked_for.contains(&identity(exposure)));
             request.exposures.append(&mut held);
             offers.insert(key.clone(), request);
         }
         self.with_what_lies_behind(offers)
     }
 
-    fn wished_offers(&self, plan: &Plan, kept: &Side) -> BTreeMap<Key, Offer> {
+    fn requested_exposures(&self, plan: &Plan, kept: &Side) -> BTreeMap<Key, Offer> {
         let offer = |key: &Key| {
-            let offer = self.granted(key, plan).or(self.survey.once_closed.get(key)).or(kept.offers.get(key))?;
+            let offer = self.granted(key, plan).or(self.inventory.once_closed.get(key)).or(kept.offers.get(key))?;
             Some((key.clone(), offer.clone()))
         };
-        self.survey.wishes.keys().filter_map(offer).collect()
+        self.inventory.requests.keys().filter_map(offer).collect()
     }
 
     /// `None` for a resource that is stopped, and so keeps what it has.
@@ -192,33 +193,35 @@ impl Snapshot {
                 it.is_stopped && matches!(it.state.not_ready_reason(), Some(NotReadyReason::Invalid(_)))
             })
         };
-        let offer = self.survey.wishes.get(key)?.offer()?;
+        let offer = self.inventory.requests.get(key)?.offer()?;
         let is_usable = |used: &Key| match used.kind {
-            _ if !self.survey.wishes.contains_key(used) => false,
+            _ if !self.inventory.requests.contains_key(used) => false,
             // A group's own trouble does not stop its members. Those that need a Tailscale Service wait for a Pod.
             Kind::ProxyGroup => {
-                let has_pods =
-                    self.granted(used, plan).or(self.survey.served.get(used)).is_some_and(|it| !it.devices.is_empty());
+                let has_pods = self
+                    .granted(used, plan)
+                    .or(self.inventory.served.get(used))
+                    .is_some_and(|it| !it.devices.is_empty());
                 has_pods || offer.exposures.iter().all(|exposure| exposure.service.is_none())
             }
             _ => !is_invalid(used),
         };
-        let mut seen = offer.uses.iter().filter(|used| !self.survey.unseen.contains(used));
+        let mut seen = offer.uses.iter().filter(|used| !self.inventory.unseen.contains(used));
         (!is_invalid(key) && seen.all(is_usable)).then_some(offer)
     }
 
     fn finished(&self, offers: BTreeMap<Key, Offer>) -> Side {
-        self.with_what_lies_behind(Side::carried(offers, &self.survey.unseen))
+        self.with_what_lies_behind(Side::carried(offers, &self.inventory.unseen))
     }
 
     fn with_what_lies_behind(&self, mut offers: BTreeMap<Key, Offer>) -> Side {
         offers.extend(self.borrowed.clone());
         // Another offer than the one that is served has been granted, and so keeps to the rule.
         let is_kept = |key: &Key| {
-            offers.get(key) == self.survey.served.get(key)
-                || self.survey.wishes.get(key).and_then(Wish::offer).is_none()
+            offers.get(key) == self.inventory.served.get(key)
+                || self.inventory.requests.get(key).and_then(Requested::offer).is_none()
         };
-        let mut forbidden = self.survey.forbidden.clone();
+        let mut forbidden = self.inventory.forbidden.clone();
         forbidden.retain(|key, _| is_kept(key));
         let reached = self.scene.as_ref().map(|scene| scene.behind.reached_through(&offers)).unwrap_or_default();
         Side { reached, offers, forbidden, scene: self.scene.clone() }

@@ -9,7 +9,7 @@ use crate::api::names::{self, annotation, first_label};
 use crate::api::{Kind, Object, Part};
 use crate::engine::{Live, Writer, observe};
 use crate::plan::{Cleanup, Options, Plan, Target};
-use crate::reconcilers::{ResourceState, Survey};
+use crate::reconcilers::{ExposureInventory, ResourceState};
 use crate::render;
 use crate::settings::parse_duration;
 use crate::world::{NodeState, Role, World};
@@ -64,7 +64,11 @@ pub struct Args {
 fn options(args: &Args, world: &World) -> Options {
     let cleanup = Cleanup {
         all: args.all,
-        forbidden: if args.forbidden { Survey::of(world).forbidden.into_keys().collect() } else { BTreeSet::new() },
+        forbidden: if args.forbidden {
+            ExposureInventory::of(world).forbidden.into_keys().collect()
+        } else {
+            BTreeSet::new()
+        },
         disowned: args.disowned,
         unclaimed_services: args.unclaimed_services,
         stale_devices: args.stale_devices.then_some(args.offline_for),

@@ -57,7 +57,7 @@ pub async fn plan(
     leave_earlier_restarts(&mut plan, &existing);
 
     let served = old.served();
-    let earlier = old.wished(&existing, &served);
+    let earlier = old.as_requested(&existing, &served);
     let sides = Sides { after: new.requested_since(&old, &plan, &earlier), before: earlier };
     let devices = match live {
         Some(_) => Devices::InTheCluster,

@@ -5,7 +5,7 @@ use crate::api::names::label;
 use crate::api::{Key, Kind, kept};
 use crate::plan::Plan;
 use crate::proxy::Warning;
-use crate::reconcilers::Survey;
+use crate::reconcilers::ExposureInventory;
 use crate::text::some_of;
 use crate::world::{Gap, Source, World, trim};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -13,7 +13,9 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 /// Warns, and changes no state: a backend that is scaled to zero is not a fault of its proxy.
 pub async fn add_warnings(live: &Live, world: &World, plan: &mut Plan) {
     let mut backends: BTreeMap<Key, BTreeSet<Key>> = BTreeMap::new();
-    for (key, offer) in Survey::of(world).served.into_iter().filter(|(key, _)| plan.resources.contains_key(key)) {
+    for (key, offer) in
+        ExposureInventory::of(world).served.into_iter().filter(|(key, _)| plan.resources.contains_key(key))
+    {
         let services = offer.exposures.into_iter().flat_map(|exposure| exposure.to.services);
         backends.entry(key).or_default().extend(services.map(|(service, _)| service));
     }

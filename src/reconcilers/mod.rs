@@ -25,6 +25,7 @@ mod health_issue;
 mod idle;
 mod ingress;
 mod ingress_routes;
+mod inventory;
 mod load_balancer;
 mod outcome;
 mod pass;
@@ -40,7 +41,6 @@ mod service;
 mod share;
 mod state;
 mod status;
-mod survey;
 mod tailnet;
 
 pub use annotations::{group_of, misspelt};
@@ -61,8 +61,8 @@ pub use pass::{Begun, Pass, Tables, Turn, context, is_or_was_on_a_group, reconci
 pub use reconciler::Reconciler;
 pub use registry::{crd, for_kind, wanted_tags};
 
+pub use inventory::{ExposureInventory, Requested, built_in_proxy, served_for};
 pub use served::closings;
 pub use state::ResourceState;
 pub use status::{Condition, Status};
-pub use survey::{Survey, Wish, built_in_proxy, served_for};
 pub use tailnet::login_server;

@@ -98,7 +98,7 @@ pub async fn run(args: Args) -> Result<u8> {
 fn policy(checkup: &mut Checkup, policies: &Policies, world: &World) {
     policies.failures.iter().for_each(|why| checkup.warn("policy", why));
     let snapshot = Snapshot::of(world);
-    let side = snapshot.wished(&Plan::default(), &snapshot.served());
+    let side = snapshot.as_requested(&Plan::default(), &snapshot.served());
     let judge = Judge::new(world, &policies.tailnets, &[]);
     let findings = judge.findings(&side, &judge.entries(&side));
     for Finding { resource, message, snippet } in &findings {

@@ -273,10 +273,10 @@ proptest! {
         for batch in &history {
             play(&lab, batch);
             let asked = Snapshot::of(&block_on(lab.observe()));
-            let wished = asked.wished(&lab.settle(), &asked.served());
+            let as_requested = asked.as_requested(&lab.settle(), &asked.served());
             let served = Snapshot::of(&block_on(lab.observe())).served();
-            let [wished, served] = [wished, served].map(|side| BTreeSet::from_iter(side.exposures().map(|it| format!("{it:?}"))));
-            prop_assert_eq!(wished, served);
+            let [as_requested, served] = [as_requested, served].map(|side| BTreeSet::from_iter(side.exposures().map(|it| format!("{it:?}"))));
+            prop_assert_eq!(as_requested, served);
             prop_assert_eq!(access::changes_of(&lab), [""; 0]);
         }
     }

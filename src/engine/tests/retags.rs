@@ -1,7 +1,7 @@
 //! Tags whose call was slow or unanswered, and tags that someone else has set.
 
 use super::*;
-use crate::reconcilers::Survey;
+use crate::reconcilers::ExposureInventory;
 
 const WEB: &str = "Service/shop/web";
 
@@ -91,7 +91,7 @@ fn one_that_has_the_operators_tag_already_is_forbidden_and_loses_it_once_it_stop
     lab.forget_tsk8s();
     lab.settle();
     assert_says(&lab.warnings(WEB), "until `tsk8s cleanup --forbidden` is run");
-    assert_eq!(Vec::from_iter(Survey::of(&block_on(lab.observe())).forbidden.into_keys()), [key(WEB)]);
+    assert_eq!(Vec::from_iter(ExposureInventory::of(&block_on(lab.observe())).forbidden.into_keys()), [key(WEB)]);
     ask_for(&lab, None);
     lab.settle();
     assert_eq!(tags_of_the_device(&lab), json!(["tag:k8s"]));

@@ -1,7 +1,7 @@
 //! `TSK8S_NAMESPACE_RULES`.
 
 use super::*;
-use crate::reconcilers::Survey;
+use crate::reconcilers::ExposureInventory;
 
 const RULE: &str = "rule 1 of TSK8S_NAMESPACE_RULES";
 
@@ -15,7 +15,7 @@ impl Lab {
     }
 
     fn remove_forbidden(&mut self) {
-        let forbidden = Survey::of(&block_on(self.observe())).forbidden.into_keys().collect();
+        let forbidden = ExposureInventory::of(&block_on(self.observe())).forbidden.into_keys().collect();
         assert_eq!(self.clean_up(Cleanup { forbidden, ..Cleanup::default() }).errors(false), [""; 0]);
     }
 

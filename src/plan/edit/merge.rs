@@ -38,14 +38,14 @@ impl<'a> Merge<'a> {
     }
 
     fn part(&mut self, shape: &Shape, name: &str, live: &mut Value, wanted: &Value) -> bool {
-        let has_wish_changed = match shape {
+        let has_wanted_changed = match shape {
             Shape::Fields { .. } | Shape::Texts { .. } | Shape::Entries { .. } => return self.map(shape, live, wanted),
             Shape::Owners => return owners(live, wanted),
             Shape::Selector if self.kind == Kind::Service => return self.replace(name, live, wanted, wanted),
             Shape::Pod => self.before.is_some_and(|before| before.pod != self.now.pod),
             Shape::Selector | Shape::Ours => self.before.is_some_and(|before| before.hash != self.now.hash),
         };
-        (has_wish_changed || !covers(name, live, wanted))
+        (has_wanted_changed || !covers(name, live, wanted))
             && self.replace(name, live, wanted, &with_defaults(name, live, wanted))
     }
 

@@ -105,8 +105,8 @@ pub fn compare(live: &Object, child: &Child, mut applied: Applied, is_reply: boo
             return Edit::Replace(field);
         }
     }
-    let is_same_wish = before.as_ref().is_some_and(|before| before.hash == applied.hash);
-    let mut merge = Merge::new(before.as_ref(), &applied, live.key.kind, is_reply && is_same_wish);
+    let is_wanted_the_same = before.as_ref().is_some_and(|before| before.hash == applied.hash);
+    let mut merge = Merge::new(before.as_ref(), &applied, live.key.kind, is_reply && is_wanted_the_same);
     let changed = merge.object(&mut value, &child.value);
     applied.accepted = merge.accepted;
     let is_recorded = before.as_ref() == Some(&applied) && live.annotation(annotation::KEEP_UNTIL).is_none();
@@ -121,7 +121,7 @@ pub fn compare(live: &Object, child: &Child, mut applied: Applied, is_reply: boo
         Some(before) if !changed && before.accepted != applied.accepted => {
             Edit::Update(after, "to record what admission makes of it")
         }
-        Some(_) if is_same_wish && !has_entries(live) => Edit::Update(after, "something else edited it"),
+        Some(_) if is_wanted_the_same && !has_entries(live) => Edit::Update(after, "something else edited it"),
         Some(_) => Edit::Update(after, "what is wanted of it changed"),
     }
 }

@@ -11,31 +11,31 @@ use std::collections::{BTreeMap, BTreeSet};
 
 /// What a resource asks for.
 #[derive(Clone)]
-pub enum Wish {
-    Offer(Box<Offer>),
+pub enum Requested {
+    Exposures(Box<Offer>),
     /// It keeps what it has for now, since none of the backends of what it asks for can be used.
-    Awaited(Box<Offer>),
+    AwaitsBackends(Box<Offer>),
     /// It breaks a rule, or is not valid enough to say, so it keeps what it has.
     AsBefore,
 }
 
-impl Wish {
+impl Requested {
     pub fn offer(&self) -> Option<&Offer> {
-        if let Wish::Offer(offer) = self { Some(offer) } else { None }
+        if let Requested::Exposures(offer) = self { Some(offer) } else { None }
     }
 
     /// All that it asks for, whatever that waits for.
     pub fn request(&self) -> Option<Offer> {
-        let (Wish::Offer(offer) | Wish::Awaited(offer)) = self else { return None };
+        let (Requested::Exposures(offer) | Requested::AwaitsBackends(offer)) = self else { return None };
         let mut request = Offer::clone(offer);
         request.exposures.append(&mut request.awaited);
         Some(request)
     }
 }
 
-pub struct Survey {
+pub struct ExposureInventory {
     /// Without the resources that are gone, being deleted, or not ours.
-    pub wishes: BTreeMap<Key, Wish>,
+    pub requests: BTreeMap<Key, Requested>,
     pub served: BTreeMap<Key, Offer>,
     /// What is left of that for a resource that is stopped, where it would lose a Funnel, a route or an exit node.
     pub once_closed: BTreeMap<Key, Offer>,
@@ -47,14 +47,17 @@ pub struct Survey {
     device_tags: BTreeMap<Key, DeviceTags>,
 }
 
-impl Survey {
+impl ExposureInventory {
     /// Nothing is asked of the world outside, and no pause counts.
-    pub fn of(world: &World) -> Survey {
-        Survey::expecting(world, &[]).0
+    pub fn of(world: &World) -> ExposureInventory {
+        ExposureInventory::expecting(world, &[]).0
     }
 
     /// Also returns what each of these Services would ask for, if it were made and were ours.
-    pub fn expecting(world: &World, services: &[&Object]) -> (Survey, Vec<Option<Result<Offer, NotReadyReason>>>) {
+    pub fn expecting(
+        world: &World,
+        services: &[&Object],
+    ) -> (ExposureInventory, Vec<Option<Result<Offer, NotReadyReason>>>) {
         let view = View::new(world, true);
         let recorded = world.ledger().into_iter().flat_map(|ledger| ledger.holdings.keys());
         let mut dispositions = Dispositions::from_iter(
@@ -76,36 +79,47 @@ impl Survey {
             claims.set(key, names, &mut DirtySet::of_everything());
         }
         let cx = pass::context(&view, &dispositions, &claims);
-        let (mut wishes, mut offers, mut once_closed) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+        let (mut requests, mut offers, mut once_closed) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
         for (key, disposition) in &dispositions {
-            let wish = if disposition.is_served() { wish_of(&cx, key) } else { None };
+            let requested = if disposition.is_served() { requested_by(&cx, key) } else { None };
             // What a resource that is being deleted asks for is still the best guess at an unreadable config.
-            let last_wish = if wish.is_none() && cx.secrets_unreadable() { wish_of(&cx, key) } else { None };
-            offers.extend(served_as(&cx, key, wish.as_ref().or(last_wish.as_ref())).map(|offer| (key.clone(), offer)));
-            if let Some(offer) = served::offer_once_closed(&cx, key, wish.as_ref().and_then(Wish::offer)) {
+            let last_requested =
+                if requested.is_none() && cx.secrets_unreadable() { requested_by(&cx, key) } else { None };
+            offers.extend(
+                served_as(&cx, key, requested.as_ref().or(last_requested.as_ref())).map(|offer| (key.clone(), offer)),
+            );
+            if let Some(offer) = served::offer_once_closed(&cx, key, requested.as_ref().and_then(Requested::offer)) {
                 once_closed.insert(key.clone(), offer);
             }
-            wishes.extend(wish.map(|wish| (key.clone(), wish)));
+            requests.extend(requested.map(|requested| (key.clone(), requested)));
         }
         if let Some(offer) = built_in_proxy(world) {
             offers.insert(offer.resource.clone(), offer.clone());
-            wishes.insert(offer.resource.clone(), Wish::Offer(Box::new(offer)));
+            requests.insert(offer.resource.clone(), Requested::Exposures(Box::new(offer)));
         }
         let offer_of = |service: &&Object| {
             for_kind(Kind::Service).filter(|it| it.serves(world, service)).map(|it| it.offer(&cx, service))
         };
         let expected = Vec::from_iter(services.iter().map(offer_of));
-        let all = wishes.values().filter_map(Wish::offer).chain(expected.iter().flatten().flatten());
+        let all = requests.values().filter_map(Requested::offer).chain(expected.iter().flatten().flatten());
         let used = all.flat_map(|offer| &offer.uses);
         let unseen = used.filter(|key| world.may_exist_unseen(key)).cloned().collect();
         let broken = |key: &Key| Some((key.clone(), rules::broken_by(&cx, key)?));
         let forbidden = dispositions.keys().filter_map(broken).collect();
-        let tags_of = |key: &Key| Some((key.clone(), DeviceTags::of(&cx, key, wishes.get(key).and_then(Wish::offer))?));
+        let tags_of =
+            |key: &Key| Some((key.clone(), DeviceTags::of(&cx, key, requests.get(key).and_then(Requested::offer))?));
         let device_tags = offers.keys().filter_map(tags_of).collect();
-        let mut survey =
-            Survey { wishes, served: offers, once_closed, unseen, forbidden, gaps: view.unchecked(), device_tags };
-        survey.go_by_tags_of_devices(false);
-        (survey, expected)
+        let mut inventory = ExposureInventory {
+            requests,
+            served: offers,
+            once_closed,
+            unseen,
+            forbidden,
+            gaps: view.unchecked(),
+            device_tags,
+        };
+        inventory.go_by_tags_of_devices(false);
+        (inventory, expected)
     }
 
     /// What a resource asks for keeps the wanted tags if a run is due to set them, unless `despite_retags`.
@@ -116,7 +130,7 @@ impl Survey {
                 .into_iter()
                 .chain(self.once_closed.get_mut(key))
                 .for_each(|offer| tags.put_on(offer));
-            if let Some(Wish::Offer(offer)) = self.wishes.get_mut(key)
+            if let Some(Requested::Exposures(offer)) = self.requests.get_mut(key)
                 && (despite_retags || !tags.is_retag_due)
             {
                 tags.put_on(offer);
@@ -127,21 +141,23 @@ impl Survey {
 
 /// What the proxies are configured to serve for one resource, if anything.
 pub fn served_for(cx: &Context, key: &Key) -> Option<Offer> {
-    served_as(cx, key, cx.is_staying(key).then(|| wish_of(cx, key)).flatten().as_ref())
+    served_as(cx, key, cx.is_staying(key).then(|| requested_by(cx, key)).flatten().as_ref())
 }
 
-fn served_as(cx: &Context, key: &Key, wish: Option<&Wish>) -> Option<Offer> {
-    let offer = served::offer(cx, key, wish.and_then(Wish::offer));
+fn served_as(cx: &Context, key: &Key, requested: Option<&Requested>) -> Option<Offer> {
+    let offer = served::offer(cx, key, requested.and_then(Requested::offer));
     (!offer.exposures.is_empty() || !offer.devices.is_empty()).then_some(offer)
 }
 
-fn wish_of(cx: &Context, key: &Key) -> Option<Wish> {
+fn requested_by(cx: &Context, key: &Key) -> Option<Requested> {
     let (reconciler, parent) = (for_kind(key.kind)?, cx.get(key)?);
     let offer = rules::check(cx, reconciler, parent).and_then(|()| reconciler.offer(cx, parent));
     Some(match offer {
-        Ok(offer) if offer.exposures.is_empty() && !offer.awaited.is_empty() => Wish::Awaited(Box::new(offer)),
-        Ok(offer) => Wish::Offer(Box::new(offer)),
-        Err(_) => Wish::AsBefore,
+        Ok(offer) if offer.exposures.is_empty() && !offer.awaited.is_empty() => {
+            Requested::AwaitsBackends(Box::new(offer))
+        }
+        Ok(offer) => Requested::Exposures(Box::new(offer)),
+        Err(_) => Requested::AsBefore,
     })
 }
 
