@@ -85,13 +85,13 @@ pub fn of_plan(plan: &Plan) -> Vec<Disruption> {
 /// Pod has started.
 pub fn foreseen(before: &Side, after: &Side, plan: &Plan) -> Vec<Disruption> {
     let mut all = Vec::new();
-    for (key, offer) in &before.offers {
-        let (left, why) = match after.offers.get(key) {
-            Some(offer) => (offer.devices.len(), "it is no longer wanted"),
+    for (key, set) in &before.sets {
+        let (left, why) = match after.sets.get(key) {
+            Some(set) => (set.devices.len(), "it is no longer wanted"),
             None => (0, "its resource goes, or no longer asks for it"),
         };
         if !plan.resources.get(key).is_some_and(removes_a_device) {
-            all.extend(offer.devices.iter().skip(left).map(|device| Disruption::removal(key, device, why)));
+            all.extend(set.devices.iter().skip(left).map(|device| Disruption::removal(key, device, why)));
         }
     }
     all

@@ -5,7 +5,7 @@ use super::judge::{Judge, RELAY};
 use super::side::Side;
 use crate::api::{Key, Kind, placeholder};
 use crate::policy::{Answer, Goal, Identity, KUBERNETES, Peer, Policy, Request, Traffic};
-use crate::reconcilers::Offer;
+use crate::reconcilers::ExposureSet;
 use crate::reconcilers::exposure::{Port, Way};
 use crate::text::listed;
 use crate::world::same_set;
@@ -43,11 +43,8 @@ impl Judge<'_> {
         let shown = || entries.iter().filter(|entry| entry.is_asked_about());
         let is_filtered = entries.iter().any(|entry| !entry.from.is_empty());
         let involved = BTreeSet::from_iter(shown().flat_map(|entry| [&entry.exposure.resource, &entry.exposure.proxy]));
-        for offer in side.offers.values().filter(|offer| !is_filtered || involved.contains(&offer.resource)) {
-            add(
-                &offer.resource,
-                self.policy(&offer.tailnet).map(|policy| self.of_tags(policy, offer)).unwrap_or_default(),
-            );
+        for set in side.sets.values().filter(|set| !is_filtered || involved.contains(&set.resource)) {
+            add(&set.resource, self.policy(&set.tailnet).map(|policy| self.of_tags(policy, set)).unwrap_or_default());
         }
         // What is wrong behind a Service is wrong with that Service.
         for entry in shown().filter(|entry| entry.exposure.through.is_none()) {
@@ -62,15 +59,15 @@ impl Judge<'_> {
     }
 
     /// A client may grant exactly its own tags, or tags that one of its own is an owner of.
-    fn of_tags(&self, policy: &Policy, offer: &Offer) -> Vec<(String, String)> {
+    fn of_tags(&self, policy: &Policy, set: &ExposureSet) -> Vec<(String, String)> {
         let operator = &self.view.settings.operator_tags;
         let mut found = Vec::new();
-        for tag in offer.tags.iter().filter(|tag| !placeholder::is_in(tag)) {
+        for tag in set.tags.iter().filter(|tag| !placeholder::is_in(tag)) {
             let owners = policy.owners_of(tag);
             let message = match owners {
                 None => format!("{tag} is not defined, so no key can have it"),
                 // Another tailnet's client has tags that no setting tells.
-                Some(_) if !offer.tailnet.is_empty() || same_set(&offer.tags, operator) => continue,
+                Some(_) if !set.tailnet.is_empty() || same_set(&set.tags, operator) => continue,
                 Some(owners) if owners.iter().any(|owner| operator.contains(owner)) => continue,
                 Some(_) => format!("{} does not own {tag}, so the operator may not grant it", listed(operator)),
             };

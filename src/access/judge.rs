@@ -158,7 +158,7 @@ impl<'a> Judge<'a> {
     /// The devices that carry an exposure.
     pub(super) fn proxy(&self, side: &Side, exposure: &Exposure) -> Peer {
         let is_on_a_group = exposure.service.is_some() && exposure.proxy != exposure.resource;
-        let identity = match side.offers.get(&exposure.proxy) {
+        let identity = match side.sets.get(&exposure.proxy) {
             _ if !is_on_a_group => tagged(&exposure.tags),
             Some(group) => tagged(&group.tags),
             None => Identity::Unknown,

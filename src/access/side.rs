@@ -7,14 +7,14 @@ use crate::api::{Key, Kind, Object, placeholder};
 use crate::plan::Plan;
 use crate::proxy::NotReadyReason;
 use crate::reconcilers::exposure::{Destination, Exposure, Way};
-use crate::reconcilers::{ExposureInventory, Offer, Requested, ResourceState, for_kind};
+use crate::reconcilers::{ExposureInventory, ExposureSet, Requested, ResourceState, for_kind};
 use crate::world::{Gap, World};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 #[derive(Clone, Default)]
 pub struct Side {
-    pub(super) offers: BTreeMap<Key, Offer>,
+    pub(super) sets: BTreeMap<Key, ExposureSet>,
     /// What lies behind ingress controllers and Gateways.
     pub reached: Reached,
     /// The namespace rule against which a resource keeps its offer.
@@ -34,13 +34,13 @@ pub struct Snapshot {
     inventory: ExposureInventory,
     scene: Option<Rc<Scene>>,
     /// The offers of the cluster that these objects would join.
-    borrowed: BTreeMap<Key, Offer>,
+    borrowed: BTreeMap<Key, ExposureSet>,
 }
 
 /// The offer for a Gateway's Service, as that of the Gateway.
-fn of_gateway(mut offer: Offer, Expected { gateway, service, is_shared }: &Expected) -> Offer {
+fn of_gateway(mut set: ExposureSet, Expected { gateway, service, is_shared }: &Expected) -> ExposureSet {
     let has_a_name = service.meta.annotations.contains_key(annotation::HOSTNAME);
-    for exposure in &mut offer.exposures {
+    for exposure in &mut set.exposures {
         if exposure.proxy == exposure.resource {
             exposure.proxy = gateway.clone();
         }
@@ -52,21 +52,21 @@ fn of_gateway(mut offer: Offer, Expected { gateway, service, is_shared }: &Expec
     }
     if *is_shared {
         // The device stays for as long as any Gateway of the class does.
-        offer.devices.clear();
+        set.devices.clear();
     } else if !has_a_name {
-        offer.devices.fill(format!("of {gateway}"));
+        set.devices.fill(format!("of {gateway}"));
     }
-    Offer { resource: gateway.clone(), ..offer }
+    ExposureSet { resource: gateway.clone(), ..set }
 }
 
 /// Of each exposure, what its own resource decides. A backend that comes or goes changes the rest.
-fn as_written(offer: &Offer) -> BTreeSet<impl Ord> {
-    BTreeSet::from_iter(offer.exposures.iter().map(|it| (identity(it), &it.to.name, it.is_public, &it.tags)))
+fn as_written(set: &ExposureSet) -> BTreeSet<impl Ord> {
+    BTreeSet::from_iter(set.exposures.iter().map(|it| (identity(it), &it.to.name, it.is_public, &it.tags)))
 }
 
 /// Egress through a ProxyGroup has the group's tags, which are unknown until there is such a group.
-fn leave_by_their_groups<'a>(offer: &mut Offer, tags_of: impl Fn(&Key) -> Option<&'a Vec<String>>) {
-    for exposure in offer.exposures.iter_mut().filter(|it| it.way == Way::Egress && it.proxy != it.resource) {
+fn leave_by_their_groups<'a>(set: &mut ExposureSet, tags_of: impl Fn(&Key) -> Option<&'a Vec<String>>) {
+    for exposure in set.exposures.iter_mut().filter(|it| it.way == Way::Egress && it.proxy != it.resource) {
         exposure.tags = tags_of(&exposure.proxy).cloned().unwrap_or_else(|| vec![placeholder::unknown().to_owned()]);
     }
 }
@@ -80,15 +80,15 @@ impl Snapshot {
     pub fn looking_behind(world: &World, surroundings: Surroundings) -> Snapshot {
         let is_ours = |ingress: &Object| for_kind(Kind::Ingress).is_some_and(|ours| ours.serves(world, ingress));
         let (mut behind, expected) = Behind::of(surroundings.with(world), is_ours);
-        let (mut inventory, offers) =
+        let (mut inventory, sets) =
             ExposureInventory::expecting(world, &Vec::from_iter(expected.iter().map(|it| &it.service)));
-        for (expected, offer) in expected.iter().zip(offers) {
-            match offer {
-                Some(Ok(offer)) => {
+        for (expected, set) in expected.iter().zip(sets) {
+            match set {
+                Some(Ok(set)) => {
                     // No run of tsk8s brings this about, so it is as much served as wished.
-                    let offer = of_gateway(offer, expected);
-                    inventory.served.insert(expected.gateway.clone(), offer.clone());
-                    inventory.requests.insert(expected.gateway.clone(), Requested::Exposures(Box::new(offer)));
+                    let set = of_gateway(set, expected);
+                    inventory.served.insert(expected.gateway.clone(), set.clone());
+                    inventory.requests.insert(expected.gateway.clone(), Requested::Exposures(Box::new(set)));
                 }
                 Some(Err(not_ready)) => {
                     let detail = ResourceState::NotReady(not_ready).detail();
@@ -97,17 +97,17 @@ impl Snapshot {
                 None => {}
             }
         }
-        let class_of = |offer: &Offer| {
-            Some((offer.resource.clone(), offer.uses.iter().find(|used| used.kind == Kind::ProxyClass)?.clone()))
+        let class_of = |set: &ExposureSet| {
+            Some((set.resource.clone(), set.uses.iter().find(|used| used.kind == Kind::ProxyClass)?.clone()))
         };
-        let classes = inventory.requests.values().filter_map(Requested::offer).filter_map(class_of).collect();
+        let classes = inventory.requests.values().filter_map(Requested::exposures).filter_map(class_of).collect();
         Snapshot { inventory, scene: Some(Rc::new(Scene { behind, classes })), borrowed: BTreeMap::new() }
     }
 
     /// For objects that would join the cluster of `lender`, and take from it all that `is_wanted` accepts.
     pub fn joining(world: &World, mut own: Surroundings, lender: &Side, is_wanted: impl Fn(&Key) -> bool) -> Snapshot {
         lender.scene.iter().for_each(|scene| own.borrow_from(&scene.behind.surroundings, &is_wanted));
-        let mut borrowed = lender.offers.clone();
+        let mut borrowed = lender.sets.clone();
         borrowed.retain(|key, _| is_wanted(key));
         Snapshot { borrowed, ..Snapshot::looking_behind(world, own) }
     }
@@ -129,11 +129,11 @@ impl Snapshot {
 
     /// What they will serve once `plan` has been applied and all that it starts has come up.
     pub fn after(&self, plan: &Plan) -> Side {
-        let (mut offers, served) = (BTreeMap::new(), &self.inventory.served);
+        let (mut sets, served) = (BTreeMap::new(), &self.inventory.served);
         for key in BTreeSet::from_iter(self.inventory.requests.keys().chain(served.keys())) {
             let resource = plan.resources.get(key).filter(|resource| resource.is_ours);
             let kept = self.inventory.once_closed.get(key).or(served.get(key));
-            let offer = match resource.map(|resource| &resource.state) {
+            let set = match resource.map(|resource| &resource.state) {
                 Some(ResourceState::Removed) => None,
                 Some(ResourceState::Paused) | None => served.get(key),
                 Some(ResourceState::NotReady(NotReadyReason::Failed(_)))
@@ -144,9 +144,9 @@ impl Snapshot {
                 Some(_) if !self.inventory.requests.contains_key(key) => kept,
                 Some(_) => self.granted(key, plan).or(kept),
             };
-            offers.extend(offer.map(|offer| (key.clone(), offer.clone())));
+            sets.extend(set.map(|set| (key.clone(), set.clone())));
         }
-        self.finished(offers)
+        self.finished(sets)
     }
 
     /// What the resources ask for, paused or not. One that cannot be served has what it has in `kept`.
@@ -157,9 +157,9 @@ impl Snapshot {
     /// As `as_requested`, and with all that is newly asked for since `earlier`, whatever it waits for: a backend, a class, a
     /// group or a name. Once that comes, it opens with no further review.
     pub fn requested_since(&self, earlier: &Snapshot, plan: &Plan, kept: &Side) -> Side {
-        let mut offers = Side::carried(self.requested_exposures(plan, kept), &self.inventory.unseen);
+        let mut sets = Side::carried(self.requested_exposures(plan, kept), &self.inventory.unseen);
         for (key, requested) in &self.inventory.requests {
-            if requested.offer().is_some_and(|offer| offer.awaited.is_empty() && offers.get(key) == Some(offer)) {
+            if requested.exposures().is_some_and(|set| set.awaited.is_empty() && sets.get(key) == Some(set)) {
                 continue;
             }
             let Some(mut request) = requested.request() else { continue };
@@ -167,33 +167,33 @@ impl Snapshot {
             if before.is_some_and(|before| as_written(&before) == as_written(&request)) {
                 continue;
             }
-            leave_by_their_groups(&mut request, |group| offers.get(group).map(|group| &group.tags));
+            leave_by_their_groups(&mut request, |group| sets.get(group).map(|group| &group.tags));
             // What it has stays open while it waits.
             let asked_for = BTreeSet::from_iter(request.exposures.iter().map(identity));
-            let mut held = offers.remove(key).map(|offer| offer.exposures).unwrap_or_default();
+            let mut held = sets.remove(key).map(|set| set.exposures).unwrap_or_default();
             held.retain(|exposure| !asked_for.contains(&identity(exposure)));
             request.exposures.append(&mut held);
-            offers.insert(key.clone(), request);
+            sets.insert(key.clone(), request);
         }
-        self.with_what_lies_behind(offers)
+        self.with_what_lies_behind(sets)
     }
 
-    fn requested_exposures(&self, plan: &Plan, kept: &Side) -> BTreeMap<Key, Offer> {
-        let offer = |key: &Key| {
-            let offer = self.granted(key, plan).or(self.inventory.once_closed.get(key)).or(kept.offers.get(key))?;
-            Some((key.clone(), offer.clone()))
+    fn requested_exposures(&self, plan: &Plan, kept: &Side) -> BTreeMap<Key, ExposureSet> {
+        let set = |key: &Key| {
+            let set = self.granted(key, plan).or(self.inventory.once_closed.get(key)).or(kept.sets.get(key))?;
+            Some((key.clone(), set.clone()))
         };
-        self.inventory.requests.keys().filter_map(offer).collect()
+        self.inventory.requests.keys().filter_map(set).collect()
     }
 
     /// `None` for a resource that is stopped, and so keeps what it has.
-    fn granted(&self, key: &Key, plan: &Plan) -> Option<&Offer> {
+    fn granted(&self, key: &Key, plan: &Plan) -> Option<&ExposureSet> {
         let is_invalid = |key: &Key| {
             plan.resources.get(key).is_some_and(|it| {
                 it.is_stopped && matches!(it.state.not_ready_reason(), Some(NotReadyReason::Invalid(_)))
             })
         };
-        let offer = self.inventory.requests.get(key)?.offer()?;
+        let set = self.inventory.requests.get(key)?.exposures()?;
         let is_usable = |used: &Key| match used.kind {
             _ if !self.inventory.requests.contains_key(used) => false,
             // A group's own trouble does not stop its members. Those that need a Tailscale Service wait for a Pod.
@@ -202,58 +202,57 @@ impl Snapshot {
                     .granted(used, plan)
                     .or(self.inventory.served.get(used))
                     .is_some_and(|it| !it.devices.is_empty());
-                has_pods || offer.exposures.iter().all(|exposure| exposure.service.is_none())
+                has_pods || set.exposures.iter().all(|exposure| exposure.service.is_none())
             }
             _ => !is_invalid(used),
         };
-        let mut seen = offer.uses.iter().filter(|used| !self.inventory.unseen.contains(used));
-        (!is_invalid(key) && seen.all(is_usable)).then_some(offer)
+        let mut seen = set.uses.iter().filter(|used| !self.inventory.unseen.contains(used));
+        (!is_invalid(key) && seen.all(is_usable)).then_some(set)
     }
 
-    fn finished(&self, offers: BTreeMap<Key, Offer>) -> Side {
-        self.with_what_lies_behind(Side::carried(offers, &self.inventory.unseen))
+    fn finished(&self, sets: BTreeMap<Key, ExposureSet>) -> Side {
+        self.with_what_lies_behind(Side::carried(sets, &self.inventory.unseen))
     }
 
-    fn with_what_lies_behind(&self, mut offers: BTreeMap<Key, Offer>) -> Side {
-        offers.extend(self.borrowed.clone());
+    fn with_what_lies_behind(&self, mut sets: BTreeMap<Key, ExposureSet>) -> Side {
+        sets.extend(self.borrowed.clone());
         // Another offer than the one that is served has been granted, and so keeps to the rule.
         let is_kept = |key: &Key| {
-            offers.get(key) == self.inventory.served.get(key)
-                || self.inventory.requests.get(key).and_then(Requested::offer).is_none()
+            sets.get(key) == self.inventory.served.get(key)
+                || self.inventory.requests.get(key).and_then(Requested::exposures).is_none()
         };
         let mut forbidden = self.inventory.forbidden.clone();
         forbidden.retain(|key, _| is_kept(key));
-        let reached = self.scene.as_ref().map(|scene| scene.behind.reached_through(&offers)).unwrap_or_default();
-        Side { reached, offers, forbidden, scene: self.scene.clone() }
+        let reached = self.scene.as_ref().map(|scene| scene.behind.reached_through(&sets)).unwrap_or_default();
+        Side { reached, sets, forbidden, scene: self.scene.clone() }
     }
 }
 
 impl Side {
-    pub(super) fn of(offers: BTreeMap<Key, Offer>) -> Side {
-        Side { offers: Side::carried(offers, &BTreeSet::new()), ..Side::default() }
+    pub(super) fn of(sets: BTreeMap<Key, ExposureSet>) -> Side {
+        Side { sets: Side::carried(sets, &BTreeSet::new()), ..Side::default() }
     }
 
     /// A member has only what its group can carry. `unseen` groups are taken to run.
-    fn carried(mut offers: BTreeMap<Key, Offer>, unseen: &BTreeSet<Key>) -> BTreeMap<Key, Offer> {
-        let running = offers.values().filter(|it| it.resource.kind == Kind::ProxyGroup && !it.devices.is_empty());
+    fn carried(mut sets: BTreeMap<Key, ExposureSet>, unseen: &BTreeSet<Key>) -> BTreeMap<Key, ExposureSet> {
+        let running = sets.values().filter(|it| it.resource.kind == Kind::ProxyGroup && !it.devices.is_empty());
         let mut groups = BTreeMap::from_iter(running.map(|group| (group.resource.clone(), group.tags.clone())));
         groups.extend(unseen.iter().map(|key| (key.clone(), vec![placeholder::unknown().to_owned()])));
-        for offer in offers.values_mut() {
-            offer
-                .exposures
+        for set in sets.values_mut() {
+            set.exposures
                 .retain(|exposure| exposure.proxy == exposure.resource || groups.contains_key(&exposure.proxy));
-            leave_by_their_groups(offer, |group| groups.get(group));
+            leave_by_their_groups(set, |group| groups.get(group));
         }
-        offers
+        sets
     }
 
     pub fn exposures(&self) -> impl Iterator<Item = &Exposure> {
-        self.offers.values().flat_map(|offer| &offer.exposures).chain(&self.reached.exposures)
+        self.sets.values().flat_map(|set| &set.exposures).chain(&self.reached.exposures)
     }
 
     /// The resources that have anything on a tailnet.
     pub fn resources(&self) -> impl Iterator<Item = &Key> {
-        self.offers.keys()
+        self.sets.keys()
     }
 
     pub(super) fn backends_of(&self, exposure: &Exposure) -> Rc<[Backend]> {

@@ -13,10 +13,10 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 /// Warns, and changes no state: a backend that is scaled to zero is not a fault of its proxy.
 pub async fn add_warnings(live: &Live, world: &World, plan: &mut Plan) {
     let mut backends: BTreeMap<Key, BTreeSet<Key>> = BTreeMap::new();
-    for (key, offer) in
+    for (key, set) in
         ExposureInventory::of(world).served.into_iter().filter(|(key, _)| plan.resources.contains_key(key))
     {
-        let services = offer.exposures.into_iter().flat_map(|exposure| exposure.to.services);
+        let services = set.exposures.into_iter().flat_map(|exposure| exposure.to.services);
         backends.entry(key).or_default().extend(services.map(|(service, _)| service));
     }
     let Some(source) = Source::slices_of(backends.values().flatten()) else { return };

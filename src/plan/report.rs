@@ -6,7 +6,7 @@ use super::{Action, Change, Op, Options};
 use crate::api::{Key, Part};
 use crate::json::{apply_patch, patch_between};
 use crate::proxy::{NotReadyReason, Warning};
-use crate::reconcilers::{Endpoint, Offer, ResourceState};
+use crate::reconcilers::{Endpoint, ExposureSet, ResourceState};
 use crate::world::{Gap, Need, World};
 use jiff::Timestamp;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -114,8 +114,8 @@ pub struct Round {
     pub awaited: Vec<(Key, ResourceState)>,
     /// Only writes: those of others' entries in the children of awaited resources.
     pub for_others: Vec<Resource>,
-    /// What the proxies serve, for resources where that may have changed. See `PlanCache::with_offers`.
-    pub offers: Option<Vec<(Key, Option<Offer>)>>,
+    /// What the proxies serve, for resources where that may have changed. See `PlanCache::with_exposures`.
+    pub sets: Option<Vec<(Key, Option<ExposureSet>)>>,
     /// This and the rest are of all resources.
     pub needs: BTreeSet<Need>,
     pub gaps: BTreeSet<Gap>,

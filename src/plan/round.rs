@@ -7,7 +7,7 @@ use super::{Options, Resource, Round};
 use crate::api::description::Listed;
 use crate::api::{Key, Kind};
 use crate::proxy::NotReadyReason;
-use crate::reconcilers::{self, Begun, Disposition, Endpoint, Offer, Outcome, Pass, ResourceState, Tables, Turn};
+use crate::reconcilers::{self, Begun, Disposition, Endpoint, ExposureSet, Outcome, Pass, ResourceState, Tables, Turn};
 use crate::world::{Dependency, DirtySet, Gap, Ledger, Memo, View, World};
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
@@ -90,7 +90,7 @@ fn plan_all(
     round.gone.extend(plan_cache.unowned.difference(&reported).cloned());
     plan_cache.unowned = reported;
     round.resources.append(&mut unowned);
-    round.offers = plan_cache.offers.as_mut().map(|memo| planner.offers(memo, dirty));
+    round.sets = plan_cache.sets.as_mut().map(|memo| planner.sets(memo, dirty));
     *tables = Tables::left_by(planner.cx);
 
     stands.into_iter().for_each(|(key, stand)| waves.set(&key, stand.map(|stand| *stand)));
@@ -199,12 +199,12 @@ impl Planner<'_, '_> {
     }
 
     /// Those that may differ from the last round's. They are for the log, so nothing is asked for their sake.
-    fn offers(&self, memo: &mut Memo<()>, dirty: &DirtySet) -> Vec<(Key, Option<Offer>)> {
-        let (cx, mut offers) = (&self.cx, Vec::new());
+    fn sets(&self, memo: &mut Memo<()>, dirty: &DirtySet) -> Vec<(Key, Option<ExposureSet>)> {
+        let (cx, mut sets) = (&self.cx, Vec::new());
         for (key, _) in cx.dispositions().iter().filter(|(_, disposition)| **disposition != Disposition::NotOurs) {
-            memo.get(cx, dirty, key, || offers.push((key.clone(), reconcilers::served_for(cx, key))));
+            memo.get(cx, dirty, key, || sets.push((key.clone(), reconcilers::served_for(cx, key))));
         }
-        offers.extend(memo.end_round().into_iter().map(|key| (key, None)));
-        offers
+        sets.extend(memo.end_round().into_iter().map(|key| (key, None)));
+        sets
     }
 }

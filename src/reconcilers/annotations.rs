@@ -1,6 +1,6 @@
 //! The annotations that Services and Ingresses have in common.
 
-use super::{Context, Offer, proxy_class};
+use super::{Context, ExposureSet, proxy_class};
 use crate::api::names::annotation::*;
 use crate::api::specs::ProxyClassSpec;
 use crate::api::validate::{self, annotation_field};
@@ -34,8 +34,8 @@ pub fn class(cx: &Context, parent: &Object) -> Result<Rc<ProxyClassSpec>, NotRea
 }
 
 /// An offer without exposures, for a proxy of the resource's own.
-pub fn own_offer(world: &World, parent: &Object, tags: Vec<String>, hostname: String) -> Offer {
-    Offer::new(&parent.key, "", tags, vec![hostname]).using(Kind::ProxyClass, chosen_class(world, parent).0)
+pub fn own_exposures(world: &World, parent: &Object, tags: Vec<String>, hostname: String) -> ExposureSet {
+    ExposureSet::new(&parent.key, "", tags, vec![hostname]).using(Kind::ProxyClass, chosen_class(world, parent).0)
 }
 
 pub fn is_on(parent: &Object, name: &str) -> bool {

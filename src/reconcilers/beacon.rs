@@ -1,7 +1,7 @@
 //! Beacon: a kind that only the tests have. It shows all that a new kind takes, beside its row and its registration.
 
 use super::claims::Bearer;
-use super::{Context, Name, Offer, Outcome, Reconciler, Status, proxy_class};
+use super::{Context, ExposureSet, Name, Outcome, Reconciler, Status, proxy_class};
 use crate::api::Object;
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::api_struct;
@@ -60,9 +60,9 @@ impl Reconciler for Beacons {
         Ok(Outcome::new(wanted, status))
     }
 
-    fn offer(&self, cx: &Context, beacon: &Object) -> Result<Offer, NotReadyReason> {
+    fn exposures(&self, cx: &Context, beacon: &Object) -> Result<ExposureSet, NotReadyReason> {
         let spec: BeaconSpec = beacon.spec()?;
-        Ok(Offer::new(
+        Ok(ExposureSet::new(
             &beacon.key,
             "",
             spec_tags(&spec.tags, &cx.settings.proxy_tags)?,

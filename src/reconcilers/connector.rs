@@ -1,7 +1,7 @@
 //! Connector: a subnet router, exit node or app connector.
 
 use super::claims::Bearer;
-use super::exposure::{Offer, Port, Way};
+use super::exposure::{ExposureSet, Port, Way};
 use super::{Context, Name, Outcome, Reconciler, Status, proxy_class, tailnet};
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{ConnectorDevice, ConnectorRoles, ConnectorSpec, ConnectorStatus};
@@ -94,16 +94,16 @@ impl Reconciler for Connectors {
         Ok(Outcome::new(wanted, status))
     }
 
-    fn offer(&self, cx: &Context, connector: &Object) -> Result<Offer, NotReadyReason> {
+    fn exposures(&self, cx: &Context, connector: &Object) -> Result<ExposureSet, NotReadyReason> {
         let spec: ConnectorSpec = connector.spec()?;
         check_roles(&spec)?;
         let (tags, hostnames) = (spec_tags(&spec.tags, &cx.settings.proxy_tags)?, hostnames(connector, &spec).0);
-        let offer =
-            Offer::new(&connector.key, &spec.tailnet, tags, hostnames).using(Kind::ProxyClass, &spec.proxy_class);
-        let name = or_default(&spec.hostname_prefix, offer.devices.first().map_or("", String::as_str));
+        let set =
+            ExposureSet::new(&connector.key, &spec.tailnet, tags, hostnames).using(Kind::ProxyClass, &spec.proxy_class);
+        let name = or_default(&spec.hostname_prefix, set.devices.first().map_or("", String::as_str));
         let exposures =
-            offer.exposure(Way::Route, name, Port::Any).for_routes(&routes(&spec)?, spec.app_connector.is_some());
-        Ok(offer.with(exposures))
+            set.exposure(Way::Route, name, Port::Any).for_routes(&routes(&spec)?, spec.app_connector.is_some());
+        Ok(set.with(exposures))
     }
 
     fn closed(&self, connector: &Object, secret: &Object) -> Option<Object> {

@@ -1,6 +1,6 @@
 //! The tags that a resource's devices really have, where the tailnet shows others than the ledger does.
 
-use super::exposure::Offer;
+use super::exposure::ExposureSet;
 use super::{Context, rules};
 use crate::api::Key;
 use crate::world::same_set;
@@ -15,7 +15,7 @@ pub struct DeviceTags {
 
 impl DeviceTags {
     /// `None` if no device of the resource is in a list that has been read.
-    pub fn of(cx: &Context, key: &Key, wanted: Option<&Offer>) -> Option<DeviceTags> {
+    pub fn of(cx: &Context, key: &Key, wanted: Option<&ExposureSet>) -> Option<DeviceTags> {
         let (mut tags, mut is_retag_due, mut is_seen) = (BTreeSet::new(), cx.settings.retag, false);
         for (id, record) in &cx.holdings(key)?.devices {
             let Some(device) = cx.known_device(&record.tailnet, id) else { continue };
@@ -29,12 +29,12 @@ impl DeviceTags {
     }
 
     /// What is on another resource's devices keeps its own tags.
-    pub fn put_on(&self, offer: &mut Offer) {
-        if same_set(&offer.tags, &self.tags) || offer.devices.is_empty() {
+    pub fn put_on(&self, set: &mut ExposureSet) {
+        if same_set(&set.tags, &self.tags) || set.devices.is_empty() {
             return;
         }
-        offer.tags.clone_from(&self.tags);
-        for exposure in offer.exposures.iter_mut().filter(|exposure| exposure.proxy == exposure.resource) {
+        set.tags.clone_from(&self.tags);
+        for exposure in set.exposures.iter_mut().filter(|exposure| exposure.proxy == exposure.resource) {
             exposure.tags.clone_from(&self.tags);
         }
     }

@@ -1,6 +1,6 @@
 //! DNSConfig: the nameserver that gives cluster Pods the addresses of proxies.
 
-use super::{Context, Endpoint, Offer, Outcome, Reconciler, Status, dns_records};
+use super::{Context, Endpoint, ExposureSet, Outcome, Reconciler, Status, dns_records};
 use crate::api::crd::{Column, Crd};
 use crate::api::names::label;
 use crate::api::specs::{DnsConfigSpec, DnsConfigStatus, Nameserver, NameserverStatus};
@@ -73,8 +73,8 @@ impl Reconciler for DnsConfigs {
         })
     }
 
-    fn offer(&self, _: &Context, config: &Object) -> Result<Offer, NotReadyReason> {
-        Ok(Offer::nothing(&config.key))
+    fn exposures(&self, _: &Context, config: &Object) -> Result<ExposureSet, NotReadyReason> {
+        Ok(ExposureSet::nothing(&config.key))
     }
 
     fn stopped(&self, _: &Context, _: &Object, not_ready: &NotReadyReason) -> Status {

@@ -233,7 +233,7 @@ impl Exposure {
 
 /// All that one resource puts on a tailnet.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Offer {
+pub struct ExposureSet {
     pub resource: Key,
     pub exposures: Vec<Exposure>,
     /// Those that it asks for too, and that open as soon as their backends can be used.
@@ -246,19 +246,19 @@ pub struct Offer {
     pub uses: Vec<Key>,
 }
 
-impl Offer {
-    pub fn new(resource: &Key, tailnet: &str, tags: Vec<String>, devices: Vec<String>) -> Offer {
-        let offer = Offer { tailnet: tailnet.to_owned(), tags, devices, ..Offer::nothing(resource) };
-        offer.using(Kind::Tailnet, tailnet)
+impl ExposureSet {
+    pub fn new(resource: &Key, tailnet: &str, tags: Vec<String>, devices: Vec<String>) -> ExposureSet {
+        let set = ExposureSet { tailnet: tailnet.to_owned(), tags, devices, ..ExposureSet::nothing(resource) };
+        set.using(Kind::Tailnet, tailnet)
     }
 
-    pub fn nothing(resource: &Key) -> Offer {
+    pub fn nothing(resource: &Key) -> ExposureSet {
         let (exposures, awaited, tailnet, tags, devices, uses) = Default::default();
-        Offer { resource: resource.clone(), exposures, awaited, tailnet, tags, devices, uses }
+        ExposureSet { resource: resource.clone(), exposures, awaited, tailnet, tags, devices, uses }
     }
 
     /// The empty name is none.
-    pub fn using(mut self, kind: Kind, name: &str) -> Offer {
+    pub fn using(mut self, kind: Kind, name: &str) -> ExposureSet {
         if !name.is_empty() {
             self.uses.push(kind.key("", name));
         }
@@ -284,7 +284,7 @@ impl Offer {
     }
 
     /// With no replica, nothing is open.
-    pub fn with(mut self, exposures: impl IntoIterator<Item = Exposure>) -> Offer {
+    pub fn with(mut self, exposures: impl IntoIterator<Item = Exposure>) -> ExposureSet {
         let is_carried = |exposure: &Exposure| exposure.proxy != self.resource || !self.devices.is_empty();
         self.exposures = exposures.into_iter().filter(is_carried).collect();
         self.exposures.shrink_to_fit();

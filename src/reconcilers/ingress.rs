@@ -2,7 +2,7 @@
 
 use super::annotations::{self, is_on};
 use super::claims::Bearer;
-use super::exposure::{Destination, Exposure, Offer, Port, REDIRECT, Way};
+use super::exposure::{Destination, Exposure, ExposureSet, Port, REDIRECT, Way};
 use super::group::{self, Group};
 use super::load_balancer::{self, Address, with_addresses};
 use super::share::{Entry, Share};
@@ -85,19 +85,19 @@ impl Reconciler for Ingresses {
         }
     }
 
-    fn offer(&self, cx: &Context, ingress: &Object) -> Result<Offer, NotReadyReason> {
+    fn exposures(&self, cx: &Context, ingress: &Object) -> Result<ExposureSet, NotReadyReason> {
         let spec = ingress.spec()?;
         let (hostname, tags) = (hostname(ingress, &spec), check(cx, ingress, &spec)?);
-        let (offer, site, domain) = if let Some(group) = ingress.annotation(PROXY_GROUP) {
-            let offer = group::member_offer(cx, &ingress.key, group, Direction::Ingress, tags)?;
-            let site = offer.exposure(Way::Web, &ServiceId::new("", &hostname).name, Port::Any);
+        let (set, site, domain) = if let Some(group) = ingress.annotation(PROXY_GROUP) {
+            let set = group::member_exposures(cx, &ingress.key, group, Direction::Ingress, tags)?;
+            let site = set.exposure(Way::Web, &ServiceId::new("", &hostname).name, Port::Any);
             let domain = Group::named(cx, group, "").ok().and_then(|it| Some(it.available_domain().ok()?.to_owned()));
-            let domain = domain.or_else(|| cx.joined_domain(&offer.tailnet));
-            (offer, site.on_group(&Kind::ProxyGroup.key("", group)), domain)
+            let domain = domain.or_else(|| cx.joined_domain(&set.tailnet));
+            (set, site.on_group(&Kind::ProxyGroup.key("", group)), domain)
         } else {
-            let offer = annotations::own_offer(cx, ingress, tags, hostname.clone());
-            let site = Exposure { is_public: is_on(ingress, FUNNEL), ..offer.exposure(Way::Web, &hostname, Port::Any) };
-            (offer, site, None)
+            let set = annotations::own_exposures(cx, ingress, tags, hostname.clone());
+            let site = Exposure { is_public: is_on(ingress, FUNNEL), ..set.exposure(Way::Web, &hostname, Port::Any) };
+            (set, site, None)
         };
         let is_ours = |host: &str| {
             host == first_host(&spec) || (site.service.is_some() && is_full_name(host, &hostname, domain.as_deref()))
@@ -116,7 +116,7 @@ impl Reconciler for Ingresses {
         }
         let awaited = routes.awaited.into_iter().flat_map(exposures).collect();
         let served = routes.targets.into_iter().map(|(path, target)| (path, target.to));
-        Ok(Offer { awaited, ..offer.with(served.flat_map(exposures)) })
+        Ok(ExposureSet { awaited, ..set.with(served.flat_map(exposures)) })
     }
 
     fn closed(&self, ingress: &Object, secret: &Object) -> Option<Object> {

@@ -2,7 +2,7 @@
 
 use super::device_tags::DeviceTags;
 use super::exposure::{Exposure, Port, Way};
-use super::{Claims, Context, Disposition, Dispositions, Offer, for_kind, pass, rules, served};
+use super::{Claims, Context, Disposition, Dispositions, ExposureSet, for_kind, pass, rules, served};
 use crate::api::{Key, Kind, Object, names};
 use crate::proxy::NotReadyReason;
 use crate::settings::ProxyMode;
@@ -12,22 +12,22 @@ use std::collections::{BTreeMap, BTreeSet};
 /// What a resource asks for.
 #[derive(Clone)]
 pub enum Requested {
-    Exposures(Box<Offer>),
+    Exposures(Box<ExposureSet>),
     /// It keeps what it has for now, since none of the backends of what it asks for can be used.
-    AwaitsBackends(Box<Offer>),
+    AwaitsBackends(Box<ExposureSet>),
     /// It breaks a rule, or is not valid enough to say, so it keeps what it has.
     AsBefore,
 }
 
 impl Requested {
-    pub fn offer(&self) -> Option<&Offer> {
-        if let Requested::Exposures(offer) = self { Some(offer) } else { None }
+    pub fn exposures(&self) -> Option<&ExposureSet> {
+        if let Requested::Exposures(set) = self { Some(set) } else { None }
     }
 
     /// All that it asks for, whatever that waits for.
-    pub fn request(&self) -> Option<Offer> {
-        let (Requested::Exposures(offer) | Requested::AwaitsBackends(offer)) = self else { return None };
-        let mut request = Offer::clone(offer);
+    pub fn request(&self) -> Option<ExposureSet> {
+        let (Requested::Exposures(set) | Requested::AwaitsBackends(set)) = self else { return None };
+        let mut request = ExposureSet::clone(set);
         request.exposures.append(&mut request.awaited);
         Some(request)
     }
@@ -36,9 +36,9 @@ impl Requested {
 pub struct ExposureInventory {
     /// Without the resources that are gone, being deleted, or not ours.
     pub requests: BTreeMap<Key, Requested>,
-    pub served: BTreeMap<Key, Offer>,
+    pub served: BTreeMap<Key, ExposureSet>,
     /// What is left of that for a resource that is stopped, where it would lose a Funnel, a route or an exit node.
-    pub once_closed: BTreeMap<Key, Offer>,
+    pub once_closed: BTreeMap<Key, ExposureSet>,
     /// Classes, groups and Tailnets that are taken to exist, with no cluster to ask.
     pub unseen: BTreeSet<Key>,
     /// Those that have something on a tailnet against their namespace's rule, with the rule.
@@ -57,7 +57,7 @@ impl ExposureInventory {
     pub fn expecting(
         world: &World,
         services: &[&Object],
-    ) -> (ExposureInventory, Vec<Option<Result<Offer, NotReadyReason>>>) {
+    ) -> (ExposureInventory, Vec<Option<Result<ExposureSet, NotReadyReason>>>) {
         let view = View::new(world, true);
         let recorded = world.ledger().into_iter().flat_map(|ledger| ledger.holdings.keys());
         let mut dispositions = Dispositions::from_iter(
@@ -79,39 +79,42 @@ impl ExposureInventory {
             claims.set(key, names, &mut DirtySet::of_everything());
         }
         let cx = pass::context(&view, &dispositions, &claims);
-        let (mut requests, mut offers, mut once_closed) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
+        let (mut requests, mut sets, mut once_closed) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
         for (key, disposition) in &dispositions {
             let requested = if disposition.is_served() { requested_by(&cx, key) } else { None };
             // What a resource that is being deleted asks for is still the best guess at an unreadable config.
             let last_requested =
                 if requested.is_none() && cx.secrets_unreadable() { requested_by(&cx, key) } else { None };
-            offers.extend(
-                served_as(&cx, key, requested.as_ref().or(last_requested.as_ref())).map(|offer| (key.clone(), offer)),
+            sets.extend(
+                served_as(&cx, key, requested.as_ref().or(last_requested.as_ref())).map(|set| (key.clone(), set)),
             );
-            if let Some(offer) = served::offer_once_closed(&cx, key, requested.as_ref().and_then(Requested::offer)) {
-                once_closed.insert(key.clone(), offer);
+            if let Some(set) =
+                served::exposures_once_closed(&cx, key, requested.as_ref().and_then(Requested::exposures))
+            {
+                once_closed.insert(key.clone(), set);
             }
             requests.extend(requested.map(|requested| (key.clone(), requested)));
         }
-        if let Some(offer) = built_in_proxy(world) {
-            offers.insert(offer.resource.clone(), offer.clone());
-            requests.insert(offer.resource.clone(), Requested::Exposures(Box::new(offer)));
+        if let Some(set) = built_in_proxy(world) {
+            sets.insert(set.resource.clone(), set.clone());
+            requests.insert(set.resource.clone(), Requested::Exposures(Box::new(set)));
         }
-        let offer_of = |service: &&Object| {
-            for_kind(Kind::Service).filter(|it| it.serves(world, service)).map(|it| it.offer(&cx, service))
+        let exposures_of = |service: &&Object| {
+            for_kind(Kind::Service).filter(|it| it.serves(world, service)).map(|it| it.exposures(&cx, service))
         };
-        let expected = Vec::from_iter(services.iter().map(offer_of));
-        let all = requests.values().filter_map(Requested::offer).chain(expected.iter().flatten().flatten());
-        let used = all.flat_map(|offer| &offer.uses);
+        let expected = Vec::from_iter(services.iter().map(exposures_of));
+        let all = requests.values().filter_map(Requested::exposures).chain(expected.iter().flatten().flatten());
+        let used = all.flat_map(|set| &set.uses);
         let unseen = used.filter(|key| world.may_exist_unseen(key)).cloned().collect();
         let broken = |key: &Key| Some((key.clone(), rules::broken_by(&cx, key)?));
         let forbidden = dispositions.keys().filter_map(broken).collect();
-        let tags_of =
-            |key: &Key| Some((key.clone(), DeviceTags::of(&cx, key, requests.get(key).and_then(Requested::offer))?));
-        let device_tags = offers.keys().filter_map(tags_of).collect();
+        let tags_of = |key: &Key| {
+            Some((key.clone(), DeviceTags::of(&cx, key, requests.get(key).and_then(Requested::exposures))?))
+        };
+        let device_tags = sets.keys().filter_map(tags_of).collect();
         let mut inventory = ExposureInventory {
             requests,
-            served: offers,
+            served: sets,
             once_closed,
             unseen,
             forbidden,
@@ -125,48 +128,42 @@ impl ExposureInventory {
     /// What a resource asks for keeps the wanted tags if a run is due to set them, unless `despite_retags`.
     pub fn go_by_tags_of_devices(&mut self, despite_retags: bool) {
         for (key, tags) in &self.device_tags {
-            self.served
-                .get_mut(key)
-                .into_iter()
-                .chain(self.once_closed.get_mut(key))
-                .for_each(|offer| tags.put_on(offer));
-            if let Some(Requested::Exposures(offer)) = self.requests.get_mut(key)
+            self.served.get_mut(key).into_iter().chain(self.once_closed.get_mut(key)).for_each(|set| tags.put_on(set));
+            if let Some(Requested::Exposures(set)) = self.requests.get_mut(key)
                 && (despite_retags || !tags.is_retag_due)
             {
-                tags.put_on(offer);
+                tags.put_on(set);
             }
         }
     }
 }
 
 /// What the proxies are configured to serve for one resource, if anything.
-pub fn served_for(cx: &Context, key: &Key) -> Option<Offer> {
+pub fn served_for(cx: &Context, key: &Key) -> Option<ExposureSet> {
     served_as(cx, key, cx.is_staying(key).then(|| requested_by(cx, key)).flatten().as_ref())
 }
 
-fn served_as(cx: &Context, key: &Key, requested: Option<&Requested>) -> Option<Offer> {
-    let offer = served::offer(cx, key, requested.and_then(Requested::offer));
-    (!offer.exposures.is_empty() || !offer.devices.is_empty()).then_some(offer)
+fn served_as(cx: &Context, key: &Key, requested: Option<&Requested>) -> Option<ExposureSet> {
+    let set = served::exposures(cx, key, requested.and_then(Requested::exposures));
+    (!set.exposures.is_empty() || !set.devices.is_empty()).then_some(set)
 }
 
 fn requested_by(cx: &Context, key: &Key) -> Option<Requested> {
     let (reconciler, parent) = (for_kind(key.kind)?, cx.get(key)?);
-    let offer = rules::check(cx, reconciler, parent).and_then(|()| reconciler.offer(cx, parent));
-    Some(match offer {
-        Ok(offer) if offer.exposures.is_empty() && !offer.awaited.is_empty() => {
-            Requested::AwaitsBackends(Box::new(offer))
-        }
-        Ok(offer) => Requested::Exposures(Box::new(offer)),
+    let set = rules::check(cx, reconciler, parent).and_then(|()| reconciler.exposures(cx, parent));
+    Some(match set {
+        Ok(set) if set.exposures.is_empty() && !set.awaited.is_empty() => Requested::AwaitsBackends(Box::new(set)),
+        Ok(set) => Requested::Exposures(Box::new(set)),
         Err(_) => Requested::AsBefore,
     })
 }
 
 /// It belongs to the settings, and its device is not one that a plan makes or removes.
-pub fn built_in_proxy(world: &World) -> Option<Offer> {
+pub fn built_in_proxy(world: &World) -> Option<ExposureSet> {
     let settings = &world.settings;
     let mode = if settings.apiserver_proxy? == ProxyMode::Auth { "auth" } else { "noauth" };
-    let mut offer = Offer::nothing(&world.local_key(Kind::ConfigMap, names::SETTINGS));
-    let exposure = offer.exposure(Way::KubeApi, &settings.operator_hostname, Port::HTTPS).to(mode);
-    offer.exposures.push(Exposure { tags: settings.operator_tags.clone(), ..exposure });
-    Some(offer)
+    let mut set = ExposureSet::nothing(&world.local_key(Kind::ConfigMap, names::SETTINGS));
+    let exposure = set.exposure(Way::KubeApi, &settings.operator_hostname, Port::HTTPS).to(mode);
+    set.exposures.push(Exposure { tags: settings.operator_tags.clone(), ..exposure });
+    Some(set)
 }

@@ -51,7 +51,7 @@ pub use context::Context;
 pub use disposition::{Disposition, Dispositions, TeardownCause};
 pub use endpoint::Endpoint;
 pub use evidence::certified_service;
-pub use exposure::Offer;
+pub use exposure::ExposureSet;
 pub use group::advertisers;
 pub use health_issue::HealthIssue;
 pub use idle::annotations as idle_annotations;

@@ -1,7 +1,7 @@
 //! PeerRelay: a relay, and a public UDP load balancer, for each replica.
 
 use super::claims::Bearer;
-use super::exposure::{Offer, Port, Way};
+use super::exposure::{ExposureSet, Port, Way};
 use super::{Context, Name, Outcome, Reconciler, Status, load_balancer, proxy_class, tailnet};
 use crate::api::crd::{Column, Crd};
 use crate::api::names::label;
@@ -118,13 +118,13 @@ impl Reconciler for PeerRelays {
         Ok(Outcome::new(wanted, status.with_fields(&PeerRelayStatus { endpoints })).awaiting(unaddressed.or(unready)))
     }
 
-    fn offer(&self, cx: &Context, relay: &Object) -> Result<Offer, NotReadyReason> {
+    fn exposures(&self, cx: &Context, relay: &Object) -> Result<ExposureSet, NotReadyReason> {
         let spec: PeerRelaySpec = relay.spec()?;
         let tags = spec_tags(&spec.tags, &cx.settings.proxy_tags)?;
-        let offer = Offer::new(&relay.key, &spec.tailnet, tags, hostnames(relay, &spec));
+        let set = ExposureSet::new(&relay.key, &spec.tailnet, tags, hostnames(relay, &spec));
         let port = Port::Udp(spec.service.port.unwrap_or(USUAL_PORT).into());
-        let exposure = offer.exposure(Way::Relay, or_default(&spec.hostname_prefix, relay.name()), port);
-        Ok(offer.using(Kind::ProxyClass, &spec.proxy_class).with([exposure]))
+        let exposure = set.exposure(Way::Relay, or_default(&spec.hostname_prefix, relay.name()), port);
+        Ok(set.using(Kind::ProxyClass, &spec.proxy_class).with([exposure]))
     }
 
     fn stopped(&self, _: &Context, _: &Object, not_ready: &NotReadyReason) -> Status {

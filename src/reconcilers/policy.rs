@@ -1,6 +1,6 @@
 //! ProxyGroupPolicy: admission policies that limit the groups which a namespace may name.
 
-use super::{Context, Offer, Outcome, Reconciler, Status};
+use super::{Context, ExposureSet, Outcome, Reconciler, Status};
 use crate::api::crd::{Column, Crd};
 use crate::api::description::Direction;
 use crate::api::names::annotation::{EXPOSE, OLD_TAILNET_IP, PROXY_GROUP, TAILNET_FQDN, TAILNET_IP};
@@ -43,8 +43,8 @@ impl Reconciler for Policies {
         Ok(Outcome { wanted: Wanted { children, ..Wanted::default() }, ..Outcome::default() })
     }
 
-    fn offer(&self, _: &Context, policy: &Object) -> Result<Offer, NotReadyReason> {
-        Ok(Offer::nothing(&policy.key))
+    fn exposures(&self, _: &Context, policy: &Object) -> Result<ExposureSet, NotReadyReason> {
+        Ok(ExposureSet::nothing(&policy.key))
     }
 
     fn stopped(&self, _: &Context, _: &Object, _: &NotReadyReason) -> Status {

@@ -1,6 +1,6 @@
 //! ProxyClass: it has no children, only a verdict.
 
-use super::{Context, Offer, Outcome, Reconciler, Status};
+use super::{Context, ExposureSet, Outcome, Reconciler, Status};
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{NoStatus, PortRange, ProxyClassSpec};
 use crate::api::{Kind, Object, Problem, validate};
@@ -40,8 +40,8 @@ impl Reconciler for ProxyClasses {
         Ok(Outcome::new(Wanted::default(), Status::of(READY, true, "ProxyClassValid", "the class can be used")))
     }
 
-    fn offer(&self, _: &Context, class: &Object) -> Result<Offer, NotReadyReason> {
-        Ok(Offer::nothing(&class.key))
+    fn exposures(&self, _: &Context, class: &Object) -> Result<ExposureSet, NotReadyReason> {
+        Ok(ExposureSet::nothing(&class.key))
     }
 
     fn stopped(&self, _: &Context, _: &Object, not_ready: &NotReadyReason) -> Status {

@@ -1,6 +1,6 @@
 //! All that varies in behaviour from one kind to the next. The plain facts are in `api::Kind`.
 
-use super::{Context, Name, Offer, Outcome, Status};
+use super::{Context, ExposureSet, Name, Outcome, Status};
 use crate::api::crd::Crd;
 use crate::api::names::finalizer;
 use crate::api::{Key, Object};
@@ -19,7 +19,7 @@ pub trait Reconciler {
     fn stopped(&self, cx: &Context, parent: &Object, not_ready: &NotReadyReason) -> Status;
 
     /// What it opens, from the resources alone. An obstacle means that it is not valid enough to say.
-    fn offer(&self, cx: &Context, parent: &Object) -> Result<Offer, NotReadyReason>;
+    fn exposures(&self, cx: &Context, parent: &Object) -> Result<ExposureSet, NotReadyReason>;
 
     /// One of its Secrets without the Funnel, routes or exit node that it no longer asks for, and otherwise as it is.
     /// This is written even while the resource is stopped. `None` if there is nothing to close.

@@ -1,7 +1,7 @@
 //! Recorder: tsrecorder's Pods, with an identity and Secrets of their own.
 
 use super::claims::Bearer;
-use super::exposure::{Offer, Way, recorder_port};
+use super::exposure::{ExposureSet, Way, recorder_port};
 use super::{Context, Endpoint, Name, Outcome, Reconciler, Status, tailnet};
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{RecorderDevice, RecorderSpec, RecorderStatus};
@@ -91,13 +91,13 @@ impl Reconciler for Recorders {
         Ok(Outcome { endpoints, ..Outcome::new(wanted, status) })
     }
 
-    fn offer(&self, cx: &Context, recorder: &Object) -> Result<Offer, NotReadyReason> {
+    fn exposures(&self, cx: &Context, recorder: &Object) -> Result<ExposureSet, NotReadyReason> {
         let spec: RecorderSpec = recorder.spec()?;
         let tags = spec_tags(&spec.tags, &self.default_tags(&cx.settings))?;
-        let offer =
-            Offer::new(&recorder.key, &spec.tailnet, tags, numbered(recorder.name(), spec.replicas.unwrap_or(1)));
-        let exposure = offer.exposure(Way::Recorder, recorder.name(), recorder_port(spec.enable_ui));
-        Ok(offer.with([exposure]))
+        let set =
+            ExposureSet::new(&recorder.key, &spec.tailnet, tags, numbered(recorder.name(), spec.replicas.unwrap_or(1)));
+        let exposure = set.exposure(Way::Recorder, recorder.name(), recorder_port(spec.enable_ui));
+        Ok(set.with([exposure]))
     }
 
     fn stopped(&self, _: &Context, _: &Object, not_ready: &NotReadyReason) -> Status {

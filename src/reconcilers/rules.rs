@@ -1,7 +1,7 @@
 //! Holds resources to their namespace's rule. It judges their offers, so it sees what they would really get.
 
 use super::annotations::chosen_class;
-use super::exposure::{Offer, Way};
+use super::exposure::{ExposureSet, Way};
 use super::{Budget, Context, Limits, Reconciler, for_kind, served};
 use crate::api::description::TagsField;
 use crate::api::names::annotation::{FUNNEL, OLD_TAILNET_IP, PROXY_GROUP, TAGS, TAILNET_FQDN, TAILNET_IP};
@@ -38,7 +38,7 @@ pub fn check(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Resu
         return Err(NotReadyReason::invalid(annotation_field(TAGS), message));
     }
     let Some(rule) = rule_of(cx, &parent.key) else { return Ok(()) };
-    NotReadyReason::unless_empty(breaches_asked_for(cx, rule, parent, &reconciler.offer(cx, parent)?))
+    NotReadyReason::unless_empty(breaches_asked_for(cx, rule, parent, &reconciler.exposures(cx, parent)?))
 }
 
 /// Whether it is one of the operator's own tags that this resource may not have. A rule must spell such a tag out.
@@ -55,7 +55,7 @@ fn operator_tag_asked_for(cx: &Context, reconciler: &dyn Reconciler, parent: &Ob
     let tags = super::annotations::tags(cx, parent).ok()?;
     let tag = tags.into_iter().find(|tag| is_reserved_tag(cx, &parent.key, tag))?;
     // Egress through a group has the group's tags, whatever its annotation says.
-    let is_idle = reconciler.offer(cx, parent).is_ok_and(|offer| !offer.tags.contains(&tag));
+    let is_idle = reconciler.exposures(cx, parent).is_ok_and(|set| !set.tags.contains(&tag));
     (!is_idle).then_some(tag)
 }
 
@@ -96,11 +96,11 @@ fn namespace_rule_broken_by<'a>(cx: &'a Context, key: &Key) -> Option<&'a Rule> 
     let rule = rule_of(cx, key).filter(|_| has_something(cx, key))?;
     let (parent, reconciler) = (cx.get(key), for_kind(key.kind)?);
     let asking = parent.filter(|parent| !parent.is_deleting() && reconciler.serves(cx, parent));
-    let wanted = asking.and_then(|parent| Some((parent, reconciler.offer(cx, parent).ok()?)));
-    if wanted.as_ref().is_some_and(|(parent, offer)| !breaches_asked_for(cx, rule, parent, offer).is_empty()) {
+    let wanted = asking.and_then(|parent| Some((parent, reconciler.exposures(cx, parent).ok()?)));
+    if wanted.as_ref().is_some_and(|(parent, set)| !breaches_asked_for(cx, rule, parent, set).is_empty()) {
         return Some(rule);
     }
-    let kept = served::offer(cx, key, wanted.as_ref().map(|(_, offer)| offer));
+    let kept = served::exposures(cx, key, wanted.as_ref().map(|(_, set)| set));
     let has_forbidden_name = names_in(&kept).iter().any(|name| name_breach(rule, name).is_some());
     (has_forbidden_name || is_over_the_limit(cx, rule, key) || !breaches(rule, &kept, None).is_empty()).then_some(rule)
 }
@@ -108,7 +108,7 @@ fn namespace_rule_broken_by<'a>(cx: &'a Context, key: &Key) -> Option<&'a Rule> 
 /// For a resource that is stopped or held.
 pub fn warning_of_what_is_kept(cx: &Context, key: &Key) -> Option<Warning> {
     let rule = broken_by(cx, key)?;
-    let kept = served::offer(cx, key, None);
+    let kept = served::exposures(cx, key, None);
     let targets = kept.exposures.iter().filter(|it| it.way == Way::Egress).flat_map(|it| &it.to.name);
     let egress = BTreeSet::from_iter(targets.map(|target| format!("egress to {target}")));
     let things = Vec::from_iter(names_in(&kept).into_iter().map(str::to_owned).chain(egress));
@@ -117,17 +117,17 @@ pub fn warning_of_what_is_kept(cx: &Context, key: &Key) -> Option<Warning> {
     Some(Warning::new(FORBIDDEN, "status", message))
 }
 
-fn names_in(offer: &Offer) -> BTreeSet<&str> {
-    let services = offer.exposures.iter().filter_map(|exposure| exposure.service.as_ref()?.strip_prefix("svc:"));
-    services.chain(offer.devices.iter().map(String::as_str)).collect()
+fn names_in(set: &ExposureSet) -> BTreeSet<&str> {
+    let services = set.exposures.iter().filter_map(|exposure| exposure.service.as_ref()?.strip_prefix("svc:"));
+    services.chain(set.devices.iter().map(String::as_str)).collect()
 }
 
-fn breaches_asked_for(cx: &Context, rule: &Rule, parent: &Object, offer: &Offer) -> Vec<Problem> {
-    let mut problems = breaches(rule, offer, Some(parent));
+fn breaches_asked_for(cx: &Context, rule: &Rule, parent: &Object, set: &ExposureSet) -> Vec<Problem> {
+    let mut problems = breaches(rule, set, Some(parent));
     for name in cx.names_of(&parent.key) {
         problems.extend(name_breach(rule, name.id.hostname()).map(|message| Problem::new(&name.field, message)));
     }
-    if let Some(class) = offer.uses.iter().find(|used| used.kind == Kind::ProxyClass) {
+    if let Some(class) = set.uses.iter().find(|used| used.kind == Kind::ProxyClass) {
         let message = unless_listed(rule, &rule.proxy_classes, "the ProxyClass", &class.name);
         problems.extend(message.map(|message| Problem::new(chosen_class(cx, parent).1, message)));
     }
@@ -138,24 +138,24 @@ fn breaches_asked_for(cx: &Context, rule: &Rule, parent: &Object, offer: &Offer)
 }
 
 /// Those that both what is asked for and what is served can show.
-fn breaches(rule: &Rule, offer: &Offer, parent: Option<&Object>) -> Vec<Problem> {
+fn breaches(rule: &Rule, set: &ExposureSet, parent: Option<&Object>) -> Vec<Problem> {
     let mut problems = Vec::new();
     let mut add = |annotation, message: Option<String>| {
         problems.extend(message.map(|message| Problem::new(annotation_field(annotation), message)));
     };
     // Egress through a group has the group's tags, which no namespace chooses.
-    let inbound = offer.exposures.iter().filter(|exposure| exposure.way != Way::Egress);
-    let mut tags = offer.tags.iter().chain(inbound.flat_map(|exposure| &exposure.tags));
+    let inbound = set.exposures.iter().filter(|exposure| exposure.way != Way::Egress);
+    let mut tags = set.tags.iter().chain(inbound.flat_map(|exposure| &exposure.tags));
     add(TAGS, tags.find_map(|tag| unless_listed(rule, &rule.tags, "the tag", tag)));
 
-    let carriers = offer.exposures.iter().map(|exposure| &exposure.proxy);
-    let mut groups = offer.uses.iter().chain(carriers).filter(|key| key.kind == Kind::ProxyGroup);
+    let carriers = set.exposures.iter().map(|exposure| &exposure.proxy);
+    let mut groups = set.uses.iter().chain(carriers).filter(|key| key.kind == Kind::ProxyGroup);
     add(PROXY_GROUP, groups.find_map(|group| unless_listed(rule, &rule.proxy_groups, "the ProxyGroup", &group.name)));
 
-    if !rule.funnel && offer.exposures.iter().any(|exposure| exposure.is_public) {
+    if !rule.funnel && set.exposures.iter().any(|exposure| exposure.is_public) {
         add(FUNNEL, Some(format!("{rule} forbids Funnel; remove this")));
     }
-    let mut targets = offer.exposures.iter().filter(|it| it.way == Way::Egress).flat_map(|it| &it.to.name);
+    let mut targets = set.exposures.iter().filter(|it| it.way == Way::Egress).flat_map(|it| &it.to.name);
     if let Some(allowed) = &rule.egress
         && let Some(target) = targets.find(|target| !allowed.iter().any(|it| it.admits(target)))
     {
@@ -163,7 +163,7 @@ fn breaches(rule: &Rule, offer: &Offer, parent: Option<&Object>) -> Vec<Problem>
         let annotation = [TAILNET_IP, OLD_TAILNET_IP].into_iter().find(names_it).unwrap_or(TAILNET_FQDN);
         add(annotation, Some(refusal(rule, "egress to", target, allowed)));
     }
-    let mut outside = offer.exposures.iter().flat_map(|exposure| &exposure.to.outside);
+    let mut outside = set.exposures.iter().flat_map(|exposure| &exposure.to.outside);
     if let Some(allowed) = &rule.external_names
         && let Some(name) = outside.find(|name| !allowed.iter().any(|it| it.admits(name)))
     {

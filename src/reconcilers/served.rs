@@ -1,6 +1,6 @@
 //! What the proxies are configured to serve for a resource now, whatever the resource has come to ask for.
 
-use super::exposure::{Destination, Exposure, Offer, Port, REDIRECT, Way, egress_name, recorder_port};
+use super::exposure::{Destination, Exposure, ExposureSet, Port, REDIRECT, Way, egress_name, recorder_port};
 use super::group::{self, Group};
 use super::{Context, external_name};
 use crate::api::names::{first_label, label, label_value};
@@ -16,8 +16,8 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 /// The way in through a Service's own proxy, as yet without a port or a destination.
-pub(super) fn inbound(offer: &Offer) -> Exposure {
-    offer.exposure(Way::Service, offer.devices.first().map_or("", String::as_str), Port::Any)
+pub(super) fn inbound(set: &ExposureSet) -> Exposure {
+    set.exposure(Way::Service, set.devices.first().map_or("", String::as_str), Port::Any)
 }
 
 /// What a serve config's forwards open.
@@ -31,35 +31,35 @@ pub(super) fn port_by_port(cx: &Context, inbound: Exposure, config: &serve::Conf
 }
 
 /// What a proxy opens that sends all its traffic to one place. `service` is the one that has its cluster IP.
-pub(super) fn forwarded(cx: &Context, offer: &Offer, job: &Job, service: Option<&Object>) -> Vec<Exposure> {
-    let inbound = inbound(offer);
+pub(super) fn forwarded(cx: &Context, set: &ExposureSet, job: &Job, service: Option<&Object>) -> Vec<Exposure> {
+    let inbound = inbound(set);
     match (job, service) {
         (Job::ToClusterIp(_), Some(service)) => inbound.for_each_port(service),
         (Job::ToClusterIp(target), _) => vec![inbound.to(target)],
         (Job::ToClusterName(target), _) => {
-            let outside = external_name::outside(cx, &offer.resource, target);
+            let outside = external_name::outside(cx, &set.resource, target);
             vec![Exposure { to: Destination { outside, ..Destination::named(target) }, ..inbound }]
         }
         (Job::ToTailnetIp(target) | Job::ToTailnetName(target), _) => {
-            vec![offer.exposure(Way::Egress, &egress_name(&offer.resource), Port::Any).to(target.trim_end_matches('.'))]
+            vec![set.exposure(Way::Egress, &egress_name(&set.resource), Port::Any).to(target.trim_end_matches('.'))]
         }
         (Job::Serve { .. } | Job::Route { .. }, _) => Vec::new(),
     }
 }
 
 pub(super) fn egress(
-    offer: &Offer,
+    set: &ExposureSet,
     group: &Key,
     target: &egress_config::Target,
     ports: impl Iterator<Item = Port>,
 ) -> Vec<Exposure> {
-    let (name, target) = (egress_name(&offer.resource), or_default(&target.fqdn, &target.ip).trim_end_matches('.'));
-    ports.map(|port| offer.exposure(Way::Egress, &name, port).to(target).on_group(group)).collect()
+    let (name, target) = (egress_name(&set.resource), or_default(&target.fqdn, &target.ip).trim_end_matches('.'));
+    ports.map(|port| set.exposure(Way::Egress, &name, port).to(target).on_group(group)).collect()
 }
 
 /// `wanted` stands in for whatever cannot be read, so that this alone is no change.
-pub fn offer(cx: &Context, key: &Key, wanted: Option<&Offer>) -> Offer {
-    offer_with(cx, key, wanted, &[])
+pub fn exposures(cx: &Context, key: &Key, wanted: Option<&ExposureSet>) -> ExposureSet {
+    exposures_with(cx, key, wanted, &[])
 }
 
 /// Each of the resource's Secrets that has something to close, as it is and as it should be.
@@ -70,22 +70,27 @@ pub fn closings<'w>(cx: &Context<'_, 'w>, key: &Key) -> Vec<(&'w Arc<Object>, Ob
 }
 
 /// What would be left after the [`closings`]. `None` if there are none.
-pub fn offer_once_closed(cx: &Context, key: &Key, wanted: Option<&Offer>) -> Option<Offer> {
+pub fn exposures_once_closed(cx: &Context, key: &Key, wanted: Option<&ExposureSet>) -> Option<ExposureSet> {
     let closed = Vec::from_iter(closings(cx, key).into_iter().map(|(_, closed)| Arc::new(closed)));
-    (!closed.is_empty()).then(|| offer_with(cx, key, wanted, &closed))
+    (!closed.is_empty()).then(|| exposures_with(cx, key, wanted, &closed))
 }
 
 /// `edited` take the place of the Secrets of their names.
-fn offer_with(cx: &Context, key: &Key, wanted: Option<&Offer>, edited: &[Arc<Object>]) -> Offer {
-    let mut offer = on_own_devices(cx, key, wanted, edited).unwrap_or_else(|| Offer::nothing(key));
+fn exposures_with(cx: &Context, key: &Key, wanted: Option<&ExposureSet>, edited: &[Arc<Object>]) -> ExposureSet {
+    let mut set = on_own_devices(cx, key, wanted, edited).unwrap_or_else(|| ExposureSet::nothing(key));
     for id in cx.held_services(key) {
-        offer.exposures.extend(as_service(cx, key, &id, wanted));
+        set.exposures.extend(as_service(cx, key, &id, wanted));
     }
-    offer.exposures.extend(through_egress_group(cx, key).unwrap_or_default());
-    offer
+    set.exposures.extend(through_egress_group(cx, key).unwrap_or_default());
+    set
 }
 
-fn on_own_devices(cx: &Context, key: &Key, wanted: Option<&Offer>, edited: &[Arc<Object>]) -> Option<Offer> {
+fn on_own_devices(
+    cx: &Context,
+    key: &Key,
+    wanted: Option<&ExposureSet>,
+    edited: &[Arc<Object>],
+) -> Option<ExposureSet> {
     let (workload, _) = cx.children(key).find(|(child, _)| child.key.kind == Kind::StatefulSet)?;
     let spec = kept::Workload::of(workload)?;
     let count = spec.spec.replicas.unwrap_or(1).min(1000);
@@ -112,24 +117,24 @@ fn on_own_devices(cx: &Context, key: &Key, wanted: Option<&Offer>, edited: &[Arc
     };
     let of_key = || secrets.iter().find_map(|(secret, _)| KeyRecord::of(secret)).map(|record| record.tags);
     let tags = recorded_tags(cx, key).or_else(of_key).or_else(|| Some(wanted?.tags.clone()));
-    let offer = Offer::new(key, &cx.tailnet_of(key), tags.unwrap_or_default(), (0..count).map(hostname).collect());
+    let set = ExposureSet::new(key, &cx.tailnet_of(key), tags.unwrap_or_default(), (0..count).map(hostname).collect());
 
     let variable = |name: &str| variables.iter().rfind(|it| it.name == name).and_then(|it| it.value.as_deref());
     let own = Vec::from_iter(wanted.iter().flat_map(|it| &it.exposures).filter(|it| it.proxy == *key).cloned());
     let exposures = if let Some(job) = Job::forwarding(&variables) {
         let service = if let Job::ToClusterIp(address) = &job { service_at(cx, key, address) } else { None };
-        forwarded(cx, &offer, &job, service)
+        forwarded(cx, &set, &job, service)
     } else if variable("TSRECORDER_DST").is_some() {
-        vec![offer.exposure(Way::Recorder, workload.name(), recorder_port(variable("TSRECORDER_UI") == Some("true")))]
+        vec![set.exposure(Way::Recorder, workload.name(), recorder_port(variable("TSRECORDER_UI") == Some("true")))]
     } else if let Some((secret, config)) = &first {
-        from_config(cx, &offer, secret, config, own.first())
+        from_config(cx, &set, secret, config, own.first())
     } else if cx.secrets_unreadable() {
         cx.note(&Gap::unchecked("what Ingresses, Connectors and other proxies serve now, as that is in their Secrets"));
         own
     } else {
         Vec::new()
     };
-    Some(offer.with(exposures))
+    Some(set.with(exposures))
 }
 
 fn recorded_tags(cx: &Context, key: &Key) -> Option<Vec<String>> {
@@ -144,7 +149,7 @@ fn joined_as(cx: &Context, key: &Key, ordinal: u32) -> Option<String> {
 
 fn from_config(
     cx: &Context,
-    offer: &Offer,
+    set: &ExposureSet,
     secret: &Object,
     config: &config::Current,
     wanted: Option<&Exposure>,
@@ -156,31 +161,31 @@ fn from_config(
     let api_server = &config.api_server_proxy;
     if api_server.enabled {
         let published = api_server.service_name.as_deref().and_then(|name| unless_blank(name.strip_prefix("svc:")?));
-        let hostname = published.or(wanted_name).unwrap_or(&offer.resource.name);
-        return vec![group::api_server_exposure(offer, hostname, &api_server.mode)];
+        let hostname = published.or(wanted_name).unwrap_or(&set.resource.name);
+        return vec![group::api_server_exposure(set, hostname, &api_server.mode)];
     }
     if let Some(port) = config.relay_server_port {
-        return vec![offer.exposure(Way::Relay, prefix, Port::Udp(port.into()))];
+        return vec![set.exposure(Way::Relay, prefix, Port::Udp(port.into()))];
     }
     match secret.entries().ok().and_then(|entries| serde_json::from_str(entries.get(serve::ENTRY)?).ok()) {
         Some(served) => [
-            web(cx, offer.exposure(Way::Web, &config.hostname, Port::Any), &served),
-            port_by_port(cx, inbound(offer), &served),
+            web(cx, set.exposure(Way::Web, &config.hostname, Port::Any), &served),
+            port_by_port(cx, inbound(set), &served),
         ]
         .concat(),
-        None => offer
+        None => set
             .exposure(Way::Route, name, Port::Any)
             .for_routes(&config.advertise_routes, config.app_connector.advertise),
     }
 }
 
-fn as_service(cx: &Context, key: &Key, id: &ServiceId, wanted: Option<&Offer>) -> Vec<Exposure> {
+fn as_service(cx: &Context, key: &Key, id: &ServiceId, wanted: Option<&ExposureSet>) -> Vec<Exposure> {
     let live = cx.service(id).ok().flatten().map(|service| &service.tags);
-    let tags = live.or_else(|| cx.holdings(key)?.services.get(id)).or(wanted.map(|offer| &offer.tags));
-    let offer = Offer::new(key, &id.tailnet, tags.cloned().unwrap_or_default(), Vec::new());
+    let tags = live.or_else(|| cx.holdings(key)?.services.get(id)).or(wanted.map(|set| &set.tags));
+    let set = ExposureSet::new(key, &id.tailnet, tags.cloned().unwrap_or_default(), Vec::new());
     let mut exposures = Vec::new();
     for group in Group::existing(cx).filter(|group| group.spec.tailnet == id.tailnet) {
-        let exposure = |way| offer.exposure(way, &id.name, Port::Any).on_group(&group.key);
+        let exposure = |way| set.exposure(way, &id.name, Port::Any).on_group(&group.key);
         if let Some(served) = group.serve.get(&id.name).and_then(|entry| serve::Config::deserialize(entry).ok()) {
             exposures.extend(web(cx, exposure(Way::Web), &served));
             // While a group switches, its config has both forms.
@@ -206,7 +211,7 @@ pub(super) fn through_egress_group(cx: &Context, key: &Key) -> Option<Vec<Exposu
     let entry = egress_config::Entry::deserialize(group.egress.get(&egress_config::key_for(key))?).ok()?;
     let ports = entry.ports.iter().map(|port| Port::new(Some(&port.protocol), port.target_port));
     Some(egress(
-        &Offer::new(key, &group.spec.tailnet, Vec::new(), Vec::new()),
+        &ExposureSet::new(key, &group.spec.tailnet, Vec::new(), Vec::new()),
         &group.key,
         &entry.tailnet_target,
         ports,

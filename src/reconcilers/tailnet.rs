@@ -1,6 +1,6 @@
 //! Tailnet: further credentials, which stay for as long as anything needs them.
 
-use super::{Context, Offer, Outcome, Reconciler, ResourceState, Status};
+use super::{Context, ExposureSet, Outcome, Reconciler, ResourceState, Status};
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{CommonSpec, NoStatus, TailnetSpec};
 use crate::api::{Key, Kind, Object, Problem, kept};
@@ -90,8 +90,8 @@ impl Reconciler for Tailnets {
         Ok(Outcome::new(Wanted::default(), Status::of(READY, true, "TailnetValid", "the credentials work")))
     }
 
-    fn offer(&self, _: &Context, tailnet: &Object) -> Result<Offer, NotReadyReason> {
-        Ok(Offer::nothing(&tailnet.key))
+    fn exposures(&self, _: &Context, tailnet: &Object) -> Result<ExposureSet, NotReadyReason> {
+        Ok(ExposureSet::nothing(&tailnet.key))
     }
 
     fn stopped(&self, _: &Context, _: &Object, not_ready: &NotReadyReason) -> Status {

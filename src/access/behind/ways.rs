@@ -5,7 +5,7 @@ use super::doubt::{Blind, Doubt};
 use super::front::{Front, Fronts, Route};
 use crate::api::{Key, Kind};
 use crate::policy::PrefixMap;
-use crate::reconcilers::Offer;
+use crate::reconcilers::ExposureSet;
 use crate::reconcilers::exposure::{Destination, Exposure, Port, Through, Way};
 use crate::text::or_default;
 use std::collections::btree_map::Entry;
@@ -47,10 +47,10 @@ struct Walk<'a> {
 }
 
 impl Behind {
-    pub fn reached_through(&self, offers: &BTreeMap<Key, Offer>) -> Reached {
+    pub fn reached_through(&self, sets: &BTreeMap<Key, ExposureSet>) -> Reached {
         let (waiting, passed, entered, exposures, doubts) = Default::default();
         let mut walk = Walk { fronts: &self.fronts, waiting, passed, entered, exposures, doubts };
-        let ways = || offers.values().flat_map(|offer| &offer.exposures);
+        let ways = || sets.values().flat_map(|set| &set.exposures);
         if !self.fronts.by_key.is_empty() {
             ways().for_each(|way| walk.start_at(way));
         }

@@ -27,7 +27,7 @@ pub struct Bulletin {
 
 impl Bulletin {
     pub fn add_round(&mut self, world: &World, mut round: Round) {
-        round.offers.take().into_iter().for_each(|offers| self.access.add(world, offers));
+        round.sets.take().into_iter().for_each(|sets| self.access.add(world, sets));
         self.plan.replace_with(round);
     }
 

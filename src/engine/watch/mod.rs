@@ -159,7 +159,7 @@ impl Operator<'_> {
         }
         world.facts.forget_late();
         let (mut run, mut bulletin) = (Run::new(self.live, term, self.concurrency, &self.options), Bulletin::default());
-        run.plan_cache = PlanCache::with_offers();
+        run.plan_cache = PlanCache::with_exposures();
         let events = bulletin.event_writer(self.live).then(|()| std::future::pending());
         let why = tokio::select! {
             why = self.follow(world, &mut run, &mut bulletin, term) => why,

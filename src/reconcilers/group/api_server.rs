@@ -9,7 +9,7 @@ use crate::proxy::pod::LOCAL_PORT;
 use crate::proxy::publish::{Claim, Publication, Standing};
 use crate::proxy::replicas::Replica;
 use crate::proxy::{NotReadyReason, certificates};
-use crate::reconcilers::exposure::{Exposure, Offer, Port, Way};
+use crate::reconcilers::exposure::{Exposure, ExposureSet, Port, Way};
 use crate::reconcilers::{Context, Endpoint, Outcome, Status, conflicts};
 use crate::text::or_default;
 use crate::world::ServiceId;
@@ -35,9 +35,9 @@ pub fn mode(spec: &ProxyGroupSpec) -> &'static str {
     if spec.impersonates() { "auth" } else { "noauth" }
 }
 
-pub fn exposure(offer: &Offer, hostname: &str, mode: &str) -> Exposure {
+pub fn exposure(set: &ExposureSet, hostname: &str, mode: &str) -> Exposure {
     let service = Some(ServiceId::new("", hostname).name);
-    Exposure { service, ..offer.exposure(Way::KubeApi, hostname, Port::HTTPS).to(mode) }
+    Exposure { service, ..set.exposure(Way::KubeApi, hostname, Port::HTTPS).to(mode) }
 }
 
 pub fn publish(cx: &Context, parent: &Object, group: &Group, tags: &[String]) -> ApiService {

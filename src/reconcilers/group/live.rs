@@ -9,7 +9,7 @@ use crate::proxy::address::is_ipv6;
 use crate::proxy::config::{self, egress, ingress, serve};
 use crate::proxy::privilege::Running;
 use crate::proxy::{NotReadyReason, Privilege};
-use crate::reconcilers::{Context, Offer, proxy_class, tailnet};
+use crate::reconcilers::{Context, ExposureSet, proxy_class, tailnet};
 use crate::text::or_default;
 use crate::world::{NodeState, Role, ServiceId, World};
 use serde::de::DeserializeOwned;
@@ -197,18 +197,18 @@ fn domain_without_secrets(cx: &Context, group: &Key, spec: &ProxyGroupSpec) -> S
 }
 
 /// An offer without exposures, for a member of the group with this name.
-pub fn member_offer(
+pub fn member_exposures(
     cx: &Context,
     member: &Key,
     group: &str,
     needed: Direction,
     tags: Vec<String>,
-) -> Result<Offer, NotReadyReason> {
+) -> Result<ExposureSet, NotReadyReason> {
     if let Err(not_ready @ NotReadyReason::Invalid(_)) = Group::to_join(cx, group, needed) {
         return Err(not_ready);
     }
     let tailnet = Group::named(cx, group, "").map(|group| group.spec.tailnet.clone()).unwrap_or_default();
-    Ok(Offer::new(member, &tailnet, tags, Vec::new()).using(Kind::ProxyGroup, group))
+    Ok(ExposureSet::new(member, &tailnet, tags, Vec::new()).using(Kind::ProxyGroup, group))
 }
 
 pub fn tailnet_of(world: &World, group: &str) -> String {

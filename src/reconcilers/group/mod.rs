@@ -12,10 +12,10 @@ mod workload;
 
 pub(super) use api_server::exposure as api_server_exposure;
 pub use live::advertisers;
-pub(super) use live::{Backend, Group, member_offer, tailnet_of};
+pub(super) use live::{Backend, Group, member_exposures, tailnet_of};
 
 use super::claims::Bearer;
-use super::{Context, Name, Offer, Outcome, Reconciler, ResourceState, Status, proxy_class, tailnet};
+use super::{Context, ExposureSet, Name, Outcome, Reconciler, ResourceState, Status, proxy_class, tailnet};
 use crate::api::crd::{Column, Crd};
 use crate::api::names::{AUTH_PROXY_ACCOUNT, annotation, finalizer, first_label, label};
 use crate::api::specs::{GroupDevice, GroupType, ProxyClassSpec, ProxyGroupSpec, ProxyGroupStatus};
@@ -130,17 +130,17 @@ impl Reconciler for ProxyGroups {
         Ok(with_readiness(outcome, (running, group.replicas()), service_not_ready).awaiting(gate))
     }
 
-    fn offer(&self, cx: &Context, group: &Object) -> Result<Offer, NotReadyReason> {
+    fn exposures(&self, cx: &Context, group: &Object) -> Result<ExposureSet, NotReadyReason> {
         let spec: ProxyGroupSpec = group.spec()?;
         let tags = spec_tags(&spec.tags, &cx.settings.proxy_tags)?;
-        let offer = Offer::new(&group.key, &spec.tailnet, tags, hostnames(group.name(), &spec))
+        let set = ExposureSet::new(&group.key, &spec.tailnet, tags, hostnames(group.name(), &spec))
             .using(Kind::ProxyClass, or_default(&spec.proxy_class, &cx.settings.default_class));
         if spec.group_type != GroupType::ApiServer {
-            return Ok(offer);
+            return Ok(set);
         }
         let hostname = or_default(&spec.api_server.hostname, group.name());
-        let exposure = api_server::exposure(&offer, hostname, api_server::mode(&spec));
-        Ok(offer.with([exposure]))
+        let exposure = api_server::exposure(&set, hostname, api_server::mode(&spec));
+        Ok(set.with([exposure]))
     }
 
     fn stopped(&self, cx: &Context, parent: &Object, not_ready: &NotReadyReason) -> Status {

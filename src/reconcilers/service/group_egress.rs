@@ -10,8 +10,8 @@ use crate::proxy::address::is_ipv6;
 use crate::proxy::config::egress::{self, PortMap, Target};
 use crate::proxy::parts::{self};
 use crate::proxy::{Child, Labels, NotReadyReason, Wanted, standalone, with};
-use crate::reconcilers::exposure::{Offer, Port};
-use crate::reconcilers::group::{Backend, Group, member_offer};
+use crate::reconcilers::exposure::{ExposureSet, Port};
+use crate::reconcilers::group::{Backend, Group, member_exposures};
 use crate::reconcilers::share::{Entry, Share};
 use crate::reconcilers::{Context, Endpoint, Outcome, Status, cluster_domain, served};
 use crate::text::or_default;
@@ -105,12 +105,12 @@ fn config_entry(cx: &Context, front: &Object, tailnet_target: Target, held: Opti
     entry
 }
 
-pub fn offer(cx: &Context, request: &Request, group: &str) -> Result<Offer, NotReadyReason> {
+pub fn exposures(cx: &Context, request: &Request, group: &str) -> Result<ExposureSet, NotReadyReason> {
     check(cx, request)?;
-    let offer = member_offer(cx, &request.service.key, group, Direction::Egress, Vec::new())?;
+    let set = member_exposures(cx, &request.service.key, group, Direction::Egress, Vec::new())?;
     let ports = request.spec.ports.iter().flatten().map(|port| Port::new(port.protocol.as_deref(), port.port));
-    let exposures = served::egress(&offer, &Kind::ProxyGroup.key("", group), &target(request.service), ports);
-    Ok(offer.with(exposures))
+    let exposures = served::egress(&set, &Kind::ProxyGroup.key("", group), &target(request.service), ports);
+    Ok(set.with(exposures))
 }
 
 pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outcome, NotReadyReason> {

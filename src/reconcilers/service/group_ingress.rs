@@ -9,8 +9,8 @@ use crate::proxy::address::is_ipv6;
 use crate::proxy::config::ingress::{self, Mapping};
 use crate::proxy::publish::{Claim, Publication, Standing};
 use crate::proxy::{NotReadyReason, Wanted};
-use crate::reconcilers::exposure::{Offer, Port, Way};
-use crate::reconcilers::group::{Group, member_offer};
+use crate::reconcilers::exposure::{ExposureSet, Port, Way};
+use crate::reconcilers::group::{Group, member_exposures};
 use crate::reconcilers::load_balancer::{self, Address};
 use crate::reconcilers::share::{Entry, Share};
 use crate::reconcilers::{Context, Endpoint, Outcome, Status};
@@ -35,11 +35,11 @@ fn check(cx: &Context, request: &Request) -> Result<(Vec<String>, Vec<String>), 
     Ok((tags, targets))
 }
 
-pub fn offer(cx: &Context, request: &Request, group: &str) -> Result<Offer, NotReadyReason> {
-    let offer = member_offer(cx, &request.service.key, group, Direction::Ingress, check(cx, request)?.0)?;
+pub fn exposures(cx: &Context, request: &Request, group: &str) -> Result<ExposureSet, NotReadyReason> {
+    let set = member_exposures(cx, &request.service.key, group, Direction::Ingress, check(cx, request)?.0)?;
     let name = ServiceId::new("", &request::hostname(request.service)).name;
-    let exposure = offer.exposure(Way::Service, &name, Port::Any).on_group(&Kind::ProxyGroup.key("", group));
-    Ok(offer.with(exposure.for_each_port(request.service)))
+    let exposure = set.exposure(Way::Service, &name, Port::Any).on_group(&Kind::ProxyGroup.key("", group));
+    Ok(set.with(exposure.for_each_port(request.service)))
 }
 
 pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outcome, NotReadyReason> {

@@ -8,7 +8,7 @@ mod own_proxy;
 mod request;
 
 use super::claims::Bearer;
-use super::{Context, Name, Offer, Outcome, Reconciler, Status, group, load_balancer};
+use super::{Context, ExposureSet, Name, Outcome, Reconciler, Status, group, load_balancer};
 use crate::api::Object;
 use crate::api::crd::Crd;
 use crate::api::names::annotation::{HOSTNAME, PROXY_GROUP};
@@ -71,12 +71,12 @@ impl Reconciler for Services {
         Ok(outcome)
     }
 
-    fn offer(&self, cx: &Context, service: &Object) -> Result<Offer, NotReadyReason> {
+    fn exposures(&self, cx: &Context, service: &Object) -> Result<ExposureSet, NotReadyReason> {
         let request = Request::new(cx, service)?;
         match request.mode() {
-            Some(Mode::GroupIngress(group)) => group_ingress::offer(cx, &request, group),
-            Some(Mode::GroupEgress(group)) => group_egress::offer(cx, &request, group),
-            Some(Mode::OwnProxy) | None => own_proxy::offer(cx, &request),
+            Some(Mode::GroupIngress(group)) => group_ingress::exposures(cx, &request, group),
+            Some(Mode::GroupEgress(group)) => group_egress::exposures(cx, &request, group),
+            Some(Mode::OwnProxy) | None => own_proxy::exposures(cx, &request),
         }
     }
 

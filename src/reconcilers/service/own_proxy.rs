@@ -9,7 +9,7 @@ use crate::proxy::replicas::Replica;
 use crate::proxy::standalone::{self, Job, Standalone};
 use crate::proxy::{NotReadyReason, Privilege, privilege};
 use crate::reconcilers::load_balancer::Address;
-use crate::reconcilers::{Context, Offer, Outcome, Status, annotations, cluster_domain, served};
+use crate::reconcilers::{Context, ExposureSet, Outcome, Status, annotations, cluster_domain, served};
 use serde_json::json;
 use std::net::IpAddr;
 
@@ -69,16 +69,16 @@ fn warn_of_second_family(cx: &Context, request: &Request, is_ipv6: bool) {
     }
 }
 
-pub fn offer(cx: &Context, request: &Request) -> Result<Offer, NotReadyReason> {
-    let offer = annotations::own_offer(cx, request.service, request.check(cx)?, request::hostname(request.service));
+pub fn exposures(cx: &Context, request: &Request) -> Result<ExposureSet, NotReadyReason> {
+    let set = annotations::own_exposures(cx, request.service, request.check(cx)?, request::hostname(request.service));
     // A class that cannot be used stops the resource, which is not for an offer to say.
     let class = annotations::class(cx, request.service).unwrap_or_default();
     let privilege = Privilege::of(cx, request.service, &class)?;
     let exposures = match privilege.is_dropped().then(|| forwards(request, privilege)).transpose()?.flatten() {
-        Some(config) if request.is_external_name() => served::port_by_port(cx, served::inbound(&offer), &config),
-        _ => served::forwarded(cx, &offer, &job(request), Some(request.service)),
+        Some(config) if request.is_external_name() => served::port_by_port(cx, served::inbound(&set), &config),
+        _ => served::forwarded(cx, &set, &job(request), Some(request.service)),
     };
-    Ok(offer.with(exposures))
+    Ok(set.with(exposures))
 }
 
 fn forwards(request: &Request, privilege: Privilege) -> Result<Option<serve::Config>, NotReadyReason> {
