@@ -3,7 +3,7 @@
 use super::triage::Triage;
 use super::waves::Waves;
 use crate::api::{Key, Kind};
-use crate::reconcilers::{Tables, Taking};
+use crate::reconcilers::{Reservation, Tables};
 use crate::settings::Settings;
 use crate::world::{Dependency, DirtySet, Failure, Ledger, Listing, Memo, ReadSet, Source, World, differing};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -41,7 +41,7 @@ struct GlobalInputs {
 pub(super) struct LastPlan {
     pub read_set: ReadSet,
     /// Empty unless it had writes to make, or waits for an answer.
-    pub takings: Vec<Taking>,
+    pub reservations: Vec<Reservation>,
     /// It had nothing to write, so it stands for as long as what it read does.
     pub is_reusable: bool,
 }

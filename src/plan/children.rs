@@ -59,7 +59,7 @@ impl Planner<'_, '_> {
             },
             None => {
                 check_spelling(&child.key)?;
-                cx.take_child(&child.key, parent)
+                cx.reserve_child(&child.key, parent)
             }
         };
         match cx.get(&holder) {

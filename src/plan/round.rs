@@ -49,9 +49,9 @@ fn plan_all(
     }
     let is_occupied = |key: &Key| in_flight.contains_key(key) || traders.contains(key);
     round.gone.extend(plans.extract_if(|key, _| !triage.dispositions.contains_key(key)).map(|(key, _)| key));
-    for (key, last) in plans.iter().filter(|(_, last)| !last.takings.is_empty()) {
+    for (key, last) in plans.iter().filter(|(_, last)| !last.reservations.is_empty()) {
         if is_occupied(key) || last.is_current(dirty) {
-            cx.retake(key, &last.takings);
+            cx.keep_reservations(key, &last.reservations);
         }
     }
     let mut begun = pass.reconcile_members(&mut cx, tables, dirty, |key, dirty| {
@@ -108,11 +108,11 @@ impl Planner<'_, '_> {
         round: &mut Round,
     ) -> (LastPlan, Option<Box<Stand>>) {
         let cx = &self.cx;
-        let (outcome, read_set, mut takings) =
-            begun.map(|begun| (Some(begun.outcome), begun.read_set, begun.takings)).unwrap_or_default();
+        let (outcome, read_set, mut reservations) =
+            begun.map(|begun| (Some(begun.outcome), begun.read_set, begun.reservations)).unwrap_or_default();
         let (mut resource, read_set) = cx.continued(read_set, || self.resource(key, disposition, outcome));
         let mut stand = resource.as_mut().and_then(|resource| resource.rollout.take());
-        takings.append(&mut cx.collect_takings());
+        reservations.append(&mut cx.take_reservations());
         cx.add_side_results(&read_set);
         let entry = self.ledger_entry.take();
         if let Some(need) = read_set.needs.first() {
@@ -121,7 +121,7 @@ impl Planner<'_, '_> {
             round.awaited.push((key.clone(), ResourceState::waiting(format!("an answer from {}", need.addressee()))));
             round.for_others.extend(for_others);
             stand.iter_mut().flat_map(|stand| &mut stand.pending).for_each(|pending| pending.is_tentative = true);
-            return (LastPlan { read_set, takings, is_reusable }, stand);
+            return (LastPlan { read_set, reservations, is_reusable }, stand);
         }
         let edits_ledger = self.enter_in_ledger(key, entry);
         let has_changes = resource.as_ref().is_some_and(|resource| !resource.changes.is_empty());
@@ -131,7 +131,7 @@ impl Planner<'_, '_> {
         }
         // The brake counts a teardown for as long as it is reported.
         let is_reusable = !has_changes && !edits_ledger && !read_set.is_order_bound && !disposition.is_torn_down();
-        (LastPlan { read_set, takings: if is_reusable { Vec::new() } else { takings }, is_reusable }, stand)
+        (LastPlan { read_set, reservations: if is_reusable { Vec::new() } else { reservations }, is_reusable }, stand)
     }
 
     /// While a resource waits for an answer, what it closes and the entries that it holds for others do not.

@@ -1,8 +1,8 @@
 //! What the reconcilers of one round share.
 
+use super::allocator::{Allocator, Reservation};
 use super::budget::Budget;
 use super::claims::{Bearer, Claims, Holders, Name, folded, with_dependency};
-use super::commons::{Commons, Taking};
 use super::share::Shares;
 use super::{Disposition, Dispositions};
 use crate::api::{Key, Kind, Object, Problem};
@@ -25,9 +25,9 @@ pub struct Context<'a, 'w> {
     pub(super) shares: Shares,
     warnings: RefCell<BTreeMap<Key, Vec<Warning>>>,
     worked_out: RefCell<HashMap<(TypeId, Key), Box<dyn Any>>>,
-    commons: RefCell<Commons>,
+    allocator: RefCell<Allocator>,
     /// Those of the resource in hand.
-    takings: RefCell<Vec<Taking>>,
+    reservations: RefCell<Vec<Reservation>>,
 }
 
 impl<'w> Deref for Context<'_, 'w> {
@@ -40,8 +40,8 @@ impl<'w> Deref for Context<'_, 'w> {
 
 impl<'a, 'w> Context<'a, 'w> {
     pub fn new(view: &'a View<'w>, dispositions: &'a Dispositions, claims: &'a Claims) -> Self {
-        let (holders, shares, warnings, worked_out, commons, takings) = Default::default();
-        Context { view, dispositions, claims, holders, shares, warnings, worked_out, commons, takings }
+        let (holders, shares, warnings, worked_out, allocator, reservations) = Default::default();
+        Context { view, dispositions, claims, holders, shares, warnings, worked_out, allocator, reservations }
     }
 
     pub fn dispositions(&self) -> &'a Dispositions {
@@ -133,56 +133,65 @@ impl<'a, 'w> Context<'a, 'w> {
     /// Gives `parent` a name that nobody holds, unless another was first.
     pub(super) fn grant(&self, name: &Name, parent: &Key) {
         self.holders.borrow_mut().grant(name, parent);
-        self.takings.borrow_mut().push(Taking::Name(name.clone()));
+        self.reservations.borrow_mut().push(Reservation::Name(name.clone()));
     }
 
     pub(super) fn note_try(&self, id: &ServiceId, parent: &Key) {
         self.holders.borrow_mut().note_try(id, parent);
-        self.takings.borrow_mut().push(Taking::Try(id.clone()));
+        self.reservations.borrow_mut().push(Reservation::Try(id.clone()));
     }
 
     /// The resource that gets to create `child`: the first that asks.
-    pub fn take_child(&self, child: &Key, parent: &Key) -> Key {
+    pub fn reserve_child(&self, child: &Key, parent: &Key) -> Key {
         self.depend_on_order();
-        self.takings.borrow_mut().push(Taking::Child(child.clone()));
-        self.commons.borrow_mut().children.entry(child.clone()).or_insert_with(|| parent.clone()).clone()
+        self.reservations.borrow_mut().push(Reservation::Child(child.clone()));
+        self.allocator.borrow_mut().children.entry(child.clone()).or_insert_with(|| parent.clone()).clone()
     }
 
     /// Lends the budget of a shared object, which `count` works out the first time.
     pub fn with_budget<T>(&self, of: &Key, count: impl FnOnce() -> Budget, spend: impl FnOnce(&mut Budget) -> T) -> T {
         self.depend_on_order();
-        let counted = self.commons.borrow_mut().budgets.remove(of);
+        let counted = self.allocator.borrow_mut().budgets.remove(of);
         let mut budget = counted.unwrap_or_else(|| {
             // Whoever uses a budget is planned in every round, so what the count reads need not be kept.
             let (mut budget, _) = self.tracked(count);
-            let commons = self.commons.borrow();
-            commons.earlier_room.get(of).into_iter().flatten().for_each(|(by, room)| budget.add(&by.namespace, *room));
+            let allocator = self.allocator.borrow();
+            allocator
+                .earlier_room
+                .get(of)
+                .into_iter()
+                .flatten()
+                .for_each(|(by, room)| budget.add(&by.namespace, *room));
             budget
         });
         let before = budget.total();
         let result = spend(&mut budget);
-        self.takings.borrow_mut().push(Taking::Room { of: of.clone(), amount: budget.total() - before });
-        self.commons.borrow_mut().budgets.insert(of.clone(), budget);
+        self.reservations.borrow_mut().push(Reservation::Room { of: of.clone(), amount: budget.total() - before });
+        self.allocator.borrow_mut().budgets.insert(of.clone(), budget);
         result
     }
 
     /// What has been taken since the last call.
-    pub fn collect_takings(&self) -> Vec<Taking> {
-        self.takings.take()
+    pub fn take_reservations(&self) -> Vec<Reservation> {
+        self.reservations.take()
     }
 
     /// Keeps for `parent` what it took in an earlier round.
-    pub fn retake(&self, parent: &Key, takings: &[Taking]) {
-        let (mut commons, mut holders) = (self.commons.borrow_mut(), self.holders.borrow_mut());
-        for taking in takings {
-            match taking {
-                Taking::Room { of, amount } => {
-                    commons.earlier_room.entry(of.clone()).or_default().push((parent.clone(), *amount));
+    pub fn keep_reservations(&self, parent: &Key, reservations: &[Reservation]) {
+        let (mut allocator, mut holders) = (self.allocator.borrow_mut(), self.holders.borrow_mut());
+        for reservation in reservations {
+            match reservation {
+                Reservation::Room { of, amount } => {
+                    allocator.earlier_room.entry(of.clone()).or_default().push((parent.clone(), *amount));
                 }
-                Taking::Port { pool, port } => _ = commons.earlier_ports.entry(pool.clone()).or_default().insert(*port),
-                Taking::Child(child) => _ = commons.children.entry(child.clone()).or_insert_with(|| parent.clone()),
-                Taking::Name(name) => holders.grant(name, parent),
-                Taking::Try(id) => holders.note_try(id, parent),
+                Reservation::Port { pool, port } => {
+                    _ = allocator.earlier_ports.entry(pool.clone()).or_default().insert(*port)
+                }
+                Reservation::Child(child) => {
+                    _ = allocator.children.entry(child.clone()).or_insert_with(|| parent.clone())
+                }
+                Reservation::Name(name) => holders.grant(name, parent),
+                Reservation::Try(id) => holders.note_try(id, parent),
             }
         }
     }
@@ -242,20 +251,20 @@ impl<'a, 'w> Context<'a, 'w> {
     }
 
     /// The first of `candidates` that is neither in use nor already given out in this round.
-    pub(super) fn take_port(
+    pub(super) fn reserve_port(
         &self,
         pool: &str,
         in_use: impl FnOnce() -> BTreeSet<i32>,
         mut candidates: impl Iterator<Item = i32>,
     ) -> Option<i32> {
         self.depend_on_order();
-        let Commons { ports, earlier_ports, .. } = &mut *self.commons.borrow_mut();
+        let Allocator { ports, earlier_ports, .. } = &mut *self.allocator.borrow_mut();
         let taken = ports.entry(pool.to_owned()).or_insert_with(|| {
             let (in_use, _) = self.tracked(in_use);
             in_use.into_iter().chain(earlier_ports.remove(pool).unwrap_or_default()).collect()
         });
         let port = candidates.find(|port| taken.insert(*port))?;
-        self.takings.borrow_mut().push(Taking::Port { pool: pool.to_owned(), port });
+        self.reservations.borrow_mut().push(Reservation::Port { pool: pool.to_owned(), port });
         Some(port)
     }
 }

@@ -1,13 +1,13 @@
 //! One module for each kind: from a resource and the `World` to what should exist. No I/O.
 #![deny(clippy::disallowed_methods)]
 
+mod allocator;
 mod annotations;
 #[cfg(test)]
 mod beacon;
 mod budget;
 mod claims;
 mod cluster_domain;
-mod commons;
 mod conflicts;
 mod connector;
 mod context;
@@ -43,10 +43,10 @@ mod state;
 mod status;
 mod tailnet;
 
+pub use allocator::Reservation;
 pub use annotations::{group_of, misspelt};
 pub use budget::{Budget, Limits};
 pub use claims::{Claims, Name};
-pub use commons::Taking;
 pub use context::Context;
 pub use disposition::{Disposition, Dispositions, TeardownCause};
 pub use endpoint::Endpoint;

@@ -3,7 +3,7 @@
 use super::claims::{Claims, Holders, with_dependency};
 use super::handover::{self, Handover};
 use super::share::{Share, Shares};
-use super::{Context, Dispositions, Outcome, Reconciler, Taking, conflicts, evidence, for_kind, rules};
+use super::{Context, Dispositions, Outcome, Reconciler, Reservation, conflicts, evidence, for_kind, rules};
 use crate::api::names::{annotation, label};
 use crate::api::{Key, Kind, Object};
 use crate::proxy::{NotReadyReason, disruption_budget, pod_security};
@@ -16,7 +16,7 @@ use std::rc::Rc;
 pub struct Begun {
     pub outcome: Result<Outcome, NotReadyReason>,
     pub read_set: ReadSet,
-    pub takings: Vec<Taking>,
+    pub reservations: Vec<Reservation>,
 }
 
 type Early = HashMap<Key, Begun>;
@@ -124,7 +124,7 @@ impl<'a> Pass<'a> {
 fn begin(cx: &Context, member: &Key) -> Option<Begun> {
     let (parent, reconciler) = (cx.get(member)?, for_kind(member.kind)?);
     let (outcome, read_set) = cx.tracked(|| reconcile_member(cx, reconciler, parent));
-    Some(Begun { outcome, read_set, takings: cx.collect_takings() })
+    Some(Begun { outcome, read_set, reservations: cx.take_reservations() })
 }
 
 /// In the order in which they get free names and room: those that the ledger has down for one, then the oldest.
@@ -200,7 +200,7 @@ fn reconcile_permitted(cx: &Context, reconciler: &dyn Reconciler, parent: &Objec
     conflicts::check_devices(cx, &parent.key)?;
     let outcome = reconciler.reconcile(cx, parent);
     if matches!(outcome, Ok(_) | Err(NotReadyReason::Waiting(_))) {
-        rules::take_a_place(cx, &parent.key)?;
+        rules::reserve_a_place(cx, &parent.key)?;
     }
     let mut outcome = outcome?;
     disruption_budget::add(cx, parent, &mut outcome.wanted);

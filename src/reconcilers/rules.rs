@@ -60,7 +60,7 @@ fn operator_tag_asked_for(cx: &Context, reconciler: &dyn Reconciler, parent: &Ob
 }
 
 /// Gives a resource that has nothing yet one of its namespace's places.
-pub fn take_a_place(cx: &Context, key: &Key) -> Result<(), Problem> {
+pub fn reserve_a_place(cx: &Context, key: &Key) -> Result<(), Problem> {
     let Some((rule, most)) = rule_of(cx, key).and_then(|rule| Some((rule, rule.max_resources?))) else { return Ok(()) };
     if has_something(cx, key) {
         return Ok(());

@@ -72,7 +72,7 @@ pub fn ports(
         let start = stable_number(&format!("{}/{}/{}", request.service.key, asked.port, protocol(asked)), PORT_COUNT);
         let candidates = (0..PORT_COUNT).map(|step| FIRST_PORT + int32((start + step) % PORT_COUNT));
         let kept = place.and_then(|place| proxy_port(&held[place]));
-        let Some(target) = kept.or_else(|| cx.take_port(group, in_use, candidates)) else {
+        let Some(target) = kept.or_else(|| cx.reserve_port(group, in_use, candidates)) else {
             let message = format!("ProxyGroup/{group} already forwards {PORT_COUNT} ports; use another group");
             return Err(NotReadyReason::invalid("spec.ports", message));
         };

@@ -7,7 +7,7 @@ use crate::world::ServiceId;
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 #[derive(Clone)]
-pub enum Taking {
+pub enum Reservation {
     /// Part of a shared object's budget.
     Room {
         of: Key,
@@ -26,7 +26,7 @@ pub enum Taking {
 }
 
 #[derive(Default)]
-pub struct Commons {
+pub struct Allocator {
     /// Ports in use or given out in this round, by pool.
     pub ports: HashMap<String, BTreeSet<i32>>,
     pub budgets: HashMap<Key, Budget>,
