@@ -35,8 +35,9 @@ impl<'w> Planner<'_, 'w> {
         let user = |(_, secret): (_, &Arc<Object>)| {
             Some((NodeState::read(secret).ok()?.device_id()?.to_owned(), secret.key.clone()))
         };
-        let users =
-            self.device_users.get_or_init(|| self.cx.share(|| self.cx.state_secrets().filter_map(user).collect()));
+        let users = self
+            .device_users
+            .get_or_init(|| self.cx.shared_result(|| self.cx.state_secrets().filter_map(user).collect()));
         self.cx.borrow_from(users).get(device)
     }
 

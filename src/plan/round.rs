@@ -7,7 +7,9 @@ use super::{Options, Resource, Round};
 use crate::api::description::Listed;
 use crate::api::{Key, Kind};
 use crate::proxy::NotReadyReason;
-use crate::reconcilers::{self, Begun, Disposition, Endpoint, ExposureSet, Outcome, Pass, ResourceState, Tables, Turn};
+use crate::reconcilers::{
+    self, Disposition, Endpoint, ExposureSet, MemberResult, MemberWork, Outcome, Pass, ResourceState, Tables,
+};
 use crate::world::{Dependency, DirtySet, Gap, Ledger, Memo, View, World};
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
@@ -54,9 +56,9 @@ fn plan_all(
             cx.keep_reservations(key, &last.reservations);
         }
     }
-    let mut begun = pass.reconcile_members(&mut cx, tables, dirty, |key, dirty| {
+    let mut member_result = pass.reconcile_members(&mut cx, tables, dirty, |key, dirty| {
         let is_skipped = is_occupied(key) || plans.get(key).is_some_and(|last| last.is_current(dirty));
-        if is_skipped { Turn::Skipped(tables.share_of(key)) } else { Turn::Now }
+        if is_skipped { MemberWork::Skip(tables.group_entry_of(key)) } else { MemberWork::Reconcile }
     });
 
     let ledger = RefCell::new(Ledger { owner_id: view.recorded_owner_id().unwrap_or_default(), ..held.clone() });
@@ -71,7 +73,7 @@ fn plan_all(
             None if is_occupied(key) => {}
             Some(last) if last.is_current(dirty) => view.add_side_results(&last.read_set),
             _ => {
-                let (plan, stand) = planner.plan(key, disposition, begun.remove(key), round);
+                let (plan, stand) = planner.plan(key, disposition, member_result.remove(key), round);
                 plans.insert(key.clone(), plan);
                 stands.push((key.clone(), stand));
             }
@@ -104,12 +106,13 @@ impl Planner<'_, '_> {
         &self,
         key: &Key,
         disposition: &Disposition,
-        begun: Option<Begun>,
+        member_result: Option<MemberResult>,
         round: &mut Round,
     ) -> (LastPlan, Option<Box<Stand>>) {
         let cx = &self.cx;
-        let (outcome, read_set, mut reservations) =
-            begun.map(|begun| (Some(begun.outcome), begun.read_set, begun.reservations)).unwrap_or_default();
+        let (outcome, read_set, mut reservations) = member_result
+            .map(|member_result| (Some(member_result.outcome), member_result.read_set, member_result.reservations))
+            .unwrap_or_default();
         let (mut resource, read_set) = cx.continued(read_set, || self.resource(key, disposition, outcome));
         let mut stand = resource.as_mut().and_then(|resource| resource.rollout.take());
         reservations.append(&mut cx.take_reservations());
@@ -149,14 +152,14 @@ impl Planner<'_, '_> {
         &self,
         key: &Key,
         disposition: &Disposition,
-        begun: Option<Result<Outcome, NotReadyReason>>,
+        member_result: Option<Result<Outcome, NotReadyReason>>,
     ) -> Option<Resource> {
         let cx = &self.cx;
         let (parent, reconciler) = (cx.get(key), reconcilers::for_kind(key.kind)?);
         if parent.is_some_and(|parent| reconciler.holds_shared_config(parent)) {
-            cx.read(Dependency::Shares);
+            cx.read(Dependency::GroupEntries);
         }
-        let outcome = |parent| begun.unwrap_or_else(|| reconcilers::reconcile(cx, reconciler, parent));
+        let outcome = |parent| member_result.unwrap_or_else(|| reconcilers::reconcile(cx, reconciler, parent));
         let mut resource = match (disposition, parent) {
             (Disposition::Serve, Some(parent)) => {
                 // A name is freed before the proxy that wants it gets a key.

@@ -3,7 +3,7 @@
 use super::allocator::{Allocator, Reservation};
 use super::budget::Budget;
 use super::claims::{Bearer, Claims, Holders, Name, folded, with_dependency};
-use super::share::Shares;
+use super::group_entry::GroupEntries;
 use super::{Disposition, Dispositions};
 use crate::api::{Key, Kind, Object, Problem};
 use crate::proxy::{NotReadyReason, Warning};
@@ -22,7 +22,7 @@ pub struct Context<'a, 'w> {
     pub(super) claims: &'a Claims,
     pub(super) holders: RefCell<Holders>,
     /// Empty while the members themselves are reconciled.
-    pub(super) shares: Shares,
+    pub(super) group_entries: GroupEntries,
     warnings: RefCell<BTreeMap<Key, Vec<Warning>>>,
     worked_out: RefCell<HashMap<(TypeId, Key), Box<dyn Any>>>,
     allocator: RefCell<Allocator>,
@@ -40,8 +40,8 @@ impl<'w> Deref for Context<'_, 'w> {
 
 impl<'a, 'w> Context<'a, 'w> {
     pub fn new(view: &'a View<'w>, dispositions: &'a Dispositions, claims: &'a Claims) -> Self {
-        let (holders, shares, warnings, worked_out, allocator, reservations) = Default::default();
-        Context { view, dispositions, claims, holders, shares, warnings, worked_out, allocator, reservations }
+        let (holders, group_entries, warnings, worked_out, allocator, reservations) = Default::default();
+        Context { view, dispositions, claims, holders, group_entries, warnings, worked_out, allocator, reservations }
     }
 
     pub fn dispositions(&self) -> &'a Dispositions {
@@ -70,9 +70,9 @@ impl<'a, 'w> Context<'a, 'w> {
         self.disposition(key).is_some_and(Disposition::is_staying)
     }
 
-    pub(super) fn shares(&self) -> &Shares {
-        self.read(Dependency::Shares);
-        &self.shares
+    pub(super) fn group_entries(&self) -> &GroupEntries {
+        self.read(Dependency::GroupEntries);
+        &self.group_entries
     }
 
     /// The tailnet names that a resource asks for.
@@ -202,7 +202,7 @@ impl<'a, 'w> Context<'a, 'w> {
         if let Some(known) = self.worked_out.borrow().get(&question).and_then(|it| it.downcast_ref::<Shared<T>>()) {
             return self.borrow_from(known).clone();
         }
-        let shared = self.share(work_out);
+        let shared = self.shared_result(work_out);
         let answer = self.borrow_from(&shared).clone();
         self.worked_out.borrow_mut().insert(question, Box::new(shared));
         answer

@@ -4,8 +4,8 @@ use super::annotations::{self, is_on};
 use super::claims::Bearer;
 use super::exposure::{Destination, Exposure, ExposureSet, Port, REDIRECT, Way};
 use super::group::{self, Group};
+use super::group_entry::{Entry, GroupConfigEntry};
 use super::load_balancer::{self, Address, with_addresses};
-use super::share::{Entry, Share};
 use super::{Context, Endpoint, HealthIssue, Name, Outcome, Reconciler, Status, ingress_routes};
 use crate::api::crd::Crd;
 use crate::api::description::Direction;
@@ -319,7 +319,8 @@ fn on_group(cx: &Context, ingress: &Object, spec: &IngressSpec, group_name: &str
     };
     group.admit(cx, &ingress.key, "spec.rules", &entry)?;
     // An old name serves until the new one exists.
-    let share = if publication.established { Share::on(&group.key, entry) } else { Share::AsBefore };
+    let group_entry =
+        if publication.established { GroupConfigEntry::on(&group.key, entry) } else { GroupConfigEntry::AsBefore };
     let advertised = group.advertising(&publication.id.name) > 0;
     let addresses = if advertised { vec![address(&domain, certified, http)] } else { Vec::new() };
     let awaited = match (certified, advertised) {
@@ -338,7 +339,7 @@ fn on_group(cx: &Context, ingress: &Object, spec: &IngressSpec, group_name: &str
     Ok(Outcome {
         finalizers: vec![finalizer::GROUP_INGRESS],
         endpoints,
-        share,
+        group_entry,
         ..outcome.degraded_by(routes.health_issues)
     })
 }

@@ -1,6 +1,6 @@
 //! What a reconciler returns.
 
-use super::share::Share;
+use super::group_entry::GroupConfigEntry;
 use super::{Endpoint, ResourceState, Status};
 use crate::api::names::finalizer;
 use crate::proxy::{Wanted, replicas};
@@ -12,7 +12,7 @@ pub struct Outcome {
     pub status: Status,
     pub state: ResourceState,
     pub endpoints: Vec<Endpoint>,
-    pub share: Share,
+    pub group_entry: GroupConfigEntry,
 }
 
 impl Outcome {

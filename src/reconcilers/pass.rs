@@ -1,8 +1,8 @@
 //! Runs the reconcilers of one round, each at most once.
 
 use super::claims::{Claims, Holders, with_dependency};
+use super::group_entry::{GroupConfigEntry, GroupEntries};
 use super::handover::{self, Handover};
-use super::share::{Share, Shares};
 use super::{Context, Dispositions, Outcome, Reconciler, Reservation, conflicts, evidence, for_kind, rules};
 use crate::api::names::{annotation, label};
 use crate::api::{Key, Kind, Object};
@@ -13,35 +13,35 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 /// A member's outcome, which is worked out first and waits until the planner comes to it.
-pub struct Begun {
+pub struct MemberResult {
     pub outcome: Result<Outcome, NotReadyReason>,
     pub read_set: ReadSet,
     pub reservations: Vec<Reservation>,
 }
 
-type Early = HashMap<Key, Begun>;
+type MemberResults = HashMap<Key, MemberResult>;
 
 /// Whether a member is reconciled in this round.
-pub enum Turn {
-    Now,
+pub enum MemberWork {
+    Reconcile,
     /// Its last share stands.
-    Skipped(Option<Rc<Share>>),
+    Skip(Option<Rc<GroupConfigEntry>>),
 }
 
 /// What the last round found of holders and shares.
 #[derive(Default)]
 pub struct Tables {
     holders: Holders,
-    shares: Shares,
+    group_entries: GroupEntries,
 }
 
 impl Tables {
     pub fn left_by(cx: Context) -> Tables {
-        Tables { holders: cx.holders.into_inner(), shares: cx.shares }
+        Tables { holders: cx.holders.into_inner(), group_entries: cx.group_entries }
     }
 
-    pub fn share_of(&self, member: &Key) -> Option<Rc<Share>> {
-        self.shares.get(member).cloned()
+    pub fn group_entry_of(&self, member: &Key) -> Option<Rc<GroupConfigEntry>> {
+        self.group_entries.get(member).cloned()
     }
 }
 
@@ -83,48 +83,52 @@ impl<'a> Pass<'a> {
         cx: &mut Context,
         earlier: &Tables,
         dirty: &mut DirtySet,
-        turn: impl Fn(&Key, &DirtySet) -> Turn,
-    ) -> Early {
-        let (mut early, mut shares) = (Early::new(), Shares::new());
+        work_for: impl Fn(&Key, &DirtySet) -> MemberWork,
+    ) -> MemberResults {
+        let (mut results, mut group_entries) = (MemberResults::new(), GroupEntries::new());
         for key in &self.members {
-            let mut share = None;
+            let mut group_entry = None;
             if cx.disposition(key).is_some_and(|disposition| disposition.is_served()) {
-                match turn(key, dirty) {
-                    Turn::Now => early.extend(begin(cx, key).map(|begun| ((*key).clone(), begun))),
-                    Turn::Skipped(last) => share = last,
+                match work_for(key, dirty) {
+                    MemberWork::Reconcile => {
+                        results.extend(begin(cx, key).map(|member_result| ((*key).clone(), member_result)))
+                    }
+                    MemberWork::Skip(last) => group_entry = last,
                 }
             }
-            shares.insert((*key).clone(), share.unwrap_or_else(|| Rc::new(Share::AsBefore)));
+            group_entries.insert((*key).clone(), group_entry.unwrap_or_else(|| Rc::new(GroupConfigEntry::AsBefore)));
         }
-        self.wait_together(&mut early);
-        if self.traders().all(|key| early.contains_key(key)) {
-            call_off_failed_handovers(cx, self.handovers, &mut early);
+        self.wait_together(&mut results);
+        if self.traders().all(|key| results.contains_key(key)) {
+            call_off_failed_handovers(cx, self.handovers, &mut results);
         }
-        for (key, begun) in early.iter_mut().filter(|(_, begun)| !begun.read_set.is_incomplete()) {
-            if let Ok(outcome) = &mut begun.outcome {
-                shares.insert(key.clone(), Rc::new(share_of(cx, key, outcome)));
+        for (key, member_result) in
+            results.iter_mut().filter(|(_, member_result)| !member_result.read_set.is_incomplete())
+        {
+            if let Ok(outcome) = &mut member_result.outcome {
+                group_entries.insert(key.clone(), Rc::new(group_entry_of(cx, key, outcome)));
             }
         }
-        if differing(&earlier.shares, &shares).next().is_some() {
-            dirty.add(Dependency::Shares);
+        if differing(&earlier.group_entries, &group_entries).next().is_some() {
+            dirty.add(Dependency::GroupEntries);
         }
-        cx.shares = shares;
-        early
+        cx.group_entries = group_entries;
+        results
     }
 
-    fn wait_together(&self, early: &mut Early) {
-        let traders = self.traders().filter_map(|key| early.get(key));
-        let needs = BTreeSet::from_iter(traders.flat_map(|begun| begun.read_set.needs.iter().cloned()));
+    fn wait_together(&self, results: &mut MemberResults) {
+        let traders = self.traders().filter_map(|key| results.get(key));
+        let needs = BTreeSet::from_iter(traders.flat_map(|member_result| member_result.read_set.needs.iter().cloned()));
         for key in self.traders() {
-            early.get_mut(key).into_iter().for_each(|begun| begun.read_set.needs.clone_from(&needs));
+            results.get_mut(key).into_iter().for_each(|member_result| member_result.read_set.needs.clone_from(&needs));
         }
     }
 }
 
-fn begin(cx: &Context, member: &Key) -> Option<Begun> {
+fn begin(cx: &Context, member: &Key) -> Option<MemberResult> {
     let (parent, reconciler) = (cx.get(member)?, for_kind(member.kind)?);
     let (outcome, read_set) = cx.tracked(|| reconcile_member(cx, reconciler, parent));
-    Some(Begun { outcome, read_set, reservations: cx.take_reservations() })
+    Some(MemberResult { outcome, read_set, reservations: cx.take_reservations() })
 }
 
 /// In the order in which they get free names and room: those that the ledger has down for one, then the oldest.
@@ -163,8 +167,8 @@ fn reconcile_member(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) 
 }
 
 /// A name passes only if its heir can use it and its giver has another. One that stays can hold up the next.
-fn call_off_failed_handovers(cx: &Context, mut handovers: Vec<Handover>, outcomes: &mut Early) {
-    let is_served = |outcomes: &Early, key: &Key| {
+fn call_off_failed_handovers(cx: &Context, mut handovers: Vec<Handover>, outcomes: &mut MemberResults) {
+    let is_served = |outcomes: &MemberResults, key: &Key| {
         let publication = outcomes.get(key).and_then(|it| it.outcome.as_ref().ok()?.wanted.publication.as_ref());
         publication.is_some_and(|it| it.established)
     };
@@ -173,18 +177,18 @@ fn call_off_failed_handovers(cx: &Context, mut handovers: Vec<Handover>, outcome
     {
         let Handover { id, giver, heir } = handovers.swap_remove(failed);
         cx.holders.borrow_mut().give(&id, &giver);
-        if let Some(Begun { outcome: outcome @ Ok(_), .. }) = outcomes.get_mut(&heir) {
+        if let Some(MemberResult { outcome: outcome @ Ok(_), .. }) = outcomes.get_mut(&heir) {
             *outcome = Err(NotReadyReason::Waiting(format!("{giver} to give up the name {}", id.hostname())));
         }
     }
 }
 
 /// One that moves to a proxy of its own stays on its group until that exists, unless both need one name.
-fn share_of(cx: &Context, member: &Key, Outcome { wanted, share, .. }: &mut Outcome) -> Share {
+fn group_entry_of(cx: &Context, member: &Key, Outcome { wanted, group_entry, .. }: &mut Outcome) -> GroupConfigEntry {
     let lacks_its_proxy = !wanted.replicas.is_empty()
         && !cx.children(member).any(|(child, _)| child.key.kind == Kind::StatefulSet)
         && !cx.held_services(member).iter().any(|id| wanted.has_device_named(id));
-    if lacks_its_proxy { Share::AsBefore } else { std::mem::take(share) }
+    if lacks_its_proxy { GroupConfigEntry::AsBefore } else { std::mem::take(group_entry) }
 }
 
 /// Runs a resource's reconciler, unless it breaks its namespace's rule, its last write failed or it must wait for a name.

@@ -32,7 +32,7 @@ pub enum Dependency<'a> {
     /// Who asks for a hostname on a tailnet, and who holds it.
     Name(&'a str, &'a str),
     Dispositions,
-    Shares,
+    GroupEntries,
 }
 
 /// A topic in eight bytes. Two that collide cost a needless plan, and nothing else.

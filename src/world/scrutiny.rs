@@ -8,7 +8,7 @@ impl View<'_> {
     pub fn trust(&self, tailnet: &str) -> Trust {
         let known = self.trust.borrow().get(tailnet).cloned();
         let shared = known.unwrap_or_else(|| {
-            let shared = self.share(|| self.current_trust(tailnet));
+            let shared = self.shared_result(|| self.current_trust(tailnet));
             self.trust.borrow_mut().insert(tailnet.to_owned(), shared.clone());
             shared
         });

@@ -71,7 +71,7 @@ impl<'w> View<'w> {
         (result, read_set)
     }
 
-    pub fn share<T>(&self, work: impl FnOnce() -> T) -> Shared<T> {
+    pub fn shared_result<T>(&self, work: impl FnOnce() -> T) -> Shared<T> {
         let (value, read_set) = self.tracked(work);
         Shared { value, read_set: Rc::new(read_set) }
     }
@@ -109,7 +109,7 @@ impl<'w> View<'w> {
     }
 
     pub fn owner_id(&self) -> &str {
-        self.borrow_from(self.owner_id.get_or_init(|| self.share(|| self.world.owner_id()))).as_str()
+        self.borrow_from(self.owner_id.get_or_init(|| self.shared_result(|| self.world.owner_id()))).as_str()
     }
 
     /// The owner ID under which a Tailscale Service is `parent`'s cluster's.

@@ -4,7 +4,7 @@ use super::live::{Backend, Group};
 use crate::api::Key;
 use crate::proxy::NotReadyReason;
 use crate::proxy::config::{self, serve};
-use crate::reconcilers::share::Entry;
+use crate::reconcilers::group_entry::Entry;
 use crate::reconcilers::{Budget, Context, Limits};
 use crate::world::ServiceId;
 use serde::Deserialize;

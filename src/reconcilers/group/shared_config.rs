@@ -9,7 +9,7 @@ use crate::json::{to_value, unless_empty};
 use crate::proxy::config::{self, egress, ingress, serve, tailscaled};
 use crate::proxy::{Child, Labels};
 use crate::reconcilers::claims::Bearer;
-use crate::reconcilers::share::{Entry, Share};
+use crate::reconcilers::group_entry::{Entry, GroupConfigEntry};
 use crate::reconcilers::{Context, Disposition};
 use crate::world::{Role, Source};
 use k8s_openapi::ByteString;
@@ -36,14 +36,14 @@ impl SharedConfig {
         if group.spec.group_type == GroupType::ApiServer {
             return config;
         }
-        for (member, share) in cx.shares() {
-            if let Share::AsBefore = **share {
+        for (member, group_entry) in cx.group_entries() {
+            if let GroupConfigEntry::AsBefore = **group_entry {
                 config.keep_entries(cx, group, member);
             }
         }
         let ready = with_ready_endpoints(cx);
-        for (member, share) in cx.shares() {
-            if let Share::On { group: chosen, entry } = &**share
+        for (member, group_entry) in cx.group_entries() {
+            if let GroupConfigEntry::On { group: chosen, entry } = &**group_entry
                 && *chosen == group.key
             {
                 config.add(member, entry, ready.as_ref());
@@ -157,7 +157,7 @@ fn with_ready_endpoints(cx: &Context) -> Option<HashSet<Key>> {
             && cx.disposition(key).is_some_and(Disposition::is_served)
             && cx.names_of(key).iter().any(|name| name.bearer == Bearer::Service)
     };
-    let source = Source::slices_of(cx.shares().keys().filter(is_on_ingress_group))?;
+    let source = Source::slices_of(cx.group_entries().keys().filter(is_on_ingress_group))?;
     let slices = cx.listed(source).map_err(|gap| cx.note(gap)).ok()?;
     let mut ready = HashSet::new();
     for slice in slices {

@@ -12,7 +12,7 @@ use crate::proxy::parts::{self};
 use crate::proxy::{Child, Labels, NotReadyReason, Wanted, standalone, with};
 use crate::reconcilers::exposure::{ExposureSet, Port};
 use crate::reconcilers::group::{Backend, Group, member_exposures};
-use crate::reconcilers::share::{Entry, Share};
+use crate::reconcilers::group_entry::{Entry, GroupConfigEntry};
 use crate::reconcilers::{Context, Endpoint, Outcome, Status, cluster_domain, served};
 use crate::text::or_default;
 use k8s_openapi::api::core::v1::{ServicePort, ServiceSpec};
@@ -157,7 +157,8 @@ pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outc
     let wanted = Wanted { children, parent_spec, ..Wanted::default() };
     Ok(Outcome {
         endpoints: vec![Endpoint { name: or_default(&target.fqdn, &target.ip).to_owned(), addresses }],
-        share: entry.map_or(Share::Nothing, |entry| Share::on(&group.key, Entry::Egress(entry))),
+        group_entry: entry
+            .map_or(GroupConfigEntry::Nothing, |entry| GroupConfigEntry::on(&group.key, Entry::Egress(entry))),
         ..Outcome::new(wanted, status(&group, live.is_some(), ready)).awaiting(awaited)
     })
 }

@@ -11,8 +11,8 @@ use crate::proxy::publish::{Claim, Publication, Standing};
 use crate::proxy::{NotReadyReason, Wanted};
 use crate::reconcilers::exposure::{ExposureSet, Port, Way};
 use crate::reconcilers::group::{Group, member_exposures};
+use crate::reconcilers::group_entry::{Entry, GroupConfigEntry};
 use crate::reconcilers::load_balancer::{self, Address};
-use crate::reconcilers::share::{Entry, Share};
 use crate::reconcilers::{Context, Endpoint, Outcome, Status};
 use crate::world::ServiceId;
 use serde::Deserialize;
@@ -62,7 +62,8 @@ pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outc
     };
     group.admit(cx, &request.service.key, &annotation_field(annotation::PROXY_GROUP), &entry)?;
     // An old name serves until the new one exists.
-    let share = if publication.established { Share::on(&group.key, entry) } else { Share::AsBefore };
+    let group_entry =
+        if publication.established { GroupConfigEntry::on(&group.key, entry) } else { GroupConfigEntry::AsBefore };
 
     let advertising = group.advertising(&publication.id.name);
     let reason = if advertising > 0 { "IngressSvcConfigured" } else { NO_BACKENDS };
@@ -79,7 +80,7 @@ pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outc
     let endpoints = vec![Endpoint { name: fqdn, addresses: publication.wanted.addrs.clone() }];
     let wanted = Wanted { tailnet: group.spec.tailnet.clone(), publication: Some(publication), ..Wanted::default() };
     let outcome = Outcome::new(wanted, request.with_addresses(status, addresses)).awaiting(awaited);
-    Ok(Outcome { finalizers: vec![finalizer::GROUP_SERVICE], endpoints, share, ..outcome })
+    Ok(Outcome { finalizers: vec![finalizer::GROUP_SERVICE], endpoints, group_entry, ..outcome })
 }
 
 fn assigned(publication: &Publication, ipv6: bool) -> Option<String> {

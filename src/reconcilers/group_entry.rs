@@ -6,10 +6,10 @@ use std::collections::BTreeMap;
 use std::rc::Rc;
 
 /// The share of each resource that is, or was, on a group.
-pub type Shares = BTreeMap<Key, Rc<Share>>;
+pub type GroupEntries = BTreeMap<Key, Rc<GroupConfigEntry>>;
 
 #[derive(Default, PartialEq)]
-pub enum Share {
+pub enum GroupConfigEntry {
     /// Any entries that it has go.
     #[default]
     Nothing,
@@ -37,10 +37,10 @@ pub enum Entry {
     Egress(egress::Entry),
 }
 
-impl Eq for Share {}
+impl Eq for GroupConfigEntry {}
 
-impl Share {
-    pub fn on(group: &Key, entry: Entry) -> Share {
-        Share::On { group: group.clone(), entry: Box::new(entry) }
+impl GroupConfigEntry {
+    pub fn on(group: &Key, entry: Entry) -> GroupConfigEntry {
+        GroupConfigEntry::On { group: group.clone(), entry: Box::new(entry) }
     }
 }
