@@ -72,8 +72,11 @@ pub fn of_plan(plan: &Plan) -> Vec<Disruption> {
     for resource in plan.resources.values() {
         all.extend(resource.changes.iter().filter_map(|change| of_change(resource, change)));
         if let Some(later) = &resource.later {
-            let wave =
-                plan.outlook.waves.get(&resource.key).map_or("a later wave".to_owned(), |wave| format!("wave {wave}"));
+            let wave = plan
+                .pending_waves
+                .waves
+                .get(&resource.key)
+                .map_or("a later wave".to_owned(), |wave| format!("wave {wave}"));
             let (what, why) = (format!("restarts its proxy in {wave}"), causes(later));
             all.push(Disruption { resource: resource.key.clone(), cluster: None, harm: Harm::Restart, what, why });
         }

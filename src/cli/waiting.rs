@@ -27,7 +27,7 @@ pub enum Stay {
 pub fn unready(plan: &Plan) -> Vec<String> {
     let degraded = plan.degraded().map(|it| format!("{} is degraded: {}", it.key, it.state.detail()));
     let waiting = plan.waiting().map(|it| format!("{} is {}", it.key, it.state.detail()));
-    plan.outlook.note().into_iter().chain(degraded).chain(waiting).collect()
+    plan.pending_waves.note().into_iter().chain(degraded).chain(waiting).collect()
 }
 
 fn changed(done: &Plan) -> impl Iterator<Item = &Resource> {

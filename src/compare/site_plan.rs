@@ -143,11 +143,11 @@ fn leave_earlier_restarts(plan: &mut Plan, existing: &Plan) {
     for (key, resource) in &mut plan.resources {
         let earlier = existing.resources.get(key).and_then(|it| it.later.as_ref());
         if resource.later.take_if(|later| earlier.is_some_and(|it| diff::fields(it) == diff::fields(later))).is_some() {
-            plan.outlook.waves.remove(key);
+            plan.pending_waves.waves.remove(key);
         }
     }
-    if plan.outlook.waves.is_empty() {
-        plan.outlook.awaited.clear();
+    if plan.pending_waves.waves.is_empty() {
+        plan.pending_waves.awaited.clear();
     }
 }
 

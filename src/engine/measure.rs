@@ -21,7 +21,7 @@ pub fn update_metrics(plan: &Plan, took: std::time::Duration) {
     count_changes(plan.changes());
     METRICS.errors.inc_by(plan.errors(true).len() as u64);
     METRICS.pass_seconds.observe(took.as_secs_f64());
-    METRICS.later_restarts.set(plan.outlook.waves.len().try_into().unwrap_or_default());
+    METRICS.later_restarts.set(plan.pending_waves.waves.len().try_into().unwrap_or_default());
     let now = jiff::Timestamp::now().as_second();
     METRICS.last_pass.set(now);
     // One resource's trouble has an alert of its own.

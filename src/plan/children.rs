@@ -84,8 +84,8 @@ impl Planner<'_, '_> {
                 continue;
             }
             let mut change = self.child_change(parent, &wanted.tailnet, child, template, resource);
-            if let Some(basis) = wanted.basis.as_ref().filter(|_| child.key.kind.is_workload()) {
-                change = self.stage(child, basis, change, resource);
+            if let Some(template_hashes) = wanted.template_hashes.as_ref().filter(|_| child.key.kind.is_workload()) {
+                change = self.stage(child, template_hashes, change, resource);
             }
             let Some(mut change) = change else { continue };
             if child.key.kind.is_workload()

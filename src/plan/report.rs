@@ -1,7 +1,7 @@
 //! The `Plan`: every round of a run, told as one.
 
 use super::health::HealthMetrics;
-use super::waves::{Outlook, Stand};
+use super::waves::{PendingWaves, RolloutState};
 use super::{Action, Change, Op, Options};
 use crate::api::{Key, Part};
 use crate::json::{apply_patch, patch_between};
@@ -25,7 +25,7 @@ pub struct Resource {
     /// A restart that is not its turn yet.
     pub later: Option<Box<Change>>,
     /// Only until the round has taken it.
-    pub(super) rollout: Option<Box<Stand>>,
+    pub(super) rollout: Option<Box<RolloutState>>,
     /// Objects that are as they should be.
     pub unchanged: usize,
     /// Pods or other children are on their way out, and the rest follows once they are gone.
@@ -122,7 +122,7 @@ pub struct Round {
     pub notes: Vec<String>,
     pub wake: Option<Timestamp>,
     pub awaits_outside: bool,
-    pub outlook: Outlook,
+    pub pending_waves: PendingWaves,
     /// Some have just got their turn to restart, so the next round has more to do.
     pub is_unfinished: bool,
 }
@@ -170,7 +170,7 @@ pub struct Plan {
     pub wake: Option<Timestamp>,
     /// Something waits for a change of which no watch will tell, as on a tailnet.
     pub awaits_outside: bool,
-    pub outlook: Outlook,
+    pub pending_waves: PendingWaves,
     /// The verdicts of those that still lack an answer, in case the run ends before it comes.
     awaited: BTreeMap<Key, ResourceState>,
 }
@@ -182,7 +182,7 @@ impl Plan {
         self.awaited.extend(round.awaited);
         round.ledger.into_iter().chain(round.resources).for_each(|resource| self.add_resource(resource));
         self.gaps.extend(round.gaps);
-        (self.wake, self.awaits_outside, self.outlook) = (round.wake, round.awaits_outside, round.outlook);
+        (self.wake, self.awaits_outside, self.pending_waves) = (round.wake, round.awaits_outside, round.pending_waves);
         round.notes.into_iter().for_each(|note| self.note(note));
     }
 
@@ -228,7 +228,7 @@ impl Plan {
         }
         self.resources.extend(round.ledger.into_iter().chain(round.resources).map(|it| (it.key.clone(), it)));
         (self.gaps, self.notes) = (round.gaps, round.notes);
-        (self.wake, self.awaits_outside, self.outlook) = (round.wake, round.awaits_outside, round.outlook);
+        (self.wake, self.awaits_outside, self.pending_waves) = (round.wake, round.awaits_outside, round.pending_waves);
     }
 
     /// Adds what is true of the run as a whole, once it has ended.
@@ -267,7 +267,7 @@ impl Plan {
             notes: later.notes,
             wake: later.wake,
             awaits_outside: later.awaits_outside,
-            outlook: later.outlook,
+            pending_waves: later.pending_waves,
             ..Round::default()
         });
     }

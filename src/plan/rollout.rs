@@ -6,11 +6,11 @@ use super::own_edits;
 use super::planner::Planner;
 use super::pods::Pods;
 use super::report::Resource;
-use super::waves::{Condition, Pending, Stand, Turn};
+use super::waves::{Condition, Pending, RestartTurn, RolloutState};
 use crate::api::names::annotation;
 use crate::api::{Key, Object, kept};
 use crate::proxy::standalone::Job;
-use crate::proxy::{Basis, Child};
+use crate::proxy::{Child, TemplateHashes};
 use crate::world::{Applied, Presence};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -19,7 +19,8 @@ use std::sync::Arc;
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Record {
-    basis: Basis,
+    #[serde(rename = "basis")]
+    template_hashes: TemplateHashes,
     /// The shared inputs that it took in its turn.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     restarted_for: Vec<String>,
@@ -40,15 +41,17 @@ impl Record {
         change
     }
 
-    fn stand(&self, pending: Option<Pending>) -> Option<Box<Stand>> {
-        let stand =
-            || Box::new(Stand { restarted_for: self.restarted_for.clone(), is_awaited: self.is_awaited, pending });
-        Some(stand()).filter(|stand| stand.pending.is_some() || !stand.restarted_for.is_empty())
+    fn rollout_state(&self, pending: Option<Pending>) -> Option<Box<RolloutState>> {
+        let rollout_state = || {
+            Box::new(RolloutState { restarted_for: self.restarted_for.clone(), is_awaited: self.is_awaited, pending })
+        };
+        Some(rollout_state())
+            .filter(|rollout_state| rollout_state.pending.is_some() || !rollout_state.restarted_for.is_empty())
     }
 }
 
 /// Whether the restart comes from a setting, a ProxyClass or an upgrade.
-fn is_shared(before: &Object, after: &Object, held: Option<&Record>, basis: &Basis) -> bool {
+fn is_shared(before: &Object, after: &Object, held: Option<&Record>, template_hashes: &TemplateHashes) -> bool {
     let (Some(old), Some(new)) = (kept::Workload::of(before), kept::Workload::of(after)) else { return false };
     let is_drift = Applied::of(before).zip(Applied::of(after)).is_some_and(|(old, new)| old.hash == new.hash);
     if is_drift || old.spec.replicas != new.spec.replicas || new.spec.replicas == Some(0) {
@@ -57,7 +60,7 @@ fn is_shared(before: &Object, after: &Object, held: Option<&Record>, basis: &Bas
     let target = |workload: kept::Workload| Job::forwarding(&workload.containers().next()?.env);
     // A proxy in userspace has its target in its config.
     let has_same_target = || target(old).zip(target(new)).is_none_or(|(old, new)| old == new);
-    held.map_or_else(has_same_target, |held| held.basis.own == basis.own)
+    held.map_or_else(has_same_target, |held| held.template_hashes.own == template_hashes.own)
 }
 
 impl Planner<'_, '_> {
@@ -65,24 +68,26 @@ impl Planner<'_, '_> {
     pub fn stage(
         &self,
         workload: &Child,
-        basis: &Basis,
+        template_hashes: &TemplateHashes,
         change: Option<Change>,
         resource: &mut Resource,
     ) -> Option<Change> {
-        let mut record = Record { basis: basis.clone(), ..Record::default() };
+        let mut record = Record { template_hashes: template_hashes.clone(), ..Record::default() };
         let Some(live) = self.cx.get(&workload.key) else { return change.map(|change| record.added_to(change)) };
         let held = Record::of(live);
-        let is_new = |input: &&String| held.as_ref().is_none_or(|held| !held.basis.shared.contains(input));
+        let is_new = |input: &&String| held.as_ref().is_none_or(|held| !held.template_hashes.shared.contains(input));
         if let Some(held) = &held {
             record.is_awaited = held.is_awaited && !self.is_back(&resource.key);
             // One that is not back stands for every further change too, as none has mended it.
             let has_taken =
                 |input: &&String| held.restarted_for.contains(input) || (record.is_awaited && is_new(input));
-            record.restarted_for = basis.shared.iter().filter(has_taken).cloned().collect();
+            record.restarted_for = template_hashes.shared.iter().filter(has_taken).cloned().collect();
         }
-        resource.rollout = record.stand(None);
+        resource.rollout = record.rollout_state(None);
         let Some(change) = change else {
-            let held = held.filter(|held| held.basis.own != basis.own || (held.is_awaited && *held != record))?;
+            let held = held.filter(|held| {
+                held.template_hashes.own != template_hashes.own || (held.is_awaited && *held != record)
+            })?;
             let mut after = Object::clone(live);
             after.record(annotation::ROLLOUT, &record);
             let is_back = held.is_awaited && !record.is_awaited;
@@ -99,24 +104,27 @@ impl Planner<'_, '_> {
         let (Op::Update { after, .. }, true) = (&change.op, can_be_staged) else {
             return Some(record.added_to(change));
         };
-        if !is_shared(live, after, held.as_ref(), basis) {
+        if !is_shared(live, after, held.as_ref(), template_hashes) {
             // Scaling must not bring in a shared change that is still being tried on another proxy, or that broke one.
-            let has_new_inputs = basis.shared.iter().any(|input| is_new(&input));
+            let has_new_inputs = template_hashes.shared.iter().any(|input| is_new(&input));
             let is_running = kept::Workload::of(live).is_some_and(|workload| workload.spec.replicas != Some(0));
             if has_new_inputs
                 && is_running
                 && let Some(edited) = own_edits::alone(live, after)
             {
                 let held = held.unwrap_or_default();
-                let record = Record { basis: Basis { own: basis.own.clone(), ..held.basis }, ..held };
+                let record = Record {
+                    template_hashes: TemplateHashes { own: template_hashes.own.clone(), ..held.template_hashes },
+                    ..held
+                };
                 return Some(record.added_to(Change::update(live, edited, "its own resource changed")));
             }
             return Some(record.added_to(change));
         }
 
-        let mut inputs = Vec::from_iter(basis.shared.iter().filter(is_new).cloned());
+        let mut inputs = Vec::from_iter(template_hashes.shared.iter().filter(is_new).cloned());
         if inputs.is_empty() {
-            inputs.clone_from(&basis.shared);
+            inputs.clone_from(&template_hashes.shared);
         }
         record.restarted_for.retain(|input| !inputs.contains(input));
         let condition = match record.is_awaited {
@@ -125,16 +133,17 @@ impl Planner<'_, '_> {
             false => Condition::BrokenBefore,
         };
         let turn = self.waves.turn_of(&resource.key, &inputs);
-        resource.rollout = record.stand(Some(Pending { inputs: inputs.clone(), condition, is_tentative: false }));
+        resource.rollout =
+            record.rollout_state(Some(Pending { inputs: inputs.clone(), condition, is_tentative: false }));
         match turn {
             None => {
                 resource.later = Some(Box::new(change));
                 return None;
             }
-            Some(Turn::Unwatched) => record.is_awaited &= !record.restarted_for.is_empty(),
-            Some(Turn::Watched) => {
+            Some(RestartTurn::Unwatched) => record.is_awaited &= !record.restarted_for.is_empty(),
+            Some(RestartTurn::Watched) => {
                 record.restarted_for.extend(inputs);
-                record.restarted_for.sort_by_key(|input| basis.shared.iter().position(|it| it == input));
+                record.restarted_for.sort_by_key(|input| template_hashes.shared.iter().position(|it| it == input));
                 record.is_awaited = true;
             }
         }
@@ -142,10 +151,10 @@ impl Planner<'_, '_> {
     }
 
     /// For a resource that is paused or stopped. It takes no turn, and the others still wait for it.
-    pub fn stand_of_idle(&self, key: &Key) -> Option<Box<Stand>> {
+    pub fn rollout_state_of_idle(&self, key: &Key) -> Option<Box<RolloutState>> {
         let (workload, _) = self.cx.children(key).find(|(child, _)| child.key.kind.is_workload())?;
         let record = Record::of(workload)?;
-        Record { is_awaited: record.is_awaited && !self.is_back(key), ..record }.stand(None)
+        Record { is_awaited: record.is_awaited && !self.is_back(key), ..record }.rollout_state(None)
     }
 
     /// Going by a device list that is newer than its Pods.

@@ -2,7 +2,7 @@
 
 use super::cache::{LastPlan, PlanCache};
 use super::planner::{InFlight, Planner};
-use super::waves::Stand;
+use super::waves::RolloutState;
 use super::{Options, Resource, Round};
 use crate::api::description::Listed;
 use crate::api::{Key, Kind};
@@ -65,7 +65,7 @@ fn plan_all(
     let (ledger_entry, device_users, tag_lists, reclaimed, renamed_to) = Default::default();
     let planner =
         Planner { cx, options, in_flight, ledger, ledger_entry, device_users, tag_lists, waves, reclaimed, renamed_to };
-    let mut stands = Vec::from_iter(round.gone.iter().map(|key| (key.clone(), None)));
+    let mut rollout_states = Vec::from_iter(round.gone.iter().map(|key| (key.clone(), None)));
     for (key, disposition) in &triage.dispositions {
         match plans.get_mut(key) {
             // It misses this round's changes.
@@ -73,9 +73,9 @@ fn plan_all(
             None if is_occupied(key) => {}
             Some(last) if last.is_current(dirty) => view.add_side_results(&last.read_set),
             _ => {
-                let (plan, stand) = planner.plan(key, disposition, member_result.remove(key), round);
+                let (plan, rollout_state) = planner.plan(key, disposition, member_result.remove(key), round);
                 plans.insert(key.clone(), plan);
-                stands.push((key.clone(), stand));
+                rollout_states.push((key.clone(), rollout_state));
             }
         }
     }
@@ -95,8 +95,10 @@ fn plan_all(
     round.sets = plan_cache.sets.as_mut().map(|memo| planner.sets(memo, dirty));
     *tables = Tables::left_by(planner.cx);
 
-    stands.into_iter().for_each(|(key, stand)| waves.set(&key, stand.map(|stand| *stand)));
-    (plan_cache.admitted, round.outlook) = waves.advance(view.settings.max_restarts);
+    rollout_states
+        .into_iter()
+        .for_each(|(key, rollout_state)| waves.set(&key, rollout_state.map(|rollout_state| *rollout_state)));
+    (plan_cache.admitted, round.pending_waves) = waves.advance(view.settings.max_restarts);
     round.is_unfinished = !plan_cache.admitted.is_empty();
 }
 
@@ -108,13 +110,13 @@ impl Planner<'_, '_> {
         disposition: &Disposition,
         member_result: Option<MemberResult>,
         round: &mut Round,
-    ) -> (LastPlan, Option<Box<Stand>>) {
+    ) -> (LastPlan, Option<Box<RolloutState>>) {
         let cx = &self.cx;
         let (outcome, read_set, mut reservations) = member_result
             .map(|member_result| (Some(member_result.outcome), member_result.read_set, member_result.reservations))
             .unwrap_or_default();
         let (mut resource, read_set) = cx.continued(read_set, || self.resource(key, disposition, outcome));
-        let mut stand = resource.as_mut().and_then(|resource| resource.rollout.take());
+        let mut rollout_state = resource.as_mut().and_then(|resource| resource.rollout.take());
         reservations.append(&mut cx.take_reservations());
         cx.add_side_results(&read_set);
         let entry = self.ledger_entry.take();
@@ -123,8 +125,11 @@ impl Planner<'_, '_> {
             let is_reusable = for_others.is_none();
             round.awaited.push((key.clone(), ResourceState::waiting(format!("an answer from {}", need.addressee()))));
             round.for_others.extend(for_others);
-            stand.iter_mut().flat_map(|stand| &mut stand.pending).for_each(|pending| pending.is_tentative = true);
-            return (LastPlan { read_set, reservations, is_reusable }, stand);
+            rollout_state
+                .iter_mut()
+                .flat_map(|rollout_state| &mut rollout_state.pending)
+                .for_each(|pending| pending.is_tentative = true);
+            return (LastPlan { read_set, reservations, is_reusable }, rollout_state);
         }
         let edits_ledger = self.enter_in_ledger(key, entry);
         let has_changes = resource.as_ref().is_some_and(|resource| !resource.changes.is_empty());
@@ -134,7 +139,10 @@ impl Planner<'_, '_> {
         }
         // The brake counts a teardown for as long as it is reported.
         let is_reusable = !has_changes && !edits_ledger && !read_set.is_order_bound && !disposition.is_torn_down();
-        (LastPlan { read_set, reservations: if is_reusable { Vec::new() } else { reservations }, is_reusable }, stand)
+        (
+            LastPlan { read_set, reservations: if is_reusable { Vec::new() } else { reservations }, is_reusable },
+            rollout_state,
+        )
     }
 
     /// While a resource waits for an answer, what it closes and the entries that it holds for others do not.
@@ -181,7 +189,8 @@ impl Planner<'_, '_> {
             _ => return None,
         };
         if resource.is_stopped || matches!(disposition, Disposition::Hold(_)) {
-            (resource.endpoints, resource.rollout) = (Endpoint::of_belongings(cx, key), self.stand_of_idle(key));
+            (resource.endpoints, resource.rollout) =
+                (Endpoint::of_belongings(cx, key), self.rollout_state_of_idle(key));
             reconcilers::rules::warning_of_what_is_kept(cx, key).into_iter().for_each(|warning| cx.warn(key, warning));
         }
         self.add_health_metrics(key, &mut resource.health_metrics);

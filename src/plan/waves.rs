@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, HashMap};
 
 /// Where a resource stands in the rollouts.
 #[derive(Clone, Debug)]
-pub struct Stand {
+pub struct RolloutState {
     pub restarted_for: Vec<String>,
     pub is_awaited: bool,
     pub pending: Option<Pending>,
@@ -35,7 +35,7 @@ pub enum Condition {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub enum Turn {
+pub enum RestartTurn {
     /// The next wave waits until it is back.
     Watched,
     Unwatched,
@@ -43,14 +43,14 @@ pub enum Turn {
 
 /// The restarts that are not yet due.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub struct Outlook {
+pub struct PendingWaves {
     /// The one under way counts as the first.
     pub waves: BTreeMap<Key, usize>,
     /// The resources that they wait for.
     pub awaited: Vec<Key>,
 }
 
-impl Outlook {
+impl PendingWaves {
     pub fn note(&self) -> Option<String> {
         let (count, awaited) = (counted(self.waves.len(), "later restart"), some_of(&self.awaited, 5));
         (!self.awaited.is_empty()).then(|| format!("{count}: waiting for {awaited} to come back, ready and connected"))
@@ -59,9 +59,9 @@ impl Outlook {
 
 #[derive(Default)]
 pub struct Waves {
-    stands: BTreeMap<Key, Stand>,
+    rollout_states: BTreeMap<Key, RolloutState>,
     /// Each with the inputs that it was given for. A turn lasts until the restart has been written.
-    turns: HashMap<Key, (Turn, Vec<String>)>,
+    turns: HashMap<Key, (RestartTurn, Vec<String>)>,
 }
 
 /// One input's rollout.
@@ -92,29 +92,37 @@ impl Rollout<'_> {
 }
 
 impl Waves {
-    pub fn turn_of(&self, key: &Key, inputs: &[String]) -> Option<Turn> {
+    pub fn turn_of(&self, key: &Key, inputs: &[String]) -> Option<RestartTurn> {
         self.turns.get(key).filter(|(_, given_for)| given_for == inputs).map(|(turn, _)| *turn)
     }
 
-    pub fn set(&mut self, key: &Key, stand: Option<Stand>) {
-        let inputs = stand.as_ref().and_then(|stand| stand.pending.as_ref()).map(|pending| &pending.inputs);
+    pub fn set(&mut self, key: &Key, rollout_state: Option<RolloutState>) {
+        let inputs = rollout_state
+            .as_ref()
+            .and_then(|rollout_state| rollout_state.pending.as_ref())
+            .map(|pending| &pending.inputs);
         if self.turns.get(key).is_some_and(|(_, given_for)| Some(given_for) != inputs) {
             self.turns.remove(key);
         }
-        _ = if let Some(stand) = stand { self.stands.insert(key.clone(), stand) } else { self.stands.remove(key) };
+        _ = if let Some(rollout_state) = rollout_state {
+            self.rollout_states.insert(key.clone(), rollout_state)
+        } else {
+            self.rollout_states.remove(key)
+        };
     }
 
     /// Gives out turns. Returns who got one, and what is left for later.
-    pub fn advance(&mut self, most: Portion) -> (Vec<Key>, Outlook) {
-        let pending = self.stands.iter().filter_map(|(key, stand)| Some((key, stand.pending.as_ref()?)));
+    pub fn advance(&mut self, most: Portion) -> (Vec<Key>, PendingWaves) {
+        let pending =
+            self.rollout_states.iter().filter_map(|(key, rollout_state)| Some((key, rollout_state.pending.as_ref()?)));
         let mut queue = Vec::from_iter(pending.filter(|(key, _)| !self.turns.contains_key(key)));
         if queue.is_empty() {
             return Default::default();
         }
         // A cluster's own resources come last: a group carries the most, and so is the worst to try a change on.
         queue.sort_by_key(|(key, pending)| (pending.condition, !key.kind.is_namespaced()));
-        let mut rollouts = rollouts(&self.stands, &self.turns);
-        let (mut admitted, mut outlook) = (Vec::new(), Outlook::default());
+        let mut rollouts = rollouts(&self.rollout_states, &self.turns);
+        let (mut admitted, mut pending_waves) = (Vec::new(), PendingWaves::default());
         for (key, Pending { inputs, condition, is_tentative }) in queue {
             let is_admitted = !is_tentative && inputs.iter().all(|input| rollouts[input].admits(*condition, most));
             let is_alone = inputs.iter().all(|input| rollouts[input].size == 1);
@@ -124,7 +132,9 @@ impl Waves {
                 if !is_admitted {
                     wave = wave.max(2 + rollout.queued / most.of(rollout.size));
                     rollout.queued += usize::from(*condition == Condition::Healthy);
-                    outlook.awaited.extend(rollout.awaited.iter().filter(|_| rollout.queued <= 1).copied().cloned());
+                    pending_waves
+                        .awaited
+                        .extend(rollout.awaited.iter().filter(|_| rollout.queued <= 1).copied().cloned());
                 } else if *condition == Condition::BrokenByAChange {
                     rollout.awaited.push(key);
                 } else {
@@ -132,39 +142,42 @@ impl Waves {
                 }
             }
             if is_admitted {
-                let turn =
-                    if is_alone || *condition == Condition::BrokenBefore { Turn::Unwatched } else { Turn::Watched };
+                let turn = if is_alone || *condition == Condition::BrokenBefore {
+                    RestartTurn::Unwatched
+                } else {
+                    RestartTurn::Watched
+                };
                 self.turns.insert(key.clone(), (turn, inputs.clone()));
                 admitted.push(key.clone());
             } else {
-                outlook.waves.insert(key.clone(), wave);
+                pending_waves.waves.insert(key.clone(), wave);
             }
         }
-        outlook.awaited.sort();
-        outlook.awaited.dedup();
-        (admitted, outlook)
+        pending_waves.awaited.sort();
+        pending_waves.awaited.dedup();
+        (admitted, pending_waves)
     }
 }
 
 fn rollouts<'a>(
-    stands: &'a BTreeMap<Key, Stand>,
-    turns: &HashMap<Key, (Turn, Vec<String>)>,
+    rollout_states: &'a BTreeMap<Key, RolloutState>,
+    turns: &HashMap<Key, (RestartTurn, Vec<String>)>,
 ) -> HashMap<&'a String, Rollout<'a>> {
     let mut rollouts: HashMap<&String, Rollout> = HashMap::new();
-    for (key, stand) in stands {
-        for input in &stand.restarted_for {
+    for (key, rollout_state) in rollout_states {
+        for input in &rollout_state.restarted_for {
             let rollout = rollouts.entry(input).or_default();
             rollout.size += 1;
-            rollout.is_proven |= !stand.is_awaited;
-            rollout.awaited.extend(stand.is_awaited.then_some(key));
+            rollout.is_proven |= !rollout_state.is_awaited;
+            rollout.awaited.extend(rollout_state.is_awaited.then_some(key));
         }
-        let Some(pending) = &stand.pending else { continue };
+        let Some(pending) = &rollout_state.pending else { continue };
         for input in &pending.inputs {
             let rollout = rollouts.entry(input).or_default();
             rollout.size += 1;
             rollout.is_closed |= pending.is_tentative;
             rollout.has_healthy_takers |= pending.condition == Condition::Healthy;
-            rollout.awaited.extend(turns.get(key).filter(|(turn, _)| *turn == Turn::Watched).map(|_| key));
+            rollout.awaited.extend(turns.get(key).filter(|(turn, _)| *turn == RestartTurn::Watched).map(|_| key));
         }
     }
     rollouts

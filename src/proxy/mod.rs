@@ -3,7 +3,6 @@
 
 pub mod account;
 pub mod address;
-mod basis;
 pub mod certificates;
 mod child;
 pub mod class;
@@ -20,10 +19,11 @@ pub mod publish;
 pub mod rbac;
 pub mod replicas;
 pub mod standalone;
+mod template_hashes;
 mod wanted;
 
-pub use basis::Basis;
 pub use child::{Child, Labels, add_missing, with};
 pub use not_ready::{NotReadyReason, Warning};
 pub use privilege::Privilege;
+pub use template_hashes::TemplateHashes;
 pub use wanted::Wanted;

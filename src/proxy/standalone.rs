@@ -5,7 +5,7 @@ use super::parts::{self, env, secret_volume};
 use super::pod::{Pod, StatefulSet};
 use super::privilege::{Privilege, Running};
 use super::replicas::{Fleet, Replica};
-use super::{Basis, Child, Labels, NotReadyReason, Wanted, account, certificates, class, metrics, with};
+use super::{Child, Labels, NotReadyReason, TemplateHashes, Wanted, account, certificates, class, metrics, with};
 use crate::api::names::{annotation, label};
 use crate::api::specs::ProxyClassSpec;
 use crate::api::{Key, Kind, Object, kept};
@@ -126,8 +126,16 @@ impl Standalone<'_> {
             children.extend(metrics::children(view, parent, &name, self.class));
         }
         let own = (replicas.len(), self.job.app(), self.job.target(), self.job.forwards_cluster_traffic());
-        let basis = Some(Basis::new(&view.settings, self.parent, self.class, format_args!("{own:?}")));
-        Ok(Wanted { children, tailnet: self.tailnet.to_owned(), tags: self.tags, replicas, basis, ..Wanted::default() })
+        let template_hashes =
+            Some(TemplateHashes::new(&view.settings, self.parent, self.class, format_args!("{own:?}")));
+        Ok(Wanted {
+            children,
+            tailnet: self.tailnet.to_owned(),
+            tags: self.tags,
+            replicas,
+            template_hashes,
+            ..Wanted::default()
+        })
     }
 
     /// tailscaled would go on with the forwards that it stored in userspace, unless the Pod is given a serve config.

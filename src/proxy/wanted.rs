@@ -1,6 +1,6 @@
 //! What a reconciler says should exist.
 
-use super::{Basis, Child, publish::Publication, replicas::Replica};
+use super::{Child, TemplateHashes, publish::Publication, replicas::Replica};
 use crate::api::Key;
 use crate::world::ServiceId;
 use serde_json::Value;
@@ -14,7 +14,7 @@ pub struct Wanted {
     pub tags: Vec<String>,
     pub replicas: Vec<Replica>,
     /// Of its workload, if a change that many share can restart that.
-    pub basis: Option<Basis>,
+    pub template_hashes: Option<TemplateHashes>,
     pub publication: Option<Publication>,
     /// Leave Tailscale Services and certificates alone, as nothing can be said about them now.
     pub holds_publications: bool,

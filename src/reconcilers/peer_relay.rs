@@ -13,7 +13,7 @@ use crate::proxy::config::{self, tailscaled};
 use crate::proxy::parts::{self, Downward, env, int32, service_port};
 use crate::proxy::pod::{LOCAL_PORT, Pod, StatefulSet};
 use crate::proxy::replicas::{Fleet, Replica, numbered, spec_tags};
-use crate::proxy::{Basis, Child, Labels, NotReadyReason, Wanted, Warning, add_missing, class, with};
+use crate::proxy::{Child, Labels, NotReadyReason, TemplateHashes, Wanted, Warning, add_missing, class, with};
 use crate::proxy::{Privilege, account};
 use crate::text::or_default;
 use crate::world::{Answer, Need, World};
@@ -113,8 +113,8 @@ impl Reconciler for PeerRelays {
             (_, Some(what)) => Status::of(READY, false, "PodsPending", format!("waiting for {what}")),
             _ => Status::of(READY, true, "PeerRelayReady", "every replica is ready and has an address"),
         };
-        let basis = Some(Basis::new(&cx.settings, relay, &class, replicas.len()));
-        let wanted = Wanted { children, tailnet: spec.tailnet, tags, replicas, basis, ..Wanted::default() };
+        let template_hashes = Some(TemplateHashes::new(&cx.settings, relay, &class, replicas.len()));
+        let wanted = Wanted { children, tailnet: spec.tailnet, tags, replicas, template_hashes, ..Wanted::default() };
         Ok(Outcome::new(wanted, status.with_fields(&PeerRelayStatus { endpoints })).awaiting(unaddressed.or(unready)))
     }
 

@@ -10,7 +10,7 @@ use crate::json::unless_empty;
 use crate::proxy::parts::{self, Downward, empty_volume, env, secret_volume};
 use crate::proxy::pod::{Pod, StatefulSet};
 use crate::proxy::replicas::{Fleet, Replica, numbered, spec_tags};
-use crate::proxy::{Basis, Child, NotReadyReason, Privilege, Wanted, add_missing, config, rbac};
+use crate::proxy::{Child, NotReadyReason, Privilege, TemplateHashes, Wanted, add_missing, config, rbac};
 use crate::settings::Settings;
 use crate::text::{or_default, unless_blank};
 use crate::world::{Applied, Presence, World};
@@ -86,8 +86,9 @@ impl Reconciler for Recorders {
         // The count is spelt out, since a file may leave it to the server's default.
         let mut own: serde_json::Map<_, _> = recorder.spec()?;
         own.insert("replicas".into(), replicas.len().into());
-        let basis = Some(Basis::new(&cx.settings, recorder, &Default::default(), serde_json::Value::from(own)));
-        let wanted = Wanted { children, tailnet: spec.tailnet, tags, replicas, basis, ..Wanted::default() };
+        let template_hashes =
+            Some(TemplateHashes::new(&cx.settings, recorder, &Default::default(), serde_json::Value::from(own)));
+        let wanted = Wanted { children, tailnet: spec.tailnet, tags, replicas, template_hashes, ..Wanted::default() };
         Ok(Outcome { endpoints, ..Outcome::new(wanted, status) })
     }
 

@@ -30,7 +30,11 @@ pub fn page(row: &Row, report: &Report, world: &World, happenings: &mut [Happeni
         trouble.extend(crate::text::unless_blank(&resource.state.detail()).map(str::to_owned));
     }
     trouble.extend(
-        report.plan.outlook.note().filter(|_| resource.later.is_some() || report.plan.outlook.awaited.contains(key)),
+        report
+            .plan
+            .pending_waves
+            .note()
+            .filter(|_| resource.later.is_some() || report.plan.pending_waves.awaited.contains(key)),
     );
     let mut children = Vec::from_iter(world.children(key));
     children.sort_by_key(|(child, role)| (!child.key.kind.is_workload(), !matches!(role, Role::Pod(_))));

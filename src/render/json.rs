@@ -121,7 +121,7 @@ fn disruption(disruption: &Disruption) -> Value {
 
 fn plan(report: &Report) -> Value {
     let Report { plan, review, .. } = report;
-    let outlooks = || report.plans().map(|plan| &plan.outlook);
+    let outlooks = || report.plans().map(|plan| &plan.pending_waves);
     let counts = Action::ALL
         .map(|action| (action.word(), report.count(action)))
         .into_iter()

@@ -28,10 +28,10 @@ fn row<'a>(plan: &Plan, resource: &'a Resource) -> Row<'a> {
     };
     let mut details = vec![resource.state.detail()];
     if resource.later.is_some() {
-        details.extend(plan.outlook.awaited.first().map(|first| format!("{first} must come back first")));
+        details.extend(plan.pending_waves.awaited.first().map(|first| format!("{first} must come back first")));
     }
-    if plan.outlook.awaited.contains(&resource.key) {
-        details.push(format!("it holds up {}", counted(plan.outlook.waves.len(), "later restart")));
+    if plan.pending_waves.awaited.contains(&resource.key) {
+        details.push(format!("it holds up {}", counted(plan.pending_waves.waves.len(), "later restart")));
     }
     let lasting = resource
         .warnings

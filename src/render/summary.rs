@@ -82,7 +82,7 @@ fn waiting(plan: &Plan) -> Vec<String> {
         let keys = Vec::from_iter(starting.iter().map(|resource| &resource.key));
         lines.push(format!("{}: waiting for new Pods to join the tailnet", some_of(&keys, 3)));
     }
-    lines.extend(plan.outlook.note());
+    lines.extend(plan.pending_waves.note());
     lines
 }
 

@@ -104,7 +104,7 @@ impl Watch<'_> {
 fn summary(plan: &Plan) -> Vec<String> {
     let of_resources = plan.resources.values().filter(|it| it.state != ResourceState::Removed);
     let lines = of_resources.map(|it| format!("{} {:?} {:?} {:?}", it.key, it.state, it.warnings, it.endpoints));
-    lines.chain(steps(plan)).chain(plan.errors(false)).chain([format!("{:?}", plan.outlook)]).collect()
+    lines.chain(steps(plan)).chain(plan.errors(false)).chain([format!("{:?}", plan.pending_waves)]).collect()
 }
 
 fn with_egress() -> Lab {

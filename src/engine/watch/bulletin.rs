@@ -39,7 +39,7 @@ impl Bulletin {
     pub fn publish(&mut self, world: &World, took: Duration) {
         let plan = &self.plan;
         let mut lines = BTreeSet::from_iter(plan.errors(false).into_iter().chain(plan.notes.iter().cloned()));
-        lines.extend(world.notes().into_iter().chain(plan.outlook.note()));
+        lines.extend(world.notes().into_iter().chain(plan.pending_waves.note()));
         lines.extend(plan.degraded().map(|it| format!("{} is degraded: {}", it.key, it.state.detail())));
         for resource in plan.resources.values() {
             lines.extend(resource.warnings.iter().map(|warning| format!("{}: {}", resource.key, warning.problem)));

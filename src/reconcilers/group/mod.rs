@@ -22,7 +22,7 @@ use crate::api::specs::{GroupDevice, GroupType, ProxyClassSpec, ProxyGroupSpec, 
 use crate::api::{Kind, Object, Problem, validate};
 use crate::proxy::config::{self, k8s_proxy, tailscaled};
 use crate::proxy::replicas::{Fleet, numbered, spec_tags};
-use crate::proxy::{Basis, Child, NotReadyReason, Privilege, Wanted, metrics, privilege, with};
+use crate::proxy::{Child, NotReadyReason, Privilege, TemplateHashes, Wanted, metrics, privilege, with};
 use crate::text::{or_default, some_of};
 use crate::world::{Gap, World};
 use shared_config::SharedConfig;
@@ -116,12 +116,24 @@ impl Reconciler for ProxyGroups {
 
         let (status, running) = availability(&group, &direct.endpoints);
         let (routed_pods, gate) = readiness::routed_pods(cx, &group);
-        let basis =
-            Some(Basis::new(&cx.settings, parent, &class, format_args!("{} {}", replicas.len(), group.account())));
+        let template_hashes = Some(TemplateHashes::new(
+            &cx.settings,
+            parent,
+            &class,
+            format_args!("{} {}", replicas.len(), group.account()),
+        ));
         let outdated_pods = certificates.map(|record| record.pods_to_restart(cx, &replicas)).unwrap_or_default();
         let tailnet = spec.tailnet.clone();
-        let wanted =
-            Wanted { children, tailnet, tags, replicas, basis, routed_pods, outdated_pods, ..Wanted::default() };
+        let wanted = Wanted {
+            children,
+            tailnet,
+            tags,
+            replicas,
+            template_hashes,
+            routed_pods,
+            outdated_pods,
+            ..Wanted::default()
+        };
         let mut outcome = Outcome::new(wanted, status);
         let service_not_ready = api_server.and_then(|service| service.add_to(cx, parent, &group, &mut outcome));
         if parent.has_finalizer(finalizer::API_SERVER) {

@@ -9,20 +9,25 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default)]
-pub struct Basis {
+pub struct TemplateHashes {
     /// A digest of what the resource itself says of its Pods.
     pub own: String,
     /// One of the settings with this version, and one of the ProxyClass.
     pub shared: Vec<String>,
 }
 
-impl Basis {
+impl TemplateHashes {
     /// `own` need not name the class or the privilege.
-    pub fn new(settings: &Settings, parent: &Object, class: &ProxyClassSpec, own: impl std::fmt::Display) -> Basis {
+    pub fn new(
+        settings: &Settings,
+        parent: &Object,
+        class: &ProxyClassSpec,
+        own: impl std::fmt::Display,
+    ) -> TemplateHashes {
         // A new default class is a change of the settings.
         let chosen = if class.name == settings.default_class { "" } else { &class.name };
         let shared = [&settings.pod_digest, &class.digest].into_iter().filter(|it| !it.is_empty()).cloned().collect();
         let privilege = parent.annotation(UNPRIVILEGED).unwrap_or_default();
-        Basis { own: digest(format!("{chosen} {privilege} {own}"), 8), shared }
+        TemplateHashes { own: digest(format!("{chosen} {privilege} {own}"), 8), shared }
     }
 }
