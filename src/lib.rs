@@ -4,12 +4,12 @@
 
 mod access;
 mod api;
+mod api_error;
 mod apiserver_proxy;
 mod cli;
 mod cluster;
 mod compare;
 mod engine;
-mod fault;
 mod fwegress;
 mod gateway_api;
 mod input;

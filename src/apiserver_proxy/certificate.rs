@@ -1,6 +1,6 @@
 //! The proxy's TLS certificate, kept fresh.
 
-use crate::fault::Fault;
+use crate::api_error::ApiError;
 use crate::tailscale::local::LocalApi;
 use crate::text::{NotText, printable};
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, pem::PemObject};
@@ -29,7 +29,7 @@ pub enum CertificateError {
     #[error("{0} {1}")]
     NotText(PathBuf, NotText),
     #[error("cannot get a certificate for {0}: {1}")]
-    NotIssued(String, Fault),
+    NotIssued(String, ApiError),
     #[error("{origin} must hold a PEM certificate and its own private key")]
     Malformed { origin: String },
 }
@@ -37,7 +37,7 @@ pub enum CertificateError {
 impl CertificateError {
     /// How long the issuer asks to be left alone.
     fn pause(&self) -> Option<Duration> {
-        if let CertificateError::NotIssued(_, fault) = self { fault.retry_after } else { None }
+        if let CertificateError::NotIssued(_, api_error) = self { api_error.retry_after } else { None }
     }
 }
 
@@ -117,7 +117,7 @@ async fn fetch(
             let pair = tailscaled
                 .certificate(domain)
                 .await
-                .map_err(|fault| CertificateError::NotIssued(domain.into(), fault))?;
+                .map_err(|api_error| CertificateError::NotIssued(domain.into(), api_error))?;
             (pair.to_vec(), "tailscaled's reply".to_owned())
         }
     };

@@ -52,9 +52,9 @@ impl Forwarder {
     async fn forward(&self, peer: SocketAddr, mut request: Request<Incoming>) -> Result<Response<Body>, Refusal> {
         let forbidden = |why: &str| (StatusCode::FORBIDDEN, format!("tsk8s: {why}"));
         // Asked for each request, so that a withdrawn grant also ends a connection's access.
-        let whois = self.tailscaled.whois(peer).await.map_err(|fault| match fault.is(404) {
+        let whois = self.tailscaled.whois(peer).await.map_err(|api_error| match api_error.is(404) {
             true => forbidden("this connection does not come from the tailnet"),
-            false => (StatusCode::BAD_GATEWAY, format!("tsk8s: cannot identify you: {fault}")),
+            false => (StatusCode::BAD_GATEWAY, format!("tsk8s: cannot identify you: {api_error}")),
         })?;
         let caller = Caller::from_whois(&whois).map_err(forbidden)?;
         if !caller.may_request(request.uri().path()) {

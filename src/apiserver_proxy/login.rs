@@ -1,6 +1,6 @@
 //! Brings tailscaled to `Running`, and back to it.
 
-use crate::fault::Fault;
+use crate::api_error::ApiError;
 use crate::settings::Settings;
 use crate::tailscale::local::{LocalApi, Status};
 use crate::tailscale::{Api, Client, Credentials};
@@ -18,13 +18,13 @@ pub enum LoginError {
     #[error("tailscaled must log in, and there are no Tailscale credentials to make a key with")]
     NoCredentials,
     #[error("cannot make an auth key for OPERATOR_INITIAL_TAGS: {0}")]
-    Key(Fault),
+    Key(ApiError),
     #[error("tailscaled refused the login: {0}")]
-    Refused(Fault),
+    Refused(ApiError),
     #[error("cannot start tailscaled's connection: {0}")]
-    Resume(Fault),
+    Resume(ApiError),
     #[error("tailscaled refused OPERATOR_HOSTNAME: {0}")]
-    Rename(Fault),
+    Rename(ApiError),
 }
 
 pub struct Node<'a> {
@@ -48,8 +48,8 @@ impl Node<'_> {
     pub async fn until_running(&mut self) -> Result<Status, LoginError> {
         let mut login_began: Option<Instant> = None;
         loop {
-            let status = self.tailscaled.status().await.unwrap_or_else(|fault| {
-                self.say_once(&format!("waiting: {fault}"));
+            let status = self.tailscaled.status().await.unwrap_or_else(|api_error| {
+                self.say_once(&format!("waiting: {api_error}"));
                 Status::default()
             });
             match status.backend_state.as_str() {
@@ -95,9 +95,9 @@ impl Node<'_> {
         let client = Client::new(&settings.login_server, credentials, self.deadline).map_err(LoginError::Key)?;
         let made = client.create_key(&settings.operator_tags, "tsk8s API server proxy", LOGIN_LIMIT).await;
         let (id, key) = made.map_err(LoginError::Key)?;
-        if let Err(fault) = tailscaled.log_in(&key, &settings.login_server, &settings.operator_hostname).await {
+        if let Err(api_error) = tailscaled.log_in(&key, &settings.login_server, &settings.operator_hostname).await {
             let _ = client.revoke_key(&id).await;
-            return Err(LoginError::Refused(fault));
+            return Err(LoginError::Refused(api_error));
         }
         self.say_once(&format!("logging in as {}", settings.operator_hostname));
         Ok(())

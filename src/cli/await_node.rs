@@ -33,7 +33,7 @@ pub async fn run(args: Args) -> Result<u8> {
         loop {
             let why = match cluster.list(&source, |pod| pod).await {
                 // Its Role may be applied a moment after its Deployment.
-                Err(fault) => format!("waiting to be able to list Pods: {fault}"),
+                Err(error) => format!("waiting to be able to list Pods: {error}"),
                 Ok(pods) => match user_of_the_node(&pods.map(|list| list.objects).unwrap_or_default(), &args.pod) {
                     Some(user) => format!("waiting for {} to end, as it uses the operator's node", user.key),
                     None => return 0,

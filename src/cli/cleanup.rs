@@ -219,5 +219,5 @@ async fn pause(session: &Session, world: &World) -> Result<()> {
         config_map["data"] = json!(world.settings.stored_form());
         cluster.create(Kind::ConfigMap, &Object::from_value(Kind::ConfigMap, config_map).to_value()).await
     };
-    written.map(drop).map_err(|fault| anyhow!("cannot pause {key}: {fault}"))
+    written.map(drop).map_err(|error| anyhow!("cannot pause {key}: {error}"))
 }

@@ -50,8 +50,8 @@ pub async fn run(args: Args) -> Result<u8> {
                 happenings
                     .extend(about_it.map(|(object, event)| Happening { time: past::time_of(&object, &event), event }));
             }
-            Err(fault) => {
-                _ = plan.gaps.insert(Gap::unchecked(format!("the Events of the namespace {namespace}: {fault}")))
+            Err(error) => {
+                _ = plan.gaps.insert(Gap::unchecked(format!("the Events of the namespace {namespace}: {error}")))
             }
         }
     }

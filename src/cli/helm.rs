@@ -4,8 +4,8 @@
 
 use crate::api::Object;
 use crate::api::names::SETTINGS;
+use crate::api_error::ApiError;
 use crate::cluster::Cluster;
-use crate::fault::Fault;
 use crate::json::Json;
 use crate::world::Source;
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -15,7 +15,7 @@ use std::io::Read;
 const MAX_RELEASE_BYTES: u64 = 64 << 20;
 
 /// For each release in the namespace: its name, and the objects that proxies need and that it would delete.
-pub async fn exposed(cluster: &Cluster, namespace: &str) -> Result<Vec<(String, Vec<String>)>, Fault> {
+pub async fn exposed(cluster: &Cluster, namespace: &str) -> Result<Vec<(String, Vec<String>)>, ApiError> {
     let selector = "owner=helm,status notin (superseded,uninstalled)".into();
     let source = Source { selector, ..Source::within(crate::api::Kind::Secret, namespace) };
     let releases = cluster.list(&source, |secret| secret).await?.map(|list| list.objects).unwrap_or_default();

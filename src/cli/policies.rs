@@ -2,8 +2,8 @@
 
 use crate::access::{TailnetRules, Tailnets};
 use crate::api::Kind;
+use crate::api_error::ApiError;
 use crate::engine::Live;
-use crate::fault::Fault;
 use crate::input;
 use crate::policy::{self, Policy};
 use crate::tailscale::{Api, Client};
@@ -52,7 +52,7 @@ impl PolicyArgs {
                 match text {
                     Ok(Some(text)) => rules.policy = Some(parse(&title, &text)?),
                     Ok(None) => {}
-                    Err(fault) => policies.failures.push(format!("the tailnet's {title} could not be read: {fault}")),
+                    Err(error) => policies.failures.push(format!("the tailnet's {title} could not be read: {error}")),
                 }
             }
             policies.tailnets.insert(name.to_owned(), rules);
@@ -62,7 +62,7 @@ impl PolicyArgs {
 }
 
 /// The policy, and whether HTTPS and MagicDNS are on, as far as the token's scopes go.
-async fn ask(client: &Client, needs_policy: bool) -> (Result<Option<String>, Fault>, Option<bool>, Option<bool>) {
+async fn ask(client: &Client, needs_policy: bool) -> (Result<Option<String>, ApiError>, Option<bool>, Option<bool>) {
     // Credentials that do not work are reported by whatever else needs them.
     let Ok(scopes) = client.scopes().await else { return (Ok(None), None, None) };
     let may_read = |scope: &str| {
@@ -74,7 +74,7 @@ async fn ask(client: &Client, needs_policy: bool) -> (Result<Option<String>, Fau
             return Ok(None);
         }
         match client.policy().await {
-            Err(fault) if fault.is(403) || fault.is(404) => Ok(None),
+            Err(error) if error.is(403) || error.is(404) => Ok(None),
             reply => reply.map(Some),
         }
     };

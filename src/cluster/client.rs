@@ -1,7 +1,7 @@
 //! Requests to the API server, each with a deadline.
 
 use crate::api::{Key, Kind, Object, Part};
-use crate::fault::{Fault, Repeat, escaped, with_retries, within};
+use crate::api_error::{ApiError, Repeat, escaped, with_retries, within};
 use crate::json::Json;
 use crate::text::with_causes;
 use crate::world::Source;
@@ -69,11 +69,11 @@ fn query(source: &Source) -> String {
 }
 
 /// serde's own messages quote the text, which may be a Secret's.
-pub(super) fn unreadable(error: &serde_json::Error) -> Fault {
-    Fault::unanswered(if error.is_eof() { "the reply was cut short" } else { "the reply is not the expected JSON" })
+pub(super) fn unreadable(error: &serde_json::Error) -> ApiError {
+    ApiError::unanswered(if error.is_eof() { "the reply was cut short" } else { "the reply is not the expected JSON" })
 }
 
-fn parse(kind: Kind, body: &[u8]) -> Result<Object, Fault> {
+fn parse(kind: Kind, body: &[u8]) -> Result<Object, ApiError> {
     Object::parse(kind, &String::from_utf8_lossy(body)).map_err(|error| unreadable(&error))
 }
 
@@ -103,7 +103,7 @@ impl Cluster {
         kind: Option<Kind>,
         path: &str,
         body: Option<&Value>,
-    ) -> Result<http::Response<kube::client::Body>, Fault> {
+    ) -> Result<http::Response<kube::client::Body>, ApiError> {
         let request = http::Request::builder()
             .method(method)
             .uri(path)
@@ -111,20 +111,21 @@ impl Cluster {
             .header("accept", "application/json");
 
         let request = request.body(body.map(|body| body.to_string().into_bytes()).unwrap_or_default().into());
-        let reply = self.client.send(request.map_err(|error| Fault::local(error.to_string()))?).await;
+        let reply = self.client.send(request.map_err(|error| ApiError::local(error.to_string()))?).await;
         let reply = reply.map_err(|error| {
-            Fault::unanswered(format!("no reply from {}: {}", self.config.cluster_url, with_causes(&error)))
+            ApiError::unanswered(format!("no reply from {}: {}", self.config.cluster_url, with_causes(&error)))
         })?;
         tracing::debug!("{method} {path}: {}", reply.status());
         if reply.status().is_success() {
             return Ok(reply);
         }
         let (head, body) = reply.into_parts();
-        let mut fault = Fault::from_reply(head.status, &head.headers, &body.collect_bytes().await.unwrap_or_default());
+        let mut api_error =
+            ApiError::from_reply(head.status, &head.headers, &body.collect_bytes().await.unwrap_or_default());
         if kind == Some(Kind::Secret) {
-            fault.message = without_data(&fault.message);
+            api_error.message = without_data(&api_error.message);
         }
-        Err(fault)
+        Err(api_error)
     }
 
     /// `read` is part of each attempt, so that a garbled reply is retried too.
@@ -134,33 +135,33 @@ impl Cluster {
         kind: Option<Kind>,
         path: &str,
         body: Option<&Value>,
-        read: impl Fn(Bytes) -> Result<T, Fault>,
-    ) -> Result<T, Fault> {
-        let attempt = || async {
-            let reply = self.send(&method, kind, path, body).await?.into_body().collect_bytes().await;
-            read(
-                reply
-                    .map_err(|error| Fault::unanswered(format!("the reply was cut short: {}", with_causes(&error))))?,
-            )
-        };
+        read: impl Fn(Bytes) -> Result<T, ApiError>,
+    ) -> Result<T, ApiError> {
+        let attempt =
+            || async {
+                let reply = self.send(&method, kind, path, body).await?.into_body().collect_bytes().await;
+                read(reply.map_err(|error| {
+                    ApiError::unanswered(format!("the reply was cut short: {}", with_causes(&error)))
+                })?)
+            };
         with_retries(Repeat::Freely, || within(self.deadline, attempt())).await
     }
 
-    pub async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Value, Fault> {
+    pub async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Value, ApiError> {
         self.exchange(method, None, path, body, |reply| {
             serde_json::from_slice(&reply).map_err(|error| unreadable(&error))
         })
         .await
     }
 
-    pub async fn get(&self, key: &Key) -> Result<Option<Object>, Fault> {
+    pub async fn get(&self, key: &Key) -> Result<Option<Object>, ApiError> {
         absent_if_404(
             self.exchange(Method::GET, Some(key.kind), &path(key), None, |reply| parse(key.kind, &reply)).await,
         )
     }
 
     /// `None` if the kind is not installed. Each object goes through `keep` as its page arrives.
-    pub async fn list(&self, source: &Source, keep: impl Fn(Object) -> Object) -> Result<Option<List>, Fault> {
+    pub async fn list(&self, source: &Source, keep: impl Fn(Object) -> Object) -> Result<Option<List>, ApiError> {
         let limit = page_size(source.kind);
         let (mut objects, mut token) = (Vec::new(), String::new());
         loop {
@@ -175,7 +176,9 @@ impl Cluster {
                 Ok((items.collect::<Result<Vec<_>, _>>().map_err(|error| unreadable(&error))?, page.metadata))
             });
             let (mut items, meta) = match page.await {
-                Err(fault) if fault.is(404) && source.kind.may_be_absent() && token.is_empty() => return Ok(None),
+                Err(api_error) if api_error.is(404) && source.kind.may_be_absent() && token.is_empty() => {
+                    return Ok(None);
+                }
                 page => page?,
             };
             objects.append(&mut items);
@@ -186,18 +189,18 @@ impl Cluster {
         }
     }
 
-    pub async fn create(&self, kind: Kind, object: &Value) -> Result<Object, Fault> {
+    pub async fn create(&self, kind: Kind, object: &Value) -> Result<Object, ApiError> {
         let path = format!("{}?fieldManager=tsk8s", collection(kind, object.text("metadata.namespace")));
         self.exchange(Method::POST, Some(kind), &path, Some(object), |reply| parse(kind, &reply)).await
     }
 
-    pub async fn patch(&self, key: &Key, part: Part, patch: &Value) -> Result<Object, Fault> {
+    pub async fn patch(&self, key: &Key, part: Part, patch: &Value) -> Result<Object, ApiError> {
         let path = format!("{}{}?fieldManager=tsk8s", path(key), part.suffix());
         self.exchange(Method::PATCH, Some(key.kind), &path, Some(patch), |reply| parse(key.kind, &reply)).await
     }
 
     /// A dry run of a patch, or of a creation. Admission and quotas have their say.
-    pub async fn rehearse(&self, key: &Key, exists: bool, body: &Value) -> Result<(), Fault> {
+    pub async fn rehearse(&self, key: &Key, exists: bool, body: &Value) -> Result<(), ApiError> {
         let (method, path) =
             if exists { (Method::PATCH, path(key)) } else { (Method::POST, collection(key.kind, &key.namespace)) };
         let path = format!("{path}?fieldManager=tsk8s&dryRun=All");
@@ -205,7 +208,7 @@ impl Cluster {
     }
 
     /// Returns the object if it lingers.
-    pub async fn delete(&self, key: &Key, preconditions: Value) -> Result<Option<Object>, Fault> {
+    pub async fn delete(&self, key: &Key, preconditions: Value) -> Result<Option<Object>, ApiError> {
         let options = json!({"preconditions": preconditions, "propagationPolicy": if key.kind.is_workload() { "Foreground" } else { "Background" }});
         let reply = absent_if_404(
             self.exchange(Method::DELETE, Some(key.kind), &path(key), Some(&options), |reply| parse(key.kind, &reply))
@@ -215,9 +218,9 @@ impl Cluster {
     }
 }
 
-fn absent_if_404<T>(reply: Result<T, Fault>) -> Result<Option<T>, Fault> {
+fn absent_if_404<T>(reply: Result<T, ApiError>) -> Result<Option<T>, ApiError> {
     match reply {
-        Err(fault) if fault.is(404) => Ok(None),
+        Err(api_error) if api_error.is(404) => Ok(None),
         reply => reply.map(Some),
     }
 }

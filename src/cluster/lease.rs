@@ -5,7 +5,7 @@
 
 use super::Cluster;
 use crate::api::{Key, Kind, Object, Part, names};
-use crate::fault::Fault;
+use crate::api_error::ApiError;
 use crate::metrics::METRICS;
 use crate::shutdown::{Interruption, Shutdown};
 use k8s_openapi::api::coordination::v1::LeaseSpec;
@@ -39,7 +39,7 @@ pub enum Attempt {
 #[derive(Debug, thiserror::Error)]
 pub enum LeaseError {
     #[error("cannot take {0}: {1}")]
-    Request(Key, Fault),
+    Request(Key, ApiError),
     #[error("{0} is held by {1}; let that finish, or raise --lock-timeout")]
     Held(Key, String),
 }
@@ -98,7 +98,7 @@ impl Contender {
         }
     }
 
-    pub async fn attempt(&mut self) -> Result<Attempt, Fault> {
+    pub async fn attempt(&mut self) -> Result<Attempt, ApiError> {
         let live = self.cluster.get(&self.key).await?;
         let spec = json!({"holderIdentity": self.identity, "leaseDurationSeconds": DURATION.as_secs(), "acquireTime": now(), "renewTime": now()});
         let started = Instant::now();
@@ -126,8 +126,8 @@ impl Contender {
         };
         match written {
             Ok(lease) => Ok(Attempt::Won(Box::new(self.hold(lease, started)))),
-            Err(fault) if fault.is(409) => Ok(Attempt::HeldBy("a run that has just started".into())),
-            Err(fault) => Err(fault),
+            Err(error) if error.is(409) => Ok(Attempt::HeldBy("a run that has just started".into())),
+            Err(error) => Err(error),
         }
     }
 
@@ -138,7 +138,7 @@ impl Contender {
     pub async fn acquire(mut self, patience: Duration) -> Result<Lease, LeaseError> {
         let (started, mut has_told) = (Instant::now(), false);
         loop {
-            match self.attempt().await.map_err(|fault| LeaseError::Request(self.key.clone(), fault))? {
+            match self.attempt().await.map_err(|error| LeaseError::Request(self.key.clone(), error))? {
                 Attempt::Won(lease) => return Ok(*lease),
                 Attempt::HeldBy(holder) if started.elapsed() >= patience && !self.looks_abandoned => {
                     return Err(LeaseError::Held(self.key, holder));
@@ -183,14 +183,14 @@ impl Contender {
     }
 }
 
-async fn if_held(cluster: &Cluster, key: &Key, identity: &str) -> Result<Option<Object>, Fault> {
+async fn if_held(cluster: &Cluster, key: &Key, identity: &str) -> Result<Option<Object>, ApiError> {
     Ok(cluster.get(key).await?.filter(|lease| holder_of(lease) == identity))
 }
 
-async fn renew(cluster: &Cluster, lease: &Object, identity: &str) -> Result<Option<Object>, Fault> {
+async fn renew(cluster: &Cluster, lease: &Object, identity: &str) -> Result<Option<Object>, ApiError> {
     match cluster.patch(&lease.key, Part::Object, &guarded(lease, json!({"renewTime": now()}))).await {
         // The conflict may be with our own renewal, whose reply was lost.
-        Err(fault) if fault.is(409) || fault.is(404) => match if_held(cluster, &lease.key, identity).await? {
+        Err(error) if error.is(409) || error.is(404) => match if_held(cluster, &lease.key, identity).await? {
             Some(fresh) => {
                 cluster.patch(&lease.key, Part::Object, &guarded(&fresh, json!({"renewTime": now()}))).await.map(Some)
             }
@@ -206,16 +206,16 @@ impl Tenure {
     }
 
     /// Runs a write while the Lease is certainly held. The clock is checked first, as the process may have been frozen.
-    pub async fn guard<T>(&self, write: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
+    pub async fn guard<T>(&self, write: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
         let mut write = std::pin::pin!(write);
         let checked = std::future::poll_fn(|context| {
             if Instant::now() >= self.deadline() {
                 self.ended.request(Interruption::LeaseLapsed(self.key.clone()));
-                return std::task::Poll::Ready(Err(Fault::local("lost the Lease")));
+                return std::task::Poll::Ready(Err(ApiError::local("lost the Lease")));
             }
             write.as_mut().poll(context)
         });
-        self.ended.unless(checked).await.map_err(|why| Fault::local(why.to_string()))?
+        self.ended.unless(checked).await.map_err(|why| ApiError::local(why.to_string()))?
     }
 }
 
@@ -233,11 +233,11 @@ impl Lease {
                     .patch(&self.key, Part::Object, &guarded(&lease, json!({"holderIdentity": null})))
                     .await
                 {
-                    Err(fault) if fault.is(409) => {}
+                    Err(error) if error.is(409) => {}
                     released => return released.map(drop),
                 }
             }
-            Ok::<(), Fault>(())
+            Ok::<(), ApiError>(())
         };
         if !matches!(tokio::time::timeout(Duration::from_secs(3), release).await, Ok(Ok(()))) {
             tracing::warn!("could not release {}; it lapses in {} s", self.key, DURATION.as_secs());

@@ -2,7 +2,7 @@
 
 use super::client::{Cluster, page_size, unreadable};
 use crate::api::{Kind, Object};
-use crate::fault::Fault;
+use crate::api_error::ApiError;
 use crate::text::{printable, with_causes};
 use crate::world::Source;
 use futures::StreamExt;
@@ -158,40 +158,40 @@ impl Follower {
             } else {
                 Ok(stream.next().await)
             };
-            let fault = match next {
+            let api_error = match next {
                 Ok(Some(Ok(event))) => {
                     is_listing = matches!(event, watcher::Event::Init | watcher::Event::InitApply(_));
                     match self.pass_on(event) {
                         Ok(()) => continue,
-                        Err(fault) => {
+                        Err(api_error) => {
                             is_listing = true;
-                            fault
+                            api_error
                         }
                     }
                 }
-                Ok(Some(Err(error))) => fault_of(error),
+                Ok(Some(Err(error))) => error_of(error),
                 Ok(None) => return,
-                Err(_) if is_listing => Fault::timeout(limit),
+                Err(_) if is_listing => ApiError::timeout(limit),
                 Err(_) => {
                     self.recover();
                     continue;
                 }
             };
-            if fault.is(404) && is_listing && kind.may_be_absent() {
+            if api_error.is(404) && is_listing && kind.may_be_absent() {
                 self.send(Event::NotInstalled);
                 self.recover();
                 return sleep(LOOK_FOR_CRD_EVERY).await;
             }
-            let pause = self.fail(&fault, is_listing);
+            let pause = self.fail(&api_error, is_listing);
             sleep(pause.mul_f64(1.0 + fastrand::f64() / 4.0)).await;
             // While a watch stays refused, a list now and then is all that keeps the objects current.
-            if is_listing || fault.is(404) || fault.is(410) || pause == LONGEST_PAUSE {
+            if is_listing || api_error.is(404) || api_error.is(410) || pause == LONGEST_PAUSE {
                 return;
             }
         }
     }
 
-    fn pass_on(&mut self, event: watcher::Event<Unparsed>) -> Result<(), Fault> {
+    fn pass_on(&mut self, event: watcher::Event<Unparsed>) -> Result<(), ApiError> {
         if matches!(event, watcher::Event::Apply(_) | watcher::Event::Delete(_)) {
             self.recover();
         }
@@ -210,9 +210,9 @@ impl Follower {
     }
 
     /// Returns how long to pause. A single failure is usual, as when the API server restarts.
-    fn fail(&mut self, fault: &Fault, is_listing: bool) -> Duration {
+    fn fail(&mut self, api_error: &ApiError, is_listing: bool) -> Duration {
         self.failures += 1;
-        if !self.is_broken && (self.failures > 2 || fault.is(403)) {
+        if !self.is_broken && (self.failures > 2 || api_error.is(403)) {
             self.is_broken = true;
             self.send(Event::Broken(true));
             let (verb, plural) = (if is_listing { "list" } else { "watch" }, self.source.kind.plural());
@@ -220,16 +220,16 @@ impl Follower {
                 "" => "all namespaces".to_owned(),
                 namespace => format!("the namespace {namespace}"),
             };
-            let fix = match fault.is(403) {
+            let fix = match api_error.is(403) {
                 true => format!(
                     "; grant `{verb}` on {plural} in {place}, as the roles of `tsk8s manifests --from-cluster` do"
                 ),
                 false => String::new(),
             };
-            tracing::warn!("cannot {verb} {plural}, and will keep trying: {}{fix}", printable(&fault.to_string()));
+            tracing::warn!("cannot {verb} {plural}, and will keep trying: {}{fix}", printable(&api_error.to_string()));
         }
         // Trying again at once cannot mend a refusal.
-        let doublings = self.failures - 1 + if fault.is(403) { 3 } else { 0 };
+        let doublings = self.failures - 1 + if api_error.is(403) { 3 } else { 0 };
         (FIRST_PAUSE * (1 << doublings.min(8))).min(LONGEST_PAUSE)
     }
 
@@ -242,16 +242,16 @@ impl Follower {
     }
 }
 
-fn fault_of(error: watcher::Error) -> Fault {
+fn error_of(error: watcher::Error) -> ApiError {
     use watcher::Error::{InitialListFailed, NoResourceVersion, WatchError, WatchFailed, WatchStartFailed};
     let error = match error {
         WatchError(status) => kube::Error::Api(status),
         InitialListFailed(error) | WatchStartFailed(error) | WatchFailed(error) => error,
-        NoResourceVersion => return Fault::unanswered("the reply has no resourceVersion"),
+        NoResourceVersion => return ApiError::unanswered("the reply has no resourceVersion"),
     };
     match error {
-        kube::Error::Api(status) => Fault::http(status.code, crate::text::cut(&status.message, 1000)),
+        kube::Error::Api(status) => ApiError::http(status.code, crate::text::cut(&status.message, 1000)),
         kube::Error::SerdeError(error) => unreadable(&error),
-        error => Fault::unanswered(with_causes(&error)),
+        error => ApiError::unanswered(with_causes(&error)),
     }
 }

@@ -4,7 +4,7 @@ use super::Remote;
 use crate::api::Pairs;
 use crate::api::names::speaks_to_us;
 use crate::api::{Key, Kind, Object, Part, decode_entry, encode_entry, placeholder};
-use crate::fault::Fault;
+use crate::api_error::ApiError;
 use crate::json::{Json, patch_between};
 use crate::plan::{Change, Op};
 use crate::proxy::config;
@@ -42,13 +42,13 @@ pub enum WriteError {
     #[error("it kept changing, or a conflict was reported each time")]
     Stale,
     #[error(transparent)]
-    Request(#[from] Fault),
+    Request(#[from] ApiError),
     #[error(transparent)]
     NoTailnet(#[from] Gap),
     #[error("cannot make its auth key: {0}")]
-    Key(Fault),
+    Key(ApiError),
     #[error("it stays, since its tags are not known to be ours to grant: {0}")]
-    NotGranted(Fault),
+    NotGranted(ApiError),
 }
 
 const TRIAL_KEY_LIFETIME: Duration = Duration::from_secs(60);
@@ -99,7 +99,7 @@ impl<'a, R: Remote> Applier<'a, R> {
                         .map_or(Effect::Gone(object.key.clone(), object.meta.uid.clone()), |it| {
                             Effect::Stored(Box::new(it))
                         }),
-                    Err(fault) => return Err(self.after_failure(object, fault).await),
+                    Err(error) => return Err(self.after_failure(object, error).await),
                 }
             }
             Op::RevokeKey { tailnet, id } => {
@@ -158,9 +158,9 @@ impl<'a, R: Remote> Applier<'a, R> {
         }
     }
 
-    async fn after_failure(&mut self, meant: &Object, fault: Fault) -> WriteError {
-        if !fault.is(409) && !fault.is(404) {
-            return fault.into();
+    async fn after_failure(&mut self, meant: &Object, error: ApiError) -> WriteError {
+        if !error.is(409) && !error.is(404) {
+            return error.into();
         }
         match self.remote.get(&meant.key).await {
             Ok(found) => {
@@ -170,7 +170,7 @@ impl<'a, R: Remote> Applier<'a, R> {
                 self.saw(meant, found);
                 WriteError::Stale
             }
-            Err(fault) => fault.into(),
+            Err(error) => error.into(),
         }
     }
 
@@ -196,16 +196,16 @@ impl<'a, R: Remote> Applier<'a, R> {
         let remote = self.remote;
         // A key cannot be unmade, so a conflict or a refusal is looked for first.
         if (before.is_some() || change.is_rehearsed)
-            && let Err(fault) = remote.rehearse(&after.key, before.is_some(), &with_key(&body, "rehearsal")).await
+            && let Err(error) = remote.rehearse(&after.key, before.is_some(), &with_key(&body, "rehearsal")).await
         {
-            return Err(self.after_failure(after, fault).await);
+            return Err(self.after_failure(after, error).await);
         }
         let tailnet = remote.tailnet(&new_key.tailnet)?;
         let (id, key) = self.make_key(&tailnet, new_key).await.map_err(WriteError::Key)?;
         let body = with_key(&body, key.expose_secret());
         let mut stored = self.send(&after.key, before.is_some(), part, &body).await;
         // A lost reply, or the conflict of a retry with its own first try, hides a write that went through.
-        if stored.as_ref().is_err_and(|fault| fault.is(409) || !fault.is_refusal()) {
+        if stored.as_ref().is_err_and(|error| error.is(409) || !error.is_refusal()) {
             let found = remote.get(&after.key).await.ok().flatten();
             stored = found
                 .filter(|secret| config::auth_key(secret).as_deref() == Some(key.expose_secret()))
@@ -213,10 +213,10 @@ impl<'a, R: Remote> Applier<'a, R> {
         }
         if stored.is_ok() {
             self.effects.push(Effect::Key { tailnet: new_key.tailnet.clone(), id, is_usable: true });
-        } else if let Err(fault) = tailnet.revoke_key(&id).await {
+        } else if let Err(error) = tailnet.revoke_key(&id).await {
             tracing::warn!(
                 "the unused auth key {id} could not be revoked, and will expire: {}",
-                crate::text::printable(&fault.to_string())
+                crate::text::printable(&error.to_string())
             );
         } else {
             self.effects.push(Effect::Key { tailnet: new_key.tailnet.clone(), id, is_usable: false });
@@ -225,39 +225,39 @@ impl<'a, R: Remote> Applier<'a, R> {
     }
 
     /// Each try without a clear answer may have made a key, which the next round revokes.
-    async fn make_key(&mut self, tailnet: &impl Api, wanted: &NewKey) -> Result<(String, SecretString), Fault> {
+    async fn make_key(&mut self, tailnet: &impl Api, wanted: &NewKey) -> Result<(String, SecretString), ApiError> {
         let mut attempt = 1;
         loop {
-            let fault = match tailnet.create_key(&wanted.record.tags, &wanted.description, PROXY_KEY_LIFETIME).await {
-                Err(fault) if !fault.is_refusal() => fault,
+            let error = match tailnet.create_key(&wanted.record.tags, &wanted.description, PROXY_KEY_LIFETIME).await {
+                Err(error) if !error.is_refusal() => error,
                 answer => return answer,
             };
             self.effects.push(Effect::KeyInDoubt(wanted.tailnet.clone()));
-            match fault.pause(attempt) {
+            match error.pause(attempt) {
                 Some(pause) if attempt < KEY_ATTEMPTS => tokio::time::sleep(pause).await,
-                _ => return Err(fault),
+                _ => return Err(error),
             }
             attempt += 1;
         }
     }
 
-    async fn conclude(&mut self, meant: &Object, stored: Result<Object, Fault>) -> Result<(), WriteError> {
+    async fn conclude(&mut self, meant: &Object, stored: Result<Object, ApiError>) -> Result<(), WriteError> {
         match stored {
             Ok(object) => {
                 self.saw(meant, Some(object));
                 Ok(())
             }
-            Err(fault) => Err(self.after_failure(meant, fault).await),
+            Err(error) => Err(self.after_failure(meant, error).await),
         }
     }
 
-    async fn send(&self, key: &Key, exists: bool, part: Part, body: &Value) -> Result<Object, Fault> {
+    async fn send(&self, key: &Key, exists: bool, part: Part, body: &Value) -> Result<Object, ApiError> {
         let encoded = ["data", "binaryData"]
             .into_iter()
             .flat_map(|section| body.pairs(section))
             .map(|(_, entry)| decode_entry(entry.text("")));
         if encoded.chain([body.to_string()]).any(|text| placeholder::is_in(&text)) {
-            return Err(Fault::local(NOT_KNOWN_YET));
+            return Err(ApiError::local(NOT_KNOWN_YET));
         }
         if exists { self.remote.patch(key, part, body).await } else { self.remote.create(key.kind, body).await }
     }
@@ -272,7 +272,7 @@ impl<'a, R: Remote> Applier<'a, R> {
         let remote = self.remote;
         let tailnet = remote.tailnet(&id.tailnet)?;
         if after.is_some_and(|after| placeholder::is_in(&json!(after).to_string())) {
-            return Err(Fault::local(NOT_KNOWN_YET).into());
+            return Err(ApiError::local(NOT_KNOWN_YET).into());
         }
         let fresh = tailnet.service(&id.name, before.is_some()).await?;
         if fresh.as_ref() != before {
@@ -283,14 +283,14 @@ impl<'a, R: Remote> Applier<'a, R> {
             Some(after) => match tailnet.put_service(after).await {
                 Ok(stored) => stored,
                 // The first of two tries may have created it, which makes the second one invalid.
-                Err(fault) => Some(
+                Err(error) => Some(
                     tailnet
                         .service(&id.name, false)
                         .await
                         .ok()
                         .flatten()
                         .filter(|found| Some(found) != before)
-                        .ok_or(fault)?,
+                        .ok_or(error)?,
                 ),
             },
             None => tailnet.delete_service(&id.name).await.map(|()| None)?,

@@ -22,8 +22,8 @@ pub async fn add_warnings(live: &Live, world: &World, plan: &mut Plan) {
     let Some(source) = Source::slices_of(backends.values().flatten()) else { return };
     let slices = match live.cluster.list(&source, |slice| trim(slice, "")).await {
         Ok(list) => list.map(|list| list.objects).unwrap_or_default(),
-        Err(fault) => {
-            plan.gaps.insert(Gap::unchecked(format!("whether backends have endpoints: {fault}")));
+        Err(error) => {
+            plan.gaps.insert(Gap::unchecked(format!("whether backends have endpoints: {error}")));
             return;
         }
     };

@@ -45,7 +45,7 @@ impl Reporter {
         }
         events.retain(|event| self.0.get_or_insert_default().insert(event.metadata.name.clone().unwrap_or_default()));
         let write = async |event: Event| match remote.create(Kind::Event, &to_value(&event)).await {
-            Err(fault) if !fault.is(409) => tracing::warn!("cannot write an Event: {}", printable(&fault.to_string())),
+            Err(error) if !error.is(409) => tracing::warn!("cannot write an Event: {}", printable(&error.to_string())),
             _ => {}
         };
         futures::stream::iter(events).for_each_concurrent(8, write).await;

@@ -3,8 +3,8 @@
 use super::apply::Effect;
 use super::learn;
 use crate::api::{Key, Kind, Object};
+use crate::api_error::ApiError;
 use crate::cluster::List;
-use crate::fault::Fault;
 use crate::world::{Need, Source, Tick, World};
 use std::collections::{HashMap, HashSet};
 
@@ -48,7 +48,7 @@ impl Intake {
         }
     }
 
-    pub fn list(&mut self, world: &mut World, source: Source, mut list: Result<Option<List>, Fault>) {
+    pub fn list(&mut self, world: &mut World, source: Source, mut list: Result<Option<List>, ApiError>) {
         if let Ok(Some(List { objects, version })) = &mut list {
             let is_deleted = |object: &Object| self.deleted.get(&object.key).is_some_and(|it| it.0 >= object.version());
             objects.retain(|object| !self.is_buried(object) && !is_deleted(object));

@@ -2,8 +2,8 @@
 
 use super::{Remote, past};
 use crate::api::{Kind, Object};
+use crate::api_error::ApiError;
 use crate::cluster::List;
-use crate::fault::Fault;
 use crate::tailscale::{Api, lacks_feature};
 use crate::world::{Answer, Gap, GapKind, Listing, Need, Source, World};
 use futures::StreamExt;
@@ -18,7 +18,7 @@ const CONCURRENCY: usize = 32;
 const HASTE: Duration = Duration::from_secs(3);
 
 pub enum Reply {
-    List(Source, Result<Option<List>, Fault>),
+    List(Source, Result<Option<List>, ApiError>),
     /// With the object, if one that was thought gone was found.
     Answer(Need, Result<Answer, Gap>, Option<Box<Object>>),
 }
@@ -28,8 +28,8 @@ pub async fn ask(remote: &impl Remote, need: Need) -> Reply {
         Need::List(source) => Reply::List(source.clone(), remote.list(source).await),
         Need::Absence(key) => match remote.get(key).await {
             Ok(found) => Reply::Answer(need, Ok(Answer::Flag(found.is_none())), found.map(Box::new)),
-            Err(fault) => {
-                let gap = Gap::failed(format!("cannot confirm that {key} is gone: {fault}"));
+            Err(error) => {
+                let gap = Gap::failed(format!("cannot confirm that {key} is gone: {error}"));
                 Reply::Answer(need, Err(gap), None)
             }
         },
@@ -81,19 +81,19 @@ fn lateness(need: &Need) -> Gap {
 }
 
 async fn answer(remote: &impl Remote, need: &Need) -> Result<Answer, Gap> {
-    let gap = |what: &str, fault: Fault| {
+    let gap = |what: &str, error: ApiError| {
         let tailnet = need.tailnet().filter(|name| !name.is_empty());
-        let kind = match fault.status {
+        let kind = match error.status {
             // A reviewer's credentials may lack a scope on purpose.
             Some(403 | 404) if remote.is_read_only() && tailnet.is_none() => GapKind::Unchecked,
-            _ if matches!(need, Need::Services { .. }) && lacks_feature(&fault) => GapKind::Unavailable,
+            _ if matches!(need, Need::Services { .. }) && lacks_feature(&error) => GapKind::Unavailable,
             Some(400..=404) => GapKind::Refused,
             _ => GapKind::Failed,
         };
         Gap {
             kind,
             why: format!(
-                "cannot {what}{}: {fault}",
+                "cannot {what}{}: {error}",
                 tailnet.map(|name| format!(" of Tailnet/{name}")).unwrap_or_default()
             ),
         }
@@ -124,11 +124,11 @@ async fn answer(remote: &impl Remote, need: &Need) -> Result<Answer, Gap> {
             .map_err(|it| gap("list the Tailscale Services", it)),
         Need::Hosts(id) => {
             let hosts = remote.tailnet(&id.tailnet)?.unapproved_hosts(&id.name).await;
-            hosts.map(Answer::UnapprovedHosts).map_err(|fault| {
-                let why = if fault.is(403) {
+            hosts.map(Answer::UnapprovedHosts).map_err(|error| {
+                let why = if error.is(403) {
                     "that takes the write scopes services and devices:core".into()
                 } else {
-                    fault.to_string()
+                    error.to_string()
                 };
                 Gap::unchecked(format!("whether the hosts of Tailscale Services are approved: {why}"))
             })
@@ -136,7 +136,7 @@ async fn answer(remote: &impl Remote, need: &Need) -> Result<Answer, Gap> {
         Need::Refusals { namespace } => past::refusals(remote, namespace)
             .await
             .map(Answer::Refusals)
-            .map_err(|fault| Gap::unchecked(format!("why Pods are missing, as events cannot be listed: {fault}"))),
+            .map_err(|error| Gap::unchecked(format!("why Pods are missing, as events cannot be listed: {error}"))),
         Need::Addresses { host } => {
             remote.resolve(host).await.map(Answer::Addresses).ok_or_else(|| Gap::failed("no address"))
         }
@@ -148,14 +148,14 @@ async fn answer(remote: &impl Remote, need: &Need) -> Result<Answer, Gap> {
                 .ok_or_else(|| Gap::unchecked("outside the cluster"))
         }
         Need::CrdDeletion(kind) => {
-            let crd = remote.get(&kind.crd()).await.map_err(|fault| gap(&format!("read {}", kind.crd()), fault))?;
+            let crd = remote.get(&kind.crd()).await.map_err(|error| gap(&format!("read {}", kind.crd()), error))?;
             Ok(Answer::Flag(crd.is_some_and(|crd| crd.is_deleting())))
         }
         Need::List(_) | Need::Absence(_) => Err(Gap::failed("this is read together with its objects")),
     }
 }
 
-pub fn store_list(world: &mut World, source: Source, list: Result<Option<List>, Fault>, is_read_only: bool) {
+pub fn store_list(world: &mut World, source: Source, list: Result<Option<List>, ApiError>, is_read_only: bool) {
     let listing = match list {
         Ok(Some(List { objects, version })) => {
             return world.absorb_list(source, objects, version.parse().unwrap_or_default());
@@ -164,14 +164,14 @@ pub fn store_list(world: &mut World, source: Source, list: Result<Option<List>, 
             world.absorb_list(source.clone(), Vec::<Object>::new(), 0);
             Listing::NotInstalled
         }
-        Err(fault) if fault.is(403) && is_read_only && source.kind == Kind::Secret => Listing::Missing(Gap::unchecked(
+        Err(error) if error.is(403) && is_read_only && source.kind == Kind::Secret => Listing::Missing(Gap::unchecked(
             "proxies' config, auth keys, devices and status, as Secrets may not be read",
         )),
-        Err(fault) if fault.is(403) && source.kind.may_be_forbidden() => Listing::Missing(Gap::unchecked(format!(
+        Err(error) if error.is(403) && source.kind.may_be_forbidden() => Listing::Missing(Gap::unchecked(format!(
             "{}, which this account may not list; the roles of `tsk8s manifests --from-cluster` allow it",
             source.kind.plural()
         ))),
-        Err(fault) => Listing::Missing(Gap::failed(format!("cannot list {}: {fault}", source.kind.plural()))),
+        Err(error) => Listing::Missing(Gap::failed(format!("cannot list {}: {error}", source.kind.plural()))),
     };
     world.listings.insert(source.kind, (source, listing));
 }

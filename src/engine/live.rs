@@ -3,9 +3,9 @@
 use super::Remote;
 use crate::api::specs::TailnetSpec;
 use crate::api::{Key, Kind, Object, Part, kept};
+use crate::api_error::ApiError;
 use crate::cluster::lease::Tenure;
 use crate::cluster::{Cluster, List};
-use crate::fault::Fault;
 use crate::tailscale::{Client, Credentials, Material, Transport};
 use crate::world::{Gap, Source, World, trim};
 use bytes::Bytes;
@@ -50,9 +50,9 @@ impl Live {
         self.tenure.replace(Some(tenure.clone()));
     }
 
-    async fn write<T>(&self, write: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
+    async fn write<T>(&self, write: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
         let tenure = self.tenure.borrow().clone();
-        tenure.ok_or_else(|| Fault::local("the Lease is not held"))?.guard(write).await
+        tenure.ok_or_else(|| ApiError::local("the Lease is not held"))?.guard(write).await
     }
 
     /// The login server and credentials of a Tailnet resource, and a digest of both.
@@ -90,7 +90,7 @@ impl Transport for Guarded<'_> {
         self.1.has_scope(scope, or_to_read).await
     }
 
-    async fn call(&self, method: http::Method, path: &str, body: Option<&Value>) -> Result<Bytes, Fault> {
+    async fn call(&self, method: http::Method, path: &str, body: Option<&Value>) -> Result<Bytes, ApiError> {
         let Guarded(live, client) = self;
         if method == http::Method::GET {
             client.call(method, path, body).await
@@ -115,7 +115,7 @@ impl Remote for Live {
                 changed.push(name.clone());
                 let client = |credentials| {
                     Client::new(&server, credentials, self.cluster.deadline)
-                        .map_err(|fault| Gap::failed(fault.to_string()))
+                        .map_err(|error| Gap::failed(error.to_string()))
                 };
                 (digest, credentials.and_then(client).map(Rc::new))
             });
@@ -141,27 +141,27 @@ impl Remote for Live {
         self.read_only
     }
 
-    async fn list(&self, source: &Source) -> Result<Option<List>, Fault> {
+    async fn list(&self, source: &Source) -> Result<Option<List>, ApiError> {
         self.cluster.list(source, |object| trim(object, &self.namespace)).await
     }
 
-    async fn get(&self, key: &Key) -> Result<Option<Object>, Fault> {
+    async fn get(&self, key: &Key) -> Result<Option<Object>, ApiError> {
         self.cluster.get(key).await
     }
 
-    async fn create(&self, kind: Kind, object: &Value) -> Result<Object, Fault> {
+    async fn create(&self, kind: Kind, object: &Value) -> Result<Object, ApiError> {
         self.write(self.cluster.create(kind, object)).await
     }
 
-    async fn patch(&self, key: &Key, part: Part, patch: &Value) -> Result<Object, Fault> {
+    async fn patch(&self, key: &Key, part: Part, patch: &Value) -> Result<Object, ApiError> {
         self.write(self.cluster.patch(key, part, patch)).await
     }
 
-    async fn rehearse(&self, key: &Key, exists: bool, body: &Value) -> Result<(), Fault> {
+    async fn rehearse(&self, key: &Key, exists: bool, body: &Value) -> Result<(), ApiError> {
         self.cluster.rehearse(key, exists, body).await
     }
 
-    async fn delete(&self, key: &Key, preconditions: Value) -> Result<Option<Object>, Fault> {
+    async fn delete(&self, key: &Key, preconditions: Value) -> Result<Option<Object>, ApiError> {
         self.write(self.cluster.delete(key, preconditions)).await
     }
 

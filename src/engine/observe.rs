@@ -2,7 +2,7 @@
 
 use super::{Remote, learn};
 use crate::api::{Key, Kind, names, official, validate};
-use crate::fault::Fault;
+use crate::api_error::ApiError;
 use crate::settings::{self, Overrides, SettingError, Settings};
 use crate::world::{Gap, Need, Source, World};
 use futures::future::{join_all, try_join};
@@ -12,9 +12,9 @@ use std::collections::BTreeMap;
 #[derive(Debug, thiserror::Error)]
 pub enum ObserveError {
     #[error("cannot read {0}: {1}")]
-    Read(Key, Fault),
+    Read(Key, ApiError),
     #[error("cannot list the Deployments in namespace {0}, where the official operator's settings would be: {1}")]
-    Official(String, Fault),
+    Official(String, ApiError),
     #[error(transparent)]
     List(Gap),
     #[error("{0} does not exist; install tsk8s there, or set OPERATOR_NAMESPACE")]
@@ -26,14 +26,14 @@ pub enum ObserveError {
 /// A `World` that holds only the settings and where they came from.
 pub async fn settings(remote: &impl Remote, overrides: &Overrides) -> Result<World, ObserveError> {
     let key = Kind::ConfigMap.key(&overrides.namespace, names::SETTINGS);
-    let config_map = remote.get(&key).await.map_err(|fault| ObserveError::Read(key, fault))?;
+    let config_map = remote.get(&key).await.map_err(|error| ObserveError::Read(key, error))?;
     let mut deployments = Vec::new();
     if !config_map.as_ref().is_some_and(settings::is_complete) {
         match remote.list(&Source::within(Kind::Deployment, &overrides.namespace)).await {
             Ok(list) => deployments.extend(list.into_iter().flat_map(|list| list.objects)),
             // The account of an API server proxy from 0.1.0 may read the ConfigMap alone.
-            Err(fault) if fault.is(403) && config_map.is_some() => {}
-            Err(fault) => return Err(ObserveError::Official(overrides.namespace.clone(), fault)),
+            Err(error) if error.is(403) && config_map.is_some() => {}
+            Err(error) => return Err(ObserveError::Official(overrides.namespace.clone(), error)),
         }
     }
     let official = official::deployment(&deployments).cloned();
@@ -127,7 +127,7 @@ async fn lists(remote: &impl Remote, world: &mut World) -> Result<(), ObserveErr
             return Err(ObserveError::List(gap.clone()));
         }
     }
-    match found.map_err(|fault| ObserveError::Read(namespace.clone(), fault))? {
+    match found.map_err(|error| ObserveError::Read(namespace.clone(), error))? {
         Some(found) => world.absorb(found),
         None if remote.is_read_only() => {}
         None => return Err(ObserveError::NoNamespace(namespace)),

@@ -3,7 +3,7 @@
 use super::Remote;
 use super::events::{LABEL, WRITE, write_mark};
 use crate::api::{Kind, Object};
-use crate::fault::Fault;
+use crate::api_error::ApiError;
 use crate::json::Json;
 use crate::plan::Plan;
 use crate::reconcilers::ResourceState;
@@ -14,7 +14,7 @@ use k8s_openapi::api::core::v1::Event;
 use std::collections::{BTreeMap, HashMap};
 
 /// The oldest first.
-async fn list(remote: &impl Remote, source: Source) -> Result<Vec<(Object, Event)>, Fault> {
+async fn list(remote: &impl Remote, source: Source) -> Result<Vec<(Object, Event)>, ApiError> {
     let objects = remote.list(&source).await?.map(|list| list.objects).unwrap_or_default();
     let mut events = Vec::from_iter(objects.into_iter().filter_map(|it| it.read().ok().map(|event| (it, event))));
     events.sort_by_key(|(object, event)| time_of(object, event));
@@ -26,12 +26,12 @@ pub fn time_of(object: &Object, event: &Event) -> Option<Timestamp> {
     event.last_timestamp.as_ref().map(from_kubernetes).or(object.meta.created)
 }
 
-pub async fn events_in(remote: &impl Remote, namespace: &str) -> Result<Vec<(Object, Event)>, Fault> {
+pub async fn events_in(remote: &impl Remote, namespace: &str) -> Result<Vec<(Object, Event)>, ApiError> {
     list(remote, Source::within(Kind::Event, namespace)).await
 }
 
 /// By the UID of the workload. A Pod that has been made since voids a refusal.
-pub(super) async fn refusals(remote: &impl Remote, namespace: &str) -> Result<BTreeMap<String, Refusal>, Fault> {
+pub(super) async fn refusals(remote: &impl Remote, namespace: &str) -> Result<BTreeMap<String, Refusal>, ApiError> {
     let source = Source { fields: "involvedObject.kind=StatefulSet".into(), ..Source::within(Kind::Event, namespace) };
     let mut refusals = BTreeMap::new();
     for (_, event) in list(remote, source).await? {
@@ -71,9 +71,9 @@ pub async fn add_failures(remote: &impl Remote, world: &World, plan: &mut Plan) 
             resource.state = ResourceState::failed(message);
         }
     }
-    if let Err(fault) = &events {
+    if let Err(error) = &events {
         plan.gaps.insert(Gap::unchecked(format!(
-            "failures that only an Event records, as events cannot be listed: {fault}"
+            "failures that only an Event records, as events cannot be listed: {error}"
         )));
     }
 }

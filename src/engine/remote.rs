@@ -1,8 +1,8 @@
 //! What the engine needs of the world outside, which tests supply from memory.
 
 use crate::api::{Key, Kind, Object, Part};
+use crate::api_error::ApiError;
 use crate::cluster::List;
-use crate::fault::Fault;
 use crate::tailscale::Transport;
 use crate::world::{Gap, Source, World};
 use serde_json::Value;
@@ -21,13 +21,13 @@ pub trait Remote {
     fn is_read_only(&self) -> bool;
 
     /// Trimmed objects, or `None` if the kind is not installed.
-    async fn list(&self, source: &Source) -> Result<Option<List>, Fault>;
-    async fn get(&self, key: &Key) -> Result<Option<Object>, Fault>;
-    async fn create(&self, kind: Kind, object: &Value) -> Result<Object, Fault>;
-    async fn patch(&self, key: &Key, part: Part, patch: &Value) -> Result<Object, Fault>;
+    async fn list(&self, source: &Source) -> Result<Option<List>, ApiError>;
+    async fn get(&self, key: &Key) -> Result<Option<Object>, ApiError>;
+    async fn create(&self, kind: Kind, object: &Value) -> Result<Object, ApiError>;
+    async fn patch(&self, key: &Key, part: Part, patch: &Value) -> Result<Object, ApiError>;
     /// Asks whether the API server would take a patch, or with `exists` false a new object. Nothing is stored.
-    async fn rehearse(&self, key: &Key, exists: bool, body: &Value) -> Result<(), Fault>;
-    async fn delete(&self, key: &Key, preconditions: Value) -> Result<Option<Object>, Fault>;
+    async fn rehearse(&self, key: &Key, exists: bool, body: &Value) -> Result<(), ApiError>;
+    async fn delete(&self, key: &Key, preconditions: Value) -> Result<Option<Object>, ApiError>;
 
     async fn resolve(&self, host: &str) -> Option<Vec<Ipv4Addr>>;
     /// Whether a request to `url` reaches a healthy Pod at `pod_ip`. `None` from outside the cluster.

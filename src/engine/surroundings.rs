@@ -4,7 +4,7 @@ use super::Live;
 use crate::access::Surroundings;
 use crate::api::names::label;
 use crate::api::{Kind, Object};
-use crate::fault::Fault;
+use crate::api_error::ApiError;
 use crate::text::listed;
 use crate::world::{Gap, Source};
 use futures::future::join_all;
@@ -19,8 +19,8 @@ pub async fn read(live: &Live) -> (Surroundings, Vec<Gap>) {
     for (kind, list) in lists {
         match list {
             Ok(objects) => surroundings.add_live(kind, objects),
-            Err(fault) if fault.is(403) => forbidden.push(kind.plural()),
-            Err(fault) => gaps.push(Gap::failed(format!("cannot list {}: {fault}", kind.plural()))),
+            Err(error) if error.is(403) => forbidden.push(kind.plural()),
+            Err(error) => gaps.push(Gap::failed(format!("cannot list {}: {error}", kind.plural()))),
         }
     }
     if !forbidden.is_empty() {
@@ -33,7 +33,7 @@ pub async fn read(live: &Live) -> (Surroundings, Vec<Gap>) {
 }
 
 /// In the newest version that the cluster serves. Empty if it serves none.
-async fn list(live: &Live, kind: Kind) -> Result<Vec<Object>, Fault> {
+async fn list(live: &Live, kind: Kind) -> Result<Vec<Object>, ApiError> {
     let mut source = Source::all(kind);
     if kind == Kind::BackendSlice {
         source.selector = format!("{}!={SLICE_CONTROLLER}", label::SLICE_MANAGER);
@@ -43,8 +43,8 @@ async fn list(live: &Live, kind: Kind) -> Result<Vec<Object>, Fault> {
             Ok(Some(list)) => return Ok(list.objects),
             Ok(None) => {}
             // No role names a group that has been renamed.
-            Err(fault) if fault.is(403) && !api_version.starts_with(kind.group()) => {}
-            Err(fault) => return Err(fault),
+            Err(error) if error.is(403) && !api_version.starts_with(kind.group()) => {}
+            Err(error) => return Err(error),
         }
     }
     Ok(Vec::new())

@@ -105,15 +105,15 @@ impl<R: Remote> Writer<'_, R> {
     /// Secrets are read last, so that they hold whatever a Pod wrote before it went.
     async fn look(&self, pause: Duration, lingering: Vec<Object>, namespace: String, begun: Tick) -> Result<Look, Gap> {
         sleep(pause).await;
-        let failed = |what: &dyn std::fmt::Display, fault| Gap::failed(format!("cannot read {what}: {fault}"));
+        let failed = |what: &dyn std::fmt::Display, error| Gap::failed(format!("cannot read {what}: {error}"));
         let mut look = Look { objects: Vec::new(), lists: Vec::new(), begun };
         for held in lingering {
-            let found = self.remote.get(&held.key).await.map_err(|fault| failed(&held.key, fault))?;
+            let found = self.remote.get(&held.key).await.map_err(|error| failed(&held.key, error))?;
             look.objects.push((held, found));
         }
         for kind in [Kind::StatefulSet, Kind::Pod, Kind::Secret] {
             let source = Source::within(kind, &namespace);
-            let list = self.remote.list(&source).await.map_err(|fault| failed(&kind.plural(), fault))?;
+            let list = self.remote.list(&source).await.map_err(|error| failed(&kind.plural(), error))?;
             look.lists.push((source, list));
         }
         Ok(look)

@@ -2,7 +2,7 @@
 
 use super::Route;
 use crate::api::{Key, Object, Unreadable};
-use crate::fault::Fault;
+use crate::api_error::ApiError;
 use k8s_openapi::api::discovery::v1::EndpointSlice;
 use std::collections::BTreeSet;
 use std::net::IpAddr;
@@ -25,7 +25,7 @@ pub struct Selection {
 #[derive(Debug, thiserror::Error)]
 pub enum BackendError {
     #[error("cannot list the EndpointSlices, so the rules stay as they are: {0}")]
-    List(Fault),
+    List(ApiError),
     #[error("{0}: {1}")]
     Slice(Key, Unreadable),
     #[error("{slice}: endpoints[{index}].addresses: {text:?} is not an IP address; correct or remove it")]

@@ -1,8 +1,8 @@
 //! The Pod condition that its readiness gate waits for.
 
 use crate::api::{Key, Part, kept};
+use crate::api_error::ApiError;
 use crate::cluster::Cluster;
-use crate::fault::Fault;
 use k8s_openapi::api::core::v1::PodCondition;
 use serde_json::json;
 
@@ -11,11 +11,11 @@ const CONDITION: &str = "TailscaleRoutesReady";
 #[derive(Debug, thiserror::Error)]
 pub enum ReportError {
     #[error("cannot read {0}: {1}")]
-    Read(Key, Fault),
+    Read(Key, ApiError),
     #[error("{0} does not exist; check POD_NAME and the namespace")]
     NoPod(Key),
     #[error("cannot set {CONDITION} on {0}: {1}")]
-    Write(Key, Fault),
+    Write(Key, ApiError),
 }
 
 #[derive(Clone, PartialEq)]
@@ -40,7 +40,7 @@ impl Readiness {
 
     /// Patches this one condition, and only if it differs.
     pub async fn report(&self, cluster: &Cluster, pod: &Key) -> Result<(), ReportError> {
-        let live = cluster.get(pod).await.map_err(|fault| ReportError::Read(pod.clone(), fault))?;
+        let live = cluster.get(pod).await.map_err(|error| ReportError::Read(pod.clone(), error))?;
         let live = live.ok_or_else(|| ReportError::NoPod(pod.clone()))?;
         let held = kept::Pod::of(&live).and_then(|live| live.condition(CONDITION).cloned()).unwrap_or_default();
         let mut fresh = PodCondition {
@@ -57,6 +57,6 @@ impl Readiness {
             fresh.last_transition_time = Some(crate::time::for_kubernetes(jiff::Timestamp::now()));
         }
         let patched = cluster.patch(pod, Part::Status, &json!({"status": {"conditions": [fresh]}})).await;
-        patched.map(drop).map_err(|fault| ReportError::Write(pod.clone(), fault))
+        patched.map(drop).map_err(|error| ReportError::Write(pod.clone(), error))
     }
 }

@@ -2,7 +2,7 @@
 
 use super::throttle::Throttle;
 use super::{Credentials, Transport};
-use crate::fault::{Fault, Repeat, with_retries, within};
+use crate::api_error::{ApiError, Repeat, with_retries, within};
 use crate::json::Json;
 use crate::metrics::METRICS;
 use crate::settings::DEFAULT_LOGIN_SERVER;
@@ -24,7 +24,7 @@ struct Token {
 }
 
 struct Grant {
-    token: Result<Token, Fault>,
+    token: Result<Token, ApiError>,
     good_until: Instant,
     fingerprint: String,
 }
@@ -39,7 +39,7 @@ pub struct Client {
 }
 
 impl Client {
-    pub fn new(login_server: &str, credentials: Credentials, deadline: Duration) -> Result<Client, Fault> {
+    pub fn new(login_server: &str, credentials: Credentials, deadline: Duration) -> Result<Client, ApiError> {
         let is_tailscale = [DEFAULT_LOGIN_SERVER, "https://login.tailscale.com"].contains(&login_server);
         let base = format!("{}/api/v2", if is_tailscale { "https://api.tailscale.com" } else { login_server });
         let mut builder = reqwest::Client::builder()
@@ -50,8 +50,9 @@ impl Client {
         } else {
             builder = builder.tls_certs_merge(crate::tls::hidden_system_roots());
         }
-        let http =
-            builder.build().map_err(|error| Fault::local(format!("cannot set up HTTPS: {}", with_causes(&error))))?;
+        let http = builder
+            .build()
+            .map_err(|error| ApiError::local(format!("cannot set up HTTPS: {}", with_causes(&error))))?;
         Ok(Client { http, base, credentials, deadline, grant: Mutex::new(None), throttle: Throttle::default() })
     }
 
@@ -60,12 +61,12 @@ impl Client {
     }
 
     /// The scopes of an OAuth or federated token. An API token has its owner's rights.
-    pub async fn scopes(&self) -> Result<Option<String>, Fault> {
+    pub async fn scopes(&self) -> Result<Option<String>, ApiError> {
         Ok(self.token(None).await?.scopes)
     }
 
     /// A token other than `rejected`.
-    async fn token(&self, rejected: Option<&Token>) -> Result<Token, Fault> {
+    async fn token(&self, rejected: Option<&Token>) -> Result<Token, ApiError> {
         let (path, id, proof, field) = match &self.credentials {
             Credentials::Token(token) => return Ok(Token { bearer: token.clone(), scopes: None }),
             Credentials::OAuth { id, secret } => ("token", id, secret, "client_secret"),
@@ -89,18 +90,18 @@ impl Client {
             })
             .await;
         let reply =
-            reply.map(|body| serde_json::from_slice::<Value>(&body).unwrap_or_default()).map_err(|mut fault| {
-                fault.message =
-                    format!("cannot get an access token: {}", fault.message.replace(proof.expose_secret(), "(hidden)"));
+            reply.map(|body| serde_json::from_slice::<Value>(&body).unwrap_or_default()).map_err(|mut error| {
+                error.message =
+                    format!("cannot get an access token: {}", error.message.replace(proof.expose_secret(), "(hidden)"));
                 // Callers read 404 as absence, which this is not.
-                fault.status = fault.status.map(|status| if status == 404 { 401 } else { status });
-                fault
+                error.status = error.status.map(|status| if status == 404 { 401 } else { status });
+                error
             });
         let lifetime = reply.as_ref().map_or(FAILURE_STANDS, |it| {
             Duration::from_secs(it["expires_in"].as_u64().unwrap_or(3600).min(86_400) * 9 / 10)
         });
         let token = reply.and_then(|reply| match reply.text("access_token") {
-            "" => Err(Fault::local("cannot get an access token: the reply holds none")),
+            "" => Err(ApiError::local("cannot get an access token: the reply holds none")),
             bearer => Ok(Token { bearer: bearer.into(), scopes: reply["scope"].as_str().map(str::to_owned) }),
         });
         *grant = Some(Grant {
@@ -117,10 +118,10 @@ impl Client {
         repeat: Repeat,
         is_json: bool,
         request: impl Fn() -> reqwest::RequestBuilder,
-    ) -> Result<Bytes, Fault> {
+    ) -> Result<Bytes, ApiError> {
         let exchange = || async {
             let unanswered = |error: reqwest::Error| {
-                Fault::unanswered(format!("no reply from {}: {}", self.base, with_causes(&error.without_url())))
+                ApiError::unanswered(format!("no reply from {}: {}", self.base, with_causes(&error.without_url())))
             };
             let reply = request().send().await;
             let status = reply.as_ref().map_or("none".to_owned(), |reply| reply.status().as_u16().to_string());
@@ -130,14 +131,14 @@ impl Client {
             tracing::debug!("{method} {}: {status}", reply.url());
             let body = reply.bytes().await.map_err(unanswered)?;
             if !status.is_success() {
-                return Err(Fault::from_reply(status, &headers, &body));
+                return Err(ApiError::from_reply(status, &headers, &body));
             }
             match !is_json
                 || body.trim_ascii().is_empty()
                 || serde_json::from_slice::<serde::de::IgnoredAny>(&body).is_ok()
             {
                 true => Ok(body),
-                false => Err(Fault::unanswered("the reply was cut short, or is not JSON")),
+                false => Err(ApiError::unanswered("the reply was cut short, or is not JSON")),
             }
         };
         // Waiting for a turn is no part of the deadline.
@@ -159,7 +160,7 @@ impl Transport for Client {
         held.any(|it| it == scope || it == "all")
     }
 
-    async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Bytes, Fault> {
+    async fn call(&self, method: Method, path: &str, body: Option<&Value>) -> Result<Bytes, ApiError> {
         let repeat =
             if method == Method::POST && path == super::api::KEYS { Repeat::IfRefused } else { Repeat::Freely };
         let send = async |token: &Token| {
@@ -174,7 +175,7 @@ impl Transport for Client {
         };
         let token = self.token(None).await?;
         match send(&token).await {
-            Err(fault) if fault.is(401) && !matches!(self.credentials, Credentials::Token(_)) => {
+            Err(error) if error.is(401) && !matches!(self.credentials, Credentials::Token(_)) => {
                 send(&self.token(Some(&token)).await?).await
             }
             reply => reply,

@@ -1,8 +1,8 @@
 //! The ways to authenticate to the Tailscale API.
 
 use crate::api::Key;
+use crate::api_error::ApiError;
 use crate::cluster::{self, Cluster};
-use crate::fault::Fault;
 use crate::json::Json;
 use secrecy::{ExposeSecret, SecretString};
 use std::path::PathBuf;
@@ -33,20 +33,20 @@ impl Material {
     }
 
     /// `None` for what only a request can give.
-    fn stored(&self) -> Result<Option<SecretString>, Fault> {
+    fn stored(&self) -> Result<Option<SecretString>, ApiError> {
         match self {
             Material::Text(text) => Ok(Some(text.clone())),
             Material::Requested { .. } => Ok(None),
             Material::File(path) => {
-                let fault = |why: &dyn std::fmt::Display| {
-                    Fault::local(format!("the credential file {}: {why}", path.display()))
+                let api_error = |why: &dyn std::fmt::Display| {
+                    ApiError::local(format!("the credential file {}: {why}", path.display()))
                 };
-                let text = crate::text::decode(&std::fs::read(path).map_err(|error| fault(&error))?)
-                    .map_err(|why| fault(&why))?;
+                let text = crate::text::decode(&std::fs::read(path).map_err(|error| api_error(&error))?)
+                    .map_err(|why| api_error(&why))?;
                 match text.trim() {
-                    "" => Err(fault(&"is empty; put the credential in it")),
+                    "" => Err(api_error(&"is empty; put the credential in it")),
                     text if text.contains(char::is_whitespace) => {
-                        Err(fault(&"holds more than one word; keep only the credential"))
+                        Err(api_error(&"holds more than one word; keep only the credential"))
                     }
                     text => Ok(Some(text.into())),
                 }
@@ -54,7 +54,7 @@ impl Material {
         }
     }
 
-    pub(super) async fn read(&self) -> Result<SecretString, Fault> {
+    pub(super) async fn read(&self) -> Result<SecretString, ApiError> {
         let Material::Requested { cluster, account, audience } = self else {
             return Ok(self.stored()?.unwrap_or_default());
         };
@@ -62,7 +62,7 @@ impl Material {
         let reply =
             cluster.call(http::Method::POST, &format!("{}/token", cluster::path(account)), Some(&request)).await;
         Ok(reply
-            .map_err(|fault| Fault::local(format!("cannot request a token for {account}: {fault}")))?
+            .map_err(|api_error| ApiError::local(format!("cannot request a token for {account}: {api_error}")))?
             .text("status.token")
             .into())
     }
@@ -89,7 +89,7 @@ impl Credentials {
     }
 
     /// Changes when the credentials do. Fails if a file cannot be used.
-    pub fn fingerprint(&self) -> Result<String, Fault> {
+    pub fn fingerprint(&self) -> Result<String, ApiError> {
         let (Credentials::OAuth { id, secret } | Credentials::Federated { id, token: secret }) = self else {
             return Ok(String::new());
         };

@@ -1,6 +1,6 @@
 //! tailscaled's LocalAPI, over its Unix socket.
 
-use crate::fault::{Fault, escaped};
+use crate::api_error::{ApiError, escaped};
 use crate::json::lenient;
 use crate::text::{cut, with_causes, without_secrets};
 use bytes::Bytes;
@@ -63,9 +63,13 @@ pub struct LocalApi {
 }
 
 impl LocalApi {
-    async fn call(&self, method: Method, path: &str, body: Option<Value>, seconds: u64) -> Result<Bytes, Fault> {
+    async fn call(&self, method: Method, path: &str, body: Option<Value>, seconds: u64) -> Result<Bytes, ApiError> {
         let failed = |error: &dyn std::error::Error| {
-            Fault::unanswered(format!("no reply from tailscaled at {}: {}", self.socket.display(), with_causes(error)))
+            ApiError::unanswered(format!(
+                "no reply from tailscaled at {}: {}",
+                self.socket.display(),
+                with_causes(error)
+            ))
         };
         let exchange = async {
             let stream = tokio::net::UnixStream::connect(&self.socket).await.map_err(|error| failed(&error))?;
@@ -87,24 +91,24 @@ impl LocalApi {
             if head.status.is_success() {
                 return Ok(body);
             }
-            let mut fault = Fault::from_reply(head.status, &head.headers, &body);
-            fault.message = without_secrets(cut(String::from_utf8_lossy(&body).trim(), 300));
-            Err(fault)
+            let mut api_error = ApiError::from_reply(head.status, &head.headers, &body);
+            api_error.message = without_secrets(cut(String::from_utf8_lossy(&body).trim(), 300));
+            Err(api_error)
         };
         let deadline = Duration::from_secs(seconds);
-        tokio::time::timeout(deadline, exchange).await.map_err(|_| Fault::timeout(deadline))?
+        tokio::time::timeout(deadline, exchange).await.map_err(|_| ApiError::timeout(deadline))?
     }
 
-    async fn read<T: DeserializeOwned>(&self, path: &str) -> Result<T, Fault> {
+    async fn read<T: DeserializeOwned>(&self, path: &str) -> Result<T, ApiError> {
         serde_json::from_slice(&self.call(Method::GET, path, None, 10).await?)
-            .map_err(|_| Fault::unanswered("tailscaled's reply is not the expected JSON"))
+            .map_err(|_| ApiError::unanswered("tailscaled's reply is not the expected JSON"))
     }
 
-    pub async fn status(&self) -> Result<Status, Fault> {
+    pub async fn status(&self) -> Result<Status, ApiError> {
         self.read("status?peers=false").await
     }
 
-    pub async fn log_in(&self, key: &SecretString, login_server: &str, hostname: &str) -> Result<(), Fault> {
+    pub async fn log_in(&self, key: &SecretString, login_server: &str, hostname: &str) -> Result<(), ApiError> {
         // A login by key does not set `WantRunning` by itself.
         let preferences = json!({"ControlURL": login_server, "Hostname": hostname, "WantRunning": true});
         self.call(Method::POST, "start", Some(json!({"AuthKey": key.expose_secret(), "UpdatePrefs": preferences})), 30)
@@ -112,28 +116,30 @@ impl LocalApi {
         self.call(Method::POST, "login-interactive", None, 30).await.map(drop)
     }
 
-    pub async fn resume(&self) -> Result<(), Fault> {
+    pub async fn resume(&self) -> Result<(), ApiError> {
         self.call(Method::PATCH, "prefs", Some(json!({"WantRunning": true, "WantRunningSet": true})), 10)
             .await
             .map(drop)
     }
 
-    pub async fn rename(&self, hostname: &str) -> Result<(), Fault> {
+    pub async fn rename(&self, hostname: &str) -> Result<(), ApiError> {
         self.call(Method::PATCH, "prefs", Some(json!({"Hostname": hostname, "HostnameSet": true})), 10).await.map(drop)
     }
 
     /// Whether a connection may be one that tailscaled has passed on from the tailnet to loopback.
     pub async fn may_have_forwarded(&self, peer: SocketAddr) -> bool {
         let peer = SocketAddr::new(peer.ip().to_canonical(), peer.port());
-        peer.ip().is_loopback() && self.socket.exists() && !self.whois(peer).await.is_err_and(|fault| fault.is(404))
+        peer.ip().is_loopback()
+            && self.socket.exists()
+            && !self.whois(peer).await.is_err_and(|api_error| api_error.is(404))
     }
 
-    pub async fn whois(&self, peer: SocketAddr) -> Result<Whois, Fault> {
+    pub async fn whois(&self, peer: SocketAddr) -> Result<Whois, ApiError> {
         self.read(&format!("whois?proto=tcp&addr={}", escaped(&peer.to_string()))).await
     }
 
     /// The key and the chain, as PEM. tailscaled renews the certificate when it is due, which can take a while.
-    pub async fn certificate(&self, domain: &str) -> Result<Bytes, Fault> {
+    pub async fn certificate(&self, domain: &str) -> Result<Bytes, ApiError> {
         self.call(Method::GET, &format!("cert/{}?type=pair", escaped(domain)), None, 180).await
     }
 }

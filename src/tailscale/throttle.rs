@@ -1,6 +1,6 @@
 //! One tailnet's limit on calls. A 429 halves it and pauses every call; it grows back as calls succeed.
 
-use crate::fault::Fault;
+use crate::api_error::ApiError;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 use tokio::sync::Notify;
@@ -62,15 +62,15 @@ impl Throttle {
 }
 
 impl Permit<'_> {
-    pub fn end<T>(self, reply: &Result<T, Fault>) {
+    pub fn end<T>(self, reply: &Result<T, ApiError>) {
         let mut state = self.throttle.state();
         match reply {
             Ok(_) => state.limit = (state.limit + 1).min(MOST_CALLS),
             // Calls that went out together are refused together, and count as one.
-            Err(fault) if fault.is(429) && self.lowered == state.lowered => {
+            Err(error) if error.is(429) && self.lowered == state.lowered => {
                 state.limit = state.running.min(state.limit).div_ceil(2);
                 state.lowered += 1;
-                state.paused_until = Some(Instant::now() + fault.retry_after.unwrap_or(FIRST_PAUSE).min(LONGEST_PAUSE));
+                state.paused_until = Some(Instant::now() + error.retry_after.unwrap_or(FIRST_PAUSE).min(LONGEST_PAUSE));
             }
             Err(_) => {}
         }
@@ -98,7 +98,7 @@ mod tests {
         let (throttle, other) = (Throttle::default(), Throttle::default());
         let permits = all_permits(&throttle);
         assert_eq!(permits.len(), 64);
-        permits.into_iter().for_each(|permit| permit.end::<()>(&Err(Fault::http(429, "slow down"))));
+        permits.into_iter().for_each(|permit| permit.end::<()>(&Err(ApiError::http(429, "slow down"))));
         assert!(throttle.state().paused_until.take().is_some());
         assert_eq!((all_permits(&throttle).len(), all_permits(&other).len()), (32, 64));
 

@@ -141,7 +141,7 @@ async fn objects(checkup: &mut Checkup, mode: Mode, present: &Present, session: 
         world.official_operator().map_or(Ok("not running".into()), |running| Err(running.into())),
     );
     match helm::exposed(&session.live.cluster, namespace).await {
-        Err(fault) => checkup.warn("Helm", &format!("not checked: {fault}")),
+        Err(api_error) => checkup.warn("Helm", &format!("not checked: {api_error}")),
         Ok(releases) => releases.iter().for_each(|(release, objects)| {
             let fix = "upgrade the release to the tsk8s chart, or see \"Switching over\" in the manual";
             checkup.warn("Helm", &format!("`helm uninstall {release}` would delete {}; {fix}", listed(objects)));
@@ -244,7 +244,7 @@ async fn scopes(client: &crate::tailscale::Client, mode: Mode) -> Result<String>
     let granted = client
         .scopes()
         .await
-        .map_err(|fault| anyhow!("{fault}; check the client's ID and secret, and OPERATOR_LOGIN_SERVER"))?;
+        .map_err(|api_error| anyhow!("{api_error}; check the client's ID and secret, and OPERATOR_LOGIN_SERVER"))?;
     let suffixes: &[&str] = if mode == Mode::Ci { &["", ":read"] } else { &[""] };
     if let Some(granted) = &granted {
         let has = |scope: &str| {
@@ -263,9 +263,9 @@ async fn scopes(client: &crate::tailscale::Client, mode: Mode) -> Result<String>
         }
     }
     let (devices, keys, services) = futures::join!(client.devices(), client.usable_keys(), client.services());
-    let services = services.err().filter(|fault| !lacks_feature(fault));
+    let services = services.err().filter(|api_error| !lacks_feature(api_error));
     match devices.err().or(keys.err()).or(services) {
-        Some(fault) => Err(anyhow!("the API refused a list: {fault}")),
+        Some(api_error) => Err(anyhow!("the API refused a list: {api_error}")),
         None => Ok(granted.map_or("the API token can list devices, keys and Services".into(), |scopes| {
             format!("they work, with the scopes {scopes}")
         })),

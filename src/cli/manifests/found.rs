@@ -27,7 +27,7 @@ pub struct Found {
 }
 
 async fn get(cluster: &Cluster, key: Key) -> Result<Option<Object>> {
-    cluster.get(&key).await.map_err(|fault| anyhow!("cannot read {key}: {fault}"))
+    cluster.get(&key).await.map_err(|error| anyhow!("cannot read {key}: {error}"))
 }
 
 async fn get_all(cluster: &Cluster, keys: impl IntoIterator<Item = Key>) -> Result<Vec<Object>> {
@@ -40,7 +40,7 @@ pub async fn present(cluster: &Cluster, namespace: &str) -> Result<Present> {
 
 async fn list(cluster: &Cluster, kind: Kind, namespace: &str) -> Result<Vec<Object>> {
     let listed = cluster.list(&Source::within(kind, namespace), |object| object).await;
-    let listed = listed.map_err(|fault| anyhow!("cannot list the {} in {namespace}: {fault}", kind.plural()))?;
+    let listed = listed.map_err(|error| anyhow!("cannot list the {} in {namespace}: {error}", kind.plural()))?;
     Ok(listed.map(|list| list.objects).unwrap_or_default())
 }
 

@@ -3,9 +3,9 @@
 use super::fakes::proxy;
 use super::fakes::tailnet::{Tailnet, number};
 use crate::api::{Key, Kind, Object, Part};
+use crate::api_error::ApiError;
 use crate::cluster::List;
 use crate::engine::Remote;
-use crate::fault::Fault;
 use crate::json::{Json, apply_patch, drop_nulls};
 use crate::shutdown::{Interruption, Shutdown};
 use crate::tailscale::Transport;
@@ -245,15 +245,15 @@ impl Memory {
         before != (self.version.get(), self.objects.borrow().len())
     }
 
-    fn injected(&self, request: &str) -> Result<(), Fault> {
+    fn injected(&self, request: &str) -> Result<(), ApiError> {
         self.faults
             .borrow()
             .iter()
             .find(|(part, ..)| request.contains(part))
-            .map_or(Ok(()), |(_, status, message)| Err(Fault::http(*status, *message)))
+            .map_or(Ok(()), |(_, status, message)| Err(ApiError::http(*status, *message)))
     }
 
-    fn read(&self, request: String) -> Result<(), Fault> {
+    fn read(&self, request: String) -> Result<(), ApiError> {
         self.injected(&request).map(|()| self.reads.borrow_mut().push(request))
     }
 
@@ -278,7 +278,7 @@ impl Memory {
         }
     }
 
-    async fn write<T>(&self, request: String, effect: impl FnOnce() -> Result<T, Fault>) -> Result<T, Fault> {
+    async fn write<T>(&self, request: String, effect: impl FnOnce() -> Result<T, ApiError>) -> Result<T, ApiError> {
         assert!(!self.is_read_only.get(), "a read-only run tried to {request}");
         self.burn_fuse().await;
         self.travel().await;
@@ -289,10 +289,10 @@ impl Memory {
         self.reply(&request, Ok(done)).await
     }
 
-    fn guarded(&self, key: &Key, expected: &Value) -> Result<Value, Fault> {
-        let held = self.objects.borrow().get(key).cloned().ok_or(Fault::http(404, "not found"))?;
+    fn guarded(&self, key: &Key, expected: &Value) -> Result<Value, ApiError> {
+        let held = self.objects.borrow().get(key).cloned().ok_or(ApiError::http(404, "not found"))?;
         let holds = |field| expected.get(field).is_none_or(|value| *value == held["metadata"][field]);
-        if holds("uid") && holds("resourceVersion") { Ok(held) } else { Err(Fault::http(409, "conflict")) }
+        if holds("uid") && holds("resourceVersion") { Ok(held) } else { Err(ApiError::http(409, "conflict")) }
     }
 }
 
@@ -315,7 +315,7 @@ async fn pend_while(mut is_pending: impl FnMut() -> bool) {
 struct TailnetApi<'a>(&'a Memory, String);
 
 impl Transport for TailnetApi<'_> {
-    async fn call(&self, method: http::Method, path: &str, body: Option<&Value>) -> Result<bytes::Bytes, Fault> {
+    async fn call(&self, method: http::Method, path: &str, body: Option<&Value>) -> Result<bytes::Bytes, ApiError> {
         let (TailnetApi(memory, name), path) = (self, path.trim_end_matches("?fields=all"));
         memory.assert_meant_for(name, path);
         let request = if name.is_empty() { format!("{method} {path}") } else { format!("{method} {path} on {name}") };
@@ -324,7 +324,7 @@ impl Transport for TailnetApi<'_> {
             let usual = memory.tailnet_named(name).answer(method.as_str(), path, body.unwrap_or(&Value::Null));
             match odd.map_or(usual, |(_, status, reply)| (status, reply)) {
                 (200, reply) => Ok(reply.to_string().into()),
-                (status, reply) => Err(Fault::http(status, reply.text("message"))),
+                (status, reply) => Err(ApiError::http(status, reply.text("message"))),
             }
         };
         if method == http::Method::GET {
@@ -356,7 +356,7 @@ impl Remote for Memory {
         self.resolver_config.borrow().clone()
     }
 
-    async fn rehearse(&self, key: &Key, exists: bool, body: &Value) -> Result<(), Fault> {
+    async fn rehearse(&self, key: &Key, exists: bool, body: &Value) -> Result<(), ApiError> {
         self.injected(&format!("{} {key}", if exists { "update" } else { "create" }))?;
         if exists { self.guarded(key, &body["metadata"]).map(drop) } else { Ok(()) }
     }
@@ -365,9 +365,9 @@ impl Remote for Memory {
         self.is_read_only.get()
     }
 
-    async fn list(&self, source: &Source) -> Result<Option<List>, Fault> {
+    async fn list(&self, source: &Source) -> Result<Option<List>, ApiError> {
         match self.read(format!("list {} {}", source.kind.plural(), source.selector)) {
-            Err(fault) if fault.is(404) => return Ok(None),
+            Err(error) if error.is(404) => return Ok(None),
             result => result?,
         }
         let kind = if source.kind == Kind::BackendSlice { Kind::EndpointSlice } else { source.kind };
@@ -378,22 +378,22 @@ impl Remote for Memory {
         Ok(Some(List { objects, version: self.version.get().to_string() }))
     }
 
-    async fn get(&self, key: &Key) -> Result<Option<Object>, Fault> {
+    async fn get(&self, key: &Key) -> Result<Option<Object>, ApiError> {
         self.read(format!("get {key}"))?;
         let found = self.objects.borrow().get(key).map(|object| Object::from_value(key.kind, object.clone()));
         self.reply("get", Ok(found)).await
     }
 
-    async fn create(&self, kind: Kind, object: &Value) -> Result<Object, Fault> {
+    async fn create(&self, kind: Kind, object: &Value) -> Result<Object, ApiError> {
         let key = kind.key(object.text("metadata.namespace"), object.text("metadata.name"));
         let exists = || self.objects.borrow().contains_key(&key);
         self.write(format!("create {key}"), || {
-            if exists() { Err(Fault::http(409, "exists")) } else { Ok(self.insert(kind, object.clone())) }
+            if exists() { Err(ApiError::http(409, "exists")) } else { Ok(self.insert(kind, object.clone())) }
         })
         .await
     }
 
-    async fn patch(&self, key: &Key, part: Part, patch: &Value) -> Result<Object, Fault> {
+    async fn patch(&self, key: &Key, part: Part, patch: &Value) -> Result<Object, ApiError> {
         assert!(patch.at("metadata.resourceVersion").is_string(), "an unguarded patch of {key}");
         assert_eq!(patch.get("status").is_some(), part == Part::Status, "{key}");
         let effect = || {
@@ -404,7 +404,7 @@ impl Remote for Memory {
         self.write(format!("update {key}{}", part.suffix()), effect).await
     }
 
-    async fn delete(&self, key: &Key, preconditions: Value) -> Result<Option<Object>, Fault> {
+    async fn delete(&self, key: &Key, preconditions: Value) -> Result<Option<Object>, ApiError> {
         assert!(preconditions["uid"].is_string(), "an unguarded delete of {key}");
         let effect = || {
             self.guarded(key, &preconditions)?;

@@ -40,18 +40,18 @@ fn on_scale_down_the_replicas_pod_stops_first() {
 
 #[test]
 fn a_failing_api_a_missing_scope_or_the_wrong_tailnet_never_loses_a_device() {
-    for fault in [("DELETE /device", 500, "down"), ("/device", 404, "not found"), ("DELETE /device", 404, "not found")]
+    for error in [("DELETE /device", 500, "down"), ("/device", 404, "not found"), ("DELETE /device", 404, "not found")]
     {
         let lab = Lab::with([exposed("web", json!({}))]);
         lab.delete(WEB);
-        lab.memory.faults.borrow_mut().push(fault);
+        lab.memory.faults.borrow_mut().push(error);
         assert!(
             !lab.settle().errors(false).is_empty() && lab.has(WEB) && lab.names(Kind::Secret).len() == 1,
-            "{fault:?}"
+            "{error:?}"
         );
         lab.memory.faults.take();
         lab.settle();
-        assert!(!lab.has(WEB) && lab.devices().is_empty(), "{fault:?}");
+        assert!(!lab.has(WEB) && lab.devices().is_empty(), "{error:?}");
     }
     let lab = Lab::with([exposed("web", json!({}))]);
     let right = std::mem::take(&mut *lab.tailnet());

@@ -9,8 +9,8 @@ use super::run::Run;
 use super::{Live, Remote};
 use crate::api::names::label;
 use crate::api::{Kind, Part, official};
+use crate::api_error::ApiError;
 use crate::cluster::lease::{Attempt, Contender, Lease};
-use crate::fault::Fault;
 use crate::plan::{Op, Options, PlanCache};
 use crate::settings::Overrides;
 use crate::shutdown::{Interruption, Shutdown};
@@ -41,7 +41,7 @@ enum Reason {
     #[error(transparent)]
     Unreadable(#[from] ObserveError),
     #[error("cannot {0}: {1}")]
-    Request(&'static str, Fault),
+    Request(&'static str, ApiError),
     #[error(transparent)]
     Interrupted(#[from] Interruption),
 }
@@ -127,7 +127,7 @@ impl Operator<'_> {
             Some(clearance) if clearance.given.elapsed() < LOOK_AGAIN * 3 => clearance,
             _ => self.clearance().await?,
         };
-        match contender.attempt().await.map_err(|fault| Reason::Request("read the Lease", fault))? {
+        match contender.attempt().await.map_err(|error| Reason::Request("read the Lease", error))? {
             Attempt::Won(lease) => Ok((clearance.world, *lease)),
             Attempt::HeldBy(holder) => {
                 *kept = Some(clearance);
@@ -144,7 +144,7 @@ impl Operator<'_> {
         // The full check comes with the first list. This one spares taking the Lease only to give it back.
         let source =
             Source { selector: format!("!{}", label::MANAGED), ..Source::within(Kind::Pod, &self.overrides.namespace) };
-        let pods = self.live.list(&source).await.map_err(|fault| Reason::Request("list pods", fault))?;
+        let pods = self.live.list(&source).await.map_err(|error| Reason::Request("list pods", error))?;
         match official::running(pods.iter().flat_map(|list| &list.objects)) {
             Some(running) if !self.options.force => Err(Reason::OfficialOperator(running)),
             _ => Ok(Clearance { world, given: Instant::now() }),

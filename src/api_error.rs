@@ -4,7 +4,7 @@ use std::time::Duration;
 
 #[derive(Clone, Debug, thiserror::Error)]
 #[error("{message}{}", status.map(|code| format!(" (HTTP {code})")).unwrap_or_default())]
-pub struct Fault {
+pub struct ApiError {
     /// `None` when no usable reply came, in which case a write may still have taken effect.
     pub status: Option<u16>,
     pub message: String,
@@ -17,34 +17,34 @@ pub struct Fault {
 const ATTEMPTS: u32 = 4;
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
-impl Fault {
-    pub fn unanswered(message: impl Into<String>) -> Fault {
-        Fault { status: None, message: message.into(), retry_after: None, is_unsupported: false, is_final: false }
+impl ApiError {
+    pub fn unanswered(message: impl Into<String>) -> ApiError {
+        ApiError { status: None, message: message.into(), retry_after: None, is_unsupported: false, is_final: false }
     }
 
     /// Trouble on our side, which asking again cannot mend.
-    pub fn local(message: impl Into<String>) -> Fault {
-        Fault { is_final: true, ..Fault::unanswered(message) }
+    pub fn local(message: impl Into<String>) -> ApiError {
+        ApiError { is_final: true, ..ApiError::unanswered(message) }
     }
 
-    pub fn http(status: u16, message: impl Into<String>) -> Fault {
-        Fault { status: Some(status), ..Fault::unanswered(message) }
+    pub fn http(status: u16, message: impl Into<String>) -> ApiError {
+        ApiError { status: Some(status), ..ApiError::unanswered(message) }
     }
 
     /// Both APIs put a `message` in a JSON body. Anything else is likely a proxy's page, and is not repeated.
-    pub fn from_reply(status: http::StatusCode, headers: &http::HeaderMap, body: &[u8]) -> Fault {
+    pub fn from_reply(status: http::StatusCode, headers: &http::HeaderMap, body: &[u8]) -> ApiError {
         let reply: serde_json::Value = serde_json::from_slice(body).unwrap_or_default();
         let message = reply["message"].as_str().or(status.canonical_reason()).unwrap_or("refused");
         let pause = headers.get("retry-after").and_then(|value| value.to_str().ok()).and_then(parse_retry_after);
-        Fault {
+        ApiError {
             retry_after: pause,
             is_unsupported: status == 404 && !reply["message"].is_string(),
-            ..Fault::http(status.as_u16(), crate::text::without_secrets(crate::text::cut(message, 1000)))
+            ..ApiError::http(status.as_u16(), crate::text::without_secrets(crate::text::cut(message, 1000)))
         }
     }
 
-    pub fn timeout(limit: Duration) -> Fault {
-        Fault::unanswered(format!("no reply within {}", humantime::format_duration(limit)))
+    pub fn timeout(limit: Duration) -> ApiError {
+        ApiError::unanswered(format!("no reply within {}", humantime::format_duration(limit)))
     }
 
     pub fn is(&self, status: u16) -> bool {
@@ -84,24 +84,24 @@ pub enum Repeat {
     IfRefused,
 }
 
-pub async fn within<T>(deadline: Duration, request: impl Future<Output = Result<T, Fault>>) -> Result<T, Fault> {
-    tokio::time::timeout(deadline, request).await.unwrap_or_else(|_| Err(Fault::timeout(deadline)))
+pub async fn within<T>(deadline: Duration, request: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
+    tokio::time::timeout(deadline, request).await.unwrap_or_else(|_| Err(ApiError::timeout(deadline)))
 }
 
 /// Runs a request a bounded number of times.
-pub async fn with_retries<T, F: Future<Output = Result<T, Fault>>>(
+pub async fn with_retries<T, F: Future<Output = Result<T, ApiError>>>(
     repeat: Repeat,
     mut request: impl FnMut() -> F,
-) -> Result<T, Fault> {
+) -> Result<T, ApiError> {
     let mut attempt = 1;
     loop {
-        let fault = match request().await {
+        let error = match request().await {
             Ok(reply) => return Ok(reply),
-            Err(fault) => fault,
+            Err(error) => error,
         };
-        let may_repeat = repeat == Repeat::Freely || fault.is_refusal();
-        let Some(pause) = fault.pause(attempt).filter(|_| may_repeat) else { return Err(fault) };
-        tracing::debug!("trying again in {pause:?}: {}", crate::text::printable(&fault.to_string()));
+        let may_repeat = repeat == Repeat::Freely || error.is_refusal();
+        let Some(pause) = error.pause(attempt).filter(|_| may_repeat) else { return Err(error) };
+        tracing::debug!("trying again in {pause:?}: {}", crate::text::printable(&error.to_string()));
         tokio::time::sleep(pause).await;
         attempt += 1;
     }
@@ -118,9 +118,9 @@ pub fn escaped(text: &str) -> impl std::fmt::Display + '_ {
 mod tests {
     use super::*;
 
-    fn reply(status: u16, retry_after: &str) -> Fault {
+    fn reply(status: u16, retry_after: &str) -> ApiError {
         let headers = [(http::header::RETRY_AFTER, retry_after.parse().unwrap())].into_iter().collect();
-        Fault::from_reply(status.try_into().unwrap(), &headers, b"{\"message\": \"slow down\"}")
+        ApiError::from_reply(status.try_into().unwrap(), &headers, b"{\"message\": \"slow down\"}")
     }
 
     #[test]
