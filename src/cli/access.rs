@@ -2,7 +2,7 @@
 
 use super::args::Access;
 use super::gate::Gate;
-use super::output::{Format, Terminal, conclude, print, show_mistakes};
+use super::output::{Format, Terminal, conclude, print, show_diagnostics};
 use super::planning::{Earlier, Inputs, Planning};
 use crate::render::{self, text::Look};
 use anyhow::Result;
@@ -38,7 +38,7 @@ pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
         report.review.retain(|key| *key.namespace == **namespace);
     }
     report.refusal = args.gate.refusal(&report.review, &unread_policies);
-    show_mistakes(&report, terminal);
+    show_diagnostics(&report, terminal);
     print(&match args.output {
         Format::Text => render::text::exposures(&report, Look { color: terminal.stdout_color, ..Look::default() }),
         Format::Json => format!("{:#}\n", render::json::exposures(&report)),
@@ -46,5 +46,5 @@ pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
     })?;
     let mut errors = Vec::from_iter(report.plan.gaps.iter().filter(|gap| gap.is_failure()).map(|gap| gap.why.clone()));
     errors.extend(report.refusals());
-    Ok(conclude(errors).max(report.mistakes.iter().any(|mistake| mistake.is_error).into()))
+    Ok(conclude(errors).max(report.diagnostics.iter().any(|diagnostic| diagnostic.is_error).into()))
 }

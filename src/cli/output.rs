@@ -55,7 +55,7 @@ impl Output {
     }
 
     pub fn show(&self, report: &Report, terminal: Terminal) -> Result<()> {
-        show_mistakes(report, terminal);
+        show_diagnostics(report, terminal);
         let look = Look { color: terminal.stdout_color, diff: self.shows_objects(), full: self.full };
         match self.format {
             Format::Text => to_stdout(|out| render::text::write(out, report, look)),
@@ -73,12 +73,12 @@ impl Output {
     }
 }
 
-pub fn show_mistakes(report: &Report, terminal: Terminal) {
-    let (errors, warnings): (Vec<_>, Vec<_>) = report.mistakes.iter().partition(|mistake| mistake.is_error);
-    for mistake in errors.iter().chain(&warnings).take(MOST_SHOWN) {
-        let _ = writeln!(std::io::stderr(), "{}", render::mistakes::shown(mistake, terminal.stderr_color));
+pub fn show_diagnostics(report: &Report, terminal: Terminal) {
+    let (errors, warnings): (Vec<_>, Vec<_>) = report.diagnostics.iter().partition(|diagnostic| diagnostic.is_error);
+    for diagnostic in errors.iter().chain(&warnings).take(MOST_SHOWN) {
+        let _ = writeln!(std::io::stderr(), "{}", render::diagnostics::shown(diagnostic, terminal.stderr_color));
     }
-    if let Some(more @ 1..) = report.mistakes.len().checked_sub(MOST_SHOWN) {
+    if let Some(more @ 1..) = report.diagnostics.len().checked_sub(MOST_SHOWN) {
         let _ = writeln!(std::io::stderr(), "{} in the files; -o json has them all", counted(more, "more mistake"));
     }
 }

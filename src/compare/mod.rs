@@ -3,7 +3,7 @@
 mod accounting;
 mod behind;
 mod clusters;
-mod mistakes;
+mod diagnostics;
 mod moves;
 mod outcome;
 mod preparation;

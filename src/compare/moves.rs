@@ -47,7 +47,7 @@ pub fn cancel(outcomes: &mut [Outcome]) {
         outcome.review.changes.iter().for_each(|change| _ = moved.remove(&change.entry.exposure.resource));
         outcome.review.retain(|key| !moved.contains(key));
         outcome.plan.resources.retain(|key, _| !moved.contains(key));
-        outcome.mistakes.retain(|mistake| mistake.object.as_ref().is_none_or(|key| !moved.contains(key)));
+        outcome.diagnostics.retain(|diagnostic| diagnostic.object.as_ref().is_none_or(|key| !moved.contains(key)));
     }
 }
 

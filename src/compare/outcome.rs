@@ -2,10 +2,10 @@
 
 use super::preparation::{Prepared, PreparedSite};
 use super::sites::Clashes;
-use super::{Comparison, mistakes};
+use super::{Comparison, diagnostics};
 use crate::access::{Action, Entry, Origin, Review, UnreadInput};
 use crate::api::Key;
-use crate::input::{Idle, Manifests, Mistake, Placed, Unread, UnreadIn};
+use crate::input::{Diagnostic, Idle, Manifests, Placed, Unread, UnreadIn};
 use crate::plan::Plan;
 use crate::render::Report;
 use crate::world::Gap;
@@ -20,8 +20,8 @@ pub struct Outcome {
     pub review: Review,
     /// What the live cluster has to do without the files.
     pub existing: Option<Box<Report>>,
-    pub mistakes: Vec<Mistake>,
-    pub base_mistakes: Vec<Mistake>,
+    pub diagnostics: Vec<Diagnostic>,
+    pub base_diagnostics: Vec<Diagnostic>,
     /// Objects with an error that nothing applies, and routes that may or may not be reachable.
     pub unread: Vec<UnreadIn>,
     /// Files with such an error that have changed, and such routes that are not among the files.
@@ -46,7 +46,7 @@ impl Outcome {
         Outcome {
             is_idle: site.family.is_idle,
             is_live: site.is_live,
-            mistakes: site.after.mistakes.clone(),
+            diagnostics: site.after.diagnostics.clone(),
             gone: before.filter(|key| !site.after.objects.contains_key(key)).cloned().collect(),
             skipped: site.after.skipped,
             ..Outcome::default()
@@ -103,12 +103,12 @@ pub fn merge(comparison: &Comparison, mut outcomes: Vec<Outcome>, unread: Vec<Un
     let mut report = Report {
         is_offline: comparison.live.is_none(),
         skipped,
-        mistakes: mistakes::of_files(revisions).0,
+        diagnostics: diagnostics::of_files(revisions).0,
         ..Report::default()
     };
     for (index, mut outcome) in outcomes.into_iter().enumerate() {
         report.review.append(outcome.review);
-        report.mistakes.append(&mut outcome.mistakes);
+        report.diagnostics.append(&mut outcome.diagnostics);
         report.skipped += outcome.skipped;
         if index == 0 {
             (report.plan, report.existing) = (outcome.plan, outcome.existing);
@@ -132,9 +132,11 @@ pub fn merge(comparison: &Comparison, mut outcomes: Vec<Outcome>, unread: Vec<Un
     }
     // Two clusters that share a file share its mistakes.
     let mut told = HashSet::new();
-    report.mistakes.retain(|it| {
+    report.diagnostics.retain(|it| {
         told.insert((it.location(), it.field.clone(), it.message.clone(), it.object.clone(), it.is_error))
     });
-    report.mistakes.sort_by_cached_key(|mistake| (mistake.file.name.clone(), mistake.position.map(|it| it.offset)));
+    report
+        .diagnostics
+        .sort_by_cached_key(|diagnostic| (diagnostic.file.name.clone(), diagnostic.position.map(|it| it.offset)));
     report
 }

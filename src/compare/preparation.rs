@@ -191,7 +191,7 @@ impl Prepared {
             site.is_worth_a_plan = index == live_site.unwrap_or(0)
                 || site.kinds_of_ours().next().is_some()
                 || site.has_kind(|kind| kind.is_for_review() && !kind.makes_pods())
-                || !site.after.mistakes.is_empty();
+                || !site.after.diagnostics.is_empty();
             prepared.push(site);
         }
         let named = Vec::from_iter(prepared.iter().zip(&sites).filter(|(it, site)| it.is_worth_a_name(site)));

@@ -68,11 +68,15 @@ impl<'a> Unseen<'a> {
         let in_base = revisions.base.iter().zip(&site.before).flat_map(|(base, before)| all_of(base, before));
         let known = HashSet::<&String>::from_iter(in_base.filter_map(|(_, unread)| unread.digest.as_ref()));
         let is_new = |unread: &Unread| unread.digest.as_ref().is_none_or(|digest| !known.contains(digest));
-        let has_errors =
-            revisions.files.units.iter().filter(|unit| unit.placement.idle.is_none()).flat_map(|unit| &unit.mistakes);
+        let has_errors = revisions
+            .files
+            .units
+            .iter()
+            .filter(|unit| unit.placement.idle.is_none())
+            .flat_map(|unit| &unit.diagnostics);
         let is_anything = has_errors
-            .chain(site.after.mistakes.iter().filter(|_| !site.family.is_idle))
-            .any(|mistake| mistake.is_error);
+            .chain(site.after.diagnostics.iter().filter(|_| !site.family.is_idle))
+            .any(|diagnostic| diagnostic.is_error);
         let mut unseen = Unseen { is_anything, ..Unseen::default() };
         for (unit, unread) in all_of(&revisions.files, &site.after).filter(|(_, unread)| is_new(unread)) {
             match &unread.may_hold {

@@ -5,7 +5,7 @@
 use super::behind::{self, Sides};
 use super::outcome::Outcome;
 use super::preparation::{Prepared, PreparedSite};
-use super::{CompareError, Comparison, mistakes, pruning};
+use super::{CompareError, Comparison, diagnostics, pruning};
 use crate::access::{Devices, Judge, Review, Surroundings};
 use crate::api::{Kind, Problem, names};
 use crate::engine::{Live, preview};
@@ -38,7 +38,7 @@ pub async fn plan(
     world.history = Default::default();
 
     let removals = pruning::removals(comparison.revisions, &prepared.owners, site);
-    outcome.mistakes.extend(input::lay(&mut world, &site.after, &installed_crds(live, &site.after).await));
+    outcome.diagnostics.extend(input::lay(&mut world, &site.after, &installed_crds(live, &site.after).await));
     removals
         .deleted
         .iter()
@@ -85,7 +85,7 @@ pub async fn plan(
     }
     plan.notes.extend(removals.notes);
     (outcome.plan, outcome.review) = (plan, review);
-    mistakes::locate(comparison, site, &mut outcome);
+    diagnostics::locate(comparison, site, &mut outcome);
     behind::account_for_doubts(comparison, prepared, site, &sides, &mut outcome);
     outcome.fronts = [&sides.before, &sides.after].into_iter().flat_map(|side| side.reached.names.clone()).collect();
     outcome.add_origins(comparison, prepared, site);
@@ -103,7 +103,8 @@ fn starting_world(
     let both = site.before.iter().chain([&site.after]);
     empty.in_files = Some(Arc::new(both.flat_map(|manifests| manifests.objects.keys().cloned()).collect()));
     if let Some(before) = &site.before {
-        outcome.base_mistakes = [before.mistakes.clone(), input::lay(&mut empty, before, &BTreeMap::new())].concat();
+        outcome.base_diagnostics =
+            [before.diagnostics.clone(), input::lay(&mut empty, before, &BTreeMap::new())].concat();
         // Unusable settings in the base must not fail the files that mend them.
         let _ = empty.refresh_settings(overrides);
     }
@@ -121,8 +122,8 @@ fn refresh_settings(
     match settings {
         Some(manifest) if manifest.is_ours => {
             outcome
-                .mistakes
-                .push(manifest.mistake(&Problem::new(format!("data[{}]", error.name()), error.to_string()), true));
+                .diagnostics
+                .push(manifest.diagnostic(&Problem::new(format!("data[{}]", error.name()), error.to_string()), true));
         }
         // The site that they are borrowed from reports it, and what the base had is history.
         _ if settings.is_some() || !site.is_live => {}

@@ -3,9 +3,9 @@
 use super::build::kustomization::{self, FILE_NAMES};
 use super::deploy::Inputs;
 use super::document::content::Content;
+use super::document::diagnostic::Diagnostic;
 use super::document::file::File;
 use super::document::load::{self, LoadError};
-use super::document::mistake::Mistake;
 use super::revision::git::{Git, work_tree_around};
 use super::revision::{FileTree, Found, View};
 use std::collections::BTreeSet;
@@ -16,7 +16,7 @@ use std::sync::Arc;
 #[derive(Default)]
 pub struct Located {
     pub repositories: Vec<Inputs>,
-    pub mistakes: Vec<Mistake>,
+    pub diagnostics: Vec<Diagnostic>,
 }
 
 /// A path of `-f`, or of `-k`.
@@ -84,7 +84,11 @@ impl Located {
         let mut located = Located::default();
         for Given { path, is_built } in given {
             if let Err(why) = located.add(path, *is_built, &root_of) {
-                located.mistakes.push(Mistake::new(&File::empty(path.display().to_string()), None, why.to_string()));
+                located.diagnostics.push(Diagnostic::new(
+                    &File::empty(path.display().to_string()),
+                    None,
+                    why.to_string(),
+                ));
             }
         }
         located

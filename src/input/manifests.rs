@@ -1,8 +1,8 @@
 //! The objects that tsk8s plans, out of all that one cluster would get from one revision.
 
 use super::deploy::{Unit, Unread};
+use super::document::diagnostic::Diagnostic;
 use super::document::item::Item;
-use super::document::mistake::Mistake;
 use super::document::origin::Located;
 use super::installation::Installation;
 use super::markers::Markers;
@@ -52,7 +52,7 @@ pub struct Manifests {
     pub unfollowed: BTreeSet<(String, String)>,
     /// Objects that are not about the tailnet.
     pub skipped: usize,
-    pub mistakes: Vec<Mistake>,
+    pub diagnostics: Vec<Diagnostic>,
     pub unread: Vec<UnreadIn>,
 }
 
@@ -135,13 +135,18 @@ impl Manifest {
         self.item.text()
     }
 
-    pub fn mistake(&self, problem: &Problem, is_error: bool) -> Mistake {
+    pub fn diagnostic(&self, problem: &Problem, is_error: bool) -> Diagnostic {
         let message = cut(&problem.message, 2000);
-        let mistake = match &self.placed {
-            Some(placed) => placed.object().mistake(&problem.field, message),
-            None => Mistake::new(&super::document::file::File::empty("the settings".into()), None, message),
+        let diagnostic = match &self.placed {
+            Some(placed) => placed.object().diagnostic(&problem.field, message),
+            None => Diagnostic::new(&super::document::file::File::empty("the settings".into()), None, message),
         };
-        Mistake { object: Some(self.key.clone()), field: cut(&problem.field, 500).to_owned(), is_error, ..mistake }
+        Diagnostic {
+            object: Some(self.key.clone()),
+            field: cut(&problem.field, 500).to_owned(),
+            is_error,
+            ..diagnostic
+        }
     }
 }
 
@@ -178,7 +183,7 @@ impl Manifests {
             used: &HashSet::new(),
         };
         let mut manifests = Manifests::of(&objects, &rules);
-        manifests.mistakes.splice(0..0, unit.mistakes.clone());
+        manifests.diagnostics.splice(0..0, unit.diagnostics.clone());
         manifests
     }
 
@@ -242,10 +247,12 @@ impl Manifests {
     fn kind_of(&mut self, placed: &Placed, rules: &Rules) -> Option<Kind> {
         let item = placed.item();
         let (kind, api_version, group) = (&*item.kind, &*item.api_version, item.group());
-        let at = |field: &str, message: &str| placed.object().mistake(field, message);
+        let at = |field: &str, message: &str| placed.object().diagnostic(field, message);
         let is_read = |it: &Kind| it.is_parent() || matches!(it, Kind::ConfigMap | Kind::Secret | Kind::ServiceAccount);
         let is_meant = || item.text().contains(r#""metadata":"#) && rules.markers.are_in(item.text().as_bytes());
-        let mistake = match Kind::named(kind).filter(is_read).filter(|it| it.group() == group || api_version.is_empty())
+        let diagnostic = match Kind::named(kind)
+            .filter(is_read)
+            .filter(|it| it.group() == group || api_version.is_empty())
         {
             Some(known) if known.name() == kind && known.api_version() == api_version => return Some(known),
             Some(known) if is_meant() => {
@@ -262,7 +269,7 @@ impl Manifests {
                 if near.is_none() {
                     self.look_into_other(placed, rules);
                 }
-                Mistake { is_error: near.is_some() || kind.is_empty(), ..at("kind", &message) }
+                Diagnostic { is_error: near.is_some() || kind.is_empty(), ..at("kind", &message) }
             }
             _ if kind.is_empty() && (placed.unit.is_named || (!api_version.is_empty() && is_meant())) => {
                 at("kind", "this is not a Kubernetes object; it needs `apiVersion` and `kind`")
@@ -275,7 +282,7 @@ impl Manifests {
                 return None;
             }
         };
-        self.mistakes.push(mistake);
+        self.diagnostics.push(diagnostic);
         None
     }
 
@@ -297,10 +304,10 @@ impl Manifests {
             return;
         }
         for Problem { field, message, .. } in others::misplaced(&placed.item().value()) {
-            self.mistakes.push(Mistake {
+            self.diagnostics.push(Diagnostic {
                 is_error: false,
                 field: field.clone(),
-                ..placed.object().mistake(&field, &message)
+                ..placed.object().diagnostic(&field, &message)
             });
         }
     }
@@ -325,7 +332,7 @@ impl Manifests {
                 self.unread
                     .push(UnreadIn { unit: placed.unit.clone(), unread: unread.holding(super::Contents::Nothing) });
             }
-            _ if manifest.is_ours => self.mistakes.push(manifest.mistake(&problem, true)),
+            _ if manifest.is_ours => self.diagnostics.push(manifest.diagnostic(&problem, true)),
             _ => self.skipped += 1,
         }
     }
@@ -338,7 +345,7 @@ impl Manifests {
             && let Some(placed) = &earlier.placed
         {
             let message = format!("also defined, differently, in {}; this later one counts", placed.source());
-            self.mistakes.push(later.mistake(&Problem::new("metadata.name", message), false));
+            self.diagnostics.push(later.diagnostic(&Problem::new("metadata.name", message), false));
         }
         self.objects.insert(later.key.clone(), later);
     }

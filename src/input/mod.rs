@@ -20,8 +20,8 @@ mod switches;
 mod unknowns;
 
 pub use deploy::{Contents, Idle, Owner, SELECTED_CLUSTERS, Unit, Unread};
+pub use document::diagnostic::Diagnostic;
 pub use document::load::read_text;
-pub use document::mistake::Mistake;
 pub use document::tree;
 pub use installation::{INGRESS_CLASS, Installation};
 pub use manifests::{Manifest, Manifests, Placed, Rules, UnreadIn};

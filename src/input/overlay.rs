@@ -1,6 +1,6 @@
 //! Makes the `World` what it would be once the files are applied.
 
-use super::document::mistake::Mistake;
+use super::document::diagnostic::Diagnostic;
 use super::manifests::Manifests;
 use super::schema::{self, Schemas};
 use crate::access::Surroundings;
@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
 /// `installed` holds the cluster's CRDs. Returns what the API server would refuse.
-pub fn lay(world: &mut World, manifests: &Manifests, installed: &BTreeMap<Kind, Value>) -> Vec<Mistake> {
-    let (mut schemas, mut mistakes) = (Schemas::default(), Vec::new());
+pub fn lay(world: &mut World, manifests: &Manifests, installed: &BTreeMap<Kind, Value>) -> Vec<Diagnostic> {
+    let (mut schemas, mut diagnostics) = (Schemas::default(), Vec::new());
     for manifest in manifests.objects.values().filter(|manifest| !Surroundings::holds(manifest.key.kind)) {
         let (key, live) = (&manifest.key, world.get(&manifest.key).cloned());
         // A Secret's values in the files are never read.
@@ -25,8 +25,8 @@ pub fn lay(world: &mut World, manifests: &Manifests, installed: &BTreeMap<Kind, 
         if manifest.is_ours {
             let theirs = installed.get(&key.kind).map(crd::schema_in);
             let findings = schema::check(key.kind, schema, theirs, &value, live.map(|live| live.body()).as_ref());
-            mistakes.extend(findings.errors.iter().map(|problem| manifest.mistake(problem, true)));
-            mistakes.extend(findings.unknown.iter().map(|problem| manifest.mistake(problem, false)));
+            diagnostics.extend(findings.errors.iter().map(|problem| manifest.diagnostic(problem, true)));
+            diagnostics.extend(findings.unknown.iter().map(|problem| manifest.diagnostic(problem, false)));
             if value["metadata"]["annotations"][annotation::INGRESS_CLASS] == "tailscale"
                 && value["spec"].get("ingressClassName").is_none()
             {
@@ -34,19 +34,19 @@ pub fn lay(world: &mut World, manifests: &Manifests, installed: &BTreeMap<Kind, 
                     annotation::INGRESS_CLASS,
                     "tsk8s does not read this; set `spec.ingressClassName: tailscale`",
                 );
-                mistakes.push(manifest.mistake(&problem, false));
+                diagnostics.push(manifest.diagnostic(&problem, false));
             }
             if !world.is_installed(key.kind) {
                 let problem = Problem::new(
                     "kind",
                     "the cluster has no CRD for this kind; run `tsk8s crds | kubectl create -f -` first",
                 );
-                mistakes.push(manifest.mistake(&problem, false));
+                diagnostics.push(manifest.diagnostic(&problem, false));
             }
         }
         world.insert(object);
     }
-    mistakes
+    diagnostics
 }
 
 /// Marks an object as being deleted, or removes it if nothing holds it. False if there is none.

@@ -172,7 +172,7 @@ impl Reader<'_> {
             }
         }
         let mut deployment =
-            self.deployment(&Located { repositories: vec![inputs], mistakes: Vec::new() }, Some(commit))?;
+            self.deployment(&Located { repositories: vec![inputs], diagnostics: Vec::new() }, Some(commit))?;
         deployment.units.extend(failure);
         Ok(deployment)
     }
@@ -214,7 +214,7 @@ impl Reader<'_> {
     fn deployment(&self, located: &Located, commit: Option<&Arc<FileTree>>) -> Result<Deployment, ReadError> {
         let request = self.request;
         let mut deployment = Deployment::default();
-        deployment.units.push(Unit { mistakes: located.mistakes.clone(), ..Unit::default() });
+        deployment.units.push(Unit { diagnostics: located.diagnostics.clone(), ..Unit::default() });
         for inputs in &located.repositories {
             let charts = Charts::new(&self.builder, self.given_charts(commit.unwrap_or(&inputs.tree))?);
             let reading = Reading {

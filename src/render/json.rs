@@ -3,7 +3,7 @@
 use super::{PolicyUse, Report};
 use crate::access::{AccessChange, Disruption, Entry, Finding};
 use crate::api::Key;
-use crate::input::Mistake;
+use crate::input::Diagnostic;
 use crate::json::unless_empty;
 use crate::plan::diff::{fields, safe_text};
 use crate::plan::{Action, Change, Mark, Plan, Resource};
@@ -19,7 +19,7 @@ pub fn document(report: &Report) -> Value {
     document["policy"] = policy(report);
     document["schemaVersion"] = SCHEMA_VERSION.into();
     document["existing"] = report.existing.as_deref().map(plan).unwrap_or_default();
-    document["mistakes"] = report.mistakes.iter().map(mistake).collect();
+    document["mistakes"] = report.diagnostics.iter().map(diagnostic).collect();
     document["gate"] = gate(report);
     document["skipped"] = report.skipped.into();
     document
@@ -40,7 +40,7 @@ pub fn exposures(report: &Report) -> Value {
         "gate": gate(report),
         "notes": texts(&report.plan.notes),
         "unchecked": unchecked(&report.plan),
-        "mistakes": report.mistakes.iter().map(mistake).collect::<Value>(),
+        "mistakes": report.diagnostics.iter().map(diagnostic).collect::<Value>(),
     })
 }
 
@@ -164,12 +164,12 @@ fn change(change: &Change) -> Value {
     })
 }
 
-fn mistake(mistake: &Mistake) -> Value {
-    let place = mistake.position;
+fn diagnostic(diagnostic: &Diagnostic) -> Value {
+    let place = diagnostic.position;
     json!({
-        "severity": if mistake.is_error { "error" } else { "warning" }, "file": safe_text(&mistake.file.name),
+        "severity": if diagnostic.is_error { "error" } else { "warning" }, "file": safe_text(&diagnostic.file.name),
         "line": place.map(|place| place.line), "column": place.map(|place| place.column),
-        "resource": mistake.object.as_ref().map(|key| safe_text(&key.to_string())),
-        "field": safe_text(&mistake.field), "message": safe_text(&mistake.message),
+        "resource": diagnostic.object.as_ref().map(|key| safe_text(&key.to_string())),
+        "field": safe_text(&diagnostic.field), "message": safe_text(&diagnostic.message),
     })
 }

@@ -4,7 +4,7 @@ use super::objects::{diff_lines, headline, sign};
 use super::rows::{self, Item, Row};
 use super::{Report, summary};
 use crate::access::{AccessChange, Disruption, Entry, Mark};
-use crate::input::Mistake;
+use crate::input::Diagnostic;
 use crate::plan::Resource;
 use crate::plan::diff::safe_text;
 use crate::text::{counted, listed};
@@ -68,11 +68,11 @@ impl Page {
     }
 
     fn add_problems(&mut self, report: &Report, suffix: &str) {
-        let mistake = |it: &Mistake| {
+        let diagnostic = |it: &Diagnostic| {
             let severity = if it.is_error { "error" } else { "warning" };
             format!("- **{severity}** {}: {}", code(&safe_text(&it.location())), code(&safe_text(&it.summary())))
         };
-        self.add_list("**In the files**\n", report.mistakes.iter().map(mistake));
+        self.add_list("**In the files**\n", report.diagnostics.iter().map(diagnostic));
         self.add_side_results(report, suffix);
         for (heading, lines) in summary::sections(report) {
             self.add_list(&format!("**{heading}{suffix}**\n"), lines.iter().map(|line| format!("- {}", code(line))));

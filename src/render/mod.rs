@@ -1,9 +1,9 @@
 //! A `Report` as text, JSON or Markdown. Every string from outside goes through `safe_text`.
 
 pub mod describe;
+pub mod diagnostics;
 pub mod json;
 pub mod markdown;
-pub mod mistakes;
 mod objects;
 mod report;
 mod rows;

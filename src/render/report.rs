@@ -1,7 +1,7 @@
 //! All that a command has to say. Every format, and the exit code, come from this.
 
 use crate::access::Review;
-use crate::input::Mistake;
+use crate::input::Diagnostic;
 use crate::plan::{Action, Plan, Resource};
 use crate::world::World;
 
@@ -16,7 +16,7 @@ pub struct Report {
     pub is_offline: bool,
     /// With files: what there is to do or mend without them.
     pub existing: Option<Box<Report>>,
-    pub mistakes: Vec<Mistake>,
+    pub diagnostics: Vec<Diagnostic>,
     /// Unrelated objects and files.
     pub skipped: usize,
     pub refusal: Option<Refusal>,
@@ -84,6 +84,6 @@ impl Report {
     }
 
     pub fn has_errors(&self, ignore_invalid: bool) -> bool {
-        !self.errors(ignore_invalid).is_empty() || self.mistakes.iter().any(|mistake| mistake.is_error)
+        !self.errors(ignore_invalid).is_empty() || self.diagnostics.iter().any(|diagnostic| diagnostic.is_error)
     }
 }

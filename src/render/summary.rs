@@ -36,7 +36,7 @@ pub fn totals(report: &Report, hint: &str) -> String {
     let (changed, adopted) = (report.plans().flat_map(Plan::changes).count(), report.count(Action::Adopt));
     let unread = report.review.unread.len();
     let is_partial =
-        unread > 0 || report.mistakes.iter().any(|it| it.is_error) || plan.gaps.iter().any(|gap| gap.is_failure());
+        unread > 0 || report.diagnostics.iter().any(|it| it.is_error) || plan.gaps.iter().any(|gap| gap.is_failure());
     let mut sentences = vec![match (effects.is_empty(), changed) {
         (false, _) => effects,
         (true, _) if is_partial => "nothing opens or closes in what could be read".into(),

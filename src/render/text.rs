@@ -160,7 +160,7 @@ pub fn write(out: &mut impl Write, report: &Report, look: Look) -> Result<()> {
     if report.skipped > 0 {
         writeln!(out, "Skipped {} that tsk8s does not read.", counted(report.skipped, "document"))?;
     }
-    let errors = report.mistakes.iter().filter(|mistake| mistake.is_error).count();
+    let errors = report.diagnostics.iter().filter(|diagnostic| diagnostic.is_error).count();
     if errors > 0 {
         writeln!(out, "The files hold {}, so this plan may be incomplete.", counted(errors, "mistake"))?;
     }

@@ -17,10 +17,10 @@ fn everything() -> Lab {
     lab
 }
 
-fn mistakes(text: &str) -> Vec<String> {
+fn diagnostics(text: &str) -> Vec<String> {
     let manifests = Manifests::from_text(text);
     let laid = input::lay(&mut block_on(Lab::new().observe()), &manifests, &Default::default());
-    manifests.mistakes.iter().chain(&laid).map(|it| format!("{} {}", it.location(), it.summary())).collect()
+    manifests.diagnostics.iter().chain(&laid).map(|it| format!("{} {}", it.location(), it.summary())).collect()
 }
 
 fn value(text: &str) -> Value {
@@ -64,7 +64,7 @@ fn files_that_match_the_cluster_change_nothing() {
     let lab = everything();
     let mut world = block_on(lab.observe());
     let manifests = Manifests::from_text(&EXAMPLES.map(example).join("---\n"));
-    assert!(input::lay(&mut world, &manifests, &Default::default()).is_empty() && manifests.mistakes.is_empty());
+    assert!(input::lay(&mut world, &manifests, &Default::default()).is_empty() && manifests.diagnostics.is_empty());
     assert_eq!(steps(&block_on(preview(&mut world, &lab.options, Some(&lab.memory)))), [""; 0]);
 }
 
@@ -97,7 +97,7 @@ fn bombs_are_refused_at_the_stated_limits() {
 
 #[test]
 fn every_mistake_is_found_in_one_run_with_its_line() {
-    insta::assert_snapshot!(mistakes(
+    insta::assert_snapshot!(diagnostics(
         "apiVersion: v1\nkind: Service\nmetadata:\n  name: web\n  annotations:\n    tailscale.com/expose: true\nspec:\n  port: 80\n\
          ---\napiVersion: tailscale.com/v1alpha1\nkind: Connector\nmetadata: {name: c}\nspec:\n  hostname: one\n  replicas: 2\n  tags: [prod]\n  exitnode: true\n\
          ---\napiVersion: tailscale.com/v1alpha1\nkind: ProxyGroup\nmetadata: {name: g}\nspec: {type: both, replicas: '2', fromTheFuture: 1}\n\
@@ -114,8 +114,12 @@ fn a_line_of_a_secret_is_never_shown() {
     ] {
         let manifests = Manifests::from_text(text);
         let laid = input::lay(&mut block_on(Lab::new().observe()), &manifests, &Default::default());
-        let shown: String =
-            manifests.mistakes.iter().chain(&laid).map(|mistake| render::mistakes::shown(mistake, false)).collect();
+        let shown: String = manifests
+            .diagnostics
+            .iter()
+            .chain(&laid)
+            .map(|diagnostic| render::diagnostics::shown(diagnostic, false))
+            .collect();
         assert!(shown.contains("test.yaml:") && !shown.contains("s3cr3t"), "{shown}");
     }
 }
@@ -146,9 +150,9 @@ fn a_value_of_the_wrong_type_costs_no_more_than_its_field() {
     let text = "apiVersion: v1\nkind: Service\nmetadata: {name: theirs}\nspec: {type: LoadBalancer, ports: [{port: '${PORT}'}]}\n---\n\
                 apiVersion: v1\nkind: Service\nmetadata: {name: ours}\n\
                 spec: {type: LoadBalancer, loadBalancerClass: tailscale, selector: 5, ports: [{port: 80}]}\n";
-    let mistakes = input::lay(&mut world, &Manifests::from_text(text), &Default::default());
+    let diagnostics = input::lay(&mut world, &Manifests::from_text(text), &Default::default());
     assert_eq!(
-        Vec::from_iter(mistakes.iter().map(|it| it.summary())),
+        Vec::from_iter(diagnostics.iter().map(|it| it.summary())),
         ["Service/shop/ours: spec.selector: must be a map"]
     );
     let plan = block_on(preview(&mut world, &Options::default(), None::<&Memory>));

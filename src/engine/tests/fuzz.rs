@@ -108,8 +108,8 @@ fn the_manifest_reader_never_panics() {
         let text = if rng.bool() { mangled_text(&text, &mut rng) } else { tree_mangled(&text, &mut rng) };
         let (manifests, mut world) = (Manifests::from_text(&text), settled.clone());
         let laid = input::lay(&mut world, &manifests, &Default::default());
-        for mistake in manifests.mistakes.iter().chain(&laid) {
-            assert!(!render::mistakes::shown(mistake, false).contains(['\0', '\u{2028}']), "seed {seed}");
+        for diagnostic in manifests.diagnostics.iter().chain(&laid) {
+            assert!(!render::diagnostics::shown(diagnostic, false).contains(['\0', '\u{2028}']), "seed {seed}");
         }
         let plan = block_on(preview(&mut world, &lab.options, Some(&lab.memory)));
         assert!(!text_of(&plan).contains("still more to do"), "seed {seed}:\n{text}");

@@ -35,13 +35,13 @@ fn every_kind_reports_a_failed_write_and_an_invalid_spec() {
         ("ProxyGroup", json!({"type": "egress"}), json!({"replicas": 2_000_000_000})),
         ("Connector", json!({"exitNode": true}), json!({"subnetRouter": {"advertiseRoutes": ["10.0.0.1/8"]}})),
     ];
-    for (kind, spec, mistake) in cases {
+    for (kind, spec, diagnostic) in cases {
         let (lab, name, ready) = (Lab::new(), format!("{kind}/x"), format!("{kind}Ready"));
         lab.memory.faults.borrow_mut().push(("create StatefulSet", 403, "denied by a webhook"));
         lab.add(custom(kind, "x", spec));
         assert_says(&lab.settle().errors(false)[0], "denied by a webhook");
         assert_eq!(lab.condition(&name, &ready), ("False".into(), format!("{kind}CreationFailed")));
-        lab.edit(&name, json!({"spec": mistake}));
+        lab.edit(&name, json!({"spec": diagnostic}));
         assert_says(&lab.settle().errors(false)[0], &format!("{name}: spec."));
         assert_eq!(lab.condition(&name, &ready).1, format!("{kind}Invalid"));
     }

@@ -4,9 +4,9 @@ use super::start::Start;
 use super::unit::Unit;
 use super::unread::{Contents, Unread};
 use crate::input::build::{CHART_FILE, kustomization};
+use crate::input::document::diagnostic::Diagnostic;
 use crate::input::document::file::File;
 use crate::input::document::load::LoadError;
-use crate::input::document::mistake::Mistake;
 use crate::input::parallel::{self, Memo};
 use crate::input::revision::{Exclusions, FileTree, Found, Unreachable, View};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
@@ -217,7 +217,9 @@ impl Scan {
                 }
                 // A file this large is accounted for by its markers, if it has any.
                 Ok(None) | Err(LoadError::TooLarge) => self.problems.skipped += 1,
-                Err(why) => self.problems.mistakes.push(Mistake::new(&tree.empty_file(&path), None, why.to_string())),
+                Err(why) => {
+                    self.problems.diagnostics.push(Diagnostic::new(&tree.empty_file(&path), None, why.to_string()))
+                }
             }
         }
         manifests
@@ -235,9 +237,11 @@ impl Scan {
                     });
                     self.manifests.push((Some(path.clone()), file));
                 }
-                Err(why) => {
-                    self.problems.mistakes.push(Mistake::new(&inputs.tree.empty_file(path), None, why.to_string()))
-                }
+                Err(why) => self.problems.diagnostics.push(Diagnostic::new(
+                    &inputs.tree.empty_file(path),
+                    None,
+                    why.to_string(),
+                )),
             }
         }
         for file in &inputs.streams {

@@ -2,9 +2,9 @@
 
 use super::unread::{Contents, Unread};
 use crate::input::build::Built;
+use crate::input::document::diagnostic::Diagnostic;
 use crate::input::document::file::File;
 use crate::input::document::item::Item;
-use crate::input::document::mistake::Mistake;
 use crate::input::document::origin::Located;
 use crate::json::Json;
 use crate::text::or_default;
@@ -87,7 +87,7 @@ pub struct Unit {
     /// name stands for all others.
     pub fingerprints: Arc<BTreeMap<String, String>>,
     pub unread: Vec<Unread>,
-    pub mistakes: Vec<Mistake>,
+    pub diagnostics: Vec<Diagnostic>,
     pub notes: Vec<String>,
 }
 
@@ -213,7 +213,7 @@ impl Unit {
         if content.mentions("apiVersion") && has_any(&["tailscale", "tsk8s"]) && !has_any(&["{{", "{%", "<%"]) {
             self.add_objects_of(file);
             self.inputs.push(file.clone());
-            self.mistakes.push(Mistake::new(file, Some(*at), why));
+            self.diagnostics.push(Diagnostic::new(file, Some(*at), why));
         } else if has_any(&["toolkit.fluxcd.io/", "argoproj.io/v"]) {
             self.add_applied_file(file);
         } else {
@@ -230,10 +230,11 @@ impl Unit {
         let parsed = file.content.objects();
         if let Some((at, why)) = &parsed.error {
             let is_text = file.content.text().is_ok();
-            self.mistakes.push(Mistake::new(file, is_text.then_some(*at), why));
+            self.diagnostics.push(Diagnostic::new(file, is_text.then_some(*at), why));
         } else if !parsed.objects.is_empty() || parsed.skipped > 0 {
         } else if !is_stream {
-            self.mistakes.push(Mistake { is_error: false, ..Mistake::new(file, None, format!("this {EMPTY}")) });
+            self.diagnostics
+                .push(Diagnostic { is_error: false, ..Diagnostic::new(file, None, format!("this {EMPTY}")) });
         } else if !file.content.mentions("items") {
             self.unread.push(Unread::new(file.name_in_revision(), EMPTY, "").always().holding(Contents::Anything));
         }

@@ -1,8 +1,8 @@
 //! Where an object was written.
 
+use super::diagnostic::Diagnostic;
 use super::file::File;
 use super::item::Item;
-use super::mistake::Mistake;
 use super::tree::{Node, Position};
 use std::sync::Arc;
 
@@ -44,9 +44,9 @@ impl Located {
     }
 
     /// Points at the deepest part of `field` that a file has.
-    pub fn mistake(&self, field: &str, message: &str) -> Mistake {
+    pub fn diagnostic(&self, field: &str, message: &str) -> Diagnostic {
         let (file, position) = self.place_of(field);
-        Mistake::new(file, position, message)
+        Diagnostic::new(file, position, message)
     }
 
     fn place_of(&self, field: &str) -> (&Arc<File>, Option<Position>) {

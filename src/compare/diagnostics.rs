@@ -4,7 +4,7 @@ use super::Comparison;
 use super::outcome::Outcome;
 use super::preparation::PreparedSite;
 use crate::api::Key;
-use crate::input::{Contents, Manifest, Mistake, Revisions, Unread, UnreadIn};
+use crate::input::{Contents, Diagnostic, Manifest, Revisions, Unread, UnreadIn};
 use crate::proxy::NotReadyReason;
 use crate::reconcilers::ResourceState;
 use std::collections::HashSet;
@@ -12,7 +12,7 @@ use std::collections::HashSet;
 /// Turns what the reconcilers found in the files' objects into mistakes with a line.
 pub fn locate(comparison: &Comparison, site: &PreparedSite, outcome: &mut Outcome) {
     let mut told = HashSet::<(Key, String)>::from_iter(
-        outcome.mistakes.iter().filter_map(|it| Some((it.object.clone()?, it.field.clone()))),
+        outcome.diagnostics.iter().filter_map(|it| Some((it.object.clone()?, it.field.clone()))),
     );
     let units = &comparison.revisions.files.units;
     let is_all_read =
@@ -37,14 +37,14 @@ pub fn locate(comparison: &Comparison, site: &PreparedSite, outcome: &mut Outcom
         let errors = problems.iter().map(|problem| (problem, !is_missing || is_all_read));
         for (problem, is_error) in errors.chain(resource.warnings.iter().map(|it| (&it.problem, it.fails_review))) {
             if told.insert((resource.key.clone(), problem.field.clone())) {
-                outcome.mistakes.push(manifest.mistake(problem, is_error));
+                outcome.diagnostics.push(manifest.diagnostic(problem, is_error));
             }
         }
     }
     if site.family.is_idle {
         soften(site, outcome);
     }
-    leave_out_earlier(&mut outcome.mistakes, &outcome.base_mistakes);
+    leave_out_earlier(&mut outcome.diagnostics, &outcome.base_diagnostics);
 }
 
 /// What nothing applies may be a patch, an example or a draft, so its errors fail no run. But it is not planned as
@@ -53,17 +53,17 @@ fn soften(site: &PreparedSite, outcome: &mut Outcome) {
     let is_unchanged = |now: &Manifest| {
         site.before.as_ref().and_then(|it| it.objects.get(&now.key)).is_some_and(|it| it.is_same_as(now))
     };
-    let manifest_of = |mistake: &Mistake| site.after.objects.get(mistake.object.as_ref()?);
-    outcome.mistakes.retain(|mistake| !manifest_of(mistake).is_some_and(is_unchanged));
-    for mistake in outcome.mistakes.iter_mut().filter(|mistake| mistake.is_error) {
-        mistake.is_error = false;
-        let unit = manifest_of(mistake).and_then(|it| it.placed.as_ref()).map(|placed| placed.unit.clone());
-        let unread = as_unread(mistake, manifest_of(mistake).map_or(mistake.file.text(), Manifest::text));
+    let manifest_of = |diagnostic: &Diagnostic| site.after.objects.get(diagnostic.object.as_ref()?);
+    outcome.diagnostics.retain(|diagnostic| !manifest_of(diagnostic).is_some_and(is_unchanged));
+    for diagnostic in outcome.diagnostics.iter_mut().filter(|diagnostic| diagnostic.is_error) {
+        diagnostic.is_error = false;
+        let unit = manifest_of(diagnostic).and_then(|it| it.placed.as_ref()).map(|placed| placed.unit.clone());
+        let unread = as_unread(diagnostic, manifest_of(diagnostic).map_or(diagnostic.file.text(), Manifest::text));
         match unit {
             Some(unit) => outcome.unread.push(UnreadIn { unit, unread }),
             None => outcome
                 .unread_files
-                .extend((!outcome.base_mistakes.iter().any(|it| is_in_same_text(it, mistake))).then_some(unread)),
+                .extend((!outcome.base_diagnostics.iter().any(|it| is_in_same_text(it, diagnostic))).then_some(unread)),
         }
     }
     for resource in outcome.plan.resources.values_mut() {
@@ -73,40 +73,41 @@ fn soften(site: &PreparedSite, outcome: &mut Outcome) {
     }
 }
 
-fn is_in_same_text(one: &Mistake, other: &Mistake) -> bool {
+fn is_in_same_text(one: &Diagnostic, other: &Diagnostic) -> bool {
     one.file.content.digest() == other.file.content.digest()
 }
 
-fn as_unread(mistake: &Mistake, text: &str) -> Unread {
+fn as_unread(diagnostic: &Diagnostic, text: &str) -> Unread {
     let why = "has a mistake, so what it would open is not known; mend it, or --exclude it";
-    Unread { mentions: None, ..Unread::new(mistake.file.name_in_revision(), why, text).holding(Contents::Nothing) }
+    Unread { mentions: None, ..Unread::new(diagnostic.file.name_in_revision(), why, text).holding(Contents::Nothing) }
 }
 
 /// A warning that the base has too is not the change's doing.
-fn leave_out_earlier(mistakes: &mut Vec<Mistake>, of_base: &[Mistake]) {
-    let identity = |it: &Mistake| {
+fn leave_out_earlier(diagnostics: &mut Vec<Diagnostic>, of_base: &[Diagnostic]) {
+    let identity = |it: &Diagnostic| {
         let subject = it.object.as_ref().map_or_else(|| it.file.name_in_revision().to_owned(), Key::to_string);
         (subject, it.field.clone(), it.message.clone())
     };
     let known = HashSet::<_>::from_iter(of_base.iter().map(identity));
-    mistakes.retain(|mistake| mistake.is_error || !known.contains(&identity(mistake)));
+    diagnostics.retain(|diagnostic| diagnostic.is_error || !known.contains(&identity(diagnostic)));
 }
 
 /// Those that keep a file from being read at all, and the files of that kind which are unread instead.
-pub fn of_files(revisions: &Revisions) -> (Vec<Mistake>, Vec<Unread>) {
-    let of_base = Vec::from_iter(revisions.base.iter().flat_map(|base| &base.units).flat_map(|it| it.mistakes.clone()));
-    let (mut mistakes, mut unread) = (Vec::new(), Vec::new());
+pub fn of_files(revisions: &Revisions) -> (Vec<Diagnostic>, Vec<Unread>) {
+    let of_base =
+        Vec::from_iter(revisions.base.iter().flat_map(|base| &base.units).flat_map(|it| it.diagnostics.clone()));
+    let (mut diagnostics, mut unread) = (Vec::new(), Vec::new());
     for unit in &revisions.files.units {
-        for mistake in &unit.mistakes {
+        for diagnostic in &unit.diagnostics {
             let is_idle = unit.placement.idle.is_some();
-            if is_idle && mistake.is_error && !of_base.iter().any(|it| is_in_same_text(it, mistake)) {
-                unread.push(as_unread(mistake, mistake.file.text()));
+            if is_idle && diagnostic.is_error && !of_base.iter().any(|it| is_in_same_text(it, diagnostic)) {
+                unread.push(as_unread(diagnostic, diagnostic.file.text()));
             }
-            mistakes.push(Mistake { is_error: mistake.is_error && !is_idle, ..mistake.clone() });
+            diagnostics.push(Diagnostic { is_error: diagnostic.is_error && !is_idle, ..diagnostic.clone() });
         }
     }
-    leave_out_earlier(&mut mistakes, &of_base);
+    leave_out_earlier(&mut diagnostics, &of_base);
     // The base is history, and its mistakes cannot be mended. But one that cannot be read at all is no base.
-    mistakes.extend(of_base.into_iter().filter(|mistake| mistake.is_error && mistake.position.is_none()));
-    (mistakes, unread)
+    diagnostics.extend(of_base.into_iter().filter(|diagnostic| diagnostic.is_error && diagnostic.position.is_none()));
+    (diagnostics, unread)
 }

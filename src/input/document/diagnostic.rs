@@ -6,7 +6,7 @@ use crate::api::Key;
 use std::sync::Arc;
 
 #[derive(Clone)]
-pub struct Mistake {
+pub struct Diagnostic {
     pub file: Arc<File>,
     pub position: Option<Position>,
     pub object: Option<Key>,
@@ -16,9 +16,9 @@ pub struct Mistake {
     pub is_error: bool,
 }
 
-impl Mistake {
-    pub fn new(file: &Arc<File>, position: Option<Position>, message: impl Into<String>) -> Mistake {
-        Mistake {
+impl Diagnostic {
+    pub fn new(file: &Arc<File>, position: Option<Position>, message: impl Into<String>) -> Diagnostic {
+        Diagnostic {
             file: file.clone(),
             position,
             object: None,
