@@ -18,4 +18,4 @@ pub use key::{Key, Part};
 pub use kind::Kind;
 pub use object::{Meta, Object, Pairs, decode_entry, encode_entry};
 pub use read::{Entries, Unreadable};
-pub use validate::Problem;
+pub use validate::FieldError;

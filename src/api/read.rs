@@ -1,7 +1,7 @@
 //! Reads an object into a type. An object that has been trimmed says so, and never reads as empty.
 
 use super::object::Extent;
-use super::{Kind, Object, Problem, decode_entry};
+use super::{FieldError, Kind, Object, decode_entry};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -15,7 +15,7 @@ pub enum Unreadable {
     #[error("only a part of it was kept")]
     Trimmed,
     #[error("{0}")]
-    Malformed(Problem),
+    Malformed(FieldError),
 }
 
 #[derive(Deserialize)]
@@ -54,7 +54,7 @@ impl Object {
         if self.extent != Extent::Whole {
             return Err(Unreadable::Trimmed);
         }
-        let malformed = |_| Unreadable::Malformed(Problem::new("kind", "a field has the wrong type; correct it"));
+        let malformed = |_| Unreadable::Malformed(FieldError::new("kind", "a field has the wrong type; correct it"));
         serde_json::from_str(self.body_text()).map_err(malformed)
     }
 
@@ -76,7 +76,7 @@ impl Object {
             Err(error) => {
                 let (field, message) =
                     (format!("spec.{}", error.path()), format!("{}; correct this value", error.inner()));
-                Err(Unreadable::Malformed(Problem::new(field.trim_end_matches('.'), message)))
+                Err(Unreadable::Malformed(FieldError::new(field.trim_end_matches('.'), message)))
             }
         }
     }

@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 /// Something wrong in one field of a user's object, and how to mend it.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Problem {
+pub struct FieldError {
     /// Dotted, with list positions and awkward keys in brackets: `spec.tls[0].hosts`.
     pub field: String,
     pub message: String,
@@ -18,25 +18,25 @@ pub struct Problem {
     pub rival: Option<Box<Key>>,
 }
 
-impl Problem {
-    pub fn new(field: impl Into<String>, message: impl Into<String>) -> Problem {
-        Problem { field: field.into(), message: message.into(), reason: None, rival: None }
+impl FieldError {
+    pub fn new(field: impl Into<String>, message: impl Into<String>) -> FieldError {
+        FieldError { field: field.into(), message: message.into(), reason: None, rival: None }
     }
 
-    pub fn with_reason(self, reason: &'static str) -> Problem {
-        Problem { reason: Some(reason), ..self }
+    pub fn with_reason(self, reason: &'static str) -> FieldError {
+        FieldError { reason: Some(reason), ..self }
     }
 
-    pub fn against(self, rival: &Key) -> Problem {
-        Problem { rival: Some(Box::new(rival.clone())), ..self }
+    pub fn against(self, rival: &Key) -> FieldError {
+        FieldError { rival: Some(Box::new(rival.clone())), ..self }
     }
 
-    pub fn annotation(name: &str, message: impl Into<String>) -> Problem {
-        Problem::new(annotation_field(name), message)
+    pub fn annotation(name: &str, message: impl Into<String>) -> FieldError {
+        FieldError::new(annotation_field(name), message)
     }
 }
 
-impl fmt::Display for Problem {
+impl fmt::Display for FieldError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}: {}", self.field, self.message)
     }
@@ -70,9 +70,9 @@ pub fn is_object_name(text: &str) -> bool {
     text.len() <= 253 && text.split('.').all(is_part)
 }
 
-pub fn hostname(field: &str, name: &str) -> Option<Problem> {
+pub fn hostname(field: &str, name: &str) -> Option<FieldError> {
     let rule = "use 1 to 63 letters, digits and inner hyphens";
-    (!is_dns_label(name)).then(|| Problem::new(field, format!("{name:?} cannot be a tailnet hostname; {rule}")))
+    (!is_dns_label(name)).then(|| FieldError::new(field, format!("{name:?} cannot be a tailnet hostname; {rule}")))
 }
 
 /// Each distinct list is kept in the ledger, which all namespaces share.
@@ -135,30 +135,31 @@ fn is_qualified_name(text: &str) -> bool {
 
 const NAME_RULE: &str = "up to 63 letters, digits and inner `-`, `_` or `.`";
 
-pub fn labels(field: &str, labels: &BTreeMap<String, String>) -> Vec<Problem> {
-    let problem = |(name, value): (&String, &String)| {
+pub fn labels(field: &str, labels: &BTreeMap<String, String>) -> Vec<FieldError> {
+    let field_error = |(name, value): (&String, &String)| {
         let message = match (is_qualified_name(name), is_label_value(value)) {
             (true, true) => return None,
             (false, _) => format!("{name:?} cannot be a label's name; use {NAME_RULE}, after an optional `domain/`"),
             (_, false) => format!("{value:?} cannot be a label's value; use {NAME_RULE}"),
         };
-        Some(Problem::new(format!("{field}[{name}]"), message))
+        Some(FieldError::new(format!("{field}[{name}]"), message))
     };
-    labels.iter().filter_map(problem).collect()
+    labels.iter().filter_map(field_error).collect()
 }
 
-pub fn annotations(field: &str, annotations: &BTreeMap<String, String>) -> Vec<Problem> {
+pub fn annotations(field: &str, annotations: &BTreeMap<String, String>) -> Vec<FieldError> {
     let misnamed = annotations.keys().filter(|name| !is_qualified_name(&name.to_lowercase()));
     let message =
         |name| format!("{name:?} cannot be an annotation's name; use {NAME_RULE}, after an optional `domain/`");
-    let mut problems: Vec<_> = misnamed.map(|name| Problem::new(format!("{field}[{name}]"), message(name))).collect();
+    let mut field_errors: Vec<_> =
+        misnamed.map(|name| FieldError::new(format!("{field}[{name}]"), message(name))).collect();
     if annotations.iter().map(|(name, value)| name.len() + value.len()).sum::<usize>() > 256 << 10 {
-        problems.push(Problem::new(field, "Kubernetes allows 256 KiB of annotations in all; shorten them"));
+        field_errors.push(FieldError::new(field, "Kubernetes allows 256 KiB of annotations in all; shorten them"));
     }
-    problems
+    field_errors
 }
 
-pub fn image(field: &str, image: &str) -> Option<Problem> {
+pub fn image(field: &str, image: &str) -> Option<FieldError> {
     static REFERENCE: LazyLock<Regex> = LazyLock::new(|| {
         let registry = r"(?:[a-zA-Z0-9](?:[a-zA-Z0-9.-]*[a-zA-Z0-9])?|\[[0-9a-fA-F:]+\])(?::[0-9]+)?/";
         let part = r"[a-z0-9]+(?:(?:[._]|__|-+)[a-z0-9]+)*";
@@ -166,7 +167,7 @@ pub fn image(field: &str, image: &str) -> Option<Problem> {
         Regex::new(&format!("^(?:{registry})?{part}(?:/{part})*{tag_and_digest}$")).expect("the pattern is fixed")
     });
     let fix = "write [registry/]lowercase-name[:tag][@digest]";
-    (!REFERENCE.is_match(image)).then(|| Problem::new(field, format!("{image:?} is not an image reference; {fix}")))
+    (!REFERENCE.is_match(image)).then(|| FieldError::new(field, format!("{image:?} is not an image reference; {fix}")))
 }
 
 /// `tailscale` for `example.com:5000/mirror/tailscale:v1@sha256:…`.

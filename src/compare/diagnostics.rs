@@ -19,8 +19,9 @@ pub fn locate(comparison: &Comparison, site: &PreparedSite, outcome: &mut Outcom
         site.after.unread.is_empty() && units.iter().flat_map(|unit| &unit.unread).all(|it| it.only_if_edited);
     for resource in outcome.plan.resources.values() {
         let Some(manifest) = site.after.objects.get(&resource.key) else { continue };
-        let problems = resource.state.not_ready_reason().map_or(&[][..], NotReadyReason::problems);
-        for rival in problems.iter().filter_map(|problem| site.after.objects.get(problem.rival.as_deref()?)) {
+        let field_errors = resource.state.not_ready_reason().map_or(&[][..], NotReadyReason::field_errors);
+        for rival in field_errors.iter().filter_map(|field_error| site.after.objects.get(field_error.rival.as_deref()?))
+        {
             let folders =
                 [manifest, rival].map(|it| it.placed.as_ref().map(|placed| placed.unit.placement.folder.clone()));
             if folders[0] != folders[1] {
@@ -34,10 +35,12 @@ pub fn locate(comparison: &Comparison, site: &PreparedSite, outcome: &mut Outcom
             resource.state.not_ready_reason(),
             Some(NotReadyReason::Missing(_) | NotReadyReason::NoTailnet(_))
         );
-        let errors = problems.iter().map(|problem| (problem, !is_missing || is_all_read));
-        for (problem, is_error) in errors.chain(resource.warnings.iter().map(|it| (&it.problem, it.fails_review))) {
-            if told.insert((resource.key.clone(), problem.field.clone())) {
-                outcome.diagnostics.push(manifest.diagnostic(problem, is_error));
+        let errors = field_errors.iter().map(|field_error| (field_error, !is_missing || is_all_read));
+        for (field_error, is_error) in
+            errors.chain(resource.warnings.iter().map(|it| (&it.field_error, it.fails_review)))
+        {
+            if told.insert((resource.key.clone(), field_error.field.clone())) {
+                outcome.diagnostics.push(manifest.diagnostic(field_error, is_error));
             }
         }
     }

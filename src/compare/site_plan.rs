@@ -7,7 +7,7 @@ use super::outcome::Outcome;
 use super::preparation::{Prepared, PreparedSite};
 use super::{CompareError, Comparison, diagnostics, pruning};
 use crate::access::{Devices, Judge, Review, Surroundings};
-use crate::api::{Kind, Problem, names};
+use crate::api::{FieldError, Kind, names};
 use crate::engine::{Live, preview};
 use crate::input::{self, Manifests};
 use crate::plan::{Plan, diff};
@@ -121,9 +121,9 @@ fn refresh_settings(
     let settings = site.after.objects.get(&world.local_key(Kind::ConfigMap, names::SETTINGS));
     match settings {
         Some(manifest) if manifest.is_ours => {
-            outcome
-                .diagnostics
-                .push(manifest.diagnostic(&Problem::new(format!("data[{}]", error.name()), error.to_string()), true));
+            outcome.diagnostics.push(
+                manifest.diagnostic(&FieldError::new(format!("data[{}]", error.name()), error.to_string()), true),
+            );
         }
         // The site that they are borrowed from reports it, and what the base had is history.
         _ if settings.is_some() || !site.is_live => {}

@@ -61,7 +61,7 @@ pub(super) fn wanted(world: &World, plan: &Plan) -> Vec<Event> {
         let Some(object) = world.get(&resource.key) else { continue };
         states.extend(of_state(world, object, resource));
         for warning in resource.warnings.iter().take(MOST_WARNINGS) {
-            warnings.push(Notice::new(object, warning.reason, warning.problem.to_string()));
+            warnings.push(Notice::new(object, warning.reason, warning.field_error.to_string()));
         }
         if resource.warnings.len() > MOST_WARNINGS {
             let message = format!("only its first {MOST_WARNINGS} warnings get an Event; `tsk8s plan` lists them all");

@@ -9,7 +9,7 @@ use super::markers::Markers;
 use super::{others, unknowns};
 use crate::access::Surroundings;
 use crate::api::validate::{is_dns_label, is_object_name};
-use crate::api::{Key, Kind, Object, Problem, names, placeholder};
+use crate::api::{FieldError, Key, Kind, Object, names, placeholder};
 use crate::json::{Json, drop_nulls};
 use crate::text::cut;
 use serde_json::{Value, json};
@@ -135,15 +135,15 @@ impl Manifest {
         self.item.text()
     }
 
-    pub fn diagnostic(&self, problem: &Problem, is_error: bool) -> Diagnostic {
-        let message = cut(&problem.message, 2000);
+    pub fn diagnostic(&self, field_error: &FieldError, is_error: bool) -> Diagnostic {
+        let message = cut(&field_error.message, 2000);
         let diagnostic = match &self.placed {
-            Some(placed) => placed.object().diagnostic(&problem.field, message),
+            Some(placed) => placed.object().diagnostic(&field_error.field, message),
             None => Diagnostic::new(&super::document::file::File::empty("the settings".into()), None, message),
         };
         Diagnostic {
             object: Some(self.key.clone()),
-            field: cut(&problem.field, 500).to_owned(),
+            field: cut(&field_error.field, 500).to_owned(),
             is_error,
             ..diagnostic
         }
@@ -303,7 +303,7 @@ impl Manifests {
         if !rules.markers.may_be_in(placed.item().text()) {
             return;
         }
-        for Problem { field, message, .. } in others::misplaced(&placed.item().value()) {
+        for FieldError { field, message, .. } in others::misplaced(&placed.item().value()) {
             self.diagnostics.push(Diagnostic {
                 is_error: false,
                 field: field.clone(),
@@ -316,12 +316,12 @@ impl Manifests {
         let key = &manifest.key;
         let is_generated = key.name.is_empty() && !value.at("metadata.generateName").is_null();
         let fix = "Kubernetes would refuse this name; use lowercase letters, digits and `-`";
-        let problem = if key.name.is_empty() {
-            Problem::new("metadata.name", format!("this {} needs a `metadata.name` that is text", key.kind))
+        let field_error = if key.name.is_empty() {
+            FieldError::new("metadata.name", format!("this {} needs a `metadata.name` that is text", key.kind))
         } else if !is_object_name(&key.name) {
-            Problem::new("metadata.name", fix)
+            FieldError::new("metadata.name", fix)
         } else if key.kind.is_namespaced() && !is_dns_label(&key.namespace) {
-            Problem::new("metadata.namespace", fix)
+            FieldError::new("metadata.namespace", fix)
         } else {
             return self.replace(manifest);
         };
@@ -332,7 +332,7 @@ impl Manifests {
                 self.unread
                     .push(UnreadIn { unit: placed.unit.clone(), unread: unread.holding(super::Contents::Nothing) });
             }
-            _ if manifest.is_ours => self.diagnostics.push(manifest.diagnostic(&problem, true)),
+            _ if manifest.is_ours => self.diagnostics.push(manifest.diagnostic(&field_error, true)),
             _ => self.skipped += 1,
         }
     }
@@ -345,7 +345,7 @@ impl Manifests {
             && let Some(placed) = &earlier.placed
         {
             let message = format!("also defined, differently, in {}; this later one counts", placed.source());
-            self.diagnostics.push(later.diagnostic(&Problem::new("metadata.name", message), false));
+            self.diagnostics.push(later.diagnostic(&FieldError::new("metadata.name", message), false));
         }
         self.objects.insert(later.key.clone(), later);
     }

@@ -3,7 +3,7 @@
 use super::deploy::{self, Contents, Unread};
 use super::manifests::Placed;
 use super::markers::Markers;
-use crate::api::Problem;
+use crate::api::FieldError;
 use crate::api::names::annotation::KNOWN;
 use crate::json::Json;
 use serde_json::Value;
@@ -50,8 +50,8 @@ pub fn unread_route(placed: &Placed, markers: &Markers) -> Option<Unread> {
     markers.name_a_front_in(&spec).then(unread)
 }
 
-pub fn misplaced(object: &Value) -> Vec<Problem> {
-    let (kind, mut problems) = (object.text("kind"), Vec::new());
+pub fn misplaced(object: &Value) -> Vec<FieldError> {
+    let (kind, mut field_errors) = (object.text("kind"), Vec::new());
     for place in ["metadata.annotations", "spec.template.metadata.annotations"] {
         let is_a_pods = place.starts_with("metadata") || object.text("apiVersion") == "apps/v1";
         for (name, _) in object.pairs(place).filter(|(name, _)| is_a_pods && KNOWN.contains(&name.as_str())) {
@@ -59,8 +59,8 @@ pub fn misplaced(object: &Value) -> Vec<Problem> {
                 "this does nothing on {kind}/{}; put it on a Service or an Ingress",
                 object.text("metadata.name")
             );
-            problems.push(Problem::new(format!("{place}[{name}]"), message));
+            field_errors.push(FieldError::new(format!("{place}[{name}]"), message));
         }
     }
-    problems
+    field_errors
 }

@@ -5,7 +5,7 @@ use super::manifests::Manifests;
 use super::schema::{self, Schemas};
 use crate::access::Surroundings;
 use crate::api::names::annotation;
-use crate::api::{Key, Kind, Meta, Object, Pairs, Problem, crd, encode_entry};
+use crate::api::{FieldError, Key, Kind, Meta, Object, Pairs, crd, encode_entry};
 use crate::json::Json;
 use crate::world::{World, as_stored, trim};
 use serde_json::{Value, json};
@@ -25,23 +25,23 @@ pub fn lay(world: &mut World, manifests: &Manifests, installed: &BTreeMap<Kind, 
         if manifest.is_ours {
             let theirs = installed.get(&key.kind).map(crd::schema_in);
             let findings = schema::check(key.kind, schema, theirs, &value, live.map(|live| live.body()).as_ref());
-            diagnostics.extend(findings.errors.iter().map(|problem| manifest.diagnostic(problem, true)));
-            diagnostics.extend(findings.unknown.iter().map(|problem| manifest.diagnostic(problem, false)));
+            diagnostics.extend(findings.errors.iter().map(|field_error| manifest.diagnostic(field_error, true)));
+            diagnostics.extend(findings.unknown.iter().map(|field_error| manifest.diagnostic(field_error, false)));
             if value["metadata"]["annotations"][annotation::INGRESS_CLASS] == "tailscale"
                 && value["spec"].get("ingressClassName").is_none()
             {
-                let problem = Problem::annotation(
+                let field_error = FieldError::annotation(
                     annotation::INGRESS_CLASS,
                     "tsk8s does not read this; set `spec.ingressClassName: tailscale`",
                 );
-                diagnostics.push(manifest.diagnostic(&problem, false));
+                diagnostics.push(manifest.diagnostic(&field_error, false));
             }
             if !world.is_installed(key.kind) {
-                let problem = Problem::new(
+                let field_error = FieldError::new(
                     "kind",
                     "the cluster has no CRD for this kind; run `tsk8s crds | kubectl create -f -` first",
                 );
-                diagnostics.push(manifest.diagnostic(&problem, false));
+                diagnostics.push(manifest.diagnostic(&field_error, false));
             }
         }
         world.insert(object);

@@ -1,7 +1,7 @@
 //! What the API server would refuse: types, patterns, unknown fields and CEL rules.
 
 use crate::api::schema::schema_of;
-use crate::api::{Kind, Problem, crd, validate};
+use crate::api::{FieldError, Kind, crd, validate};
 use crate::json::Json;
 use crate::text::{listed, nearest};
 use k8s_openapi::api::{core::v1 as core, networking::v1::Ingress};
@@ -11,9 +11,9 @@ use std::collections::BTreeMap;
 
 #[derive(Default)]
 pub struct Findings {
-    pub errors: Vec<Problem>,
+    pub errors: Vec<FieldError>,
     /// Fields that a newer CRD may have.
-    pub unknown: Vec<Problem>,
+    pub unknown: Vec<FieldError>,
 }
 
 /// Each kind's schema, made when first needed.
@@ -44,7 +44,7 @@ pub fn check(kind: Kind, schema: &Value, installed: Option<&Value>, value: &Valu
     walk.visit("", schema, installed, value);
     let mut findings = walk.findings;
     if kind == Kind::Service {
-        findings.errors.extend(service_problems(value));
+        findings.errors.extend(service_errors(value));
     }
     // Rules assume that the types are right.
     if kind.is_custom() && !walk.has_wrong_type {
@@ -54,10 +54,10 @@ pub fn check(kind: Kind, schema: &Value, installed: Option<&Value>, value: &Valu
             &spec(value),
             live.map(spec).as_ref(),
         );
-        let problem = |error: kube::core::cel::ValidationError| {
-            Problem::new(format!("spec.{}", error.field_path).trim_end_matches('.'), error.message)
+        let field_error = |error: kube::core::cel::ValidationError| {
+            FieldError::new(format!("spec.{}", error.field_path).trim_end_matches('.'), error.message)
         };
-        findings.errors.extend(broken.err().into_iter().flat_map(|errors| errors.into_vec()).map(problem));
+        findings.errors.extend(broken.err().into_iter().flat_map(|errors| errors.into_vec()).map(field_error));
     }
     findings
 }
@@ -89,27 +89,29 @@ pub fn drop_misfits(schema: &Value, value: &mut Value) {
     }
 }
 
-fn service_problems(service: &Value) -> Vec<Problem> {
+fn service_errors(service: &Value) -> Vec<FieldError> {
     let (service_type, name) = (service.text("spec.type"), service.text("metadata.name"));
     let is_external = service_type == "ExternalName";
-    let mut problems = Vec::new();
+    let mut field_errors = Vec::new();
     if !["", "ClusterIP", "NodePort", "LoadBalancer", "ExternalName"].contains(&service_type) {
-        problems.push(Problem::new("spec.type", "use ClusterIP, NodePort, LoadBalancer or ExternalName"));
+        field_errors.push(FieldError::new("spec.type", "use ClusterIP, NodePort, LoadBalancer or ExternalName"));
     }
     if !service.at("spec.loadBalancerClass").is_null() && service_type != "LoadBalancer" {
-        problems.push(Problem::new("spec.loadBalancerClass", "this needs `type: LoadBalancer`"));
+        field_errors.push(FieldError::new("spec.loadBalancerClass", "this needs `type: LoadBalancer`"));
     }
     if is_external && service.at("spec.externalName").is_null() {
-        problems
-            .push(Problem::new("spec.externalName", "is required; for egress any name will do, such as `placeholder`"));
+        field_errors.push(FieldError::new(
+            "spec.externalName",
+            "is required; for egress any name will do, such as `placeholder`",
+        ));
     }
     if !is_external && service.at("spec.ports").is_null() && service.text("spec.clusterIP") != "None" {
-        problems.push(Problem::new("spec.ports", "is required; list a port"));
+        field_errors.push(FieldError::new("spec.ports", "is required; list a port"));
     }
     if !validate::is_dns_label(name) || name != name.to_lowercase() {
-        problems.push(Problem::new("metadata.name", "use up to 63 lowercase letters, digits and inner hyphens"));
+        field_errors.push(FieldError::new("metadata.name", "use up to 63 lowercase letters, digits and inner hyphens"));
     }
-    problems
+    field_errors
 }
 
 struct Walk {
@@ -135,14 +137,14 @@ impl Walk {
         let wrong_type = wrong_type(schema, value);
         self.has_wrong_type |= wrong_type.is_some();
         if let Some(message) = wrong_type.or_else(|| out_of_bounds(schema, value)) {
-            return self.findings.errors.push(Problem::new(path, message));
+            return self.findings.errors.push(FieldError::new(path, message));
         }
         for (index, item) in value.items("").iter().enumerate() {
             self.visit(&format!("{path}[{index}]"), &schema["items"], installed.map(|it| &it["items"]), item);
         }
         let below = |name: &str| if path.is_empty() { name.to_owned() } else { format!("{path}.{name}") };
         for missing in schema.texts("required").filter(|name| value.is_object() && value.get(name).is_none()) {
-            self.findings.errors.push(Problem::new(below(missing), "is required; add it"));
+            self.findings.errors.push(FieldError::new(below(missing), "is required; add it"));
         }
         for (name, field) in value.pairs("") {
             if self.is_full() {
@@ -163,11 +165,11 @@ impl Walk {
                     });
                     match is_newer {
                         true if self.findings.unknown.len() >= MOST_FINDINGS => {}
-                        true => self.findings.unknown.push(Problem::new(
+                        true => self.findings.unknown.push(FieldError::new(
                             below(name_shown),
                             "this version of tsk8s does not know the field, and ignores it",
                         )),
-                        false => self.findings.errors.push(Problem::new(below(name_shown), message)),
+                        false => self.findings.errors.push(FieldError::new(below(name_shown), message)),
                     }
                 }
                 (None, None) => {}

@@ -4,7 +4,7 @@ use super::edit::{self, Edit};
 use super::planner::Planner;
 use super::unknown::Template;
 use super::{Change, Resource, finalizers};
-use crate::api::{Key, Kind, Object, Part, Problem, validate};
+use crate::api::{FieldError, Key, Kind, Object, Part, validate};
 use crate::proxy::{Child, NotReadyReason, Wanted, rbac};
 use crate::reconcilers::{self, Reconciler, ResourceState};
 use crate::world::{Applied, Ownership, Role, classify};
@@ -66,7 +66,7 @@ impl Planner<'_, '_> {
             _ if holder == *parent => Ok(()),
             Some(object) if !object.is_deleting() => {
                 let message = format!("it needs {}, which belongs to {holder}; use another name", child.key);
-                Err(Problem::new("metadata.name", message).against(&holder).into())
+                Err(FieldError::new("metadata.name", message).against(&holder).into())
             }
             _ => Err(NotReadyReason::Waiting(format!("{holder} to give up {}", child.key))),
         }

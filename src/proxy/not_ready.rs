@@ -1,55 +1,57 @@
 //! What keeps a resource from being ready, and what only deserves a word.
 
-use crate::api::{Problem, Unreadable};
+use crate::api::{FieldError, Unreadable};
 use crate::world::Gap;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum NotReadyReason {
-    Invalid(Vec<Problem>),
+    Invalid(Vec<FieldError>),
     /// Names something that does not exist. In the cluster that is a wait; in a file under review, a mistake.
-    Missing(Problem),
+    Missing(FieldError),
     /// Completes "waiting for".
     Waiting(String),
     /// Its Tailnet is missing or unusable.
-    NoTailnet(Problem),
+    NoTailnet(FieldError),
     Failed(String),
 }
 
 impl NotReadyReason {
     pub fn invalid(field: impl Into<String>, message: impl Into<String>) -> NotReadyReason {
-        Problem::new(field, message).into()
+        FieldError::new(field, message).into()
     }
 
-    pub fn unless_empty(problems: impl IntoIterator<Item = Problem>) -> Result<(), NotReadyReason> {
-        let problems: Vec<_> = problems.into_iter().collect();
-        if problems.is_empty() { Ok(()) } else { Err(NotReadyReason::Invalid(problems)) }
+    pub fn unless_empty(field_errors: impl IntoIterator<Item = FieldError>) -> Result<(), NotReadyReason> {
+        let field_errors: Vec<_> = field_errors.into_iter().collect();
+        if field_errors.is_empty() { Ok(()) } else { Err(NotReadyReason::Invalid(field_errors)) }
     }
 
-    pub fn problems(&self) -> &[Problem] {
+    pub fn field_errors(&self) -> &[FieldError] {
         match self {
-            NotReadyReason::Invalid(problems) => problems,
-            NotReadyReason::Missing(problem) | NotReadyReason::NoTailnet(problem) => std::slice::from_ref(problem),
+            NotReadyReason::Invalid(field_errors) => field_errors,
+            NotReadyReason::Missing(field_error) | NotReadyReason::NoTailnet(field_error) => {
+                std::slice::from_ref(field_error)
+            }
             NotReadyReason::Waiting(_) | NotReadyReason::Failed(_) => &[],
         }
     }
 
     /// The reason for a condition: the one that a problem gives, or else `usual`.
     pub fn reason_or(&self, usual: &'static str) -> &'static str {
-        self.problems().iter().find_map(|problem| problem.reason).unwrap_or(usual)
+        self.field_errors().iter().find_map(|field_error| field_error.reason).unwrap_or(usual)
     }
 
     pub fn message(&self) -> String {
         match self {
             NotReadyReason::Waiting(what) => format!("waiting for {what}"),
             NotReadyReason::Failed(why) => why.clone(),
-            _ => self.problems().iter().map(Problem::to_string).collect::<Vec<_>>().join("; "),
+            _ => self.field_errors().iter().map(FieldError::to_string).collect::<Vec<_>>().join("; "),
         }
     }
 }
 
-impl From<Problem> for NotReadyReason {
-    fn from(problem: Problem) -> NotReadyReason {
-        NotReadyReason::Invalid(vec![problem])
+impl From<FieldError> for NotReadyReason {
+    fn from(field_error: FieldError) -> NotReadyReason {
+        NotReadyReason::Invalid(vec![field_error])
     }
 }
 
@@ -62,7 +64,7 @@ impl From<Gap> for NotReadyReason {
 impl From<Unreadable> for NotReadyReason {
     fn from(error: Unreadable) -> NotReadyReason {
         match error {
-            Unreadable::Malformed(problem) => problem.into(),
+            Unreadable::Malformed(field_error) => field_error.into(),
             Unreadable::Trimmed => NotReadyReason::Failed(error.to_string()),
         }
     }
@@ -72,7 +74,7 @@ impl From<Unreadable> for NotReadyReason {
 pub struct Warning {
     /// The reason of the Event.
     pub reason: &'static str,
-    pub problem: Problem,
+    pub field_error: FieldError,
     /// In a file under review, where there is still time to mend it, this is an error.
     pub fails_review: bool,
 }
@@ -83,6 +85,6 @@ impl Warning {
     pub const NO_ENDPOINT: &str = "NoReadyEndpoint";
 
     pub fn new(reason: &'static str, field: impl Into<String>, message: impl Into<String>) -> Warning {
-        Warning { reason, problem: Problem::new(field, message), fails_review: false }
+        Warning { reason, field_error: FieldError::new(field, message), fails_review: false }
     }
 }

@@ -5,7 +5,7 @@ use super::pod::{LOCAL_PORT, Pod, SYSCTLER};
 use super::pod_security::Level;
 use crate::api::names::annotation::{UID_RANGE, UNPRIVILEGED};
 use crate::api::specs::ProxyClassSpec;
-use crate::api::{Key, Kind, Object, Problem, kept, validate};
+use crate::api::{FieldError, Key, Kind, Object, kept, validate};
 use crate::json::{is_blank, lenient};
 use crate::text::cut;
 use crate::world::World;
@@ -32,16 +32,16 @@ pub enum Privilege {
 }
 
 /// What the annotation on a resource or a ProxyClass says.
-pub fn annotated(object: &Object) -> Result<Option<bool>, Problem> {
+pub fn annotated(object: &Object) -> Result<Option<bool>, FieldError> {
     let Some(text) = object.meta.annotations.get(UNPRIVILEGED) else { return Ok(None) };
     let unusable =
-        || Problem::annotation(UNPRIVILEGED, format!(r#"{:?} is neither "true" nor "false""#, cut(text, 80)));
+        || FieldError::annotation(UNPRIVILEGED, format!(r#"{:?} is neither "true" nor "false""#, cut(text, 80)));
     validate::boolean(text).map(Some).ok_or_else(unusable)
 }
 
 /// `what` completes "cannot".
-pub fn lacking(field: impl Into<String>, what: &str) -> Problem {
-    Problem::new(
+pub fn lacking(field: impl Into<String>, what: &str) -> FieldError {
+    FieldError::new(
         field,
         format!(r#"an unprivileged proxy cannot {what}; for a privileged one, annotate `{UNPRIVILEGED}: "false"`"#),
     )
@@ -49,7 +49,7 @@ pub fn lacking(field: impl Into<String>, what: &str) -> Problem {
 
 impl Privilege {
     /// The resource's annotation lies over its class's, which lies over the setting.
-    pub fn of(world: &World, parent: &Object, class: &ProxyClassSpec) -> Result<Privilege, Problem> {
+    pub fn of(world: &World, parent: &Object, class: &ProxyClassSpec) -> Result<Privilege, FieldError> {
         let is_dropped = annotated(parent)?.or(class.unprivileged).unwrap_or(world.settings.unprivileged);
         Ok(if is_dropped { Privilege::Dropped } else { Privilege::Usual })
     }
@@ -64,7 +64,7 @@ impl Privilege {
     }
 
     /// Makes the Pod fit the restricted level, if privileges are dropped. `field` is where the user's part of it is set.
-    pub fn restrict(self, world: &World, pod: &mut Pod, field: &str) -> Result<(), Problem> {
+    pub fn restrict(self, world: &World, pod: &mut Pod, field: &str) -> Result<(), FieldError> {
         if !self.is_dropped() {
             return Ok(());
         }
@@ -92,7 +92,7 @@ impl Privilege {
     /// As `restrict`, for a Pod that runs containerboot.
     ///
     /// Userspace tailscaled hands peers any port that it does not serve on the Pod's loopback, so nothing may listen there.
-    pub fn restrict_proxy(self, world: &World, pod: &mut Pod, field: &str) -> Result<(), Problem> {
+    pub fn restrict_proxy(self, world: &World, pod: &mut Pod, field: &str) -> Result<(), FieldError> {
         if !self.is_dropped() {
             return Ok(());
         }

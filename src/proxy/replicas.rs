@@ -3,7 +3,7 @@
 use super::config::{self, tailscaled};
 use super::keys::{self, KeyDecision, KeyQuestion, KeyRecord};
 use super::{Child, Labels, NotReadyReason};
-use crate::api::{Key, Kind, Object, Problem, validate};
+use crate::api::{FieldError, Key, Kind, Object, validate};
 use crate::text::or_default;
 use crate::world::{NodeState, View};
 use k8s_openapi::ByteString;
@@ -43,7 +43,7 @@ pub fn numbered(prefix: &str, count: u32) -> Vec<String> {
 pub fn spec_tags(tags: &[String], default: &[String]) -> Result<Vec<String>, NotReadyReason> {
     validate::tag_count(tags).map_err(|fix| NotReadyReason::invalid("spec.tags", fix.to_string()))?;
     let check = |(index, tag): (usize, &String)| {
-        validate::tag(tag).err().map(|fix| Problem::new(format!("spec.tags[{index}]"), fix.to_string()))
+        validate::tag(tag).err().map(|fix| FieldError::new(format!("spec.tags[{index}]"), fix.to_string()))
     };
     NotReadyReason::unless_empty(tags.iter().enumerate().filter_map(check))?;
     Ok(if tags.is_empty() { default } else { tags }.to_vec())

@@ -4,15 +4,15 @@ use super::{Context, ExposureSet, proxy_class};
 use crate::api::names::annotation::*;
 use crate::api::specs::ProxyClassSpec;
 use crate::api::validate::{self, annotation_field};
-use crate::api::{Key, Kind, Object, Problem};
+use crate::api::{FieldError, Key, Kind, Object};
 use crate::proxy::{NotReadyReason, Warning};
 use crate::text::nearest;
 use crate::world::World;
 use std::rc::Rc;
 
-pub fn tags(world: &World, parent: &Object) -> Result<Vec<String>, Problem> {
+pub fn tags(world: &World, parent: &Object) -> Result<Vec<String>, FieldError> {
     match parent.meta.annotations.get(TAGS) {
-        Some(text) => validate::tag_list(text).map_err(|fix| Problem::annotation(TAGS, fix.to_string())),
+        Some(text) => validate::tag_list(text).map_err(|fix| FieldError::annotation(TAGS, fix.to_string())),
         None => Ok(world.settings.proxy_tags.clone()),
     }
 }

@@ -1,6 +1,6 @@
 //! Limits on what the namespaces share. The resource that does not fit takes nothing, and what is there stays.
 
-use crate::api::{Key, Problem};
+use crate::api::{FieldError, Key};
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -39,7 +39,7 @@ impl Budget {
     }
 
     /// Takes `more` for a resource that will then have `size`, which its `field` decides.
-    pub fn take(&mut self, resource: &Key, field: &str, size: usize, more: usize) -> Result<(), Problem> {
+    pub fn take(&mut self, resource: &Key, field: &str, size: usize, more: usize) -> Result<(), FieldError> {
         let (name, Limits { unit, fix, .. }) = (&self.name, self.limits);
         let in_namespace = self.by_namespace.get(&resource.namespace).copied().unwrap_or_default() + more;
         let exceeded = if size > self.limits.resource {
@@ -52,6 +52,6 @@ impl Budget {
             self.add(&resource.namespace, more);
             return Ok(());
         };
-        Err(Problem::new(field, format!("{exceeded}; {fix}")))
+        Err(FieldError::new(field, format!("{exceeded}; {fix}")))
     }
 }

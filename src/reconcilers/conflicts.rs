@@ -4,7 +4,7 @@
 use super::claims::{Bearer, folded};
 use super::{Context, Name, rules};
 use crate::api::names::first_label;
-use crate::api::{Key, Kind, Problem};
+use crate::api::{FieldError, Key, Kind};
 use crate::proxy::{NotReadyReason, Warning, config};
 use crate::world::{NodeState, Role, ServiceId};
 
@@ -31,7 +31,7 @@ fn refusal(cx: &Context, name: &Name, holder: &Key) -> NotReadyReason {
         return NotReadyReason::Waiting(format!("{holder} to give up the name {hostname}"));
     }
     let message = format!("{holder} already claims the name {hostname} on this tailnet; choose another");
-    Problem::new(&name.field, message).against(holder).into()
+    FieldError::new(&name.field, message).against(holder).into()
 }
 
 fn check_device(cx: &Context, parent: &Key, name: &Name) -> Result<(), NotReadyReason> {

@@ -5,7 +5,7 @@ use super::exposure::{ExposureSet, Port, Way};
 use super::{Context, Name, Outcome, Reconciler, Status, proxy_class, tailnet};
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{ConnectorDevice, ConnectorRoles, ConnectorSpec, ConnectorStatus};
-use crate::api::{Kind, Object, Problem};
+use crate::api::{FieldError, Kind, Object};
 use crate::proxy::config::{self, tailscaled};
 use crate::proxy::replicas::{Replica, numbered, spec_tags};
 use crate::proxy::standalone::{Job, Standalone, inherited_endpoints};
@@ -125,24 +125,24 @@ impl Reconciler for Connectors {
 }
 
 fn check_roles(spec: &ConnectorSpec) -> Result<(), NotReadyReason> {
-    let mut problems = Vec::new();
+    let mut field_errors = Vec::new();
     let routes_packets = spec.exit_node || spec.subnet_router.is_some();
     if !routes_packets && spec.app_connector.is_none() {
-        problems.push(Problem::new("spec", "set subnetRouter, exitNode or appConnector"));
+        field_errors.push(FieldError::new("spec", "set subnetRouter, exitNode or appConnector"));
     }
     if routes_packets && spec.app_connector.is_some() {
-        problems.push(Problem::new("spec.appConnector", "move subnetRouter and exitNode to another Connector"));
+        field_errors.push(FieldError::new("spec.appConnector", "move subnetRouter and exitNode to another Connector"));
     }
     if !spec.hostname.is_empty() && spec.replicas.is_some_and(|count| count > 1) {
-        problems.push(Problem::new("spec.hostname", "replicas cannot share a hostname; use hostnamePrefix"));
+        field_errors.push(FieldError::new("spec.hostname", "replicas cannot share a hostname; use hostnamePrefix"));
     }
     if !spec.hostname.is_empty() && !spec.hostname_prefix.is_empty() {
-        problems.push(Problem::new("spec.hostname", "set hostname or hostnamePrefix, not both"));
+        field_errors.push(FieldError::new("spec.hostname", "set hostname or hostnamePrefix, not both"));
     }
     if spec.subnet_router.as_ref().is_some_and(|router| router.advertise_routes.is_empty()) {
-        problems.push(Problem::new("spec.subnetRouter.advertiseRoutes", "list a route"));
+        field_errors.push(FieldError::new("spec.subnetRouter.advertiseRoutes", "list a route"));
     }
-    NotReadyReason::unless_empty(problems)
+    NotReadyReason::unless_empty(field_errors)
 }
 
 /// Widest first, as tailscaled keeps them.
@@ -152,18 +152,20 @@ fn routes(spec: &ConnectorSpec) -> Result<Vec<String>, NotReadyReason> {
         (_, Some(app)) => ("spec.appConnector.routes", &app.routes[..]),
         _ => ("spec", &[][..]),
     };
-    let (mut routes, mut problems) = (BTreeSet::new(), Vec::new());
+    let (mut routes, mut field_errors) = (BTreeSet::new(), Vec::new());
     for (index, text) in written.iter().enumerate() {
         match route(&format!("{field}[{index}]"), text) {
             Ok(route) => drop(routes.insert((route.prefix_len(), route.addr()))),
-            Err(problem) => problems.push(problem),
+            Err(field_error) => field_errors.push(field_error),
         }
     }
     if routes.iter().filter(|(bits, _)| *bits == 0).count() == 1 {
-        problems
-            .push(Problem::new(field, "a default route needs both 0.0.0.0/0 and ::/0; add the other, or use exitNode"));
+        field_errors.push(FieldError::new(
+            field,
+            "a default route needs both 0.0.0.0/0 and ::/0; add the other, or use exitNode",
+        ));
     }
-    NotReadyReason::unless_empty(problems)?;
+    NotReadyReason::unless_empty(field_errors)?;
     if spec.exit_node {
         routes.extend([(0, [0u8; 4].into()), (0, [0u8; 16].into())]);
     }
@@ -191,8 +193,8 @@ fn still_asked_for(spec: &ConnectorSpec, advertised: &[IpNet]) -> Vec<IpNet> {
     kept
 }
 
-fn route(field: &str, text: &str) -> Result<IpNet, Problem> {
-    let refuse = |message: String| Err(Problem::new(field, message));
+fn route(field: &str, text: &str) -> Result<IpNet, FieldError> {
+    let refuse = |message: String| Err(FieldError::new(field, message));
     let Ok(route) = text.parse::<IpNet>() else {
         return refuse(format!("{text:?} is not a CIDR, such as 10.0.0.0/16"));
     };

@@ -5,7 +5,7 @@ use super::budget::Budget;
 use super::claims::{Bearer, Claims, Holders, Name, folded, with_dependency};
 use super::group_entry::GroupEntries;
 use super::{Disposition, Dispositions};
-use crate::api::{Key, Kind, Object, Problem};
+use crate::api::{FieldError, Key, Kind, Object};
 use crate::proxy::{NotReadyReason, Warning};
 use crate::text::nearest;
 use crate::world::{Dependency, Gap, ServiceId, Shared, View};
@@ -245,7 +245,7 @@ impl<'a, 'w> Context<'a, 'w> {
                     return Err(NotReadyReason::Waiting(format!("{key}, which is not among the files")));
                 }
                 let fix = near.map_or("create it, or name another".to_owned(), |near| format!("did you mean {near}?"));
-                Err(NotReadyReason::Missing(Problem::new(field, format!("{key} does not exist; {fix}"))))
+                Err(NotReadyReason::Missing(FieldError::new(field, format!("{key} does not exist; {fix}"))))
             }
         }
     }

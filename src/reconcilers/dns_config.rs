@@ -4,7 +4,7 @@ use super::{Context, Endpoint, ExposureSet, Outcome, Reconciler, Status, dns_rec
 use crate::api::crd::{Column, Crd};
 use crate::api::names::label;
 use crate::api::specs::{DnsConfigSpec, DnsConfigStatus, Nameserver, NameserverStatus};
-use crate::api::{Key, Kind, Object, Problem, kept, validate};
+use crate::api::{FieldError, Key, Kind, Object, kept, validate};
 use crate::json::unless_empty;
 use crate::proxy::Privilege;
 use crate::proxy::parts::{self, config_map_volume, int32, selecting, service_port};
@@ -114,7 +114,7 @@ fn check_is_the_only_one(cx: &Context, config: &Object) -> Result<(), NotReadyRe
         return Err(NotReadyReason::Waiting(format!("{} to go", holder.key)));
     }
     let message = format!("a cluster has one nameserver, and {} runs it; delete one of the two", holder.key);
-    Err(Problem::new("metadata.name", message).with_reason("MultipleDNSConfigsPresent").against(&holder.key).into())
+    Err(FieldError::new("metadata.name", message).with_reason("MultipleDNSConfigsPresent").against(&holder.key).into())
 }
 
 fn pod_labels() -> Labels {

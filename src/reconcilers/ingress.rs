@@ -12,7 +12,7 @@ use crate::api::description::Direction;
 use crate::api::names::annotation::*;
 use crate::api::names::{INGRESS_CONTROLLER, finalizer, first_label};
 use crate::api::validate::{self, annotation_field};
-use crate::api::{Kind, Object, Problem, placeholder};
+use crate::api::{FieldError, Kind, Object, placeholder};
 use crate::json::unless_empty;
 use crate::proxy::config::serve::{self, PlainHttp};
 use crate::proxy::publish::{Claim, Standing};
@@ -222,15 +222,16 @@ fn plain_http(ingress: &Object) -> PlainHttp {
 /// Returns the tags.
 fn check(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Vec<String>, NotReadyReason> {
     let (tags, is_on_group) = (annotations::tags(cx, ingress), ingress.annotation(PROXY_GROUP).is_some());
-    let mut problems = Vec::from_iter(tags.clone().err());
+    let mut field_errors = Vec::from_iter(tags.clone().err());
     // The control server shortens a device's default name that is too long, so there only a chosen one is checked.
     if is_on_group || !first_host(spec).is_empty() {
-        problems.extend(validate::hostname(HOST_FIELD, &hostname(ingress, spec)));
+        field_errors.extend(validate::hostname(HOST_FIELD, &hostname(ingress, spec)));
     }
     if is_on_group && (spec.tls.iter().flatten().count() > 1 || tls_hosts(spec).len() > 1) {
-        problems.push(Problem::new("spec.tls", "a Tailscale Service has one name; keep one entry with one host"));
+        field_errors
+            .push(FieldError::new("spec.tls", "a Tailscale Service has one name; keep one entry with one host"));
     }
-    NotReadyReason::unless_empty(problems)?;
+    NotReadyReason::unless_empty(field_errors)?;
     Ok(tags?)
 }
 

@@ -2,7 +2,7 @@
 
 use super::exposure::Destination;
 use super::{Context, HealthIssue};
-use crate::api::{Key, Kind, Problem, kept, placeholder};
+use crate::api::{FieldError, Key, Kind, kept, placeholder};
 use crate::proxy::address::socket;
 use crate::proxy::config::serve::{Handler, Handlers};
 use crate::proxy::{NotReadyReason, Warning};
@@ -60,7 +60,7 @@ pub struct Routes<'a> {
     /// The paths that will be served once their backends can be used.
     pub awaited: BTreeMap<&'a str, Destination>,
     pub health_issues: Vec<HealthIssue>,
-    first_skipped: Option<Problem>,
+    first_skipped: Option<FieldError>,
 }
 
 impl Routes<'_> {
@@ -69,7 +69,7 @@ impl Routes<'_> {
         if !self.targets.is_empty() {
             return Ok(());
         }
-        let why = self.first_skipped.as_ref().map(|problem| format!(" ({problem})")).unwrap_or_default();
+        let why = self.first_skipped.as_ref().map(|field_error| format!(" ({field_error})")).unwrap_or_default();
         Err(NotReadyReason::Waiting(format!("a usable backend{why}")))
     }
 
@@ -103,7 +103,7 @@ pub fn paths(spec: &IngressSpec) -> BTreeSet<&str> {
 pub fn of<'a>(cx: &Context, ingress: &Key, spec: &'a IngressSpec, is_ours: impl Fn(&str) -> bool) -> Routes<'a> {
     let mut first_skipped = None;
     let mut skip = |field: String, message: String| {
-        first_skipped.get_or_insert_with(|| Problem::new(&field, &message));
+        first_skipped.get_or_insert_with(|| FieldError::new(&field, &message));
         cx.warn(ingress, Warning::new(BAD_BACKEND, field, message));
     };
     let mut routes = Vec::new();

@@ -6,7 +6,7 @@ use super::{Context, Name, Outcome, Reconciler, Status, load_balancer, proxy_cla
 use crate::api::crd::{Column, Crd};
 use crate::api::names::label;
 use crate::api::specs::{PeerRelaySpec, PeerRelayStatus, RelayEndpoint};
-use crate::api::{Key, Kind, Object, Problem, kept, validate};
+use crate::api::{FieldError, Key, Kind, Object, kept, validate};
 use crate::json::unless_empty;
 use crate::proxy::address::socket;
 use crate::proxy::config::{self, tailscaled};
@@ -50,9 +50,9 @@ impl Reconciler for PeerRelays {
         let (hostnames, fixed) = (hostnames(relay, &spec), static_endpoints(&spec)?);
         if let Some(aws) = spec.aws.as_ref().filter(|aws| aws.elastic_ips.len() < hostnames.len()) {
             let missing = hostnames.len() - aws.elastic_ips.len();
-            let problem =
-                Problem::new("spec.aws.elasticIPs", format!("each replica needs an Elastic IP; add {missing} more"));
-            return Err(problem.with_reason("AWSConfigInvalid").into());
+            let field_error =
+                FieldError::new("spec.aws.elasticIPs", format!("each replica needs an Elastic IP; add {missing} more"));
+            return Err(field_error.with_reason("AWSConfigInvalid").into());
         }
         NotReadyReason::unless_empty(validate::annotations("spec.service.annotations", &spec.service.annotations))?;
         let tags = spec_tags(&spec.tags, &cx.settings.proxy_tags)?;
@@ -141,15 +141,16 @@ impl Reconciler for PeerRelays {
 fn static_endpoints(spec: &PeerRelaySpec) -> Result<Vec<SocketAddr>, NotReadyReason> {
     let mut endpoints: Vec<SocketAddr> = Vec::new();
     for (index, text) in spec.static_endpoints.iter().enumerate() {
-        let problem = |fix: &str| {
-            Problem::new(format!("spec.staticEndpoints[{index}]"), format!("{text:?} {fix}"))
+        let field_error = |fix: &str| {
+            FieldError::new(format!("spec.staticEndpoints[{index}]"), format!("{text:?} {fix}"))
                 .with_reason("StaticEndpointsInvalid")
         };
         let endpoint = text.parse::<SocketAddr>().ok().filter(|endpoint| endpoint.port() != 0 && !text.contains('%'));
-        let endpoint = endpoint
-            .ok_or_else(|| problem("is not an address and port, such as 203.0.113.1:41641 or [2001:db8::1]:41641"))?;
+        let endpoint = endpoint.ok_or_else(|| {
+            field_error("is not an address and port, such as 203.0.113.1:41641 or [2001:db8::1]:41641")
+        })?;
         if endpoints.iter().any(|earlier| earlier.ip() == endpoint.ip()) {
-            return Err(problem("repeats an address; keep one entry for each").into());
+            return Err(field_error("repeats an address; keep one entry for each").into());
         }
         endpoints.push(endpoint);
     }

@@ -3,7 +3,7 @@
 use super::{Context, ExposureSet, Outcome, Reconciler, Status};
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{NoStatus, PortRange, ProxyClassSpec};
-use crate::api::{Kind, Object, Problem, validate};
+use crate::api::{FieldError, Kind, Object, validate};
 use crate::proxy::{NotReadyReason, Wanted, Warning, privilege};
 use crate::text::{counted, digest, unless_blank};
 use std::rc::Rc;
@@ -80,43 +80,43 @@ pub fn named(cx: &Context, name: &str, field: &str) -> Result<Rc<ProxyClassSpec>
 
 fn validated(cx: &Context, class: &Object) -> Result<ProxyClassSpec, NotReadyReason> {
     let spec = ProxyClassSpec { unprivileged: privilege::annotated(class)?, ..cx.spec(class)? };
-    let mut problems = validate::labels("spec.statefulSet.labels", &spec.stateful_set.labels);
-    problems.extend(validate::annotations("spec.statefulSet.annotations", &spec.stateful_set.annotations));
+    let mut field_errors = validate::labels("spec.statefulSet.labels", &spec.stateful_set.labels);
+    field_errors.extend(validate::annotations("spec.statefulSet.annotations", &spec.stateful_set.annotations));
     if let Some(pod) = &spec.stateful_set.pod {
-        problems.extend(validate::labels("spec.statefulSet.pod.labels", &pod.labels));
-        problems.extend(validate::annotations("spec.statefulSet.pod.annotations", &pod.annotations));
+        field_errors.extend(validate::labels("spec.statefulSet.pod.labels", &pod.labels));
+        field_errors.extend(validate::annotations("spec.statefulSet.pod.annotations", &pod.annotations));
         for (name, container) in [
             ("tailscaleContainer", &pod.tailscale_container),
             ("tailscaleInitContainer", &pod.tailscale_init_container),
         ] {
             let image = container.as_ref().and_then(|container| unless_blank(&container.image));
-            problems
+            field_errors
                 .extend(image.and_then(|image| validate::image(&format!("spec.statefulSet.pod.{name}.image"), image)));
         }
         if pod.tailscale_init_container.as_ref().is_some_and(|container| container.debug.is_some()) {
             let field = "spec.statefulSet.pod.tailscaleInitContainer.debug";
-            problems.push(Problem::new(
+            field_errors.push(FieldError::new(
                 field,
                 "the init container has no debug endpoints; move this to tailscaleContainer",
             ));
         }
     }
     if let Some(monitor) = spec.metrics.as_ref().map(|metrics| &metrics.service_monitor) {
-        problems.extend(validate::labels("spec.metrics.serviceMonitor.labels", &monitor.labels));
+        field_errors.extend(validate::labels("spec.metrics.serviceMonitor.labels", &monitor.labels));
         if monitor.enable && !cx.is_installed(Kind::ServiceMonitor) {
             let fix = "the cluster has no ServiceMonitor CRD; install the Prometheus operator's, or turn this off";
-            problems.push(Problem::new("spec.metrics.serviceMonitor.enable", fix));
+            field_errors.push(FieldError::new("spec.metrics.serviceMonitor.enable", fix));
         }
     }
-    problems.extend(port_problems(cx, class, node_ports(&spec)));
-    NotReadyReason::unless_empty(problems).map(|()| spec)
+    field_errors.extend(port_errors(cx, class, node_ports(&spec)));
+    NotReadyReason::unless_empty(field_errors).map(|()| spec)
 }
 
 fn node_ports(spec: &ProxyClassSpec) -> &[PortRange] {
     spec.static_endpoints.as_ref().map_or(&[], |endpoints| &endpoints.node_port.ports)
 }
 
-fn port_problems(cx: &Context, class: &Object, ranges: &[PortRange]) -> Vec<Problem> {
+fn port_errors(cx: &Context, class: &Object, ranges: &[PortRange]) -> Vec<FieldError> {
     let overlap = |a: &PortRange, b: &PortRange| a.port <= *b.ports().end() && b.port <= *a.ports().end();
     // A class that is in use keeps its ports; of two that are not, the older gets them.
     let rank = |class: &Object| (!class.has_condition(READY), class.seniority().0, class.key.clone());
@@ -126,7 +126,7 @@ fn port_problems(cx: &Context, class: &Object, ranges: &[PortRange]) -> Vec<Prob
         .filter(senior)
         .filter_map(|it| Some((&it.key, it.spec::<ProxyClassSpec>().ok()?)))
         .collect();
-    let problem = |(index, range): (usize, &PortRange)| {
+    let field_error = |(index, range): (usize, &PortRange)| {
         let rival = rivals.iter().find(|(_, spec)| node_ports(spec).iter().any(|theirs| overlap(range, theirs)));
         let message = if range.port < 1 || *range.ports().end() > 65535 || range.ports().is_empty() {
             "use ports from 1 to 65535, with endPort no lower than port".to_owned()
@@ -135,13 +135,13 @@ fn port_problems(cx: &Context, class: &Object, ranges: &[PortRange]) -> Vec<Prob
         } else {
             let (rival, _) = rival?;
             return Some(
-                Problem::new(format!("{PORTS}[{index}]"), format!("overlaps the ports of {rival}; choose others"))
+                FieldError::new(format!("{PORTS}[{index}]"), format!("overlaps the ports of {rival}; choose others"))
                     .against(rival),
             );
         };
-        Some(Problem::new(format!("{PORTS}[{index}]"), message))
+        Some(FieldError::new(format!("{PORTS}[{index}]"), message))
     };
-    ranges.iter().enumerate().filter_map(problem).collect()
+    ranges.iter().enumerate().filter_map(field_error).collect()
 }
 
 /// For the class of anything but a ProxyGroup. The default class is also that of groups, and so draws no warning.

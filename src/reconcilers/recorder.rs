@@ -5,7 +5,7 @@ use super::exposure::{ExposureSet, Way, recorder_port};
 use super::{Context, Endpoint, Name, Outcome, Reconciler, Status, tailnet};
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{RecorderDevice, RecorderSpec, RecorderStatus};
-use crate::api::{Kind, Object, Problem, kept, validate};
+use crate::api::{FieldError, Kind, Object, kept, validate};
 use crate::json::unless_empty;
 use crate::proxy::parts::{self, Downward, empty_volume, env, secret_volume};
 use crate::proxy::pod::{Pod, StatefulSet};
@@ -118,29 +118,29 @@ impl Reconciler for Recorders {
 
 fn check(cx: &Context, recorder: &Object, spec: &RecorderSpec, account: &str) -> Result<(), NotReadyReason> {
     let (workload, pod) = (&spec.stateful_set, &spec.stateful_set.pod);
-    let mut problems = Vec::new();
+    let mut field_errors = Vec::new();
     if spec.storage.s3.is_none() && !spec.enable_ui {
-        problems.push(Problem::new(
+        field_errors.push(FieldError::new(
             "spec.enableUI",
             "nobody could get at the recordings; set this to true, or set storage.s3",
         ));
     }
     if spec.storage.s3.is_none() && spec.replicas.is_some_and(|count| count > 1) {
-        problems.push(Problem::new("spec.replicas", "replicas cannot share a disk; set storage.s3"));
+        field_errors.push(FieldError::new("spec.replicas", "replicas cannot share a disk; set storage.s3"));
     }
     if let Some(taken) = cx.local(Kind::ServiceAccount, account).filter(|held| !cx.is_child(&recorder.key, &held.key)) {
         let message = format!("{} belongs to something else; name one that does not exist yet", taken.key);
-        problems.push(Problem::new("spec.statefulSet.pod.serviceAccount.name", message));
+        field_errors.push(FieldError::new("spec.statefulSet.pod.serviceAccount.name", message));
     }
-    problems.extend(validate::labels("spec.statefulSet.labels", &workload.labels));
-    problems.extend(validate::annotations("spec.statefulSet.annotations", &workload.annotations));
-    problems.extend(validate::labels("spec.statefulSet.pod.labels", &pod.labels));
-    problems.extend(validate::annotations("spec.statefulSet.pod.annotations", &pod.annotations));
-    problems.extend(validate::annotations(
+    field_errors.extend(validate::labels("spec.statefulSet.labels", &workload.labels));
+    field_errors.extend(validate::annotations("spec.statefulSet.annotations", &workload.annotations));
+    field_errors.extend(validate::labels("spec.statefulSet.pod.labels", &pod.labels));
+    field_errors.extend(validate::annotations("spec.statefulSet.pod.annotations", &pod.annotations));
+    field_errors.extend(validate::annotations(
         "spec.statefulSet.pod.serviceAccount.annotations",
         &pod.service_account.annotations,
     ));
-    NotReadyReason::unless_empty(problems)
+    NotReadyReason::unless_empty(field_errors)
 }
 
 /// Marks a StatefulSet whose tsrecorder tag the user chose, so that unsetting it returns to the default.

@@ -6,7 +6,7 @@ use super::{Budget, Context, Limits, Reconciler, for_kind, served};
 use crate::api::description::TagsField;
 use crate::api::names::annotation::{FUNNEL, OLD_TAILNET_IP, PROXY_GROUP, TAGS, TAILNET_FQDN, TAILNET_IP};
 use crate::api::validate::annotation_field;
-use crate::api::{Key, Kind, Object, Problem};
+use crate::api::{FieldError, Key, Kind, Object};
 use crate::proxy::{NotReadyReason, Warning};
 use crate::settings::rules::{Pattern, Rule};
 use crate::text::{cut, some_of};
@@ -60,7 +60,7 @@ fn operator_tag_asked_for(cx: &Context, reconciler: &dyn Reconciler, parent: &Ob
 }
 
 /// Gives a resource that has nothing yet one of its namespace's places.
-pub fn reserve_a_place(cx: &Context, key: &Key) -> Result<(), Problem> {
+pub fn reserve_a_place(cx: &Context, key: &Key) -> Result<(), FieldError> {
     let Some((rule, most)) = rule_of(cx, key).and_then(|rule| Some((rule, rule.max_resources?))) else { return Ok(()) };
     if has_something(cx, key) {
         return Ok(());
@@ -122,26 +122,26 @@ fn names_in(set: &ExposureSet) -> BTreeSet<&str> {
     services.chain(set.devices.iter().map(String::as_str)).collect()
 }
 
-fn breaches_asked_for(cx: &Context, rule: &Rule, parent: &Object, set: &ExposureSet) -> Vec<Problem> {
-    let mut problems = breaches(rule, set, Some(parent));
+fn breaches_asked_for(cx: &Context, rule: &Rule, parent: &Object, set: &ExposureSet) -> Vec<FieldError> {
+    let mut field_errors = breaches(rule, set, Some(parent));
     for name in cx.names_of(&parent.key) {
-        problems.extend(name_breach(rule, name.id.hostname()).map(|message| Problem::new(&name.field, message)));
+        field_errors.extend(name_breach(rule, name.id.hostname()).map(|message| FieldError::new(&name.field, message)));
     }
     if let Some(class) = set.uses.iter().find(|used| used.kind == Kind::ProxyClass) {
         let message = unless_listed(rule, &rule.proxy_classes, "the ProxyClass", &class.name);
-        problems.extend(message.map(|message| Problem::new(chosen_class(cx, parent).1, message)));
+        field_errors.extend(message.map(|message| FieldError::new(chosen_class(cx, parent).1, message)));
     }
     if let Some(most) = rule.max_resources.filter(|_| is_over_the_limit(cx, rule, &parent.key)) {
-        problems.push(too_many(rule, most));
+        field_errors.push(too_many(rule, most));
     }
-    problems
+    field_errors
 }
 
 /// Those that both what is asked for and what is served can show.
-fn breaches(rule: &Rule, set: &ExposureSet, parent: Option<&Object>) -> Vec<Problem> {
-    let mut problems = Vec::new();
+fn breaches(rule: &Rule, set: &ExposureSet, parent: Option<&Object>) -> Vec<FieldError> {
+    let mut field_errors = Vec::new();
     let mut add = |annotation, message: Option<String>| {
-        problems.extend(message.map(|message| Problem::new(annotation_field(annotation), message)));
+        field_errors.extend(message.map(|message| FieldError::new(annotation_field(annotation), message)));
     };
     // Egress through a group has the group's tags, which no namespace chooses.
     let inbound = set.exposures.iter().filter(|exposure| exposure.way != Way::Egress);
@@ -168,9 +168,9 @@ fn breaches(rule: &Rule, set: &ExposureSet, parent: Option<&Object>) -> Vec<Prob
         && let Some(name) = outside.find(|name| !allowed.iter().any(|it| it.admits(name)))
     {
         let message = refusal(rule, "leaving the namespace for", name, allowed);
-        problems.push(Problem::new("spec.externalName", message));
+        field_errors.push(FieldError::new("spec.externalName", message));
     }
-    problems
+    field_errors
 }
 
 fn name_breach(rule: &Rule, hostname: &str) -> Option<String> {
@@ -189,8 +189,11 @@ fn refusal(rule: &Rule, what: &str, name: &str, allowed: &[impl Display]) -> Str
     format!("{rule} forbids {what} {name}; it allows {fix}")
 }
 
-fn too_many(rule: &Rule, most: usize) -> Problem {
-    Problem::new(NAMESPACE_FIELD, format!("{rule} has maxResources: {most}, and this one is beyond that; remove one"))
+fn too_many(rule: &Rule, most: usize) -> FieldError {
+    FieldError::new(
+        NAMESPACE_FIELD,
+        format!("{rule} has maxResources: {most}, and this one is beyond that; remove one"),
+    )
 }
 
 /// A finalizer is the user's to write, and so is no evidence.

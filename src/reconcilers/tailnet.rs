@@ -3,7 +3,7 @@
 use super::{Context, ExposureSet, Outcome, Reconciler, ResourceState, Status};
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{CommonSpec, NoStatus, TailnetSpec};
-use crate::api::{Key, Kind, Object, Problem, kept};
+use crate::api::{FieldError, Key, Kind, Object, kept};
 use crate::proxy::{NotReadyReason, Wanted};
 use crate::settings;
 use crate::world::{Gap, GapKind, Need, World};
@@ -25,8 +25,8 @@ pub fn login_server(cx: &Context, name: &str) -> Result<String, NotReadyReason> 
         return Ok(cx.settings.login_server.clone());
     }
     let unusable = |not_ready| match not_ready {
-        NotReadyReason::Missing(problem) => NotReadyReason::NoTailnet(problem),
-        _ => NotReadyReason::NoTailnet(Problem::new(
+        NotReadyReason::Missing(field_error) => NotReadyReason::NoTailnet(field_error),
+        _ => NotReadyReason::NoTailnet(FieldError::new(
             "spec.tailnet",
             format!("Tailnet/{name} is not ready; see its status"),
         )),
@@ -51,7 +51,7 @@ fn checked(cx: &Context, tailnet: &Object) -> Result<Checked, NotReadyReason> {
         return Ok(Checked { login_server, proven: false });
     }
     let bad_secret =
-        |fix: &str| Problem::new("spec.credentials.secretName", format!("{key} {fix}")).with_reason("InvalidSecret");
+        |fix: &str| FieldError::new("spec.credentials.secretName", format!("{key} {fix}")).with_reason("InvalidSecret");
     let secret = cx.get(&key).ok_or_else(|| bad_secret("does not exist; create it"))?;
     let is_complete = |it: kept::Secret| it.client_id().is_some() && it.client_secret().or(it.audience()).is_some();
     if !kept::Secret::of(secret).is_some_and(is_complete) {

@@ -50,7 +50,7 @@ pub fn page(row: &Row, report: &Report, world: &World, happenings: &mut [Happeni
         ("On the tailnet", columns(row.endpoints.iter().map(|it| endpoint(row, it)))),
         ("Children", columns(children.into_iter().map(|(object, role)| child(object, role)))),
         ("Pending", resource.changes.iter().map(objects::headline).collect()),
-        ("Warnings", resource.warnings.iter().map(|warning| warning.problem.to_string()).collect()),
+        ("Warnings", resource.warnings.iter().map(|warning| warning.field_error.to_string()).collect()),
         ("Events", columns(recent.iter().map(|it| event(it, world.now)))),
         ("Next", vec![next_step(row, world)]),
     ] {
@@ -134,8 +134,8 @@ fn next_step(row: &Row, world: &World) -> String {
         ResourceState::NotReady(NotReadyReason::Failed(_)) => {
             format!("mend the cause above; the next run tries again, as does {reconcile}")
         }
-        ResourceState::NotReady(not_ready) if !not_ready.problems().is_empty() => {
-            format!("correct {}", not_ready.problems()[0].field)
+        ResourceState::NotReady(not_ready) if !not_ready.field_errors().is_empty() => {
+            format!("correct {}", not_ready.field_errors()[0].field)
         }
         _ if !resource.changes.is_empty() => format!("wait for the next run, or run {reconcile}"),
         _ if resource.later.is_some() => format!("wait for its turn, or restart it now with {reconcile}"),

@@ -131,7 +131,7 @@ pub fn sections(report: &Report) -> Vec<(&'static str, Vec<String>)> {
         false => resources().filter(|it| it.state == ResourceState::Paused).map(Resource::title).collect(),
     };
     let warnings =
-        resources().flat_map(|it| it.warnings.iter().map(|warning| format!("{}: {}", it.title(), warning.problem)));
+        resources().flat_map(|it| it.warnings.iter().map(|warning| format!("{}: {}", it.title(), warning.field_error)));
     let sections = [
         ("Errors", report.errors(false)),
         ("Degraded", plan.degraded().map(|it| format!("{}: {}", it.key, it.state.detail())).collect()),

@@ -108,8 +108,8 @@ pub async fn run(args: Args) -> Result<u8> {
 
 impl Args {
     fn check(&self) -> Result<()> {
-        if let Some(problem) = self.image.as_ref().and_then(|image| validate::image("--image", image)) {
-            bail!("{problem}");
+        if let Some(field_error) = self.image.as_ref().and_then(|image| validate::image("--image", image)) {
+            bail!("{field_error}");
         }
         match &self.schedule {
             Some(schedule) if schedule.split_whitespace().count() != 5 && !schedule.starts_with('@') => {

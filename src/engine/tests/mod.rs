@@ -314,7 +314,7 @@ impl Lab {
     }
 
     fn warnings(&self, name: &str) -> String {
-        crate::text::listed(self.plan().resources[&key(name)].warnings.iter().map(|it| &it.problem))
+        crate::text::listed(self.plan().resources[&key(name)].warnings.iter().map(|it| &it.field_error))
     }
 
     /// An entry of a Secret or ConfigMap that holds JSON.

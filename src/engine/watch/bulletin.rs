@@ -42,7 +42,7 @@ impl Bulletin {
         lines.extend(world.notes().into_iter().chain(plan.pending_waves.note()));
         lines.extend(plan.degraded().map(|it| format!("{} is degraded: {}", it.key, it.state.detail())));
         for resource in plan.resources.values() {
-            lines.extend(resource.warnings.iter().map(|warning| format!("{}: {}", resource.key, warning.problem)));
+            lines.extend(resource.warnings.iter().map(|warning| format!("{}: {}", resource.key, warning.field_error)));
         }
         lines.difference(&self.told).for_each(|line| tracing::warn!("{}", printable(line)));
         self.told = lines;

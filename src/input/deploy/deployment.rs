@@ -71,7 +71,7 @@ impl Reading<'_> {
             deployment.used.extend(used);
         }
         deployment.files.extend(scan.files.into_iter().map(|(path, relative)| (inputs.tree.clone(), path, relative)));
-        deployment.units.push(scan.problems);
+        deployment.units.push(scan.field_errors);
     }
 
     fn expand(

@@ -91,7 +91,7 @@ impl Node {
         self.entry(step).map(|(_, child)| child)
     }
 
-    /// The key and value of a `Problem`'s field, or of as much of its path as exists; and whether that is all of it.
+    /// The key and value of a `FieldError`'s field, or of as much of its path as exists; and whether that is all of it.
     pub fn locate(self: &Arc<Node>, field: &str) -> (Position, bool) {
         let (mut node, mut position, mut rest) = (self.clone(), self.position, field);
         while !rest.is_empty() {

@@ -19,7 +19,7 @@ use super::{Context, ExposureSet, Name, Outcome, Reconciler, ResourceState, Stat
 use crate::api::crd::{Column, Crd};
 use crate::api::names::{AUTH_PROXY_ACCOUNT, annotation, finalizer, first_label, label};
 use crate::api::specs::{GroupDevice, GroupType, ProxyClassSpec, ProxyGroupSpec, ProxyGroupStatus};
-use crate::api::{Kind, Object, Problem, validate};
+use crate::api::{FieldError, Kind, Object, validate};
 use crate::proxy::config::{self, k8s_proxy, tailscaled};
 use crate::proxy::replicas::{Fleet, numbered, spec_tags};
 use crate::proxy::{Child, NotReadyReason, Privilege, TemplateHashes, Wanted, metrics, privilege, with};
@@ -244,25 +244,26 @@ fn availability(group: &Group, endpoints: &BTreeMap<u32, Vec<String>>) -> (Statu
 }
 
 fn check(cx: &Context, group: &Group, class: &ProxyClassSpec) -> Result<(), NotReadyReason> {
-    let mut problems = Vec::new();
+    let mut field_errors = Vec::new();
     let account = cx.local_key(Kind::ServiceAccount, AUTH_PROXY_ACCOUNT);
     if group.spec.impersonates() && cx.may_exist_unseen(&account) {
         cx.note(&Gap::unseen(&account));
     } else if group.spec.impersonates() && cx.get(&account).is_none() {
         let fix = "set the chart's apiServerProxyConfig.allowImpersonation or apply `tsk8s manifests --from-cluster --allow-impersonation`, or use noauth";
         let message = format!("auth mode needs ServiceAccount {AUTH_PROXY_ACCOUNT}; {fix}");
-        problems.push(Problem::new("spec.kubeAPIServer.mode", message));
+        field_errors.push(FieldError::new("spec.kubeAPIServer.mode", message));
     }
     if &*group.key.name == AUTH_PROXY_ACCOUNT && !group.spec.impersonates() {
-        problems
-            .push(Problem::new("metadata.name", "this name would let the group impersonate anyone; choose another"));
+        field_errors
+            .push(FieldError::new("metadata.name", "this name would let the group impersonate anyone; choose another"));
     }
     // The ConfigMap's name is also a volume's, which is one DNS label.
     let excess = live::config_map_name(&group.key.name, group.spec.group_type).len().saturating_sub(63);
     if excess > 0 && group.spec.group_type != GroupType::ApiServer {
-        problems.push(Problem::new("metadata.name", format!("too long for its Pods' volume; shorten it by {excess}")));
+        field_errors
+            .push(FieldError::new("metadata.name", format!("too long for its Pods' volume; shorten it by {excess}")));
     }
-    let mut refuse_class = |why| problems.push(Problem::new("spec.proxyClass", why));
+    let mut refuse_class = |why| field_errors.push(FieldError::new("spec.proxyClass", why));
     let image = class.container().map_or("", |container| validate::image_name(&container.image));
     if group.spec.group_type == GroupType::ApiServer {
         if image.ends_with("tailscale") {
@@ -274,11 +275,11 @@ fn check(cx: &Context, group: &Group, class: &ProxyClassSpec) -> Result<(), NotR
     } else if image.ends_with("k8s-proxy") {
         refuse_class("the class sets a k8s-proxy image; this type of group needs tailscale");
     }
-    NotReadyReason::unless_empty(problems)
+    NotReadyReason::unless_empty(field_errors)
 }
 
 /// A switch to userspace must not cut off a member that is stopped, and so cannot follow.
-fn check_privilege(group: &Group, privilege: Privilege, shared: &SharedConfig) -> Result<(), Problem> {
+fn check_privilege(group: &Group, privilege: Privilege, shared: &SharedConfig) -> Result<(), FieldError> {
     if !privilege.is_dropped() {
         return Ok(());
     }

@@ -2,7 +2,7 @@
 
 use super::live::{self, Group};
 use crate::api::specs::{GroupType, ProxyClassSpec};
-use crate::api::{Kind, Problem};
+use crate::api::{FieldError, Kind};
 use crate::proxy::config::{egress, ingress, serve};
 use crate::proxy::parts::{self, Downward, config_map_volume, env, http_get};
 use crate::proxy::pod::{LOCAL_PORT, Pod, StatefulSet};
@@ -22,7 +22,7 @@ pub fn stateful_set(
     labels: &Labels,
     replicas: &[Replica],
     port: Option<i32>,
-) -> Result<Child, Problem> {
+) -> Result<Child, FieldError> {
     let (key, group_type) = (cx.local_key(Kind::StatefulSet, &group.key.name), group.spec.group_type);
     let port = port.map(|port| env("PORT", &port.to_string()));
     let mut pod = if group_type == GroupType::ApiServer {

@@ -1,7 +1,7 @@
 //! An exposed Service's ports as entries of a serve config, which is how userspace reaches them.
 
 use super::request::Request;
-use crate::api::Problem;
+use crate::api::FieldError;
 use crate::api::names::annotation::{PROXY_PROTOCOL, UNPRIVILEGED};
 use crate::proxy::address::socket;
 use crate::proxy::config::{self, serve};
@@ -16,12 +16,12 @@ fn is_tcp(port: &ServicePort) -> bool {
     matches!(port.protocol.as_deref(), None | Some("" | "TCP"))
 }
 
-fn proxy_protocol(request: &Request) -> Result<Option<u8>, Problem> {
+fn proxy_protocol(request: &Request) -> Result<Option<u8>, FieldError> {
     match request.service.meta.annotations.get(PROXY_PROTOCOL).map(String::as_str) {
         None => Ok(None),
         Some("1") => Ok(Some(1)),
         Some("2") => Ok(Some(2)),
-        Some(other) => Err(Problem::annotation(
+        Some(other) => Err(FieldError::annotation(
             PROXY_PROTOCOL,
             format!(r#"{:?} is not a version; write "1" or "2""#, cut(other, 80)),
         )),
@@ -42,21 +42,21 @@ pub fn config(request: &Request, privilege: Privilege, place: &str) -> Result<se
     if !privilege.is_dropped() {
         // To ignore it would send the backend connections that it cannot read.
         let fix = format!(r#"only a proxy in userspace can send this; annotate {place} with `{UNPRIVILEGED}: "true"`"#);
-        return if version.is_some() { Err(Problem::annotation(PROXY_PROTOCOL, fix).into()) } else { Ok(config) };
+        return if version.is_some() { Err(FieldError::annotation(PROXY_PROTOCOL, fix).into()) } else { Ok(config) };
     }
     let lacking = |field: &str, what: &str| {
-        let problem = privilege::lacking(field, what);
-        Problem { message: format!("{} on {place}", problem.message), ..problem }
+        let field_error = privilege::lacking(field, what);
+        FieldError { message: format!("{} on {place}", field_error.message), ..field_error }
     };
-    let mut problems = Vec::new();
+    let mut field_errors = Vec::new();
     if let Some((index, port)) = ports.iter().enumerate().find(|(_, port)| !is_tcp(port)) {
         let what = format!("forward {}", cut(port.protocol.as_deref().unwrap_or_default(), 20));
-        problems.push(lacking(&format!("spec.ports[{index}].protocol"), &what));
+        field_errors.push(lacking(&format!("spec.ports[{index}].protocol"), &what));
     }
     if ports.is_empty() {
-        problems.push(lacking("spec.ports", "forward ports that are not listed here"));
+        field_errors.push(lacking("spec.ports", "forward ports that are not listed here"));
     } else if config::text(&config).len() > MOST_BYTES {
-        problems.push(lacking("spec.ports", &format!("take more than {MOST_BYTES} bytes of forwards")));
+        field_errors.push(lacking("spec.ports", &format!("take more than {MOST_BYTES} bytes of forwards")));
     }
-    NotReadyReason::unless_empty(problems).map(|()| config)
+    NotReadyReason::unless_empty(field_errors).map(|()| config)
 }

@@ -4,7 +4,7 @@ use super::egress_ports::{is_front_of, is_health_port, ports, ports_of, protocol
 use super::request::{self, Request};
 use crate::api::description::Direction;
 use crate::api::names::{SLICE_MANAGER, annotation, label, label_value};
-use crate::api::{Key, Kind, Object, Problem, kept};
+use crate::api::{FieldError, Key, Kind, Object, kept};
 use crate::json::unless_empty;
 use crate::proxy::address::is_ipv6;
 use crate::proxy::config::egress::{self, PortMap, Target};
@@ -34,25 +34,26 @@ fn front<'a>(cx: &'a Context, service: &Key) -> Option<&'a Arc<Object>> {
 
 fn check(cx: &Context, request: &Request) -> Result<(), NotReadyReason> {
     request.check(cx)?;
-    let mut problems = Vec::new();
+    let mut field_errors = Vec::new();
     if !request.is_external_name() {
         let fix = "egress through a ProxyGroup needs `type: ExternalName`, with any `externalName`";
-        problems.push(Problem::new("spec.type", fix));
+        field_errors.push(FieldError::new("spec.type", fix));
     }
     if request.spec.ports.as_ref().is_none_or(Vec::is_empty) {
         let fix = "a ProxyGroup forwards only the ports that are listed; list at least one";
-        problems.push(Problem::new("spec.ports", fix));
+        field_errors.push(FieldError::new("spec.ports", fix));
     }
     for (index, port) in request.spec.ports.iter().flatten().enumerate() {
         let field = format!("spec.ports[{index}]");
         // A proxy that meets another protocol in its config stops, for every Service on the group.
         if !matches!(protocol(port), "TCP" | "UDP") {
-            problems.push(Problem::new(field, "a ProxyGroup forwards only TCP and UDP; remove this port"));
+            field_errors.push(FieldError::new(field, "a ProxyGroup forwards only TCP and UDP; remove this port"));
         } else if is_health_port(port) {
-            problems.push(Problem::new(field, "this name is that of the group's own health port; choose another"));
+            field_errors
+                .push(FieldError::new(field, "this name is that of the group's own health port; choose another"));
         }
     }
-    NotReadyReason::unless_empty(problems)
+    NotReadyReason::unless_empty(field_errors)
 }
 
 /// The first Service in this round to want an entry's key.

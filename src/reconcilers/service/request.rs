@@ -2,7 +2,7 @@
 
 use crate::api::names::annotation::*;
 use crate::api::validate::{self, annotation_field};
-use crate::api::{Kind, Object, Problem, Unreadable};
+use crate::api::{FieldError, Kind, Object, Unreadable};
 use crate::proxy::{NotReadyReason, Warning};
 use crate::reconcilers::annotations::{self, is_on};
 use crate::reconcilers::load_balancer::{self, Address};
@@ -71,36 +71,37 @@ impl<'a> Request<'a> {
     /// Returns the tags.
     pub fn check(&self, world: &World) -> Result<Vec<String>, NotReadyReason> {
         let tags = annotations::tags(world, self.service);
-        let mut problems = Vec::from_iter(tags.clone().err());
+        let mut field_errors = Vec::from_iter(tags.clone().err());
         if self.spec.cluster_ip.as_deref() == Some("None") {
-            problems.push(Problem::new(
+            field_errors.push(FieldError::new(
                 "spec.clusterIP",
                 "a headless Service has no address to forward to; remove `clusterIP: None`",
             ));
         }
         if !matches!(self.mode(), Some(Mode::GroupEgress(_))) {
-            problems.extend(validate::hostname(&annotation_field(HOSTNAME), &hostname(self.service)));
+            field_errors.extend(validate::hostname(&annotation_field(HOSTNAME), &hostname(self.service)));
         }
         if self.service.meta.annotations.get(PROXY_GROUP).is_some_and(String::is_empty) {
-            problems.push(Problem::annotation(PROXY_GROUP, "is empty; name a ProxyGroup, or remove the annotation"));
+            field_errors
+                .push(FieldError::annotation(PROXY_GROUP, "is empty; name a ProxyGroup, or remove the annotation"));
         }
         let (ip, fqdn) = (tailnet_ip(self.service), self.service.annotation(TAILNET_FQDN));
         if let Some((name, ip)) = ip.filter(|(_, ip)| ip.parse::<std::net::IpAddr>().is_err()) {
-            problems.push(Problem::annotation(name, format!("{ip:?} is not an IP address, such as 100.64.0.1")));
+            field_errors.push(FieldError::annotation(name, format!("{ip:?} is not an IP address, such as 100.64.0.1")));
         }
         if let Some(fqdn) = fqdn.filter(|fqdn| !validate::is_magic_dns_name(fqdn)) {
-            problems.push(Problem::annotation(
+            field_errors.push(FieldError::annotation(
                 TAILNET_FQDN,
                 format!("{fqdn:?} is not a full MagicDNS name, such as nas.example-net.ts.net"),
             ));
         }
         if fqdn.is_some() && self.service.annotation(TAILNET_IP).is_some() {
-            problems.push(Problem::annotation(
+            field_errors.push(FieldError::annotation(
                 TAILNET_FQDN,
                 format!("a Service has one target; remove this or {TAILNET_IP}"),
             ));
         }
-        NotReadyReason::unless_empty(problems)?;
+        NotReadyReason::unless_empty(field_errors)?;
         Ok(tags?)
     }
 
