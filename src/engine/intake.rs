@@ -5,7 +5,7 @@ use super::learn;
 use crate::api::{Key, Kind, Object};
 use crate::api_error::ApiError;
 use crate::cluster::List;
-use crate::world::{Need, Source, Tick, World};
+use crate::world::{Query, Source, Tick, World};
 use std::collections::{HashMap, HashSet};
 
 #[derive(Default)]
@@ -34,7 +34,7 @@ impl Intake {
             Effect::Device { tailnet, id, device } => world.facts.wrote_device(&tailnet, &id, device, tick),
             Effect::Service(id, service) => world.facts.wrote_service(&id, service, tick),
             Effect::Key { tailnet, id, is_usable } => world.facts.wrote_key(&tailnet, &id, is_usable, tick),
-            Effect::KeyInDoubt(tailnet) => world.facts.forget(&Need::Keys { tailnet }),
+            Effect::KeyInDoubt(tailnet) => world.facts.forget(&Query::Keys { tailnet }),
         }
     }
 

@@ -5,7 +5,7 @@ use crate::api::{Kind, Object};
 use crate::api_error::ApiError;
 use crate::cluster::List;
 use crate::tailscale::{Api, lacks_feature};
-use crate::world::{Answer, Gap, GapKind, Listing, Need, Source, World};
+use crate::world::{Answer, Gap, GapKind, Listing, Query, Source, World};
 use futures::StreamExt;
 use futures::future::join_all;
 use std::collections::BTreeSet;
@@ -20,47 +20,47 @@ const HASTE: Duration = Duration::from_secs(3);
 pub enum Reply {
     List(Source, Result<Option<List>, ApiError>),
     /// With the object, if one that was thought gone was found.
-    Answer(Need, Result<Answer, Gap>, Option<Box<Object>>),
+    Answer(Query, Result<Answer, Gap>, Option<Box<Object>>),
 }
 
-pub async fn ask(remote: &impl Remote, need: Need) -> Reply {
-    match &need {
-        Need::List(source) => Reply::List(source.clone(), remote.list(source).await),
-        Need::Absence(key) => match remote.get(key).await {
-            Ok(found) => Reply::Answer(need, Ok(Answer::Flag(found.is_none())), found.map(Box::new)),
+pub async fn ask(remote: &impl Remote, query: Query) -> Reply {
+    match &query {
+        Query::List(source) => Reply::List(source.clone(), remote.list(source).await),
+        Query::Absence(key) => match remote.get(key).await {
+            Ok(found) => Reply::Answer(query, Ok(Answer::Flag(found.is_none())), found.map(Box::new)),
             Err(error) => {
                 let gap = Gap::failed(format!("cannot confirm that {key} is gone: {error}"));
-                Reply::Answer(need, Err(gap), None)
+                Reply::Answer(query, Err(gap), None)
             }
         },
         _ => {
-            let answer = answer(remote, &need).await;
-            Reply::Answer(need, answer, None)
+            let answer = answer(remote, &query).await;
+            Reply::Answer(query, answer, None)
         }
     }
 }
 
 /// Waits for every answer, or with `in_haste` for a tailnet's only briefly.
-pub async fn all(remote: &impl Remote, world: &mut World, needs: BTreeSet<Need>, in_haste: bool) {
+pub async fn all(remote: &impl Remote, world: &mut World, queries: BTreeSet<Query>, in_haste: bool) {
     let asked = world.next_tick();
-    let (late, needs): (Vec<Need>, Vec<Need>) =
-        needs.into_iter().partition(|need| need.tailnet().is_some_and(|name| world.facts.is_late(name)));
-    late.into_iter().for_each(|need| world.facts.learn(need.clone(), Err(lateness(&need)), asked));
+    let (late, queries): (Vec<Query>, Vec<Query>) =
+        queries.into_iter().partition(|query| query.tailnet().is_some_and(|name| world.facts.is_late(name)));
+    late.into_iter().for_each(|query| world.facts.learn(query.clone(), Err(lateness(&query)), asked));
     let deadline = deadline(in_haste);
-    let ask = async |need: Need| {
-        if need.tailnet().is_none() {
-            return ask(remote, need).await;
+    let ask = async |query: Query| {
+        if query.tailnet().is_none() {
+            return ask(remote, query).await;
         }
-        let answer = answer_by(deadline, remote, &need).await;
-        Reply::Answer(need, answer, None)
+        let answer = answer_by(deadline, remote, &query).await;
+        Reply::Answer(query, answer, None)
     };
-    let mut replies = futures::stream::iter(needs).map(ask).buffer_unordered(CONCURRENCY);
+    let mut replies = futures::stream::iter(queries).map(ask).buffer_unordered(CONCURRENCY);
     while let Some(reply) = replies.next().await {
         match reply {
             Reply::List(source, list) => store_list(world, source, list, remote.is_read_only()),
-            Reply::Answer(need, answer, found) => {
+            Reply::Answer(query, answer, found) => {
                 found.into_iter().for_each(|object| world.absorb(*object));
-                world.facts.learn(need, answer, asked);
+                world.facts.learn(query, answer, asked);
             }
         }
     }
@@ -70,23 +70,23 @@ pub fn deadline(in_haste: bool) -> Option<Instant> {
     in_haste.then(|| Instant::now() + HASTE)
 }
 
-pub async fn answer_by(deadline: Option<Instant>, remote: &impl Remote, need: &Need) -> Result<Answer, Gap> {
-    let Some(deadline) = deadline else { return answer(remote, need).await };
-    tokio::time::timeout_at(deadline, answer(remote, need)).await.unwrap_or_else(|_| Err(lateness(need)))
+pub async fn answer_by(deadline: Option<Instant>, remote: &impl Remote, query: &Query) -> Result<Answer, Gap> {
+    let Some(deadline) = deadline else { return answer(remote, query).await };
+    tokio::time::timeout_at(deadline, answer(remote, query)).await.unwrap_or_else(|_| Err(lateness(query)))
 }
 
-fn lateness(need: &Need) -> Gap {
-    let why = format!("what rests on {}, which is slow to answer; the rest is done first", need.addressee());
+fn lateness(query: &Query) -> Gap {
+    let why = format!("what rests on {}, which is slow to answer; the rest is done first", query.addressee());
     Gap { kind: GapKind::Late, why }
 }
 
-async fn answer(remote: &impl Remote, need: &Need) -> Result<Answer, Gap> {
+async fn answer(remote: &impl Remote, query: &Query) -> Result<Answer, Gap> {
     let gap = |what: &str, error: ApiError| {
-        let tailnet = need.tailnet().filter(|name| !name.is_empty());
+        let tailnet = query.tailnet().filter(|name| !name.is_empty());
         let kind = match error.status {
             // A reviewer's credentials may lack a scope on purpose.
             Some(403 | 404) if remote.is_read_only() && tailnet.is_none() => GapKind::Unchecked,
-            _ if matches!(need, Need::Services { .. }) && lacks_feature(&error) => GapKind::Unavailable,
+            _ if matches!(query, Query::Services { .. }) && lacks_feature(&error) => GapKind::Unavailable,
             Some(400..=404) => GapKind::Refused,
             _ => GapKind::Failed,
         };
@@ -98,31 +98,31 @@ async fn answer(remote: &impl Remote, need: &Need) -> Result<Answer, Gap> {
             ),
         }
     };
-    match need {
-        Need::Devices { tailnet } => {
+    match query {
+        Query::Devices { tailnet } => {
             remote.tailnet(tailnet)?.devices().await.map(Answer::Devices).map_err(|it| gap("list the devices", it))
         }
-        Need::Device { tailnet, id, is_list_empty } => {
+        Query::Device { tailnet, id, is_list_empty } => {
             let found = remote.tailnet(tailnet)?.device(id, *is_list_empty).await;
             found.map(|found| Answer::Device(found.map(Box::new))).map_err(|it| gap("read an unlisted device", it))
         }
-        Need::Service(id) => {
+        Query::Service(id) => {
             let found = remote.tailnet(&id.tailnet)?.service(&id.name, false).await;
             found.map(|found| Answer::Service(found.map(Box::new))).map_err(|it| gap(&format!("read {}", id.name), it))
         }
-        Need::Keys { tailnet } => {
+        Query::Keys { tailnet } => {
             remote.tailnet(tailnet)?.usable_keys().await.map(Answer::Keys).map_err(|it| gap("list the auth keys", it))
         }
-        Need::Key { tailnet, id } => {
+        Query::Key { tailnet, id } => {
             remote.tailnet(tailnet)?.key_state(id).await.map(Answer::Key).map_err(|it| gap("read an auth key", it))
         }
-        Need::Services { tailnet } => remote
+        Query::Services { tailnet } => remote
             .tailnet(tailnet)?
             .services()
             .await
             .map(Answer::Services)
             .map_err(|it| gap("list the Tailscale Services", it)),
-        Need::Hosts(id) => {
+        Query::Hosts(id) => {
             let hosts = remote.tailnet(&id.tailnet)?.unapproved_hosts(&id.name).await;
             hosts.map(Answer::UnapprovedHosts).map_err(|error| {
                 let why = if error.is(403) {
@@ -133,25 +133,25 @@ async fn answer(remote: &impl Remote, need: &Need) -> Result<Answer, Gap> {
                 Gap::unchecked(format!("whether the hosts of Tailscale Services are approved: {why}"))
             })
         }
-        Need::Refusals { namespace } => past::refusals(remote, namespace)
+        Query::Refusals { namespace } => past::refusals(remote, namespace)
             .await
             .map(Answer::Refusals)
             .map_err(|error| Gap::unchecked(format!("why Pods are missing, as events cannot be listed: {error}"))),
-        Need::Addresses { host } => {
+        Query::Addresses { host } => {
             remote.resolve(host).await.map(Answer::Addresses).ok_or_else(|| Gap::failed("no address"))
         }
-        Need::Routes { pod_ip, urls, attempts } => {
+        Query::Routes { pod_ip, urls, attempts } => {
             let reached = join_all(urls.iter().map(|url| remote.probe(url, pod_ip, *attempts))).await;
             let reached: Option<Vec<bool>> = reached.into_iter().collect();
             reached
                 .map(|reached| Answer::Flag(!reached.contains(&false)))
                 .ok_or_else(|| Gap::unchecked("outside the cluster"))
         }
-        Need::CrdDeletion(kind) => {
+        Query::CrdDeletion(kind) => {
             let crd = remote.get(&kind.crd()).await.map_err(|error| gap(&format!("read {}", kind.crd()), error))?;
             Ok(Answer::Flag(crd.is_some_and(|crd| crd.is_deleting())))
         }
-        Need::List(_) | Need::Absence(_) => Err(Gap::failed("this is read together with its objects")),
+        Query::List(_) | Query::Absence(_) => Err(Gap::failed("this is read together with its objects")),
     }
 }
 

@@ -4,7 +4,7 @@ use super::{Remote, learn};
 use crate::api::{Key, Kind, names, official, validate};
 use crate::api_error::ApiError;
 use crate::settings::{self, Overrides, SettingError, Settings};
-use crate::world::{Gap, Need, Source, World};
+use crate::world::{Gap, Query, Source, World};
 use futures::future::{join_all, try_join};
 use jiff::Timestamp;
 use std::collections::BTreeMap;
@@ -68,8 +68,8 @@ pub async fn fill_once_permitted<E: From<ObserveError>>(
     permission: impl Future<Output = Result<(), E>>,
 ) -> Result<(), E> {
     reconfigure(remote, world);
-    let (device_list, key_list) = (Need::Devices { tailnet: String::new() }, Need::Keys { tailnet: String::new() });
-    let fetch = async |list: &Need| Ok::<_, E>(learn::answer_by(learn::deadline(in_haste), remote, list).await);
+    let (device_list, key_list) = (Query::Devices { tailnet: String::new() }, Query::Keys { tailnet: String::new() });
+    let fetch = async |list: &Query| Ok::<_, E>(learn::answer_by(learn::deadline(in_haste), remote, list).await);
     let cluster = async {
         permission.await?;
         let lists = async { Ok(lists(remote, world).await?) };

@@ -6,7 +6,7 @@ use crate::api::names::{self, finalizer};
 use crate::api::{Key, Kind, Object, kept, placeholder};
 use crate::json::{apply_patch, patch_between};
 use crate::plan::{self, Batch, InFlight, Op, Options, Plan, PlanCache};
-use crate::world::{AFTER_EVERY_READ, Answer, Device, Gap, Listing, Need, Role, World, as_stored};
+use crate::world::{AFTER_EVERY_READ, Answer, Device, Gap, Listing, Query, Role, World, as_stored};
 use std::collections::BTreeSet;
 
 pub const OFFLINE: &str = "the cluster and the tailnet, which --offline takes to be empty";
@@ -38,13 +38,13 @@ impl<R: Remote> Preview<'_, R> {
         while busy_rounds < MOST_BATCHES {
             let mut round = plan::round(world, options, &mut plan_cache, &InFlight::new());
             round.note_removals(world);
-            let (batches, needs) = (round.take_batches(), std::mem::take(&mut round.needs));
+            let (batches, queries) = (round.take_batches(), std::mem::take(&mut round.queries));
             let is_unfinished = round.is_unfinished;
             plan.add_round(round);
             // Nothing is gained by going ahead, and the plan would depend on which answers were at hand.
-            if !needs.is_empty() {
+            if !queries.is_empty() {
                 drop(batches);
-                self.learn(world, needs).await;
+                self.learn(world, queries).await;
                 continue;
             }
             if batches.is_empty() && !is_unfinished {
@@ -66,16 +66,16 @@ impl<R: Remote> Preview<'_, R> {
         plan
     }
 
-    async fn learn(&mut self, world: &mut World, needs: BTreeSet<Need>) {
+    async fn learn(&mut self, world: &mut World, queries: BTreeSet<Query>) {
         if let Some(remote) = self.remote {
-            return learn::all(remote, world, needs, self.in_haste).await;
+            return learn::all(remote, world, queries, self.in_haste).await;
         }
-        for need in needs {
+        for query in queries {
             let gap = Gap::unchecked(OFFLINE);
-            match need {
-                Need::List(source) => drop(world.listings.insert(source.kind, (source, Listing::Missing(gap)))),
-                Need::Absence(_) => world.facts.learn(need, Ok(Answer::Flag(true)), AFTER_EVERY_READ),
-                _ => world.facts.learn(need, Err(gap), AFTER_EVERY_READ),
+            match query {
+                Query::List(source) => drop(world.listings.insert(source.kind, (source, Listing::Missing(gap)))),
+                Query::Absence(_) => world.facts.learn(query, Ok(Answer::Flag(true)), AFTER_EVERY_READ),
+                _ => world.facts.learn(query, Err(gap), AFTER_EVERY_READ),
             }
         }
     }

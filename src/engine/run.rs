@@ -9,7 +9,7 @@ use super::learn::{self, Reply};
 use crate::api::{Key, Kind, names};
 use crate::plan::{self, Batch, InFlight, Options, PlanCache, Round};
 use crate::shutdown::Shutdown;
-use crate::world::{Need, Tick, World};
+use crate::world::{Query, Tick, World};
 use jiff::Timestamp;
 use std::cell::Cell;
 use std::collections::HashMap;
@@ -31,7 +31,7 @@ pub struct Run<'a> {
     pub intake: Intake,
     /// Each job has the tick at which it was handed out.
     batches: Lanes<'a, (Batch, Tick), (Sent, Tick)>,
-    questions: Lanes<'a, (Need, Tick), (Reply, Tick)>,
+    questions: Lanes<'a, (Query, Tick), (Reply, Tick)>,
     in_flight: InFlight,
     streaks: HashMap<Key, Streak>,
     /// A batch that was handed out before this makes no further change.
@@ -59,8 +59,8 @@ impl<'a> Run<'a> {
             let goes_on = move || shutdown.reason().is_none() && since.get() < tick;
             Box::pin(async move { (batch::send(remote, batch, goes_on).await, tick) })
         });
-        let questions = Lanes::new(QUESTIONS_AT_ONCE, move |(need, tick)| {
-            Box::pin(async move { (learn::ask(remote, need).await, tick) })
+        let questions = Lanes::new(QUESTIONS_AT_ONCE, move |(query, tick)| {
+            Box::pin(async move { (learn::ask(remote, query).await, tick) })
         });
         let (plan_cache, intake, in_flight, streaks) = Default::default();
         Run {
@@ -93,7 +93,7 @@ impl<'a> Run<'a> {
             self.streaks.remove(key);
             world.history.forget_replies(key);
         }
-        self.ask(world, std::mem::take(&mut round.needs));
+        self.ask(world, std::mem::take(&mut round.queries));
         self.has_news = round.is_unfinished;
         for batch in round.take_batches() {
             if self.streaks.get(&batch.key).is_some_and(|streak| streak.batches >= MOST_BATCHES) {
@@ -107,16 +107,16 @@ impl<'a> Run<'a> {
         round
     }
 
-    pub fn ask(&mut self, world: &mut World, needs: impl IntoIterator<Item = Need>) {
+    pub fn ask(&mut self, world: &mut World, queries: impl IntoIterator<Item = Query>) {
         let tick = world.next_tick();
-        for need in needs.into_iter().filter(|need| world.facts.put_question(need, tick)) {
-            let lane = match (&need, need.tailnet()) {
-                (Need::Hosts(id), _) => Lane::Hosts(id.tailnet.clone()),
+        for query in queries.into_iter().filter(|query| world.facts.put_question(query, tick)) {
+            let lane = match (&query, query.tailnet()) {
+                (Query::Hosts(id), _) => Lane::Hosts(id.tailnet.clone()),
                 (_, Some(tailnet)) => Lane::Tailnet(tailnet.to_owned()),
-                (Need::Addresses { .. } | Need::Routes { .. }, _) => Lane::Network,
+                (Query::Addresses { .. } | Query::Routes { .. }, _) => Lane::Network,
                 _ => Lane::Cluster,
             };
-            self.questions.push(lane, (need, tick));
+            self.questions.push(lane, (query, tick));
         }
     }
 
@@ -189,14 +189,14 @@ impl<'a> Run<'a> {
         match landing {
             Landing::Batch(sent, tick) => return Some(self.land_batch(world, *sent, tick)),
             Landing::Reply(Reply::List(source, list), tick) => {
-                world.facts.close_question(&Need::List(source.clone()), tick);
+                world.facts.close_question(&Query::List(source.clone()), tick);
                 self.intake.list(world, source, list);
             }
-            Landing::Reply(Reply::Answer(need, answer, found), tick) => {
-                if world.facts.close_question(&need, tick) {
+            Landing::Reply(Reply::Answer(query, answer, found), tick) => {
+                if world.facts.close_question(&query, tick) {
                     self.has_seen_an_edit |= found.iter().any(|object| object.key.kind.is_parent());
                     found.into_iter().for_each(|object| self.intake.reply(world, *object, tick));
-                    world.facts.learn(need, answer, tick);
+                    world.facts.learn(query, answer, tick);
                 }
             }
             Landing::Nothing => {}

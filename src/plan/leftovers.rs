@@ -6,7 +6,7 @@ use crate::api::{Key, Kind};
 use crate::proxy::{certificates, config, keys};
 use crate::reconcilers::{ResourceState, login_server};
 use crate::text::or_default;
-use crate::world::{Answer, DirtySet, KeyState, Memo, Need, TailscaleService, key_id};
+use crate::world::{Answer, DirtySet, KeyState, Memo, Query, TailscaleService, key_id};
 use std::collections::BTreeSet;
 
 /// The Service with `heir` in the place of `us`.
@@ -36,7 +36,7 @@ impl Planner<'_, '_> {
             let mut its_notes = Vec::new();
             let planned = self.if_complete(|| {
                 login_server(cx, tailnet).ok()?;
-                let is_listed = cx.facts.knows(&Need::Services { tailnet: tailnet.to_owned() });
+                let is_listed = cx.facts.knows(&Query::Services { tailnet: tailnet.to_owned() });
                 // Outside `cleanup`, only a list that was needed anyway is looked at.
                 let mut changes = if cleanup.is_some() || is_listed {
                     self.leftover_services(tailnet, &mut its_notes)
@@ -137,7 +137,7 @@ impl Planner<'_, '_> {
     fn lost_keys(&self, tailnet: &str) -> Vec<String> {
         let cx = &self.cx;
         let Some(prefix) = keys::description_prefix(cx).filter(|_| !cx.secrets_unreadable()) else { return Vec::new() };
-        let Ok((Answer::Keys(usable), _)) = cx.ask(Need::Keys { tailnet: tailnet.to_owned() }, 0) else {
+        let Ok((Answer::Keys(usable), _)) = cx.ask(Query::Keys { tailnet: tailnet.to_owned() }, 0) else {
             return Vec::new();
         };
         let ours = usable.iter().filter(|(id, text)| text.starts_with(&prefix) && !cx.has_written_key(id));
@@ -149,8 +149,8 @@ impl Planner<'_, '_> {
         }
         // The list may be older than the Secrets, from which a key goes once it is used.
         lost.retain(|id| {
-            let need = Need::Key { tailnet: tailnet.to_owned(), id: (*id).to_owned() };
-            matches!(cx.ask(need, 0), Ok((Answer::Key(KeyState::Usable), _)))
+            let query = Query::Key { tailnet: tailnet.to_owned(), id: (*id).to_owned() };
+            matches!(cx.ask(query, 0), Ok((Answer::Key(KeyState::Usable), _)))
         });
         lost.into_iter().map(String::from).collect()
     }
@@ -158,7 +158,7 @@ impl Planner<'_, '_> {
     /// `None` if the key may be on its way into a Secret.
     fn revocation(&self, tailnet: &str, id: &str) -> Option<Change> {
         let tailnet = tailnet.to_owned();
-        let Answer::Keys(usable) = self.cx.facts.known(&Need::Keys { tailnet: tailnet.clone() })? else { return None };
+        let Answer::Keys(usable) = self.cx.facts.known(&Query::Keys { tailnet: tailnet.clone() })? else { return None };
         let mut makers = self.in_flight.iter().filter(|(_, makes_keys)| **makes_keys);
         let is_expected = makers.any(|(maker, _)| usable.get(id) == Some(&keys::description(&self.cx, maker)));
         let revoke = Op::RevokeKey { tailnet, id: id.to_owned() };

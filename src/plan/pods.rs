@@ -5,7 +5,7 @@ use crate::api::{Key, Kind, Object, kept};
 use crate::reconcilers::HealthIssue;
 use crate::text::{cut, or_default};
 use crate::time::{from_kubernetes, later};
-use crate::world::{Answer, Need, View};
+use crate::world::{Answer, Query, View};
 use jiff::{SignedDuration, Timestamp};
 use std::sync::Arc;
 
@@ -105,8 +105,8 @@ impl<'w> Pods<'w> {
             return None;
         }
         view.await_outside();
-        let need = Need::Refusals { namespace: workload.namespace.to_string() };
-        let (Answer::Refusals(refusals), _) = view.consult(need, view.tick_of(workload))? else { return None };
+        let query = Query::Refusals { namespace: workload.namespace.to_string() };
+        let (Answer::Refusals(refusals), _) = view.consult(query, view.tick_of(workload))? else { return None };
         refusals.get(&self.workload.meta.uid).map(|refusal| refused(&refusal.message).since(refusal.since))
     }
 }

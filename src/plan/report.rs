@@ -7,7 +7,7 @@ use crate::api::{Key, Part};
 use crate::json::{apply_patch, patch_between};
 use crate::proxy::{NotReadyReason, Warning};
 use crate::reconcilers::{Endpoint, ExposureSet, ResourceState};
-use crate::world::{Gap, Need, World};
+use crate::world::{Gap, Query, World};
 use jiff::Timestamp;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
@@ -110,14 +110,14 @@ pub struct Round {
     pub resources: Vec<Resource>,
     /// Those of which there is nothing more to say.
     pub gone: Vec<Key>,
-    /// Those that cannot be planned until one of `needs` is answered.
+    /// Those that cannot be planned until one of `queries` is answered.
     pub awaited: Vec<(Key, ResourceState)>,
     /// Only writes: those of others' entries in the children of awaited resources.
     pub for_others: Vec<Resource>,
     /// What the proxies serve, for resources where that may have changed. See `PlanCache::with_exposures`.
     pub sets: Option<Vec<(Key, Option<ExposureSet>)>>,
     /// This and the rest are of all resources.
-    pub needs: BTreeSet<Need>,
+    pub queries: BTreeSet<Query>,
     pub gaps: BTreeSet<Gap>,
     pub notes: Vec<String>,
     pub wake: Option<Timestamp>,

@@ -31,7 +31,7 @@ pub fn round(world: &mut World, options: &Options, plan_cache: &mut PlanCache, i
     listed.filter_map(|kind| world.unreadable(*kind)).chain(world.facts.outdated()).for_each(|gap| view.note(gap));
     let found = view.take_side_results();
     let gaps = Rc::unwrap_or_clone(found.gaps);
-    Round { needs: found.needs, gaps, wake: found.wake, awaits_outside: found.awaits_outside, ..round }
+    Round { queries: found.queries, gaps, wake: found.wake, awaits_outside: found.awaits_outside, ..round }
 }
 
 fn plan_all(
@@ -120,10 +120,10 @@ impl Planner<'_, '_> {
         reservations.append(&mut cx.take_reservations());
         cx.add_side_results(&read_set);
         let entry = self.ledger_entry.take();
-        if let Some(need) = read_set.needs.first() {
+        if let Some(query) = read_set.queries.first() {
             let for_others = self.for_others(key, disposition);
             let is_reusable = for_others.is_none();
-            round.awaited.push((key.clone(), ResourceState::waiting(format!("an answer from {}", need.addressee()))));
+            round.awaited.push((key.clone(), ResourceState::waiting(format!("an answer from {}", query.addressee()))));
             round.for_others.extend(for_others);
             rollout_state
                 .iter_mut()

@@ -7,7 +7,7 @@ use crate::reconcilers::{
     Claims, Disposition, Dispositions, Reconciler, ResourceState, TeardownCause, for_kind, is_or_was_on_a_group,
 };
 use crate::time::later;
-use crate::world::{Answer, Dependency, DirtySet, Gap, Memo, Need, Role, View, differing, is_paused};
+use crate::world::{Answer, Dependency, DirtySet, Gap, Memo, Query, Role, View, differing, is_paused};
 use std::collections::HashSet;
 
 /// What is settled before any reconciler runs.
@@ -38,7 +38,7 @@ impl Triage {
             view.add_side_results(&entry.read_set);
             if entry.read_set.is_incomplete() {
                 is_undecided = true;
-                lacks_a_list |= entry.read_set.needs.iter().any(|need| matches!(need, Need::List(_)));
+                lacks_a_list |= entry.read_set.queries.iter().any(|query| matches!(query, Query::List(_)));
                 dispositions
                     .push((key.clone(), Disposition::Hold(ResourceState::waiting("an answer from the API server"))));
             } else {
@@ -152,13 +152,13 @@ fn objection(
         }
     }
     if cause == TeardownCause::Orphaned
-        && !matches!(view.consult(Need::Absence(key.clone()), 0), Some((Answer::Flag(true), _)))
+        && !matches!(view.consult(Query::Absence(key.clone()), 0), Some((Answer::Flag(true), _)))
     {
         return Some(ResourceState::waiting("a fresh read to confirm that it is gone"));
     }
     if key.kind.is_custom() && cause != TeardownCause::Uninstall && !options.force {
         let crd = key.kind.crd();
-        match view.ask(Need::CrdDeletion(key.kind), view.tick_of(key)) {
+        match view.ask(Query::CrdDeletion(key.kind), view.tick_of(key)) {
             Ok((Answer::Flag(true), _)) => {
                 return Some(ResourceState::failed(format!(
                     "{crd} is being deleted, and with it every {}; pass --force if that is meant",

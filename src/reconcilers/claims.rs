@@ -1,7 +1,7 @@
 //! The tailnet names that resources ask for, and the Tailscale Services that they have.
 
 use crate::api::Key;
-use crate::world::{Dependency, DirtySet, Need, ServiceId};
+use crate::world::{Dependency, DirtySet, Query, ServiceId};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// A hostname, of a device or of a Tailscale Service: the two share one namespace.
@@ -108,7 +108,7 @@ pub struct Holders {
     /// Those of them that the tailnet is about to be asked for, and may refuse.
     tried: HashMap<ServiceId, Key>,
     /// Contested names whose holder is not certain until these are answered.
-    pub(super) undecided: HashMap<ServiceId, BTreeSet<Need>>,
+    pub(super) undecided: HashMap<ServiceId, BTreeSet<Query>>,
 }
 
 impl Holders {

@@ -127,7 +127,7 @@ impl<'a, 'w> Context<'a, 'w> {
         if holders.of(id).is_none() && self.claims.is_disputed(id) {
             self.depend_on_order();
         }
-        holders.undecided.get(&folded(id)).into_iter().flatten().for_each(|need| self.need(need.clone()));
+        holders.undecided.get(&folded(id)).into_iter().flatten().for_each(|query| self.add_query(query.clone()));
     }
 
     /// Gives `parent` a name that nobody holds, unless another was first.

@@ -58,7 +58,7 @@ impl Holders {
     fn await_answers(&mut self, cx: &Context, id: &ServiceId, read_set: ReadSet) {
         cx.add_side_results(&read_set);
         if read_set.is_incomplete() {
-            self.undecided.entry(folded(id)).or_default().extend(read_set.needs);
+            self.undecided.entry(folded(id)).or_default().extend(read_set.queries);
         }
     }
 }

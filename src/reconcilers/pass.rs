@@ -118,9 +118,13 @@ impl<'a> Pass<'a> {
 
     fn wait_together(&self, results: &mut MemberResults) {
         let traders = self.traders().filter_map(|key| results.get(key));
-        let needs = BTreeSet::from_iter(traders.flat_map(|member_result| member_result.read_set.needs.iter().cloned()));
+        let queries =
+            BTreeSet::from_iter(traders.flat_map(|member_result| member_result.read_set.queries.iter().cloned()));
         for key in self.traders() {
-            results.get_mut(key).into_iter().for_each(|member_result| member_result.read_set.needs.clone_from(&needs));
+            results
+                .get_mut(key)
+                .into_iter()
+                .for_each(|member_result| member_result.read_set.queries.clone_from(&queries));
         }
     }
 }

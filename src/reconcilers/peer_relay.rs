@@ -16,7 +16,7 @@ use crate::proxy::replicas::{Fleet, Replica, numbered, spec_tags};
 use crate::proxy::{Child, Labels, NotReadyReason, TemplateHashes, Wanted, Warning, add_missing, class, with};
 use crate::proxy::{Privilege, account};
 use crate::text::or_default;
-use crate::world::{Answer, Need, World};
+use crate::world::{Answer, Query, World};
 use k8s_openapi::api::core::v1::ServiceSpec;
 use std::collections::BTreeMap;
 use std::net::SocketAddr;
@@ -207,7 +207,7 @@ fn addresses(cx: &Context, relay: &Object, service: &Key, ordinal: u32, fixed: &
     if !ips.is_empty() || hosts.is_empty() {
         return ips;
     }
-    let answers: Vec<_> = hosts.iter().map(|host| cx.ask(Need::Addresses { host: host.clone() }, 0)).collect();
+    let answers: Vec<_> = hosts.iter().map(|host| cx.ask(Query::Addresses { host: host.clone() }, 0)).collect();
     if let Some((Answer::Addresses(found), _)) = answers.iter().flatten().next() {
         return found.iter().map(ToString::to_string).collect();
     }

@@ -6,7 +6,7 @@ use crate::api::specs::{CommonSpec, NoStatus, TailnetSpec};
 use crate::api::{FieldError, Key, Kind, Object, kept};
 use crate::proxy::{NotReadyReason, Wanted};
 use crate::settings;
-use crate::world::{Gap, GapKind, Need, World};
+use crate::world::{Gap, GapKind, Query, World};
 
 const READY: &str = "TailnetReady";
 
@@ -60,8 +60,8 @@ fn checked(cx: &Context, tailnet: &Object) -> Result<Checked, NotReadyReason> {
     let name = || tailnet.name().to_owned();
     let mut proven = true;
     let scopes =
-        [Need::Devices { tailnet: name() }, Need::Keys { tailnet: name() }, Need::Services { tailnet: name() }];
-    for gap in scopes.map(|need| cx.ask(need, 0).err()).into_iter().flatten() {
+        [Query::Devices { tailnet: name() }, Query::Keys { tailnet: name() }, Query::Services { tailnet: name() }];
+    for gap in scopes.map(|query| cx.ask(query, 0).err()).into_iter().flatten() {
         match gap.kind {
             GapKind::Unavailable => {}
             GapKind::Refused => return Err(NotReadyReason::invalid("spec.credentials", format!("{gap}; check {key}"))),

@@ -1,7 +1,7 @@
 //! What is known beyond Kubernetes lists. A reconciler asks, the engine finds out, and the asker is planned again.
 
 use super::read_set::Journal;
-use super::{Answer, Dependency, Device, Gap, GapKind, Need, ServiceId, TailscaleService};
+use super::{Answer, Dependency, Device, Gap, GapKind, Query, ServiceId, TailscaleService};
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
@@ -29,13 +29,13 @@ pub(super) struct Written<T> {
 
 #[derive(Clone, Default)]
 pub struct Facts {
-    pub(super) answers: BTreeMap<Need, Known>,
+    pub(super) answers: BTreeMap<Query, Known>,
     pub(super) devices: HashMap<String, Written<Option<Device>>>,
     pub(super) services: HashMap<ServiceId, Written<Option<TailscaleService>>>,
     /// Keys that we made (true) or revoked.
     pub(super) keys: HashMap<String, Written<bool>>,
     /// The questions that are under way, and when each was put.
-    open: BTreeMap<Need, Tick>,
+    open: BTreeMap<Query, Tick>,
     /// With nobody to ask, the answer to every question for a tailnet.
     pub without_tailnets: Option<Gap>,
     pub(super) journal: Journal,
@@ -43,28 +43,28 @@ pub struct Facts {
 
 impl Facts {
     /// False if the question is under way already.
-    pub fn put_question(&mut self, need: &Need, asked: Tick) -> bool {
-        *self.open.entry(need.clone()).or_insert(asked) == asked
+    pub fn put_question(&mut self, query: &Query, asked: Tick) -> bool {
+        *self.open.entry(query.clone()).or_insert(asked) == asked
     }
 
     /// False if the question has been forgotten since, as its answer could be out of date or from other credentials.
-    pub fn close_question(&mut self, need: &Need, asked: Tick) -> bool {
-        self.open.get(need) == Some(&asked) && self.open.remove(need).is_some()
+    pub fn close_question(&mut self, query: &Query, asked: Tick) -> bool {
+        self.open.get(query) == Some(&asked) && self.open.remove(query).is_some()
     }
 
     pub fn is_asking(&self, tailnet: &str) -> bool {
-        self.open.keys().any(|need| need.tailnet() == Some(tailnet))
+        self.open.keys().any(|query| query.tailnet() == Some(tailnet))
     }
 
     pub fn drop_questions(&mut self) {
         self.open.clear();
     }
 
-    pub fn learn(&mut self, need: Need, answer: Result<Answer, Gap>, asked: Tick) {
-        self.journal.add(Dependency::Answer(&need));
-        let earlier = self.answers.get_mut(&need).filter(|known| known.answer.is_ok());
+    pub fn learn(&mut self, query: Query, answer: Result<Answer, Gap>, asked: Tick) {
+        self.journal.add(Dependency::Answer(&query));
+        let earlier = self.answers.get_mut(&query).filter(|known| known.answer.is_ok());
         match (earlier, &answer) {
-            (Some(earlier), Err(gap)) if gap.kind == GapKind::Failed && need.tailnet().is_some() => {
+            (Some(earlier), Err(gap)) if gap.kind == GapKind::Failed && query.tailnet().is_some() => {
                 earlier.outdated = Some(gap.clone());
                 return;
             }
@@ -72,12 +72,13 @@ impl Facts {
                 let differing = earlier.answer.iter().flat_map(|earlier| differing_entries(earlier, later));
                 differing.for_each(|entry| self.journal.add(Dependency::Entry(entry)));
             }
-            _ => self.journal.add(Dependency::Answered(&need)),
+            _ => self.journal.add(Dependency::Answered(&query)),
         }
-        if let (Some(tailnet), Ok(answer)) = (need.tailnet(), &answer) {
+        if let (Some(tailnet), Ok(answer)) = (query.tailnet(), &answer) {
             self.supersede(tailnet, answer, asked);
         }
-        self.answers.insert(need, Known { answer: Arc::new(answer), asked, outdated: None, is_used: Cell::new(false) });
+        self.answers
+            .insert(query, Known { answer: Arc::new(answer), asked, outdated: None, is_used: Cell::new(false) });
     }
 
     /// Drops what we wrote before a list was asked for.
@@ -104,7 +105,7 @@ impl Facts {
         self.journal.add(Dependency::Entry(id));
         if value.is_some() {
             // It may have a new name.
-            self.journal.add(Dependency::Answer(&Need::Devices { tailnet: tailnet.to_owned() }));
+            self.journal.add(Dependency::Answer(&Query::Devices { tailnet: tailnet.to_owned() }));
         }
         self.devices.insert(id.to_owned(), Written { value, tick, tailnet: tailnet.to_owned() });
     }
@@ -119,22 +120,22 @@ impl Facts {
         self.keys.insert(id.to_owned(), Written { value: is_usable, tick, tailnet: tailnet.to_owned() });
     }
 
-    pub fn forget(&mut self, need: &Need) {
-        self.open.remove(need);
-        if self.answers.remove(need).is_some() {
-            self.journal.add(Dependency::Answer(need));
-            self.journal.add(Dependency::Answered(need));
+    pub fn forget(&mut self, query: &Query) {
+        self.open.remove(query);
+        if self.answers.remove(query).is_some() {
+            self.journal.add(Dependency::Answer(query));
+            self.journal.add(Dependency::Answered(query));
         }
     }
 
-    fn forget_those(&mut self, is_meant: impl Fn(&Need, &Known) -> bool) {
-        let meant = self.answers.iter().filter(|(need, known)| is_meant(need, known));
-        Vec::from_iter(meant.map(|(need, _)| need.clone())).iter().for_each(|need| self.forget(need));
+    fn forget_those(&mut self, is_meant: impl Fn(&Query, &Known) -> bool) {
+        let meant = self.answers.iter().filter(|(query, known)| is_meant(query, known));
+        Vec::from_iter(meant.map(|(query, _)| query.clone())).iter().for_each(|query| self.forget(query));
     }
 
     pub fn forget_tailnet(&mut self, name: &str) {
-        self.open.retain(|need, _| need.tailnet() != Some(name));
-        self.forget_those(|need, _| need.tailnet() == Some(name));
+        self.open.retain(|query, _| query.tailnet() != Some(name));
+        self.forget_those(|query, _| query.tailnet() == Some(name));
     }
 
     pub fn forget_late(&mut self) {
@@ -142,33 +143,35 @@ impl Facts {
     }
 
     /// The questions to put again, of those that `is_due` picks. Answers that nothing has used are dropped instead.
-    pub fn begin_renewal(&mut self, is_due: impl Fn(&Need) -> bool) -> Vec<Need> {
+    pub fn begin_renewal(&mut self, is_due: impl Fn(&Query) -> bool) -> Vec<Query> {
         // There is one of these for each Tailscale Service, so those that are in order wait for `World::host_questions`.
-        let in_order =
-            self.answers.iter().filter(|(need, known)| matches!(need, Need::Hosts(_)) && !known.has_unapproved_hosts());
-        let in_order = BTreeSet::from_iter(in_order.map(|(need, _)| need.clone()));
-        let is_due = |need: &Need| is_due(need) && !in_order.contains(need);
-        self.forget_those(|need, known| is_due(need) && !need.is_tailnet_list() && !known.is_used.get());
-        self.answers.keys().filter(|need| is_due(need)).cloned().collect()
+        let in_order = self
+            .answers
+            .iter()
+            .filter(|(query, known)| matches!(query, Query::Hosts(_)) && !known.has_unapproved_hosts());
+        let in_order = BTreeSet::from_iter(in_order.map(|(query, _)| query.clone()));
+        let is_due = |query: &Query| is_due(query) && !in_order.contains(query);
+        self.forget_those(|query, known| is_due(query) && !query.is_tailnet_list() && !known.is_used.get());
+        self.answers.keys().filter(|query| is_due(query)).cloned().collect()
     }
 
-    pub fn knows(&self, need: &Need) -> bool {
-        self.known(need).is_some()
+    pub fn knows(&self, query: &Query) -> bool {
+        self.known(query).is_some()
     }
 
     /// An answer that is at hand. Nothing is asked for, and nothing is noted as read.
-    pub fn known(&self, need: &Need) -> Option<&Answer> {
-        self.answers.get(need)?.answer.as_ref().as_ref().ok()
+    pub fn known(&self, query: &Query) -> Option<&Answer> {
+        self.answers.get(query)?.answer.as_ref().as_ref().ok()
     }
 
     /// Whether a tailnet's last try for some answer was too slow for a preview.
     pub fn is_late(&self, tailnet: &str) -> bool {
-        self.gaps().any(|(need, gap)| need.tailnet() == Some(tailnet) && gap.kind == GapKind::Late)
+        self.gaps().any(|(query, gap)| query.tailnet() == Some(tailnet) && gap.kind == GapKind::Late)
     }
 
     /// Each question whose last try brought no answer.
-    pub fn gaps(&self) -> impl Iterator<Item = (&Need, &Gap)> {
-        self.answers.iter().filter_map(|(need, known)| Some((need, known.gap()?)))
+    pub fn gaps(&self) -> impl Iterator<Item = (&Query, &Gap)> {
+        self.answers.iter().filter_map(|(query, known)| Some((query, known.gap()?)))
     }
 
     /// Why answers that are still in use could not be renewed.

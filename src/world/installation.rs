@@ -1,6 +1,6 @@
 //! What the `World` says of this installation: its settings, its identity, and where its proxies are.
 
-use super::{Applied, Ledger, Need, Profile, Role, World, ownership};
+use super::{Applied, Ledger, Profile, Query, Role, World, ownership};
 use crate::api::names::{self, annotation};
 use crate::api::specs::CommonSpec;
 use crate::api::{Key, Kind, Object, kept, official, placeholder};
@@ -75,9 +75,9 @@ impl World {
     }
 
     /// The questions about the hosts of these resources' Tailscale Services.
-    pub fn host_questions<'k>(&self, resources: impl IntoIterator<Item = &'k Key>) -> BTreeSet<Need> {
+    pub fn host_questions<'k>(&self, resources: impl IntoIterator<Item = &'k Key>) -> BTreeSet<Query> {
         let services = resources.into_iter().filter_map(|key| self.holdings(key)).flat_map(|held| held.services.keys());
-        services.cloned().map(Need::Hosts).collect()
+        services.cloned().map(Query::Hosts).collect()
     }
 
     /// When this installation first recorded anything.

@@ -1,6 +1,6 @@
 //! What a piece of planning read, and what has changed since. Its result stands until the two meet.
 
-use super::{Gap, Need};
+use super::{Gap, Query};
 use crate::api::{Key, Kind};
 use jiff::Timestamp;
 use std::cell::Cell;
@@ -24,9 +24,9 @@ pub enum Dependency<'a> {
     /// Every resource's holdings.
     Ledger,
     /// All of an answer.
-    Answer(&'a Need),
+    Answer(&'a Query),
     /// Only whether there is one.
-    Answered(&'a Need),
+    Answered(&'a Query),
     /// One device, auth key or Tailscale Service.
     Entry(&'a str),
     /// Who asks for a hostname on a tailnet, and who holds it.
@@ -118,7 +118,7 @@ pub struct ReadSet {
     /// Work that was shared with others.
     pub(super) parts: Vec<Rc<ReadSet>>,
     /// While any are open, the result is void.
-    pub needs: BTreeSet<Need>,
+    pub queries: BTreeSet<Query>,
     /// Traces that lack the same things share one set.
     pub gaps: Rc<BTreeSet<Gap>>,
     /// When the passing of time alone will change the result.
@@ -133,7 +133,7 @@ pub struct ReadSet {
 impl ReadSet {
     /// Takes on all that `other` found, but not what it read.
     pub fn add_side_results(&mut self, other: &ReadSet) {
-        self.needs.extend(Vec::from_iter(other.needs.difference(&self.needs).cloned()));
+        self.queries.extend(Vec::from_iter(other.queries.difference(&self.queries).cloned()));
         other.gaps.iter().for_each(|gap| self.add_gap(gap));
         self.wake = self.wake.into_iter().chain(other.wake).min();
         self.awaits_outside |= other.awaits_outside;
@@ -147,7 +147,7 @@ impl ReadSet {
     }
 
     pub fn is_incomplete(&self) -> bool {
-        !self.needs.is_empty()
+        !self.queries.is_empty()
     }
 
     pub(super) fn compact(&mut self) {

@@ -1,6 +1,6 @@
 //! What a preview supplies in place of the API server.
 
-use super::{Answer, Need, Tick, World};
+use super::{Answer, Query, Tick, World};
 use crate::api::{Key, Kind, Object, placeholder};
 use crate::json::apply_patch;
 use k8s_openapi::api::core::v1::ServiceSpec;
@@ -42,6 +42,6 @@ impl World {
     /// Removes an object so that no fresh read brings it back.
     pub fn simulate_deletion(&mut self, key: &Key) {
         self.remove(key);
-        self.facts.learn(Need::Absence(key.clone()), Ok(Answer::Flag(true)), AFTER_EVERY_READ);
+        self.facts.learn(Query::Absence(key.clone()), Ok(Answer::Flag(true)), AFTER_EVERY_READ);
     }
 }

@@ -2,7 +2,7 @@
 
 use super::read_set::{DependencyId, Journal};
 use super::{
-    Dependency, DirtySet, Facts, Gap, History, Holdings, Ledger, LedgerError, Listing, Need, Ownership, Role, Source,
+    Dependency, DirtySet, Facts, Gap, History, Holdings, Ledger, LedgerError, Listing, Ownership, Query, Role, Source,
     Tick, classify, differing, trim,
 };
 use crate::api::{Key, Kind, Object, Part, names};
@@ -260,7 +260,7 @@ impl World {
         self.objects.remove(key);
         rights.iter().for_each(|right| self.index(right));
         if key.kind.is_parent() {
-            self.facts.forget(&Need::Absence(key.clone()));
+            self.facts.forget(&Query::Absence(key.clone()));
         }
     }
 
@@ -348,8 +348,8 @@ impl World {
     /// Takes over what a preview on a copy of this `World` had to find out.
     pub fn learn_from(&mut self, copy: &World) {
         self.clock = self.clock.max(copy.clock);
-        let real = copy.facts.answers.iter().filter(|(need, _)| !matches!(need, Need::Absence(_)));
-        self.facts.answers.extend(real.map(|(need, answer)| (need.clone(), answer.clone())));
+        let real = copy.facts.answers.iter().filter(|(query, _)| !matches!(query, Query::Absence(_)));
+        self.facts.answers.extend(real.map(|(query, answer)| (query.clone(), answer.clone())));
         self.journal = Journal::default();
     }
 

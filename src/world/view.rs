@@ -1,7 +1,7 @@
 //! One planning pass's window on the `World`. It notes what was asked for and not known.
 
 use super::{
-    Answer, Dependency, Device, Gap, KeyState, Listing, Need, ReadSet, ServiceId, Shared, Source, TailscaleService,
+    Answer, Dependency, Device, Gap, KeyState, Listing, Query, ReadSet, ServiceId, Shared, Source, TailscaleService,
     Tick, Trust, World,
 };
 use crate::api::{Key, Object};
@@ -95,9 +95,9 @@ impl<'w> View<'w> {
         self.read_set.take()
     }
 
-    pub fn need(&self, need: Need) {
-        self.read(Dependency::Answer(&need));
-        self.read_set.borrow_mut().needs.insert(need);
+    pub fn add_query(&self, query: Query) {
+        self.read(Dependency::Answer(&query));
+        self.read_set.borrow_mut().queries.insert(query);
     }
 
     pub fn await_outside(&self) {
@@ -129,10 +129,10 @@ impl<'w> View<'w> {
     /// An answer obtained no earlier than `since`. The caller accounts for a gap.
     ///
     /// With `since` 0 any answer will do, even one that could not be renewed.
-    pub fn ask(&self, need: Need, since: Tick) -> Result<(&'w Answer, Tick), &'w Gap> {
-        self.read(Dependency::Answer(&need));
+    pub fn ask(&self, query: Query, since: Tick) -> Result<(&'w Answer, Tick), &'w Gap> {
+        self.read(Dependency::Answer(&query));
         let facts = &self.world.facts;
-        if let Some(known) = facts.answers.get(&need) {
+        if let Some(known) = facts.answers.get(&query) {
             known.is_used.set(true);
             match (&*known.answer, &known.outdated) {
                 (Err(gap), _) => return Err(gap),
@@ -141,15 +141,15 @@ impl<'w> View<'w> {
                 _ => {}
             }
         }
-        if let Some(gap) = facts.without_tailnets.as_ref().filter(|_| need.tailnet().is_some()) {
+        if let Some(gap) = facts.without_tailnets.as_ref().filter(|_| query.tailnet().is_some()) {
             return Err(gap);
         }
-        self.need(need);
+        self.add_query(query);
         Err(&NOT_YET)
     }
 
     /// A list that is at hand, for a look at one entry. A new list matters to the asker only if that entry differs.
-    fn glance(&self, list: &Need, entry: &str) -> Option<&'w Answer> {
+    fn glance(&self, list: &Query, entry: &str) -> Option<&'w Answer> {
         self.read(Dependency::Answered(list));
         self.read(Dependency::Entry(entry));
         self.world.facts.known(list)
@@ -157,7 +157,7 @@ impl<'w> View<'w> {
 
     /// For reports: nothing is asked for its sake.
     pub fn known_device(&self, tailnet: &str, id: &str) -> Option<&'w Device> {
-        match self.glance(&Need::Devices { tailnet: tailnet.to_owned() }, id)? {
+        match self.glance(&Query::Devices { tailnet: tailnet.to_owned() }, id)? {
             Answer::Devices(devices) => devices.get(id),
             _ => None,
         }
@@ -165,7 +165,7 @@ impl<'w> View<'w> {
 
     /// As [`View::known_device`].
     pub fn known_service(&self, id: &ServiceId) -> Option<&'w TailscaleService> {
-        let listed = self.glance(&Need::Services { tailnet: id.tailnet.clone() }, &id.name);
+        let listed = self.glance(&Query::Services { tailnet: id.tailnet.clone() }, &id.name);
         match (self.world.facts.services.get(id), listed) {
             (Some(written), _) => written.value.as_ref(),
             (None, Some(Answer::Services(services))) => services.get(&id.name),
@@ -177,7 +177,7 @@ impl<'w> View<'w> {
     pub(super) fn outdated(&self, tailnet: &str) -> Option<&'w Gap> {
         let name = || tailnet.to_owned();
         let lists =
-            [Need::Devices { tailnet: name() }, Need::Keys { tailnet: name() }, Need::Services { tailnet: name() }];
+            [Query::Devices { tailnet: name() }, Query::Keys { tailnet: name() }, Query::Services { tailnet: name() }];
         lists.iter().find_map(|list| {
             self.read(Dependency::Answer(list));
             self.world.facts.answers.get(list)?.outdated.as_ref()
@@ -185,8 +185,8 @@ impl<'w> View<'w> {
     }
 
     /// As [`View::ask`], but a gap is reported with the plan.
-    pub fn consult(&self, need: Need, since: Tick) -> Option<(&'w Answer, Tick)> {
-        self.ask(need, since).map_err(|gap| self.note(gap)).ok()
+    pub fn consult(&self, query: Query, since: Tick) -> Option<(&'w Answer, Tick)> {
+        self.ask(query, since).map_err(|gap| self.note(gap)).ok()
     }
 
     pub fn note(&self, gap: &Gap) {
@@ -207,14 +207,14 @@ impl<'w> View<'w> {
             Some((_, Listing::Missing(gap))) => Err(gap),
             Some(_) => Ok(self.world.all(source.kind)),
             None => {
-                self.need(Need::List(source));
+                self.add_query(Query::List(source));
                 Err(&NOT_YET)
             }
         }
     }
 
     pub fn devices(&self, tailnet: &str, since: Tick) -> Option<(&'w BTreeMap<String, Device>, Tick)> {
-        match self.consult(Need::Devices { tailnet: tailnet.to_owned() }, since)? {
+        match self.consult(Query::Devices { tailnet: tailnet.to_owned() }, since)? {
             (Answer::Devices(devices), asked) => Some((devices, asked)),
             _ => None,
         }
@@ -222,7 +222,7 @@ impl<'w> View<'w> {
 
     /// `Gone` only if that was learnt after `named`, when the ID was last seen in the cluster.
     pub fn device(&self, tailnet: &str, id: &str, named: Tick) -> Presence<'w> {
-        let listed = match self.glance(&Need::Devices { tailnet: tailnet.to_owned() }, id) {
+        let listed = match self.glance(&Query::Devices { tailnet: tailnet.to_owned() }, id) {
             Some(Answer::Devices(devices)) => devices.get(id),
             _ => self.devices(tailnet, 0).and_then(|(devices, _)| devices.get(id)),
         };
@@ -250,8 +250,8 @@ impl<'w> View<'w> {
         if self.trust(tailnet).for_removals().is_err() {
             return Presence::Unknown;
         }
-        let need = Need::Device { tailnet: tailnet.to_owned(), id: id.to_owned(), is_list_empty: devices.is_empty() };
-        match self.consult(need, named) {
+        let query = Query::Device { tailnet: tailnet.to_owned(), id: id.to_owned(), is_list_empty: devices.is_empty() };
+        match self.consult(query, named) {
             Some((Answer::Device(Some(device)), _)) => Presence::Present(device),
             Some((Answer::Device(None), _)) => Presence::Gone,
             _ => Presence::Unknown,
@@ -280,7 +280,7 @@ impl<'w> View<'w> {
     }
 
     pub fn service(&self, id: &ServiceId) -> Result<Option<&'w TailscaleService>, &'w Gap> {
-        let list = Need::Services { tailnet: id.tailnet.clone() };
+        let list = Query::Services { tailnet: id.tailnet.clone() };
         let at_hand = self.glance(&list, &id.name);
         if let Some(Answer::Services(services)) = at_hand
             && let (None, Some(service)) = (self.world.facts.services.get(id), services.get(&id.name))
@@ -291,7 +291,7 @@ impl<'w> View<'w> {
         match (self.world.facts.services.get(id), listed) {
             (Some(written), _) => Ok(written.value.as_ref()),
             (_, Ok((Answer::Services(services), asked))) if services.is_empty() => {
-                match self.ask(Need::Service(id.clone()), asked)? {
+                match self.ask(Query::Service(id.clone()), asked)? {
                     (Answer::Service(found), _) => Ok(found.as_deref()),
                     _ => Ok(None),
                 }
@@ -301,7 +301,7 @@ impl<'w> View<'w> {
     }
 
     pub fn services(&self, tailnet: &str) -> Vec<(ServiceId, &'w TailscaleService)> {
-        let Some((Answer::Services(services), _)) = self.consult(Need::Services { tailnet: tailnet.to_owned() }, 0)
+        let Some((Answer::Services(services), _)) = self.consult(Query::Services { tailnet: tailnet.to_owned() }, 0)
         else {
             return Vec::new();
         };
@@ -311,9 +311,9 @@ impl<'w> View<'w> {
 
     /// `None` if nobody has asked.
     pub fn unapproved_hosts(&self, id: &ServiceId) -> Option<Result<&'w [String], &'w Gap>> {
-        let need = Need::Hosts(id.clone());
-        self.read(Dependency::Answer(&need));
-        let known = self.world.facts.answers.get(&need)?;
+        let query = Query::Hosts(id.clone());
+        self.read(Dependency::Answer(&query));
+        let known = self.world.facts.answers.get(&query)?;
         known.is_used.set(true);
         match &*known.answer {
             Ok(Answer::UnapprovedHosts(hosts)) => Some(Ok(hosts)),
@@ -331,14 +331,14 @@ impl<'w> View<'w> {
     /// A key that cannot be checked counts as usable.
     pub fn key(&self, tailnet: &str, id: &str) -> KeyState {
         let tailnet = tailnet.to_owned();
-        match (self.facts.keys.get(id), self.glance(&Need::Keys { tailnet: tailnet.clone() }, id)) {
+        match (self.facts.keys.get(id), self.glance(&Query::Keys { tailnet: tailnet.clone() }, id)) {
             (Some(written), _) => return if written.value { KeyState::Usable } else { KeyState::Dead },
             (None, Some(Answer::Keys(usable))) if usable.contains_key(id) => return KeyState::Usable,
             _ => {}
         }
-        match self.consult(Need::Keys { tailnet: tailnet.clone() }, 0) {
+        match self.consult(Query::Keys { tailnet: tailnet.clone() }, 0) {
             Some((Answer::Keys(usable), _)) if !usable.contains_key(id) => {
-                match self.consult(Need::Key { tailnet, id: id.to_owned() }, 0) {
+                match self.consult(Query::Key { tailnet, id: id.to_owned() }, 0) {
                     Some((Answer::Key(state), _)) => *state,
                     _ => KeyState::Usable,
                 }

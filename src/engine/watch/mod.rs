@@ -15,7 +15,7 @@ use crate::plan::{Op, Options, PlanCache};
 use crate::settings::Overrides;
 use crate::shutdown::{Interruption, Shutdown};
 use crate::text::printable;
-use crate::world::{Need, Source, World};
+use crate::world::{Query, Source, World};
 use bulletin::Bulletin;
 use cache::Cache;
 use futures::FutureExt;
@@ -205,7 +205,7 @@ impl Operator<'_> {
                         bulletin.note_full_pass();
                         run.ask(world, world.host_questions(world.resources()));
                         // No watch covers the namespace, whose Pod Security level may have changed.
-                        run.ask(world, [Need::Absence(Kind::Namespace.key("", &self.overrides.namespace))]);
+                        run.ask(world, [Query::Absence(Kind::Namespace.key("", &self.overrides.namespace))]);
                     }
                     run.ask(world, due.questions);
                     break;

@@ -3,7 +3,7 @@
 use crate::api::Key;
 use crate::plan::{Plan, Resource};
 use crate::reconcilers::for_kind;
-use crate::world::{GapKind, Need, World};
+use crate::world::{GapKind, Query, World};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 use tokio::time::Instant;
@@ -50,7 +50,7 @@ impl Backoff {
 pub struct Due {
     pub is_full_pass: bool,
     /// Their old answers stay in use until the new ones come.
-    pub questions: Vec<Need>,
+    pub questions: Vec<Query>,
 }
 
 impl Schedule {
@@ -77,14 +77,14 @@ impl Schedule {
         let have_expired = self.facts_expire() <= now;
         let retried = self.tailnets.iter_mut().filter_map(|(name, it)| it.begin_if_due(now).then(|| name.clone()));
         let retried = BTreeSet::from_iter(retried);
-        due.questions = world.facts.begin_renewal(|need| match need.tailnet() {
+        due.questions = world.facts.begin_renewal(|query| match query.tailnet() {
             Some(name) if self.tailnets.contains_key(name) => retried.contains(name),
             _ => have_expired,
         });
         if have_expired {
             // A list that was forbidden is not watched, and the right may have been granted since.
             let forbidden = world.listings.values().filter(|(_, listing)| listing.is_forbidden());
-            due.questions.extend(forbidden.map(|(source, _)| Need::List(source.clone())));
+            due.questions.extend(forbidden.map(|(source, _)| Query::List(source.clone())));
             self.facts_read = now;
             self.recheck = self.recheck.map(|recheck| (recheck * 2).min(self.resync));
         }
@@ -111,7 +111,7 @@ impl Schedule {
             self.resources.entry(key.clone()).or_insert(Backoff::first(FIRST_RETRY)).fail(now, LONGEST_RETRY);
         }
         let failing = world.facts.gaps().filter(|(_, gap)| gap.kind == GapKind::Failed);
-        let failing = BTreeSet::from_iter(failing.filter_map(|(need, _)| need.tailnet()));
+        let failing = BTreeSet::from_iter(failing.filter_map(|(query, _)| query.tailnet()));
         self.tailnets.retain(|name, _| failing.contains(name.as_str()));
         for name in failing.into_iter().filter(|name| !world.facts.is_asking(name)) {
             let backoff = self.tailnets.entry(name.to_owned()).or_insert(Backoff::first(FIRST_RECHECK));

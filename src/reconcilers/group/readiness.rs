@@ -7,7 +7,7 @@ use crate::api::specs::GroupType;
 use crate::api::{Key, Object, kept};
 use crate::proxy::config::egress;
 use crate::reconcilers::Context;
-use crate::world::{Answer, Need};
+use crate::world::{Answer, Query};
 use serde::Deserialize;
 
 /// Requests are spread over the replicas, so one probe is tried this often before giving up.
@@ -40,7 +40,7 @@ pub fn routed_pods(cx: &Context, group: &Group) -> (Vec<Key>, Option<String>) {
             continue;
         }
         let probe =
-            |pod_ip: &String| cx.ask(Need::Routes { pod_ip: pod_ip.clone(), urls, attempts: attempts(group) }, 0);
+            |pod_ip: &String| cx.ask(Query::Routes { pod_ip: pod_ip.clone(), urls, attempts: attempts(group) }, 0);
         match backend.addresses.first().map(probe) {
             Some(Ok((Answer::Flag(true), _))) => routed.push(pod.key.clone()),
             Some(Err(_)) => {

@@ -8,7 +8,7 @@ use std::net::Ipv4Addr;
 
 /// A tailnet is named by its Tailnet resource; the default one has the empty name.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Need {
+pub enum Query {
     List(Source),
     Devices {
         tailnet: String,
@@ -74,22 +74,22 @@ pub struct Refusal {
     pub since: Option<Timestamp>,
 }
 
-impl Need {
+impl Query {
     pub fn tailnet(&self) -> Option<&str> {
         match self {
-            Need::Service(ServiceId { tailnet, .. })
-            | Need::Hosts(ServiceId { tailnet, .. })
-            | Need::Device { tailnet, .. }
-            | Need::Devices { tailnet }
-            | Need::Keys { tailnet }
-            | Need::Key { tailnet, .. }
-            | Need::Services { tailnet } => Some(tailnet),
+            Query::Service(ServiceId { tailnet, .. })
+            | Query::Hosts(ServiceId { tailnet, .. })
+            | Query::Device { tailnet, .. }
+            | Query::Devices { tailnet }
+            | Query::Keys { tailnet }
+            | Query::Key { tailnet, .. }
+            | Query::Services { tailnet } => Some(tailnet),
             _ => None,
         }
     }
 
     pub fn is_tailnet_list(&self) -> bool {
-        matches!(self, Need::Devices { .. } | Need::Keys { .. } | Need::Services { .. })
+        matches!(self, Query::Devices { .. } | Query::Keys { .. } | Query::Services { .. })
     }
 
     /// Who is asked, completing "an answer from".
@@ -97,8 +97,8 @@ impl Need {
         match (self, self.tailnet()) {
             (_, Some("")) => "the Tailscale API".into(),
             (_, Some(name)) => format!("the Tailscale API for Tailnet/{name}"),
-            (Need::Addresses { .. }, _) => "DNS".into(),
-            (Need::Routes { pod_ip, .. }, _) => format!("the Pod at {pod_ip}"),
+            (Query::Addresses { .. }, _) => "DNS".into(),
+            (Query::Routes { pod_ip, .. }, _) => format!("the Pod at {pod_ip}"),
             _ => "the API server".into(),
         }
     }
