@@ -8,7 +8,7 @@ use crate::plan::Plan;
 use crate::proxy::NotReadyReason;
 use crate::reconcilers::exposure::{Destination, Exposure, Way};
 use crate::reconcilers::{ExposureInventory, ExposureSet, Requested, ResourceState, for_kind};
-use crate::world::{Gap, World};
+use crate::world::{ReadGap, World};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
@@ -118,7 +118,7 @@ impl Snapshot {
     }
 
     /// What could not be read of the proxies' config.
-    pub fn gaps(&self) -> &BTreeSet<Gap> {
+    pub fn gaps(&self) -> &BTreeSet<ReadGap> {
         &self.inventory.gaps
     }
 

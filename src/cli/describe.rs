@@ -9,7 +9,7 @@ use crate::engine::past;
 use crate::render::describe::{self, Happening};
 use crate::render::{Report, status};
 use crate::text::or_default;
-use crate::world::Gap;
+use crate::world::ReadGap;
 use anyhow::{Result, bail};
 use std::collections::BTreeSet;
 
@@ -51,7 +51,7 @@ pub async fn run(args: Args) -> Result<u8> {
                     .extend(about_it.map(|(object, event)| Happening { time: past::time_of(&object, &event), event }));
             }
             Err(error) => {
-                _ = plan.gaps.insert(Gap::unchecked(format!("the Events of the namespace {namespace}: {error}")))
+                _ = plan.gaps.insert(ReadGap::unchecked(format!("the Events of the namespace {namespace}: {error}")))
             }
         }
     }

@@ -7,7 +7,7 @@ use crate::access::Review;
 use crate::engine::{Live, Writer};
 use crate::plan::{Options, Plan};
 use crate::render::{Refusal, Report};
-use crate::world::{GapKind, World};
+use crate::world::{ReadGapKind, World};
 use anyhow::{Result, anyhow, bail};
 use std::collections::{BTreeSet, HashSet};
 
@@ -50,7 +50,7 @@ impl Passes<'_> {
         let mut done: Option<Plan> = None;
         for _ in 0..MOST_EDITS_IN_A_ROW {
             let Some(planned) = self.review(world).await? else { return Ok(done.unwrap_or_default()) };
-            let has_work = planned.has_changes() || planned.gaps.iter().any(|gap| gap.kind == GapKind::Late);
+            let has_work = planned.has_changes() || planned.gaps.iter().any(|gap| gap.kind == ReadGapKind::Late);
             let (pass, was_edited) = if has_work {
                 drop(planned);
                 self.writer.apply_until_an_edit(world, self.options).await

@@ -13,7 +13,7 @@ use crate::input::Revisions;
 use crate::plan::Options;
 use crate::render::{PolicyUse, Report};
 use crate::settings::Settings;
-use crate::world::{Gap, World};
+use crate::world::{ReadGap, World};
 use anyhow::{Result, bail};
 use std::path::PathBuf;
 
@@ -78,14 +78,14 @@ impl Planning<'_> {
             }
             _ => self.with_files(session.as_ref(), (world, surroundings), options, &policies).await?,
         };
-        report.plan.gaps.extend(gaps.into_iter().chain(report.review.undecided.iter().map(Gap::unchecked)));
+        report.plan.gaps.extend(gaps.into_iter().chain(report.review.undecided.iter().map(ReadGap::unchecked)));
         if !options.only.is_empty() {
             report.review.retain(|key| options.only.contains(key));
         }
         report
             .plan
             .gaps
-            .extend(policies.failures.iter().map(|why| Gap::unchecked(format!("who can reach what, as {why}"))));
+            .extend(policies.failures.iter().map(|why| ReadGap::unchecked(format!("who can reach what, as {why}"))));
         report.policy = policies.name().map_or(PolicyUse::Missing, PolicyUse::Read);
         let mut unread = policies.failures;
         if report.policy == PolicyUse::Missing && unread.is_empty() {
@@ -116,7 +116,7 @@ impl Planning<'_> {
         let after = snapshot.after(&plan);
         for doubt in &after.reached.doubts {
             if let Blind::Unreadable(why) = &doubt.blind {
-                plan.gaps.insert(Gap::unchecked(format!("{}, which {why}", doubt.resource)));
+                plan.gaps.insert(ReadGap::unchecked(format!("{}, which {why}", doubt.resource)));
             }
         }
         let review = Review::between((&snapshot.served(), &judge), (&after, &judge), &plan);

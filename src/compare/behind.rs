@@ -8,7 +8,7 @@ use crate::access::{Backend, Blind, Doubt, Review, Side, Snapshot, Surroundings,
 use crate::api::{Key, Kind, Object};
 use crate::input::{self, Contents, Manifest, Manifests, Unread, UnreadIn};
 use crate::json::apply_patch;
-use crate::world::{Gap, World, trim};
+use crate::world::{ReadGap, World, trim};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// All that is open at a site. Files that would join its cluster are looked at together with this.
@@ -155,7 +155,7 @@ pub fn account_for_doubts(
             outcome
                 .plan
                 .gaps
-                .insert(Gap::unchecked(format!("whether {what} leads to the tailnet, as it is not in sight")));
+                .insert(ReadGap::unchecked(format!("whether {what} leads to the tailnet, as it is not in sight")));
         }
     }
     let unlisted = BTreeMap::from_iter(unlisted_workloads(comparison, site).map(|manifest| (&manifest.key, manifest)));

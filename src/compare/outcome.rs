@@ -8,7 +8,7 @@ use crate::api::Key;
 use crate::input::{Diagnostic, Idle, Manifests, Placed, Unread, UnreadIn};
 use crate::plan::Plan;
 use crate::render::Report;
-use crate::world::Gap;
+use crate::world::ReadGap;
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
 
@@ -121,9 +121,9 @@ pub fn merge(comparison: &Comparison, mut outcomes: Vec<Outcome>, unread: Vec<Un
     report.review.unread = unread;
     revisions.files.units.iter().flat_map(|unit| &unit.notes).for_each(|note| report.plan.note(note.clone()));
     if report.is_offline {
-        report.plan.gaps.insert(Gap::unchecked(crate::engine::OFFLINE));
+        report.plan.gaps.insert(ReadGap::unchecked(crate::engine::OFFLINE));
     } else {
-        report.plan.gaps.remove(&Gap::unchecked(crate::engine::OFFLINE));
+        report.plan.gaps.remove(&ReadGap::unchecked(crate::engine::OFFLINE));
         if has_other_clusters {
             let note = "the files are for several clusters; the one most like the live cluster lies over it, and the others \
                         are planned as by --offline; to choose, give one cluster's folder to -f";

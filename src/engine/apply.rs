@@ -10,7 +10,7 @@ use crate::plan::{Change, Op};
 use crate::proxy::config;
 use crate::proxy::keys::NewKey;
 use crate::tailscale::{Api, PROXY_KEY_LIFETIME};
-use crate::world::{Device, Gap, ServiceId, TailscaleService};
+use crate::world::{Device, ReadGap, ServiceId, TailscaleService};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
 use std::collections::HashMap;
@@ -44,7 +44,7 @@ pub enum WriteError {
     #[error(transparent)]
     Request(#[from] ApiError),
     #[error(transparent)]
-    NoTailnet(#[from] Gap),
+    NoTailnet(#[from] ReadGap),
     #[error("cannot make its auth key: {0}")]
     Key(ApiError),
     #[error("it stays, since its tags are not known to be ours to grant: {0}")]

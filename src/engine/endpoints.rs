@@ -7,7 +7,7 @@ use crate::plan::Plan;
 use crate::proxy::Warning;
 use crate::reconcilers::ExposureInventory;
 use crate::text::some_of;
-use crate::world::{Gap, Source, World, trim};
+use crate::world::{ReadGap, Source, World, trim};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 /// Warns, and changes no state: a backend that is scaled to zero is not a fault of its proxy.
@@ -23,7 +23,7 @@ pub async fn add_warnings(live: &Live, world: &World, plan: &mut Plan) {
     let slices = match live.cluster.list(&source, |slice| trim(slice, "")).await {
         Ok(list) => list.map(|list| list.objects).unwrap_or_default(),
         Err(error) => {
-            plan.gaps.insert(Gap::unchecked(format!("whether backends have endpoints: {error}")));
+            plan.gaps.insert(ReadGap::unchecked(format!("whether backends have endpoints: {error}")));
             return;
         }
     };

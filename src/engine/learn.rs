@@ -5,7 +5,7 @@ use crate::api::{Kind, Object};
 use crate::api_error::ApiError;
 use crate::cluster::List;
 use crate::tailscale::{Api, lacks_feature};
-use crate::world::{Answer, Gap, GapKind, Listing, Query, Source, World};
+use crate::world::{Answer, Listing, Query, ReadGap, ReadGapKind, Source, World};
 use futures::StreamExt;
 use futures::future::join_all;
 use std::collections::BTreeSet;
@@ -20,7 +20,7 @@ const HASTE: Duration = Duration::from_secs(3);
 pub enum Reply {
     List(Source, Result<Option<List>, ApiError>),
     /// With the object, if one that was thought gone was found.
-    Answer(Query, Result<Answer, Gap>, Option<Box<Object>>),
+    Answer(Query, Result<Answer, ReadGap>, Option<Box<Object>>),
 }
 
 pub async fn ask(remote: &impl Remote, query: Query) -> Reply {
@@ -29,7 +29,7 @@ pub async fn ask(remote: &impl Remote, query: Query) -> Reply {
         Query::Absence(key) => match remote.get(key).await {
             Ok(found) => Reply::Answer(query, Ok(Answer::Flag(found.is_none())), found.map(Box::new)),
             Err(error) => {
-                let gap = Gap::failed(format!("cannot confirm that {key} is gone: {error}"));
+                let gap = ReadGap::failed(format!("cannot confirm that {key} is gone: {error}"));
                 Reply::Answer(query, Err(gap), None)
             }
         },
@@ -70,27 +70,27 @@ pub fn deadline(in_haste: bool) -> Option<Instant> {
     in_haste.then(|| Instant::now() + HASTE)
 }
 
-pub async fn answer_by(deadline: Option<Instant>, remote: &impl Remote, query: &Query) -> Result<Answer, Gap> {
+pub async fn answer_by(deadline: Option<Instant>, remote: &impl Remote, query: &Query) -> Result<Answer, ReadGap> {
     let Some(deadline) = deadline else { return answer(remote, query).await };
     tokio::time::timeout_at(deadline, answer(remote, query)).await.unwrap_or_else(|_| Err(lateness(query)))
 }
 
-fn lateness(query: &Query) -> Gap {
+fn lateness(query: &Query) -> ReadGap {
     let why = format!("what rests on {}, which is slow to answer; the rest is done first", query.addressee());
-    Gap { kind: GapKind::Late, why }
+    ReadGap { kind: ReadGapKind::Late, why }
 }
 
-async fn answer(remote: &impl Remote, query: &Query) -> Result<Answer, Gap> {
+async fn answer(remote: &impl Remote, query: &Query) -> Result<Answer, ReadGap> {
     let gap = |what: &str, error: ApiError| {
         let tailnet = query.tailnet().filter(|name| !name.is_empty());
         let kind = match error.status {
             // A reviewer's credentials may lack a scope on purpose.
-            Some(403 | 404) if remote.is_read_only() && tailnet.is_none() => GapKind::Unchecked,
-            _ if matches!(query, Query::Services { .. }) && lacks_feature(&error) => GapKind::Unavailable,
-            Some(400..=404) => GapKind::Refused,
-            _ => GapKind::Failed,
+            Some(403 | 404) if remote.is_read_only() && tailnet.is_none() => ReadGapKind::Unchecked,
+            _ if matches!(query, Query::Services { .. }) && lacks_feature(&error) => ReadGapKind::Unavailable,
+            Some(400..=404) => ReadGapKind::Refused,
+            _ => ReadGapKind::Failed,
         };
-        Gap {
+        ReadGap {
             kind,
             why: format!(
                 "cannot {what}{}: {error}",
@@ -130,28 +130,28 @@ async fn answer(remote: &impl Remote, query: &Query) -> Result<Answer, Gap> {
                 } else {
                     error.to_string()
                 };
-                Gap::unchecked(format!("whether the hosts of Tailscale Services are approved: {why}"))
+                ReadGap::unchecked(format!("whether the hosts of Tailscale Services are approved: {why}"))
             })
         }
         Query::Refusals { namespace } => past::refusals(remote, namespace)
             .await
             .map(Answer::Refusals)
-            .map_err(|error| Gap::unchecked(format!("why Pods are missing, as events cannot be listed: {error}"))),
+            .map_err(|error| ReadGap::unchecked(format!("why Pods are missing, as events cannot be listed: {error}"))),
         Query::Addresses { host } => {
-            remote.resolve(host).await.map(Answer::Addresses).ok_or_else(|| Gap::failed("no address"))
+            remote.resolve(host).await.map(Answer::Addresses).ok_or_else(|| ReadGap::failed("no address"))
         }
         Query::Routes { pod_ip, urls, attempts } => {
             let reached = join_all(urls.iter().map(|url| remote.probe(url, pod_ip, *attempts))).await;
             let reached: Option<Vec<bool>> = reached.into_iter().collect();
             reached
                 .map(|reached| Answer::Flag(!reached.contains(&false)))
-                .ok_or_else(|| Gap::unchecked("outside the cluster"))
+                .ok_or_else(|| ReadGap::unchecked("outside the cluster"))
         }
         Query::CrdDeletion(kind) => {
             let crd = remote.get(&kind.crd()).await.map_err(|error| gap(&format!("read {}", kind.crd()), error))?;
             Ok(Answer::Flag(crd.is_some_and(|crd| crd.is_deleting())))
         }
-        Query::List(_) | Query::Absence(_) => Err(Gap::failed("this is read together with its objects")),
+        Query::List(_) | Query::Absence(_) => Err(ReadGap::failed("this is read together with its objects")),
     }
 }
 
@@ -164,14 +164,14 @@ pub fn store_list(world: &mut World, source: Source, list: Result<Option<List>, 
             world.absorb_list(source.clone(), Vec::<Object>::new(), 0);
             Listing::NotInstalled
         }
-        Err(error) if error.is(403) && is_read_only && source.kind == Kind::Secret => Listing::Missing(Gap::unchecked(
-            "proxies' config, auth keys, devices and status, as Secrets may not be read",
-        )),
-        Err(error) if error.is(403) && source.kind.may_be_forbidden() => Listing::Missing(Gap::unchecked(format!(
+        Err(error) if error.is(403) && is_read_only && source.kind == Kind::Secret => Listing::Missing(
+            ReadGap::unchecked("proxies' config, auth keys, devices and status, as Secrets may not be read"),
+        ),
+        Err(error) if error.is(403) && source.kind.may_be_forbidden() => Listing::Missing(ReadGap::unchecked(format!(
             "{}, which this account may not list; the roles of `tsk8s manifests --from-cluster` allow it",
             source.kind.plural()
         ))),
-        Err(error) => Listing::Missing(Gap::failed(format!("cannot list {}: {error}", source.kind.plural()))),
+        Err(error) => Listing::Missing(ReadGap::failed(format!("cannot list {}: {error}", source.kind.plural()))),
     };
     world.listings.insert(source.kind, (source, listing));
 }

@@ -7,7 +7,7 @@ use crate::api_error::ApiError;
 use crate::cluster::lease::Tenure;
 use crate::cluster::{Cluster, List};
 use crate::tailscale::{Client, Credentials, Material, Transport};
-use crate::world::{Gap, Source, World, trim};
+use crate::world::{ReadGap, Source, World, trim};
 use bytes::Bytes;
 use serde_json::Value;
 use std::cell::RefCell;
@@ -20,7 +20,7 @@ const LOOKUP_LIMIT: Duration = Duration::from_secs(5);
 const PROBE_LIMIT: Duration = Duration::from_secs(3);
 
 /// A client, and a digest of what it was made from.
-type Connection = (String, Result<Rc<Client>, Gap>);
+type Connection = (String, Result<Rc<Client>, ReadGap>);
 
 pub struct Live {
     pub cluster: Cluster,
@@ -56,7 +56,7 @@ impl Live {
     }
 
     /// The login server and credentials of a Tailnet resource, and a digest of both.
-    fn access(&self, world: &World, tailnet: &Object) -> Option<(String, String, Result<Credentials, Gap>)> {
+    fn access(&self, world: &World, tailnet: &Object) -> Option<(String, String, Result<Credentials, ReadGap>)> {
         let spec: TailnetSpec = tailnet.spec().ok()?;
         let server = crate::settings::login_server(&spec.login_url).ok()?;
         let secret = world.local(Kind::Secret, &spec.credentials.secret_name)?;
@@ -66,7 +66,7 @@ impl Live {
         let digest = crate::text::digest(format!("{server} {account} {}", secret.body_text()), 32);
         let credentials = match entries.audience() {
             None => Ok(Credentials::OAuth { id, secret: Material::text(&entries.client_secret().unwrap_or_default()) }),
-            _ if self.read_only => Err(Gap::unchecked(format!(
+            _ if self.read_only => Err(ReadGap::unchecked(format!(
                 "{}: its audience needs a token request, which a read-only run does not make",
                 tailnet.key
             ))),
@@ -78,9 +78,9 @@ impl Live {
         Some((digest, server, credentials))
     }
 
-    pub fn client(&self, name: &str) -> Result<Rc<Client>, Gap> {
+    pub fn client(&self, name: &str) -> Result<Rc<Client>, ReadGap> {
         let why = format!("Tailnet/{name} or its Secret is missing or unusable");
-        let unusable = || Err(if self.read_only { Gap::unchecked(why) } else { Gap::failed(why) });
+        let unusable = || Err(if self.read_only { ReadGap::unchecked(why) } else { ReadGap::failed(why) });
         self.tailnets.borrow().get(name).map_or_else(unusable, |(_, client)| client.clone())
     }
 }
@@ -103,7 +103,7 @@ impl Transport for Guarded<'_> {
 impl Remote for Live {
     fn configure(&self, world: &World) -> Vec<String> {
         let absent =
-            || Gap::unchecked("devices, auth keys and Tailscale Services, as no Tailscale credentials were given");
+            || ReadGap::unchecked("devices, auth keys and Tailscale Services, as no Tailscale credentials were given");
         let server = &world.settings.login_server;
         let default = (String::new(), (server.clone(), server.clone(), self.credentials.clone().ok_or_else(absent)));
         let named = world
@@ -115,7 +115,7 @@ impl Remote for Live {
                 changed.push(name.clone());
                 let client = |credentials| {
                     Client::new(&server, credentials, self.cluster.deadline)
-                        .map_err(|error| Gap::failed(error.to_string()))
+                        .map_err(|error| ReadGap::failed(error.to_string()))
                 };
                 (digest, credentials.and_then(client).map(Rc::new))
             });
@@ -125,7 +125,7 @@ impl Remote for Live {
         changed
     }
 
-    fn tailnet(&self, name: &str) -> Result<impl Transport, Gap> {
+    fn tailnet(&self, name: &str) -> Result<impl Transport, ReadGap> {
         self.client(name).map(|client| Guarded(self, client))
     }
 

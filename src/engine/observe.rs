@@ -4,7 +4,7 @@ use super::{Remote, learn};
 use crate::api::{Key, Kind, names, official, validate};
 use crate::api_error::ApiError;
 use crate::settings::{self, Overrides, SettingError, Settings};
-use crate::world::{Gap, Query, Source, World};
+use crate::world::{Query, ReadGap, Source, World};
 use futures::future::{join_all, try_join};
 use jiff::Timestamp;
 use std::collections::BTreeMap;
@@ -16,7 +16,7 @@ pub enum ObserveError {
     #[error("cannot list the Deployments in namespace {0}, where the official operator's settings would be: {1}")]
     Official(String, ApiError),
     #[error(transparent)]
-    List(Gap),
+    List(ReadGap),
     #[error("{0} does not exist; install tsk8s there, or set OPERATOR_NAMESPACE")]
     NoNamespace(Key),
     #[error(transparent)]

@@ -8,7 +8,7 @@ use crate::json::Json;
 use crate::plan::Plan;
 use crate::reconcilers::ResourceState;
 use crate::time::from_kubernetes;
-use crate::world::{Gap, Refusal, Source, World};
+use crate::world::{ReadGap, Refusal, Source, World};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Event;
 use std::collections::{BTreeMap, HashMap};
@@ -72,7 +72,7 @@ pub async fn add_failures(remote: &impl Remote, world: &World, plan: &mut Plan) 
         }
     }
     if let Err(error) = &events {
-        plan.gaps.insert(Gap::unchecked(format!(
+        plan.gaps.insert(ReadGap::unchecked(format!(
             "failures that only an Event records, as events cannot be listed: {error}"
         )));
     }

@@ -6,7 +6,7 @@ use crate::api::names::{self, finalizer};
 use crate::api::{Key, Kind, Object, kept, placeholder};
 use crate::json::{apply_patch, patch_between};
 use crate::plan::{self, Batch, InFlight, Op, Options, Plan, PlanCache};
-use crate::world::{AFTER_EVERY_READ, Answer, Device, Gap, Listing, Query, Role, World, as_stored};
+use crate::world::{AFTER_EVERY_READ, Answer, Device, Listing, Query, ReadGap, Role, World, as_stored};
 use std::collections::BTreeSet;
 
 pub const OFFLINE: &str = "the cluster and the tailnet, which --offline takes to be empty";
@@ -32,7 +32,7 @@ struct Preview<'a, R> {
 impl<R: Remote> Preview<'_, R> {
     async fn converge(mut self, world: &mut World, options: &Options) -> Plan {
         if self.remote.is_none() {
-            world.facts.without_tailnets = Some(Gap::unchecked(OFFLINE));
+            world.facts.without_tailnets = Some(ReadGap::unchecked(OFFLINE));
         }
         let (mut plan, mut plan_cache, mut busy_rounds) = (Plan::default(), PlanCache::default(), 0);
         while busy_rounds < MOST_BATCHES {
@@ -71,7 +71,7 @@ impl<R: Remote> Preview<'_, R> {
             return learn::all(remote, world, queries, self.in_haste).await;
         }
         for query in queries {
-            let gap = Gap::unchecked(OFFLINE);
+            let gap = ReadGap::unchecked(OFFLINE);
             match query {
                 Query::List(source) => drop(world.listings.insert(source.kind, (source, Listing::Missing(gap)))),
                 Query::Absence(_) => world.facts.learn(query, Ok(Answer::Flag(true)), AFTER_EVERY_READ),

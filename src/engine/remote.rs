@@ -4,7 +4,7 @@ use crate::api::{Key, Kind, Object, Part};
 use crate::api_error::ApiError;
 use crate::cluster::List;
 use crate::tailscale::Transport;
-use crate::world::{Gap, Source, World};
+use crate::world::{ReadGap, Source, World};
 use serde_json::Value;
 use std::net::Ipv4Addr;
 
@@ -16,7 +16,7 @@ pub trait Remote {
     fn client_id(&self, tailnet: &str) -> Option<String>;
     /// The text of `/etc/resolv.conf`, if this process runs in the cluster.
     fn resolver_config(&self) -> Option<String>;
-    fn tailnet(&self, name: &str) -> Result<impl Transport, Gap>;
+    fn tailnet(&self, name: &str) -> Result<impl Transport, ReadGap>;
     /// What may not be read is then unchecked, and not a failure.
     fn is_read_only(&self) -> bool;
 

@@ -6,25 +6,25 @@ use crate::api::names::label;
 use crate::api::{Kind, Object};
 use crate::api_error::ApiError;
 use crate::text::listed;
-use crate::world::{Gap, Source};
+use crate::world::{ReadGap, Source};
 use futures::future::join_all;
 
 /// It keeps the slices that follow a selector, which say nothing that the workloads do not.
 const SLICE_CONTROLLER: &str = "endpointslice-controller.k8s.io";
 
 /// Also returns what could not be listed.
-pub async fn read(live: &Live) -> (Surroundings, Vec<Gap>) {
+pub async fn read(live: &Live) -> (Surroundings, Vec<ReadGap>) {
     let (mut surroundings, mut gaps, mut forbidden) = (Surroundings::default(), Vec::new(), Vec::new());
     let lists = join_all(Kind::listed_by_a_review().map(async |kind| (kind, list(live, kind).await))).await;
     for (kind, list) in lists {
         match list {
             Ok(objects) => surroundings.add_live(kind, objects),
             Err(error) if error.is(403) => forbidden.push(kind.plural()),
-            Err(error) => gaps.push(Gap::failed(format!("cannot list {}: {error}", kind.plural()))),
+            Err(error) => gaps.push(ReadGap::failed(format!("cannot list {}: {error}", kind.plural()))),
         }
     }
     if !forbidden.is_empty() {
-        gaps.push(Gap::unchecked(format!(
+        gaps.push(ReadGap::unchecked(format!(
             "what lies behind an exposure, as this account may not list {}; the role of `tsk8s manifests --mode ci` allows it",
             listed(forbidden)
         )));

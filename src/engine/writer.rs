@@ -8,7 +8,7 @@ use crate::cluster::List;
 use crate::plan::{Mark, Options, Plan};
 use crate::shutdown::Shutdown;
 use crate::time::later;
-use crate::world::{Gap, Source, Tick, World};
+use crate::world::{ReadGap, Source, Tick, World};
 use futures::FutureExt;
 use futures::future::{Fuse, FusedFuture};
 use jiff::Timestamp;
@@ -103,9 +103,15 @@ impl<R: Remote> Writer<'_, R> {
     }
 
     /// Secrets are read last, so that they hold whatever a Pod wrote before it went.
-    async fn look(&self, pause: Duration, lingering: Vec<Object>, namespace: String, begun: Tick) -> Result<Look, Gap> {
+    async fn look(
+        &self,
+        pause: Duration,
+        lingering: Vec<Object>,
+        namespace: String,
+        begun: Tick,
+    ) -> Result<Look, ReadGap> {
         sleep(pause).await;
-        let failed = |what: &dyn std::fmt::Display, error| Gap::failed(format!("cannot read {what}: {error}"));
+        let failed = |what: &dyn std::fmt::Display, error| ReadGap::failed(format!("cannot read {what}: {error}"));
         let mut look = Look { objects: Vec::new(), lists: Vec::new(), begun };
         for held in lingering {
             let found = self.remote.get(&held.key).await.map_err(|error| failed(&held.key, error))?;

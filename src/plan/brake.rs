@@ -4,7 +4,7 @@ use crate::api::Key;
 use crate::api::names::finalizer;
 use crate::reconcilers::{Disposition, Dispositions, ResourceState, TeardownCause, for_kind};
 use crate::text::{counted, listed};
-use crate::world::{Gap, Role, View};
+use crate::world::{ReadGap, Role, View};
 use std::collections::BTreeMap;
 
 /// Whether tearing down could remove anything but a finalizer or a status.
@@ -84,7 +84,7 @@ fn hold(view: &View, dispositions: &mut Dispositions, pool: Pool, place: &str, e
         (pool.begun, "already begun"),
     ];
     let causes = listed(causes.iter().filter(|(count, _)| *count > 0).map(|(count, cause)| format!("{count} {cause}")));
-    view.note(&Gap::failed(format!(
+    view.note(&ReadGap::failed(format!(
         "held back {}{place}, more than --max-removals {} allows ({causes}); mend the cause, or pass --max-removals {everything}",
         counted(pool.total(), "teardown"),
         view.settings.max_removals,

@@ -9,7 +9,7 @@ use crate::api::Key;
 use crate::reconcilers::{Disposition, Dispositions, ResourceState, TeardownCause, for_kind};
 use crate::settings::{DEFAULT_LOAD_BALANCER, INGRESS_CLASS, Settings};
 use crate::text::{counted, some_of};
-use crate::world::{Gap, Ledger, View};
+use crate::world::{Ledger, ReadGap, View};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// A setting's name and one of its values.
@@ -56,7 +56,7 @@ pub fn hold(view: &View, options: &Options, dispositions: &mut Dispositions) {
         }
     }
     for ((name, value), keys) in held {
-        view.note(&Gap::failed(format!(
+        view.note(&ReadGap::failed(format!(
             "{name} is no longer {value:?}, which would tear down {} ({}); set it back, or confirm with `tsk8s cleanup --disowned`",
             counted(keys.len(), "resource"),
             some_of(&keys, 3),

@@ -6,7 +6,7 @@ use crate::api::{Key, Kind, names};
 use crate::proxy::keys::KeyRecord;
 use crate::proxy::{NotReadyReason, Wanted};
 use crate::reconcilers::{Budget, Limits, ResourceState};
-use crate::world::{Gap, Holdings, Ledger, Role, Trust, same_set};
+use crate::world::{Holdings, Ledger, ReadGap, Role, Trust, same_set};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -191,8 +191,8 @@ impl Planner<'_, '_> {
         let cx = &self.cx;
         match cx.trust(tailnet) {
             Trust::Full => {}
-            Trust::NoRemovals(why) => return cx.note(&Gap::unchecked(format!("the devices, since {why}"))),
-            Trust::NoWrites(why) => return cx.note(&Gap::failed(why)),
+            Trust::NoRemovals(why) => return cx.note(&ReadGap::unchecked(format!("the devices, since {why}"))),
+            Trust::NoWrites(why) => return cx.note(&ReadGap::failed(why)),
         }
         match cx.tailnet_domain(tailnet) {
             Some(domain) => _ = ledger.domains.insert(tailnet.to_owned(), domain.to_owned()),

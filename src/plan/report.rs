@@ -7,7 +7,7 @@ use crate::api::{Key, Part};
 use crate::json::{apply_patch, patch_between};
 use crate::proxy::{NotReadyReason, Warning};
 use crate::reconcilers::{Endpoint, ExposureSet, ResourceState};
-use crate::world::{Gap, Query, World};
+use crate::world::{Query, ReadGap, World};
 use jiff::Timestamp;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
@@ -118,7 +118,7 @@ pub struct Round {
     pub sets: Option<Vec<(Key, Option<ExposureSet>)>>,
     /// This and the rest are of all resources.
     pub queries: BTreeSet<Query>,
-    pub gaps: BTreeSet<Gap>,
+    pub gaps: BTreeSet<ReadGap>,
     pub notes: Vec<String>,
     pub wake: Option<Timestamp>,
     pub awaits_outside: bool,
@@ -163,7 +163,7 @@ pub struct Batch {
 pub struct Plan {
     pub resources: BTreeMap<Key, Resource>,
     /// What could not be read: a failure, or merely beyond this run's rights.
-    pub gaps: BTreeSet<Gap>,
+    pub gaps: BTreeSet<ReadGap>,
     pub notes: Vec<String>,
     pub is_paused: bool,
     /// When time alone will give more to do.

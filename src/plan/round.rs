@@ -10,7 +10,7 @@ use crate::proxy::NotReadyReason;
 use crate::reconcilers::{
     self, Disposition, Endpoint, ExposureSet, MemberResult, MemberWork, Outcome, Pass, ResourceState, Tables,
 };
-use crate::world::{Dependency, DirtySet, Gap, Ledger, Memo, View, World};
+use crate::world::{Dependency, DirtySet, Ledger, Memo, ReadGap, View, World};
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};
 use std::rc::Rc;
@@ -23,7 +23,7 @@ pub fn round(world: &mut World, options: &Options, plan_cache: &mut PlanCache, i
             plan_all(&view, ledger, options, plan_cache, in_flight, &mut round);
         }
         Ok(_) => plan_cache.invalidate_all(),
-        Err(error) => view.note(&Gap::failed(error.to_string())),
+        Err(error) => view.note(&ReadGap::failed(error.to_string())),
     }
     // A reconciler that asks for a list accounts for its gap itself.
     let is_used = |kind: Kind| kind != Kind::DisruptionBudget || world.settings.disruption_budgets;

@@ -7,7 +7,7 @@ use crate::reconcilers::{
     Claims, Disposition, Dispositions, Reconciler, ResourceState, TeardownCause, for_kind, is_or_was_on_a_group,
 };
 use crate::time::later;
-use crate::world::{Answer, Dependency, DirtySet, Gap, Memo, Query, Role, View, differing, is_paused};
+use crate::world::{Answer, Dependency, DirtySet, Memo, Query, ReadGap, Role, View, differing, is_paused};
 use std::collections::HashSet;
 
 /// What is settled before any reconciler runs.
@@ -56,7 +56,7 @@ impl Triage {
         let mut dispositions = Dispositions::from_iter(dispositions);
         for key in &options.only {
             if view.get(key).is_none() && !dispositions.contains_key(key) {
-                view.note(&Gap::unchecked(format!("{key}, named by --only, does not exist")));
+                view.note(&ReadGap::unchecked(format!("{key}, named by --only, does not exist")));
             }
         }
         super::disowning::hold(view, options, &mut dispositions);

@@ -1,7 +1,7 @@
 //! What keeps a resource from being ready, and what only deserves a word.
 
 use crate::api::{FieldError, Unreadable};
-use crate::world::Gap;
+use crate::world::ReadGap;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum NotReadyReason {
@@ -55,8 +55,8 @@ impl From<FieldError> for NotReadyReason {
     }
 }
 
-impl From<Gap> for NotReadyReason {
-    fn from(gap: Gap) -> NotReadyReason {
+impl From<ReadGap> for NotReadyReason {
+    fn from(gap: ReadGap) -> NotReadyReason {
         NotReadyReason::Failed(gap.why)
     }
 }

@@ -8,7 +8,7 @@ use super::{Disposition, Dispositions};
 use crate::api::{FieldError, Key, Kind, Object};
 use crate::proxy::{NotReadyReason, Warning};
 use crate::text::nearest;
-use crate::world::{Dependency, Gap, ServiceId, Shared, View};
+use crate::world::{Dependency, ReadGap, ServiceId, Shared, View};
 use serde::de::DeserializeOwned;
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
@@ -241,7 +241,7 @@ impl<'a, 'w> Context<'a, 'w> {
                 let near = nearest(name, others);
                 if self.may_exist_unseen(&key) {
                     let hint = near.map(|near| format!(" (did you mean {near}?)")).unwrap_or_default();
-                    self.note(&Gap::unseen(format!("{key}{hint}")));
+                    self.note(&ReadGap::unseen(format!("{key}{hint}")));
                     return Err(NotReadyReason::Waiting(format!("{key}, which is not among the files")));
                 }
                 let fix = near.map_or("create it, or name another".to_owned(), |near| format!("did you mean {near}?"));

@@ -7,7 +7,7 @@ use super::group::Group;
 use crate::api::names::{annotation, finalizer, first_label};
 use crate::api::{Key, Kind, Object, kept, placeholder};
 use crate::proxy::config::ingress;
-use crate::world::{Applied, GapKind, Owner, ReadSet, Role, ServiceId, TailscaleService};
+use crate::world::{Applied, Owner, ReadGapKind, ReadSet, Role, ServiceId, TailscaleService};
 use serde::Deserialize;
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -71,7 +71,7 @@ fn has_finalizer_for(cx: &Context, parent: &Object, id: &ServiceId) -> bool {
     let names_it = |owner: &Owner| owner.resource.as_ref().is_some_and(|it| it.name == parent.name());
     match cx.service(id) {
         Ok(live) => live.and_then(TailscaleService::owners).is_some_and(|owners| owners.iter().any(names_it)),
-        Err(gap) => gap.kind != GapKind::Unavailable,
+        Err(gap) => gap.kind != ReadGapKind::Unavailable,
     }
 }
 

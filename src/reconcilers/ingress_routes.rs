@@ -7,7 +7,7 @@ use crate::proxy::address::socket;
 use crate::proxy::config::serve::{Handler, Handlers};
 use crate::proxy::{NotReadyReason, Warning};
 use crate::text::or_default;
-use crate::world::Gap;
+use crate::world::ReadGap;
 use k8s_openapi::api::networking::v1::{IngressBackend, IngressServiceBackend, IngressSpec};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
@@ -140,7 +140,7 @@ pub fn of<'a>(cx: &Context, ingress: &Key, spec: &'a IngressSpec, is_ours: impl 
         let key = Kind::Service.key(&ingress.namespace, &backend.name);
         let service = services.entry(&backend.name).or_insert_with(|| kept::Backend::of(cx.get(&key)?));
         if service.is_none() && cx.may_exist_unseen(&key) {
-            cx.note(&Gap::unseen(&key));
+            cx.note(&ReadGap::unseen(&key));
             found.targets.insert(path, unseen(&key, backend));
             continue;
         }

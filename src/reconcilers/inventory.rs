@@ -6,7 +6,7 @@ use super::{Claims, Context, Disposition, Dispositions, ExposureSet, for_kind, p
 use crate::api::{Key, Kind, Object, names};
 use crate::proxy::NotReadyReason;
 use crate::settings::ProxyMode;
-use crate::world::{DirtySet, Gap, View, World};
+use crate::world::{DirtySet, ReadGap, View, World};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// What a resource asks for.
@@ -43,7 +43,7 @@ pub struct ExposureInventory {
     pub unseen: BTreeSet<Key>,
     /// Those that have something on a tailnet against their namespace's rule, with the rule.
     pub forbidden: BTreeMap<Key, String>,
-    pub gaps: BTreeSet<Gap>,
+    pub gaps: BTreeSet<ReadGap>,
     device_tags: BTreeMap<Key, DeviceTags>,
 }
 

@@ -9,7 +9,7 @@ use crate::proxy::config::{self, egress as egress_config, ingress, serve};
 use crate::proxy::keys::KeyRecord;
 use crate::proxy::standalone::Job;
 use crate::text::{or_default, unless_blank};
-use crate::world::{Gap, Role, ServiceId};
+use crate::world::{ReadGap, Role, ServiceId};
 use serde::Deserialize;
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -129,7 +129,9 @@ fn on_own_devices(
     } else if let Some((secret, config)) = &first {
         from_config(cx, &set, secret, config, own.first())
     } else if cx.secrets_unreadable() {
-        cx.note(&Gap::unchecked("what Ingresses, Connectors and other proxies serve now, as that is in their Secrets"));
+        cx.note(&ReadGap::unchecked(
+            "what Ingresses, Connectors and other proxies serve now, as that is in their Secrets",
+        ));
         own
     } else {
         Vec::new()

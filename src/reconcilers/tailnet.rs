@@ -6,7 +6,7 @@ use crate::api::specs::{CommonSpec, NoStatus, TailnetSpec};
 use crate::api::{FieldError, Key, Kind, Object, kept};
 use crate::proxy::{NotReadyReason, Wanted};
 use crate::settings;
-use crate::world::{Gap, GapKind, Query, World};
+use crate::world::{Query, ReadGap, ReadGapKind, World};
 
 const READY: &str = "TailnetReady";
 
@@ -47,7 +47,7 @@ fn checked(cx: &Context, tailnet: &Object) -> Result<Checked, NotReadyReason> {
     }
     let key = cx.local_key(Kind::Secret, &spec.credentials.secret_name);
     if cx.may_exist_unseen(&key) {
-        cx.note(&Gap::unseen(&key));
+        cx.note(&ReadGap::unseen(&key));
         return Ok(Checked { login_server, proven: false });
     }
     let bad_secret =
@@ -63,10 +63,12 @@ fn checked(cx: &Context, tailnet: &Object) -> Result<Checked, NotReadyReason> {
         [Query::Devices { tailnet: name() }, Query::Keys { tailnet: name() }, Query::Services { tailnet: name() }];
     for gap in scopes.map(|query| cx.ask(query, 0).err()).into_iter().flatten() {
         match gap.kind {
-            GapKind::Unavailable => {}
-            GapKind::Refused => return Err(NotReadyReason::invalid("spec.credentials", format!("{gap}; check {key}"))),
-            GapKind::Failed => return Err(NotReadyReason::Failed(gap.why.clone())),
-            GapKind::Unchecked | GapKind::Unseen | GapKind::Late => {
+            ReadGapKind::Unavailable => {}
+            ReadGapKind::Refused => {
+                return Err(NotReadyReason::invalid("spec.credentials", format!("{gap}; check {key}")));
+            }
+            ReadGapKind::Failed => return Err(NotReadyReason::Failed(gap.why.clone())),
+            ReadGapKind::Unchecked | ReadGapKind::Unseen | ReadGapKind::Late => {
                 cx.note(gap);
                 proven = false;
             }

@@ -8,7 +8,7 @@ use crate::plan::{Action, Op, Plan, Resource};
 use crate::proxy::NotReadyReason;
 use crate::reconcilers::ResourceState;
 use crate::text::{counted, listed, some_of};
-use crate::world::GapKind;
+use crate::world::ReadGapKind;
 use std::collections::BTreeMap;
 
 /// Of the problems of one sort.
@@ -89,7 +89,7 @@ fn waiting(plan: &Plan) -> Vec<String> {
 /// What the plan could not check.
 pub fn gaps(plan: &Plan, most_unseen: usize) -> Vec<String> {
     let of_kind = |kind| Vec::from_iter(plan.gaps.iter().filter(|gap| gap.kind == kind).map(|gap| safe_text(&gap.why)));
-    let (mut lines, unseen) = (of_kind(GapKind::Unchecked), of_kind(GapKind::Unseen));
+    let (mut lines, unseen) = (of_kind(ReadGapKind::Unchecked), of_kind(ReadGapKind::Unseen));
     if !unseen.is_empty() {
         lines.push(format!("what is not among the files, and is taken to exist: {}", some_of(&unseen, most_unseen)));
     }

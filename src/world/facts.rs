@@ -1,7 +1,7 @@
 //! What is known beyond Kubernetes lists. A reconciler asks, the engine finds out, and the asker is planned again.
 
 use super::read_set::Journal;
-use super::{Answer, Dependency, Device, Gap, GapKind, Query, ServiceId, TailscaleService};
+use super::{Answer, Dependency, Device, Query, ReadGap, ReadGapKind, ServiceId, TailscaleService};
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
@@ -11,10 +11,10 @@ pub type Tick = u64;
 
 #[derive(Clone)]
 pub(super) struct Known {
-    pub answer: Arc<Result<Answer, Gap>>,
+    pub answer: Arc<Result<Answer, ReadGap>>,
     pub asked: Tick,
     /// Why a later try brought no answer. This one then serves for reports, and is evidence of nothing.
-    pub outdated: Option<Gap>,
+    pub outdated: Option<ReadGap>,
     /// Whether planning has looked at it since it came.
     pub is_used: Cell<bool>,
 }
@@ -37,7 +37,7 @@ pub struct Facts {
     /// The questions that are under way, and when each was put.
     open: BTreeMap<Query, Tick>,
     /// With nobody to ask, the answer to every question for a tailnet.
-    pub without_tailnets: Option<Gap>,
+    pub without_tailnets: Option<ReadGap>,
     pub(super) journal: Journal,
 }
 
@@ -60,11 +60,11 @@ impl Facts {
         self.open.clear();
     }
 
-    pub fn learn(&mut self, query: Query, answer: Result<Answer, Gap>, asked: Tick) {
+    pub fn learn(&mut self, query: Query, answer: Result<Answer, ReadGap>, asked: Tick) {
         self.journal.add(Dependency::Answer(&query));
         let earlier = self.answers.get_mut(&query).filter(|known| known.answer.is_ok());
         match (earlier, &answer) {
-            (Some(earlier), Err(gap)) if gap.kind == GapKind::Failed && query.tailnet().is_some() => {
+            (Some(earlier), Err(gap)) if gap.kind == ReadGapKind::Failed && query.tailnet().is_some() => {
                 earlier.outdated = Some(gap.clone());
                 return;
             }
@@ -139,7 +139,7 @@ impl Facts {
     }
 
     pub fn forget_late(&mut self) {
-        self.forget_those(|_, known| known.gap().is_some_and(|gap| gap.kind == GapKind::Late));
+        self.forget_those(|_, known| known.gap().is_some_and(|gap| gap.kind == ReadGapKind::Late));
     }
 
     /// The questions to put again, of those that `is_due` picks. Answers that nothing has used are dropped instead.
@@ -166,16 +166,16 @@ impl Facts {
 
     /// Whether a tailnet's last try for some answer was too slow for a preview.
     pub fn is_late(&self, tailnet: &str) -> bool {
-        self.gaps().any(|(query, gap)| query.tailnet() == Some(tailnet) && gap.kind == GapKind::Late)
+        self.gaps().any(|(query, gap)| query.tailnet() == Some(tailnet) && gap.kind == ReadGapKind::Late)
     }
 
     /// Each question whose last try brought no answer.
-    pub fn gaps(&self) -> impl Iterator<Item = (&Query, &Gap)> {
+    pub fn gaps(&self) -> impl Iterator<Item = (&Query, &ReadGap)> {
         self.answers.iter().filter_map(|(query, known)| Some((query, known.gap()?)))
     }
 
     /// Why answers that are still in use could not be renewed.
-    pub fn outdated(&self) -> impl Iterator<Item = &Gap> {
+    pub fn outdated(&self) -> impl Iterator<Item = &ReadGap> {
         self.answers.values().filter_map(|known| known.outdated.as_ref())
     }
 }
@@ -185,7 +185,7 @@ impl Known {
         matches!(&*self.answer, Ok(Answer::UnapprovedHosts(hosts)) if !hosts.is_empty())
     }
 
-    fn gap(&self) -> Option<&Gap> {
+    fn gap(&self) -> Option<&ReadGap> {
         self.answer.as_ref().as_ref().err().or(self.outdated.as_ref())
     }
 }

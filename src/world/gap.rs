@@ -1,7 +1,7 @@
 //! Something that a run could not read.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum GapKind {
+pub enum ReadGapKind {
     /// This run has no means to find out, which does not fail it.
     Unchecked,
     /// With no cluster, an object that the files name and do not hold. It is taken to exist, and `why` is its name.
@@ -17,25 +17,25 @@ pub enum GapKind {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
 #[error("{why}")]
-pub struct Gap {
-    pub kind: GapKind,
+pub struct ReadGap {
+    pub kind: ReadGapKind,
     pub why: String,
 }
 
-impl Gap {
-    pub fn unchecked(why: impl Into<String>) -> Gap {
-        Gap { kind: GapKind::Unchecked, why: why.into() }
+impl ReadGap {
+    pub fn unchecked(why: impl Into<String>) -> ReadGap {
+        ReadGap { kind: ReadGapKind::Unchecked, why: why.into() }
     }
 
-    pub fn unseen(name: impl ToString) -> Gap {
-        Gap { kind: GapKind::Unseen, why: name.to_string() }
+    pub fn unseen(name: impl ToString) -> ReadGap {
+        ReadGap { kind: ReadGapKind::Unseen, why: name.to_string() }
     }
 
-    pub fn failed(why: impl Into<String>) -> Gap {
-        Gap { kind: GapKind::Failed, why: why.into() }
+    pub fn failed(why: impl Into<String>) -> ReadGap {
+        ReadGap { kind: ReadGapKind::Failed, why: why.into() }
     }
 
     pub fn is_failure(&self) -> bool {
-        !matches!(self.kind, GapKind::Unchecked | GapKind::Unseen | GapKind::Late)
+        !matches!(self.kind, ReadGapKind::Unchecked | ReadGapKind::Unseen | ReadGapKind::Late)
     }
 }

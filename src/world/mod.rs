@@ -20,7 +20,7 @@ mod trust;
 mod view;
 
 pub use facts::{Facts, Tick, differing};
-pub use gap::{Gap, GapKind};
+pub use gap::{ReadGap, ReadGapKind};
 pub use history::History;
 pub use installation::{is_paused, odd_pause};
 pub use ledger::{DeviceRecord, Holdings, Ledger, LedgerError};

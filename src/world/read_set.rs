@@ -1,6 +1,6 @@
 //! What a piece of planning read, and what has changed since. Its result stands until the two meet.
 
-use super::{Gap, Query};
+use super::{Query, ReadGap};
 use crate::api::{Key, Kind};
 use jiff::Timestamp;
 use std::cell::Cell;
@@ -120,7 +120,7 @@ pub struct ReadSet {
     /// While any are open, the result is void.
     pub queries: BTreeSet<Query>,
     /// Traces that lack the same things share one set.
-    pub gaps: Rc<BTreeSet<Gap>>,
+    pub gaps: Rc<BTreeSet<ReadGap>>,
     /// When the passing of time alone will change the result.
     pub wake: Option<Timestamp>,
     /// It waits for a change of which no watch will tell, as on a tailnet.
@@ -140,7 +140,7 @@ impl ReadSet {
         self.is_order_bound |= other.is_order_bound;
     }
 
-    pub(super) fn add_gap(&mut self, gap: &Gap) {
+    pub(super) fn add_gap(&mut self, gap: &ReadGap) {
         if !self.gaps.contains(gap) {
             Rc::make_mut(&mut self.gaps).insert(gap.clone());
         }

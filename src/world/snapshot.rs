@@ -2,8 +2,8 @@
 
 use super::read_set::{DependencyId, Journal};
 use super::{
-    Dependency, DirtySet, Facts, Gap, History, Holdings, Ledger, LedgerError, Listing, Ownership, Query, Role, Source,
-    Tick, classify, differing, trim,
+    Dependency, DirtySet, Facts, History, Holdings, Ledger, LedgerError, Listing, Ownership, Query, ReadGap, Role,
+    Source, Tick, classify, differing, trim,
 };
 use crate::api::{Key, Kind, Object, Part, names};
 use crate::settings::Settings;
@@ -205,7 +205,7 @@ impl World {
         !matches!(self.listings.get(&kind), Some((_, Listing::NotInstalled)))
     }
 
-    pub fn unreadable(&self, kind: Kind) -> Option<&Gap> {
+    pub fn unreadable(&self, kind: Kind) -> Option<&ReadGap> {
         self.read(Dependency::Listing(kind));
         match self.listings.get(&kind) {
             Some((_, Listing::Missing(gap))) => Some(gap),

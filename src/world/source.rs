@@ -1,6 +1,6 @@
 //! The lists that fill the `World`.
 
-use super::Gap;
+use super::ReadGap;
 use crate::api::Kind;
 use crate::api::description::Listed;
 
@@ -63,7 +63,7 @@ pub enum Listing {
     Complete,
     NotInstalled,
     /// Never to be taken for an empty list.
-    Missing(Gap),
+    Missing(ReadGap),
 }
 
 impl Listing {

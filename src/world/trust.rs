@@ -1,6 +1,6 @@
 //! How far a tailnet's answers can be relied on.
 
-use super::Gap;
+use super::ReadGap;
 
 #[derive(Clone, PartialEq)]
 pub enum Trust {
@@ -11,14 +11,14 @@ pub enum Trust {
 }
 
 impl Trust {
-    pub fn for_writes(self) -> Result<(), Gap> {
-        if let Trust::NoWrites(why) = self { Err(Gap::failed(why)) } else { Ok(()) }
+    pub fn for_writes(self) -> Result<(), ReadGap> {
+        if let Trust::NoWrites(why) = self { Err(ReadGap::failed(why)) } else { Ok(()) }
     }
 
-    pub fn for_removals(self) -> Result<(), Gap> {
+    pub fn for_removals(self) -> Result<(), ReadGap> {
         match self {
             Trust::Full => Ok(()),
-            Trust::NoRemovals(why) | Trust::NoWrites(why) => Err(Gap::failed(why)),
+            Trust::NoRemovals(why) | Trust::NoWrites(why) => Err(ReadGap::failed(why)),
         }
     }
 }

@@ -1,8 +1,8 @@
 //! One planning pass's window on the `World`. It notes what was asked for and not known.
 
 use super::{
-    Answer, Dependency, Device, Gap, KeyState, Listing, Query, ReadSet, ServiceId, Shared, Source, TailscaleService,
-    Tick, Trust, World,
+    Answer, Dependency, Device, KeyState, Listing, Query, ReadGap, ReadSet, ServiceId, Shared, Source,
+    TailscaleService, Tick, Trust, World,
 };
 use crate::api::{Key, Object};
 use jiff::Timestamp;
@@ -12,7 +12,7 @@ use std::ops::Deref;
 use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
-static NOT_YET: LazyLock<Gap> = LazyLock::new(|| Gap::unchecked("not read yet"));
+static NOT_YET: LazyLock<ReadGap> = LazyLock::new(|| ReadGap::unchecked("not read yet"));
 
 /// Whether a device is on its tailnet.
 pub enum Presence<'w> {
@@ -28,7 +28,7 @@ pub struct View<'w> {
     /// Of the work in hand. What it has read so far is with the `World`.
     read_set: RefCell<ReadSet>,
     /// Each different set that a trace has ended with.
-    gap_sets: RefCell<BTreeSet<Rc<BTreeSet<Gap>>>>,
+    gap_sets: RefCell<BTreeSet<Rc<BTreeSet<ReadGap>>>>,
     devices_by_name: RefCell<HashMap<String, Rc<DevicesByName<'w>>>>,
     owner_id: OnceCell<Shared<String>>,
     /// `--force`: whichever tailnet the credentials reach is the right one.
@@ -129,7 +129,7 @@ impl<'w> View<'w> {
     /// An answer obtained no earlier than `since`. The caller accounts for a gap.
     ///
     /// With `since` 0 any answer will do, even one that could not be renewed.
-    pub fn ask(&self, query: Query, since: Tick) -> Result<(&'w Answer, Tick), &'w Gap> {
+    pub fn ask(&self, query: Query, since: Tick) -> Result<(&'w Answer, Tick), &'w ReadGap> {
         self.read(Dependency::Answer(&query));
         let facts = &self.world.facts;
         if let Some(known) = facts.answers.get(&query) {
@@ -174,7 +174,7 @@ impl<'w> View<'w> {
     }
 
     /// Why one of a tailnet's lists could not be renewed.
-    pub(super) fn outdated(&self, tailnet: &str) -> Option<&'w Gap> {
+    pub(super) fn outdated(&self, tailnet: &str) -> Option<&'w ReadGap> {
         let name = || tailnet.to_owned();
         let lists =
             [Query::Devices { tailnet: name() }, Query::Keys { tailnet: name() }, Query::Services { tailnet: name() }];
@@ -189,19 +189,19 @@ impl<'w> View<'w> {
         self.ask(query, since).map_err(|gap| self.note(gap)).ok()
     }
 
-    pub fn note(&self, gap: &Gap) {
+    pub fn note(&self, gap: &ReadGap) {
         if *gap != *NOT_YET {
             self.read_set.borrow_mut().add_gap(gap);
         }
     }
 
     /// The gaps so far that fail nothing, for a reader that has no use for further answers.
-    pub fn unchecked(&self) -> BTreeSet<Gap> {
+    pub fn unchecked(&self) -> BTreeSet<ReadGap> {
         self.read_set.borrow().gaps.iter().filter(|gap| !gap.is_failure()).cloned().collect()
     }
 
     /// Objects of a kind that not every run reads.
-    pub fn listed(&self, source: Source) -> Result<impl Iterator<Item = &'w Arc<Object>> + use<'w>, &'w Gap> {
+    pub fn listed(&self, source: Source) -> Result<impl Iterator<Item = &'w Arc<Object>> + use<'w>, &'w ReadGap> {
         self.read(Dependency::Listing(source.kind));
         match self.world.listings.get(&source.kind).filter(|(held, _)| *held == source) {
             Some((_, Listing::Missing(gap))) => Err(gap),
@@ -279,7 +279,7 @@ impl<'w> View<'w> {
         devices.values().find_map(Device::domain)
     }
 
-    pub fn service(&self, id: &ServiceId) -> Result<Option<&'w TailscaleService>, &'w Gap> {
+    pub fn service(&self, id: &ServiceId) -> Result<Option<&'w TailscaleService>, &'w ReadGap> {
         let list = Query::Services { tailnet: id.tailnet.clone() };
         let at_hand = self.glance(&list, &id.name);
         if let Some(Answer::Services(services)) = at_hand
@@ -310,7 +310,7 @@ impl<'w> View<'w> {
     }
 
     /// `None` if nobody has asked.
-    pub fn unapproved_hosts(&self, id: &ServiceId) -> Option<Result<&'w [String], &'w Gap>> {
+    pub fn unapproved_hosts(&self, id: &ServiceId) -> Option<Result<&'w [String], &'w ReadGap>> {
         let query = Query::Hosts(id.clone());
         self.read(Dependency::Answer(&query));
         let known = self.world.facts.answers.get(&query)?;

@@ -9,7 +9,7 @@ use crate::engine::Remote;
 use crate::json::{Json, apply_patch, drop_nulls};
 use crate::shutdown::{Interruption, Shutdown};
 use crate::tailscale::Transport;
-use crate::world::{Gap, Ownership, Source, World, classify, trim};
+use crate::world::{Ownership, ReadGap, Source, World, classify, trim};
 use serde_json::{Value, json};
 use std::cell::{Cell, OnceCell, RefCell, RefMut};
 use std::collections::BTreeMap;
@@ -340,9 +340,9 @@ impl Remote for Memory {
         Vec::new()
     }
 
-    fn tailnet(&self, name: &str) -> Result<impl Transport, Gap> {
+    fn tailnet(&self, name: &str) -> Result<impl Transport, ReadGap> {
         if self.lacks_credentials.get() {
-            Err(Gap::unchecked("the tailnet"))
+            Err(ReadGap::unchecked("the tailnet"))
         } else {
             Ok(TailnetApi(self, name.to_owned()))
         }

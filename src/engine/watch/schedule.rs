@@ -3,7 +3,7 @@
 use crate::api::Key;
 use crate::plan::{Plan, Resource};
 use crate::reconcilers::for_kind;
-use crate::world::{GapKind, Query, World};
+use crate::world::{Query, ReadGapKind, World};
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 use tokio::time::Instant;
@@ -110,7 +110,7 @@ impl Schedule {
         for key in world.failures.keys() {
             self.resources.entry(key.clone()).or_insert(Backoff::first(FIRST_RETRY)).fail(now, LONGEST_RETRY);
         }
-        let failing = world.facts.gaps().filter(|(_, gap)| gap.kind == GapKind::Failed);
+        let failing = world.facts.gaps().filter(|(_, gap)| gap.kind == ReadGapKind::Failed);
         let failing = BTreeSet::from_iter(failing.filter_map(|(query, _)| query.tailnet()));
         self.tailnets.retain(|name, _| failing.contains(name.as_str()));
         for name in failing.into_iter().filter(|name| !world.facts.is_asking(name)) {

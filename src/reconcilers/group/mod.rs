@@ -24,7 +24,7 @@ use crate::proxy::config::{self, k8s_proxy, tailscaled};
 use crate::proxy::replicas::{Fleet, numbered, spec_tags};
 use crate::proxy::{Child, NotReadyReason, Privilege, TemplateHashes, Wanted, metrics, privilege, with};
 use crate::text::{or_default, some_of};
-use crate::world::{Gap, World};
+use crate::world::{ReadGap, World};
 use shared_config::SharedConfig;
 use std::collections::BTreeMap;
 
@@ -247,7 +247,7 @@ fn check(cx: &Context, group: &Group, class: &ProxyClassSpec) -> Result<(), NotR
     let mut field_errors = Vec::new();
     let account = cx.local_key(Kind::ServiceAccount, AUTH_PROXY_ACCOUNT);
     if group.spec.impersonates() && cx.may_exist_unseen(&account) {
-        cx.note(&Gap::unseen(&account));
+        cx.note(&ReadGap::unseen(&account));
     } else if group.spec.impersonates() && cx.get(&account).is_none() {
         let fix = "set the chart's apiServerProxyConfig.allowImpersonation or apply `tsk8s manifests --from-cluster --allow-impersonation`, or use noauth";
         let message = format!("auth mode needs ServiceAccount {AUTH_PROXY_ACCOUNT}; {fix}");
