@@ -200,7 +200,7 @@ impl Cluster {
     }
 
     /// A dry run of a patch, or of a creation. Admission and quotas have their say.
-    pub async fn rehearse(&self, key: &Key, exists: bool, body: &Value) -> Result<(), ApiError> {
+    pub async fn dry_run(&self, key: &Key, exists: bool, body: &Value) -> Result<(), ApiError> {
         let (method, path) =
             if exists { (Method::PATCH, path(key)) } else { (Method::POST, collection(key.kind, &key.namespace)) };
         let path = format!("{path}?fieldManager=tsk8s&dryRun=All");

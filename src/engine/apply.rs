@@ -195,8 +195,8 @@ impl<'a, R: Remote> Applier<'a, R> {
         };
         let remote = self.remote;
         // A key cannot be unmade, so a conflict or a refusal is looked for first.
-        if (before.is_some() || change.is_rehearsed)
-            && let Err(error) = remote.rehearse(&after.key, before.is_some(), &with_key(&body, "rehearsal")).await
+        if (before.is_some() || change.needs_dry_run)
+            && let Err(error) = remote.dry_run(&after.key, before.is_some(), &with_key(&body, "rehearsal")).await
         {
             return Err(self.after_failure(after, error).await);
         }

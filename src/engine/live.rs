@@ -157,8 +157,8 @@ impl Remote for Live {
         self.write(self.cluster.patch(key, part, patch)).await
     }
 
-    async fn rehearse(&self, key: &Key, exists: bool, body: &Value) -> Result<(), ApiError> {
-        self.cluster.rehearse(key, exists, body).await
+    async fn dry_run(&self, key: &Key, exists: bool, body: &Value) -> Result<(), ApiError> {
+        self.cluster.dry_run(key, exists, body).await
     }
 
     async fn delete(&self, key: &Key, preconditions: Value) -> Result<Option<Object>, ApiError> {

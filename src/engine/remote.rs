@@ -26,7 +26,7 @@ pub trait Remote {
     async fn create(&self, kind: Kind, object: &Value) -> Result<Object, ApiError>;
     async fn patch(&self, key: &Key, part: Part, patch: &Value) -> Result<Object, ApiError>;
     /// Asks whether the API server would take a patch, or with `exists` false a new object. Nothing is stored.
-    async fn rehearse(&self, key: &Key, exists: bool, body: &Value) -> Result<(), ApiError>;
+    async fn dry_run(&self, key: &Key, exists: bool, body: &Value) -> Result<(), ApiError>;
     async fn delete(&self, key: &Key, preconditions: Value) -> Result<Option<Object>, ApiError>;
 
     async fn resolve(&self, host: &str) -> Option<Vec<Ipv4Addr>>;

@@ -124,7 +124,7 @@ pub struct Change {
     /// Made just before the write, for the placeholder in the Secret.
     pub new_key: Option<Box<NewKey>>,
     /// An earlier run may have had this write refused, so the API server is asked before a key is spent on it.
-    pub is_rehearsed: bool,
+    pub needs_dry_run: bool,
     /// It writes all that is wanted of a child, so whatever differs in the reply is the doing of admission.
     pub is_whole: bool,
     pub is_adoption: bool,
@@ -140,7 +140,7 @@ impl Change {
             op,
             reasons: vec![reason.into()],
             new_key: None,
-            is_rehearsed: false,
+            needs_dry_run: false,
             is_whole: false,
             is_adoption: false,
             is_reclaim: false,

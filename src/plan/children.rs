@@ -98,7 +98,7 @@ impl Planner<'_, '_> {
             if let Some(new_key) = &child.new_key {
                 change.reasons = vec![format!("{}; it joins as {}", new_key.reason, new_key.record.tags.join(", "))];
                 change.new_key = Some(Box::new(new_key.clone()));
-                change.is_rehearsed = parent.has_our_finalizer();
+                change.needs_dry_run = parent.has_our_finalizer();
             }
             change.is_whole = true;
             resource.changes.push(change);

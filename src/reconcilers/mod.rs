@@ -3,8 +3,6 @@
 
 mod allocator;
 mod annotations;
-#[cfg(test)]
-mod beacon;
 mod budget;
 mod claims;
 mod cluster_domain;
@@ -17,6 +15,8 @@ mod dns_config;
 mod dns_records;
 mod endpoint;
 mod evidence;
+#[cfg(test)]
+mod example_kind;
 pub mod exposure;
 mod external_name;
 mod group;

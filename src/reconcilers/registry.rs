@@ -15,7 +15,7 @@ pub fn for_kind(kind: Kind) -> Option<&'static dyn Reconciler> {
     use Kind::*;
     Some(match kind {
         #[cfg(test)]
-        Beacon => &super::beacon::Beacons,
+        Beacon => &super::example_kind::Beacons,
         Connector => &connector::Connectors,
         DnsConfig => &dns_config::DnsConfigs,
         Ingress => &ingress::Ingresses,

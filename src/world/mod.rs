@@ -10,7 +10,6 @@ mod node_state;
 mod ownership;
 mod query;
 mod read_set;
-mod scrutiny;
 mod simulation;
 mod snapshot;
 mod source;

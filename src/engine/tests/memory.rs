@@ -356,7 +356,7 @@ impl Remote for Memory {
         self.resolver_config.borrow().clone()
     }
 
-    async fn rehearse(&self, key: &Key, exists: bool, body: &Value) -> Result<(), ApiError> {
+    async fn dry_run(&self, key: &Key, exists: bool, body: &Value) -> Result<(), ApiError> {
         self.injected(&format!("{} {key}", if exists { "update" } else { "create" }))?;
         if exists { self.guarded(key, &body["metadata"]).map(drop) } else { Ok(()) }
     }
