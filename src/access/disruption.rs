@@ -117,19 +117,19 @@ fn of_change(resource: &Resource, change: &Change) -> Option<Disruption> {
                 &change.reason(),
             ));
         }
-        Op::Update { after, .. } if has(plan::Mark::RestartsPods) => {
+        Op::Update { after, .. } if has(plan::Impact::RestartsPods) => {
             let (what, why) = (format!("restarts {}", pods(&after.key)), causes(change));
             return Some(Disruption { resource: resource.key.clone(), cluster: None, harm: Harm::Restart, what, why });
         }
-        Op::Delete(pod) if has(plan::Mark::RestartsPods) => (Harm::Restart, format!("replaces {}", pod.key)),
+        Op::Delete(pod) if has(plan::Impact::RestartsPods) => (Harm::Restart, format!("replaces {}", pod.key)),
         Op::Rename { device, name, .. } => (Harm::Other, format!("renames the device {} to {name}", device.label())),
-        Op::Delete(old) if has(plan::Mark::StopsPods) && is_made_anew(&old.key) => {
+        Op::Delete(old) if has(plan::Impact::StopsPods) && is_made_anew(&old.key) => {
             (Harm::Restart, format!("restarts {}", pods(&old.key)))
         }
-        Op::Delete(old) if has(plan::Mark::StopsPods) && !removes_a_device(resource) => {
+        Op::Delete(old) if has(plan::Impact::StopsPods) && !removes_a_device(resource) => {
             (Harm::Stop, format!("stops {}", pods(&old.key)))
         }
-        Op::Delete(old) if has(plan::Mark::RemovesCertificate) => {
+        Op::Delete(old) if has(plan::Impact::RemovesCertificate) => {
             (Harm::Other, format!("removes the certificate for {}", old.name()))
         }
         Op::Retag { device, tags, .. } => {

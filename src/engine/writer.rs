@@ -5,7 +5,7 @@ use super::intake::Intake;
 use super::run::Run;
 use crate::api::{Key, Kind, Object};
 use crate::cluster::List;
-use crate::plan::{Mark, Options, Plan};
+use crate::plan::{Impact, Options, Plan};
 use crate::shutdown::Shutdown;
 use crate::time::later;
 use crate::world::{ReadGap, Source, Tick, World};
@@ -69,7 +69,7 @@ impl<R: Remote> Writer<'_, R> {
                     landing = run.next() => {
                         if let Some(batch) = run.land(world, landing) {
                             // Each teardown gets the whole patience, however late it begins.
-                            if batch.changes.iter().any(|change| change.disruption() == Some(Mark::StopsPods)) {
+                            if batch.changes.iter().any(|change| change.disruption() == Some(Impact::StopsPods)) {
                                 waiting_since = None;
                             }
                             plan.add_batch(batch);

@@ -88,7 +88,7 @@ impl fmt::Display for Target {
 
 /// What a reviewer must not miss.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Mark {
+pub enum Impact {
     RestartsPods,
     StopsPods,
     RemovesDevice,
@@ -100,18 +100,18 @@ pub enum Mark {
     Unchecked,
 }
 
-impl Mark {
+impl Impact {
     pub fn words(self) -> &'static str {
         match self {
-            Mark::RestartsPods => "restarts Pods",
-            Mark::StopsPods => "stops Pods",
-            Mark::RemovesDevice => "removes a device",
-            Mark::RetagsDevice => "retags a device",
-            Mark::RenamesDevice => "renames a device",
-            Mark::RemovesService => "removes a Tailscale Service",
-            Mark::RemovesCertificate => "removes a certificate",
-            Mark::MakesKey => "makes an auth key",
-            Mark::Unchecked => "unchecked",
+            Impact::RestartsPods => "restarts Pods",
+            Impact::StopsPods => "stops Pods",
+            Impact::RemovesDevice => "removes a device",
+            Impact::RetagsDevice => "retags a device",
+            Impact::RenamesDevice => "renames a device",
+            Impact::RemovesService => "removes a Tailscale Service",
+            Impact::RemovesCertificate => "removes a certificate",
+            Impact::MakesKey => "makes an auth key",
+            Impact::Unchecked => "unchecked",
         }
     }
 }
@@ -225,32 +225,32 @@ impl Change {
         self.reasons.join("; ")
     }
 
-    pub fn disruption(&self) -> Option<Mark> {
+    pub fn disruption(&self) -> Option<Impact> {
         let template = |workload: &Object| workload.body().pointer_mut("/spec/template").map(serde_json::Value::take);
         match &self.op {
             Op::Update { before, after, .. } if after.key.kind.is_workload() && template(before) != template(after) => {
-                Some(Mark::RestartsPods)
+                Some(Impact::RestartsPods)
             }
-            Op::Delete(object) if object.key.kind == Kind::Pod => Some(Mark::RestartsPods),
-            Op::Delete(object) if object.key.kind.is_workload() => Some(Mark::StopsPods),
+            Op::Delete(object) if object.key.kind == Kind::Pod => Some(Impact::RestartsPods),
+            Op::Delete(object) if object.key.kind.is_workload() => Some(Impact::StopsPods),
             Op::Delete(object) if object.key.kind == Kind::Secret && object.body_text().contains("tls.key") => {
-                Some(Mark::RemovesCertificate)
+                Some(Impact::RemovesCertificate)
             }
-            Op::DeleteDevice { .. } => Some(Mark::RemovesDevice),
-            Op::Retag { .. } => Some(Mark::RetagsDevice),
-            Op::Rename { .. } => Some(Mark::RenamesDevice),
-            Op::Service { after: None, .. } => Some(Mark::RemovesService),
+            Op::DeleteDevice { .. } => Some(Impact::RemovesDevice),
+            Op::Retag { .. } => Some(Impact::RetagsDevice),
+            Op::Rename { .. } => Some(Impact::RenamesDevice),
+            Op::Service { after: None, .. } => Some(Impact::RemovesService),
             _ => None,
         }
     }
 
-    pub fn marks(&self) -> Vec<Mark> {
+    pub fn marks(&self) -> Vec<Impact> {
         let mut marks = Vec::from_iter(self.disruption());
         if self.new_key.is_some() {
-            marks.push(Mark::MakesKey);
+            marks.push(Impact::MakesKey);
         }
         if self.is_unchecked {
-            marks.push(Mark::Unchecked);
+            marks.push(Impact::Unchecked);
         }
         marks
     }

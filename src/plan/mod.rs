@@ -30,7 +30,7 @@ mod unknown;
 mod waves;
 
 pub use cache::PlanCache;
-pub use change::{Action, Change, Mark, Op, Target};
+pub use change::{Action, Change, Impact, Op, Target};
 pub use options::{Cleanup, Options};
 pub use planner::InFlight;
 pub use report::{Batch, Plan, Resource, Round};

@@ -1,6 +1,6 @@
 //! One resource's part in a staged restart. `waves.rs` decides whose turn it is.
 
-use super::change::{Change, Mark, Op};
+use super::change::{Change, Impact, Op};
 use super::health::outage_of;
 use super::own_edits;
 use super::planner::Planner;
@@ -99,7 +99,7 @@ impl Planner<'_, '_> {
             return (!live.is_deleting()).then(|| Change::update(live, after, reason));
         };
         let can_be_staged = !self.cx.settings.max_restarts.is_everything()
-            && change.disruption() == Some(Mark::RestartsPods)
+            && change.disruption() == Some(Impact::RestartsPods)
             && Pods::of(&self.cx, &resource.key).is_some();
         let (Op::Update { after, .. }, true) = (&change.op, can_be_staged) else {
             return Some(record.added_to(change));

@@ -6,7 +6,7 @@ use crate::api::Key;
 use crate::input::Diagnostic;
 use crate::json::unless_empty;
 use crate::plan::diff::{fields, safe_text};
-use crate::plan::{Action, Change, Mark, Plan, Resource};
+use crate::plan::{Action, Change, Impact, Plan, Resource};
 use crate::policy::Admission;
 use crate::text::unless_blank;
 use serde_json::{Value, json};
@@ -159,7 +159,7 @@ fn resource(resource: &Resource) -> Value {
 fn change(change: &Change) -> Value {
     json!({
         "action": change.action().word(), "target": safe_text(&change.target().to_string()), "reason": safe_text(&change.reason()),
-        "marks": change.marks().into_iter().map(Mark::words).collect::<Value>(),
+        "marks": change.marks().into_iter().map(Impact::words).collect::<Value>(),
         "fields": fields(change).into_iter().map(|field| json!({"path": field.path, "before": field.before, "after": field.after})).collect::<Value>(),
     })
 }

@@ -74,7 +74,7 @@ fn waiting(plan: &Plan) -> Vec<String> {
     };
     // A restart is told under Disruptive.
     let restarts = |it: &Resource| {
-        it.later.is_some() || it.changes.iter().any(|change| change.disruption() == Some(plan::Mark::RestartsPods))
+        it.later.is_some() || it.changes.iter().any(|change| change.disruption() == Some(plan::Impact::RestartsPods))
     };
     let (starting, others): (Vec<_>, Vec<_>) = plan.waiting().filter(|it| !restarts(it)).partition(starts_pods);
     let mut lines = Vec::from_iter(others.iter().map(|it| format!("{}: {}", it.key, it.state.detail())));

@@ -1,7 +1,7 @@
 //! The engine's rules, shown on Services.
 
 use super::*;
-use crate::plan::{Action, Mark};
+use crate::plan::{Action, Impact};
 
 const WEB: &str = "Service/shop/web";
 
@@ -70,7 +70,7 @@ fn what_a_webhook_adds_is_no_change_and_survives_an_unrelated_one() {
     assert_eq!(steps(&lab.plan()), [""; 0]);
 
     lab.edit("ProxyClass/c", json!({"spec": {"statefulSet": {"labels": {"team": "net"}}}}));
-    assert!(!lab.plan().changes().any(|change| change.marks().contains(&Mark::RestartsPods)));
+    assert!(!lab.plan().changes().any(|change| change.marks().contains(&Impact::RestartsPods)));
     lab.settle();
     lab.edit("ProxyClass/c", json!({"spec": {"statefulSet": null}}));
     lab.settle();
