@@ -185,8 +185,11 @@ fn is_one_of_our_proxies(host: &str, world: &World) -> bool {
         })
     };
     let mut children = world.named_parents().flat_map(|parent| world.children(parent));
-    let mut services =
-        world.ledger().into_iter().flat_map(|ledger| ledger.holdings.values()).flat_map(|held| held.services.keys());
+    let mut services = world
+        .ledger()
+        .into_iter()
+        .flat_map(|ledger| ledger.tailnet_records.values())
+        .flat_map(|held| held.services.keys());
     children.any(|(child, role)| {
         (matches!(role, Role::State(_)) && is_node(child)) || (role == Role::Certificate && is_it(child.name()))
     }) || services.any(|id| is_it(id.hostname()))

@@ -159,7 +159,7 @@ impl Planner<'_, '_> {
         let applied = || edit::applied(child, &parent.key, tailnet);
         let Some(live) = self.cx.get(&child.key) else {
             // A first workload may come a pass after the finalizer, having waited for its rights.
-            let is_first_workload = child.key.kind.is_workload() && self.cx.holdings(&parent.key).is_none();
+            let is_first_workload = child.key.kind.is_workload() && self.cx.tailnet_records(&parent.key).is_none();
             let is_new = !parent.has_our_finalizer() || is_first_workload;
             let reason = if is_new { "its resource is new" } else { "it is wanted and does not exist" };
             return Some(Change::create(edit::created(child, &applied()), reason));

@@ -11,7 +11,7 @@ use crate::proxy::replicas::Replica;
 use crate::proxy::{Wanted, Warning};
 use crate::reconcilers::{HealthIssue, rules};
 use crate::text::listed;
-use crate::world::{Device, DeviceRecord, Holdings, NodeState, Presence, Role, same_set};
+use crate::world::{Device, DeviceRecord, NodeState, Presence, Role, TailnetRecords, same_set};
 use std::sync::Arc;
 
 fn tags_field(kind: Kind) -> String {
@@ -63,12 +63,12 @@ impl<'w> Planner<'_, 'w> {
     }
 
     /// Removes the old device and the unused key of each replica that is about to get a new key.
-    pub fn make_way_for_new_keys(&self, key: &Key, wanted: &Wanted, holdings: &Holdings) -> Vec<Change> {
+    pub fn make_way_for_new_keys(&self, key: &Key, wanted: &Wanted, tailnet_records: &TailnetRecords) -> Vec<Change> {
         let mut changes = Vec::new();
         for replica in &wanted.replicas {
             let KeyDecision::Make(new_key) = &replica.key else { continue };
             // Otherwise the old device keeps the name, and the new one gets `-1`.
-            for (id, record) in holdings.devices.iter().filter(|(_, record)| record.ordinal == replica.ordinal) {
+            for (id, record) in tailnet_records.devices.iter().filter(|(_, record)| record.ordinal == replica.ordinal) {
                 changes.extend(self.device_removal(key, id, record, "its replica is joining anew"));
             }
             if let Some(id) = &new_key.revokes {
@@ -76,7 +76,7 @@ impl<'w> Planner<'_, 'w> {
                 changes.push(Change::new(revoke, "another key replaces it"));
             }
             if let Some(device) = self.cx.device_named(&wanted.tailnet, &replica.hostname)
-                && !holdings.devices.contains_key(&device.node_id)
+                && !tailnet_records.devices.contains_key(&device.node_id)
                 && self.user_of(&device.node_id).is_none()
                 && !self.reclaimed.borrow().contains(&device.node_id)
                 && let Some(name) = self.cx.names_of(key).first()
@@ -96,18 +96,18 @@ impl<'w> Planner<'_, 'w> {
     pub fn current_devices<'h>(
         &self,
         wanted: &'h Wanted,
-        holdings: &'h Holdings,
+        tailnet_records: &'h TailnetRecords,
     ) -> Vec<(&'h Replica, &'h String, &'h DeviceRecord)> {
         let current = |(id, record): (&'h String, &'h DeviceRecord)| {
             let replica = wanted.replicas.get(record.ordinal as usize)?;
             let is_current = self.cx.secrets_unreadable() || replica.state.device_id() == Some(id);
             (is_current && !matches!(replica.key, KeyDecision::Make(_))).then_some((replica, id, record))
         };
-        holdings.devices.iter().filter_map(current).collect()
+        tailnet_records.devices.iter().filter_map(current).collect()
     }
 
-    pub fn check_devices(&self, key: &Key, wanted: &Wanted, holdings: &Holdings, resource: &mut Resource) {
-        for (replica, id, record) in self.current_devices(wanted, holdings) {
+    pub fn check_devices(&self, key: &Key, wanted: &Wanted, tailnet_records: &TailnetRecords, resource: &mut Resource) {
+        for (replica, id, record) in self.current_devices(wanted, tailnet_records) {
             match self.presence(key, id, record) {
                 Presence::Present(device) => {
                     resource.changes.extend(self.retag(key, device, record, &wanted.tags));
@@ -164,7 +164,7 @@ impl<'w> Planner<'_, 'w> {
             return None;
         };
         // The call waits until the ledger has the attempt.
-        self.cx.holdings(key)?.devices.get(&device.node_id).filter(|held| held.has_attempted(tags))?;
+        self.cx.tailnet_records(key)?.devices.get(&device.node_id).filter(|held| held.has_attempted(tags))?;
         let retag =
             Op::Retag { tailnet: record.tailnet.clone(), device: Box::new(device.clone()), tags: tags.to_vec() };
         Some(Change::new(retag, reason))

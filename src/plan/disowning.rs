@@ -4,7 +4,7 @@
 //! that have made resources ours, and these are held until `cleanup --disowned` confirms.
 
 use super::Options;
-use super::brake::has_belongings;
+use super::removal_limit::has_belongings;
 use crate::api::Key;
 use crate::reconcilers::{Disposition, Dispositions, ResourceState, TeardownCause, for_kind};
 use crate::settings::{DEFAULT_LOAD_BALANCER, INGRESS_CLASS, Settings};

@@ -9,7 +9,7 @@ use crate::proxy::{NotReadyReason, Wanted, Warning, certificates};
 use crate::reconcilers::{HealthIssue, ResourceState, advertisers, group_of};
 use crate::text::{listed, some_of};
 use crate::time::later;
-use crate::world::{Device, Holdings, Presence, Role, ServiceId, View};
+use crate::world::{Device, Presence, Role, ServiceId, TailnetRecords, View};
 use jiff::{SignedDuration, Timestamp};
 
 /// A restart takes less.
@@ -79,13 +79,13 @@ fn unapproved_routes(device: &Device) -> Option<HealthIssue> {
 
 impl Planner<'_, '_> {
     /// Lowers the verdict of a resource that is served to what its Pods, devices and certificates bear out.
-    pub fn examine(&self, parent: &Object, wanted: &Wanted, holdings: &Holdings, resource: &mut Resource) {
+    pub fn examine(&self, parent: &Object, wanted: &Wanted, tailnet_records: &TailnetRecords, resource: &mut Resource) {
         let (cx, key) = (&self.cx, &parent.key);
         let pods = Pods::of(cx, key);
         let mut health_issues = pods.as_ref().map(|pods| pods.health_issues(cx)).unwrap_or_default();
         self.warn_of_tailnet_range(parent, pods.as_ref());
         let mut is_checked = true;
-        for (replica, id, record) in self.current_devices(wanted, holdings) {
+        for (replica, id, record) in self.current_devices(wanted, tailnet_records) {
             match self.presence(key, id, record) {
                 Presence::Present(device) => {
                     let found = Vec::from_iter(outage_of(cx, device).into_iter().chain(unapproved_routes(device)));
@@ -163,7 +163,7 @@ impl Planner<'_, '_> {
 
     /// From what is at hand, so also for a resource that is paused or stopped.
     pub fn add_health_metrics(&self, key: &Key, health_metrics: &mut HealthMetrics) {
-        for (id, record) in self.ledger_entry.borrow().holdings.iter().flat_map(|held| &held.devices) {
+        for (id, record) in self.ledger_entry.borrow().tailnet_records.iter().flat_map(|held| &held.devices) {
             health_metrics.devices.extend(self.cx.known_device(&record.tailnet, id).map(|device| DeviceMetrics {
                 name: device.label().to_owned(),
                 is_online: device.connected_to_control,
@@ -197,8 +197,9 @@ impl Planner<'_, '_> {
         }
         let cx = &self.cx;
         let groups = Vec::from_iter(advertisers(cx, service).into_iter().chain([key.clone()]));
-        let is_ours =
-            |id: &&String| groups.iter().any(|it| cx.holdings(it).is_some_and(|held| held.devices.contains_key(*id)));
+        let is_ours = |id: &&String| {
+            groups.iter().any(|it| cx.tailnet_records(it).is_some_and(|held| held.devices.contains_key(*id)))
+        };
         let name = |id: &String| cx.known_device(&service.tailnet, id).map_or(id.clone(), |it| it.label().to_owned());
         let ours = listed(hosts.iter().filter(is_ours).map(name));
         if ours.is_empty() {
@@ -213,7 +214,7 @@ impl Planner<'_, '_> {
     fn outage_of_group(&self, group: &Key) -> Option<HealthIssue> {
         let cx = &self.cx;
         let work_out = || {
-            let (pods, held) = (Pods::of(cx, group)?, cx.holdings(group));
+            let (pods, held) = (Pods::of(cx, group)?, cx.tailnet_records(group));
             let outage = |(ordinal, pod): (u32, &Option<super::pods::Pod>)| {
                 let mut devices =
                     held.into_iter().flat_map(|held| &held.devices).filter(|(_, it)| it.ordinal == ordinal);

@@ -6,7 +6,7 @@ use crate::api::{Key, Kind, names};
 use crate::proxy::keys::KeyRecord;
 use crate::proxy::{NotReadyReason, Wanted};
 use crate::reconcilers::{Budget, Limits, ResourceState};
-use crate::world::{Holdings, Ledger, ReadGap, Role, Trust, same_set};
+use crate::world::{Ledger, ReadGap, Role, TailnetRecords, Trust, same_set};
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
@@ -27,7 +27,7 @@ fn entry_size(parent: &Key, tailnet: &str, id: usize) -> usize {
 const DEVICE_ID: usize = 20;
 
 /// The tag lists that the ledger would store, once it records that the devices are being given these tags.
-fn lists_with_an_attempt(held: &Holdings, tags: &[String]) -> BTreeSet<Vec<String>> {
+fn lists_with_an_attempt(held: &TailnetRecords, tags: &[String]) -> BTreeSet<Vec<String>> {
     let mut lists = BTreeSet::new();
     for record in held.devices.values() {
         if !record.tags.is_empty() && !same_set(&record.tags, tags) && !record.has_attempted(tags) {
@@ -46,7 +46,7 @@ impl Planner<'_, '_> {
 
     /// Fails if the ledger could not record what the resource is about to get.
     pub fn make_room_in_ledger(&self, key: &Key, wanted: &Wanted) -> Result<(), NotReadyReason> {
-        let (cx, held) = (&self.cx, self.cx.holdings(key));
+        let (cx, held) = (&self.cx, self.cx.tailnet_records(key));
         let devices = wanted.replicas.iter().filter(|replica| cx.get(&replica.state_secret).is_none()).count();
         let mut more = devices * entry_size(key, &wanted.tailnet, DEVICE_ID);
         let mut tags = &wanted.tags;
@@ -82,20 +82,22 @@ impl Planner<'_, '_> {
     }
 
     /// Returns whether that changes the ledger.
-    pub fn enter_in_ledger(&self, key: &Key, LedgerEntry { holdings, mut domains }: LedgerEntry) -> bool {
+    pub fn enter_in_ledger(&self, key: &Key, LedgerEntry { tailnet_records, mut domains }: LedgerEntry) -> bool {
         let mut ledger = self.ledger.borrow_mut();
         domains.retain(|tailnet, _| !ledger.domains.contains_key(tailnet));
         let has_new_domain = !domains.is_empty();
         ledger.domains.append(&mut domains);
-        let Some(holdings) = holdings.map(|holdings| (!holdings.is_empty()).then_some(holdings)) else {
+        let Some(tailnet_records) =
+            tailnet_records.map(|tailnet_records| (!tailnet_records.is_empty()).then_some(tailnet_records))
+        else {
             return has_new_domain;
         };
-        if ledger.holdings.get(key) == holdings.as_ref() {
+        if ledger.tailnet_records.get(key) == tailnet_records.as_ref() {
             return has_new_domain;
         }
-        match holdings {
-            Some(holdings) => ledger.holdings_mut().insert(key.clone(), holdings),
-            None => ledger.holdings_mut().remove(key),
+        match tailnet_records {
+            Some(tailnet_records) => ledger.tailnet_records_mut().insert(key.clone(), tailnet_records),
+            None => ledger.tailnet_records_mut().remove(key),
         };
         true
     }
@@ -111,10 +113,10 @@ impl Planner<'_, '_> {
 
     /// A replica that has yet to join counts, since its device cannot be turned away later.
     fn ledger_in_use(&self) -> Budget {
-        let (cx, none) = (&self.cx, Holdings::default());
+        let (cx, none) = (&self.cx, TailnetRecords::default());
         let mut budget = Budget::new(format!("the ledger, {}", self.ledger_key()), &BYTES);
         for key in cx.dispositions().keys() {
-            let held = cx.holdings(key).unwrap_or(&none);
+            let held = cx.tailnet_records(key).unwrap_or(&none);
             let states = cx.children(key).filter(|(_, role)| matches!(role, Role::State(_))).count();
             let tailnet = held.tailnets().next().unwrap_or_default();
             let mut size = states.max(held.devices.len()) * entry_size(key, tailnet, DEVICE_ID);
@@ -142,7 +144,7 @@ impl Planner<'_, '_> {
         }
         let (live, copy) = (cx.get(&key), cx.local(Kind::ConfigMap, names::OWNER));
         let mut changes = Vec::new();
-        if self.options.uninstalls() && ledger.holdings.is_empty() {
+        if self.options.uninstalls() && ledger.tailnet_records.is_empty() {
             changes.extend(live.into_iter().chain(copy).map(|it| Change::delete(it, "nothing is left to record")));
         } else {
             if !ledger.owner_id.is_empty()
@@ -163,18 +165,18 @@ impl Planner<'_, '_> {
         let (cx, mut ledger) = (&self.cx, self.ledger.take());
 
         // The ID is pinned with the first entry, before anything on the tailnet bears it.
-        if ledger.owner_id.is_empty() && !ledger.holdings.is_empty() {
+        if ledger.owner_id.is_empty() && !ledger.tailnet_records.is_empty() {
             ledger.owner_id = cx.owner_id().to_owned();
         }
         if let Some(domain) = cx.cluster_domain() {
             domain.clone_into(&mut ledger.cluster_domain);
         }
-        if !ledger.holdings.is_empty() && !cx.is_offline() {
+        if !ledger.tailnet_records.is_empty() && !cx.is_offline() {
             ledger.selecting = super::disowning::selections(cx, cx.dispositions(), held);
         }
-        let holdings = ledger.holdings.clone();
+        let tailnet_records = ledger.tailnet_records.clone();
         let mut in_use = BTreeSet::new();
-        in_use.extend(holdings.values().flat_map(Holdings::tailnets));
+        in_use.extend(tailnet_records.values().flat_map(TailnetRecords::tailnets));
         ledger.domains.retain(|tailnet, _| in_use.contains(tailnet.as_str()));
         ledger.clients.retain(|tailnet, _| in_use.contains(tailnet.as_str()));
         for tailnet in in_use.into_iter().filter(|_| self.options.only.is_empty()) {

@@ -99,7 +99,7 @@ impl Planner<'_, '_> {
 
     fn note_on_going_back(&self) -> Option<String> {
         let node = self.cx.operator_node()?.device_id?;
-        let has_services = self.ledger.borrow().holdings.values().any(|held| !held.services.is_empty());
+        let has_services = self.ledger.borrow().tailnet_records.values().any(|held| !held.services.is_empty());
         let fix = format!("before going back to it, run `tsk8s cleanup --transfer-owner {node}`");
         (has_services && node != self.cx.owner_id())
             .then(|| format!("the official operator would not own this cluster's Tailscale Services; {fix}"))

@@ -1,6 +1,5 @@
 //! Wanted minus live gives ordered changes. No I/O.
 
-mod brake;
 mod cache;
 mod change;
 mod children;
@@ -10,7 +9,6 @@ mod disowning;
 mod edit;
 mod finalizers;
 mod health;
-mod holdings;
 mod ledger;
 mod leftovers;
 mod options;
@@ -18,6 +16,7 @@ mod own_edits;
 mod planner;
 mod pods;
 mod removal;
+mod removal_limit;
 mod report;
 mod rollout;
 mod round;
@@ -25,6 +24,7 @@ mod serving;
 mod shared_account;
 mod stale_devices;
 mod status;
+mod tailnet_records;
 mod triage;
 mod unknown;
 mod waves;

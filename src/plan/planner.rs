@@ -5,7 +5,7 @@ use super::{Change, Options, status};
 use crate::api::{Key, Object, Part};
 use crate::proxy::NotReadyReason;
 use crate::reconcilers::{Context, Reconciler, ResourceState};
-use crate::world::{Holdings, Ledger, ServiceId, Shared};
+use crate::world::{Ledger, ServiceId, Shared, TailnetRecords};
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
@@ -33,7 +33,7 @@ pub struct Planner<'a, 'w> {
 
 #[derive(Default)]
 pub struct LedgerEntry {
-    pub holdings: Option<Holdings>,
+    pub tailnet_records: Option<TailnetRecords>,
     /// For tailnets that have none on record.
     pub domains: BTreeMap<String, String>,
 }

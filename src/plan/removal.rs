@@ -1,13 +1,15 @@
 //! Removal, in the order that is safe to stop at any step. Teardown, scale-down, renames and moves all use it.
 
 use super::planner::Planner;
-use super::{Change, Op, Resource, brake, finalizers, status};
+use super::{Change, Op, Resource, finalizers, removal_limit, status};
 use crate::api::names::annotation;
 use crate::api::{Key, Kind, Object, validate};
 use crate::proxy::{NotReadyReason, Wanted, certificates, config};
 use crate::reconcilers::{Reconciler, ResourceState, TeardownCause, advertisers, certified_service};
 use crate::time::later;
-use crate::world::{DeviceRecord, Holdings, KeyState, NodeState, Presence, Role, ServiceId, TailscaleService, key_id};
+use crate::world::{
+    DeviceRecord, KeyState, NodeState, Presence, Role, ServiceId, TailnetRecords, TailscaleService, key_id,
+};
 use std::sync::Arc;
 
 /// What a resource has and should not.
@@ -23,8 +25,8 @@ pub struct Surplus<'a> {
 impl Planner<'_, '_> {
     pub fn tear_down(&self, reconciler: &dyn Reconciler, key: &Key, cause: TeardownCause) -> Resource {
         let (cx, parent) = (&self.cx, self.cx.get(key));
-        let holdings = self.update_holdings(key, None);
-        let is_counted_removal = brake::is_counted(cx, key, cause);
+        let tailnet_records = self.update_tailnet_records(key, None);
+        let is_counted_removal = removal_limit::is_counted(cx, key, cause);
         let mut resource = Resource { is_counted_removal, ..Resource::new(key, ResourceState::Removed) };
         if let Some(failure) = cx.failures.get(key) {
             let not_ready = NotReadyReason::Failed(failure.message.clone());
@@ -34,7 +36,7 @@ impl Planner<'_, '_> {
             return Resource { state: not_ready.into(), ..resource };
         }
         let surplus =
-            Surplus { reason: cause.reason(), ..self.surplus(reconciler, key, &Wanted::default(), &holdings) };
+            Surplus { reason: cause.reason(), ..self.surplus(reconciler, key, &Wanted::default(), &tailnet_records) };
         if !self.remove(reconciler, key, &surplus, &mut resource) {
             return resource;
         }
@@ -54,7 +56,7 @@ impl Planner<'_, '_> {
         reconciler: &dyn Reconciler,
         key: &Key,
         wanted: &Wanted,
-        holdings: &'s Holdings,
+        tailnet_records: &'s TailnetRecords,
     ) -> Surplus<'s> {
         let cx = &self.cx;
         let has_heir = || {
@@ -89,7 +91,7 @@ impl Planner<'_, '_> {
         };
         let in_use = |id: &str| wanted.replicas.iter().any(|replica| replica.state.device_id() == Some(id));
         surplus.devices =
-            holdings.devices.iter().filter(|(id, record)| is_replaced(id, record) && !in_use(id)).collect();
+            tailnet_records.devices.iter().filter(|(id, record)| is_replaced(id, record) && !in_use(id)).collect();
         if !wanted.holds_publications {
             let is_unwanted = |id: &ServiceId| wanted.publication.as_ref().is_none_or(|it| it.id != *id);
             surplus.services = cx.held_services(key).into_iter().filter(is_unwanted).collect();

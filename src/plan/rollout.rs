@@ -174,7 +174,7 @@ impl Planner<'_, '_> {
     fn works(&self, key: &Key, since: u64) -> bool {
         let cx = &self.cx;
         let Some(pods) = Pods::of(cx, key).filter(|pods| pods.awaited().is_none()) else { return false };
-        let holdings = self.ledger_entry.borrow().holdings.clone().unwrap_or_default();
+        let tailnet_records = self.ledger_entry.borrow().tailnet_records.clone().unwrap_or_default();
         let is_connected = |(id, record)| match self.presence(key, id, record) {
             _ if since > 0 && cx.devices(&record.tailnet, since).is_none() => false,
             Presence::Present(device) => device.connected_to_control != Some(false) && outage_of(cx, device).is_none(),
@@ -182,7 +182,7 @@ impl Planner<'_, '_> {
             Presence::Unknown => since == 0,
         };
         (0..).zip(pods.pods.iter().flatten()).all(|(ordinal, pod)| {
-            let mut devices = holdings.devices.iter().filter(|(_, record)| record.ordinal == ordinal);
+            let mut devices = tailnet_records.devices.iter().filter(|(_, record)| record.ordinal == ordinal);
             pod.health_issue(cx).is_none() && devices.any(|(id, record)| is_connected((id.as_str(), record)))
         })
     }

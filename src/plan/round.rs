@@ -181,7 +181,7 @@ impl Planner<'_, '_> {
             }
             (Disposition::TearDown(cause), _) => self.tear_down(reconciler, key, *cause),
             (Disposition::Hold(state), _) => {
-                self.update_holdings(key, None);
+                self.update_tailnet_records(key, None);
                 let changes = if *state == ResourceState::Paused { Vec::new() } else { self.closings(key) };
                 Resource { changes, ..Resource::new(key, state.clone()) }
             }

@@ -10,7 +10,7 @@ use crate::json::apply_patch;
 use crate::proxy::keys::KeyDecision;
 use crate::proxy::{NotReadyReason, Wanted, Warning, config};
 use crate::reconcilers::{Outcome, Reconciler, ResourceState, Status};
-use crate::world::{DeviceRecord, Holdings, NodeState, Presence, Role};
+use crate::world::{DeviceRecord, NodeState, Presence, Role, TailnetRecords};
 use std::sync::Arc;
 
 /// Whether a change puts other resources' entries in place.
@@ -43,7 +43,7 @@ impl Planner<'_, '_> {
     }
 
     fn stop(&self, reconciler: &dyn Reconciler, parent: &Arc<Object>, not_ready: NotReadyReason) -> Resource {
-        self.update_holdings(&parent.key, None);
+        self.update_tailnet_records(&parent.key, None);
         let mut changes = self.closings(&parent.key);
         changes.extend(self.write_shared_config(reconciler, parent));
         // The write that failed may have been this one.
@@ -65,7 +65,7 @@ impl Planner<'_, '_> {
         outcome: Result<Outcome, NotReadyReason>,
     ) -> Option<Resource> {
         let mut changes = self.serve(reconciler, parent, outcome).changes;
-        self.ledger_entry.borrow_mut().holdings = None;
+        self.ledger_entry.borrow_mut().tailnet_records = None;
         changes.retain(edits_shared_config);
         let failure = self.failure(&parent.key);
         if failure.is_none() && changes.is_empty() {
@@ -83,20 +83,20 @@ impl Planner<'_, '_> {
     ) -> Resource {
         let Outcome { wanted, finalizers, status, state, endpoints, .. } = outcome;
         let (cx, key) = (&self.cx, &parent.key);
-        let holdings = self.update_holdings(key, Some(&wanted));
+        let tailnet_records = self.update_tailnet_records(key, Some(&wanted));
         let mut resource = Resource { endpoints, ..Resource::new(key, state) };
         resource.changes.extend(finalizers::add(parent, &finalizers));
         let mut surplus =
-            Surplus { reason: "it is no longer wanted", ..self.surplus(reconciler, key, &wanted, &holdings) };
+            Surplus { reason: "it is no longer wanted", ..self.surplus(reconciler, key, &wanted, &tailnet_records) };
         self.spare_unknown_children(key, &wanted, &mut surplus);
 
         let may_remove = self.needs_its_old_name(key, &wanted, &surplus)
-            || self.set_up(parent, &wanted, template, &holdings, &mut resource);
+            || self.set_up(parent, &wanted, template, &tailnet_records, &mut resource);
         if may_remove && self.remove(reconciler, key, &surplus, &mut resource) && resource.changes.is_empty() {
             resource.changes.extend(finalizers::set(parent, &finalizers, "what it guarded is gone"));
         }
 
-        self.examine(parent, &wanted, &holdings, &mut resource);
+        self.examine(parent, &wanted, &tailnet_records, &mut resource);
         if resource.awaits_rights {
             // The status would speak of a workload that is not there yet.
             return resource;
@@ -141,11 +141,11 @@ impl Planner<'_, '_> {
         parent: &Arc<Object>,
         wanted: &Wanted,
         template: Template,
-        holdings: &Holdings,
+        tailnet_records: &TailnetRecords,
         resource: &mut Resource,
     ) -> bool {
         let (cx, key, earlier_changes) = (&self.cx, &parent.key, resource.changes.len());
-        resource.changes.extend(self.make_way_for_new_keys(key, wanted, holdings));
+        resource.changes.extend(self.make_way_for_new_keys(key, wanted, tailnet_records));
         self.write_children(parent, wanted, template, resource);
         let is_published = self.publish(key, wanted, resource);
         let is_settled = is_published
@@ -168,7 +168,7 @@ impl Planner<'_, '_> {
             let reason = "its device is connected, so its request for a key is void";
             resource.changes.push(Change::update(secret, NodeState::without_reissue_request(secret), reason));
         }
-        self.check_devices(key, wanted, holdings, resource);
+        self.check_devices(key, wanted, tailnet_records, resource);
         is_settled
     }
 
@@ -189,7 +189,7 @@ impl Planner<'_, '_> {
         let Some(publication) = &wanted.publication else { return true };
         publication.warning.iter().for_each(|warning| self.cx.warn(key, warning.clone()));
         // The ledger comes first, so that no crash can leave a Service that nothing remembers.
-        let is_recorded = self.cx.holdings(key).is_some_and(|held| held.services.contains_key(&publication.id));
+        let is_recorded = self.cx.tailnet_records(key).is_some_and(|held| held.services.contains_key(&publication.id));
         let reason = match &publication.live {
             Some(live) if *live == publication.wanted => {
                 resource.unchanged += 1;

@@ -100,9 +100,9 @@ impl<'w> Planner<'_, 'w> {
     fn offline_holders(&self, key: &Key, is_meant: impl Fn(&Device) -> bool) -> Vec<(String, &'w Device)> {
         let cx = &self.cx;
         let is_recorded = |id: &String| {
-            cx.ledger().iter().flat_map(|it| it.holdings.values()).any(|held| held.devices.contains_key(id))
+            cx.ledger().iter().flat_map(|it| it.tailnet_records.values()).any(|held| held.devices.contains_key(id))
         };
-        let is_own = |id: &String| cx.holdings(key).is_some_and(|held| held.devices.contains_key(id));
+        let is_own = |id: &String| cx.tailnet_records(key).is_some_and(|held| held.devices.contains_key(id));
         let holder = |id: &ServiceId| {
             let device = cx.device_named(&id.tailnet, id.hostname())?;
             let is_meant = device.connected_to_control == Some(false) && !is_own(&device.node_id) && is_meant(device);
@@ -118,7 +118,7 @@ impl<'w> Planner<'_, 'w> {
     /// Gives the resource's numbered devices the names that they asked for, where those are free.
     fn renames(&self, key: &Key) -> Vec<Change> {
         let (cx, mut changes) = (&self.cx, Vec::new());
-        for (id, record) in cx.holdings(key).into_iter().flat_map(|held| &held.devices) {
+        for (id, record) in cx.tailnet_records(key).into_iter().flat_map(|held| &held.devices) {
             let Some(wanted) = cx.names_of(key).get(record.ordinal as usize).map(|name| &name.id) else { continue };
             let Presence::Present(device) = self.presence(key, id, record) else { continue };
             if !is_numbered(device, wanted.hostname()) || cx.device_named(&record.tailnet, wanted.hostname()).is_some()
@@ -145,7 +145,8 @@ impl<'w> Planner<'_, 'w> {
     pub fn warn_of_numbered_name(&self, key: &Key, tailnet: &str, device: &Device, wanted: &str) {
         let cx = &self.cx;
         let Some(name) = cx.names_of(key).first().filter(|_| is_numbered(device, wanted)) else { return };
-        let is_own = |holder: &Device| cx.holdings(key).is_some_and(|held| held.devices.contains_key(&holder.node_id));
+        let is_own =
+            |holder: &Device| cx.tailnet_records(key).is_some_and(|held| held.devices.contains_key(&holder.node_id));
         let fix = match cx.device_named(tailnet, wanted) {
             // Its replicas all ask for one name.
             Some(holder) if is_own(holder) => return,

@@ -1,6 +1,6 @@
 //! Which resources are served, and which are torn down.
 
-use super::brake::{self, has_belongings};
+use super::removal_limit::{self, has_belongings};
 use super::{Options, status};
 use crate::api::{Key, Kind, Object, names};
 use crate::reconcilers::{
@@ -61,9 +61,9 @@ impl Triage {
         }
         super::disowning::hold(view, options, &mut dispositions);
         if is_undecided {
-            brake::await_the_count(view, &mut dispositions);
+            removal_limit::await_the_count(view, &mut dispositions);
         }
-        brake::apply(view, &mut dispositions);
+        removal_limit::apply(view, &mut dispositions);
         for key in differing(&self.dispositions, &dispositions) {
             dirty.add(Dependency::Key(key));
             dirty.add(Dependency::Within(key.kind, &key.namespace));

@@ -65,7 +65,8 @@ impl Fleet<'_> {
                 format!("too long for a StatefulSet's Pods; shorten it by {excess}"),
             ));
         }
-        let held = view.holdings(self.parent).into_iter().flat_map(|holdings| holdings.devices.values());
+        let held =
+            view.tailnet_records(self.parent).into_iter().flat_map(|tailnet_records| tailnet_records.devices.values());
         if let Some(device) = held.into_iter().find(|device| device.tailnet != self.tailnet) {
             let was = or_default(&device.tailnet, "the default tailnet");
             return Err(NotReadyReason::invalid(

@@ -24,7 +24,7 @@ impl Endpoint {
     /// Those of a resource that is paused or stopped, going by what it has.
     pub fn of_belongings(cx: &Context, key: &Key) -> Vec<Endpoint> {
         let mut endpoints = Vec::new();
-        for id in cx.holdings(key).into_iter().flat_map(|held| held.services.keys()) {
+        for id in cx.tailnet_records(key).into_iter().flat_map(|held| held.services.keys()) {
             let Some(service) = cx.known_service(id) else { continue };
             let domain = cx.ledger_heading().and_then(|ledger| ledger.domains.get(&id.tailnet));
             let name = domain.map_or(id.name.clone(), |domain| format!("{}.{domain}", id.hostname().to_lowercase()));

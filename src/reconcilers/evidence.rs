@@ -86,9 +86,9 @@ fn is_contested_and_absent(cx: &Context, id: &ServiceId, parent: &Key) -> bool {
 
 fn recorded(cx: &Context) -> Vec<Sign> {
     let mut signs = Vec::new();
-    for (parent, holdings) in cx.ledger().iter().flat_map(|ledger| ledger.holdings.iter()) {
+    for (parent, tailnet_records) in cx.ledger().iter().flat_map(|ledger| ledger.tailnet_records.iter()) {
         let sign = |id: &ServiceId| Sign { id: id.clone(), parent: parent.clone(), is_in_use: false };
-        signs.extend(holdings.services.keys().map(sign));
+        signs.extend(tailnet_records.services.keys().map(sign));
     }
     signs
 }
@@ -98,7 +98,7 @@ pub fn certified_service(cx: &Context, parent: &Key, certificate: &Object) -> Se
     let asked = cx.service_of(parent).map(|name| &name.id);
     let tailnet = Applied::of(certificate).map(|it| it.tailnet).or_else(|| Some(asked?.tailnet.clone()));
     let id = ServiceId::new(&tailnet.unwrap_or_default(), first_label(certificate.name()));
-    let mut spellings = cx.holdings(parent).into_iter().flat_map(|held| held.services.keys()).chain(asked);
+    let mut spellings = cx.tailnet_records(parent).into_iter().flat_map(|held| held.services.keys()).chain(asked);
     spellings.find(|spelt| folded(spelt) == id).cloned().unwrap_or(id)
 }
 

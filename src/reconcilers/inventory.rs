@@ -59,7 +59,7 @@ impl ExposureInventory {
         services: &[&Object],
     ) -> (ExposureInventory, Vec<Option<Result<ExposureSet, NotReadyReason>>>) {
         let view = View::new(world, true);
-        let recorded = world.ledger().into_iter().flat_map(|ledger| ledger.holdings.keys());
+        let recorded = world.ledger().into_iter().flat_map(|ledger| ledger.tailnet_records.keys());
         let mut dispositions = Dispositions::from_iter(
             world.named_parents().chain(recorded).map(|key| (key.clone(), Disposition::OutOfScope)),
         );

@@ -142,7 +142,7 @@ fn members<'a>(cx: &Context<'a, '_>, on_groups: &HashSet<Key>) -> Vec<&'a Key> {
     let staying = cx.dispositions().iter().filter(|(_, disposition)| disposition.is_staying()).map(|(key, _)| key);
     let mut members: Vec<&Key> = staying.filter(is_member).collect();
     let is_recorded =
-        |key: &Key| cx.holdings(key).is_some_and(|held| held.services.keys().any(|id| cx.asks_for(key, id)));
+        |key: &Key| cx.tailnet_records(key).is_some_and(|held| held.services.keys().any(|id| cx.asks_for(key, id)));
     members.sort_by_cached_key(|key| (!is_recorded(key), cx.get(key).map(|parent| parent.seniority().0)));
     members
 }
@@ -151,7 +151,7 @@ pub fn is_or_was_on_a_group(world: &World, key: &Key) -> bool {
     key.kind.can_join_groups()
         && (world.get(key).is_some_and(|parent| parent.annotation(annotation::PROXY_GROUP).is_some())
             || world.children(key).any(|(child, _)| child.label(label::SERVICE_TYPE).is_some())
-            || world.holdings(key).is_some_and(|held| !held.services.is_empty()))
+            || world.tailnet_records(key).is_some_and(|held| !held.services.is_empty()))
 }
 
 /// A free name goes to the first that could use it. One that is invalid, or that the tailnet refused, gets none.

@@ -87,7 +87,7 @@ pub fn broken_by(cx: &Context, key: &Key) -> Option<String> {
         return Some(rule.to_string());
     }
     let asks_for_it = || operator_tag_asked_for(cx, for_kind(key.kind)?, cx.get(key)?);
-    let mut held = cx.holdings(key).into_iter().flat_map(|held| held.tag_lists()).flatten();
+    let mut held = cx.tailnet_records(key).into_iter().flat_map(|held| held.tag_lists()).flatten();
     let tag = held.find(|tag| is_reserved_tag(cx, key, tag)).cloned().or_else(asks_for_it)?;
     has_something(cx, key).then(|| format!("the rule that {tag} is the operator's alone"))
 }
@@ -198,7 +198,7 @@ fn too_many(rule: &Rule, most: usize) -> FieldError {
 
 /// A finalizer is the user's to write, and so is no evidence.
 fn has_something(cx: &Context, key: &Key) -> bool {
-    cx.children(key).any(|(_, role)| !matches!(role, Role::Pod(_))) || cx.holdings(key).is_some()
+    cx.children(key).any(|(_, role)| !matches!(role, Role::Pod(_))) || cx.tailnet_records(key).is_some()
 }
 
 fn is_over_the_limit(cx: &Context, rule: &Rule, key: &Key) -> bool {

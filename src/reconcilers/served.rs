@@ -140,12 +140,12 @@ fn on_own_devices(
 }
 
 fn recorded_tags(cx: &Context, key: &Key) -> Option<Vec<String>> {
-    let mut tags = cx.holdings(key)?.devices.values().map(|device| &device.tags);
+    let mut tags = cx.tailnet_records(key)?.devices.values().map(|device| &device.tags);
     tags.find(|tags| !tags.is_empty()).cloned()
 }
 
 fn joined_as(cx: &Context, key: &Key, ordinal: u32) -> Option<String> {
-    let (id, record) = cx.holdings(key)?.devices.iter().find(|(_, record)| record.ordinal == ordinal)?;
+    let (id, record) = cx.tailnet_records(key)?.devices.iter().find(|(_, record)| record.ordinal == ordinal)?;
     Some(first_label(&cx.devices(&record.tailnet, 0)?.0.get(id)?.name).to_owned())
 }
 
@@ -183,7 +183,7 @@ fn from_config(
 
 fn as_service(cx: &Context, key: &Key, id: &ServiceId, wanted: Option<&ExposureSet>) -> Vec<Exposure> {
     let live = cx.service(id).ok().flatten().map(|service| &service.tags);
-    let tags = live.or_else(|| cx.holdings(key)?.services.get(id)).or(wanted.map(|set| &set.tags));
+    let tags = live.or_else(|| cx.tailnet_records(key)?.services.get(id)).or(wanted.map(|set| &set.tags));
     let set = ExposureSet::new(key, &id.tailnet, tags.cloned().unwrap_or_default(), Vec::new());
     let mut exposures = Vec::new();
     for group in Group::existing(cx).filter(|group| group.spec.tailnet == id.tailnet) {

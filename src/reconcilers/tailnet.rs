@@ -116,8 +116,8 @@ impl Reconciler for Tailnets {
                 && parent.spec::<CommonSpec>().is_ok_and(|spec| spec.tailnet == name)
         };
         let user = world.parents().find(|parent| names_it(parent)).map(|parent| &parent.key);
-        let mut holdings = world.ledger().ok()?.holdings.iter();
-        let holder = holdings.find(|(_, held)| held.tailnets().any(|it| it == name)).map(|(key, _)| key);
+        let mut tailnet_records = world.ledger().ok()?.tailnet_records.iter();
+        let holder = tailnet_records.find(|(_, held)| held.tailnets().any(|it| it == name)).map(|(key, _)| key);
         user.or(holder).map(|key| format!("{key}, which uses it, to go"))
     }
 }

@@ -68,7 +68,7 @@ impl World {
         if let Some(applied) = self.children(key).find_map(|(child, _)| Applied::of(child)) {
             return applied.tailnet;
         }
-        if let Some(device) = self.holdings(key).and_then(|held| held.devices.values().next()) {
+        if let Some(device) = self.tailnet_records(key).and_then(|held| held.devices.values().next()) {
             return device.tailnet.clone();
         }
         self.get(key).and_then(|parent| parent.spec::<CommonSpec>().ok()).unwrap_or_default().tailnet
@@ -76,7 +76,8 @@ impl World {
 
     /// The questions about the hosts of these resources' Tailscale Services.
     pub fn host_questions<'k>(&self, resources: impl IntoIterator<Item = &'k Key>) -> BTreeSet<Query> {
-        let services = resources.into_iter().filter_map(|key| self.holdings(key)).flat_map(|held| held.services.keys());
+        let services =
+            resources.into_iter().filter_map(|key| self.tailnet_records(key)).flat_map(|held| held.services.keys());
         services.cloned().map(Query::Hosts).collect()
     }
 

@@ -58,13 +58,13 @@ impl DeviceRecord {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Holdings {
+pub struct TailnetRecords {
     pub devices: BTreeMap<String, DeviceRecord>,
     /// With the tags last wanted.
     pub services: BTreeMap<ServiceId, Vec<String>>,
 }
 
-impl Holdings {
+impl TailnetRecords {
     pub fn is_empty(&self) -> bool {
         self.devices.is_empty() && self.services.is_empty()
     }
@@ -85,7 +85,7 @@ impl Holdings {
 pub struct Ledger {
     pub owner_id: String,
     /// Shared, so that a round which changes none copies and compares none.
-    pub holdings: Arc<BTreeMap<Key, Holdings>>,
+    pub tailnet_records: Arc<BTreeMap<Key, TailnetRecords>>,
     /// Each tailnet's MagicDNS domain, by which credentials for the wrong tailnet are noticed.
     pub domains: BTreeMap<String, String>,
     /// The ID of the client that was last known to reach each of those tailnets.
@@ -106,13 +106,13 @@ pub enum LedgerError {
 }
 
 impl Ledger {
-    pub fn holdings_mut(&mut self) -> &mut BTreeMap<Key, Holdings> {
-        Arc::make_mut(&mut self.holdings)
+    pub fn tailnet_records_mut(&mut self) -> &mut BTreeMap<Key, TailnetRecords> {
+        Arc::make_mut(&mut self.tailnet_records)
     }
 
     /// All but the holdings.
     pub fn heading(&self) -> Ledger {
-        Ledger { holdings: Arc::default(), ..self.clone() }
+        Ledger { tailnet_records: Arc::default(), ..self.clone() }
     }
 
     pub fn read(config_map: &Object) -> Result<Ledger, LedgerError> {
@@ -136,14 +136,16 @@ impl Ledger {
         let devices: Vec<(String, String, u32, String, String)> =
             lines(&entries, "devices").ok_or_else(|| corrupt("devices"))?;
         for (id, parent, ordinal, tailnet, set) in devices {
-            let holdings = ledger.holdings_mut().entry(parent.parse().map_err(|_| corrupt("devices"))?).or_default();
-            holdings.devices.insert(id, DeviceRecord::from_stored(ordinal, tailnet, tags(&set)));
+            let tailnet_records =
+                ledger.tailnet_records_mut().entry(parent.parse().map_err(|_| corrupt("devices"))?).or_default();
+            tailnet_records.devices.insert(id, DeviceRecord::from_stored(ordinal, tailnet, tags(&set)));
         }
         let services: Vec<(String, String, String, String)> =
             lines(&entries, "services").ok_or_else(|| corrupt("services"))?;
         for (name, parent, tailnet, set) in services {
-            let holdings = ledger.holdings_mut().entry(parent.parse().map_err(|_| corrupt("services"))?).or_default();
-            holdings.services.insert(ServiceId { tailnet, name }, tags(&set));
+            let tailnet_records =
+                ledger.tailnet_records_mut().entry(parent.parse().map_err(|_| corrupt("services"))?).or_default();
+            tailnet_records.services.insert(ServiceId { tailnet, name }, tags(&set));
         }
         Ok(ledger)
     }
@@ -157,14 +159,14 @@ impl Ledger {
             name
         };
         let (mut devices, mut services) = (String::new(), String::new());
-        for (parent, holdings) in self.holdings.iter() {
-            for (id, device) in &holdings.devices {
+        for (parent, tailnet_records) in self.tailnet_records.iter() {
+            for (id, device) in &tailnet_records.devices {
                 devices += &format!(
                     "{}\n",
                     json!([id, parent.to_string(), device.ordinal, device.tailnet, set(&device.stored_tags())])
                 );
             }
-            for (id, tags) in &holdings.services {
+            for (id, tags) in &tailnet_records.services {
                 services += &format!("{}\n", json!([id.name, parent.to_string(), id.tailnet, set(tags)]));
             }
         }
@@ -226,8 +228,11 @@ mod tests {
         let tags = vec!["tag:a".to_owned(), "tag:b".to_owned()];
         assert_eq!(ledger.owner_id, "nOwner");
         let device = DeviceRecord { ordinal: 1, tailnet: "second".into(), tags: tags.clone(), attempts: Vec::new() };
-        assert_eq!(ledger.holdings[&Kind::ProxyGroup.key("", "in")].devices["n1"], device);
-        assert_eq!(ledger.holdings[&Kind::Ingress.key("shop", "site")].services[&ServiceId::new("", "www")], tags);
+        assert_eq!(ledger.tailnet_records[&Kind::ProxyGroup.key("", "in")].devices["n1"], device);
+        assert_eq!(
+            ledger.tailnet_records[&Kind::Ingress.key("shop", "site")].services[&ServiceId::new("", "www")],
+            tags
+        );
     }
 
     #[test]
@@ -251,7 +256,12 @@ mod tests {
                 ..DeviceRecord::default()
             };
             let parent = Kind::Service.key(&"n".repeat(63), &format!("{number:063}"));
-            ledger.holdings_mut().entry(parent).or_default().devices.insert(format!("n{number:011}CNTRL"), record);
+            ledger
+                .tailnet_records_mut()
+                .entry(parent)
+                .or_default()
+                .devices
+                .insert(format!("n{number:011}CNTRL"), record);
         }
         let config_map = ledger.write("tailscale", None);
         assert!(config_map.entries().unwrap().values().map(String::len).sum::<usize>() < 1 << 20);

@@ -22,7 +22,7 @@ pub use facts::{Facts, Tick, differing};
 pub use gap::{ReadGap, ReadGapKind};
 pub use history::History;
 pub use installation::{is_paused, odd_pause};
-pub use ledger::{DeviceRecord, Holdings, Ledger, LedgerError};
+pub use ledger::{DeviceRecord, Ledger, LedgerError, TailnetRecords};
 pub use memo::Memo;
 pub use node_state::{NodeState, Profile};
 pub use ownership::{Applied, Ownership, Role, classify};

@@ -2,8 +2,8 @@
 
 use super::read_set::{DependencyId, Journal};
 use super::{
-    Dependency, DirtySet, Facts, History, Holdings, Ledger, LedgerError, Listing, Ownership, Query, ReadGap, Role,
-    Source, Tick, classify, differing, trim,
+    Dependency, DirtySet, Facts, History, Ledger, LedgerError, Listing, Ownership, Query, ReadGap, Role, Source,
+    TailnetRecords, Tick, classify, differing, trim,
 };
 use crate::api::{Key, Kind, Object, Part, names};
 use crate::settings::Settings;
@@ -143,7 +143,7 @@ impl World {
 
     /// All that may ask something of tsk8s or have something of it, in order.
     pub fn resources(&self) -> Vec<&Key> {
-        let recorded = self.ledger().into_iter().flat_map(|ledger| ledger.holdings.keys());
+        let recorded = self.ledger().into_iter().flat_map(|ledger| ledger.tailnet_records.keys());
         let mut keys = Vec::from_iter(self.parents.iter().chain(self.named_parents()).chain(recorded));
         keys.sort();
         keys.dedup();
@@ -195,9 +195,9 @@ impl World {
         self.ledger.as_deref().ok()
     }
 
-    pub fn holdings(&self, parent: &Key) -> Option<&Holdings> {
+    pub fn tailnet_records(&self, parent: &Key) -> Option<&TailnetRecords> {
         self.read(Dependency::Key(parent));
-        self.ledger.as_ref().ok()?.holdings.get(parent)
+        self.ledger.as_ref().ok()?.tailnet_records.get(parent)
     }
 
     pub fn is_installed(&self, kind: Kind) -> bool {
@@ -267,7 +267,8 @@ impl World {
     fn set_ledger(&mut self, ledger: Result<Ledger, LedgerError>) {
         self.journal.add(Dependency::Ledger);
         if let (Ok(earlier), Ok(later)) = (&self.ledger, &ledger) {
-            differing(&earlier.holdings, &later.holdings).for_each(|key| self.journal.add(Dependency::Key(key)));
+            differing(&earlier.tailnet_records, &later.tailnet_records)
+                .for_each(|key| self.journal.add(Dependency::Key(key)));
         } else {
             self.journal = Journal::default();
         }

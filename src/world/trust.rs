@@ -73,8 +73,8 @@ impl View<'_> {
             if !ledger.domains.contains_key(tailnet) {
                 return self.states_on(tailnet).any(|it| it.device_id().is_some_and(|id| devices.contains_key(id)));
             }
-            let holdings = self.ledger().into_iter().flat_map(|ledger| ledger.holdings.values());
-            let mut recorded = holdings.flat_map(|held| held.devices.keys());
+            let tailnet_records = self.ledger().into_iter().flat_map(|ledger| ledger.tailnet_records.values());
+            let mut recorded = tailnet_records.flat_map(|held| held.devices.keys());
             recorded.any(|id| devices.get(id).is_some_and(|device| !device.is_external))
         };
         match (self.tailnet_domain(tailnet), new_client) {

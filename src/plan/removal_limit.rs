@@ -10,7 +10,7 @@ use std::collections::BTreeMap;
 /// Whether tearing down could remove anything but a finalizer or a status.
 pub fn has_belongings(view: &View, key: &Key) -> bool {
     view.children(key).any(|(_, role)| !matches!(role, Role::Pod(_)))
-        || view.holdings(key).is_some()
+        || view.tailnet_records(key).is_some()
         || view.get(key).is_some_and(|it| it.meta.finalizers.iter().any(|name| finalizer::is_of_a_member(name)))
 }
 

@@ -8,7 +8,7 @@ use crate::api::{Key, Object};
 use crate::proxy::Wanted;
 use crate::proxy::keys::KeyRecord;
 use crate::proxy::publish::Publication;
-use crate::world::{DeviceRecord, Holdings, NodeState, Presence, Role, ServiceId, same_set};
+use crate::world::{DeviceRecord, NodeState, Presence, Role, ServiceId, TailnetRecords, same_set};
 use std::collections::BTreeSet;
 
 /// The tags to record for a device, if that changes.
@@ -35,22 +35,22 @@ fn tags_to_record(
 
 impl Planner<'_, '_> {
     /// Brings the resource's part of the ledger up to date, and returns it. `wanted` is `None` unless it is served.
-    pub fn update_holdings(&self, key: &Key, wanted: Option<&Wanted>) -> Holdings {
-        let mut holdings = self.cx.holdings(key).cloned().unwrap_or_default();
+    pub fn update_tailnet_records(&self, key: &Key, wanted: Option<&Wanted>) -> TailnetRecords {
+        let mut tailnet_records = self.cx.tailnet_records(key).cloned().unwrap_or_default();
         let mut named = BTreeSet::new();
         for (secret, role) in self.cx.children(key) {
             if let Role::State(ordinal) = role {
-                named.extend(self.add_device(key, secret, ordinal, wanted, &mut holdings));
+                named.extend(self.add_device(key, secret, ordinal, wanted, &mut tailnet_records));
             }
         }
-        holdings.devices.retain(|id, record| named.contains(id) || !self.is_no_longer_its(key, id, record));
+        tailnet_records.devices.retain(|id, record| named.contains(id) || !self.is_no_longer_its(key, id, record));
         if let Some(wanted) = wanted {
-            self.update_tags(key, wanted, &mut holdings);
-            self.update_attempts(key, wanted, &mut holdings);
+            self.update_tags(key, wanted, &mut tailnet_records);
+            self.update_attempts(key, wanted, &mut tailnet_records);
         }
-        self.update_services(key, wanted.and_then(|wanted| wanted.publication.as_ref()), &mut holdings);
-        self.ledger_entry.borrow_mut().holdings = Some(holdings.clone());
-        holdings
+        self.update_services(key, wanted.and_then(|wanted| wanted.publication.as_ref()), &mut tailnet_records);
+        self.ledger_entry.borrow_mut().tailnet_records = Some(tailnet_records.clone());
+        tailnet_records
     }
 
     /// Adds the device of a state Secret. Returns the IDs that the Secret names, or may name.
@@ -60,19 +60,19 @@ impl Planner<'_, '_> {
         secret: &Object,
         ordinal: u32,
         wanted: Option<&Wanted>,
-        holdings: &mut Holdings,
+        tailnet_records: &mut TailnetRecords,
     ) -> Vec<String> {
         let mut add = |state: &NodeState, tailnet: &dyn Fn() -> String| {
             let Some(id) = state.device_id() else { return Vec::new() };
             let tailnet = tailnet();
-            if !holdings.devices.contains_key(id) && self.has_joined_elsewhere(state, &tailnet) {
+            if !tailnet_records.devices.contains_key(id) && self.has_joined_elsewhere(state, &tailnet) {
                 return Vec::new();
             }
             if let Some(domain) = state.domain() {
                 self.ledger_entry.borrow_mut().domains.entry(tailnet.clone()).or_insert_with(|| domain.to_owned());
             }
             let new = || DeviceRecord { ordinal, tailnet: tailnet.clone(), ..DeviceRecord::default() };
-            let record = holdings.devices.entry(id.to_owned()).or_insert_with(new);
+            let record = tailnet_records.devices.entry(id.to_owned()).or_insert_with(new);
             (record.ordinal, record.tailnet) = (ordinal, tailnet);
             vec![id.to_owned()]
         };
@@ -85,9 +85,12 @@ impl Planner<'_, '_> {
         }
         match NodeState::read(secret) {
             Ok(state) => add(&state, &|| self.cx.tailnet_of(key)),
-            Err(_) => {
-                holdings.devices.iter().filter(|(_, it)| it.ordinal == ordinal).map(|(id, _)| id.clone()).collect()
-            }
+            Err(_) => tailnet_records
+                .devices
+                .iter()
+                .filter(|(_, it)| it.ordinal == ordinal)
+                .map(|(id, _)| id.clone())
+                .collect(),
         }
     }
 
@@ -106,10 +109,10 @@ impl Planner<'_, '_> {
         self.user_of(id).is_some() || matches!(self.presence(key, id, record), Presence::Gone)
     }
 
-    fn update_tags(&self, key: &Key, wanted: &Wanted, holdings: &mut Holdings) {
+    fn update_tags(&self, key: &Key, wanted: &Wanted, tailnet_records: &mut TailnetRecords) {
         for replica in &wanted.replicas {
             let Some(id) = replica.state.device_id() else { continue };
-            let Some(record) = holdings.devices.get_mut(id) else { continue };
+            let Some(record) = tailnet_records.devices.get_mut(id) else { continue };
             if same_set(&record.tags, &wanted.tags) {
                 continue;
             }
@@ -125,10 +128,11 @@ impl Planner<'_, '_> {
     }
 
     /// A retag is recorded before its call, so that one which is slow or unanswered is still known as ours.
-    fn update_attempts(&self, key: &Key, wanted: &Wanted, holdings: &mut Holdings) {
-        let ids = Vec::from_iter(self.current_devices(wanted, holdings).into_iter().map(|(_, id, _)| id.clone()));
+    fn update_attempts(&self, key: &Key, wanted: &Wanted, tailnet_records: &mut TailnetRecords) {
+        let ids =
+            Vec::from_iter(self.current_devices(wanted, tailnet_records).into_iter().map(|(_, id, _)| id.clone()));
         for id in ids {
-            let Some(record) = holdings.devices.get_mut(&id) else { continue };
+            let Some(record) = tailnet_records.devices.get_mut(&id) else { continue };
             let on_device = match self.presence(key, &id, record) {
                 Presence::Present(device) => {
                     if record.has_attempted(&device.tags) {
@@ -147,7 +151,7 @@ impl Planner<'_, '_> {
     }
 
     /// A Tailscale Service is recorded before it is made, and stays for as long as it is asked for or bears our ID.
-    fn update_services(&self, key: &Key, publication: Option<&Publication>, holdings: &mut Holdings) {
+    fn update_services(&self, key: &Key, publication: Option<&Publication>, tailnet_records: &mut TailnetRecords) {
         let (cx, held) = (&self.cx, self.cx.held_services(key));
         // Dropping one that the tailnet refuses would have every run add it again.
         let is_asked_for = |id: &ServiceId| {
@@ -155,23 +159,23 @@ impl Planner<'_, '_> {
                 && cx.service_of(key).is_some_and(|name| name.id == *id)
                 && cx.taker(id).is_none_or(|(taker, _)| taker == *key)
         };
-        holdings.services.retain(|id, _| held.contains(id) || is_asked_for(id));
+        tailnet_records.services.retain(|id, _| held.contains(id) || is_asked_for(id));
         for id in held {
             if publication.is_some_and(|wanted| wanted.id == id) {
                 continue;
             }
             match cx.service(&id) {
                 Ok(Some(live)) if cx.our_owner(live, key).is_some() => {
-                    holdings.services.entry(id).or_insert_with(|| live.tags.clone());
+                    tailnet_records.services.entry(id).or_insert_with(|| live.tags.clone());
                 }
                 Ok(_) if !is_asked_for(&id) && cx.trust(&id.tailnet).for_removals().is_ok() => {
-                    holdings.services.remove(&id);
+                    tailnet_records.services.remove(&id);
                 }
                 _ => {}
             }
         }
         if let Some(publication) = publication {
-            holdings.services.insert(publication.id.clone(), publication.wanted.tags.clone());
+            tailnet_records.services.insert(publication.id.clone(), publication.wanted.tags.clone());
         }
     }
 }
