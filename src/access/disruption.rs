@@ -10,7 +10,7 @@ use crate::text::{listed, or_default, some_of};
 use serde_json::Value;
 
 #[derive(Clone, Debug, PartialEq)]
-pub enum Harm {
+pub enum DisruptionKind {
     /// With the device's name.
     DeviceRemoval(String),
     Restart,
@@ -23,7 +23,7 @@ pub struct Disruption {
     pub resource: Key,
     /// Only where files are for several clusters.
     pub cluster: Option<std::sync::Arc<str>>,
-    pub harm: Harm,
+    pub kind: DisruptionKind,
     /// Completes the resource's name.
     pub what: String,
     pub why: String,
@@ -31,10 +31,10 @@ pub struct Disruption {
 
 impl Disruption {
     pub fn mark(&self) -> Option<Mark> {
-        match self.harm {
-            Harm::DeviceRemoval(_) => Some(Mark::DeviceRemoval),
-            Harm::Restart => Some(Mark::Restart),
-            Harm::Stop | Harm::Other => None,
+        match self.kind {
+            DisruptionKind::DeviceRemoval(_) => Some(Mark::DeviceRemoval),
+            DisruptionKind::Restart => Some(Mark::Restart),
+            DisruptionKind::Stop | DisruptionKind::Other => None,
         }
     }
 
@@ -42,7 +42,7 @@ impl Disruption {
         Disruption {
             resource: resource.clone(),
             cluster: None,
-            harm: Harm::DeviceRemoval(first_label(device).to_owned()),
+            kind: DisruptionKind::DeviceRemoval(first_label(device).to_owned()),
             what: format!("removes the device {device}"),
             why: why.to_owned(),
         }
@@ -54,7 +54,7 @@ impl Disruption {
 
     /// All that an approval of it is for. A restart stays the same one when its wave comes.
     pub fn fingerprint(&self) -> String {
-        format!("{} {:?} {:?} {}", self.resource, self.cluster, self.harm, self.why)
+        format!("{} {:?} {:?} {}", self.resource, self.cluster, self.kind, self.why)
     }
 }
 
@@ -78,7 +78,13 @@ pub fn of_plan(plan: &Plan) -> Vec<Disruption> {
                 .get(&resource.key)
                 .map_or("a later wave".to_owned(), |wave| format!("wave {wave}"));
             let (what, why) = (format!("restarts its proxy in {wave}"), causes(later));
-            all.push(Disruption { resource: resource.key.clone(), cluster: None, harm: Harm::Restart, what, why });
+            all.push(Disruption {
+                resource: resource.key.clone(),
+                cluster: None,
+                kind: DisruptionKind::Restart,
+                what,
+                why,
+            });
         }
     }
     all
@@ -109,7 +115,7 @@ fn of_change(resource: &Resource, change: &Change) -> Option<Disruption> {
     let pods = |key: &Key| if key.kind == Kind::StatefulSet { "its proxy" } else { "its Pods" };
     let is_made_anew =
         |key: &Key| resource.changes.iter().any(|it| matches!(&it.op, Op::Create(new) if new.key == *key));
-    let (harm, what) = match &change.op {
+    let (kind, what) = match &change.op {
         Op::DeleteDevice { device, .. } => {
             return Some(Disruption::removal(
                 &resource.key,
@@ -119,30 +125,43 @@ fn of_change(resource: &Resource, change: &Change) -> Option<Disruption> {
         }
         Op::Update { after, .. } if has(plan::Impact::RestartsPods) => {
             let (what, why) = (format!("restarts {}", pods(&after.key)), causes(change));
-            return Some(Disruption { resource: resource.key.clone(), cluster: None, harm: Harm::Restart, what, why });
+            return Some(Disruption {
+                resource: resource.key.clone(),
+                cluster: None,
+                kind: DisruptionKind::Restart,
+                what,
+                why,
+            });
         }
-        Op::Delete(pod) if has(plan::Impact::RestartsPods) => (Harm::Restart, format!("replaces {}", pod.key)),
-        Op::Rename { device, name, .. } => (Harm::Other, format!("renames the device {} to {name}", device.label())),
+        Op::Delete(pod) if has(plan::Impact::RestartsPods) => {
+            (DisruptionKind::Restart, format!("replaces {}", pod.key))
+        }
+        Op::Rename { device, name, .. } => {
+            (DisruptionKind::Other, format!("renames the device {} to {name}", device.label()))
+        }
         Op::Delete(old) if has(plan::Impact::StopsPods) && is_made_anew(&old.key) => {
-            (Harm::Restart, format!("restarts {}", pods(&old.key)))
+            (DisruptionKind::Restart, format!("restarts {}", pods(&old.key)))
         }
         Op::Delete(old) if has(plan::Impact::StopsPods) && !removes_a_device(resource) => {
-            (Harm::Stop, format!("stops {}", pods(&old.key)))
+            (DisruptionKind::Stop, format!("stops {}", pods(&old.key)))
         }
         Op::Delete(old) if has(plan::Impact::RemovesCertificate) => {
-            (Harm::Other, format!("removes the certificate for {}", old.name()))
+            (DisruptionKind::Other, format!("removes the certificate for {}", old.name()))
         }
         Op::Retag { device, tags, .. } => {
             let name = or_default(&device.name, &device.node_id);
-            (Harm::Other, format!("retags the device {name} from {} to {}", listed(&device.tags), listed(tags)))
+            (
+                DisruptionKind::Other,
+                format!("retags the device {name} from {} to {}", listed(&device.tags), listed(tags)),
+            )
         }
-        Op::Service { id, after: None, .. } => (Harm::Other, format!("removes the Tailscale Service {id}")),
+        Op::Service { id, after: None, .. } => (DisruptionKind::Other, format!("removes the Tailscale Service {id}")),
         Op::Service { id, before: Some(before), after: Some(after) } if before.owners() != after.owners() => {
-            (Harm::Other, format!("changes the owners of the Tailscale Service {id}"))
+            (DisruptionKind::Other, format!("changes the owners of the Tailscale Service {id}"))
         }
         _ => return None,
     };
-    Some(Disruption { resource: resource.key.clone(), cluster: None, harm, what, why: change.reason() })
+    Some(Disruption { resource: resource.key.clone(), cluster: None, kind, what, why: change.reason() })
 }
 
 fn causes(change: &Change) -> String {

@@ -1,7 +1,7 @@
 //! All that a reviewer is told about one plan.
 
 use super::change::{self, AccessChange};
-use super::disruption::{self, Disruption, Harm};
+use super::disruption::{self, Disruption, DisruptionKind};
 use super::entry::Entry;
 use super::findings::Finding;
 use super::judge::{Judge, Tailnets};
@@ -52,7 +52,7 @@ impl Review {
         let mut review = Review::between(before, after, plan);
         let foreseen = disruption::foreseen(before.0, after.0, plan);
         let removing = BTreeSet::from_iter(foreseen.iter().map(|it| it.resource.clone()));
-        review.disruptions.retain(|it| it.harm != Harm::Stop || !removing.contains(&it.resource));
+        review.disruptions.retain(|it| it.kind != DisruptionKind::Stop || !removing.contains(&it.resource));
         review.disruptions.extend(foreseen);
         let earlier = before.1.findings(before.0, &before.1.entries(before.0));
         (review.older_findings, review.findings) = review.findings.into_iter().partition(|it| earlier.contains(it));
@@ -60,7 +60,7 @@ impl Review {
     }
 
     fn sorted(mut self) -> Review {
-        self.disruptions.sort_by_key(|it| (!matches!(it.harm, Harm::DeviceRemoval(_)), it.resource.clone()));
+        self.disruptions.sort_by_key(|it| (!matches!(it.kind, DisruptionKind::DeviceRemoval(_)), it.resource.clone()));
         self
     }
 
@@ -100,7 +100,7 @@ impl Review {
         };
         let mut all = Vec::from_iter(changes.map(|change| named(&change.entry)));
         for disruption in self.disruptions.iter().filter(|it| it.mark() == Some(mark)) {
-            all.push(if let Harm::DeviceRemoval(name) = &disruption.harm {
+            all.push(if let DisruptionKind::DeviceRemoval(name) = &disruption.kind {
                 name.clone()
             } else {
                 disruption.resource.to_string()

@@ -4,7 +4,7 @@
 //! that have made resources ours, and these are held until `cleanup --disowned` confirms.
 
 use super::Options;
-use super::removal_limit::has_belongings;
+use super::removal_limit::owns_anything;
 use crate::api::Key;
 use crate::reconcilers::{Disposition, Dispositions, ResourceState, TeardownCause, for_kind};
 use crate::settings::{DEFAULT_LOAD_BALANCER, INGRESS_CLASS, Settings};
@@ -40,7 +40,7 @@ fn former_selection(view: &View, key: &Key, former: &BTreeSet<Selection>) -> Opt
     let (parent, reconciler) = (view.get(key)?, for_kind(key.kind)?);
     let (name, value) = reconciler.selected_by(parent)?;
     let selection = (name.to_owned(), value);
-    (former.contains(&selection) && !reconciler.serves(view, parent) && has_belongings(view, key)).then_some(selection)
+    (former.contains(&selection) && !reconciler.serves(view, parent) && owns_anything(view, key)).then_some(selection)
 }
 
 pub fn hold(view: &View, options: &Options, dispositions: &mut Dispositions) {

@@ -9,12 +9,12 @@ use crate::text::or_default;
 use crate::world::{Answer, DirtySet, KeyState, Memo, Query, TailscaleService, key_id};
 use std::collections::BTreeSet;
 
-/// The Service with `heir` in the place of `us`.
-fn transferred(live: &TailscaleService, us: &str, heir: &str) -> TailscaleService {
+/// The Service with `new_holder` in the place of `us`.
+fn transferred(live: &TailscaleService, us: &str, new_holder: &str) -> TailscaleService {
     let mut owners = live.owners().unwrap_or_default();
-    owners.retain(|owner| owner.id != heir);
+    owners.retain(|owner| owner.id != new_holder);
     for owner in owners.iter_mut().filter(|owner| owner.id == us) {
-        owner.id = heir.into();
+        owner.id = new_holder.into();
     }
     let mut after = live.clone();
     after.set_owners(owners);
@@ -65,8 +65,8 @@ impl Planner<'_, '_> {
         }
         match cleanup {
             // The ledger follows last, so that a run that is cut short still knows the Services by the old ID.
-            Some(Cleanup { transfer_owner: Some(heir), .. }) if is_handed_over => {
-                self.ledger.borrow_mut().owner_id.clone_from(heir);
+            Some(Cleanup { transfer_owner: Some(new_holder), .. }) if is_handed_over => {
+                self.ledger.borrow_mut().owner_id.clone_from(new_holder);
             }
             Some(_) => {}
             None => notes.extend(self.note_on_going_back()),
@@ -119,9 +119,9 @@ impl Planner<'_, '_> {
                 change(live.released_by(dead), format!("--release-owner {dead}"));
             } else if !live.is_owned_by(us) {
                 continue;
-            } else if let Some(heir) = cleanup.transfer_owner.as_deref().filter(|heir| *heir != us) {
-                change(Some(transferred(live, us, heir)), format!("--transfer-owner {heir}"));
-            } else if !cx.claimants(&id).is_empty() || cx.taker(&id).is_some() {
+            } else if let Some(new_holder) = cleanup.transfer_owner.as_deref().filter(|new_holder| *new_holder != us) {
+                change(Some(transferred(live, us, new_holder)), format!("--transfer-owner {new_holder}"));
+            } else if !cx.claimants(&id).is_empty() || cx.holder_or_claimant(&id).is_some() {
                 continue;
             } else if cleanup.unclaimed_services || cleanup.all {
                 change(live.released_by(us), "it bears our owner ID and no resource claims it".into());

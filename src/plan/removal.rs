@@ -14,7 +14,7 @@ use std::sync::Arc;
 
 /// What a resource has and should not.
 #[derive(Default)]
-pub struct Surplus<'a> {
+pub struct Unwanted<'a> {
     pub reason: &'a str,
     pub objects: Vec<(&'a Arc<Object>, Role)>,
     pub pods: Vec<&'a Arc<Object>>,
@@ -35,9 +35,9 @@ impl Planner<'_, '_> {
             }
             return Resource { state: not_ready.into(), ..resource };
         }
-        let surplus =
-            Surplus { reason: cause.reason(), ..self.surplus(reconciler, key, &Wanted::default(), &tailnet_records) };
-        if !self.remove(reconciler, key, &surplus, &mut resource) {
+        let unwanted =
+            Unwanted { reason: cause.reason(), ..self.unwanted(reconciler, key, &Wanted::default(), &tailnet_records) };
+        if !self.remove(reconciler, key, &unwanted, &mut resource) {
             return resource;
         }
         if let Some(what) = reconciler.blocks_release(cx, key) {
@@ -51,32 +51,32 @@ impl Planner<'_, '_> {
         resource
     }
 
-    pub fn surplus<'s>(
+    pub fn unwanted<'s>(
         &'s self,
         reconciler: &dyn Reconciler,
         key: &Key,
         wanted: &Wanted,
         tailnet_records: &'s TailnetRecords,
-    ) -> Surplus<'s> {
+    ) -> Unwanted<'s> {
         let cx = &self.cx;
-        let has_heir = || {
+        let has_new_holder = || {
             cx.all(key.kind)
                 .any(|it| it.key.namespace == key.namespace && !cx.is_torn_down(&it.key) && !it.is_deleting())
         };
-        if reconciler.shares_children() && !self.options.uninstalls() && has_heir() {
-            return Surplus::default();
+        if reconciler.shares_children() && !self.options.uninstalls() && has_new_holder() {
+            return Unwanted::default();
         }
-        let mut surplus = Surplus::default();
+        let mut unwanted = Unwanted::default();
         for (child, role) in cx.children(key) {
             match role {
-                Role::Pod(ordinal) if ordinal as usize >= wanted.replicas.len() => surplus.pods.push(child),
+                Role::Pod(ordinal) if ordinal as usize >= wanted.replicas.len() => unwanted.pods.push(child),
                 Role::Pod(_) => {}
                 Role::Certificate if wanted.holds_publications || self.is_handed_over(key, child) => {}
                 _ if wanted.children.iter().any(|it| it.key == child.key) => {}
                 _ => {
-                    surplus.objects.push((child, role));
+                    unwanted.objects.push((child, role));
                     if let Role::State(_) = role {
-                        surplus.pods.extend(cx.get(&child.key.twin(Kind::Pod)));
+                        unwanted.pods.extend(cx.get(&child.key.twin(Kind::Pod)));
                     }
                 }
             }
@@ -90,26 +90,26 @@ impl Planner<'_, '_> {
             None => true,
         };
         let in_use = |id: &str| wanted.replicas.iter().any(|replica| replica.state.device_id() == Some(id));
-        surplus.devices =
+        unwanted.devices =
             tailnet_records.devices.iter().filter(|(id, record)| is_replaced(id, record) && !in_use(id)).collect();
         if !wanted.holds_publications {
             let is_unwanted = |id: &ServiceId| wanted.publication.as_ref().is_none_or(|it| it.id != *id);
-            surplus.services = cx.held_services(key).into_iter().filter(is_unwanted).collect();
+            unwanted.services = cx.held_services(key).into_iter().filter(is_unwanted).collect();
         }
-        surplus
+        unwanted
     }
 
     /// Whether a certificate's name has passed to a resource that will take the certificate over. A Service needs none.
     fn is_handed_over(&self, key: &Key, certificate: &Object) -> bool {
         let id = certified_service(&self.cx, key, certificate);
-        self.cx.taker(&id).is_some_and(|(heir, _)| {
-            heir != *key && heir.kind != Kind::Service && self.cx.held_services(&heir).contains(&id)
+        self.cx.holder_or_claimant(&id).is_some_and(|(new_holder, _)| {
+            new_holder != *key && new_holder.kind != Kind::Service && self.cx.held_services(&new_holder).contains(&id)
         })
     }
 
     /// Plans as much as can go now. Returns whether that is all of it.
-    pub fn remove(&self, reconciler: &dyn Reconciler, key: &Key, surplus: &Surplus, resource: &mut Resource) -> bool {
-        match self.removal_steps(reconciler, key, surplus, resource) {
+    pub fn remove(&self, reconciler: &dyn Reconciler, key: &Key, unwanted: &Unwanted, resource: &mut Resource) -> bool {
+        match self.removal_steps(reconciler, key, unwanted, resource) {
             Ok(()) => true,
             Err(NotReadyReason::Waiting(_)) if resource.state.is_error() => false,
             Err(not_ready) => {
@@ -123,41 +123,41 @@ impl Planner<'_, '_> {
         &self,
         reconciler: &dyn Reconciler,
         key: &Key,
-        surplus: &Surplus,
+        unwanted: &Unwanted,
         resource: &mut Resource,
     ) -> Result<(), NotReadyReason> {
         let cx = &self.cx;
-        for id in &surplus.services {
+        for id in &unwanted.services {
             if let Some(group) = advertisers(cx, id).into_iter().find(|group| cx.is_staying(group)) {
                 return Err(NotReadyReason::Waiting(format!("{group} to stop advertising {id}")));
             }
         }
         let delete = |object: &Arc<Object>| {
-            let deletion = (!object.is_deleting()).then(|| Change::delete(object, surplus.reason));
-            finalizers::set(object, &[], surplus.reason).into_iter().chain(deletion)
+            let deletion = (!object.is_deleting()).then(|| Change::delete(object, unwanted.reason));
+            finalizers::set(object, &[], unwanted.reason).into_iter().chain(deletion)
         };
         // A live proxy would recreate its Secret, and could still log in.
         let workloads =
-            surplus.objects.iter().map(|(object, _)| *object).filter(|object| object.key.kind.is_workload());
+            unwanted.objects.iter().map(|(object, _)| *object).filter(|object| object.key.kind.is_workload());
         resource.changes.extend(workloads.clone().flat_map(delete));
-        if let Some(running) = surplus.pods.iter().copied().chain(workloads).next() {
+        if let Some(running) = unwanted.pods.iter().copied().chain(workloads).next() {
             resource.awaits_deletion = true;
             return Err(NotReadyReason::Waiting(format!("{} to go", running.key)));
         }
         let tailnets =
-            surplus.devices.iter().map(|(_, it)| &it.tailnet).chain(surplus.services.iter().map(|it| &it.tailnet));
+            unwanted.devices.iter().map(|(_, it)| &it.tailnet).chain(unwanted.services.iter().map(|it| &it.tailnet));
         for tailnet in tailnets {
             cx.trust(tailnet).for_removals()?;
         }
-        let mut changes = self.key_removals(key, surplus)?;
-        for (id, record) in &surplus.devices {
-            changes.extend(self.device_removal(key, id, record, surplus.reason));
+        let mut changes = self.key_removals(key, unwanted)?;
+        for (id, record) in &unwanted.devices {
+            changes.extend(self.device_removal(key, id, record, unwanted.reason));
         }
-        for id in &surplus.services {
-            changes.extend(self.service_removal(key, id, surplus.reason)?);
+        for id in &unwanted.services {
+            changes.extend(self.service_removal(key, id, unwanted.reason)?);
         }
         // Secrets go last: until then they are the evidence of what is ours.
-        for (object, role) in surplus.objects.iter().rev() {
+        for (object, role) in unwanted.objects.iter().rev() {
             let kept = if reconciler.keeps_certificates() { self.kept_certificates(object, *role) } else { Vec::new() };
             let stays = *role == Role::Certificate && !kept.is_empty();
             changes.extend(kept);
@@ -170,11 +170,11 @@ impl Planner<'_, '_> {
     }
 
     /// Revokes keys that were never used. Also refuses to delete a state Secret that alone knows a device.
-    fn key_removals(&self, key: &Key, surplus: &Surplus) -> Result<Vec<Change>, NotReadyReason> {
+    fn key_removals(&self, key: &Key, unwanted: &Unwanted) -> Result<Vec<Change>, NotReadyReason> {
         let mut changes = Vec::new();
-        for (secret, role) in &surplus.objects {
+        for (secret, role) in &unwanted.objects {
             let (Role::State(ordinal) | Role::Config(ordinal)) = *role else { continue };
-            if surplus.devices.iter().any(|(_, record)| record.ordinal == ordinal) {
+            if unwanted.devices.iter().any(|(_, record)| record.ordinal == ordinal) {
                 continue;
             }
             if let Err(corrupt) = NodeState::read(secret)

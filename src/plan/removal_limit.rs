@@ -8,7 +8,7 @@ use crate::world::{ReadGap, Role, View};
 use std::collections::BTreeMap;
 
 /// Whether tearing down could remove anything but a finalizer or a status.
-pub fn has_belongings(view: &View, key: &Key) -> bool {
+pub fn owns_anything(view: &View, key: &Key) -> bool {
     view.children(key).any(|(_, role)| !matches!(role, Role::Pod(_)))
         || view.tailnet_records(key).is_some()
         || view.get(key).is_some_and(|it| it.meta.finalizers.iter().any(|name| finalizer::is_of_a_member(name)))
@@ -16,7 +16,7 @@ pub fn has_belongings(view: &View, key: &Key) -> bool {
 
 pub fn is_counted(view: &View, key: &Key, cause: TeardownCause) -> bool {
     let shares = for_kind(key.kind).is_some_and(|reconciler| reconciler.shares_children());
-    matches!(cause, TeardownCause::Disowned | TeardownCause::Orphaned) && !shares && has_belongings(view, key)
+    matches!(cause, TeardownCause::Disowned | TeardownCause::Orphaned) && !shares && owns_anything(view, key)
 }
 
 /// Teardowns that share one limit.

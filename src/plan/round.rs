@@ -45,11 +45,11 @@ fn plan_all(
     let PlanCache { dirty, triage, tables, plans, waves, .. } = plan_cache;
     let mut cx = reconcilers::context(view, &triage.dispositions, &triage.claims);
     let pass = Pass::begin(&cx, &triage.on_groups, tables, dirty);
-    let mut traders = HashSet::new();
-    if pass.traders().any(|key| in_flight.contains_key(key)) {
-        traders.extend(pass.traders().cloned());
+    let mut parties = HashSet::new();
+    if pass.parties().any(|key| in_flight.contains_key(key)) {
+        parties.extend(pass.parties().cloned());
     }
-    let is_occupied = |key: &Key| in_flight.contains_key(key) || traders.contains(key);
+    let is_occupied = |key: &Key| in_flight.contains_key(key) || parties.contains(key);
     round.gone.extend(plans.extract_if(|key, _| !triage.dispositions.contains_key(key)).map(|(key, _)| key));
     for (key, last) in plans.iter().filter(|(_, last)| !last.reservations.is_empty()) {
         if is_occupied(key) || last.is_current(dirty) {
@@ -190,7 +190,7 @@ impl Planner<'_, '_> {
         };
         if resource.is_stopped || matches!(disposition, Disposition::Hold(_)) {
             (resource.endpoints, resource.rollout) =
-                (Endpoint::of_belongings(cx, key), self.rollout_state_of_idle(key));
+                (Endpoint::of_what_it_owns(cx, key), self.rollout_state_of_idle(key));
             reconcilers::rules::warning_of_what_is_kept(cx, key).into_iter().for_each(|warning| cx.warn(key, warning));
         }
         self.add_health_metrics(key, &mut resource.health_metrics);

@@ -1,7 +1,7 @@
 //! The changes for a resource that is served: finalizer, children and tailnet objects, surplus, then status.
 
 use super::planner::Planner;
-use super::removal::Surplus;
+use super::removal::Unwanted;
 use super::unknown::Template;
 use super::{Change, Op, Resource, finalizers, status};
 use crate::api::names::{self, EGRESS_GATE};
@@ -86,13 +86,13 @@ impl Planner<'_, '_> {
         let tailnet_records = self.update_tailnet_records(key, Some(&wanted));
         let mut resource = Resource { endpoints, ..Resource::new(key, state) };
         resource.changes.extend(finalizers::add(parent, &finalizers));
-        let mut surplus =
-            Surplus { reason: "it is no longer wanted", ..self.surplus(reconciler, key, &wanted, &tailnet_records) };
-        self.spare_unknown_children(key, &wanted, &mut surplus);
+        let mut unwanted =
+            Unwanted { reason: "it is no longer wanted", ..self.unwanted(reconciler, key, &wanted, &tailnet_records) };
+        self.spare_unknown_children(key, &wanted, &mut unwanted);
 
-        let may_remove = self.needs_its_old_name(key, &wanted, &surplus)
+        let may_remove = self.needs_its_old_name(key, &wanted, &unwanted)
             || self.set_up(parent, &wanted, template, &tailnet_records, &mut resource);
-        if may_remove && self.remove(reconciler, key, &surplus, &mut resource) && resource.changes.is_empty() {
+        if may_remove && self.remove(reconciler, key, &unwanted, &mut resource) && resource.changes.is_empty() {
             resource.changes.extend(finalizers::set(parent, &finalizers, "what it guarded is gone"));
         }
 
@@ -116,12 +116,12 @@ impl Planner<'_, '_> {
     }
 
     /// A device and a Tailscale Service cannot share a name, so in a move that keeps it the old one must go first.
-    fn needs_its_old_name(&self, key: &Key, wanted: &Wanted, surplus: &Surplus) -> bool {
+    fn needs_its_old_name(&self, key: &Key, wanted: &Wanted, unwanted: &Unwanted) -> bool {
         if !key.kind.can_join_groups() {
             return false;
         }
         let Some(id) = wanted.publication.as_ref().map(|publication| &publication.id) else {
-            return surplus.services.iter().any(|id| wanted.has_device_named(id));
+            return unwanted.services.iter().any(|id| wanted.has_device_named(id));
         };
         let is_it = |name: &str| names::first_label(name).eq_ignore_ascii_case(id.hostname());
         let asks_for_it = |(secret, role): &(&Arc<Object>, Role)| {
@@ -132,7 +132,7 @@ impl Planner<'_, '_> {
             Presence::Gone | Presence::Unknown => false,
         };
         // Proxies of a resource's own are all on the default tailnet.
-        id.tailnet.is_empty() && (surplus.objects.iter().any(asks_for_it) || surplus.devices.iter().any(has_it))
+        id.tailnet.is_empty() && (unwanted.objects.iter().any(asks_for_it) || unwanted.devices.iter().any(has_it))
     }
 
     /// Returns whether the children and the Tailscale Service are all in place already.

@@ -127,8 +127,9 @@ impl<'w> Planner<'_, 'w> {
             }
             cx.depend_on_order();
             let name = wanted.hostname().to_lowercase();
-            let is_free = cx.taker(wanted).is_none_or(|(taker, _)| taker == *key)
-                && !matches!(cx.service(&ServiceId::new(&record.tailnet, &name)), Ok(Some(_)));
+            let is_free =
+                cx.holder_or_claimant(wanted).is_none_or(|(holder_or_claimant, _)| holder_or_claimant == *key)
+                    && !matches!(cx.service(&ServiceId::new(&record.tailnet, &name)), Ok(Some(_)));
             let may_write = self.user_of(id).is_some() || cx.secrets_unreadable();
             if is_free
                 && may_write

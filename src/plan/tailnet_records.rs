@@ -157,7 +157,7 @@ impl Planner<'_, '_> {
         let is_asked_for = |id: &ServiceId| {
             cx.is_staying(key)
                 && cx.service_of(key).is_some_and(|name| name.id == *id)
-                && cx.taker(id).is_none_or(|(taker, _)| taker == *key)
+                && cx.holder_or_claimant(id).is_none_or(|(holder_or_claimant, _)| holder_or_claimant == *key)
         };
         tailnet_records.services.retain(|id, _| held.contains(id) || is_asked_for(id));
         for id in held {

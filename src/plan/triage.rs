@@ -1,6 +1,6 @@
 //! Which resources are served, and which are torn down.
 
-use super::removal_limit::{self, has_belongings};
+use super::removal_limit::{self, owns_anything};
 use super::{Options, status};
 use crate::api::{Key, Kind, Object, names};
 use crate::reconcilers::{
@@ -79,14 +79,14 @@ fn disposition(view: &View, options: &Options, key: &Key, reconciler: &dyn Recon
     let is_served = parent.is_some_and(|parent| {
         !parent.is_deleting()
             && reconciler.serves(view, parent)
-            && (reconciler.doubt(view, parent).is_none() || has_belongings(view, key))
+            && (reconciler.doubt(view, parent).is_none() || owns_anything(view, key))
     });
     let bears_traces = |parent: &Object| {
         parent.has_our_finalizer()
             || (!parent.is_deleting() && status::edited(parent, &reconciler.retired(view, parent), view.now).is_some())
     };
     let involved = (is_served && !options.uninstalls())
-        || has_belongings(view, key)
+        || owns_anything(view, key)
         || parent.is_some_and(|parent| bears_traces(parent));
     let in_scope = options.only.is_empty() || options.only.contains(key);
     if !involved {

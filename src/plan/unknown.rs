@@ -5,7 +5,7 @@
 use super::edit::{PodDifference, immutable_fields};
 use super::planner::Planner;
 use super::pods::Pods;
-use super::removal::Surplus;
+use super::removal::Unwanted;
 use crate::api::names::label;
 use crate::api::{Key, Object, kept};
 use crate::json::Json;
@@ -79,17 +79,18 @@ impl Planner<'_, '_> {
     }
 
     /// Takes out of the surplus what the resource's Pods may depend on.
-    pub fn spare_unknown_children(&self, parent: &Key, wanted: &Wanted, surplus: &mut Surplus) {
+    pub fn spare_unknown_children(&self, parent: &Key, wanted: &Wanted, unwanted: &mut Unwanted) {
         let is_unknown = |(child, role): &(&Arc<Object>, Role)| {
             *role == Role::Other && Applied::of(child).is_none() && !is_understood(child, wanted, parent)
         };
         // What came with a proxy goes with it.
-        if !surplus.objects.iter().any(is_unknown) || surplus.objects.iter().any(|(it, _)| it.key.kind.is_workload()) {
+        if !unwanted.objects.iter().any(is_unknown) || unwanted.objects.iter().any(|(it, _)| it.key.kind.is_workload())
+        {
             return;
         }
         let cx = &self.cx;
         if !cx.settings.replace_unknown {
-            let keys = Vec::from_iter(surplus.objects.iter().filter(|it| is_unknown(it)).map(|(child, _)| &child.key));
+            let keys = Vec::from_iter(unwanted.objects.iter().filter(|it| is_unknown(it)).map(|(child, _)| &child.key));
             let message = format!(
                 "tsk8s does not know what the official operator needs {} for, and deletes nothing that it does not \
                  know until TSK8S_REPLACE_UNKNOWN=true",
@@ -101,6 +102,6 @@ impl Planner<'_, '_> {
         {
             return;
         }
-        surplus.objects.retain(|it| !is_unknown(it));
+        unwanted.objects.retain(|it| !is_unknown(it));
     }
 }

@@ -10,11 +10,11 @@ pub struct Name {
     pub id: ServiceId,
     /// Where the user chooses it.
     pub field: String,
-    pub bearer: Bearer,
+    pub used_for: NameUse,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Bearer {
+pub enum NameUse {
     Service,
     /// A device whose config gives its name.
     Device,
@@ -23,12 +23,12 @@ pub enum Bearer {
 }
 
 impl Name {
-    pub fn new(bearer: Bearer, tailnet: &str, hostname: &str, field: &str) -> Name {
-        Name { id: ServiceId::new(tailnet, hostname), field: field.to_owned(), bearer }
+    pub fn new(used_for: NameUse, tailnet: &str, hostname: &str, field: &str) -> Name {
+        Name { id: ServiceId::new(tailnet, hostname), field: field.to_owned(), used_for }
     }
 
-    pub fn each(bearer: Bearer, tailnet: &str, hostnames: &[String], field: &str) -> Vec<Name> {
-        hostnames.iter().map(|hostname| Name::new(bearer, tailnet, hostname, field)).collect()
+    pub fn each(used_for: NameUse, tailnet: &str, hostnames: &[String], field: &str) -> Vec<Name> {
+        hostnames.iter().map(|hostname| Name::new(used_for, tailnet, hostname, field)).collect()
     }
 }
 
@@ -67,7 +67,7 @@ impl Claims {
             with_dependency(&name.id, |dependency| dirty.add(dependency));
             let Some(claimants) = self.claimants.get_mut(&folded(&name.id)) else { continue };
             claimants.keys.retain(|key| key != parent);
-            claimants.services -= usize::from(name.bearer == Bearer::Service);
+            claimants.services -= usize::from(name.used_for == NameUse::Service);
             if claimants.keys.is_empty() && claimants.services == 0 {
                 self.claimants.remove(&folded(&name.id));
             }
@@ -79,7 +79,7 @@ impl Claims {
             if let Err(place) = claimants.keys.binary_search(parent) {
                 claimants.keys.insert(place, parent.clone());
             }
-            claimants.services += usize::from(name.bearer == Bearer::Service);
+            claimants.services += usize::from(name.used_for == NameUse::Service);
         }
         self.names.extend(names.map(|names| (parent.clone(), names)));
     }
@@ -104,7 +104,7 @@ pub struct Holders {
     by_name: HashMap<ServiceId, Key>,
     by_holder: HashMap<Key, BTreeSet<ServiceId>>,
     /// Names that nobody holds, and that a resource sets out to take in this round.
-    granted: HashMap<ServiceId, (Key, Bearer)>,
+    granted: HashMap<ServiceId, (Key, NameUse)>,
     /// Those of them that the tailnet is about to be asked for, and may refuse.
     tried: HashMap<ServiceId, Key>,
     /// Contested names whose holder is not certain until these are answered.
@@ -146,7 +146,7 @@ impl Holders {
     }
 
     pub fn grant(&mut self, name: &Name, parent: &Key) {
-        self.granted.entry(folded(&name.id)).or_insert_with(|| (parent.clone(), name.bearer));
+        self.granted.entry(folded(&name.id)).or_insert_with(|| (parent.clone(), name.used_for));
     }
 
     pub fn note_try(&mut self, id: &ServiceId, parent: &Key) {
@@ -160,7 +160,7 @@ impl Holders {
     }
 
     /// Who has the name, or is about to, and for what.
-    pub fn taker(&self, id: &ServiceId) -> Option<(Key, Bearer)> {
-        self.of(id).map(|holder| (holder.clone(), Bearer::Service)).or_else(|| self.granted.get(&folded(id)).cloned())
+    pub fn holder_or_claimant(&self, id: &ServiceId) -> Option<(Key, NameUse)> {
+        self.of(id).map(|holder| (holder.clone(), NameUse::Service)).or_else(|| self.granted.get(&folded(id)).cloned())
     }
 }

@@ -1,7 +1,7 @@
 //! Names that several resources ask for. A Tailscale Service has one holder; devices share, and the tailnet numbers
 //! all but the first.
 
-use super::claims::{Bearer, folded};
+use super::claims::{NameUse, folded};
 use super::{Context, Name, rules};
 use crate::api::names::first_label;
 use crate::api::{FieldError, Key, Kind};
@@ -9,14 +9,14 @@ use crate::proxy::{NotReadyReason, Warning, config};
 use crate::world::{NodeState, Role, ServiceId};
 
 pub fn check_devices(cx: &Context, parent: &Key) -> Result<(), NotReadyReason> {
-    let mut devices = cx.names_of(parent).iter().filter(|name| name.bearer != Bearer::Service);
+    let mut devices = cx.names_of(parent).iter().filter(|name| name.used_for != NameUse::Service);
     devices.try_for_each(|name| check_device(cx, parent, name))
 }
 
 pub fn check_service(cx: &Context, parent: &Key) -> Result<(), NotReadyReason> {
     let Some(name) = cx.service_of(parent) else { return Ok(()) };
-    let rival = match cx.taker(&name.id) {
-        Some((taker, _)) => Some(taker),
+    let rival = match cx.holder_or_claimant(&name.id) {
+        Some((holder_or_claimant, _)) => Some(holder_or_claimant),
         None => first_device(cx, &name.id).filter(|first| first.hold != Hold::Nothing).map(|first| first.parent),
     };
     match rival {
@@ -35,9 +35,11 @@ fn refusal(cx: &Context, name: &Name, holder: &Key) -> NotReadyReason {
 }
 
 fn check_device(cx: &Context, parent: &Key, name: &Name) -> Result<(), NotReadyReason> {
-    let service = cx.taker(&name.id).filter(|(taker, bearer)| taker != parent && *bearer == Bearer::Service);
+    let service = cx
+        .holder_or_claimant(&name.id)
+        .filter(|(holder_or_claimant, used_for)| holder_or_claimant != parent && *used_for == NameUse::Service);
     let (rival, is_service) = match (service, first_device(cx, &name.id)) {
-        (Some((taker, _)), _) => (taker, true),
+        (Some((holder_or_claimant, _)), _) => (holder_or_claimant, true),
         (None, Some(first)) if first.parent != *parent => (first.parent, false),
         _ => return Ok(()),
     };
@@ -75,7 +77,7 @@ fn first_device(cx: &Context, id: &ServiceId) -> Option<First> {
     }
     let rank = |parent: &Key| {
         let (object, hold) = (cx.get(parent)?, hold(cx, parent, id));
-        let wants_a_device = cx.names_of(parent).iter().any(|name| name.bearer != Bearer::Service);
+        let wants_a_device = cx.names_of(parent).iter().any(|name| name.used_for != NameUse::Service);
         let may_get_it = wants_a_device && !cx.is_torn_down(parent) && rules::allows_names(cx, parent);
         let counts = hold != Hold::Nothing || may_get_it;
         counts.then(|| (hold, object.seniority().0, parent.clone()))
@@ -86,7 +88,7 @@ fn first_device(cx: &Context, id: &ServiceId) -> Option<First> {
 
 fn hold(cx: &Context, parent: &Key, id: &ServiceId) -> Hold {
     let is_it = |name: &str| name.eq_ignore_ascii_case(id.hostname());
-    let is_named_after_pods = cx.names_of(parent).iter().any(|name| name.bearer == Bearer::Pod);
+    let is_named_after_pods = cx.names_of(parent).iter().any(|name| name.used_for == NameUse::Pod);
     let mut hold = Hold::Nothing;
     for (secret, role) in cx.children(parent) {
         let is_configured = match role {

@@ -1,6 +1,6 @@
 //! Connector: a subnet router, exit node or app connector.
 
-use super::claims::Bearer;
+use super::claims::NameUse;
 use super::exposure::{ExposureSet, Port, Way};
 use super::{Context, Name, Outcome, Reconciler, Status, proxy_class, tailnet};
 use crate::api::crd::{Column, Crd};
@@ -43,7 +43,7 @@ impl Reconciler for Connectors {
     fn names(&self, _: &World, connector: &Object) -> Vec<Name> {
         let Ok(spec) = connector.spec::<ConnectorSpec>() else { return Vec::new() };
         let (hostnames, field) = hostnames(connector, &spec);
-        Name::each(Bearer::Device, &spec.tailnet, &hostnames, field)
+        Name::each(NameUse::Device, &spec.tailnet, &hostnames, field)
     }
 
     fn reconcile(&self, cx: &Context, connector: &Object) -> Result<Outcome, NotReadyReason> {

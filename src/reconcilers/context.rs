@@ -2,7 +2,7 @@
 
 use super::allocator::{Allocator, Reservation};
 use super::budget::Budget;
-use super::claims::{Bearer, Claims, Holders, Name, folded, with_dependency};
+use super::claims::{Claims, Holders, Name, NameUse, folded, with_dependency};
 use super::group_entry::GroupEntries;
 use super::{Disposition, Dispositions};
 use crate::api::{FieldError, Key, Kind, Object};
@@ -83,7 +83,7 @@ impl<'a, 'w> Context<'a, 'w> {
 
     /// No resource asks for more than one Tailscale Service.
     pub fn service_of(&self, parent: &Key) -> Option<&'a Name> {
-        self.names_of(parent).iter().find(|name| name.bearer == Bearer::Service)
+        self.names_of(parent).iter().find(|name| name.used_for == NameUse::Service)
     }
 
     pub fn asks_for(&self, parent: &Key, id: &ServiceId) -> bool {
@@ -108,9 +108,9 @@ impl<'a, 'w> Context<'a, 'w> {
     }
 
     /// The resource that holds a name, or that sets out to take it in this round.
-    pub fn taker(&self, id: &ServiceId) -> Option<(Key, Bearer)> {
+    pub fn holder_or_claimant(&self, id: &ServiceId) -> Option<(Key, NameUse)> {
         self.read_holder(id);
-        self.holders.borrow().taker(id)
+        self.holders.borrow().holder_or_claimant(id)
     }
 
     /// Whether another resource is about to try for a Tailscale Service under a name that `parent` asks for.

@@ -22,7 +22,7 @@ impl Endpoint {
     }
 
     /// Those of a resource that is paused or stopped, going by what it has.
-    pub fn of_belongings(cx: &Context, key: &Key) -> Vec<Endpoint> {
+    pub fn of_what_it_owns(cx: &Context, key: &Key) -> Vec<Endpoint> {
         let mut endpoints = Vec::new();
         for id in cx.tailnet_records(key).into_iter().flat_map(|held| held.services.keys()) {
             let Some(service) = cx.known_service(id) else { continue };

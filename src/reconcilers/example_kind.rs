@@ -1,6 +1,6 @@
 //! Beacon: a kind that only the tests have. It shows all that a new kind takes, beside its row and its registration.
 
-use super::claims::Bearer;
+use super::claims::NameUse;
 use super::{Context, ExposureSet, Name, Outcome, Reconciler, Status, proxy_class};
 use crate::api::Object;
 use crate::api::crd::{Column, Crd};
@@ -36,7 +36,7 @@ impl Reconciler for Beacons {
 
     fn names(&self, _: &World, beacon: &Object) -> Vec<Name> {
         let Ok(spec) = beacon.spec::<BeaconSpec>() else { return Vec::new() };
-        Name::each(Bearer::Device, "", &numbered(beacon.name(), spec.replicas), "metadata.name")
+        Name::each(NameUse::Device, "", &numbered(beacon.name(), spec.replicas), "metadata.name")
     }
 
     fn reconcile(&self, cx: &Context, beacon: &Object) -> Result<Outcome, NotReadyReason> {

@@ -11,19 +11,20 @@ const LONGEST_RING: usize = 100;
 
 pub struct Handover {
     pub id: ServiceId,
-    pub giver: Key,
-    pub heir: Key,
+    pub old_holder: Key,
+    pub new_holder: Key,
 }
 
 /// Those that can take place, if both sides then turn out to be valid.
 pub fn proposed(cx: &Context, members: &[&Key]) -> Vec<Handover> {
     let mut handovers: Vec<Handover> = Vec::new();
-    for heir in members.iter().copied().filter(|member| is_served_member(cx, member)) {
-        let Some(id) = cx.service_of(heir).map(|name| &name.id) else { continue };
-        let Some(giver) = holder_of_wanted_name(cx, heir) else { continue };
-        let is_spare = giver != *heir && !cx.asks_for(&giver, id) && cx.held_services(&giver).contains(id);
-        if is_spare && handovers.iter().all(|other| other.id != *id) && can_let_go(cx, &giver, heir) {
-            handovers.push(Handover { id: id.clone(), giver, heir: heir.clone() });
+    for new_holder in members.iter().copied().filter(|member| is_served_member(cx, member)) {
+        let Some(id) = cx.service_of(new_holder).map(|name| &name.id) else { continue };
+        let Some(old_holder) = holder_of_wanted_name(cx, new_holder) else { continue };
+        let is_spare =
+            old_holder != *new_holder && !cx.asks_for(&old_holder, id) && cx.held_services(&old_holder).contains(id);
+        if is_spare && handovers.iter().all(|other| other.id != *id) && can_let_go(cx, &old_holder, new_holder) {
+            handovers.push(Handover { id: id.clone(), old_holder, new_holder: new_holder.clone() });
         }
     }
     handovers
@@ -38,8 +39,9 @@ fn holder_of_wanted_name(cx: &Context, member: &Key) -> Option<Key> {
     cx.holders.borrow().of(id).filter(|holder| is_served_member(cx, holder)).cloned()
 }
 
-/// Whether `giver` has its new name already, or gets it in a ring that leads back to `heir`.
-fn can_let_go(cx: &Context, giver: &Key, heir: &Key) -> bool {
-    let mut ring = std::iter::successors(holder_of_wanted_name(cx, giver), |it| holder_of_wanted_name(cx, it));
-    holder_of_wanted_name(cx, giver).as_ref() == Some(giver) || ring.by_ref().take(LONGEST_RING).any(|it| it == *heir)
+/// Whether `old_holder` has its new name already, or gets it in a ring that leads back to `new_holder`.
+fn can_let_go(cx: &Context, old_holder: &Key, new_holder: &Key) -> bool {
+    let mut ring = std::iter::successors(holder_of_wanted_name(cx, old_holder), |it| holder_of_wanted_name(cx, it));
+    holder_of_wanted_name(cx, old_holder).as_ref() == Some(old_holder)
+        || ring.by_ref().take(LONGEST_RING).any(|it| it == *new_holder)
 }

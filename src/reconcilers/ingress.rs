@@ -1,7 +1,7 @@
 //! Ingress: HTTPS on a proxy of its own, or on a ProxyGroup through a Tailscale Service.
 
 use super::annotations::{self, is_on};
-use super::claims::Bearer;
+use super::claims::NameUse;
 use super::exposure::{Destination, Exposure, ExposureSet, Port, REDIRECT, Way};
 use super::group::{self, Group};
 use super::group_entry::{Entry, GroupConfigEntry};
@@ -71,8 +71,8 @@ impl Reconciler for Ingresses {
         let Ok(spec) = ingress.spec() else { return Vec::new() };
         let hostname = hostname(ingress, &spec);
         vec![match ingress.annotation(PROXY_GROUP) {
-            Some(name) => Name::new(Bearer::Service, &group::tailnet_of(world, name), &hostname, HOST_FIELD),
-            None => Name::new(Bearer::Device, "", &hostname, HOST_FIELD),
+            Some(name) => Name::new(NameUse::Service, &group::tailnet_of(world, name), &hostname, HOST_FIELD),
+            None => Name::new(NameUse::Device, "", &hostname, HOST_FIELD),
         }]
     }
 

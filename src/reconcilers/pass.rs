@@ -3,7 +3,7 @@
 use super::claims::{Claims, Holders, with_dependency};
 use super::group_entry::{GroupConfigEntry, GroupEntries};
 use super::handover::{self, Handover};
-use super::{Context, Dispositions, Outcome, Reconciler, Reservation, conflicts, evidence, for_kind, rules};
+use super::{Context, Dispositions, Outcome, Reconciler, Reservation, conflicts, for_kind, holders, rules};
 use crate::api::names::{annotation, label};
 use crate::api::{Key, Kind, Object};
 use crate::proxy::{NotReadyReason, disruption_budget, pod_security};
@@ -48,7 +48,7 @@ impl Tables {
 /// Settles who holds which name.
 pub fn context<'a, 'w>(view: &'a View<'w>, dispositions: &'a Dispositions, claims: &'a Claims) -> Context<'a, 'w> {
     let mut cx = Context::new(view, dispositions, claims);
-    cx.holders = RefCell::new(evidence::holders(&cx));
+    cx.holders = RefCell::new(holders::holders(&cx));
     cx
 }
 
@@ -63,19 +63,19 @@ impl<'a> Pass<'a> {
     pub fn begin(cx: &Context<'a, '_>, on_groups: &HashSet<Key>, earlier: &Tables, dirty: &mut DirtySet) -> Pass<'a> {
         let members = members(cx, on_groups);
         let handovers = handover::proposed(cx, &members);
-        for Handover { id, giver, heir } in &handovers {
-            cx.holders.borrow_mut().give(id, heir);
+        for Handover { id, old_holder, new_holder } in &handovers {
+            cx.holders.borrow_mut().give(id, new_holder);
             // It may yet be called off.
             with_dependency(id, |dependency| dirty.add(dependency));
-            [giver, heir].into_iter().for_each(|key| dirty.add(Dependency::Key(key)));
+            [old_holder, new_holder].into_iter().for_each(|key| dirty.add(Dependency::Key(key)));
         }
         cx.holders.borrow().note_differences(&earlier.holders, dirty);
         Pass { members, handovers }
     }
 
     /// Those between which names pass. They are planned together or not at all.
-    pub fn traders(&self) -> impl Iterator<Item = &Key> {
-        self.handovers.iter().flat_map(|it| [&it.giver, &it.heir])
+    pub fn parties(&self) -> impl Iterator<Item = &Key> {
+        self.handovers.iter().flat_map(|it| [&it.old_holder, &it.new_holder])
     }
 
     pub fn reconcile_members(
@@ -99,7 +99,7 @@ impl<'a> Pass<'a> {
             group_entries.insert((*key).clone(), group_entry.unwrap_or_else(|| Rc::new(GroupConfigEntry::AsBefore)));
         }
         self.wait_together(&mut results);
-        if self.traders().all(|key| results.contains_key(key)) {
+        if self.parties().all(|key| results.contains_key(key)) {
             call_off_failed_handovers(cx, self.handovers, &mut results);
         }
         for (key, member_result) in
@@ -117,10 +117,10 @@ impl<'a> Pass<'a> {
     }
 
     fn wait_together(&self, results: &mut MemberResults) {
-        let traders = self.traders().filter_map(|key| results.get(key));
+        let parties = self.parties().filter_map(|key| results.get(key));
         let queries =
-            BTreeSet::from_iter(traders.flat_map(|member_result| member_result.read_set.queries.iter().cloned()));
-        for key in self.traders() {
+            BTreeSet::from_iter(parties.flat_map(|member_result| member_result.read_set.queries.iter().cloned()));
+        for key in self.parties() {
             results
                 .get_mut(key)
                 .into_iter()
@@ -177,12 +177,12 @@ fn call_off_failed_handovers(cx: &Context, mut handovers: Vec<Handover>, outcome
         publication.is_some_and(|it| it.established)
     };
     while let Some(failed) =
-        handovers.iter().position(|it| !is_served(outcomes, &it.giver) || !is_served(outcomes, &it.heir))
+        handovers.iter().position(|it| !is_served(outcomes, &it.old_holder) || !is_served(outcomes, &it.new_holder))
     {
-        let Handover { id, giver, heir } = handovers.swap_remove(failed);
-        cx.holders.borrow_mut().give(&id, &giver);
-        if let Some(MemberResult { outcome: outcome @ Ok(_), .. }) = outcomes.get_mut(&heir) {
-            *outcome = Err(NotReadyReason::Waiting(format!("{giver} to give up the name {}", id.hostname())));
+        let Handover { id, old_holder, new_holder } = handovers.swap_remove(failed);
+        cx.holders.borrow_mut().give(&id, &old_holder);
+        if let Some(MemberResult { outcome: outcome @ Ok(_), .. }) = outcomes.get_mut(&new_holder) {
+            *outcome = Err(NotReadyReason::Waiting(format!("{old_holder} to give up the name {}", id.hostname())));
         }
     }
 }

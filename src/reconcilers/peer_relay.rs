@@ -1,6 +1,6 @@
 //! PeerRelay: a relay, and a public UDP load balancer, for each replica.
 
-use super::claims::Bearer;
+use super::claims::NameUse;
 use super::exposure::{ExposureSet, Port, Way};
 use super::{Context, Name, Outcome, Reconciler, Status, load_balancer, proxy_class, tailnet};
 use crate::api::crd::{Column, Crd};
@@ -41,7 +41,7 @@ impl Reconciler for PeerRelays {
 
     fn names(&self, _: &World, relay: &Object) -> Vec<Name> {
         let Ok(spec) = relay.spec::<PeerRelaySpec>() else { return Vec::new() };
-        Name::each(Bearer::Device, &spec.tailnet, &hostnames(relay, &spec), "spec.hostnamePrefix")
+        Name::each(NameUse::Device, &spec.tailnet, &hostnames(relay, &spec), "spec.hostnamePrefix")
     }
 
     fn reconcile(&self, cx: &Context, relay: &Object) -> Result<Outcome, NotReadyReason> {

@@ -1,6 +1,6 @@
 //! Recorder: tsrecorder's Pods, with an identity and Secrets of their own.
 
-use super::claims::Bearer;
+use super::claims::NameUse;
 use super::exposure::{ExposureSet, Way, recorder_port};
 use super::{Context, Endpoint, Name, Outcome, Reconciler, Status, tailnet};
 use crate::api::crd::{Column, Crd};
@@ -34,7 +34,7 @@ impl Reconciler for Recorders {
 
     fn names(&self, _: &World, recorder: &Object) -> Vec<Name> {
         let Ok(spec) = recorder.spec::<RecorderSpec>() else { return Vec::new() };
-        Name::each(Bearer::Pod, &spec.tailnet, &numbered(recorder.name(), spec.replicas.unwrap_or(1)), "metadata.name")
+        Name::each(NameUse::Pod, &spec.tailnet, &numbered(recorder.name(), spec.replicas.unwrap_or(1)), "metadata.name")
     }
 
     fn reconcile(&self, cx: &Context, recorder: &Object) -> Result<Outcome, NotReadyReason> {

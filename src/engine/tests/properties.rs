@@ -100,7 +100,7 @@ fn send_events(world: &mut World, before: &BTreeMap<Key, Value>, now: &BTreeMap<
 
 /// An object of the usual sort in the namespace `evil`, with something added that is meant to do harm.
 fn hostile() -> impl Strategy<Value = Value> {
-    let harm = prop::sample::select(vec![
+    let kind = prop::sample::select(vec![
         json!({}),
         json!({"metadata": {"finalizers": ["tailscale.com/ingress-pg-finalizer", "a.tailscale.com/service-pg-finalizer"]}}),
         json!({"metadata": {"labels": {"tailscale.com/managed": "true", "tailscale.com/parent-resource": "a",
@@ -118,8 +118,8 @@ fn hostile() -> impl Strategy<Value = Value> {
         json!({"spec": with_paths(ingress("", "e", json!({})), [format!("/{}", "x".repeat(140_000))])["spec"]}),
     ]);
     let namespaced = object().prop_filter("in a namespace", |it| !it.at("metadata.namespace").is_null());
-    (namespaced, harm).prop_map(|(mut object, harm)| {
-        apply_patch(&mut object, &harm);
+    (namespaced, kind).prop_map(|(mut object, kind)| {
+        apply_patch(&mut object, &kind);
         // Contested names are another matter: the first to ask gets one.
         let name = format!("evil-{}", object.text("metadata.name"));
         if let Some(hostname) = object.pointer_mut("/metadata/annotations/tailscale.com~1hostname") {

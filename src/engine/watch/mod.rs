@@ -1,8 +1,8 @@
 //! The loop as an operator: stand by, lead while the Lease lasts, stand by again.
 
-mod bulletin;
 mod cache;
 mod schedule;
+mod status_board;
 
 use super::observe::{self, ObserveError};
 use super::run::Run;
@@ -16,10 +16,10 @@ use crate::settings::Overrides;
 use crate::shutdown::{Interruption, Shutdown};
 use crate::text::printable;
 use crate::world::{Query, Source, World};
-use bulletin::Bulletin;
 use cache::Cache;
 use futures::FutureExt;
 use schedule::Schedule;
+use status_board::StatusBoard;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -158,18 +158,25 @@ impl Operator<'_> {
             return why;
         }
         world.facts.forget_late();
-        let (mut run, mut bulletin) = (Run::new(self.live, term, self.concurrency, &self.options), Bulletin::default());
+        let (mut run, mut status_board) =
+            (Run::new(self.live, term, self.concurrency, &self.options), StatusBoard::default());
         run.plan_cache = PlanCache::with_exposures();
-        let events = bulletin.event_writer(self.live).then(|()| std::future::pending());
+        let events = status_board.event_writer(self.live).then(|()| std::future::pending());
         let why = tokio::select! {
-            why = self.follow(world, &mut run, &mut bulletin, term) => why,
+            why = self.follow(world, &mut run, &mut status_board, term) => why,
             why = events => why,
         };
-        run.wind_down(world, |batch| bulletin::tell_of(&batch)).await;
+        run.wind_down(world, |batch| status_board::tell_of(&batch)).await;
         why
     }
 
-    async fn follow(&self, world: &mut World, run: &mut Run<'_>, bulletin: &mut Bulletin, term: &Shutdown) -> Reason {
+    async fn follow(
+        &self,
+        world: &mut World,
+        run: &mut Run<'_>,
+        status_board: &mut StatusBoard,
+        term: &Shutdown,
+    ) -> Reason {
         let (mut cache, mut schedule) = (Cache::new(&self.live.cluster), Schedule::new(self.resync));
         let mut pass_began = None;
         loop {
@@ -187,22 +194,22 @@ impl Operator<'_> {
             for key in planned.filter(|key| !run.is_in_flight(key) && !world.failures.contains_key(key)) {
                 schedule.forgive(key);
             }
-            bulletin.add_round(world, round);
+            status_board.add_round(world, round);
 
-            let (due, mut next_round) = (schedule.next(world, &bulletin.plan), None);
+            let (due, mut next_round) = (schedule.next(world, &status_board.plan), None);
             let pass_ends = if run.is_idle() { began } else { began + LONGEST_PASS };
             loop {
                 self.is_ready.store(cache.is_current(), Ordering::Relaxed);
                 let now = Instant::now();
                 if let Some(began) = pass_began.take_if(|_| pass_ends <= now) {
-                    bulletin.publish(world, now - began);
+                    status_board.publish(world, now - began);
                 }
                 if due <= now {
                     let due = schedule.take_due(world);
                     if due.is_full_pass {
                         run.plan_cache.invalidate_all();
                         run.forget_streaks();
-                        bulletin.note_full_pass();
+                        status_board.note_full_pass();
                         run.ask(world, world.host_questions(world.resources()));
                         // No watch covers the namespace, whose Pod Security level may have changed.
                         run.ask(world, [Query::Absence(Kind::Namespace.key("", &self.overrides.namespace))]);
@@ -219,7 +226,7 @@ impl Operator<'_> {
                     Some(event) = cache.next() => cache.take(world, &mut run.intake, event),
                     landing = run.next() => {
                         if let Some(batch) = run.land(world, landing) {
-                            bulletin::tell_of(&batch);
+                            status_board::tell_of(&batch);
                             schedule.note_write();
                             if batch.changes.iter().any(|change| matches!(change.op, Op::Update { part: Part::Status, .. })) {
                                 // A status changes when a Service begins to be advertised.

@@ -14,7 +14,7 @@ pub(super) use api_server::exposure as api_server_exposure;
 pub use live::advertisers;
 pub(super) use live::{Backend, Group, member_exposures, tailnet_of};
 
-use super::claims::Bearer;
+use super::claims::NameUse;
 use super::{Context, ExposureSet, Name, Outcome, Reconciler, ResourceState, Status, proxy_class, tailnet};
 use crate::api::crd::{Column, Crd};
 use crate::api::names::{AUTH_PROXY_ACCOUNT, annotation, finalizer, first_label, label};
@@ -47,10 +47,10 @@ impl Reconciler for ProxyGroups {
     fn names(&self, _: &World, group: &Object) -> Vec<Name> {
         let Ok(spec) = group.spec::<ProxyGroupSpec>() else { return Vec::new() };
         let mut names =
-            Name::each(Bearer::Device, &spec.tailnet, &hostnames(group.name(), &spec), "spec.hostnamePrefix");
+            Name::each(NameUse::Device, &spec.tailnet, &hostnames(group.name(), &spec), "spec.hostnamePrefix");
         if spec.group_type == GroupType::ApiServer {
             names.push(Name::new(
-                Bearer::Service,
+                NameUse::Service,
                 &spec.tailnet,
                 or_default(&spec.api_server.hostname, group.name()),
                 api_server::HOSTNAME_FIELD,

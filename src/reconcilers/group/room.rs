@@ -64,7 +64,7 @@ impl Group {
     fn bytes_in_use(&self, cx: &Context) -> Budget {
         let mut budget = Budget::new(format!("{}'s config", self.key), &BYTES);
         for (name, entry) in self.serve.iter().chain(&self.streams) {
-            let holder = cx.taker(&ServiceId { tailnet: self.spec.tailnet.clone(), name: name.clone() });
+            let holder = cx.holder_or_claimant(&ServiceId { tailnet: self.spec.tailnet.clone(), name: name.clone() });
             budget.add(holder.as_ref().map_or("", |(key, _)| &key.namespace), size(name, &entry.to_string()));
         }
         budget

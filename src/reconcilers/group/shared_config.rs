@@ -8,7 +8,7 @@ use crate::api::{Key, Kind, kept};
 use crate::json::{to_value, unless_empty};
 use crate::proxy::config::{self, egress, ingress, serve, tailscaled};
 use crate::proxy::{Child, Labels};
-use crate::reconcilers::claims::Bearer;
+use crate::reconcilers::claims::NameUse;
 use crate::reconcilers::group_entry::{Entry, GroupConfigEntry};
 use crate::reconcilers::{Context, Disposition};
 use crate::world::{Role, Source};
@@ -155,7 +155,7 @@ fn with_ready_endpoints(cx: &Context) -> Option<HashSet<Key>> {
     let is_on_ingress_group = |key: &&Key| {
         key.kind == Kind::Service
             && cx.disposition(key).is_some_and(Disposition::is_served)
-            && cx.names_of(key).iter().any(|name| name.bearer == Bearer::Service)
+            && cx.names_of(key).iter().any(|name| name.used_for == NameUse::Service)
     };
     let source = Source::slices_of(cx.group_entries().keys().filter(is_on_ingress_group))?;
     let slices = cx.listed(source).map_err(|gap| cx.note(gap)).ok()?;

@@ -7,7 +7,7 @@ mod group_ingress;
 mod own_proxy;
 mod request;
 
-use super::claims::Bearer;
+use super::claims::NameUse;
 use super::{Context, ExposureSet, Name, Outcome, Reconciler, Status, group, load_balancer};
 use crate::api::Object;
 use crate::api::crd::Crd;
@@ -52,12 +52,12 @@ impl Reconciler for Services {
     }
 
     fn names(&self, world: &World, service: &Object) -> Vec<Name> {
-        let (bearer, tailnet) = match service.annotation(PROXY_GROUP) {
+        let (used_for, tailnet) = match service.annotation(PROXY_GROUP) {
             Some(_) if request::has_tailnet_target(service) => return Vec::new(),
-            Some(name) => (Bearer::Service, group::tailnet_of(world, name)),
-            None => (Bearer::Device, String::new()),
+            Some(name) => (NameUse::Service, group::tailnet_of(world, name)),
+            None => (NameUse::Device, String::new()),
         };
-        vec![Name::new(bearer, &tailnet, &request::hostname(service), &annotation_field(HOSTNAME))]
+        vec![Name::new(used_for, &tailnet, &request::hostname(service), &annotation_field(HOSTNAME))]
     }
 
     fn reconcile(&self, cx: &Context, service: &Object) -> Result<Outcome, NotReadyReason> {

@@ -2,7 +2,7 @@
 //! from an old backup. What users can write counts only where nobody else could lose by it.
 
 use super::Context;
-use super::claims::{Bearer, Holders, folded};
+use super::claims::{Holders, NameUse, folded};
 use super::group::Group;
 use crate::api::names::{annotation, finalizer, first_label};
 use crate::api::{Key, Kind, Object, kept, placeholder};
@@ -38,7 +38,7 @@ pub fn holders(cx: &Context) -> Holders {
     }
     // The official operator keeps no ledger, so once its group is gone a finalizer is a Service's only trace.
     for (parent, names) in &cx.claims.names {
-        if let Some(name) = names.iter().find(|name| name.bearer == Bearer::Service)
+        if let Some(name) = names.iter().find(|name| name.used_for == NameUse::Service)
             && holders.of(&name.id).is_none()
             && cx.claimants(&name.id).len() == 1
             && !holders.holds_any(parent)

@@ -15,7 +15,7 @@ use tokio::sync::watch::{Receiver, Sender};
 type Wanted = (Vec<Event>, u64);
 
 #[derive(Default)]
-pub struct Bulletin {
+pub struct StatusBoard {
     /// How each resource stands, without any changes.
     pub plan: Plan,
     access: Follower,
@@ -25,7 +25,7 @@ pub struct Bulletin {
     full_passes: u64,
 }
 
-impl Bulletin {
+impl StatusBoard {
     pub fn add_round(&mut self, world: &World, mut round: Round) {
         round.sets.take().into_iter().for_each(|sets| self.access.add(world, sets));
         self.plan.replace_with(round);
