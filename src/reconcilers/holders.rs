@@ -3,7 +3,7 @@
 
 use super::Context;
 use super::claims::{Holders, NameUse, folded};
-use super::group::Group;
+use super::kinds::group::Group;
 use crate::api::names::{annotation, finalizer, first_label};
 use crate::api::{Key, Kind, Object, kept, placeholder};
 use crate::proxy::config::ingress;

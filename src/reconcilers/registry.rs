@@ -1,8 +1,8 @@
 //! Which reconciler serves which kind.
 
-use super::{
-    Reconciler, annotations, connector, dns_config, group, ingress, peer_relay, policy, proxy_class, recorder, service,
-    tailnet,
+use super::Reconciler;
+use super::kinds::{
+    annotations, connector, dns_config, group, ingress, peer_relay, policy, proxy_class, recorder, service, tailnet,
 };
 use crate::api::description::TagsField;
 use crate::api::specs::CommonSpec;
@@ -15,7 +15,7 @@ pub fn for_kind(kind: Kind) -> Option<&'static dyn Reconciler> {
     use Kind::*;
     Some(match kind {
         #[cfg(test)]
-        Beacon => &super::example_kind::Beacons,
+        Beacon => &crate::reconcilers::kinds::example_kind::Beacons,
         Connector => &connector::Connectors,
         DnsConfig => &dns_config::DnsConfigs,
         Ingress => &ingress::Ingresses,

@@ -1,7 +1,7 @@
 //! Holds resources to their namespace's rule. It judges their offers, so it sees what they would really get.
 
-use super::annotations::chosen_class;
 use super::exposure::{ExposureSet, Way};
+use super::kinds::annotations::chosen_class;
 use super::{Budget, Context, Limits, Reconciler, for_kind, served};
 use crate::api::description::TagsField;
 use crate::api::names::annotation::{FUNNEL, OLD_TAILNET_IP, PROXY_GROUP, TAGS, TAILNET_FQDN, TAILNET_IP};
@@ -52,7 +52,7 @@ pub fn is_reserved_tag(cx: &Context, key: &Key, tag: &str) -> bool {
 }
 
 fn operator_tag_asked_for(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Option<String> {
-    let tags = super::annotations::tags(cx, parent).ok()?;
+    let tags = crate::reconcilers::kinds::annotations::tags(cx, parent).ok()?;
     let tag = tags.into_iter().find(|tag| is_reserved_tag(cx, &parent.key, tag))?;
     // Egress through a group has the group's tags, whatever its annotation says.
     let is_idle = reconciler.exposures(cx, parent).is_ok_and(|set| !set.tags.contains(&tag));

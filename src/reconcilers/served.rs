@@ -1,7 +1,7 @@
 //! What the proxies are configured to serve for a resource now, whatever the resource has come to ask for.
 
 use super::exposure::{Destination, Exposure, ExposureSet, Port, REDIRECT, Way, egress_name, recorder_port};
-use super::group::{self, Group};
+use super::kinds::group::{self, Group};
 use super::{Context, external_name};
 use crate::api::names::{first_label, label, label_value};
 use crate::api::{Key, Kind, Object, kept};

@@ -1,8 +1,6 @@
 //! PeerRelay: a relay, and a public UDP load balancer, for each replica.
 
-use super::claims::NameUse;
-use super::exposure::{ExposureSet, Port, Way};
-use super::{Context, Name, Outcome, Reconciler, Status, load_balancer, proxy_class, tailnet};
+use super::{load_balancer, proxy_class, tailnet};
 use crate::api::crd::{Column, Crd};
 use crate::api::names::label;
 use crate::api::specs::{PeerRelaySpec, PeerRelayStatus, RelayEndpoint};
@@ -13,8 +11,12 @@ use crate::proxy::config::{self, tailscaled};
 use crate::proxy::parts::{self, Downward, env, int32, service_port};
 use crate::proxy::pod::{LOCAL_PORT, Pod, StatefulSet};
 use crate::proxy::replicas::{Fleet, Replica, numbered, spec_tags};
-use crate::proxy::{Child, Labels, NotReadyReason, TemplateHashes, Wanted, Warning, add_missing, class, with};
-use crate::proxy::{Privilege, account};
+use crate::proxy::{
+    Child, Labels, NotReadyReason, Privilege, TemplateHashes, Wanted, Warning, account, add_missing, class, with,
+};
+use crate::reconcilers::claims::NameUse;
+use crate::reconcilers::exposure::{ExposureSet, Port, Way};
+use crate::reconcilers::{Context, Name, Outcome, Reconciler, Status};
 use crate::text::or_default;
 use crate::world::{Answer, Query, World};
 use k8s_openapi::api::core::v1::ServiceSpec;

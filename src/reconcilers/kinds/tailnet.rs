@@ -1,10 +1,10 @@
 //! Tailnet: further credentials, which stay for as long as anything needs them.
 
-use super::{Context, ExposureSet, Outcome, Reconciler, ResourceState, Status};
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{CommonSpec, NoStatus, TailnetSpec};
 use crate::api::{FieldError, Key, Kind, Object, kept};
 use crate::proxy::{NotReadyReason, Wanted};
+use crate::reconcilers::{Context, ExposureSet, Outcome, Reconciler, ResourceState, Status};
 use crate::settings;
 use crate::world::{Query, ReadGap, ReadGapKind, World};
 

@@ -1,10 +1,10 @@
 //! ProxyClass: it has no children, only a verdict.
 
-use super::{Context, ExposureSet, Outcome, Reconciler, Status};
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{NoStatus, PortRange, ProxyClassSpec};
 use crate::api::{FieldError, Kind, Object, validate};
 use crate::proxy::{NotReadyReason, Wanted, Warning, privilege};
+use crate::reconcilers::{Context, ExposureSet, Outcome, Reconciler, Status};
 use crate::text::{counted, digest, unless_blank};
 use std::rc::Rc;
 

@@ -1,12 +1,9 @@
 //! Ingress: HTTPS on a proxy of its own, or on a ProxyGroup through a Tailscale Service.
 
 use super::annotations::{self, is_on};
-use super::claims::NameUse;
-use super::exposure::{Destination, Exposure, ExposureSet, Port, REDIRECT, Way};
 use super::group::{self, Group};
-use super::group_entry::{Entry, GroupConfigEntry};
+use super::ingress_routes;
 use super::load_balancer::{self, Address, with_addresses};
-use super::{Context, Endpoint, HealthIssue, Name, Outcome, Reconciler, Status, ingress_routes};
 use crate::api::crd::Crd;
 use crate::api::description::Direction;
 use crate::api::names::annotation::*;
@@ -19,6 +16,10 @@ use crate::proxy::publish::{Claim, Standing};
 use crate::proxy::replicas::Replica;
 use crate::proxy::standalone::{Job, Standalone};
 use crate::proxy::{NotReadyReason, Privilege, Wanted, Warning, certificates, privilege};
+use crate::reconcilers::claims::NameUse;
+use crate::reconcilers::exposure::{Destination, Exposure, ExposureSet, Port, REDIRECT, Way};
+use crate::reconcilers::group_entry::{Entry, GroupConfigEntry};
+use crate::reconcilers::{Context, Endpoint, HealthIssue, Name, Outcome, Reconciler, Status};
 use crate::world::{ServiceId, Source, View, World};
 use k8s_openapi::api::networking::v1::{IngressClassSpec, IngressPortStatus, IngressSpec};
 

@@ -1,8 +1,6 @@
 //! Connector: a subnet router, exit node or app connector.
 
-use super::claims::NameUse;
-use super::exposure::{ExposureSet, Port, Way};
-use super::{Context, Name, Outcome, Reconciler, Status, proxy_class, tailnet};
+use super::{proxy_class, tailnet};
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{ConnectorDevice, ConnectorRoles, ConnectorSpec, ConnectorStatus};
 use crate::api::{FieldError, Kind, Object};
@@ -10,6 +8,9 @@ use crate::proxy::config::{self, tailscaled};
 use crate::proxy::replicas::{Replica, numbered, spec_tags};
 use crate::proxy::standalone::{Job, Standalone, inherited_endpoints};
 use crate::proxy::{NotReadyReason, Privilege, Warning};
+use crate::reconcilers::claims::NameUse;
+use crate::reconcilers::exposure::{ExposureSet, Port, Way};
+use crate::reconcilers::{Context, Name, Outcome, Reconciler, Status};
 use crate::text::{or_default, some_of};
 use crate::world::World;
 use ipnet::IpNet;

@@ -8,8 +8,9 @@ use crate::proxy::config::serve;
 use crate::proxy::replicas::Replica;
 use crate::proxy::standalone::{self, Job, Standalone};
 use crate::proxy::{NotReadyReason, Privilege, privilege};
-use crate::reconcilers::load_balancer::Address;
-use crate::reconcilers::{Context, ExposureSet, Outcome, Status, annotations, cluster_domain, served};
+use crate::reconcilers::kinds::load_balancer::Address;
+use crate::reconcilers::kinds::{annotations, cluster_domain};
+use crate::reconcilers::{Context, ExposureSet, Outcome, Status, served};
 use serde_json::json;
 use std::net::IpAddr;
 
@@ -83,7 +84,7 @@ pub fn exposures(cx: &Context, request: &Request) -> Result<ExposureSet, NotRead
 
 fn forwards(request: &Request, privilege: Privilege) -> Result<Option<serve::Config>, NotReadyReason> {
     if request.is_exposed() {
-        return super::forwards::config(request, privilege, "the Service").map(Some);
+        return crate::reconcilers::kinds::service::forwards::config(request, privilege, "the Service").map(Some);
     }
     let target = request::tailnet_ip(request.service).map_or(TAILNET_FQDN, |(annotation, _)| annotation);
     if privilege.is_dropped() {

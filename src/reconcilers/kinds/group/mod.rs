@@ -10,12 +10,11 @@ mod room;
 mod shared_config;
 mod workload;
 
-pub(super) use api_server::exposure as api_server_exposure;
+pub use api_server::exposure as api_server_exposure;
 pub use live::advertisers;
-pub(super) use live::{Backend, Group, member_exposures, tailnet_of};
+pub use live::{Backend, Group, member_exposures, tailnet_of};
 
-use super::claims::NameUse;
-use super::{Context, ExposureSet, Name, Outcome, Reconciler, ResourceState, Status, proxy_class, tailnet};
+use super::{proxy_class, tailnet};
 use crate::api::crd::{Column, Crd};
 use crate::api::names::{AUTH_PROXY_ACCOUNT, annotation, finalizer, first_label, label};
 use crate::api::specs::{GroupDevice, GroupType, ProxyClassSpec, ProxyGroupSpec, ProxyGroupStatus};
@@ -23,6 +22,8 @@ use crate::api::{FieldError, Kind, Object, validate};
 use crate::proxy::config::{self, k8s_proxy, tailscaled};
 use crate::proxy::replicas::{Fleet, numbered, spec_tags};
 use crate::proxy::{Child, NotReadyReason, Privilege, TemplateHashes, Wanted, metrics, privilege, with};
+use crate::reconcilers::claims::NameUse;
+use crate::reconcilers::{Context, ExposureSet, Name, Outcome, Reconciler, ResourceState, Status};
 use crate::text::{or_default, some_of};
 use crate::world::{ReadGap, World};
 use shared_config::SharedConfig;

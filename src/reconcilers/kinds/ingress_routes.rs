@@ -1,11 +1,11 @@
 //! An Ingress's rules as the handlers of a serve config.
 
-use super::exposure::Destination;
-use super::{Context, HealthIssue};
 use crate::api::{FieldError, Key, Kind, kept, placeholder};
 use crate::proxy::address::socket;
 use crate::proxy::config::serve::{Handler, Handlers};
 use crate::proxy::{NotReadyReason, Warning};
+use crate::reconcilers::exposure::Destination;
+use crate::reconcilers::{Context, HealthIssue};
 use crate::text::or_default;
 use crate::world::ReadGap;
 use k8s_openapi::api::networking::v1::{IngressBackend, IngressServiceBackend, IngressSpec};

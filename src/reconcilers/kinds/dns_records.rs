@@ -1,13 +1,14 @@
 //! The nameserver's records: for each tailnet name that a proxy serves, where the cluster reaches it.
 
 use super::group::Group;
-use super::{Context, load_balancer};
+use super::load_balancer;
 use crate::api::names::{annotation, label};
 use crate::api::{Entries, Key, Kind, Object, kept};
 use crate::json::lenient;
 use crate::proxy::address::is_ipv6;
 use crate::proxy::config::{self, egress};
 use crate::proxy::standalone::FQDN_VARIABLE;
+use crate::reconcilers::Context;
 use crate::world::NodeState;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -36,8 +37,9 @@ pub fn entries(cx: &Context, config: &Key, live: Option<&Arc<Object>>) -> Option
             && let Some((name, addresses)) = name_and_addresses(cx, parent)
         {
             found.entry(name).or_default().extend(addresses);
-            let is_deaf =
-                |ingress: &Arc<Object>| !super::annotations::is_on(ingress, annotation::FORWARD_CLUSTER_TRAFFIC);
+            let is_deaf = |ingress: &Arc<Object>| {
+                !crate::reconcilers::kinds::annotations::is_on(ingress, annotation::FORWARD_CLUSTER_TRAFFIC)
+            };
             if parent.kind == Kind::Ingress && cx.get(parent).is_some_and(is_deaf) {
                 unreachable.push(parent);
             }

@@ -1,6 +1,5 @@
 //! ProxyGroupPolicy: admission policies that limit the groups which a namespace may name.
 
-use super::{Context, ExposureSet, Outcome, Reconciler, Status};
 use crate::api::crd::{Column, Crd};
 use crate::api::description::Direction;
 use crate::api::names::annotation::{EXPOSE, OLD_TAILNET_IP, PROXY_GROUP, TAILNET_FQDN, TAILNET_IP};
@@ -9,6 +8,7 @@ use crate::api::{Kind, Object};
 use crate::json::to_value;
 use crate::proxy::parts::selecting;
 use crate::proxy::{Child, Labels, NotReadyReason, Wanted};
+use crate::reconcilers::{Context, ExposureSet, Outcome, Reconciler, Status};
 use crate::text::{listed, printable};
 use k8s_openapi::api::admissionregistration::v1::{
     MatchResources, NamedRuleWithOperations, ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding,

@@ -1,14 +1,14 @@
 //! Beacon: a kind that only the tests have. It shows all that a new kind takes, beside its row and its registration.
 
-use super::claims::NameUse;
-use super::{Context, ExposureSet, Name, Outcome, Reconciler, Status, proxy_class};
+use super::proxy_class;
 use crate::api::Object;
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::api_struct;
-use crate::proxy::NotReadyReason;
-use crate::proxy::Privilege;
 use crate::proxy::replicas::{numbered, spec_tags};
 use crate::proxy::standalone::{Job, Standalone};
+use crate::proxy::{NotReadyReason, Privilege};
+use crate::reconcilers::claims::NameUse;
+use crate::reconcilers::{Context, ExposureSet, Name, Outcome, Reconciler, Status};
 use crate::world::World;
 
 const READY: &str = "BeaconReady";

@@ -7,13 +7,14 @@ mod group_ingress;
 mod own_proxy;
 mod request;
 
-use super::claims::NameUse;
-use super::{Context, ExposureSet, Name, Outcome, Reconciler, Status, group, load_balancer};
+use super::{group, load_balancer};
 use crate::api::Object;
 use crate::api::crd::Crd;
 use crate::api::names::annotation::{HOSTNAME, PROXY_GROUP};
 use crate::api::validate::annotation_field;
 use crate::proxy::NotReadyReason;
+use crate::reconcilers::claims::NameUse;
+use crate::reconcilers::{Context, ExposureSet, Name, Outcome, Reconciler, Status};
 use crate::world::World;
 use request::{Mode, Request};
 

@@ -1,11 +1,12 @@
 //! The annotations that Services and Ingresses have in common.
 
-use super::{Context, ExposureSet, proxy_class};
+use super::proxy_class;
 use crate::api::names::annotation::*;
 use crate::api::specs::ProxyClassSpec;
 use crate::api::validate::{self, annotation_field};
 use crate::api::{FieldError, Key, Kind, Object};
 use crate::proxy::{NotReadyReason, Warning};
+use crate::reconcilers::{Context, ExposureSet};
 use crate::text::nearest;
 use crate::world::World;
 use std::rc::Rc;

@@ -10,9 +10,9 @@ use crate::proxy::config::ingress::{self, Mapping};
 use crate::proxy::publish::{Claim, Publication, Standing};
 use crate::proxy::{NotReadyReason, Wanted};
 use crate::reconcilers::exposure::{ExposureSet, Port, Way};
-use crate::reconcilers::group::{Group, member_exposures};
 use crate::reconcilers::group_entry::{Entry, GroupConfigEntry};
-use crate::reconcilers::load_balancer::{self, Address};
+use crate::reconcilers::kinds::group::{Group, member_exposures};
+use crate::reconcilers::kinds::load_balancer::{self, Address};
 use crate::reconcilers::{Context, Endpoint, Outcome, Status};
 use crate::world::ServiceId;
 use serde::Deserialize;
@@ -45,7 +45,8 @@ pub fn exposures(cx: &Context, request: &Request, group: &str) -> Result<Exposur
 pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outcome, NotReadyReason> {
     let (tags, targets) = check(cx, request)?;
     let group = Group::to_join(cx, group_name, Direction::Ingress)?;
-    let forwards = super::forwards::config(request, group.privilege, &group.key.to_string())?;
+    let forwards =
+        crate::reconcilers::kinds::service::forwards::config(request, group.privilege, &group.key.to_string())?;
     let hostname = request::hostname(request.service);
     let fqdn = format!("{}.{}", hostname.to_lowercase(), group.available_domain()?);
     let id = ServiceId::new(&group.spec.tailnet, &hostname);

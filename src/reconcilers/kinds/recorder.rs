@@ -1,8 +1,6 @@
 //! Recorder: tsrecorder's Pods, with an identity and Secrets of their own.
 
-use super::claims::NameUse;
-use super::exposure::{ExposureSet, Way, recorder_port};
-use super::{Context, Endpoint, Name, Outcome, Reconciler, Status, tailnet};
+use super::tailnet;
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{RecorderDevice, RecorderSpec, RecorderStatus};
 use crate::api::{FieldError, Kind, Object, kept, validate};
@@ -11,6 +9,9 @@ use crate::proxy::parts::{self, Downward, empty_volume, env, secret_volume};
 use crate::proxy::pod::{Pod, StatefulSet};
 use crate::proxy::replicas::{Fleet, Replica, numbered, spec_tags};
 use crate::proxy::{Child, NotReadyReason, Privilege, TemplateHashes, Wanted, add_missing, config, rbac};
+use crate::reconcilers::claims::NameUse;
+use crate::reconcilers::exposure::{ExposureSet, Way, recorder_port};
+use crate::reconcilers::{Context, Endpoint, Name, Outcome, Reconciler, Status};
 use crate::settings::Settings;
 use crate::text::{or_default, unless_blank};
 use crate::world::{Applied, Presence, World};

@@ -1,7 +1,7 @@
 //! The addresses in the status of a user's Service or Ingress.
 
-use super::Status;
 use crate::api::Object;
+use crate::reconcilers::Status;
 use k8s_openapi::api::networking::v1::{IngressLoadBalancerIngress, IngressLoadBalancerStatus, IngressStatus};
 
 /// A Service's addresses have all the fields of an Ingress's, so one type serves both.
