@@ -5,7 +5,7 @@ use super::judge::Judge;
 use super::side::Side;
 use crate::api::{Key, validate};
 use crate::policy::{Answer, Assertion, Goal, Identity, Peer, Policy, PrefixMap, Request, Subject, Traffic};
-use crate::reconcilers::exposure::Way;
+use crate::reconcilers::exposures::exposure::Way;
 use std::collections::{BTreeSet, HashMap};
 
 #[derive(Default)]

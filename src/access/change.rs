@@ -5,7 +5,7 @@ use super::entry::Entry;
 use super::mark::Mark;
 use crate::api::{Key, Kind, placeholder};
 use crate::policy::{Gains, PrefixMap, Reach};
-use crate::reconcilers::exposure::{Exposure, Port, Way};
+use crate::reconcilers::exposures::exposure::{Exposure, Port, Way};
 use crate::world::same_set;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;

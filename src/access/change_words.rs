@@ -3,7 +3,7 @@
 use super::behind::Backend;
 use super::change::{AccessChange, Action, backends_beyond, conditions_beyond};
 use super::entry::Entry;
-use crate::reconcilers::exposure::Exposure;
+use crate::reconcilers::exposures::exposure::Exposure;
 use crate::text::{listed, or_default, some_of};
 use std::fmt;
 

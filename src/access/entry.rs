@@ -4,7 +4,7 @@ use super::behind::Backend;
 use super::origin::Origin;
 use crate::api::Kind;
 use crate::policy::{Answer, Reach};
-use crate::reconcilers::exposure::{Exposure, Port, Way};
+use crate::reconcilers::exposures::exposure::{Exposure, Port, Way};
 use crate::text::listed;
 use std::collections::BTreeMap;
 use std::rc::Rc;

@@ -6,7 +6,7 @@ use super::side::Side;
 use crate::api::{Key, Kind, placeholder};
 use crate::policy::{Answer, Goal, Identity, KUBERNETES, Peer, Policy, Request, Traffic};
 use crate::reconcilers::ExposureSet;
-use crate::reconcilers::exposure::{Port, Way};
+use crate::reconcilers::exposures::exposure::{Port, Way};
 use crate::text::listed;
 use crate::world::same_set;
 use serde_json::json;

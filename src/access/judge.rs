@@ -4,7 +4,7 @@ use super::entry::Entry;
 use super::side::Side;
 use crate::api::{Key, placeholder, validate};
 use crate::policy::{Answer, Goal, Identity, KUBERNETES, Peer, Policy, Reach, Request, Traffic, is_role};
-use crate::reconcilers::exposure::{Exposure, Port, Way};
+use crate::reconcilers::exposures::exposure::{Exposure, Port, Way};
 use crate::world::{Device, NodeState, Role, ServiceId, View, World};
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};

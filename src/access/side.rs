@@ -6,7 +6,7 @@ use crate::api::names::annotation;
 use crate::api::{Key, Kind, Object, placeholder};
 use crate::plan::Plan;
 use crate::proxy::NotReadyReason;
-use crate::reconcilers::exposure::{Destination, Exposure, Way};
+use crate::reconcilers::exposures::exposure::{Destination, Exposure, Way};
 use crate::reconcilers::{ExposureInventory, ExposureSet, Requested, ResourceState, for_kind};
 use crate::world::{ReadGap, World};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};

@@ -5,7 +5,7 @@
 use super::outcome::Outcome;
 use crate::access::{Action, Entry};
 use crate::api::{Key, Kind};
-use crate::reconcilers::exposure::{Exposure, Way};
+use crate::reconcilers::exposures::exposure::{Exposure, Way};
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 

@@ -191,7 +191,9 @@ impl Planner<'_, '_> {
         if resource.is_stopped || matches!(disposition, Disposition::Hold(_)) {
             (resource.endpoints, resource.rollout) =
                 (Endpoint::of_what_it_owns(cx, key), self.rollout_state_of_idle(key));
-            reconcilers::rules::warning_of_what_is_kept(cx, key).into_iter().for_each(|warning| cx.warn(key, warning));
+            reconcilers::quotas::rules::warning_of_what_is_kept(cx, key)
+                .into_iter()
+                .for_each(|warning| cx.warn(key, warning));
         }
         self.add_health_metrics(key, &mut resource.health_metrics);
         resource.warnings = cx.take_warnings(key);

@@ -1,9 +1,9 @@
 //! What the reconcilers of one round share.
 
-use super::allocator::{Allocator, Reservation};
-use super::budget::Budget;
-use super::claims::{Claims, Holders, Name, NameUse, folded, with_dependency};
 use super::group_entry::GroupEntries;
+use super::hostnames::claims::{Claims, Holders, Name, NameUse, folded, with_dependency};
+use super::quotas::allocator::{Allocator, Reservation};
+use super::quotas::budget::Budget;
 use super::{Disposition, Dispositions};
 use crate::api::{FieldError, Key, Kind, Object};
 use crate::proxy::{NotReadyReason, Warning};

@@ -1,6 +1,7 @@
 //! Where a resource is on the tailnet, for `tsk8s status`.
 
-use super::{Context, served};
+use super::Context;
+use super::exposures::served;
 use crate::api::names::label;
 use crate::api::{Key, kept};
 use crate::proxy::replicas::Replica;

@@ -1,9 +1,11 @@
 //! Runs the reconcilers of one round, each at most once.
 
-use super::claims::{Claims, Holders, with_dependency};
 use super::group_entry::{GroupConfigEntry, GroupEntries};
-use super::handover::{self, Handover};
-use super::{Context, Dispositions, Outcome, Reconciler, Reservation, conflicts, for_kind, holders, rules};
+use super::hostnames::claims::{Claims, Holders, with_dependency};
+use super::hostnames::handover::{self, Handover};
+use super::hostnames::{conflicts, holders};
+use super::quotas::rules;
+use super::{Context, Dispositions, Outcome, Reconciler, Reservation, for_kind};
 use crate::api::names::{annotation, label};
 use crate::api::{Key, Kind, Object};
 use crate::proxy::{NotReadyReason, disruption_budget, pod_security};

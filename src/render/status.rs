@@ -4,7 +4,8 @@ use super::json::{SCHEMA_VERSION, identity};
 use crate::api::placeholder;
 use crate::plan::diff::safe_text;
 use crate::plan::{NUMBERED_NAME, Plan, Resource};
-use crate::reconcilers::{Endpoint, ResourceState, rules};
+use crate::reconcilers::quotas::rules;
+use crate::reconcilers::{Endpoint, ResourceState};
 use crate::text::counted;
 use serde_json::{Value, json};
 

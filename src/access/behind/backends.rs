@@ -6,7 +6,7 @@ use crate::api::names::label;
 use crate::api::specs::ProxyClassSpec;
 use crate::api::{Key, Kind, Object, kept};
 use crate::json::{Json, as_text};
-use crate::reconcilers::exposure::Destination;
+use crate::reconcilers::exposures::exposure::Destination;
 use crate::text::{digest, listed};
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};

@@ -7,7 +7,7 @@ use super::pods::{INGRESS_NGINX, Program, TRAEFIK, Workloads};
 use super::surroundings::Surroundings;
 use crate::api::names::{annotation, first_label, label};
 use crate::api::{Kind, Object, Pairs, kept, placeholder};
-use crate::reconcilers::exposure::Port;
+use crate::reconcilers::exposures::exposure::Port;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use std::collections::{BTreeSet, HashMap};
 

@@ -4,7 +4,7 @@ use super::addresses::Addresses;
 use super::doubt::{Blind, Doubt};
 use super::surroundings::Surroundings;
 use crate::api::{Key, Kind, Object, kept};
-use crate::reconcilers::exposure::{Destination, Port, Way};
+use crate::reconcilers::exposures::exposure::{Destination, Port, Way};
 use crate::text::digest;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::rc::Rc;

@@ -6,7 +6,7 @@ use super::ingresses::EXACT_PATH;
 use super::surroundings::Surroundings;
 use crate::api::{Key, Kind};
 use crate::gateway_api::{BackendRef, RouteMatch, RouteRule, RouteSpec, Topology};
-use crate::reconcilers::exposure::Destination;
+use crate::reconcilers::exposures::exposure::Destination;
 use crate::text::{digest, or_default};
 use std::collections::BTreeSet;
 use std::rc::Rc;

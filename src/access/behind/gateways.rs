@@ -9,7 +9,7 @@ use super::gateway_rules::Rules;
 use super::surroundings::Surroundings;
 use crate::api::{Key, Kind, Object, kept};
 use crate::gateway_api::{GatewaySpec, Listener, ROUTE_KINDS, Refusal, RouteSpec, Topology};
-use crate::reconcilers::exposure::Port;
+use crate::reconcilers::exposures::exposure::Port;
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use std::collections::{BTreeMap, HashMap, HashSet};
 

@@ -8,7 +8,7 @@ use super::surroundings::Surroundings;
 use crate::api::names::annotation::{INGRESS_CLASS, TRAEFIK_ENTRY_POINTS};
 use crate::api::{Key, Kind, Object};
 use crate::json::Json;
-use crate::reconcilers::exposure::Destination;
+use crate::reconcilers::exposures::exposure::Destination;
 use crate::reconcilers::port_text;
 use crate::text::{or_default, unless_blank};
 use k8s_openapi::api::networking::v1::{IngressBackend, IngressSpec};

@@ -10,7 +10,7 @@ use super::traefik_rule::{self, Alternative};
 use crate::api::names::annotation::INGRESS_CLASS;
 use crate::api::{Key, Kind, Object};
 use crate::json::lenient_text;
-use crate::reconcilers::exposure::Destination;
+use crate::reconcilers::exposures::exposure::Destination;
 use crate::text::{or_default, unless_blank};
 use serde::Deserialize;
 use std::collections::HashSet;

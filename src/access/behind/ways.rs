@@ -6,7 +6,7 @@ use super::front::{Front, Fronts, Route};
 use crate::api::{Key, Kind};
 use crate::policy::PrefixMap;
 use crate::reconcilers::ExposureSet;
-use crate::reconcilers::exposure::{Destination, Exposure, Port, Through, Way};
+use crate::reconcilers::exposures::exposure::{Destination, Exposure, Port, Through, Way};
 use crate::text::or_default;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};

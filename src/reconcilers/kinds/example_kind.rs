@@ -7,7 +7,7 @@ use crate::api::specs::api_struct;
 use crate::proxy::replicas::{numbered, spec_tags};
 use crate::proxy::standalone::{Job, Standalone};
 use crate::proxy::{NotReadyReason, Privilege};
-use crate::reconcilers::claims::NameUse;
+use crate::reconcilers::hostnames::claims::NameUse;
 use crate::reconcilers::{Context, ExposureSet, Name, Outcome, Reconciler, Status};
 use crate::world::World;
 

@@ -4,7 +4,7 @@ use crate::api::{FieldError, Key, Kind, kept, placeholder};
 use crate::proxy::address::socket;
 use crate::proxy::config::serve::{Handler, Handlers};
 use crate::proxy::{NotReadyReason, Warning};
-use crate::reconcilers::exposure::Destination;
+use crate::reconcilers::exposures::exposure::Destination;
 use crate::reconcilers::{Context, HealthIssue};
 use crate::text::or_default;
 use crate::world::ReadGap;

@@ -14,8 +14,8 @@ use crate::proxy::replicas::{Fleet, Replica, numbered, spec_tags};
 use crate::proxy::{
     Child, Labels, NotReadyReason, Privilege, TemplateHashes, Wanted, Warning, account, add_missing, class, with,
 };
-use crate::reconcilers::claims::NameUse;
-use crate::reconcilers::exposure::{ExposureSet, Port, Way};
+use crate::reconcilers::exposures::exposure::{ExposureSet, Port, Way};
+use crate::reconcilers::hostnames::claims::NameUse;
 use crate::reconcilers::{Context, Name, Outcome, Reconciler, Status};
 use crate::text::or_default;
 use crate::world::{Answer, Query, World};

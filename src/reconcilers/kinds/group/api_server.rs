@@ -9,8 +9,9 @@ use crate::proxy::pod::LOCAL_PORT;
 use crate::proxy::publish::{Claim, Publication, Standing};
 use crate::proxy::replicas::Replica;
 use crate::proxy::{NotReadyReason, certificates};
-use crate::reconcilers::exposure::{Exposure, ExposureSet, Port, Way};
-use crate::reconcilers::{Context, Endpoint, Outcome, Status, conflicts};
+use crate::reconcilers::exposures::exposure::{Exposure, ExposureSet, Port, Way};
+use crate::reconcilers::hostnames::conflicts;
+use crate::reconcilers::{Context, Endpoint, Outcome, Status};
 use crate::text::or_default;
 use crate::world::ServiceId;
 

@@ -11,8 +11,7 @@ mod shared_config;
 mod workload;
 
 pub use api_server::exposure as api_server_exposure;
-pub use live::advertisers;
-pub use live::{Backend, Group, member_exposures, tailnet_of};
+pub use live::{Backend, Group, advertisers, member_exposures, tailnet_of};
 
 use super::{proxy_class, tailnet};
 use crate::api::crd::{Column, Crd};
@@ -22,7 +21,7 @@ use crate::api::{FieldError, Kind, Object, validate};
 use crate::proxy::config::{self, k8s_proxy, tailscaled};
 use crate::proxy::replicas::{Fleet, numbered, spec_tags};
 use crate::proxy::{Child, NotReadyReason, Privilege, TemplateHashes, Wanted, metrics, privilege, with};
-use crate::reconcilers::claims::NameUse;
+use crate::reconcilers::hostnames::claims::NameUse;
 use crate::reconcilers::{Context, ExposureSet, Name, Outcome, Reconciler, ResourceState, Status};
 use crate::text::{or_default, some_of};
 use crate::world::{ReadGap, World};

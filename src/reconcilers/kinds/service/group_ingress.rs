@@ -9,7 +9,7 @@ use crate::proxy::address::is_ipv6;
 use crate::proxy::config::ingress::{self, Mapping};
 use crate::proxy::publish::{Claim, Publication, Standing};
 use crate::proxy::{NotReadyReason, Wanted};
-use crate::reconcilers::exposure::{ExposureSet, Port, Way};
+use crate::reconcilers::exposures::exposure::{ExposureSet, Port, Way};
 use crate::reconcilers::group_entry::{Entry, GroupConfigEntry};
 use crate::reconcilers::kinds::group::{Group, member_exposures};
 use crate::reconcilers::kinds::load_balancer::{self, Address};

@@ -13,7 +13,7 @@ use crate::api::crd::Crd;
 use crate::api::names::annotation::{HOSTNAME, PROXY_GROUP};
 use crate::api::validate::annotation_field;
 use crate::proxy::NotReadyReason;
-use crate::reconcilers::claims::NameUse;
+use crate::reconcilers::hostnames::claims::NameUse;
 use crate::reconcilers::{Context, ExposureSet, Name, Outcome, Reconciler, Status};
 use crate::world::World;
 use request::{Mode, Request};

@@ -8,9 +8,10 @@ use crate::proxy::config::serve;
 use crate::proxy::replicas::Replica;
 use crate::proxy::standalone::{self, Job, Standalone};
 use crate::proxy::{NotReadyReason, Privilege, privilege};
+use crate::reconcilers::exposures::served;
 use crate::reconcilers::kinds::load_balancer::Address;
 use crate::reconcilers::kinds::{annotations, cluster_domain};
-use crate::reconcilers::{Context, ExposureSet, Outcome, Status, served};
+use crate::reconcilers::{Context, ExposureSet, Outcome, Status};
 use serde_json::json;
 use std::net::IpAddr;
 

@@ -2,8 +2,8 @@
 //!
 //! A member keeps its old name until it has the new one, so members that trade names would wait for each other.
 
-use super::{Context, Disposition};
 use crate::api::Key;
+use crate::reconcilers::{Context, Disposition};
 use crate::world::ServiceId;
 
 /// Nobody trades names in a longer ring, and it bounds the search.

@@ -1,8 +1,8 @@
 //! What resources take first come, first served. A taking lasts until the write that shows it has landed.
 
-use super::Name;
 use super::budget::Budget;
 use crate::api::Key;
+use crate::reconcilers::Name;
 use crate::world::ServiceId;
 use std::collections::{BTreeSet, HashMap, HashSet};
 

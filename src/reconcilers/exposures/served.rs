@@ -1,13 +1,14 @@
 //! What the proxies are configured to serve for a resource now, whatever the resource has come to ask for.
 
 use super::exposure::{Destination, Exposure, ExposureSet, Port, REDIRECT, Way, egress_name, recorder_port};
-use super::kinds::group::{self, Group};
-use super::{Context, external_name};
+use super::external_name;
 use crate::api::names::{first_label, label, label_value};
 use crate::api::{Key, Kind, Object, kept};
 use crate::proxy::config::{self, egress as egress_config, ingress, serve};
 use crate::proxy::keys::KeyRecord;
 use crate::proxy::standalone::Job;
+use crate::reconcilers::Context;
+use crate::reconcilers::kinds::group::{self, Group};
 use crate::text::{or_default, unless_blank};
 use crate::world::{ReadGap, Role, ServiceId};
 use serde::Deserialize;
@@ -16,12 +17,12 @@ use std::rc::Rc;
 use std::sync::Arc;
 
 /// The way in through a Service's own proxy, as yet without a port or a destination.
-pub(super) fn inbound(set: &ExposureSet) -> Exposure {
+pub fn inbound(set: &ExposureSet) -> Exposure {
     set.exposure(Way::Service, set.devices.first().map_or("", String::as_str), Port::Any)
 }
 
 /// What a serve config's forwards open.
-pub(super) fn port_by_port(cx: &Context, inbound: Exposure, config: &serve::Config) -> Vec<Exposure> {
+pub fn port_by_port(cx: &Context, inbound: Exposure, config: &serve::Config) -> Vec<Exposure> {
     let exposure = |(port, socket): (u16, &str)| Exposure {
         port: Port::Tcp(port.into()),
         to: destination(cx, &inbound.resource, socket),
@@ -31,7 +32,7 @@ pub(super) fn port_by_port(cx: &Context, inbound: Exposure, config: &serve::Conf
 }
 
 /// What a proxy opens that sends all its traffic to one place. `service` is the one that has its cluster IP.
-pub(super) fn forwarded(cx: &Context, set: &ExposureSet, job: &Job, service: Option<&Object>) -> Vec<Exposure> {
+pub fn forwarded(cx: &Context, set: &ExposureSet, job: &Job, service: Option<&Object>) -> Vec<Exposure> {
     let inbound = inbound(set);
     match (job, service) {
         (Job::ToClusterIp(_), Some(service)) => inbound.for_each_port(service),
@@ -47,7 +48,7 @@ pub(super) fn forwarded(cx: &Context, set: &ExposureSet, job: &Job, service: Opt
     }
 }
 
-pub(super) fn egress(
+pub fn egress(
     set: &ExposureSet,
     group: &Key,
     target: &egress_config::Target,
@@ -64,7 +65,7 @@ pub fn exposures(cx: &Context, key: &Key, wanted: Option<&ExposureSet>) -> Expos
 
 /// Each of the resource's Secrets that has something to close, as it is and as it should be.
 pub fn closings<'w>(cx: &Context<'_, 'w>, key: &Key) -> Vec<(&'w Arc<Object>, Object)> {
-    let Some((parent, reconciler)) = cx.get(key).zip(super::for_kind(key.kind)) else { return Vec::new() };
+    let Some((parent, reconciler)) = cx.get(key).zip(crate::reconcilers::for_kind(key.kind)) else { return Vec::new() };
     let secrets = cx.world.children(key).filter(|(child, role)| matches!(role, Role::State(_)) && !child.is_deleting());
     secrets.filter_map(|(secret, _)| Some((secret, reconciler.closed(parent, secret)?))).collect()
 }
@@ -206,7 +207,7 @@ fn as_service(cx: &Context, key: &Key, id: &ServiceId, wanted: Option<&ExposureS
     exposures
 }
 
-pub(super) fn through_egress_group(cx: &Context, key: &Key) -> Option<Vec<Exposure>> {
+pub fn through_egress_group(cx: &Context, key: &Key) -> Option<Vec<Exposure>> {
     let (front, _) = cx.children(key).find(|(child, _)| child.label(label::SERVICE_TYPE).is_some())?;
     let group =
         Group::existing(cx).find(|group| front.label(label::PROXY_GROUP) == Some(&label_value(&group.key.name)))?;

@@ -1,12 +1,12 @@
 //! Which resource holds each Tailscale Service. The operator's namespace counts first, then the ledger, which may be
 //! from an old backup. What users can write counts only where nobody else could lose by it.
 
-use super::Context;
 use super::claims::{Holders, NameUse, folded};
-use super::kinds::group::Group;
 use crate::api::names::{annotation, finalizer, first_label};
 use crate::api::{Key, Kind, Object, kept, placeholder};
 use crate::proxy::config::ingress;
+use crate::reconcilers::Context;
+use crate::reconcilers::kinds::group::Group;
 use crate::world::{Applied, Owner, ReadGapKind, ReadSet, Role, ServiceId, TailscaleService};
 use serde::Deserialize;
 use std::collections::HashMap;

@@ -44,7 +44,7 @@ pub fn with_dependency(id: &ServiceId, note: impl FnOnce(Dependency)) {
 
 #[derive(Default)]
 pub struct Claims {
-    pub(super) names: BTreeMap<Key, Vec<Name>>,
+    pub names: BTreeMap<Key, Vec<Name>>,
     claimants: HashMap<ServiceId, Claimants>,
 }
 
@@ -85,15 +85,15 @@ impl Claims {
     }
 
     /// Whether several ask for a name that only one can have.
-    pub(super) fn is_disputed(&self, id: &ServiceId) -> bool {
+    pub fn is_disputed(&self, id: &ServiceId) -> bool {
         self.claimants.get(&folded(id)).is_some_and(|it| it.keys.len() > 1 && it.services > 0)
     }
 
-    pub(super) fn of(&self, parent: &Key) -> &[Name] {
+    pub fn of(&self, parent: &Key) -> &[Name] {
         self.names.get(parent).map_or(&[], Vec::as_slice)
     }
 
-    pub(super) fn claimants(&self, id: &ServiceId) -> &[Key] {
+    pub fn claimants(&self, id: &ServiceId) -> &[Key] {
         self.claimants.get(&folded(id)).map_or(&[], |claimants| &claimants.keys)
     }
 }
@@ -108,11 +108,11 @@ pub struct Holders {
     /// Those of them that the tailnet is about to be asked for, and may refuse.
     tried: HashMap<ServiceId, Key>,
     /// Contested names whose holder is not certain until these are answered.
-    pub(super) undecided: HashMap<ServiceId, BTreeSet<Query>>,
+    pub undecided: HashMap<ServiceId, BTreeSet<Query>>,
 }
 
 impl Holders {
-    pub(super) fn note_differences(&self, earlier: &Holders, dirty: &mut DirtySet) {
+    pub fn note_differences(&self, earlier: &Holders, dirty: &mut DirtySet) {
         for (one, other) in [(self, earlier), (earlier, self)] {
             let other_holder = one.by_name.iter().filter(|(id, holder)| other.by_name.get(id) != Some(holder));
             let other_needs = one.undecided.iter().filter(|(id, needs)| other.undecided.get(id) != Some(needs));
@@ -125,7 +125,7 @@ impl Holders {
         }
     }
 
-    pub(super) fn holds_any(&self, parent: &Key) -> bool {
+    pub fn holds_any(&self, parent: &Key) -> bool {
         self.by_holder.get(parent).is_some_and(|held| !held.is_empty())
     }
 

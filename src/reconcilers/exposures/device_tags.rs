@@ -1,8 +1,9 @@
 //! The tags that a resource's devices really have, where the tailnet shows others than the ledger does.
 
 use super::exposure::ExposureSet;
-use super::{Context, rules};
 use crate::api::Key;
+use crate::reconcilers::Context;
+use crate::reconcilers::quotas::rules;
 use crate::world::same_set;
 use std::collections::BTreeSet;
 

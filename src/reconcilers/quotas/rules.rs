@@ -1,13 +1,14 @@
 //! Holds resources to their namespace's rule. It judges their offers, so it sees what they would really get.
 
-use super::exposure::{ExposureSet, Way};
-use super::kinds::annotations::chosen_class;
-use super::{Budget, Context, Limits, Reconciler, for_kind, served};
 use crate::api::description::TagsField;
 use crate::api::names::annotation::{FUNNEL, OLD_TAILNET_IP, PROXY_GROUP, TAGS, TAILNET_FQDN, TAILNET_IP};
 use crate::api::validate::annotation_field;
 use crate::api::{FieldError, Key, Kind, Object};
 use crate::proxy::{NotReadyReason, Warning};
+use crate::reconcilers::exposures::exposure::{ExposureSet, Way};
+use crate::reconcilers::exposures::served;
+use crate::reconcilers::kinds::annotations::chosen_class;
+use crate::reconcilers::{Budget, Context, Limits, Reconciler, for_kind};
 use crate::settings::rules::{Pattern, Rule};
 use crate::text::{cut, some_of};
 use crate::world::Role;

@@ -28,7 +28,7 @@ impl Budget {
         Budget { name, limits: *limits, by_namespace: HashMap::new(), total: 0 }
     }
 
-    pub(super) fn total(&self) -> usize {
+    pub fn total(&self) -> usize {
         self.total
     }
 
