@@ -1,7 +1,7 @@
 //! What one round leaves for the next, so that a resource is planned again only if something that it read has changed.
 
+use super::rollout::waves::Waves;
 use super::triage::Triage;
-use super::waves::Waves;
 use crate::api::{Key, Kind};
 use crate::reconcilers::{Reservation, Tables};
 use crate::settings::Settings;

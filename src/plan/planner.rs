@@ -1,6 +1,6 @@
 //! The state of one round's planning. The files beside this one each add a step to it.
 
-use super::waves::Waves;
+use super::rollout::waves::Waves;
 use super::{Change, Options, status};
 use crate::api::{Key, Object, Part};
 use crate::proxy::NotReadyReason;

@@ -1,7 +1,7 @@
 //! The `Plan`: every round of a run, told as one.
 
 use super::health::HealthMetrics;
-use super::waves::{PendingWaves, RolloutState};
+use super::rollout::waves::{PendingWaves, RolloutState};
 use super::{Action, Change, Op, Options};
 use crate::api::{Key, Part};
 use crate::json::{apply_patch, patch_between};

@@ -2,7 +2,7 @@
 
 use super::cache::{LastPlan, PlanCache};
 use super::planner::{InFlight, Planner};
-use super::waves::RolloutState;
+use super::rollout::waves::RolloutState;
 use super::{Options, Resource, Round};
 use crate::api::description::Listed;
 use crate::api::{Key, Kind};

@@ -1,6 +1,6 @@
 //! Which resources are served, and which are torn down.
 
-use super::removal_limit::{self, owns_anything};
+use super::removal::limit::{self, owns_anything};
 use super::{Options, status};
 use crate::api::{Key, Kind, Object, names};
 use crate::reconcilers::{
@@ -59,11 +59,11 @@ impl Triage {
                 view.note(&ReadGap::unchecked(format!("{key}, named by --only, does not exist")));
             }
         }
-        super::disowning::hold(view, options, &mut dispositions);
+        crate::plan::removal::disowning::hold(view, options, &mut dispositions);
         if is_undecided {
-            removal_limit::await_the_count(view, &mut dispositions);
+            limit::await_the_count(view, &mut dispositions);
         }
-        removal_limit::apply(view, &mut dispositions);
+        limit::apply(view, &mut dispositions);
         for key in differing(&self.dispositions, &dispositions) {
             dirty.add(Dependency::Key(key));
             dirty.add(Dependency::Within(key.kind, &key.namespace));

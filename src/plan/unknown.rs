@@ -3,8 +3,8 @@
 //! Only objects without `tsk8s/applied` are concerned. A workload that is left alone does not get that annotation.
 
 use super::edit::{PodDifference, immutable_fields};
+use super::health::pods::Pods;
 use super::planner::Planner;
-use super::pods::Pods;
 use super::removal::Unwanted;
 use crate::api::names::label;
 use crate::api::{Key, Object, kept};

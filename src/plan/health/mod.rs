@@ -1,7 +1,8 @@
 //! Whether a resource that is set up works.
 
+pub mod pods;
+
 use super::planner::Planner;
-use super::pods::Pods;
 use super::report::Resource;
 use crate::api::{Key, Kind, Object, kept, validate};
 use crate::proxy::privilege::Running;
@@ -11,6 +12,7 @@ use crate::text::{listed, some_of};
 use crate::time::later;
 use crate::world::{Device, Presence, Role, ServiceId, TailnetRecords, View};
 use jiff::{SignedDuration, Timestamp};
+use pods::Pods;
 
 /// A restart takes less.
 const OFFLINE_GRACE: SignedDuration = SignedDuration::from_mins(2);
@@ -215,7 +217,7 @@ impl Planner<'_, '_> {
         let cx = &self.cx;
         let work_out = || {
             let (pods, held) = (Pods::of(cx, group)?, cx.tailnet_records(group));
-            let outage = |(ordinal, pod): (u32, &Option<super::pods::Pod>)| {
+            let outage = |(ordinal, pod): (u32, &Option<crate::plan::health::pods::Pod>)| {
                 let mut devices =
                     held.into_iter().flat_map(|held| &held.devices).filter(|(_, it)| it.ordinal == ordinal);
                 let of_device = || devices.find_map(|(id, it)| outage_of(cx, cx.known_device(&it.tailnet, id)?));

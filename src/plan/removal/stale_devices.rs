@@ -3,10 +3,10 @@
 //! The API lets us delete any device, and any user can ask for a name. So a device counts as an earlier cluster's only
 //! if it has tags that we could have given it.
 
-use super::change::{Change, Op};
-use super::planner::Planner;
-use super::report::Resource;
 use crate::api::{Key, Object, names};
+use crate::plan::change::{Change, Op};
+use crate::plan::planner::Planner;
+use crate::plan::report::Resource;
 use crate::proxy::Warning;
 use crate::reconcilers::quotas::rules;
 use crate::reconcilers::wanted_tags;

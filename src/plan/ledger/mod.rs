@@ -1,5 +1,8 @@
 //! The ledger as a whole: its room, what it pins, and the writes that keep it.
 
+pub mod devices;
+pub mod tailnet_records;
+
 use super::planner::{LedgerEntry, Planner};
 use super::{Change, Resource};
 use crate::api::{Key, Kind, names};
@@ -172,7 +175,7 @@ impl Planner<'_, '_> {
             domain.clone_into(&mut ledger.cluster_domain);
         }
         if !ledger.tailnet_records.is_empty() && !cx.is_offline() {
-            ledger.selecting = super::disowning::selections(cx, cx.dispositions(), held);
+            ledger.selecting = crate::plan::removal::disowning::selections(cx, cx.dispositions(), held);
         }
         let tailnet_records = ledger.tailnet_records.clone();
         let mut in_use = BTreeSet::new();

@@ -1,12 +1,13 @@
 //! One resource's part in a staged restart. `waves.rs` decides whose turn it is.
 
+pub mod own_edits;
+pub mod waves;
+
 use super::change::{Change, Impact, Op};
 use super::health::outage_of;
-use super::own_edits;
+use super::health::pods::Pods;
 use super::planner::Planner;
-use super::pods::Pods;
 use super::report::Resource;
-use super::waves::{Condition, Pending, RestartTurn, RolloutState};
 use crate::api::names::annotation;
 use crate::api::{Key, Object, kept};
 use crate::proxy::standalone::Job;
@@ -14,6 +15,7 @@ use crate::proxy::{Child, TemplateHashes};
 use crate::world::{Applied, Presence};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
+use waves::{Condition, Pending, RestartTurn, RolloutState};
 
 /// The annotation `tsk8s/rollout` on a workload. It comes with other writes, so an upgrade rewrites nothing for it.
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize)]

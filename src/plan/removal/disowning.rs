@@ -3,9 +3,9 @@
 //! One typo would otherwise delete their devices, Tailscale Services and certificates. So the ledger remembers the values
 //! that have made resources ours, and these are held until `cleanup --disowned` confirms.
 
-use super::Options;
-use super::removal_limit::owns_anything;
+use super::limit::owns_anything;
 use crate::api::Key;
+use crate::plan::Options;
 use crate::reconcilers::{Disposition, Dispositions, ResourceState, TeardownCause, for_kind};
 use crate::settings::{DEFAULT_LOAD_BALANCER, INGRESS_CLASS, Settings};
 use crate::text::{counted, some_of};

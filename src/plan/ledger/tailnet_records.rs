@@ -3,8 +3,8 @@
 //! An entry is added as soon as there is any evidence for it, and dropped only once the tailnet shows that the thing
 //! is gone. So whatever is lost from the cluster, or whenever a run is killed, nothing on the tailnet is forgotten.
 
-use super::planner::Planner;
 use crate::api::{Key, Object};
+use crate::plan::planner::Planner;
 use crate::proxy::Wanted;
 use crate::proxy::keys::KeyRecord;
 use crate::proxy::publish::Publication;

@@ -1,8 +1,8 @@
 //! Work that belongs to no resource: kept certificates, lost keys, and what `cleanup` is asked to do on a tailnet.
 
-use super::planner::Planner;
-use super::{Change, Cleanup, Op, Resource};
 use crate::api::{Key, Kind};
+use crate::plan::planner::Planner;
+use crate::plan::{Change, Cleanup, Op, Resource};
 use crate::proxy::{certificates, config, keys};
 use crate::reconcilers::{ResourceState, login_server};
 use crate::text::or_default;

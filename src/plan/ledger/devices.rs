@@ -1,11 +1,11 @@
 //! A resource's devices on the tailnet: whether they are there, and their tags.
 
-use super::planner::Planner;
-use super::{Change, Op, Resource};
 use crate::api::description::TagsField;
 use crate::api::names::{self, annotation};
 use crate::api::validate::annotation_field;
 use crate::api::{Key, Kind, Object};
+use crate::plan::planner::Planner;
+use crate::plan::{Change, Op, Resource};
 use crate::proxy::keys::KeyDecision;
 use crate::proxy::replicas::Replica;
 use crate::proxy::{Wanted, Warning};

@@ -1,7 +1,12 @@
 //! Removal, in the order that is safe to stop at any step. Teardown, scale-down, renames and moves all use it.
 
+pub mod disowning;
+pub mod leftovers;
+pub mod limit;
+pub mod stale_devices;
+
 use super::planner::Planner;
-use super::{Change, Op, Resource, finalizers, removal_limit, status};
+use super::{Change, Op, Resource, finalizers, status};
 use crate::api::names::annotation;
 use crate::api::{Key, Kind, Object, validate};
 use crate::proxy::{NotReadyReason, Wanted, certificates, config};
@@ -26,7 +31,7 @@ impl Planner<'_, '_> {
     pub fn tear_down(&self, reconciler: &dyn Reconciler, key: &Key, cause: TeardownCause) -> Resource {
         let (cx, parent) = (&self.cx, self.cx.get(key));
         let tailnet_records = self.update_tailnet_records(key, None);
-        let is_counted_removal = removal_limit::is_counted(cx, key, cause);
+        let is_counted_removal = limit::is_counted(cx, key, cause);
         let mut resource = Resource { is_counted_removal, ..Resource::new(key, ResourceState::Removed) };
         if let Some(failure) = cx.failures.get(key) {
             let not_ready = NotReadyReason::Failed(failure.message.clone());
