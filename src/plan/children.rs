@@ -1,6 +1,6 @@
 //! Creates, adopts and updates a resource's children.
 
-use super::edit::{self, Edit};
+use super::diff::edit::{self, Edit};
 use super::planner::Planner;
 use super::unknown::Template;
 use super::{Change, Resource, finalizers};

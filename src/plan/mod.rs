@@ -4,7 +4,6 @@ mod cache;
 mod change;
 mod children;
 pub mod diff;
-mod edit;
 mod finalizers;
 mod health;
 mod ledger;
@@ -16,7 +15,6 @@ mod rollout;
 mod round;
 mod serving;
 mod shared_account;
-mod status;
 mod triage;
 mod unknown;
 

@@ -1,7 +1,8 @@
 //! The state of one round's planning. The files beside this one each add a step to it.
 
+use super::diff::status;
 use super::rollout::waves::Waves;
-use super::{Change, Options, status};
+use super::{Change, Options};
 use crate::api::{Key, Object, Part};
 use crate::proxy::NotReadyReason;
 use crate::reconcilers::{Context, Reconciler, ResourceState};

@@ -1,9 +1,10 @@
 //! The changes for a resource that is served: finalizer, children and tailnet objects, surplus, then status.
 
+use super::diff::status;
 use super::planner::Planner;
 use super::removal::Unwanted;
 use super::unknown::Template;
-use super::{Change, Op, Resource, finalizers, status};
+use super::{Change, Op, Resource, finalizers};
 use crate::api::names::{self, EGRESS_GATE};
 use crate::api::{Key, Kind, Object};
 use crate::json::apply_patch;

@@ -1,7 +1,8 @@
 //! Which resources are served, and which are torn down.
 
+use super::Options;
+use super::diff::status;
 use super::removal::limit::{self, owns_anything};
-use super::{Options, status};
 use crate::api::{Key, Kind, Object, names};
 use crate::reconcilers::{
     Claims, Disposition, Dispositions, Reconciler, ResourceState, TeardownCause, for_kind, is_or_was_on_a_group,

@@ -2,7 +2,7 @@
 //!
 //! Only objects without `tsk8s/applied` are concerned. A workload that is left alone does not get that annotation.
 
-use super::edit::{PodDifference, immutable_fields};
+use super::diff::edit::{PodDifference, immutable_fields};
 use super::health::pods::Pods;
 use super::planner::Planner;
 use super::removal::Unwanted;

@@ -5,8 +5,9 @@ pub mod leftovers;
 pub mod limit;
 pub mod stale_devices;
 
+use super::diff::status;
 use super::planner::Planner;
-use super::{Change, Op, Resource, finalizers, status};
+use super::{Change, Op, Resource, finalizers};
 use crate::api::names::annotation;
 use crate::api::{Key, Kind, Object, validate};
 use crate::proxy::{NotReadyReason, Wanted, certificates, config};

@@ -1,8 +1,8 @@
 //! Lays our part of a status over the live one. What differs only in time or wording is not written.
 
-use super::{Change, Op};
 use crate::api::{Object, Part};
 use crate::json::{Json, apply_patch, unless_empty};
+use crate::plan::{Change, Op};
 use crate::reconcilers::{Condition, Status};
 use crate::text::{cut, listed, without_secrets};
 use jiff::Timestamp;

@@ -1,5 +1,8 @@
 //! A change, field by field. This is the only way from a Secret to the screen, and it masks.
 
+pub mod edit;
+pub mod status;
+
 use super::{Change, Op};
 use crate::api::names::{PROXIES_ROLE, annotation};
 use crate::api::{Kind, Object, placeholder};
