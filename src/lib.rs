@@ -19,7 +19,6 @@ mod logging;
 mod metrics;
 mod plan;
 mod policy;
-mod proxy;
 mod reconcilers;
 mod render;
 mod settings;
@@ -28,6 +27,7 @@ mod tailscale;
 mod text;
 mod time;
 mod tls;
+mod workloads;
 mod world;
 mod yaml;
 

@@ -5,7 +5,7 @@ use crate::api::Key;
 use crate::engine::observe;
 use crate::plan::diff::safe_text;
 use crate::plan::{Plan, Resource};
-use crate::proxy::NotReadyReason;
+use crate::workloads::NotReadyReason;
 use crate::world::World;
 use anyhow::Result;
 use std::time::{Duration, Instant};

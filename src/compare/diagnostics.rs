@@ -5,8 +5,8 @@ use super::outcome::Outcome;
 use super::preparation::PreparedSite;
 use crate::api::Key;
 use crate::input::{Contents, Diagnostic, Manifest, Revisions, Unread, UnreadIn};
-use crate::proxy::NotReadyReason;
 use crate::reconcilers::ResourceState;
+use crate::workloads::NotReadyReason;
 use std::collections::HashSet;
 
 /// Turns what the reconcilers found in the files' objects into mistakes with a line.

@@ -1,15 +1,14 @@
 //! Makes one resource's changes, in order, and stops at the first that does not go through.
 
 use super::Remote;
-use crate::api::Pairs;
 use crate::api::names::speaks_to_us;
-use crate::api::{Key, Kind, Object, Part, decode_entry, encode_entry, placeholder};
+use crate::api::{Key, Kind, Object, Pairs, Part, decode_entry, encode_entry, placeholder};
 use crate::api_error::ApiError;
 use crate::json::{Json, patch_between};
 use crate::plan::{Change, Op};
-use crate::proxy::config;
-use crate::proxy::keys::NewKey;
 use crate::tailscale::{Api, PROXY_KEY_LIFETIME};
+use crate::workloads::config;
+use crate::workloads::keys::NewKey;
 use crate::world::{Device, ReadGap, ServiceId, TailscaleService};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};

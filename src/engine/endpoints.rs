@@ -4,9 +4,9 @@ use super::Live;
 use crate::api::names::label;
 use crate::api::{Key, Kind, kept};
 use crate::plan::Plan;
-use crate::proxy::Warning;
 use crate::reconcilers::ExposureInventory;
 use crate::text::some_of;
+use crate::workloads::Warning;
 use crate::world::{ReadGap, Source, World, trim};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 

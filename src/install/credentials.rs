@@ -1,6 +1,6 @@
 //! How tsk8s's Pod gets its Tailscale credentials.
 
-use crate::proxy::parts::{env, secret_volume};
+use crate::workloads::parts::{env, secret_volume};
 use k8s_openapi::api::core::v1::{
     Container, EnvVar, PodSpec, ProjectedVolumeSource, ServiceAccountTokenProjection, Volume, VolumeMount,
     VolumeProjection,

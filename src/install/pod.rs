@@ -2,8 +2,8 @@
 
 use super::{CredentialMount, Install, Mode, NAME, PROXY_NAME, sidecar};
 use crate::api::names::label;
-use crate::proxy::Labels;
-use crate::proxy::parts::{self, env, http_get, requests};
+use crate::workloads::Labels;
+use crate::workloads::parts::{self, env, http_get, requests};
 use k8s_openapi::api::core::v1::{
     Capabilities, Container, ContainerPort, PodSecurityContext, PodSpec, PodTemplateSpec, Probe, SeccompProfile,
     SecurityContext,

@@ -115,7 +115,7 @@ pub(super) fn chosen_metadata(held: &ObjectMeta) -> ObjectMeta {
         "helm.toolkit.fluxcd.io/",
         label::APP_MANAGER,
     ];
-    let chosen = |map: &Option<crate::proxy::Labels>| {
+    let chosen = |map: &Option<crate::workloads::Labels>| {
         let mut map = map.clone()?;
         map.retain(|name, _| !TOOLS.iter().any(|tool| name.starts_with(tool)));
         crate::json::unless_empty(map)

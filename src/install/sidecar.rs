@@ -2,7 +2,7 @@
 
 use super::pod::USER;
 use super::{CredentialMount, Install};
-use crate::proxy::parts::{Downward, empty_volume, env};
+use crate::workloads::parts::{Downward, empty_volume, env};
 use k8s_openapi::api::core::v1::{Container, PodSpec, Sysctl, VolumeMount};
 
 pub const SIDECAR: &str = "tailscaled";

@@ -5,7 +5,7 @@ use super::present::chosen_metadata;
 use super::{Install, Mode, NAME, PROXY_NAME, has_sidecar};
 use crate::api::Kind;
 use crate::api::names::label;
-use crate::proxy::parts::selecting;
+use crate::workloads::parts::selecting;
 use k8s_openapi::api::apps::v1::{Deployment, DeploymentSpec, DeploymentStrategy, RollingUpdateDeployment};
 use k8s_openapi::api::batch::v1::{CronJob, CronJobSpec, JobSpec, JobTemplateSpec};
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::ObjectMeta;

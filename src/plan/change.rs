@@ -1,8 +1,8 @@
 //! One write, to Kubernetes or to a tailnet.
 
 use crate::api::{Key, Kind, Object, Part};
-use crate::proxy::keys::NewKey;
 use crate::text::or_default;
+use crate::workloads::keys::NewKey;
 use crate::world::{Device, ServiceId, TailscaleService};
 use std::fmt;
 use std::sync::Arc;

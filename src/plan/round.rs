@@ -6,10 +6,10 @@ use super::rollout::waves::RolloutState;
 use super::{Options, Resource, Round};
 use crate::api::description::Listed;
 use crate::api::{Key, Kind};
-use crate::proxy::NotReadyReason;
 use crate::reconcilers::{
     self, Disposition, Endpoint, ExposureSet, MemberResult, MemberWork, Outcome, Pass, ResourceState, Tables,
 };
+use crate::workloads::NotReadyReason;
 use crate::world::{Dependency, DirtySet, Ledger, Memo, ReadGap, View, World};
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashSet};

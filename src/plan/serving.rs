@@ -8,9 +8,9 @@ use super::{Change, Op, Resource, finalizers};
 use crate::api::names::{self, EGRESS_GATE};
 use crate::api::{Key, Kind, Object};
 use crate::json::apply_patch;
-use crate::proxy::keys::KeyDecision;
-use crate::proxy::{NotReadyReason, Wanted, Warning, config};
 use crate::reconcilers::{Outcome, Reconciler, ResourceState, Status};
+use crate::workloads::keys::KeyDecision;
+use crate::workloads::{NotReadyReason, Wanted, Warning, config};
 use crate::world::{DeviceRecord, NodeState, Presence, Role, TailnetRecords};
 use std::sync::Arc;
 

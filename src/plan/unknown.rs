@@ -9,9 +9,9 @@ use super::removal::Unwanted;
 use crate::api::names::label;
 use crate::api::{Key, Object, kept};
 use crate::json::Json;
-use crate::proxy::standalone::Job;
-use crate::proxy::{Child, NotReadyReason, Wanted, Warning};
 use crate::text::some_of;
+use crate::workloads::standalone::Job;
+use crate::workloads::{Child, NotReadyReason, Wanted, Warning};
 use crate::world::{Applied, Role};
 use std::sync::Arc;
 

@@ -4,7 +4,7 @@ use super::Context;
 use super::exposures::served;
 use crate::api::names::label;
 use crate::api::{Key, kept};
-use crate::proxy::replicas::Replica;
+use crate::workloads::replicas::Replica;
 use crate::world::{NodeState, Role};
 
 #[derive(Clone, Debug, PartialEq)]

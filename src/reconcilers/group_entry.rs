@@ -1,7 +1,7 @@
 //! What a resource hands its ProxyGroup, which alone writes the group's config.
 
 use crate::api::Key;
-use crate::proxy::config::{egress, ingress, serve};
+use crate::workloads::config::{egress, ingress, serve};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 

@@ -3,7 +3,7 @@
 use super::group_entry::GroupConfigEntry;
 use super::{Endpoint, ResourceState, Status};
 use crate::api::names::finalizer;
-use crate::proxy::{Wanted, replicas};
+use crate::workloads::{Wanted, replicas};
 
 #[derive(Default)]
 pub struct Outcome {

@@ -8,7 +8,7 @@ use super::quotas::rules;
 use super::{Context, Dispositions, Outcome, Reconciler, Reservation, for_kind};
 use crate::api::names::{annotation, label};
 use crate::api::{Key, Kind, Object};
-use crate::proxy::{NotReadyReason, disruption_budget, pod_security};
+use crate::workloads::{NotReadyReason, disruption_budget, pod_security};
 use crate::world::{Dependency, DirtySet, ReadSet, View, World, differing};
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};

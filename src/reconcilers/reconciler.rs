@@ -4,8 +4,8 @@ use super::{Context, ExposureSet, Name, Outcome, Status};
 use crate::api::crd::Crd;
 use crate::api::names::finalizer;
 use crate::api::{Key, Object};
-use crate::proxy::{Child, NotReadyReason, Warning};
 use crate::settings::Settings;
+use crate::workloads::{Child, NotReadyReason, Warning};
 use crate::world::{View, World};
 
 pub trait Reconciler {

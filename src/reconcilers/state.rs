@@ -1,7 +1,7 @@
 //! How a resource stands.
 
 use super::HealthIssue;
-use crate::proxy::NotReadyReason;
+use crate::workloads::NotReadyReason;
 
 /// Every replica can have the same trouble.
 const MOST_TOLD: usize = 2;

@@ -146,7 +146,7 @@ pub(super) fn identity(key: &Key) -> Value {
 }
 
 fn resource(resource: &Resource) -> Value {
-    let warning = |it: &crate::proxy::Warning| json!({"reason": it.reason, "field": safe_text(&it.field_error.field), "message": safe_text(&it.field_error.message)});
+    let warning = |it: &crate::workloads::Warning| json!({"reason": it.reason, "field": safe_text(&it.field_error.field), "message": safe_text(&it.field_error.message)});
     let mut value = identity(&resource.key);
     value["cluster"] = resource.cluster.as_deref().map(safe_text).into();
     value["state"] = resource.state.word().into();

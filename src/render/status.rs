@@ -37,7 +37,7 @@ fn row<'a>(plan: &Plan, resource: &'a Resource) -> Row<'a> {
     let lasting = resource
         .warnings
         .iter()
-        .filter(|it| [NUMBERED_NAME, rules::FORBIDDEN, crate::proxy::Warning::NO_ENDPOINT].contains(&it.reason));
+        .filter(|it| [NUMBERED_NAME, rules::FORBIDDEN, crate::workloads::Warning::NO_ENDPOINT].contains(&it.reason));
     details.extend(lasting.map(|it| it.field_error.message.clone()));
     if is_pending {
         details.push(format!("{} for the next reconcile", counted(resource.changes.len(), "change")));

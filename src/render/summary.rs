@@ -2,12 +2,11 @@
 
 use super::{PolicyUse, Report};
 use crate::access::{self, Entry, Mark, UnreadInput};
-use crate::plan;
 use crate::plan::diff::safe_text;
-use crate::plan::{Action, Op, Plan, Resource};
-use crate::proxy::NotReadyReason;
+use crate::plan::{self, Action, Op, Plan, Resource};
 use crate::reconcilers::ResourceState;
 use crate::text::{counted, listed, some_of};
+use crate::workloads::NotReadyReason;
 use crate::world::ReadGapKind;
 use std::collections::BTreeMap;
 

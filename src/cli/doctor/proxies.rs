@@ -3,9 +3,9 @@
 use super::checkup::Checkup;
 use crate::api::{Key, Kind, Object, kept, names};
 use crate::plan::FormerRights;
-use crate::proxy::pod_security::{ADVICE, Level};
-use crate::proxy::rbac;
 use crate::text::some_of;
+use crate::workloads::pod_security::{ADVICE, Level};
+use crate::workloads::rbac;
 use crate::world::World;
 use anyhow::anyhow;
 use k8s_openapi::api::rbac::v1::Role;

@@ -2,7 +2,7 @@
 
 use super::fakes::proxy::encoded;
 use super::*;
-use crate::proxy::pod_security::Level;
+use crate::workloads::pod_security::Level;
 
 fn dropped() -> Value {
     json!({"tsk8s/unprivileged": "true"})

@@ -7,8 +7,8 @@ use super::{Change, Op};
 use crate::api::names::{PROXIES_ROLE, annotation};
 use crate::api::{Kind, Object, placeholder};
 use crate::json::Json;
-use crate::proxy::config::{k8s_proxy, serve, tailscaled};
 use crate::text::{digest, printable};
+use crate::workloads::config::{k8s_proxy, serve, tailscaled};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 

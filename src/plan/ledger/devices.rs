@@ -6,12 +6,12 @@ use crate::api::validate::annotation_field;
 use crate::api::{Key, Kind, Object};
 use crate::plan::planner::Planner;
 use crate::plan::{Change, Op, Resource};
-use crate::proxy::keys::KeyDecision;
-use crate::proxy::replicas::Replica;
-use crate::proxy::{Wanted, Warning};
 use crate::reconcilers::HealthIssue;
 use crate::reconcilers::quotas::rules;
 use crate::text::listed;
+use crate::workloads::keys::KeyDecision;
+use crate::workloads::replicas::Replica;
+use crate::workloads::{Wanted, Warning};
 use crate::world::{Device, DeviceRecord, NodeState, Presence, Role, TailnetRecords, same_set};
 use std::sync::Arc;
 

@@ -5,9 +5,9 @@
 
 use crate::api::{Key, Object};
 use crate::plan::planner::Planner;
-use crate::proxy::Wanted;
-use crate::proxy::keys::KeyRecord;
-use crate::proxy::publish::Publication;
+use crate::workloads::Wanted;
+use crate::workloads::keys::KeyRecord;
+use crate::workloads::publish::Publication;
 use crate::world::{DeviceRecord, NodeState, Presence, Role, ServiceId, TailnetRecords, same_set};
 use std::collections::BTreeSet;
 

@@ -3,9 +3,9 @@
 use crate::api::{Key, Kind};
 use crate::plan::planner::Planner;
 use crate::plan::{Change, Cleanup, Op, Resource};
-use crate::proxy::{certificates, config, keys};
 use crate::reconcilers::{ResourceState, login_server};
 use crate::text::or_default;
+use crate::workloads::{certificates, config, keys};
 use crate::world::{Answer, DirtySet, KeyState, Memo, Query, TailscaleService, key_id};
 use std::collections::BTreeSet;
 

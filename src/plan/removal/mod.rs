@@ -10,9 +10,9 @@ use super::planner::Planner;
 use super::{Change, Op, Resource, finalizers};
 use crate::api::names::annotation;
 use crate::api::{Key, Kind, Object, validate};
-use crate::proxy::{NotReadyReason, Wanted, certificates, config};
 use crate::reconcilers::{Reconciler, ResourceState, TeardownCause, advertisers, certified_service};
 use crate::time::later;
+use crate::workloads::{NotReadyReason, Wanted, certificates, config};
 use crate::world::{
     DeviceRecord, KeyState, NodeState, Presence, Role, ServiceId, TailnetRecords, TailscaleService, key_id,
 };

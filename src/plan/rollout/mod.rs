@@ -10,8 +10,8 @@ use super::planner::Planner;
 use super::report::Resource;
 use crate::api::names::annotation;
 use crate::api::{Key, Object, kept};
-use crate::proxy::standalone::Job;
-use crate::proxy::{Child, TemplateHashes};
+use crate::workloads::standalone::Job;
+use crate::workloads::{Child, TemplateHashes};
 use crate::world::{Applied, Presence};
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
@@ -190,7 +190,7 @@ impl Planner<'_, '_> {
     }
 
     /// One Pod at a time: all before it must be ready, or the StatefulSet would not make it again.
-    pub fn restart_for_certificates(&self, key: &Key, wanted: &crate::proxy::Wanted) -> Option<Change> {
+    pub fn restart_for_certificates(&self, key: &Key, wanted: &crate::workloads::Wanted) -> Option<Change> {
         let first = wanted.outdated_pods.first()?;
         for pod in Pods::of(&self.cx, key)?.pods {
             let pod = pod.filter(|pod| !pod.object.is_deleting())?;

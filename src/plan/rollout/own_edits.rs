@@ -3,7 +3,7 @@
 use crate::api::Object;
 use crate::api::names::annotation;
 use crate::json::Json;
-use crate::proxy::standalone::Job;
+use crate::workloads::standalone::Job;
 use serde_json::Value;
 
 const TARGET_ANNOTATIONS: [&str; 4] = [

@@ -4,10 +4,10 @@ use super::device_tags::DeviceTags;
 use super::exposure::{Exposure, Port, Way};
 use super::served;
 use crate::api::{Key, Kind, Object, names};
-use crate::proxy::NotReadyReason;
 use crate::reconcilers::quotas::rules;
 use crate::reconcilers::{Claims, Context, Disposition, Dispositions, ExposureSet, for_kind, pass};
 use crate::settings::ProxyMode;
+use crate::workloads::NotReadyReason;
 use crate::world::{DirtySet, ReadGap, View, World};
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -4,12 +4,12 @@ use super::exposure::{Destination, Exposure, ExposureSet, Port, REDIRECT, Way, e
 use super::external_name;
 use crate::api::names::{first_label, label, label_value};
 use crate::api::{Key, Kind, Object, kept};
-use crate::proxy::config::{self, egress as egress_config, ingress, serve};
-use crate::proxy::keys::KeyRecord;
-use crate::proxy::standalone::Job;
 use crate::reconcilers::Context;
 use crate::reconcilers::kinds::group::{self, Group};
 use crate::text::{or_default, unless_blank};
+use crate::workloads::config::{self, egress as egress_config, ingress, serve};
+use crate::workloads::keys::KeyRecord;
+use crate::workloads::standalone::Job;
 use crate::world::{ReadGap, Role, ServiceId};
 use serde::Deserialize;
 use std::collections::HashMap;

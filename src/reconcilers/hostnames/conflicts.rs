@@ -4,9 +4,9 @@
 use super::claims::{NameUse, folded};
 use crate::api::names::first_label;
 use crate::api::{FieldError, Key, Kind};
-use crate::proxy::{NotReadyReason, Warning, config};
 use crate::reconcilers::quotas::rules;
 use crate::reconcilers::{Context, Name};
+use crate::workloads::{NotReadyReason, Warning, config};
 use crate::world::{NodeState, Role, ServiceId};
 
 pub fn check_devices(cx: &Context, parent: &Key) -> Result<(), NotReadyReason> {

@@ -4,9 +4,9 @@
 use super::claims::{Holders, NameUse, folded};
 use crate::api::names::{annotation, finalizer, first_label};
 use crate::api::{Key, Kind, Object, kept, placeholder};
-use crate::proxy::config::ingress;
 use crate::reconcilers::Context;
 use crate::reconcilers::kinds::group::Group;
+use crate::workloads::config::ingress;
 use crate::world::{Applied, Owner, ReadGapKind, ReadSet, Role, ServiceId, TailscaleService};
 use serde::Deserialize;
 use std::collections::HashMap;

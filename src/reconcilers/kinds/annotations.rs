@@ -5,9 +5,9 @@ use crate::api::names::annotation::*;
 use crate::api::specs::ProxyClassSpec;
 use crate::api::validate::{self, annotation_field};
 use crate::api::{FieldError, Key, Kind, Object};
-use crate::proxy::{NotReadyReason, Warning};
 use crate::reconcilers::{Context, ExposureSet};
 use crate::text::nearest;
+use crate::workloads::{NotReadyReason, Warning};
 use crate::world::World;
 use std::rc::Rc;
 

@@ -6,11 +6,11 @@ use crate::api::names::label;
 use crate::api::specs::{DnsConfigSpec, DnsConfigStatus, Nameserver, NameserverStatus};
 use crate::api::{FieldError, Key, Kind, Object, kept, validate};
 use crate::json::unless_empty;
-use crate::proxy::parts::{self, config_map_volume, int32, selecting, service_port};
-use crate::proxy::pod::Pod;
-use crate::proxy::{Child, Labels, NotReadyReason, Privilege, Wanted, with};
 use crate::reconcilers::{Context, Endpoint, ExposureSet, Outcome, Reconciler, Status};
 use crate::text::{or_default, unless_blank};
+use crate::workloads::parts::{self, config_map_volume, int32, selecting, service_port};
+use crate::workloads::pod::Pod;
+use crate::workloads::{Child, Labels, NotReadyReason, Privilege, Wanted, with};
 use k8s_openapi::api::apps::v1::{Deployment, DeploymentSpec, DeploymentStrategy};
 use k8s_openapi::api::core::v1::{ConfigMap, ServiceAccount, ServiceSpec};
 

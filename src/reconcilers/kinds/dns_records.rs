@@ -5,10 +5,10 @@ use super::load_balancer;
 use crate::api::names::{annotation, label};
 use crate::api::{Entries, Key, Kind, Object, kept};
 use crate::json::lenient;
-use crate::proxy::address::is_ipv6;
-use crate::proxy::config::{self, egress};
-use crate::proxy::standalone::FQDN_VARIABLE;
 use crate::reconcilers::Context;
+use crate::workloads::address::is_ipv6;
+use crate::workloads::config::{self, egress};
+use crate::workloads::standalone::FQDN_VARIABLE;
 use crate::world::NodeState;
 use serde::{Deserialize, Serialize};
 use std::collections::{BTreeMap, BTreeSet};
@@ -50,7 +50,7 @@ pub fn entries(cx: &Context, config: &Key, live: Option<&Arc<Object>>) -> Option
         let message = format!(
             "the DNS record of {ingresses} leads to a proxy that takes no cluster traffic; for Pods to reach it, annotate the Ingress with `{name}: \"true\"`"
         );
-        cx.warn(config, crate::proxy::Warning::new("RecordUnreachable", "spec.nameserver", message));
+        cx.warn(config, crate::workloads::Warning::new("RecordUnreachable", "spec.nameserver", message));
     }
     let mut records = Records { version: "v1alpha1".into(), ..Records::default() };
     for (name, mut addresses) in found {

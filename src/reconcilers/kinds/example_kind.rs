@@ -4,11 +4,11 @@ use super::proxy_class;
 use crate::api::Object;
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::api_struct;
-use crate::proxy::replicas::{numbered, spec_tags};
-use crate::proxy::standalone::{Job, Standalone};
-use crate::proxy::{NotReadyReason, Privilege};
 use crate::reconcilers::hostnames::claims::NameUse;
 use crate::reconcilers::{Context, ExposureSet, Name, Outcome, Reconciler, Status};
+use crate::workloads::replicas::{numbered, spec_tags};
+use crate::workloads::standalone::{Job, Standalone};
+use crate::workloads::{NotReadyReason, Privilege};
 use crate::world::World;
 
 const READY: &str = "BeaconReady";

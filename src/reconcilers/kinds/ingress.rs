@@ -11,15 +11,15 @@ use crate::api::names::{INGRESS_CONTROLLER, finalizer, first_label};
 use crate::api::validate::{self, annotation_field};
 use crate::api::{FieldError, Kind, Object, placeholder};
 use crate::json::unless_empty;
-use crate::proxy::config::serve::{self, PlainHttp};
-use crate::proxy::publish::{Claim, Standing};
-use crate::proxy::replicas::Replica;
-use crate::proxy::standalone::{Job, Standalone};
-use crate::proxy::{NotReadyReason, Privilege, Wanted, Warning, certificates, privilege};
 use crate::reconcilers::exposures::exposure::{Destination, Exposure, ExposureSet, Port, REDIRECT, Way};
 use crate::reconcilers::group_entry::{Entry, GroupConfigEntry};
 use crate::reconcilers::hostnames::claims::NameUse;
 use crate::reconcilers::{Context, Endpoint, HealthIssue, Name, Outcome, Reconciler, Status};
+use crate::workloads::config::serve::{self, PlainHttp};
+use crate::workloads::publish::{Claim, Standing};
+use crate::workloads::replicas::Replica;
+use crate::workloads::standalone::{Job, Standalone};
+use crate::workloads::{NotReadyReason, Privilege, Wanted, Warning, certificates, privilege};
 use crate::world::{ServiceId, Source, View, World};
 use k8s_openapi::api::networking::v1::{IngressClassSpec, IngressPortStatus, IngressSpec};
 
@@ -127,7 +127,7 @@ impl Reconciler for Ingresses {
         } else {
             serve::narrowed(&stored, &serve::Public::Nothing)
         };
-        crate::proxy::config::with_files(secret, vec![(serve::ENTRY.into(), narrowed?)])
+        crate::workloads::config::with_files(secret, vec![(serve::ENTRY.into(), narrowed?)])
     }
 
     fn stopped(&self, _: &Context, _: &Object, _: &NotReadyReason) -> Status {
@@ -245,7 +245,7 @@ fn on_own_proxy(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Ou
     if is_on(ingress, FUNNEL) {
         config.allow_funnel();
     }
-    let size = crate::proxy::config::text(&config).len();
+    let size = crate::workloads::config::text(&config).len();
     if size > MOST_CONFIG_BYTES {
         let message = format!("its routes take {size} bytes, and the limit is {MOST_CONFIG_BYTES}; split the Ingress");
         return Err(NotReadyReason::invalid("spec.rules", message));

@@ -1,12 +1,12 @@
 //! An Ingress's rules as the handlers of a serve config.
 
 use crate::api::{FieldError, Key, Kind, kept, placeholder};
-use crate::proxy::address::socket;
-use crate::proxy::config::serve::{Handler, Handlers};
-use crate::proxy::{NotReadyReason, Warning};
 use crate::reconcilers::exposures::exposure::Destination;
 use crate::reconcilers::{Context, HealthIssue};
 use crate::text::or_default;
+use crate::workloads::address::socket;
+use crate::workloads::config::serve::{Handler, Handlers};
+use crate::workloads::{NotReadyReason, Warning};
 use crate::world::ReadGap;
 use k8s_openapi::api::networking::v1::{IngressBackend, IngressServiceBackend, IngressSpec};
 use std::collections::{BTreeMap, BTreeSet, HashMap};

@@ -6,18 +6,18 @@ use crate::api::names::label;
 use crate::api::specs::{PeerRelaySpec, PeerRelayStatus, RelayEndpoint};
 use crate::api::{FieldError, Key, Kind, Object, kept, validate};
 use crate::json::unless_empty;
-use crate::proxy::address::socket;
-use crate::proxy::config::{self, tailscaled};
-use crate::proxy::parts::{self, Downward, env, int32, service_port};
-use crate::proxy::pod::{LOCAL_PORT, Pod, StatefulSet};
-use crate::proxy::replicas::{Fleet, Replica, numbered, spec_tags};
-use crate::proxy::{
-    Child, Labels, NotReadyReason, Privilege, TemplateHashes, Wanted, Warning, account, add_missing, class, with,
-};
 use crate::reconcilers::exposures::exposure::{ExposureSet, Port, Way};
 use crate::reconcilers::hostnames::claims::NameUse;
 use crate::reconcilers::{Context, Name, Outcome, Reconciler, Status};
 use crate::text::or_default;
+use crate::workloads::address::socket;
+use crate::workloads::config::{self, tailscaled};
+use crate::workloads::parts::{self, Downward, env, int32, service_port};
+use crate::workloads::pod::{LOCAL_PORT, Pod, StatefulSet};
+use crate::workloads::replicas::{Fleet, Replica, numbered, spec_tags};
+use crate::workloads::{
+    Child, Labels, NotReadyReason, Privilege, TemplateHashes, Wanted, Warning, account, add_missing, class, with,
+};
 use crate::world::{Answer, Query, World};
 use k8s_openapi::api::core::v1::ServiceSpec;
 use std::collections::BTreeMap;

@@ -6,10 +6,10 @@ use crate::api::names::annotation::{EXPOSE, OLD_TAILNET_IP, PROXY_GROUP, TAILNET
 use crate::api::specs::{NoStatus, PolicySpec};
 use crate::api::{Kind, Object};
 use crate::json::to_value;
-use crate::proxy::parts::selecting;
-use crate::proxy::{Child, Labels, NotReadyReason, Wanted};
 use crate::reconcilers::{Context, ExposureSet, Outcome, Reconciler, Status};
 use crate::text::{listed, printable};
+use crate::workloads::parts::selecting;
+use crate::workloads::{Child, Labels, NotReadyReason, Wanted};
 use k8s_openapi::api::admissionregistration::v1::{
     MatchResources, NamedRuleWithOperations, ValidatingAdmissionPolicy, ValidatingAdmissionPolicyBinding,
     ValidatingAdmissionPolicyBindingSpec, ValidatingAdmissionPolicySpec, Validation, Variable,

@@ -3,9 +3,9 @@
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{NoStatus, PortRange, ProxyClassSpec};
 use crate::api::{FieldError, Kind, Object, validate};
-use crate::proxy::{NotReadyReason, Wanted, Warning, privilege};
 use crate::reconcilers::{Context, ExposureSet, Outcome, Reconciler, Status};
 use crate::text::{counted, digest, unless_blank};
+use crate::workloads::{NotReadyReason, Wanted, Warning, privilege};
 use std::rc::Rc;
 
 const READY: &str = "ProxyClassReady";
@@ -150,6 +150,6 @@ pub fn warn_of_static_endpoints(cx: &Context, parent: &Object, class: &ProxyClas
         let (name, kind) = (&class.name, parent.key.kind);
         let message =
             format!("ProxyClass/{name} has staticEndpoints, which only a ProxyGroup gets; this {kind} has none");
-        cx.warn(&parent.key, crate::proxy::Warning::new("IdleField", field, message));
+        cx.warn(&parent.key, crate::workloads::Warning::new("IdleField", field, message));
     }
 }

@@ -3,9 +3,9 @@
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{CommonSpec, NoStatus, TailnetSpec};
 use crate::api::{FieldError, Key, Kind, Object, kept};
-use crate::proxy::{NotReadyReason, Wanted};
 use crate::reconcilers::{Context, ExposureSet, Outcome, Reconciler, ResourceState, Status};
 use crate::settings;
+use crate::workloads::{NotReadyReason, Wanted};
 use crate::world::{Query, ReadGap, ReadGapKind, World};
 
 const READY: &str = "TailnetReady";

@@ -3,7 +3,7 @@
 use crate::api::names::annotation::*;
 use crate::api::validate::annotation_field;
 use crate::api::{Kind, Object};
-use crate::proxy::Warning;
+use crate::workloads::Warning;
 
 const TARGETS: [&str; 3] = [TAILNET_IP, OLD_TAILNET_IP, TAILNET_FQDN];
 

@@ -3,8 +3,8 @@
 use super::defaults::{covers, with_defaults};
 use crate::api::{Object, names};
 use crate::json::{Json, is_blank};
-use crate::proxy::Child;
-use crate::proxy::standalone::Job;
+use crate::workloads::Child;
+use crate::workloads::standalone::Job;
 use serde_json::Value;
 
 #[derive(Default)]

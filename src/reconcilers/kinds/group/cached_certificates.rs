@@ -6,11 +6,11 @@
 
 use crate::api::names::{annotation, label, label_value};
 use crate::api::{Key, Object};
-use crate::proxy::certificates::{self, Validity};
-use crate::proxy::replicas::Replica;
 use crate::reconcilers::Context;
 use crate::text::digest;
 use crate::time::later;
+use crate::workloads::certificates::{self, Validity};
+use crate::workloads::replicas::Replica;
 use crate::world::Role;
 use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};

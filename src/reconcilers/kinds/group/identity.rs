@@ -2,9 +2,9 @@
 
 use super::live::Group;
 use crate::api::Kind;
-use crate::proxy::replicas::Replica;
-use crate::proxy::{Child, Labels, account, rbac};
 use crate::reconcilers::Context;
+use crate::workloads::replicas::Replica;
+use crate::workloads::{Child, Labels, account, rbac};
 
 pub fn children(cx: &Context, group: &Group, labels: &Labels, replicas: &[Replica]) -> Vec<Child> {
     let secrets = replicas.iter().flat_map(|it| [it.key_secret.name.to_string(), it.state_secret.name.to_string()]);

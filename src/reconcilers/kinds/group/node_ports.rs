@@ -3,12 +3,12 @@
 use crate::api::names::label;
 use crate::api::specs::ProxyClassSpec;
 use crate::api::{Key, Kind, Object, kept};
-use crate::proxy::address::socket;
-use crate::proxy::parts::{self, int32, service_port};
-use crate::proxy::replicas::Replica;
-use crate::proxy::{Child, Labels, NotReadyReason, config};
 use crate::reconcilers::Context;
 use crate::text::stable_number;
+use crate::workloads::address::socket;
+use crate::workloads::parts::{self, int32, service_port};
+use crate::workloads::replicas::Replica;
+use crate::workloads::{Child, Labels, NotReadyReason, config};
 use crate::world::Source;
 use k8s_openapi::api::core::v1::{ServicePort, ServiceSpec};
 use std::collections::{BTreeMap, BTreeSet};

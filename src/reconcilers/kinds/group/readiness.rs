@@ -5,8 +5,8 @@ use super::live::Group;
 use crate::api::names::EGRESS_GATE;
 use crate::api::specs::GroupType;
 use crate::api::{Key, Object, kept};
-use crate::proxy::config::egress;
 use crate::reconcilers::Context;
+use crate::workloads::config::egress;
 use crate::world::{Answer, Query};
 use serde::Deserialize;
 

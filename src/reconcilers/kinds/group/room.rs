@@ -2,10 +2,10 @@
 
 use super::live::{Backend, Group};
 use crate::api::Key;
-use crate::proxy::NotReadyReason;
-use crate::proxy::config::{self, serve};
 use crate::reconcilers::group_entry::Entry;
 use crate::reconcilers::{Budget, Context, Limits};
+use crate::workloads::NotReadyReason;
+use crate::workloads::config::{self, serve};
 use crate::world::ServiceId;
 use serde::Deserialize;
 use std::rc::Rc;

@@ -3,12 +3,12 @@
 use super::live::{self, Group};
 use crate::api::specs::{GroupType, ProxyClassSpec};
 use crate::api::{FieldError, Kind};
-use crate::proxy::config::{egress, ingress, serve};
-use crate::proxy::parts::{self, Downward, config_map_volume, env, http_get};
-use crate::proxy::pod::{LOCAL_PORT, Pod, StatefulSet};
-use crate::proxy::replicas::Replica;
-use crate::proxy::{Child, Labels, Warning, class};
 use crate::reconcilers::Context;
+use crate::workloads::config::{egress, ingress, serve};
+use crate::workloads::parts::{self, Downward, config_map_volume, env, http_get};
+use crate::workloads::pod::{LOCAL_PORT, Pod, StatefulSet};
+use crate::workloads::replicas::Replica;
+use crate::workloads::{Child, Labels, Warning, class};
 use k8s_openapi::api::core::v1::{EnvVar, Lifecycle, LifecycleHandler};
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 

@@ -3,11 +3,11 @@
 use super::request::Request;
 use crate::api::names::label;
 use crate::api::{Kind, Object};
-use crate::proxy::NotReadyReason;
-use crate::proxy::parts::{int32, service_port};
-use crate::proxy::pod::LOCAL_PORT;
 use crate::reconcilers::{Budget, Context, Limits};
 use crate::text::{or_default, stable_number};
+use crate::workloads::NotReadyReason;
+use crate::workloads::parts::{int32, service_port};
+use crate::workloads::pod::LOCAL_PORT;
 use k8s_openapi::api::core::v1::{ServicePort, ServiceSpec};
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use std::sync::Arc;

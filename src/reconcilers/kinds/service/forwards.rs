@@ -3,10 +3,10 @@
 use super::request::Request;
 use crate::api::FieldError;
 use crate::api::names::annotation::{PROXY_PROTOCOL, UNPRIVILEGED};
-use crate::proxy::address::socket;
-use crate::proxy::config::{self, serve};
-use crate::proxy::{NotReadyReason, Privilege, privilege};
 use crate::text::cut;
+use crate::workloads::address::socket;
+use crate::workloads::config::{self, serve};
+use crate::workloads::{NotReadyReason, Privilege, privilege};
 use k8s_openapi::api::core::v1::ServicePort;
 
 /// A Secret holds 1 MiB, and tailscaled keeps a copy of the config in the same one.

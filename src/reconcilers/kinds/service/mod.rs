@@ -12,9 +12,9 @@ use crate::api::Object;
 use crate::api::crd::Crd;
 use crate::api::names::annotation::{HOSTNAME, PROXY_GROUP};
 use crate::api::validate::annotation_field;
-use crate::proxy::NotReadyReason;
 use crate::reconcilers::hostnames::claims::NameUse;
 use crate::reconcilers::{Context, ExposureSet, Name, Outcome, Reconciler, Status};
+use crate::workloads::NotReadyReason;
 use crate::world::World;
 use request::{Mode, Request};
 

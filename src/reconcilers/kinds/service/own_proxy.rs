@@ -3,15 +3,15 @@
 use super::request::{self, Request};
 use crate::api::names::annotation::TAILNET_FQDN;
 use crate::api::validate::annotation_field;
-use crate::proxy::address::is_ipv6;
-use crate::proxy::config::serve;
-use crate::proxy::replicas::Replica;
-use crate::proxy::standalone::{self, Job, Standalone};
-use crate::proxy::{NotReadyReason, Privilege, privilege};
 use crate::reconcilers::exposures::served;
 use crate::reconcilers::kinds::load_balancer::Address;
 use crate::reconcilers::kinds::{annotations, cluster_domain};
 use crate::reconcilers::{Context, ExposureSet, Outcome, Status};
+use crate::workloads::address::is_ipv6;
+use crate::workloads::config::serve;
+use crate::workloads::replicas::Replica;
+use crate::workloads::standalone::{self, Job, Standalone};
+use crate::workloads::{NotReadyReason, Privilege, privilege};
 use serde_json::json;
 use std::net::IpAddr;
 
@@ -67,7 +67,7 @@ fn warn_of_second_family(cx: &Context, request: &Request, is_ipv6: bool) {
         let message = format!(
             "a dual-stack LoadBalancer gets only its first family on the tailnet, {family}; make a Service for each, or put it on a ProxyGroup"
         );
-        cx.warn(&request.service.key, crate::proxy::Warning::new("OneFamilyOnly", "spec.ipFamilies", message));
+        cx.warn(&request.service.key, crate::workloads::Warning::new("OneFamilyOnly", "spec.ipFamilies", message));
     }
 }
 

@@ -3,11 +3,11 @@
 use crate::api::names::annotation::*;
 use crate::api::validate::{self, annotation_field};
 use crate::api::{FieldError, Kind, Object, Unreadable};
-use crate::proxy::{NotReadyReason, Warning};
 use crate::reconcilers::kinds::annotations::{self, is_on};
 use crate::reconcilers::kinds::load_balancer::{self, Address};
 use crate::reconcilers::kinds::proxy_class;
 use crate::reconcilers::{Context, Status};
+use crate::workloads::{NotReadyReason, Warning};
 use crate::world::World;
 use k8s_openapi::api::core::v1::ServiceSpec;
 

@@ -1,6 +1,8 @@
 //! What a reconciler says should exist.
 
-use super::{Child, TemplateHashes, publish::Publication, replicas::Replica};
+use super::publish::Publication;
+use super::replicas::Replica;
+use super::{Child, TemplateHashes};
 use crate::api::Key;
 use crate::world::ServiceId;
 use serde_json::Value;
