@@ -5,12 +5,11 @@
 mod access;
 mod api;
 mod api_error;
-mod apiserver_proxy;
 mod cli;
 mod cluster;
 mod compare;
+mod data_paths;
 mod engine;
-mod fwegress;
 mod gateway_api;
 mod input;
 mod install;

@@ -1,8 +1,9 @@
 //! `tsk8s apiserver-proxy`, which `watch` also runs when the settings ask for it.
 
 use super::args::{Access, parse_positive_duration};
-use super::{health, session::Session};
-use crate::apiserver_proxy::{CertificateSource, Proxy};
+use super::health;
+use super::session::Session;
+use crate::data_paths::apiserver_proxy::{CertificateSource, Proxy};
 use crate::engine::observe;
 use crate::settings::{ProxyMode, Settings};
 use crate::shutdown::Shutdown;

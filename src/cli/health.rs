@@ -35,7 +35,7 @@ pub async fn serve(Args { listen }: &Args, tailscaled: Option<LocalApi>) -> Resu
     let flag = is_ready.clone();
     tokio::spawn(async move {
         loop {
-            let (stream, peer) = crate::apiserver_proxy::accept(&listener).await;
+            let (stream, peer) = crate::data_paths::apiserver_proxy::accept(&listener).await;
             let (flag, tailscaled) = (flag.clone(), tailscaled.clone());
             // tailscaled knows a connection for certain only once it has passed a request on.
             let answer = move |request: http::Request<_>| {

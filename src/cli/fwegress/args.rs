@@ -1,7 +1,7 @@
 //! The flags of `tsk8s fwegress`.
 
 use crate::cli::args::{ClusterArgs, variable};
-use crate::fwegress::{Firewall, FirewallMode};
+use crate::data_paths::fwegress::{Firewall, FirewallMode};
 use anyhow::{Result, anyhow};
 use clap::ValueEnum;
 use std::collections::BTreeSet;

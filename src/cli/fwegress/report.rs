@@ -1,6 +1,6 @@
 //! What `tsk8s fwegress` says of a change.
 
-use crate::fwegress::{Comparison, Firewall, Selection};
+use crate::data_paths::fwegress::{Comparison, Firewall, Selection};
 use crate::text::{counted, listed};
 use std::collections::BTreeSet;
 use std::net::IpAddr;

@@ -11,7 +11,8 @@ pub use certificate::CertificateSource;
 
 use crate::cluster::{Cluster, ConnectError};
 use crate::settings::{ProxyMode, Settings};
-use crate::tailscale::{Credentials, local::LocalApi};
+use crate::tailscale::Credentials;
+use crate::tailscale::local::LocalApi;
 use crate::text::printable;
 use forward::Forwarder;
 use hyper_util::rt::{TokioIo, TokioTimer};

@@ -1,0 +1,4 @@
+//! The programs in this binary that carry or steer traffic themselves.
+
+pub mod apiserver_proxy;
+pub mod fwegress;
