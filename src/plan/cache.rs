@@ -23,7 +23,7 @@ pub struct PlanCache {
     pub(super) shared_rights: Memo<Vec<super::Change>>,
     /// The ledger and the leftovers that the last round reported on.
     pub(super) unowned: BTreeSet<Key>,
-    pub(super) sets: Option<Memo<()>>,
+    pub(super) served_exposures: Option<Memo<()>>,
     pub(super) waves: Waves,
     /// Those that the last round gave a turn to restart.
     pub(super) admitted: Vec<Key>,
@@ -55,7 +55,7 @@ impl LastPlan {
 impl PlanCache {
     /// Its rounds also tell what the proxies are configured to serve.
     pub fn with_exposures() -> PlanCache {
-        PlanCache { sets: Some(Memo::default()), ..PlanCache::default() }
+        PlanCache { served_exposures: Some(Memo::default()), ..PlanCache::default() }
     }
 
     /// Has the next round plan everything.

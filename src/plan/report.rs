@@ -115,7 +115,7 @@ pub struct Round {
     /// Only writes: those of others' entries in the children of awaited resources.
     pub for_others: Vec<Resource>,
     /// What the proxies serve, for resources where that may have changed. See `PlanCache::with_exposures`.
-    pub sets: Option<Vec<(Key, Option<ExposureSet>)>>,
+    pub served_exposures: Option<Vec<(Key, Option<ExposureSet>)>>,
     /// This and the rest are of all resources.
     pub queries: BTreeSet<Query>,
     pub gaps: BTreeSet<ReadGap>,

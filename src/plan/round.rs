@@ -92,7 +92,7 @@ fn plan_all(
     round.gone.extend(plan_cache.unowned.difference(&reported).cloned());
     plan_cache.unowned = reported;
     round.resources.append(&mut unowned);
-    round.sets = plan_cache.sets.as_mut().map(|memo| planner.sets(memo, dirty));
+    round.served_exposures = plan_cache.served_exposures.as_mut().map(|memo| planner.served_exposures(memo, dirty));
     *tables = Tables::left_by(planner.cx);
 
     rollout_states
@@ -213,12 +213,12 @@ impl Planner<'_, '_> {
     }
 
     /// Those that may differ from the last round's. They are for the log, so nothing is asked for their sake.
-    fn sets(&self, memo: &mut Memo<()>, dirty: &DirtySet) -> Vec<(Key, Option<ExposureSet>)> {
-        let (cx, mut sets) = (&self.cx, Vec::new());
+    fn served_exposures(&self, memo: &mut Memo<()>, dirty: &DirtySet) -> Vec<(Key, Option<ExposureSet>)> {
+        let (cx, mut served_exposures) = (&self.cx, Vec::new());
         for (key, _) in cx.dispositions().iter().filter(|(_, disposition)| **disposition != Disposition::NotOurs) {
-            memo.get(cx, dirty, key, || sets.push((key.clone(), reconcilers::served_for(cx, key))));
+            memo.get(cx, dirty, key, || served_exposures.push((key.clone(), reconcilers::served_for(cx, key))));
         }
-        sets.extend(memo.end_round().into_iter().map(|key| (key, None)));
-        sets
+        served_exposures.extend(memo.end_round().into_iter().map(|key| (key, None)));
+        served_exposures
     }
 }

@@ -27,7 +27,7 @@ pub struct StatusBoard {
 
 impl StatusBoard {
     pub fn add_round(&mut self, world: &World, mut round: Round) {
-        round.sets.take().into_iter().for_each(|sets| self.access.add(world, sets));
+        round.served_exposures.take().into_iter().for_each(|served_exposures| self.access.add(world, served_exposures));
         self.plan.replace_with(round);
     }
 

@@ -22,7 +22,7 @@ use waves::{Condition, Pending, RestartTurn, RolloutState};
 #[serde(default, rename_all = "camelCase")]
 struct Record {
     #[serde(rename = "basis")]
-    template_hashes: TemplateHashes,
+    hashes: TemplateHashes,
     /// The shared inputs that it took in its turn.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     restarted_for: Vec<String>,
@@ -53,7 +53,7 @@ impl Record {
 }
 
 /// Whether the restart comes from a setting, a ProxyClass or an upgrade.
-fn is_shared(before: &Object, after: &Object, held: Option<&Record>, template_hashes: &TemplateHashes) -> bool {
+fn is_shared(before: &Object, after: &Object, held: Option<&Record>, hashes: &TemplateHashes) -> bool {
     let (Some(old), Some(new)) = (kept::Workload::of(before), kept::Workload::of(after)) else { return false };
     let is_drift = Applied::of(before).zip(Applied::of(after)).is_some_and(|(old, new)| old.hash == new.hash);
     if is_drift || old.spec.replicas != new.spec.replicas || new.spec.replicas == Some(0) {
@@ -62,7 +62,7 @@ fn is_shared(before: &Object, after: &Object, held: Option<&Record>, template_ha
     let target = |workload: kept::Workload| Job::forwarding(&workload.containers().next()?.env);
     // A proxy in userspace has its target in its config.
     let has_same_target = || target(old).zip(target(new)).is_none_or(|(old, new)| old == new);
-    held.map_or_else(has_same_target, |held| held.template_hashes.own == template_hashes.own)
+    held.map_or_else(has_same_target, |held| held.hashes.own == hashes.own)
 }
 
 impl Planner<'_, '_> {
@@ -70,26 +70,24 @@ impl Planner<'_, '_> {
     pub fn stage(
         &self,
         workload: &Child,
-        template_hashes: &TemplateHashes,
+        hashes: &TemplateHashes,
         change: Option<Change>,
         resource: &mut Resource,
     ) -> Option<Change> {
-        let mut record = Record { template_hashes: template_hashes.clone(), ..Record::default() };
+        let mut record = Record { hashes: hashes.clone(), ..Record::default() };
         let Some(live) = self.cx.get(&workload.key) else { return change.map(|change| record.added_to(change)) };
         let held = Record::of(live);
-        let is_new = |input: &&String| held.as_ref().is_none_or(|held| !held.template_hashes.shared.contains(input));
+        let is_new = |input: &&String| held.as_ref().is_none_or(|held| !held.hashes.shared.contains(input));
         if let Some(held) = &held {
             record.is_awaited = held.is_awaited && !self.is_back(&resource.key);
             // One that is not back stands for every further change too, as none has mended it.
             let has_taken =
                 |input: &&String| held.restarted_for.contains(input) || (record.is_awaited && is_new(input));
-            record.restarted_for = template_hashes.shared.iter().filter(has_taken).cloned().collect();
+            record.restarted_for = hashes.shared.iter().filter(has_taken).cloned().collect();
         }
         resource.rollout = record.rollout_state(None);
         let Some(change) = change else {
-            let held = held.filter(|held| {
-                held.template_hashes.own != template_hashes.own || (held.is_awaited && *held != record)
-            })?;
+            let held = held.filter(|held| held.hashes.own != hashes.own || (held.is_awaited && *held != record))?;
             let mut after = Object::clone(live);
             after.record(annotation::ROLLOUT, &record);
             let is_back = held.is_awaited && !record.is_awaited;
@@ -106,27 +104,24 @@ impl Planner<'_, '_> {
         let (Op::Update { after, .. }, true) = (&change.op, can_be_staged) else {
             return Some(record.added_to(change));
         };
-        if !is_shared(live, after, held.as_ref(), template_hashes) {
+        if !is_shared(live, after, held.as_ref(), hashes) {
             // Scaling must not bring in a shared change that is still being tried on another proxy, or that broke one.
-            let has_new_inputs = template_hashes.shared.iter().any(|input| is_new(&input));
+            let has_new_inputs = hashes.shared.iter().any(|input| is_new(&input));
             let is_running = kept::Workload::of(live).is_some_and(|workload| workload.spec.replicas != Some(0));
             if has_new_inputs
                 && is_running
                 && let Some(edited) = own_edits::alone(live, after)
             {
                 let held = held.unwrap_or_default();
-                let record = Record {
-                    template_hashes: TemplateHashes { own: template_hashes.own.clone(), ..held.template_hashes },
-                    ..held
-                };
+                let record = Record { hashes: TemplateHashes { own: hashes.own.clone(), ..held.hashes }, ..held };
                 return Some(record.added_to(Change::update(live, edited, "its own resource changed")));
             }
             return Some(record.added_to(change));
         }
 
-        let mut inputs = Vec::from_iter(template_hashes.shared.iter().filter(is_new).cloned());
+        let mut inputs = Vec::from_iter(hashes.shared.iter().filter(is_new).cloned());
         if inputs.is_empty() {
-            inputs.clone_from(&template_hashes.shared);
+            inputs.clone_from(&hashes.shared);
         }
         record.restarted_for.retain(|input| !inputs.contains(input));
         let condition = match record.is_awaited {
@@ -145,7 +140,7 @@ impl Planner<'_, '_> {
             Some(RestartTurn::Unwatched) => record.is_awaited &= !record.restarted_for.is_empty(),
             Some(RestartTurn::Watched) => {
                 record.restarted_for.extend(inputs);
-                record.restarted_for.sort_by_key(|input| template_hashes.shared.iter().position(|it| it == input));
+                record.restarted_for.sort_by_key(|input| hashes.shared.iter().position(|it| it == input));
                 record.is_awaited = true;
             }
         }
