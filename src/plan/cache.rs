@@ -19,14 +19,20 @@ pub struct PlanCache {
     pub(super) triage: Triage,
     pub(super) tables: Tables,
     pub(super) plans: HashMap<Key, LastPlan>,
-    pub(super) lost_keys: Memo<Vec<String>>,
-    pub(super) shared_rights: Memo<Vec<super::Change>>,
-    /// The ledger and the leftovers that the last round reported on.
-    pub(super) unowned: BTreeSet<Key>,
+    pub(super) unowned: UnownedCache,
     pub(super) served_exposures: Option<Memo<()>>,
     pub(super) waves: Waves,
     /// Those that the last round gave a turn to restart.
     pub(super) admitted: Vec<Key>,
+}
+
+/// For the work that belongs to no resource.
+#[derive(Default)]
+pub(super) struct UnownedCache {
+    pub lost_keys: Memo<Vec<String>>,
+    pub shared_rights: Memo<Vec<super::Change>>,
+    /// The ledger and the leftovers that the last round reported on.
+    pub reported: BTreeSet<Key>,
 }
 
 /// What nearly every plan reads, and what seldom changes.

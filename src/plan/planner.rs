@@ -39,7 +39,20 @@ pub struct LedgerEntry {
     pub domains: BTreeMap<String, String>,
 }
 
-impl Planner<'_, '_> {
+impl<'a, 'w> Planner<'a, 'w> {
+    pub fn new(
+        cx: Context<'a, 'w>,
+        options: &'a Options,
+        in_flight: &'a InFlight,
+        stored_ledger: &Ledger,
+        waves: &'a Waves,
+    ) -> Self {
+        let owner_id = cx.recorded_owner_id().unwrap_or_default();
+        let ledger = RefCell::new(Ledger { owner_id, ..stored_ledger.clone() });
+        let (ledger_entry, device_users, tag_lists, reclaimed, renamed_to) = Default::default();
+        Planner { cx, options, in_flight, ledger, ledger_entry, device_users, tag_lists, waves, reclaimed, renamed_to }
+    }
+
     /// `None` if `work` lacked an answer, which is then asked for.
     pub fn if_complete<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         let (result, read_set) = self.cx.tracked(work);

@@ -1,18 +1,18 @@
 //! Plans one round: each resource that a change can affect, then what belongs to none, then the ledger.
 
-use super::cache::{LastPlan, PlanCache};
+use super::cache::{LastPlan, PlanCache, UnownedCache};
 use super::planner::{InFlight, Planner};
 use super::rollout::waves::RolloutState;
 use super::{Options, Resource, Round};
 use crate::api::description::Listed;
 use crate::api::{Key, Kind};
 use crate::reconcilers::{
-    self, Disposition, Endpoint, ExposureSet, MemberResult, MemberWork, Outcome, Pass, ResourceState, Tables,
+    self, Context, Disposition, Dispositions, Endpoint, ExposureSet, MemberResult, MemberWork, Outcome, Pass,
+    ResourceState, Tables,
 };
 use crate::workloads::NotReadyReason;
 use crate::world::{Dependency, DirtySet, Ledger, Memo, ReadGap, View, World};
-use std::cell::RefCell;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
 pub fn round(world: &mut World, options: &Options, plan_cache: &mut PlanCache, in_flight: &InFlight) -> Round {
@@ -34,76 +34,131 @@ pub fn round(world: &mut World, options: &Options, plan_cache: &mut PlanCache, i
     Round { queries: found.queries, gaps, wake: found.wake, awaits_outside: found.awaits_outside, ..round }
 }
 
+/// The steps of a round, in the order in which each needs the results of the one before:
+///
+/// 1. Names are settled first, since a resource that does not hold its name must not be set up.
+/// 2. Reservations from earlier rounds are restored before any reconciler can hand out the same port or name again.
+/// 3. The members of ProxyGroups are reconciled before the groups, whose config is made from what the members want.
+/// 4. Resources are planned before leftovers and the ledger, which depend on what the resources keep.
+/// 5. Restart waves advance last, once every resource has said whether it is back from its restart.
 fn plan_all(
     view: &View,
-    held: &Ledger,
+    stored_ledger: &Ledger,
     options: &Options,
-    plan_cache: &mut PlanCache,
+    cache: &mut PlanCache,
     in_flight: &InFlight,
     round: &mut Round,
 ) {
-    let PlanCache { dirty, triage, tables, plans, waves, .. } = plan_cache;
+    let PlanCache { dirty, triage, tables, plans, waves, unowned, served_exposures, .. } = cache;
+    round.gone.extend(plans.extract_if(|key, _| !triage.dispositions.contains_key(key)).map(|(key, _)| key));
+
     let mut cx = reconcilers::context(view, &triage.dispositions, &triage.claims);
     let pass = Pass::begin(&cx, &triage.on_groups, tables, dirty);
-    let mut parties = HashSet::new();
-    if pass.parties().any(|key| in_flight.contains_key(key)) {
-        parties.extend(pass.parties().cloned());
+    let busy = Busy::new(in_flight, &pass);
+
+    restore_reservations(&cx, plans, &busy, dirty);
+
+    let member_results = pass.reconcile_members(&mut cx, tables, dirty, |key, dirty| {
+        if busy.contains(key) || plans.get(key).is_some_and(|last| last.is_current(dirty)) {
+            MemberWork::Skip(tables.group_entry_of(key))
+        } else {
+            MemberWork::Reconcile
+        }
+    });
+
+    let planner = Planner::new(cx, options, in_flight, stored_ledger, waves);
+    let removed = round.gone.clone();
+    let rollout_states = planner.plan_resources(&triage.dispositions, member_results, plans, &busy, dirty, round);
+    planner.plan_unowned(stored_ledger, unowned, dirty, round);
+    round.served_exposures = served_exposures.as_mut().map(|memo| planner.served_exposures(memo, dirty));
+    *tables = Tables::left_by(planner.cx);
+
+    for key in &removed {
+        waves.set(key, None);
     }
-    let is_occupied = |key: &Key| in_flight.contains_key(key) || parties.contains(key);
-    round.gone.extend(plans.extract_if(|key, _| !triage.dispositions.contains_key(key)).map(|(key, _)| key));
+    for (key, state) in rollout_states {
+        waves.set(&key, state.map(|state| *state));
+    }
+    (cache.admitted, round.pending_waves) = waves.advance(view.settings.max_restarts);
+    round.is_unfinished = !cache.admitted.is_empty();
+}
+
+/// The resources that cannot be planned in this round, because writes for them are under way.
+struct Busy<'a> {
+    in_flight: &'a InFlight,
+    /// Resources that hand names to each other are planned together, so they are all busy if one is.
+    handover_parties: HashSet<Key>,
+}
+
+impl<'a> Busy<'a> {
+    fn new(in_flight: &'a InFlight, pass: &Pass) -> Busy<'a> {
+        let mut handover_parties = HashSet::new();
+        if pass.parties().any(|key| in_flight.contains_key(key)) {
+            handover_parties.extend(pass.parties().cloned());
+        }
+        Busy { in_flight, handover_parties }
+    }
+
+    fn contains(&self, key: &Key) -> bool {
+        self.in_flight.contains_key(key) || self.handover_parties.contains(key)
+    }
+}
+
+/// A resource that is not planned again keeps the ports, names and space that its last plan reserved.
+fn restore_reservations(cx: &Context, plans: &HashMap<Key, LastPlan>, busy: &Busy, dirty: &DirtySet) {
     for (key, last) in plans.iter().filter(|(_, last)| !last.reservations.is_empty()) {
-        if is_occupied(key) || last.is_current(dirty) {
+        if busy.contains(key) || last.is_current(dirty) {
             cx.keep_reservations(key, &last.reservations);
         }
     }
-    let mut member_result = pass.reconcile_members(&mut cx, tables, dirty, |key, dirty| {
-        let is_skipped = is_occupied(key) || plans.get(key).is_some_and(|last| last.is_current(dirty));
-        if is_skipped { MemberWork::Skip(tables.group_entry_of(key)) } else { MemberWork::Reconcile }
-    });
+}
 
-    let ledger = RefCell::new(Ledger { owner_id: view.recorded_owner_id().unwrap_or_default(), ..held.clone() });
-    let (ledger_entry, device_users, tag_lists, reclaimed, renamed_to) = Default::default();
-    let planner =
-        Planner { cx, options, in_flight, ledger, ledger_entry, device_users, tag_lists, waves, reclaimed, renamed_to };
-    let mut rollout_states = Vec::from_iter(round.gone.iter().map(|key| (key.clone(), None)));
-    for (key, disposition) in &triage.dispositions {
-        match plans.get_mut(key) {
-            // It misses this round's changes.
-            Some(last) if is_occupied(key) => last.is_reusable = false,
-            None if is_occupied(key) => {}
-            Some(last) if last.is_current(dirty) => view.add_side_results(&last.read_set),
-            _ => {
-                let (plan, rollout_state) = planner.plan(key, disposition, member_result.remove(key), round);
+impl Planner<'_, '_> {
+    /// Plans each resource whose last plan is out of date, and returns where each of those is in the rollouts.
+    fn plan_resources(
+        &self,
+        dispositions: &Dispositions,
+        mut member_results: HashMap<Key, MemberResult>,
+        plans: &mut HashMap<Key, LastPlan>,
+        busy: &Busy,
+        dirty: &DirtySet,
+        round: &mut Round,
+    ) -> Vec<(Key, Option<Box<RolloutState>>)> {
+        let mut rollout_states = Vec::new();
+        for (key, disposition) in dispositions {
+            if busy.contains(key) {
+                // The dirty set lasts for one round, so the next round cannot tell whether this plan is still current.
+                if let Some(last) = plans.get_mut(key) {
+                    last.is_reusable = false;
+                }
+            } else if let Some(last) = plans.get(key).filter(|last| last.is_current(dirty)) {
+                self.cx.add_side_results(&last.read_set);
+            } else {
+                let (plan, rollout_state) = self.plan(key, disposition, member_results.remove(key), round);
                 plans.insert(key.clone(), plan);
                 rollout_states.push((key.clone(), rollout_state));
             }
         }
+        rollout_states
     }
 
-    let mut unowned = Vec::new();
-    if !view.is_paused() || options.ignores_global_pause() {
-        unowned = planner.leftovers(&mut plan_cache.lost_keys, dirty, &mut round.notes);
-        unowned.extend(planner.shared_rights(&mut plan_cache.shared_rights, dirty, &mut round.notes));
-        round.ledger = planner.ledger_change(held);
+    /// Plans what belongs to no resource: leftovers on the tailnet, the Role that proxies share, and the ledger.
+    fn plan_unowned(&self, stored_ledger: &Ledger, cache: &mut UnownedCache, dirty: &DirtySet, round: &mut Round) {
+        let mut planned = Vec::new();
+        if !self.cx.is_paused() || self.options.ignores_global_pause() {
+            planned = self.leftovers(&mut cache.lost_keys, dirty, &mut round.notes);
+            planned.extend(self.shared_rights(&mut cache.shared_rights, dirty, &mut round.notes));
+            round.ledger = self.ledger_change(stored_ledger);
+        }
+        cache.lost_keys.end_round();
+        cache.shared_rights.end_round();
+        let reported = BTreeSet::from_iter(planned.iter().chain(&round.ledger).map(|resource| resource.key.clone()));
+        round.gone.extend(cache.reported.difference(&reported).cloned());
+        cache.reported = reported;
+        round.resources.append(&mut planned);
     }
-    plan_cache.lost_keys.end_round();
-    plan_cache.shared_rights.end_round();
-    let reported = BTreeSet::from_iter(unowned.iter().chain(&round.ledger).map(|resource| resource.key.clone()));
-    round.gone.extend(plan_cache.unowned.difference(&reported).cloned());
-    plan_cache.unowned = reported;
-    round.resources.append(&mut unowned);
-    round.served_exposures = plan_cache.served_exposures.as_mut().map(|memo| planner.served_exposures(memo, dirty));
-    *tables = Tables::left_by(planner.cx);
 
-    rollout_states
-        .into_iter()
-        .for_each(|(key, rollout_state)| waves.set(&key, rollout_state.map(|rollout_state| *rollout_state)));
-    (plan_cache.admitted, round.pending_waves) = waves.advance(view.settings.max_restarts);
-    round.is_unfinished = !plan_cache.admitted.is_empty();
-}
-
-impl Planner<'_, '_> {
-    /// Adds the resource to `round`.
+    /// Plans one resource, and adds it to `round`.
     fn plan(
         &self,
         key: &Key,
@@ -112,37 +167,40 @@ impl Planner<'_, '_> {
         round: &mut Round,
     ) -> (LastPlan, Option<Box<RolloutState>>) {
         let cx = &self.cx;
-        let (outcome, read_set, mut reservations) = member_result
-            .map(|member_result| (Some(member_result.outcome), member_result.read_set, member_result.reservations))
-            .unwrap_or_default();
+        let (outcome, read_set, mut reservations) = match member_result {
+            Some(result) => (Some(result.outcome), result.read_set, result.reservations),
+            None => Default::default(),
+        };
         let (mut resource, read_set) = cx.continued(read_set, || self.resource(key, disposition, outcome));
         let mut rollout_state = resource.as_mut().and_then(|resource| resource.rollout.take());
         reservations.append(&mut cx.take_reservations());
         cx.add_side_results(&read_set);
-        let entry = self.ledger_entry.take();
+        let ledger_entry = self.ledger_entry.take();
+
+        // A plan that lacks an answer is discarded, and made again when the answer comes.
         if let Some(query) = read_set.queries.first() {
             let for_others = self.for_others(key, disposition);
             let is_reusable = for_others.is_none();
             round.awaited.push((key.clone(), ResourceState::waiting(format!("an answer from {}", query.addressee()))));
             round.for_others.extend(for_others);
-            rollout_state
-                .iter_mut()
-                .flat_map(|rollout_state| &mut rollout_state.pending)
-                .for_each(|pending| pending.is_tentative = true);
+            if let Some(pending) = rollout_state.as_mut().and_then(|state| state.pending.as_mut()) {
+                pending.is_tentative = true;
+            }
             return (LastPlan { read_set, reservations, is_reusable }, rollout_state);
         }
-        let edits_ledger = self.enter_in_ledger(key, entry);
+
+        let edits_ledger = self.enter_in_ledger(key, ledger_entry);
         let has_changes = resource.as_ref().is_some_and(|resource| !resource.changes.is_empty());
         match resource {
             Some(resource) => round.resources.push(Resource { edits_ledger, ..resource }),
             None => round.gone.push(key.clone()),
         }
-        // The brake counts a teardown for as long as it is reported.
+        // A teardown is planned in every round, since `--max-removals` counts those that a round reports.
         let is_reusable = !has_changes && !edits_ledger && !read_set.is_order_bound && !disposition.is_torn_down();
-        (
-            LastPlan { read_set, reservations: if is_reusable { Vec::new() } else { reservations }, is_reusable },
-            rollout_state,
-        )
+        if is_reusable {
+            reservations.clear();
+        }
+        (LastPlan { read_set, reservations, is_reusable }, rollout_state)
     }
 
     /// While a resource waits for an answer, what it closes and the entries that it holds for others do not.
