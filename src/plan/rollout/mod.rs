@@ -1,4 +1,6 @@
-//! One resource's part in a staged restart. `waves.rs` decides whose turn it is.
+//! Staged restarts: a change that many proxies share reaches one healthy proxy first, and then a wave at a time.
+//!
+//! This file decides what happens to one workload. `waves.rs` decides whose turn it is.
 
 pub mod own_edits;
 pub mod waves;
@@ -17,16 +19,16 @@ use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use waves::{Condition, Pending, RestartTurn, RolloutState};
 
-/// The annotation `tsk8s/rollout` on a workload. It comes with other writes, so an upgrade rewrites nothing for it.
+/// The annotation `tsk8s/rollout` on a workload. It is added to other writes, so that an upgrade causes none for it.
 #[derive(Clone, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Record {
     #[serde(rename = "basis")]
     hashes: TemplateHashes,
-    /// The shared inputs that it took in its turn.
+    /// The hashes of the settings and the ProxyClass for which the workload was restarted in its turn.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     restarted_for: Vec<String>,
-    /// It has not been seen back since.
+    /// Its Pods have not been seen ready and connected since that restart.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     is_awaited: bool,
 }
@@ -44,12 +46,30 @@ impl Record {
     }
 
     fn rollout_state(&self, pending: Option<Pending>) -> Option<Box<RolloutState>> {
-        let rollout_state = || {
-            Box::new(RolloutState { restarted_for: self.restarted_for.clone(), is_awaited: self.is_awaited, pending })
-        };
-        Some(rollout_state())
-            .filter(|rollout_state| rollout_state.pending.is_some() || !rollout_state.restarted_for.is_empty())
+        if pending.is_none() && self.restarted_for.is_empty() {
+            return None;
+        }
+        Some(Box::new(RolloutState { restarted_for: self.restarted_for.clone(), is_awaited: self.is_awaited, pending }))
     }
+}
+
+/// The hashes of the settings and the ProxyClass that the workload's present template was not made from.
+fn new_inputs(stored: Option<&Record>, wanted: &TemplateHashes) -> Vec<String> {
+    let is_new = |input: &&String| stored.is_none_or(|stored| !stored.hashes.shared.contains(input));
+    wanted.shared.iter().filter(is_new).cloned().collect()
+}
+
+/// Where a workload that exists is, with respect to the rollouts.
+enum Stage {
+    /// Its spec is as wanted. At most its record changes.
+    UpToDate,
+    /// The change restarts nothing, comes from the resource itself, or staging is off.
+    ApplyNow(Change),
+    /// The resource was scaled or given another target while a shared change has yet to reach it. Only that edit is
+    /// applied, since the shared change may still be on trial elsewhere, or may have broken a proxy.
+    ApplyOwnEdit(Object),
+    /// The change is shared, and restarts the Pods once it is this workload's turn.
+    SharedRestart(Change),
 }
 
 /// Whether the restart comes from a setting, a ProxyClass or an upgrade.
@@ -65,8 +85,22 @@ fn is_shared(before: &Object, after: &Object, held: Option<&Record>, hashes: &Te
     held.map_or_else(has_same_target, |held| held.hashes.own == hashes.own)
 }
 
+/// For a workload that needs no other write. Most differences in the record can wait for the next one.
+fn update_of_record(live: &Arc<Object>, stored: &Record, record: &Record) -> Option<Change> {
+    let must_be_recorded = stored.hashes.own != record.hashes.own || (stored.is_awaited && stored != record);
+    if !must_be_recorded || live.is_deleting() {
+        return None;
+    }
+    let mut after = Object::clone(live);
+    after.record(annotation::ROLLOUT, record);
+    let is_back = stored.is_awaited && !record.is_awaited;
+    let reason =
+        if is_back { "to record that it is back from its restart" } else { "to record what its Pods are made from" };
+    Some(Change::update(live, after, reason))
+}
+
 impl Planner<'_, '_> {
-    /// What becomes of `change`, which would bring the resource's workload up to date.
+    /// Returns the write to make now, given the `change` that would bring the resource's workload fully up to date.
     pub fn stage(
         &self,
         workload: &Child,
@@ -74,65 +108,89 @@ impl Planner<'_, '_> {
         change: Option<Change>,
         resource: &mut Resource,
     ) -> Option<Change> {
-        let mut record = Record { hashes: hashes.clone(), ..Record::default() };
-        let Some(live) = self.cx.get(&workload.key) else { return change.map(|change| record.added_to(change)) };
-        let held = Record::of(live);
-        let is_new = |input: &&String| held.as_ref().is_none_or(|held| !held.hashes.shared.contains(input));
-        if let Some(held) = &held {
-            record.is_awaited = held.is_awaited && !self.is_back(&resource.key);
-            // One that is not back stands for every further change too, as none has mended it.
-            let has_taken =
-                |input: &&String| held.restarted_for.contains(input) || (record.is_awaited && is_new(input));
-            record.restarted_for = hashes.shared.iter().filter(has_taken).cloned().collect();
-        }
-        resource.rollout = record.rollout_state(None);
-        let Some(change) = change else {
-            let held = held.filter(|held| held.hashes.own != hashes.own || (held.is_awaited && *held != record))?;
-            let mut after = Object::clone(live);
-            after.record(annotation::ROLLOUT, &record);
-            let is_back = held.is_awaited && !record.is_awaited;
-            let reason = if is_back {
-                "to record that it is back from its restart"
-            } else {
-                "to record what its Pods are made from"
-            };
-            return (!live.is_deleting()).then(|| Change::update(live, after, reason));
+        let Some(live) = self.cx.get(&workload.key) else {
+            let first = Record { hashes: hashes.clone(), ..Record::default() };
+            return change.map(|change| first.added_to(change));
         };
+        let stored = Record::of(live);
+        let record = self.current_record(&resource.key, stored.as_ref(), hashes);
+        resource.rollout = record.rollout_state(None);
+
+        match self.stage_of(&resource.key, live, stored.as_ref(), hashes, change) {
+            Stage::UpToDate => update_of_record(live, &stored?, &record),
+            Stage::ApplyNow(change) => Some(record.added_to(change)),
+            Stage::ApplyOwnEdit(edited) => {
+                let mut record = stored.unwrap_or_default();
+                record.hashes.own.clone_from(&hashes.own);
+                Some(record.added_to(Change::update(live, edited, "its own resource changed")))
+            }
+            Stage::SharedRestart(change) => {
+                let mut inputs = new_inputs(stored.as_ref(), hashes);
+                if inputs.is_empty() {
+                    inputs.clone_from(&hashes.shared);
+                }
+                self.restart_in_turn(change, inputs, record, resource)
+            }
+        }
+    }
+
+    fn stage_of(
+        &self,
+        key: &Key,
+        live: &Object,
+        stored: Option<&Record>,
+        hashes: &TemplateHashes,
+        change: Option<Change>,
+    ) -> Stage {
+        let Some(change) = change else { return Stage::UpToDate };
         let can_be_staged = !self.cx.settings.max_restarts.is_everything()
             && change.disruption() == Some(Impact::RestartsPods)
-            && Pods::of(&self.cx, &resource.key).is_some();
-        let (Op::Update { after, .. }, true) = (&change.op, can_be_staged) else {
-            return Some(record.added_to(change));
-        };
-        if !is_shared(live, after, held.as_ref(), hashes) {
-            // Scaling must not bring in a shared change that is still being tried on another proxy, or that broke one.
-            let has_new_inputs = hashes.shared.iter().any(|input| is_new(&input));
-            let is_running = kept::Workload::of(live).is_some_and(|workload| workload.spec.replicas != Some(0));
-            if has_new_inputs
-                && is_running
-                && let Some(edited) = own_edits::alone(live, after)
-            {
-                let held = held.unwrap_or_default();
-                let record = Record { hashes: TemplateHashes { own: hashes.own.clone(), ..held.hashes }, ..held };
-                return Some(record.added_to(Change::update(live, edited, "its own resource changed")));
-            }
-            return Some(record.added_to(change));
+            && Pods::of(&self.cx, key).is_some();
+        let (Op::Update { after, .. }, true) = (&change.op, can_be_staged) else { return Stage::ApplyNow(change) };
+        if is_shared(live, after, stored, hashes) {
+            return Stage::SharedRestart(change);
         }
+        let is_running = kept::Workload::of(live).is_some_and(|workload| workload.spec.replicas != Some(0));
+        if is_running
+            && !new_inputs(stored, hashes).is_empty()
+            && let Some(edited) = own_edits::alone(live, after)
+        {
+            return Stage::ApplyOwnEdit(edited);
+        }
+        Stage::ApplyNow(change)
+    }
 
-        let mut inputs = Vec::from_iter(hashes.shared.iter().filter(is_new).cloned());
-        if inputs.is_empty() {
-            inputs.clone_from(&hashes.shared);
-        }
+    /// The stored record, with the wanted hashes and with what is now known of the last restart.
+    fn current_record(&self, key: &Key, stored: Option<&Record>, hashes: &TemplateHashes) -> Record {
+        let mut record = Record { hashes: hashes.clone(), ..Record::default() };
+        let Some(stored) = stored else { return record };
+        record.is_awaited = stored.is_awaited && !self.is_back(key);
+        // A proxy that a restart has broken also halts the rollout of every later change, until one of them mends it.
+        let halted = if record.is_awaited { new_inputs(Some(stored), hashes) } else { Vec::new() };
+        let counts = |input: &&String| stored.restarted_for.contains(input) || halted.contains(input);
+        record.restarted_for = hashes.shared.iter().filter(counts).cloned().collect();
+        record
+    }
+
+    /// Returns `change` if it is the resource's turn to restart for `inputs`, and otherwise keeps it for a later wave.
+    fn restart_in_turn(
+        &self,
+        change: Change,
+        inputs: Vec<String>,
+        mut record: Record,
+        resource: &mut Resource,
+    ) -> Option<Change> {
         record.restarted_for.retain(|input| !inputs.contains(input));
-        let condition = match record.is_awaited {
-            true => Condition::BrokenByAChange,
-            false if self.works(&resource.key, 0) => Condition::Healthy,
-            false => Condition::BrokenBefore,
+        let condition = if record.is_awaited {
+            Condition::BrokenByAChange
+        } else if self.works(&resource.key, 0) {
+            Condition::Healthy
+        } else {
+            Condition::BrokenBefore
         };
-        let turn = self.waves.turn_of(&resource.key, &inputs);
-        resource.rollout =
-            record.rollout_state(Some(Pending { inputs: inputs.clone(), condition, is_tentative: false }));
-        match turn {
+        let pending = Pending { inputs: inputs.clone(), condition, is_tentative: false };
+        resource.rollout = record.rollout_state(Some(pending));
+        match self.waves.turn_of(&resource.key, &inputs) {
             None => {
                 resource.later = Some(Box::new(change));
                 return None;
@@ -140,7 +198,7 @@ impl Planner<'_, '_> {
             Some(RestartTurn::Unwatched) => record.is_awaited &= !record.restarted_for.is_empty(),
             Some(RestartTurn::Watched) => {
                 record.restarted_for.extend(inputs);
-                record.restarted_for.sort_by_key(|input| hashes.shared.iter().position(|it| it == input));
+                record.restarted_for.sort_by_key(|input| record.hashes.shared.iter().position(|it| it == input));
                 record.is_awaited = true;
             }
         }
