@@ -2,6 +2,7 @@
 
 mod apply;
 mod batch;
+mod debounce;
 pub mod endpoints;
 pub mod events;
 mod intake;

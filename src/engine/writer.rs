@@ -1,6 +1,7 @@
 //! A run that ends: applies rounds until nothing is left, and waits a while for Pods to go.
 
 use super::Remote;
+use super::debounce::Debounce;
 use super::intake::Intake;
 use super::run::Run;
 use crate::api::{Key, Kind, Object};
@@ -14,7 +15,7 @@ use futures::future::{Fuse, FusedFuture};
 use jiff::Timestamp;
 use std::pin::pin;
 use std::time::Duration;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::time::{Instant, sleep};
 
 pub struct Writer<'a, R> {
     pub remote: &'a R,
@@ -61,8 +62,8 @@ impl<R: Remote> Writer<'_, R> {
             if run.is_idle() && look.is_terminated() {
                 break;
             }
-            let mut next_round = None;
-            while next_round.is_none() || !run.is_idle() {
+            let mut debounce = Debounce::default();
+            while !debounce.has_events() || !run.is_idle() {
                 tokio::select! {
                     biased;
                     _ = self.shutdown.requested() => break,
@@ -82,9 +83,9 @@ impl<R: Remote> Writer<'_, R> {
                             may_look = false;
                         }
                     },
-                    () = sleep_until(next_round.unwrap_or_else(Instant::now)), if next_round.is_some() => break,
+                    () = debounce.until_due() => break,
                 }
-                next_round.get_or_insert_with(|| Instant::now() + run.rest());
+                debounce.note_event(run.rest());
             }
         }
         let has_stopped_at_an_edit = stops_at_an_edit && run.has_seen_an_edit;

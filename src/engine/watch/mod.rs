@@ -4,8 +4,9 @@ mod cache;
 mod schedule;
 mod status_board;
 
+use super::debounce::Debounce;
 use super::observe::{self, ObserveError};
-use super::run::Run;
+use super::run::{Landing, Run};
 use super::{Live, Remote};
 use crate::api::names::label;
 use crate::api::{Kind, Part, official};
@@ -196,7 +197,7 @@ impl Operator<'_> {
             }
             status_board.add_round(world, round);
 
-            let (due, mut next_round) = (schedule.next(world, &status_board.plan), None);
+            let (due, mut debounce) = (schedule.next(world, &status_board.plan), Debounce::default());
             let pass_ends = if run.is_idle() { began } else { began + LONGEST_PASS };
             loop {
                 self.is_ready.store(cache.is_current(), Ordering::Relaxed);
@@ -205,43 +206,48 @@ impl Operator<'_> {
                     status_board.publish(world, now - began);
                 }
                 if due <= now {
-                    let due = schedule.take_due(world);
-                    if due.is_full_pass {
-                        run.plan_cache.invalidate_all();
-                        run.forget_streaks();
-                        status_board.note_full_pass();
-                        run.ask(world, world.host_questions(world.resources()));
-                        // No watch covers the namespace, whose Pod Security level may have changed.
-                        run.ask(world, [Query::Absence(Kind::Namespace.key("", &self.overrides.namespace))]);
-                    }
-                    run.ask(world, due.questions);
+                    self.start_scheduled_work(world, run, &mut schedule, status_board);
                     break;
                 }
-                if next_round.is_some_and(|time| time <= now) {
+                if debounce.is_due() {
                     break;
                 }
-                let alarm = [next_round, pass_began.map(|_| pass_ends)].into_iter().flatten().fold(due, Instant::min);
+                let alarm = if pass_began.is_some() { due.min(pass_ends) } else { due };
                 let has_news = tokio::select! {
                     why = term.requested() => return why.into(),
                     Some(event) = cache.next() => cache.take(world, &mut run.intake, event),
                     landing = run.next() => {
-                        if let Some(batch) = run.land(world, landing) {
-                            status_board::tell_of(&batch);
-                            schedule.note_write();
-                            if batch.changes.iter().any(|change| matches!(change.op, Op::Update { part: Part::Status, .. })) {
-                                // A status changes when a Service begins to be advertised.
-                                run.ask(world, world.host_questions([&batch.key]));
-                            }
-                        }
+                        take_result(world, run, &mut schedule, landing);
                         true
                     }
+                    () = debounce.until_due() => false,
                     () = sleep_until(alarm) => false,
                 };
                 if has_news {
-                    next_round.get_or_insert_with(|| Instant::now() + run.rest());
+                    debounce.note_event(run.rest());
                 }
             }
         }
+    }
+
+    /// Retries and queries that are due, and the full pass of each `--resync`.
+    fn start_scheduled_work(
+        &self,
+        world: &mut World,
+        run: &mut Run,
+        schedule: &mut Schedule,
+        status_board: &mut StatusBoard,
+    ) {
+        let due = schedule.take_due(world);
+        if due.is_full_pass {
+            run.plan_cache.invalidate_all();
+            run.forget_streaks();
+            status_board.note_full_pass();
+            run.ask(world, world.host_questions(world.resources()));
+            // No watch covers the namespace, whose Pod Security level may have changed.
+            run.ask(world, [Query::Absence(Kind::Namespace.key("", &self.overrides.namespace))]);
+        }
+        run.ask(world, due.questions);
     }
 
     fn objection(&self, world: &mut World) -> Option<Reason> {
@@ -253,5 +259,16 @@ impl Operator<'_> {
             return Some(Reason::Paused);
         }
         if self.options.force { None } else { world.official_operator().map(Reason::OfficialOperator) }
+    }
+}
+
+/// Takes in the answer to a query, or the result of a batch of writes.
+fn take_result(world: &mut World, run: &mut Run, schedule: &mut Schedule, landing: Landing) {
+    let Some(batch) = run.land(world, landing) else { return };
+    status_board::tell_of(&batch);
+    schedule.note_write();
+    // A status changes when a Tailscale Service begins to be advertised, which is when its hosts may need approval.
+    if batch.changes.iter().any(|change| matches!(change.op, Op::Update { part: Part::Status, .. })) {
+        run.ask(world, world.host_questions([&batch.key]));
     }
 }
