@@ -60,6 +60,7 @@ impl<R: Remote> Preview<'_, R> {
             }
         }
         if busy_rounds == MOST_BATCHES {
+            plan.did_not_converge = true;
             plan.note(format!("there was still more to do after {MOST_BATCHES} rounds"));
         }
         plan.conclude(world, options);

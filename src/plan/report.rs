@@ -166,6 +166,8 @@ pub struct Plan {
     pub gaps: BTreeSet<ReadGap>,
     pub notes: Vec<String>,
     pub is_paused: bool,
+    /// A preview gave up, since each round led to another.
+    pub did_not_converge: bool,
     /// When time alone will give more to do.
     pub wake: Option<Timestamp>,
     /// Something waits for a change of which no watch will tell, as on a tailnet.

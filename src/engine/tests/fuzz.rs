@@ -112,7 +112,7 @@ fn the_manifest_reader_never_panics() {
             assert!(!render::diagnostics::shown(diagnostic, false).contains(['\0', '\u{2028}']), "seed {seed}");
         }
         let plan = block_on(preview(&mut world, &lab.options, Some(&lab.memory)));
-        assert!(!text_of(&plan).contains("still more to do"), "seed {seed}:\n{text}");
+        assert!(!plan.did_not_converge, "seed {seed}:\n{text}");
     }
 }
 
@@ -147,8 +147,9 @@ fn fuzz_entries(choose: impl Fn(&str) -> bool) {
             false => encoded(&mangled(&entry(&before, name).unwrap(), &mut rng)),
         };
         lab.memory.edit(key, &json!({*section: {name: damaged}}));
-        let text = text_of(&lab.plan());
-        assert!(!text.contains("still more to do") && !text.contains("privkey"), "seed {seed}: {key} {name}\n{text}");
+        let plan = lab.plan();
+        let text = text_of(&plan);
+        assert!(!plan.did_not_converge && !text.contains("privkey"), "seed {seed}: {key} {name}\n{text}");
         lab.memory.edit(key, &json!({*section: before[section]}));
     }
 }
@@ -177,8 +178,9 @@ fn a_damaged_owner_annotation_never_panics_or_costs_a_service() {
         let owners = mangled(service["annotations"]["tailscale.com/owner-references"].text(""), &mut rng);
         lab.tailnet().services.get_mut(name).unwrap()["annotations"]["tailscale.com/owner-references"] =
             owners.as_str().into();
-        let text = text_of(&lab.plan());
-        assert!(!text.contains("still more to do") && !text.contains("- delete "), "seed {seed}: {owners}\n{text}");
+        let plan = lab.plan();
+        let text = text_of(&plan);
+        assert!(!plan.did_not_converge && !text.contains("- delete "), "seed {seed}: {owners}\n{text}");
         lab.tailnet().services.clone_from(&services);
     }
 }
