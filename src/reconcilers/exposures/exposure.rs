@@ -81,6 +81,10 @@ pub struct Destination {
     pub services: Vec<(Key, String)>,
     /// For an ExternalName that leads out of its namespace, the name at which it does.
     pub outside: Option<String>,
+    /// For a route or an app connector, the subnets that it advertises.
+    pub subnets: Vec<ipnet::IpNet>,
+    /// For traffic that is spread over several destinations, the name of each. `name` lists them.
+    pub members: BTreeSet<String>,
 }
 
 impl Destination {
@@ -97,7 +101,7 @@ impl Destination {
             selector: service.map(|service| service.spec.selector.clone()).unwrap_or_default(),
             target_port: service.and_then(|service| target_port(service.spec.ports.iter().find(is_it)?)),
             services: vec![(key.clone(), number)],
-            outside: None,
+            ..Destination::default()
         }
     }
 
@@ -107,7 +111,7 @@ impl Destination {
             selector: spec.selector.clone(),
             target_port: target_port(port),
             services: vec![(key.clone(), port.port.to_string())],
-            outside: None,
+            ..Destination::default()
         }
     }
 
@@ -117,12 +121,25 @@ impl Destination {
         if all.len() <= 1 {
             return all.pop().unwrap_or_default();
         }
-        let names = BTreeSet::from_iter(all.iter().flat_map(|it| &it.name).flat_map(|name| name.split(", ")));
-        let services = BTreeSet::from_iter(all.iter().flat_map(|it| &it.services).cloned());
-        if names.len() == 1 {
+        let mut members = BTreeSet::new();
+        for destination in &all {
+            if destination.members.is_empty() {
+                members.extend(destination.name.clone());
+            } else {
+                members.extend(destination.members.iter().cloned());
+            }
+        }
+        if members.len() == 1 {
             return all.swap_remove(0);
         }
-        Destination { services: services.into_iter().collect(), ..Destination::named(listed(names)) }
+        let services = BTreeSet::from_iter(all.iter().flat_map(|it| &it.services).cloned());
+        let name = Some(listed(&members));
+        Destination { name, members, services: services.into_iter().collect(), ..Destination::default() }
+    }
+
+    fn of_routes(routes: &[&String]) -> Destination {
+        let subnets = routes.iter().filter_map(|route| route.parse().ok()).collect();
+        Destination { subnets, ..Destination::named(listed(routes)) }
     }
 }
 
@@ -209,11 +226,13 @@ impl Exposure {
             exposures.push(Exposure { way: Way::ExitNode, ..self.clone() }.to("internet"));
         }
         if !is_app_connector {
-            exposures.extend(subnets.into_iter().map(|route| Exposure { way: Way::Route, ..self.clone() }.to(route)));
+            for route in subnets {
+                exposures.push(Exposure { way: Way::Route, to: Destination::of_routes(&[route]), ..self.clone() });
+            }
         } else if subnets.is_empty() {
             exposures.push(Exposure { way: Way::AppConnector, ..self });
         } else {
-            exposures.push(Exposure { way: Way::AppConnector, ..self }.to(listed(subnets)));
+            exposures.push(Exposure { way: Way::AppConnector, to: Destination::of_routes(&subnets), ..self });
         }
         exposures
     }
@@ -224,10 +243,7 @@ impl Exposure {
 
     /// The subnets that it advertises.
     pub fn routes(&self) -> Vec<ipnet::IpNet> {
-        match (self.way, &self.to.name) {
-            (Way::Route | Way::AppConnector, Some(routes)) => routes.split(", ").flat_map(str::parse).collect(),
-            _ => Vec::new(),
-        }
+        if matches!(self.way, Way::Route | Way::AppConnector) { self.to.subnets.clone() } else { Vec::new() }
     }
 }
 
