@@ -92,6 +92,12 @@ impl Object {
         self.status::<Conditions>().is_ok_and(|status| status.conditions.iter().any(holds))
     }
 
+    /// Whether a Service has one of the conditions that tsk8s and the official operator set.
+    pub fn has_a_tailscale_condition(&self) -> bool {
+        let is_ours = |condition: &Condition| condition.r#type.starts_with("Tailscale");
+        self.status::<Conditions>().is_ok_and(|status| status.conditions.iter().any(is_ours))
+    }
+
     pub fn entries(&self) -> Result<Entries, Unreadable> {
         let WithData { data, binary_data } = self.read()?;
         let mut entries = Entries::new();

@@ -233,7 +233,7 @@ impl Change {
             }
             Op::Delete(object) if object.key.kind == Kind::Pod => Some(Impact::RestartsPods),
             Op::Delete(object) if object.key.kind.is_workload() => Some(Impact::StopsPods),
-            Op::Delete(object) if object.key.kind == Kind::Secret && object.body_text().contains("tls.key") => {
+            Op::Delete(object) if crate::workloads::certificates::is_certificate(object) => {
                 Some(Impact::RemovesCertificate)
             }
             Op::DeleteDevice { .. } => Some(Impact::RemovesDevice),

@@ -175,7 +175,7 @@ impl Planner<'_, '_> {
 
     /// For an egress Service that does not point at its proxy. The status is written last, so one that has it once did.
     fn warn_of_reset(&self, service: &Object) {
-        let had_it = service.has_our_finalizer() && service.body_text().contains("\"Tailscale");
+        let had_it = service.has_our_finalizer() && service.has_a_tailscale_condition();
         let Some(setter) = service.meta.external_name_setter.as_deref().filter(|it| had_it && *it != "tsk8s") else {
             return;
         };

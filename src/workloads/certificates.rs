@@ -33,6 +33,11 @@ pub fn children(world: &World, parent: &Key, group: &str, account: &str, domain:
     [secret].into_iter().chain(access).collect()
 }
 
+/// Whether this is a certificate's Secret, issued or not.
+pub fn is_certificate(secret: &Object) -> bool {
+    secret.key.kind == Kind::Secret && secret.entries().is_ok_and(|entries| entries.contains_key(KEY))
+}
+
 pub fn is_issued(secret: &Object) -> bool {
     let Ok(entries) = secret.entries() else { return false };
     [CERTIFICATE, KEY].iter().all(|name| entries.get(*name).is_some_and(|text| !text.is_empty()))
