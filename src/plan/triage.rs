@@ -77,11 +77,7 @@ impl Triage {
 
 fn disposition(view: &View, options: &Options, key: &Key, reconciler: &dyn Reconciler) -> Option<Disposition> {
     let parent = view.get(key);
-    let is_served = parent.is_some_and(|parent| {
-        !parent.is_deleting()
-            && reconciler.serves(view, parent)
-            && (reconciler.doubt(view, parent).is_none() || owns_anything(view, key))
-    });
+    let is_served = parent.is_some_and(|parent| reconciler.is_served(view, parent, || owns_anything(view, key)));
     let bears_traces = |parent: &Object| {
         parent.has_our_finalizer()
             || (!parent.is_deleting() && status::edited(parent, &reconciler.retired(view, parent), view.now).is_some())

@@ -109,3 +109,16 @@ pub trait Reconciler {
         true
     }
 }
+
+impl dyn Reconciler + '_ {
+    /// Whether the resource is ours, and is not being deleted.
+    pub fn is_requested(&self, world: &World, parent: &Object) -> bool {
+        !parent.is_deleting() && self.serves(world, parent)
+    }
+
+    /// Whether a run sets the resource up. One that may be meant for another controller is served only if it already
+    /// `owns_anything`.
+    pub fn is_served(&self, view: &View, parent: &Object, owns_anything: impl FnOnce() -> bool) -> bool {
+        self.is_requested(view, parent) && (self.doubt(view, parent).is_none() || owns_anything())
+    }
+}

@@ -67,11 +67,7 @@ impl ExposureInventory {
         );
         for parent in world.parents() {
             let Some(reconciler) = for_kind(parent.key.kind) else { continue };
-            let has_something = dispositions.contains_key(&parent.key);
-            if !parent.is_deleting()
-                && reconciler.serves(world, parent)
-                && (has_something || reconciler.doubt(&view, parent).is_none())
-            {
+            if reconciler.is_served(&view, parent, || dispositions.contains_key(&parent.key)) {
                 dispositions.insert(parent.key.clone(), Disposition::Serve);
             }
         }

@@ -96,7 +96,7 @@ pub fn broken_by(cx: &Context, key: &Key) -> Option<String> {
 fn namespace_rule_broken_by<'a>(cx: &'a Context, key: &Key) -> Option<&'a Rule> {
     let rule = rule_of(cx, key).filter(|_| has_something(cx, key))?;
     let (parent, reconciler) = (cx.get(key), for_kind(key.kind)?);
-    let asking = parent.filter(|parent| !parent.is_deleting() && reconciler.serves(cx, parent));
+    let asking = parent.filter(|parent| reconciler.is_requested(cx, parent));
     let wanted = asking.and_then(|parent| Some((parent, reconciler.exposures(cx, parent).ok()?)));
     if wanted.as_ref().is_some_and(|(parent, set)| !breaches_asked_for(cx, rule, parent, set).is_empty()) {
         return Some(rule);
@@ -220,7 +220,7 @@ fn places(cx: &Context, namespace: &str, most: usize) -> Rc<Places> {
         // Those whose teardown is held up fill a place, but displace none that still asks for its own.
         holders.sort_by_cached_key(|key| {
             let asks = |parent: &&std::sync::Arc<Object>| {
-                !parent.is_deleting() && for_kind(key.kind).is_some_and(|it| it.serves(cx, parent))
+                for_kind(key.kind).is_some_and(|reconciler| reconciler.is_requested(cx, parent))
             };
             let seniority = cx.get(key).filter(asks).map(|parent| parent.seniority().0);
             (seniority.is_none(), seniority, *key)
