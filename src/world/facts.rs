@@ -1,4 +1,5 @@
-//! What is known beyond Kubernetes lists. A reconciler asks, the engine finds out, and the asker is planned again.
+//! Facts from outside the Kubernetes lists, such as a tailnet's devices. A reconciler makes a `Query`, the engine
+//! fetches the `Answer`, and the reconciler's resource is planned again.
 
 use super::read_set::Journal;
 use super::{Answer, Dependency, Device, Query, ReadGap, ReadGapKind, ServiceId, TailscaleService};
@@ -6,20 +7,22 @@ use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-/// Counts what the `World` has learnt, so that "read after this object changed" can be asked.
+/// A logical clock, which orders everything that the `World` has learnt. It tells whether an answer is newer than an
+/// object.
 pub type Tick = u64;
 
 #[derive(Clone)]
 pub(super) struct Known {
     pub answer: Arc<Result<Answer, ReadGap>>,
     pub asked: Tick,
-    /// Why a later try brought no answer. This one then serves for reports, and is evidence of nothing.
+    /// Why the last refresh failed. The old answer is then still shown in reports, but nothing is deleted because of
+    /// it.
     pub outdated: Option<ReadGap>,
-    /// Whether planning has looked at it since it came.
+    /// Whether a plan has used the answer since it arrived. Unused answers are not refreshed.
     pub is_used: Cell<bool>,
 }
 
-/// What a write of ours left on a tailnet. It lies over the list until a later one comes.
+/// The result of one of our own writes to a tailnet. It overrides the list until a newer list arrives.
 #[derive(Clone)]
 pub(super) struct Written<T> {
     pub value: T,
@@ -32,22 +35,23 @@ pub struct Facts {
     pub(super) answers: BTreeMap<Query, Known>,
     pub(super) devices: HashMap<String, Written<Option<Device>>>,
     pub(super) services: HashMap<ServiceId, Written<Option<TailscaleService>>>,
-    /// Keys that we made (true) or revoked.
+    /// Auth keys that we created (true) or revoked (false).
     pub(super) keys: HashMap<String, Written<bool>>,
-    /// The questions that are under way, and when each was put.
+    /// The queries that are in flight, and when each was sent.
     open: BTreeMap<Query, Tick>,
-    /// With nobody to ask, the answer to every question for a tailnet.
+    /// Set when there are no credentials. It is then the result of every query to a tailnet.
     pub without_tailnets: Option<ReadGap>,
     pub(super) journal: Journal,
 }
 
 impl Facts {
-    /// False if the question is under way already.
+    /// Records that a query is being sent. Returns false if it is already in flight.
     pub fn put_question(&mut self, query: &Query, asked: Tick) -> bool {
         *self.open.entry(query.clone()).or_insert(asked) == asked
     }
 
-    /// False if the question has been forgotten since, as its answer could be out of date or from other credentials.
+    /// Records that a query has ended. Returns false if it was cancelled meanwhile, in which case its answer may be out
+    /// of date or from other credentials.
     pub fn close_question(&mut self, query: &Query, asked: Tick) -> bool {
         self.open.get(query) == Some(&asked) && self.open.remove(query).is_some()
     }
@@ -81,7 +85,7 @@ impl Facts {
             .insert(query, Known { answer: Arc::new(answer), asked, outdated: None, is_used: Cell::new(false) });
     }
 
-    /// Drops what we wrote before a list was asked for.
+    /// Forgets the results of our own writes that are older than this list, since the list now includes them.
     fn supersede(&mut self, tailnet: &str, list: &Answer, asked: Tick) {
         let is_older = |on: &str, tick: Tick| on == tailnet && tick < asked;
         match list {
@@ -104,7 +108,7 @@ impl Facts {
     pub fn wrote_device(&mut self, tailnet: &str, id: &str, value: Option<Device>, tick: Tick) {
         self.journal.add(Dependency::Entry(id));
         if value.is_some() {
-            // It may have a new name.
+            // The write may have renamed the device, which matters to anything that looks devices up by name.
             self.journal.add(Dependency::Answer(&Query::Devices { tailnet: tailnet.to_owned() }));
         }
         self.devices.insert(id.to_owned(), Written { value, tick, tailnet: tailnet.to_owned() });
@@ -142,9 +146,11 @@ impl Facts {
         self.forget_those(|_, known| known.gap().is_some_and(|gap| gap.kind == ReadGapKind::Late));
     }
 
-    /// The questions to put again, of those that `is_due` picks. Answers that nothing has used are dropped instead.
+    /// Returns the queries to refresh, out of those that `is_due` picks. Answers that no plan has used are dropped
+    /// instead.
     pub fn begin_renewal(&mut self, is_due: impl Fn(&Query) -> bool) -> Vec<Query> {
-        // There is one of these for each Tailscale Service, so those that are in order wait for `World::host_questions`.
+        // Hosts cost one call for each Tailscale Service. Those with no unapproved host are refreshed only by
+        // `World::host_questions`.
         let in_order = self
             .answers
             .iter()
@@ -159,22 +165,22 @@ impl Facts {
         self.known(query).is_some()
     }
 
-    /// An answer that is at hand. Nothing is asked for, and nothing is noted as read.
+    /// The stored answer, if there is one. This makes no query and records no dependency.
     pub fn known(&self, query: &Query) -> Option<&Answer> {
         self.answers.get(query)?.answer.as_ref().as_ref().ok()
     }
 
-    /// Whether a tailnet's last try for some answer was too slow for a preview.
+    /// Whether the last query to a tailnet took too long for a preview to wait for it.
     pub fn is_late(&self, tailnet: &str) -> bool {
         self.gaps().any(|(query, gap)| query.tailnet() == Some(tailnet) && gap.kind == ReadGapKind::Late)
     }
 
-    /// Each question whose last try brought no answer.
+    /// Each query whose last attempt failed, with the reason.
     pub fn gaps(&self) -> impl Iterator<Item = (&Query, &ReadGap)> {
         self.answers.iter().filter_map(|(query, known)| Some((query, known.gap()?)))
     }
 
-    /// Why answers that are still in use could not be renewed.
+    /// Why answers that are still in use could not be refreshed.
     pub fn outdated(&self) -> impl Iterator<Item = &ReadGap> {
         self.answers.values().filter_map(|known| known.outdated.as_ref())
     }

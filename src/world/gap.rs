@@ -2,9 +2,9 @@
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum ReadGapKind {
-    /// This run has no means to find out, which does not fail it.
+    /// This run has no way to check, for example for lack of a right. That does not fail the run.
     Unchecked,
-    /// With no cluster, an object that the files name and do not hold. It is taken to exist, and `why` is its name.
+    /// Offline, an object that the files refer to but do not contain. It is assumed to exist, and `why` is its name.
     Unseen,
     /// The answer did not come in time for a preview. The run that follows asks again.
     Late,

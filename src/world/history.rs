@@ -1,4 +1,4 @@
-//! What this process has written, where that bears on what it writes next.
+//! The recent writes of this process, as far as they affect what it may write next.
 
 use crate::api::{Key, Object};
 use crate::time::later;
@@ -8,7 +8,7 @@ use std::time::Duration;
 
 /// `--max-removals` counts over this long, and a write that is not repeated within it is forgotten.
 const WINDOW: Duration = Duration::from_secs(600);
-/// The same write repeated this often means that something undoes it.
+/// If the same write is needed this many times, something else must be undoing it.
 const MOST_REPEATS: u32 = 2;
 const LASTING: Duration = Duration::from_secs(30);
 const FIRST_PAUSE: Duration = Duration::from_secs(10);
@@ -20,9 +20,9 @@ pub struct History {
     pub removals: BTreeMap<Key, Timestamp>,
     /// The IDs of the devices removed for `TSK8S_RECLAIM_TAG`, which have a limit of the same size.
     pub reclaimed: BTreeMap<String, Timestamp>,
-    /// By resource: how the API server answered the writes of whole children.
+    /// For each resource, what the API server returned when its children were written.
     replies: HashMap<Key, Vec<Reply>>,
-    /// By what was written to.
+    /// The last write to each target.
     writes: HashMap<String, Write>,
 }
 
@@ -35,7 +35,7 @@ struct Reply {
 
 #[derive(Clone)]
 struct Write {
-    /// Left out for a first write, since few are followed by another.
+    /// Not computed for a first write, since most writes are never repeated.
     content: Option<String>,
     repeats: u32,
     time: Timestamp,
@@ -57,12 +57,14 @@ impl History {
         });
     }
 
-    /// For a resource that has nothing more to write. Any later difference is someone's edit.
+    /// Called once a resource has nothing more to write. From then on, any difference in a child is someone else's
+    /// edit.
     pub fn forget_replies(&mut self, resource: &Key) {
         self.replies.remove(resource);
     }
 
-    /// Whether `live` is what the API server made of our write, but for its status. Nobody has edited it, then.
+    /// Whether `live`, apart from its status, is exactly what the API server returned for our write, so that nobody has
+    /// edited it since.
     pub fn is_reply(&self, resource: &Key, live: &Object) -> bool {
         let last = self.replies.get(resource).and_then(|replies| replies.iter().rfind(|it| it.child == live.key));
         last.is_some_and(|Reply { version, generation, .. }| {
@@ -74,7 +76,8 @@ impl History {
         let mut write = Write { content: None, repeats: 0, time };
         if let Some(last) = self.writes.get(&target) {
             write.content = Some(content());
-            // What lasts a while, as between the passes of a GitOps tool, is worth putting back at once each time.
+            // A write that lasted for a while, as between two syncs of a GitOps tool, is redone at once and not backed
+            // off.
             let is_soon = time < later(last.time, LASTING + last.pause() * 3);
             write.repeats = if is_soon && write.content == last.content { last.repeats + 1 } else { 0 };
         }

@@ -15,7 +15,7 @@ impl World {
         self.local(Kind::ConfigMap, names::SETTINGS).is_some_and(|settings| is_paused(settings))
     }
 
-    /// What the reader of any plan should know of the settings.
+    /// Notes on the settings, which every plan prints.
     pub fn notes(&self) -> Vec<String> {
         let stored = self.local(Kind::ConfigMap, names::SETTINGS);
         let pause = stored.and_then(|settings| odd_pause(settings));
@@ -29,7 +29,7 @@ impl World {
         official::running(self.all(Kind::Pod).map(Arc::as_ref))
     }
 
-    /// What marks Tailscale Services as this cluster's.
+    /// The ID that marks Tailscale Services as belonging to this cluster.
     pub fn owner_id(&self) -> String {
         if let Some(id) = &self.settings.operator_id {
             return id.clone();
@@ -46,24 +46,28 @@ impl World {
         }
     }
 
-    /// The copy is written first, and is not what gets restored from an old backup or rebuilt.
+    /// ConfigMap `tsk8s-owner` takes precedence over the ledger, which may have been rebuilt or restored from an old
+    /// backup.
     pub fn recorded_owner_id(&self) -> Option<String> {
         let copy = self.local(Kind::ConfigMap, names::OWNER).and_then(|copy| Ledger::read_owner(copy));
         copy.or_else(|| Some(text::unless_blank(&self.ledger_heading()?.owner_id)?.to_owned()))
     }
 
-    /// Never taken from a user's object. `None` until a setting or a run in the cluster has told.
+    /// From a setting, or from a run inside the cluster; `None` until one of those gives it. A user's object is never
+    /// trusted for it.
     pub fn cluster_domain(&self) -> Option<&str> {
         let told = self.settings.cluster_domain.as_deref().or(self.resolver_domain.as_deref());
         told.or_else(|| text::unless_blank(&self.ledger_heading()?.cluster_domain))
     }
 
-    /// A short form of the namespace's UID, by which this installation knows its auth keys.
+    /// A short hash of the namespace's UID. It starts the description of each auth key, so that we can recognise our
+    /// own.
     pub fn key_mark(&self) -> Option<String> {
         self.get(&Kind::Namespace.key("", &self.settings.namespace)).map(|it| text::digest(&it.meta.uid, 8))
     }
 
-    /// The tailnet that a resource's devices are on. What exists counts before the ledger, which may be an old one.
+    /// The tailnet that a resource's devices are on. Its children take precedence over the ledger, which may be an old
+    /// copy.
     pub fn tailnet_of(&self, key: &Key) -> String {
         if let Some(applied) = self.children(key).find_map(|(child, _)| Applied::of(child)) {
             return applied.tailnet;
@@ -74,7 +78,7 @@ impl World {
         self.get(key).and_then(|parent| parent.spec::<CommonSpec>().ok()).unwrap_or_default().tailnet
     }
 
-    /// The questions about the hosts of these resources' Tailscale Services.
+    /// The queries that ask which hosts of these resources' Tailscale Services lack approval.
     pub fn host_questions<'k>(&self, resources: impl IntoIterator<Item = &'k Key>) -> BTreeSet<Query> {
         let services =
             resources.into_iter().filter_map(|key| self.tailnet_records(key)).flat_map(|held| held.services.keys());
@@ -113,12 +117,12 @@ impl World {
     }
 }
 
-/// Whoever mistypes the value meant to pause.
+/// Any value but `false` pauses, since someone who mistyped it meant to pause.
 pub fn is_paused(object: &Object) -> bool {
     object.meta.annotations.get(annotation::PAUSED).is_some_and(|value| !value.eq_ignore_ascii_case("false"))
 }
 
-/// What to say of a value that pauses, and is not `true`.
+/// A warning for a value of the annotation that pauses but is not `true`.
 pub fn odd_pause(object: &Object) -> Option<String> {
     let value = object.meta.annotations.get(annotation::PAUSED)?;
     (is_paused(object) && !value.eq_ignore_ascii_case("true"))

@@ -21,9 +21,10 @@ const MOST_ATTEMPTS: usize = 3;
 pub struct DeviceRecord {
     pub ordinal: u32,
     pub tailnet: String,
-    /// The tags last wanted. Empty until the parent has been valid once.
+    /// The tags that the resource last asked for. Empty until the resource has been valid once.
     pub tags: Vec<String>,
-    /// The tags of each call that may have been made, and whose effect has not been seen. It can come at any later time.
+    /// The tags of each retag call that may have been sent, and whose effect has not been seen. A slow call can still
+    /// take effect at any later time.
     pub attempts: Vec<Vec<String>>,
 }
 
@@ -60,7 +61,7 @@ impl DeviceRecord {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct TailnetRecords {
     pub devices: BTreeMap<String, DeviceRecord>,
-    /// With the tags last wanted.
+    /// Each Tailscale Service, with the tags that were last asked for.
     pub services: BTreeMap<ServiceId, Vec<String>>,
 }
 
@@ -84,7 +85,7 @@ impl TailnetRecords {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Ledger {
     pub owner_id: String,
-    /// Shared, so that a round which changes none copies and compares none.
+    /// In an `Arc`, so that a round which changes no record does not copy or compare them.
     pub tailnet_records: Arc<BTreeMap<Key, TailnetRecords>>,
     /// Each tailnet's MagicDNS domain, by which credentials for the wrong tailnet are noticed.
     pub domains: BTreeMap<String, String>,
@@ -110,7 +111,7 @@ impl Ledger {
         Arc::make_mut(&mut self.tailnet_records)
     }
 
-    /// All but the holdings.
+    /// A copy without the records of the resources.
     pub fn heading(&self) -> Ledger {
         Ledger { tailnet_records: Arc::default(), ..self.clone() }
     }

@@ -11,7 +11,7 @@ pub struct Memo<T> {
 pub struct Entry<T> {
     pub value: T,
     pub read_set: ReadSet,
-    /// It was worked out in this round.
+    /// The value was computed in this round, and not taken from the cache.
     pub is_fresh: bool,
     is_used: bool,
 }
@@ -41,7 +41,8 @@ impl<T> Memo<T> {
         }
     }
 
-    /// Drops and returns those that this round did not ask for, since they have missed its changes.
+    /// Drops and returns the entries that this round did not use. They were not checked against its dirty set, so they
+    /// may be stale.
     pub fn end_round(&mut self) -> Vec<Key> {
         let unused = self.entries.extract_if(|_, entry| !std::mem::take(&mut entry.is_used));
         unused.map(|(key, _)| key).collect()

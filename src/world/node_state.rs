@@ -8,7 +8,7 @@ use std::collections::HashSet;
 
 const KEY_REQUEST: &str = "reissue_authkey";
 
-/// Names the entry and never quotes it.
+/// The message names the entry but never quotes it, since it may hold a key.
 #[derive(Debug, thiserror::Error)]
 #[error(
     "{secret} holds an unreadable `{entry}`; restore it from a backup, or delete the Secret to join as a new device"
@@ -103,17 +103,17 @@ impl NodeState {
         self.entry(name).is_some()
     }
 
-    /// What a ProxyGroup's replica says that it has programmed from the file of this name.
+    /// A ProxyGroup replica's report of the firewall rules that it has set up from the config file of this name.
     pub fn report<T: DeserializeOwned>(&self, file: &str) -> Option<T> {
         serde_json::from_str(self.entry(file)?).ok()
     }
 
-    /// The serve config that tailscaled has taken, and takes up again whenever it starts.
+    /// The serve config that tailscaled has stored, and loads again whenever it starts.
     pub fn serve_config(&self) -> Option<&str> {
         self.entries.iter().find(|(name, _)| name.starts_with("_serve_")).map(|(_, text)| text.as_str())
     }
 
-    /// A recorder keeps only its profile.
+    /// A recorder stores only its profile, so its ID is read from there.
     pub fn device_id(&self) -> Option<&str> {
         self.entry("device_id").or(self.profile.device_id.as_deref())
     }

@@ -1,4 +1,5 @@
-//! Whose a live object is. What cannot be classified here is never changed or deleted.
+//! Decides which resource a live object belongs to. An object that cannot be classified here is never changed or
+//! deleted.
 
 use crate::api::description::{LabelScheme, NamespaceLabel};
 use crate::api::names::{self, annotation, label, label_value};
@@ -13,7 +14,7 @@ pub enum Role {
     State(u32),
     Config(u32),
     Certificate,
-    /// Ours to wait for, never to write.
+    /// tsk8s waits for a Pod, but does not write it.
     Pod(u32),
     Other,
 }
@@ -21,7 +22,7 @@ pub enum Role {
 #[derive(Debug, PartialEq)]
 pub enum Ownership {
     Child(Key, Role),
-    /// Made by an operator but naming no parent, so whoever wants its name may have it.
+    /// Made by an operator but with no parent label, so any resource that needs its name may adopt it.
     Spare,
     Foreign,
 }
@@ -33,14 +34,15 @@ pub struct Applied {
     pub parent: String,
     #[serde(skip_serializing_if = "String::is_empty")]
     pub tailnet: String,
-    /// Of all that is wanted, except the values of data entries.
+    /// A hash of everything that is wanted, except the values of data entries.
     pub hash: String,
-    /// Of the wanted Pod spec alone, so that other changes restart nothing.
+    /// A hash of the wanted Pod spec alone, so that other changes restart nothing.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub pod: String,
     /// Our keys in each map that others may add to, joined by spaces.
     pub keys: BTreeMap<String, String>,
-    /// A digest of each field that admission rewrites, with what is wanted of it and what it becomes.
+    /// A digest for each field that an admission webhook rewrites. It covers both the wanted value and the rewritten
+    /// one.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub accepted: BTreeSet<String>,
 }
@@ -89,7 +91,7 @@ pub fn classify(object: &Object, operator_namespace: &str) -> Ownership {
     }
     let recorded = || Applied::of(object)?.parent.parse::<Key>().ok();
     let parent = match labelled_parent(object) {
-        // A label cannot hold a long name, so there the annotation completes it.
+        // A label holds at most 63 characters, so a longer name is completed from the annotation.
         Some(parent) if parent.name.len() == 63 => {
             recorded().filter(|whole| label_value(&whole.name) == *parent.name).or(Some(parent))
         }
@@ -103,7 +105,8 @@ pub fn classify(object: &Object, operator_namespace: &str) -> Ownership {
     }
 }
 
-/// Unlike `Object::label`, this may ask for a label that trimming drops: what was foreign stays foreign without it.
+/// Unlike `Object::label`, this may ask for a label that trimming drops. That is safe, since only foreign objects lose
+/// labels, and they stay foreign.
 fn label_of<'a>(object: &'a Object, name: &str) -> Option<&'a str> {
     object.meta.labels.get(name).map(String::as_str)
 }

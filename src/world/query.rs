@@ -1,4 +1,4 @@
-//! The questions that planning can have for the world outside, and their answers.
+//! What planning can ask of the outside world, and the answers.
 
 use super::{Device, KeyState, ServiceId, Source, TailscaleService};
 use crate::api::{Key, Kind};
@@ -13,7 +13,8 @@ pub enum Query {
     Devices {
         tailnet: String,
     },
-    /// A device that the list left out. Beside an empty list, only one kind of 404 says that it is gone.
+    /// A device that was missing from the list. If the whole list was empty, only a 404 that names the device proves it
+    /// gone.
     Device {
         tailnet: String,
         id: String,
@@ -29,9 +30,10 @@ pub enum Query {
     Services {
         tailnet: String,
     },
-    /// A Tailscale Service, when the list is empty.
+    /// One Tailscale Service, asked for when the list was empty and so may be wrong.
     Service(ServiceId),
-    /// Which devices advertise a Tailscale Service without approval. Planning uses an answer, and never asks for one.
+    /// Which devices advertise a Tailscale Service without approval. Planning uses the answer if there is one, but
+    /// never makes this query.
     Hosts(ServiceId),
     /// Why workloads in this namespace could not make their Pods.
     Refusals {
@@ -46,7 +48,7 @@ pub enum Query {
         urls: Vec<String>,
         attempts: u32,
     },
-    /// Whether a fresh read also finds no such object.
+    /// Whether a direct read confirms that the object does not exist.
     Absence(Key),
     CrdDeletion(Kind),
 }
@@ -60,7 +62,7 @@ pub enum Answer {
     Key(KeyState),
     Services(BTreeMap<String, TailscaleService>),
     Service(Option<Box<TailscaleService>>),
-    /// Their IDs.
+    /// The IDs of the devices.
     UnapprovedHosts(Vec<String>),
     /// The latest for each workload, by its UID.
     Refusals(BTreeMap<String, Refusal>),
@@ -92,7 +94,7 @@ impl Query {
         matches!(self, Query::Devices { .. } | Query::Keys { .. } | Query::Services { .. })
     }
 
-    /// Who is asked, completing "an answer from".
+    /// Who answers the query. The text follows the words "an answer from".
     pub fn addressee(&self) -> String {
         match (self, self.tailnet()) {
             (_, Some("")) => "the Tailscale API".into(),

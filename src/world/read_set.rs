@@ -1,4 +1,5 @@
-//! What a piece of planning read, and what has changed since. Its result stands until the two meet.
+//! Tracks what each plan read (its `ReadSet`) and what has changed since the last round (the `DirtySet`). A plan is
+//! reused until the two overlap.
 
 use super::{Query, ReadGap};
 use crate::api::{Key, Kind};
@@ -8,24 +9,24 @@ use std::collections::{BTreeSet, HashSet};
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
-/// Something that can be read and can change.
+/// Something that a plan can read, and that can change.
 #[derive(Clone, Copy, Hash)]
 pub enum Dependency<'a> {
-    /// An object. For a resource also its children, holdings, failure, fate and names.
+    /// One object. For a resource this also covers its children, ledger records, failed writes, disposition and names.
     Key(&'a Key),
     /// All objects of a kind.
     Kind(Kind),
-    /// Those of one namespace, and which of them have a fate.
+    /// The objects of a kind in one namespace, and which of them have a disposition.
     Within(Kind, &'a str),
     /// Whether a kind could be listed.
     Listing(Kind),
     /// Which resources there are, and their children.
     Parents,
-    /// Every resource's holdings.
+    /// The ledger's records of all resources.
     Ledger,
-    /// All of an answer.
+    /// The whole answer to a query.
     Answer(&'a Query),
-    /// Only whether there is one.
+    /// Only whether a query has been answered.
     Answered(&'a Query),
     /// One device, auth key or Tailscale Service.
     Entry(&'a str),
@@ -35,7 +36,7 @@ pub enum Dependency<'a> {
     GroupEntries,
 }
 
-/// A topic in eight bytes. Two that collide cost a needless plan, and nothing else.
+/// An eight-byte hash of a dependency. A collision only causes a resource to be planned again needlessly.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct DependencyId(u64);
 
@@ -45,7 +46,8 @@ impl Dependency<'_> {
     }
 }
 
-/// What has changed since the last round. Nothing is kept until there has been one.
+/// What has changed in the `World` since the last round. Nothing is recorded before the first round, which plans
+/// everything.
 #[derive(Clone, Default)]
 pub(super) struct Journal(Option<HashSet<DependencyId>>);
 
@@ -68,12 +70,12 @@ impl Journal {
     }
 }
 
-/// What differs between one round and the next. It grows during a round, as shared tables are worked out again.
+/// Everything that has changed since the last round. It grows during a round, as shared tables are recomputed.
 #[derive(Default)]
 pub struct DirtySet {
     dependencies: HashSet<DependencyId>,
     is_everything: bool,
-    /// Counts up with every addition and every round.
+    /// Incremented by every addition and every round, so that a cached check can tell whether it is still valid.
     edition: u64,
     now: Timestamp,
 }
@@ -97,12 +99,12 @@ impl DirtySet {
         self.is_everything = true;
     }
 
-    /// Whether the work that left `read_set` in the last round would come out the same now.
+    /// Whether the work that produced `read_set` in the last round would give the same result now.
     pub fn leaves_valid(&self, read_set: &ReadSet) -> bool {
         if self.is_everything || read_set.wake.is_some_and(|wake| wake <= self.now) {
             return false;
         }
-        // Many traces can share one large part.
+        // The result is cached, since many read sets can share one large part.
         if read_set.judged.get().0 != self.edition {
             let is_valid = read_set.reads.iter().all(|dependency| !self.dependencies.contains(dependency))
                 && read_set.parts.iter().all(|part| self.leaves_valid(part));
@@ -115,23 +117,23 @@ impl DirtySet {
 #[derive(Default)]
 pub struct ReadSet {
     pub(super) reads: Vec<DependencyId>,
-    /// Work that was shared with others.
+    /// The read sets of the `Shared` results that this work used.
     pub(super) parts: Vec<Rc<ReadSet>>,
-    /// While any are open, the result is void.
+    /// Queries that have no answer yet. While there are any, the result is incomplete and must not be used.
     pub queries: BTreeSet<Query>,
-    /// Traces that lack the same things share one set.
+    /// What could not be read. Read sets with the same gaps share one allocation.
     pub gaps: Rc<BTreeSet<ReadGap>>,
     /// When the passing of time alone will change the result.
     pub wake: Option<Timestamp>,
-    /// It waits for a change of which no watch will tell, as on a tailnet.
+    /// The result waits for a change that no Kubernetes watch will report, such as one on a tailnet.
     pub awaits_outside: bool,
-    /// It depends on who was planned earlier in the same round, so it stands for that round alone.
+    /// The result depends on which resources were planned earlier in the round, so it cannot be reused in the next.
     pub is_order_bound: bool,
     judged: Cell<(u64, bool)>,
 }
 
 impl ReadSet {
-    /// Takes on all that `other` found, but not what it read.
+    /// Adds the queries, gaps, wake-up time and flags of `other`, but not its dependencies.
     pub fn add_side_results(&mut self, other: &ReadSet) {
         self.queries.extend(Vec::from_iter(other.queries.difference(&self.queries).cloned()));
         other.gaps.iter().for_each(|gap| self.add_gap(gap));
@@ -160,7 +162,7 @@ impl ReadSet {
     }
 }
 
-/// A result that several resources use within a round. Each takes on its trace.
+/// A result that is computed once in a round for several resources. Each of them also depends on what it read.
 #[derive(Clone)]
 pub struct Shared<T> {
     pub(super) value: T,

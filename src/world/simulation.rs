@@ -6,7 +6,7 @@ use crate::json::apply_patch;
 use k8s_openapi::api::core::v1::ServiceSpec;
 use serde_json::json;
 
-/// Later than any real answer, so that none undoes a change made in memory.
+/// A tick later than that of any real answer, so that no answer can undo a change that a preview made in memory.
 pub const AFTER_EVERY_READ: Tick = Tick::MAX;
 
 /// Gives a new object what the API server would assign.
@@ -39,7 +39,7 @@ pub fn as_stored(mut object: Object, is_dual_stack: impl FnOnce() -> bool) -> Ob
 }
 
 impl World {
-    /// Removes an object so that no fresh read brings it back.
+    /// Removes an object, and records its absence so that no direct read brings it back.
     pub fn simulate_deletion(&mut self, key: &Key) {
         self.remove(key);
         self.facts.learn(Query::Absence(key.clone()), Ok(Answer::Flag(true)), AFTER_EVERY_READ);

@@ -1,4 +1,4 @@
-//! The objects that have been read, and whose each one is.
+//! The `World`: the objects that have been read, indexed by the resource that each belongs to.
 
 use super::read_set::{DependencyId, Journal};
 use super::{
@@ -12,13 +12,13 @@ use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-/// The writes for a resource that did not go through.
+/// The failed writes for one resource.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Failure {
     pub message: String,
-    /// The target of the first.
+    /// The target of the first write that failed.
     pub first: String,
-    /// Those that went to Kubernetes. None of them is tried again, not even to report the failure.
+    /// The failed writes to Kubernetes. None is tried again in this run, not even to report the failure.
     pub targets: Vec<(Key, Part)>,
 }
 
@@ -35,16 +35,16 @@ pub struct World {
     pub resolver_domain: Option<String>,
     /// The ID of the credentials for each tailnet, where they have one.
     pub clients: BTreeMap<String, String>,
-    /// With no cluster: all that the files hold, in either revision. The cluster may have any other object.
+    /// Offline, the key of every object in the files of either revision. Any other object may exist in the cluster.
     pub in_files: Option<Arc<BTreeSet<Key>>>,
     objects: BTreeMap<Key, (Arc<Object>, Tick)>,
-    /// Objects that may ask something of tsk8s.
+    /// The objects that may be resources for tsk8s to serve.
     parents: BTreeSet<Key>,
     children: BTreeMap<Key, BTreeMap<Key, Role>>,
     ledger: Result<Arc<Ledger>, LedgerError>,
     clock: Tick,
     journal: Journal,
-    /// What the work that is being traced has read.
+    /// The dependencies of the work that is being tracked, if any is.
     pub(super) reads: RefCell<Option<Vec<DependencyId>>>,
 }
 
@@ -70,7 +70,7 @@ impl World {
         }
     }
 
-    /// Notes that the work being traced, if any, depends on `dependency`.
+    /// Records that the work being tracked, if any, depends on `dependency`.
     pub fn read(&self, dependency: Dependency) {
         if let Some(reads) = self.reads.borrow_mut().as_mut() {
             reads.push(dependency.id());
@@ -83,7 +83,7 @@ impl World {
         self.facts.journal.drain_into(dirty);
     }
 
-    /// Whether a resource, its children or its holdings have changed since the last round.
+    /// Whether a resource, its children or its ledger records have changed since the last round.
     pub fn has_news_of(&self, key: &Key) -> bool {
         self.journal.has(Dependency::Key(key))
     }
@@ -141,7 +141,7 @@ impl World {
         self.children.keys()
     }
 
-    /// All that may ask something of tsk8s or have something of it, in order.
+    /// Every resource that may need serving, or that has children or ledger records, in order.
     pub fn resources(&self) -> Vec<&Key> {
         let recorded = self.ledger().into_iter().flat_map(|ledger| ledger.tailnet_records.keys());
         let mut keys = Vec::from_iter(self.parents.iter().chain(self.named_parents()).chain(recorded));
@@ -190,7 +190,8 @@ impl World {
         self.ledger.as_deref()
     }
 
-    /// For all but the holdings. A change there has everything planned again, so no read is noted.
+    /// For every part of the ledger except the resources' records. This records no dependency, since a change to those
+    /// parts makes the next round plan everything.
     pub fn ledger_heading(&self) -> Option<&Ledger> {
         self.ledger.as_deref().ok()
     }
@@ -213,7 +214,7 @@ impl World {
         }
     }
 
-    /// A read-only run without access to Secrets.
+    /// True for a read-only run that may not read Secrets.
     pub fn secrets_unreadable(&self) -> bool {
         self.unreadable(Kind::Secret).is_some()
     }
@@ -275,8 +276,8 @@ impl World {
         self.ledger = ledger.map(Arc::new);
     }
 
-    /// Whose an object is. The official operator names no parent on the Role and RoleBinding that give access to a
-    /// certificate, so those go with the Secret of the same name.
+    /// Which resource an object belongs to. The official operator puts no parent label on the Role and RoleBinding for
+    /// a certificate, so those belong with the Secret of the same name.
     fn ownership(&self, object: &Object) -> Ownership {
         let own = classify(object, &self.settings.namespace);
         if own == Ownership::Spare
@@ -324,14 +325,14 @@ impl World {
         }
     }
 
-    /// Takes in an object from the API server, unless a later version is already held.
+    /// Stores an object from the API server, unless a later version is already stored.
     pub fn absorb(&mut self, object: Object) {
         if self.get(&object.key).is_none_or(|held| object.version() == 0 || held.version() <= object.version()) {
             self.insert(trim::trim(object, &self.settings.namespace));
         }
     }
 
-    /// Takes in a whole list of trimmed objects, as of `version`.
+    /// Stores a whole list of trimmed objects, as of `version`.
     pub fn absorb_list(&mut self, source: Source, objects: Vec<Object>, version: u128) {
         let newer = |held: &Object| version != 0 && held.version() > version;
         let mut stale: BTreeSet<Key> =
@@ -346,7 +347,7 @@ impl World {
         self.listings.insert(source.kind, (source, Listing::Complete));
     }
 
-    /// Takes over what a preview on a copy of this `World` had to find out.
+    /// Copies the answers that a preview fetched on a copy of this `World`, so that they are not fetched again.
     pub fn learn_from(&mut self, copy: &World) {
         self.clock = self.clock.max(copy.clock);
         let real = copy.facts.answers.iter().filter(|(query, _)| !matches!(query, Query::Absence(_)));

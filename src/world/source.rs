@@ -62,12 +62,12 @@ impl Source {
 pub enum Listing {
     Complete,
     NotInstalled,
-    /// Never to be taken for an empty list.
+    /// The list could not be read. This must never be treated as an empty list.
     Missing(ReadGap),
 }
 
 impl Listing {
-    /// This account may not list the kind, and can do without.
+    /// Whether this account may not list the kind, and the run can do without it.
     pub fn is_forbidden(&self) -> bool {
         matches!(self, Listing::Missing(gap) if !gap.is_failure())
     }

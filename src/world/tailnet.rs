@@ -1,4 +1,4 @@
-//! The things that live on a tailnet.
+//! Devices, auth keys and Tailscale Services, as the Tailscale API gives them.
 
 use crate::api::Object;
 use crate::json::{lenient, to_value};
@@ -33,7 +33,7 @@ pub struct Device {
     pub expires: Option<Timestamp>,
     #[serde(deserialize_with = "lenient")]
     pub key_expiry_disabled: bool,
-    /// Some control servers do not say.
+    /// `None` for a control server that does not report it.
     #[serde(deserialize_with = "lenient")]
     pub connected_to_control: Option<bool>,
     #[serde(deserialize_with = "lenient")]
@@ -45,7 +45,7 @@ pub struct Device {
     pub tailnet_lock_error: String,
     #[serde(deserialize_with = "lenient")]
     pub advertised_routes: Vec<String>,
-    /// Those that are approved.
+    /// The advertised routes that are approved.
     #[serde(deserialize_with = "lenient")]
     pub enabled_routes: Vec<String>,
     /// When it was found to be offline.
@@ -54,7 +54,8 @@ pub struct Device {
 }
 
 impl Device {
-    /// Only an offline device keeps the times that pass, so that a healthy one is the same in every list.
+    /// Clears the timestamps of a connected device. They change in every list, and would make a healthy device look
+    /// changed.
     pub fn read_at(mut self, now: Timestamp) -> Device {
         match self.connected_to_control {
             Some(true) => self.last_seen = None,
@@ -108,7 +109,7 @@ pub fn same_set(left: &[String], right: &[String]) -> bool {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct ServiceId {
     pub tailnet: String,
-    /// With its `svc:`.
+    /// The name, including the prefix `svc:`.
     pub name: String,
 }
 
@@ -143,7 +144,7 @@ pub struct TailscaleService {
     pub tags: Vec<String>,
     #[serde(deserialize_with = "lenient")]
     pub annotations: BTreeMap<String, String>,
-    /// Carried along, since a PUT replaces the whole Service.
+    /// The fields that tsk8s does not read. They are kept, since a PUT replaces the whole Service.
     #[serde(flatten)]
     pub other: BTreeMap<String, Value>,
 }
@@ -186,7 +187,7 @@ impl TailscaleService {
         self.owners().is_some_and(|owners| owners.iter().any(|owner| owner.id == id))
     }
 
-    /// The owner ID under which it is ours: `us`, or any that is recorded with the UID of `resource`.
+    /// The owner ID that makes this Service ours: `us`, or any ID that is recorded together with the UID of `resource`.
     pub fn our_owner(&self, us: &str, resource: Option<&Object>) -> Option<String> {
         let names_it = |owner: &Owner| owner.resource.as_ref().zip(resource).is_some_and(|(a, b)| a.uid == b.meta.uid);
         self.owners()?.into_iter().find(|owner| owner.id == us || names_it(owner)).map(|owner| owner.id)
@@ -198,7 +199,7 @@ impl TailscaleService {
         }
     }
 
-    /// What is left once `id` lets go: nothing, if it was the last owner.
+    /// The Service without the owner `id`. `None` if that was its last owner.
     pub fn released_by(&self, id: &str) -> Option<TailscaleService> {
         let mut owners = self.owners()?;
         owners.retain(|owner| owner.id != id);

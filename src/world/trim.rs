@@ -1,10 +1,11 @@
-//! Cuts objects down to what is read of them, which `api::kept` states. Writes are patches, so nothing cut is lost.
+//! Trims objects to the fields that tsk8s reads, which `api::kept` lists, to save memory. Writes are patches, so the
+//! trimmed fields are never lost.
 
 use super::{Ownership, classify};
 use crate::api::{Kind, Object, kept, names, official};
 use serde::Serialize;
 
-/// Whether any settings could make this object ours, or it bears a trace of having been.
+/// Whether some settings could make this object ours, or it shows signs of having been ours.
 pub(super) fn may_be_ours(object: &Object) -> bool {
     match object.key.kind {
         Kind::Service => {

@@ -5,7 +5,8 @@ use super::{NodeState, ReadGap, View};
 #[derive(Clone, PartialEq)]
 pub enum Trust {
     Full,
-    /// Nothing shows which tailnet this is, or how it stands now, so absence from it proves nothing. Each says why.
+    /// We cannot tell which tailnet this is, or our list of it is out of date, so a missing device proves nothing. The
+    /// text gives the reason.
     NoRemovals(String),
     NoWrites(String),
 }
@@ -44,14 +45,14 @@ impl View<'_> {
         }
     }
 
-    /// The domain that the ledger pins, or without one the domain in a proxy's state.
+    /// The MagicDNS domain in the ledger, or else the one in a proxy's state.
     pub fn joined_domain(&self, tailnet: &str) -> Option<String> {
         let pinned = self.ledger_heading().and_then(|ledger| ledger.domains.get(tailnet).cloned());
         pinned.or_else(|| self.states_on(tailnet).find_map(|state| Some(state.domain()?.to_owned())))
     }
 
     fn states_on(&self, tailnet: &str) -> impl Iterator<Item = NodeState> {
-        // A proxy that has not joined is ruled out unparsed.
+        // A quick check on the text saves parsing the state of proxies that have not joined.
         let has_joined = |text: &str| text.contains("\"device_id\"") || text.contains("\"_current-profile\"");
         self.state_secrets()
             .filter(move |(parent, secret)| has_joined(secret.body_text()) && self.tailnet_of(parent) == tailnet)
@@ -78,7 +79,7 @@ impl View<'_> {
             recorded.any(|id| devices.get(id).is_some_and(|device| !device.is_external))
         };
         match (self.tailnet_domain(tailnet), new_client) {
-            // With our devices on it, a new domain is only a rename.
+            // If our devices are listed there, a new domain only means that the tailnet was renamed.
             (Some(reached), _) if reached == joined || lists_ours() => Trust::Full,
             (Some(reached), _) => Trust::NoWrites(format!(
                 "the credentials reach the tailnet {reached}, but the proxies joined {joined}; {FIX}"

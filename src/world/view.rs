@@ -1,4 +1,4 @@
-//! One planning pass's window on the `World`. It notes what was asked for and not known.
+//! The planner's access to the `World` during one round. It records what was read, and which queries lack an answer.
 
 use super::{
     Answer, Dependency, Device, KeyState, Listing, Query, ReadGap, ReadSet, ServiceId, Shared, Source,
@@ -25,13 +25,13 @@ type DevicesByName<'w> = HashMap<&'w str, &'w Device>;
 
 pub struct View<'w> {
     pub world: &'w World,
-    /// Of the work in hand. What it has read so far is with the `World`.
+    /// For the work being tracked. Its dependencies so far are in `World::reads`.
     read_set: RefCell<ReadSet>,
-    /// Each different set that a trace has ended with.
+    /// Each distinct set of gaps in this round, so that read sets can share them.
     gap_sets: RefCell<BTreeSet<Rc<BTreeSet<ReadGap>>>>,
     devices_by_name: RefCell<HashMap<String, Rc<DevicesByName<'w>>>>,
     owner_id: OnceCell<Shared<String>>,
-    /// `--force`: whichever tailnet the credentials reach is the right one.
+    /// `--force`: accept whichever tailnet the credentials reach.
     pub(super) accepts_any_tailnet: bool,
     pub(super) trust: RefCell<HashMap<String, Shared<Trust>>>,
 }
@@ -50,12 +50,12 @@ impl<'w> View<'w> {
         View { world, read_set, gap_sets, devices_by_name, owner_id, accepts_any_tailnet, trust }
     }
 
-    /// Does `work` apart from the work in hand, and tells what it read and found.
+    /// Runs `work` with a read set of its own, and returns that with the result.
     pub fn tracked<T>(&self, work: impl FnOnce() -> T) -> (T, ReadSet) {
         self.continued(ReadSet::default(), work)
     }
 
-    /// As [`View::tracked`], for work that has been begun.
+    /// As [`View::tracked`], but adds to the read set of work that was started earlier.
     pub fn continued<T>(&self, mut read_set: ReadSet, work: impl FnOnce() -> T) -> (T, ReadSet) {
         let outer_reads = self.world.reads.replace(Some(std::mem::take(&mut read_set.reads)));
         let outer = self.read_set.replace(read_set);
@@ -85,12 +85,12 @@ impl<'w> View<'w> {
         &shared.value
     }
 
-    /// Makes what `other` found part of the work in hand.
+    /// Adds the queries, gaps and wake-up time of `other` to the work being tracked.
     pub fn add_side_results(&self, other: &ReadSet) {
         self.read_set.borrow_mut().add_side_results(other);
     }
 
-    /// What was found outside all traced work, and what was added to that.
+    /// The queries, gaps and wake-up time of the round as a whole.
     pub fn take_side_results(&self) -> ReadSet {
         self.read_set.take()
     }
@@ -112,12 +112,12 @@ impl<'w> View<'w> {
         self.borrow_from(self.owner_id.get_or_init(|| self.shared_result(|| self.world.owner_id()))).as_str()
     }
 
-    /// The owner ID under which a Tailscale Service is `parent`'s cluster's.
+    /// The owner ID, if any, that makes a Tailscale Service belong to this cluster or to `parent`.
     pub fn our_owner(&self, service: &TailscaleService, parent: &Key) -> Option<String> {
         service.our_owner(self.owner_id(), self.get(parent).map(Arc::as_ref))
     }
 
-    /// Whether `time` has come. If not, planning is due again then.
+    /// Whether `time` has come. If not, the resource is planned again at that time.
     pub fn has_passed(&self, time: Timestamp) -> bool {
         if time > self.now {
             let wake = &mut self.read_set.borrow_mut().wake;
@@ -126,9 +126,10 @@ impl<'w> View<'w> {
         time <= self.now
     }
 
-    /// An answer obtained no earlier than `since`. The caller accounts for a gap.
+    /// An answer that was fetched no earlier than `since`. If there is none, the query is made. The caller must report
+    /// a gap.
     ///
-    /// With `since` 0 any answer will do, even one that could not be renewed.
+    /// With `since` 0 any answer will do, even one that could not be refreshed.
     pub fn ask(&self, query: Query, since: Tick) -> Result<(&'w Answer, Tick), &'w ReadGap> {
         self.read(Dependency::Answer(&query));
         let facts = &self.world.facts;
@@ -148,14 +149,14 @@ impl<'w> View<'w> {
         Err(&NOT_YET)
     }
 
-    /// A list that is at hand, for a look at one entry. A new list matters to the asker only if that entry differs.
+    /// A stored list, for looking up one entry. The caller then depends on that entry alone, and not on the whole list.
     fn glance(&self, list: &Query, entry: &str) -> Option<&'w Answer> {
         self.read(Dependency::Answered(list));
         self.read(Dependency::Entry(entry));
         self.world.facts.known(list)
     }
 
-    /// For reports: nothing is asked for its sake.
+    /// The device from the stored list, if there is one. This makes no query, so it suits reports.
     pub fn known_device(&self, tailnet: &str, id: &str) -> Option<&'w Device> {
         match self.glance(&Query::Devices { tailnet: tailnet.to_owned() }, id)? {
             Answer::Devices(devices) => devices.get(id),
@@ -173,7 +174,7 @@ impl<'w> View<'w> {
         }
     }
 
-    /// Why one of a tailnet's lists could not be renewed.
+    /// Why one of a tailnet's lists could not be refreshed.
     pub(super) fn outdated(&self, tailnet: &str) -> Option<&'w ReadGap> {
         let name = || tailnet.to_owned();
         let lists =
@@ -195,7 +196,7 @@ impl<'w> View<'w> {
         }
     }
 
-    /// The gaps so far that fail nothing, for a reader that has no use for further answers.
+    /// The gaps so far that do not fail a run, for a caller that will not wait for further answers.
     pub fn unchecked(&self) -> BTreeSet<ReadGap> {
         self.read_set.borrow().gaps.iter().filter(|gap| !gap.is_failure()).cloned().collect()
     }
@@ -220,7 +221,8 @@ impl<'w> View<'w> {
         }
     }
 
-    /// `Gone` only if that was learnt after `named`, when the ID was last seen in the cluster.
+    /// `named` is when the device's ID was last seen in the cluster. Only an answer that is newer than that can prove
+    /// it `Gone`.
     pub fn device(&self, tailnet: &str, id: &str, named: Tick) -> Presence<'w> {
         let listed = match self.glance(&Query::Devices { tailnet: tailnet.to_owned() }, id) {
             Some(Answer::Devices(devices)) => devices.get(id),
@@ -241,7 +243,7 @@ impl<'w> View<'w> {
         self.facts.devices.get(id).is_some_and(|written| written.value.is_none())
     }
 
-    /// A list may be cut short or come back empty, so it alone proves no absence.
+    /// A list can be cut short or come back empty, so a device that is missing from it is asked for by its ID.
     fn unlisted_device(&self, tailnet: &str, id: &str, named: Tick) -> Presence<'w> {
         let Some((devices, _)) = self.devices(tailnet, named) else { return Presence::Unknown };
         if let Some(device) = devices.get(id) {
