@@ -1,4 +1,4 @@
-//! What one round leaves for the next, so that a resource is planned again only if something that it read has changed.
+//! What one round keeps for the next, so that a resource is planned again only if something that it read has changed.
 
 use super::rollout::waves::Waves;
 use super::triage::Triage;
@@ -9,7 +9,7 @@ use crate::world::{Dependency, DirtySet, Failure, Ledger, Listing, Memo, ReadSet
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
-/// For one `World` and one set of options.
+/// A cache is valid for one `World` and one set of options.
 #[derive(Default)]
 pub struct PlanCache {
     pub(super) dirty: DirtySet,
@@ -22,7 +22,7 @@ pub struct PlanCache {
     pub(super) unowned: UnownedCache,
     pub(super) served_exposures: Option<Memo<()>>,
     pub(super) waves: Waves,
-    /// Those that the last round gave a turn to restart.
+    /// The resources whose turn to restart came in the last round.
     pub(super) admitted: Vec<Key>,
 }
 
@@ -35,7 +35,7 @@ pub(super) struct UnownedCache {
     pub reported: BTreeSet<Key>,
 }
 
-/// What nearly every plan reads, and what seldom changes.
+/// Inputs that nearly every plan reads and that seldom change. When one does, everything is planned again.
 #[derive(PartialEq)]
 struct GlobalInputs {
     settings: Arc<Settings>,
@@ -46,9 +46,9 @@ struct GlobalInputs {
 
 pub(super) struct LastPlan {
     pub read_set: ReadSet,
-    /// Empty unless it had writes to make, or waits for an answer.
+    /// Empty unless the plan had writes to make, or waits for an answer.
     pub reservations: Vec<Reservation>,
-    /// It had nothing to write, so it stands for as long as what it read does.
+    /// The plan had nothing to write, so it stays valid until something that it read changes.
     pub is_reusable: bool,
 }
 
@@ -59,17 +59,17 @@ impl LastPlan {
 }
 
 impl PlanCache {
-    /// Its rounds also tell what the proxies are configured to serve.
+    /// A cache whose rounds also report what the proxies are configured to serve.
     pub fn with_exposures() -> PlanCache {
         PlanCache { served_exposures: Some(Memo::default()), ..PlanCache::default() }
     }
 
-    /// Has the next round plan everything.
+    /// Makes the next round plan everything.
     pub fn invalidate_all(&mut self) {
         self.global_inputs = None;
     }
 
-    /// Finds what has changed since the last round. The `World` notes most of that as it happens.
+    /// Fills the dirty set with what has changed since the last round. The `World` records most of that as it happens.
     pub(super) fn catch_up(&mut self, world: &mut World) {
         let dirty = &mut self.dirty;
         dirty.begin_round(world.now);

@@ -23,7 +23,8 @@ pub enum Op {
     DeleteDevice {
         tailnet: String,
         device: Box<Device>,
-        /// For a device that is not ours: tags for which the tailnet must first give us a key.
+        /// Set for a device that is not ours. The tailnet must first grant us a key for these tags, as proof that we
+        /// could have made it.
         if_granted: Option<Vec<String>>,
     },
     Retag {
@@ -36,7 +37,7 @@ pub enum Op {
         device: Box<Device>,
         name: String,
     },
-    /// `None` on either side is absence.
+    /// `before` is `None` for a new Service, and `after` for one that is deleted.
     Service {
         id: ServiceId,
         before: Option<Box<TailscaleService>>,
@@ -86,7 +87,7 @@ impl fmt::Display for Target {
     }
 }
 
-/// What a reviewer must not miss.
+/// An effect of a change that a reviewer must not miss.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Impact {
     RestartsPods,
@@ -121,16 +122,17 @@ pub struct Change {
     pub op: Op,
     /// Several, once writes to one object have been folded together.
     pub reasons: Vec<String>,
-    /// Made just before the write, for the placeholder in the Secret.
+    /// The auth key to create just before the write. It replaces a placeholder in the Secret.
     pub new_key: Option<Box<NewKey>>,
-    /// An earlier run may have had this write refused, so the API server is asked before a key is spent on it.
+    /// The API server may have refused this write in an earlier run, so it is tried as a dry run before an auth key is
+    /// created for it.
     pub needs_dry_run: bool,
-    /// It writes all that is wanted of a child, so whatever differs in the reply is the doing of admission.
+    /// The write has every wanted field of a child, so any difference in the reply comes from an admission webhook.
     pub is_whole: bool,
     pub is_adoption: bool,
     /// It removes a device for `TSK8S_RECLAIM_TAG`, and so counts towards `--max-removals`.
     pub is_reclaim: bool,
-    /// It rests on Secrets that could not be read.
+    /// The change depends on Secrets that could not be read.
     pub is_unchecked: bool,
 }
 
@@ -190,7 +192,7 @@ impl Change {
         }
     }
 
-    /// The tailnet that making it takes a call to.
+    /// The tailnet that this change calls, if any.
     pub fn tailnet(&self) -> Option<&str> {
         match &self.op {
             Op::RevokeKey { tailnet, .. }

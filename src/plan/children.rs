@@ -11,7 +11,7 @@ use crate::world::{Applied, Ownership, Role, classify};
 use k8s_openapi::api::rbac::v1 as rbac_v1;
 use serde::Deserialize;
 
-/// These kinds take less in a name than their parents do.
+/// StatefulSets and Services allow fewer names than the resources that they are named after.
 fn check_spelling(child: &Key) -> Result<(), NotReadyReason> {
     let is_label = validate::is_dns_label(&child.name);
     let rule = match child.kind {
@@ -28,7 +28,7 @@ fn check_spelling(child: &Key) -> Result<(), NotReadyReason> {
 }
 
 impl Planner<'_, '_> {
-    /// Whether the child's name is the parent's to use.
+    /// Checks that no other resource or foreign object has the child's name.
     pub fn check_name(&self, reconciler: &dyn Reconciler, parent: &Key, child: &Child) -> Result<(), NotReadyReason> {
         let cx = &self.cx;
         if let Some(gap) =
@@ -43,7 +43,7 @@ impl Planner<'_, '_> {
         let holder = match cx.get(&child.key) {
             Some(_) if cx.is_child(parent, &child.key) => return Ok(()),
             Some(live) => match classify(live, &cx.settings.namespace) {
-                // A certificate goes with its Tailscale Service, whose name is the parent's by now.
+                // A certificate follows its Tailscale Service, whose name this parent already holds.
                 Ownership::Spare | Ownership::Child(_, Role::Certificate) => return Ok(()),
                 Ownership::Child(holder, _) if holder.kind == parent.kind && reconciler.shares_children() => {
                     return Ok(());
@@ -105,7 +105,8 @@ impl Planner<'_, '_> {
         }
     }
 
-    /// For a Role that is otherwise left alone: a rule for every Secret gets the names that ours would have.
+    /// For a Role that is otherwise left alone: limits a rule that covers every Secret to the names that our Role would
+    /// have.
     fn without_rights_to_every_secret(&self, child: &Child) -> Option<Change> {
         let live = self.cx.get(&child.key).filter(|_| child.key.kind == Kind::Role)?;
         let mut rules = live.read::<rbac_v1::Role>().ok()?.rules?;
@@ -119,7 +120,7 @@ impl Planner<'_, '_> {
         Some(Change::update(live, after, "it gives its Pods every Secret in the namespace"))
     }
 
-    /// For as long as a workload has another's Pod template, its Pods keep the rights that came with that.
+    /// While a workload keeps a Pod template that another operator made, its account and Role stay as they are too.
     fn is_left_alone(&self, child: &Child, template: Template) -> bool {
         let is_theirs = || self.cx.get(&child.key).is_some_and(|live| Applied::of(live).is_none());
         match child.key.kind {
@@ -128,7 +129,8 @@ impl Planner<'_, '_> {
         }
     }
 
-    /// For a resource that is stopped or held, and so gets no other change to its config.
+    /// The writes that close a Funnel, route or exit node of a resource that is stopped or held, and so gets no other
+    /// change.
     pub fn closings(&self, parent: &Key) -> Vec<Change> {
         let mut closings = reconcilers::closings(&self.cx, parent);
         closings.retain(|(live, _)| !self.has_failed(parent, &live.key, Part::Object));
@@ -136,7 +138,7 @@ impl Planner<'_, '_> {
         closings.into_iter().map(|(live, closed)| Change::update(live, closed, reason)).collect()
     }
 
-    /// Others' entries in the children of a resource that is stopped.
+    /// Keeps the members' entries up to date in the config of a ProxyGroup that is stopped.
     pub fn write_shared_config(&self, reconciler: &dyn Reconciler, parent: &Object) -> Vec<Change> {
         let change = |child: Child| {
             let live = self.cx.child(&parent.key, child.key.kind, &child.key.name)?;

@@ -5,7 +5,7 @@ use crate::api::Object;
 use crate::api::names::finalizer;
 use std::sync::Arc;
 
-/// Makes ours exactly `names`.
+/// Makes `names` our only finalizers on the object.
 pub fn set(object: &Arc<Object>, names: &[&str], reason: &str) -> Option<Change> {
     let mut finalizers = object.meta.finalizers.clone();
     finalizers.retain(|held| !finalizer::is_ours(held) || names.contains(&held.as_str()));

@@ -1,4 +1,4 @@
-//! Wanted minus live gives ordered changes. No I/O.
+//! The planner: compares what reconcilers want with what is live, and gives ordered changes. It does no I/O.
 
 mod cache;
 mod change;

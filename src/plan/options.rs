@@ -16,7 +16,8 @@ pub struct Options {
 #[derive(Clone, Debug, Default)]
 pub struct Cleanup {
     pub all: bool,
-    /// Settled beforehand, since a teardown takes away the evidence against a resource.
+    /// The resources that break their namespace's rule. They are listed before the run, since a teardown removes the
+    /// evidence.
     pub forbidden: BTreeSet<Key>,
     /// Also those that a changed setting has disowned.
     pub disowned: bool,

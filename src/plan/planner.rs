@@ -11,7 +11,7 @@ use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-/// The resources whose writes are under way, and for each whether those make auth keys. They are not planned.
+/// The resources whose writes are in flight, each with whether those writes create auth keys. They are not planned.
 pub type InFlight = HashMap<Key, bool>;
 
 pub struct Planner<'a, 'w> {
@@ -20,7 +20,7 @@ pub struct Planner<'a, 'w> {
     pub in_flight: &'a InFlight,
     /// The ledger as it should be.
     pub ledger: RefCell<Ledger>,
-    /// What the resource in hand wants there. It counts unless its plan turns out to be void.
+    /// What the resource being planned wants in the ledger. It is dropped if that plan turns out to be incomplete.
     pub ledger_entry: RefCell<LedgerEntry>,
     /// The state Secret that names each device.
     pub device_users: OnceCell<Shared<HashMap<String, Key>>>,
@@ -53,14 +53,14 @@ impl<'a, 'w> Planner<'a, 'w> {
         Planner { cx, options, in_flight, ledger, ledger_entry, device_users, tag_lists, waves, reclaimed, renamed_to }
     }
 
-    /// `None` if `work` lacked an answer, which is then asked for.
+    /// `None` if `work` lacked an answer. The query is then made.
     pub fn if_complete<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         let (result, read_set) = self.cx.tracked(work);
         self.cx.add_side_results(&read_set);
         (!read_set.is_incomplete()).then_some(result)
     }
 
-    /// The verdict of a resource for which a write has failed.
+    /// The state of a resource for which a write has failed.
     pub fn failure(&self, key: &Key) -> Option<ResourceState> {
         self.cx.failures.get(key).map(|failure| ResourceState::failed(&failure.message))
     }

@@ -1,4 +1,4 @@
-//! The `Plan`: every round of a run, told as one.
+//! The results of planning: a `Round`, and the `Plan` that sums up all rounds of a run.
 
 use super::health::HealthMetrics;
 use super::rollout::waves::{PendingWaves, RolloutState};
@@ -15,16 +15,16 @@ use std::sync::Arc;
 #[derive(Clone, Debug)]
 pub struct Resource {
     pub key: Key,
-    /// Only where files are for several clusters.
+    /// Set only when the files describe several clusters.
     pub cluster: Option<Arc<str>>,
     pub state: ResourceState,
     pub changes: Vec<Change>,
     pub warnings: Vec<Warning>,
     pub endpoints: Vec<Endpoint>,
     pub health_metrics: HealthMetrics,
-    /// A restart that is not its turn yet.
+    /// A restart that waits for a later wave.
     pub later: Option<Box<Change>>,
-    /// Only until the round has taken it.
+    /// Taken out by the round as soon as the resource has been planned.
     pub(super) rollout: Option<Box<RolloutState>>,
     /// Objects that are as they should be.
     pub unchanged: usize,
@@ -32,11 +32,12 @@ pub struct Resource {
     pub awaits_deletion: bool,
     /// Its workload is held back until its Pods have their rights.
     pub awaits_rights: bool,
-    /// An obstacle leaves it with what it has. Some errors concern only a part of it, and do not.
+    /// The resource is invalid or waiting as a whole, so it keeps what it has and gets nothing new. Some errors affect
+    /// only a part of a resource, and do not stop it.
     pub is_stopped: bool,
     /// Its teardown counts towards `--max-removals`.
     pub is_counted_removal: bool,
-    /// False for the ledger, for leftovers, and for a bystander that only draws a warning.
+    /// False for the ledger, for leftovers, and for another controller's object that only gets a warning.
     pub is_ours: bool,
     /// Its changes wait until the ledger has been written.
     pub edits_ledger: bool,
@@ -73,7 +74,7 @@ impl Resource {
         self.changes.iter().filter(|change| change.action() == action).count()
     }
 
-    /// Folds a write into an earlier one of the same object, as a reader thinks of them.
+    /// Adds a write. Several writes to one object are merged, since a reader thinks of them as one change.
     fn add(&mut self, change: Change) {
         let target = change.target();
         let earlier = self.changes.iter_mut().rfind(|earlier| earlier.target() == target);
@@ -102,28 +103,28 @@ impl Resource {
     }
 }
 
-/// What can be done now. What follows from it is the next round's.
+/// The changes that can be made now. Whatever depends on them is left for the next round.
 #[derive(Default)]
 pub struct Round {
     pub ledger: Option<Resource>,
-    /// Those that were planned. For the others, what an earlier round said still holds.
+    /// The resources that were planned. For the others, the result of an earlier round still holds.
     pub resources: Vec<Resource>,
-    /// Those of which there is nothing more to say.
+    /// The resources that no longer need reporting.
     pub gone: Vec<Key>,
-    /// Those that cannot be planned until one of `queries` is answered.
+    /// The resources that cannot be planned until one of `queries` is answered.
     pub awaited: Vec<(Key, ResourceState)>,
-    /// Only writes: those of others' entries in the children of awaited resources.
+    /// Writes that go ahead although their resource awaits an answer: closings, and a group's entries for its members.
     pub for_others: Vec<Resource>,
     /// What the proxies serve, for resources where that may have changed. See `PlanCache::with_exposures`.
     pub served_exposures: Option<Vec<(Key, Option<ExposureSet>)>>,
-    /// This and the rest are of all resources.
+    /// This field and those below cover all resources, and not only those that were planned.
     pub queries: BTreeSet<Query>,
     pub gaps: BTreeSet<ReadGap>,
     pub notes: Vec<String>,
     pub wake: Option<Timestamp>,
     pub awaits_outside: bool,
     pub pending_waves: PendingWaves,
-    /// Some have just got their turn to restart, so the next round has more to do.
+    /// Some resources have just got their turn to restart, so the next round has more to do.
     pub is_unfinished: bool,
 }
 
@@ -170,15 +171,15 @@ pub struct Plan {
     pub did_not_converge: bool,
     /// When time alone will give more to do.
     pub wake: Option<Timestamp>,
-    /// Something waits for a change of which no watch will tell, as on a tailnet.
+    /// Something waits for a change that no Kubernetes watch will report, such as one on a tailnet.
     pub awaits_outside: bool,
     pub pending_waves: PendingWaves,
-    /// The verdicts of those that still lack an answer, in case the run ends before it comes.
+    /// The states of resources that still lack an answer, in case the run ends before it comes.
     awaited: BTreeMap<Key, ResourceState>,
 }
 
 impl Plan {
-    /// Verdicts are the latest round's; changes and warnings add up.
+    /// Each resource takes the state of the latest round. Changes and warnings accumulate.
     pub fn add_round(&mut self, round: Round) {
         round.gone.iter().for_each(|key| self.retire(key));
         self.awaited.extend(round.awaited);
@@ -222,7 +223,7 @@ impl Plan {
         changes.into_iter().for_each(|change| held.add(change));
     }
 
-    /// Keeps only how each resource stands now, for a run that does not end.
+    /// Keeps only the current state of each resource, for `watch`, whose plan would otherwise grow for ever.
     pub fn replace_with(&mut self, round: Round) {
         round.gone.iter().for_each(|key| drop(self.resources.remove(key)));
         for (key, state) in round.awaited {
@@ -239,7 +240,7 @@ impl Plan {
             self.resources.entry(key.clone()).or_insert_with(|| Resource::new(&key, ResourceState::Ready)).state =
                 state;
         }
-        // A failure can outlast its resource, as when the release of a finalizer went through unseen.
+        // A failure can outlast its resource, as when a finalizer was removed but the reply was lost.
         for (key, failure) in &world.failures {
             self.resources.entry(key.clone()).and_modify(|it| it.state = ResourceState::failed(&failure.message));
         }
@@ -251,7 +252,7 @@ impl Plan {
     pub fn add_what_the_cluster_shows(&mut self, world: &World) {
         self.notes.extend(world.official_operator().map(|running| running.to_string()));
         if world.secrets_unreadable() {
-            // That a Secret is missing from view says nothing about whether it exists.
+            // If Secrets cannot be read, one that is missing from the `World` may still exist.
             for resource in self.resources.values_mut() {
                 if world.get(&resource.key).is_none_or(|it| it.has_our_finalizer()) {
                     resource.changes.retain(|change| !change.is_unchecked);

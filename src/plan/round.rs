@@ -25,7 +25,7 @@ pub fn round(world: &mut World, options: &Options, plan_cache: &mut PlanCache, i
         Ok(_) => plan_cache.invalidate_all(),
         Err(error) => view.note(&ReadGap::failed(error.to_string())),
     }
-    // A reconciler that asks for a list accounts for its gap itself.
+    // Kinds that are listed on request are left out, since the reconciler that asks for one reports its gap.
     let is_used = |kind: Kind| kind != Kind::DisruptionBudget || world.settings.disruption_budgets;
     let listed = world.listings.keys().filter(|kind| kind.description().listed != Listed::OnRequest && is_used(**kind));
     listed.filter_map(|kind| world.unreadable(*kind)).chain(world.facts.outdated()).for_each(|gap| view.note(gap));
@@ -203,7 +203,7 @@ impl Planner<'_, '_> {
         (LastPlan { read_set, reservations, is_reusable }, rollout_state)
     }
 
-    /// While a resource waits for an answer, what it closes and the entries that it holds for others do not.
+    /// The writes that must not wait for a resource's query: closings, and a group's entries for its members.
     fn for_others(&self, key: &Key, disposition: &Disposition) -> Option<Resource> {
         let (parent, reconciler) =
             (self.cx.get(key).filter(|_| disposition.is_served())?, reconcilers::for_kind(key.kind)?);
@@ -270,7 +270,8 @@ impl Planner<'_, '_> {
         (resource.is_ours || !resource.warnings.is_empty()).then_some(resource)
     }
 
-    /// Those that may differ from the last round's. They are for the log, so nothing is asked for their sake.
+    /// The served exposures that may have changed since the last round. They are only logged, so no query is made for
+    /// them.
     fn served_exposures(&self, memo: &mut Memo<()>, dirty: &DirtySet) -> Vec<(Key, Option<ExposureSet>)> {
         let (cx, mut served_exposures) = (&self.cx, Vec::new());
         for (key, _) in cx.dispositions().iter().filter(|(_, disposition)| **disposition != Disposition::NotOurs) {

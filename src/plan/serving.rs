@@ -1,4 +1,5 @@
-//! The changes for a resource that is served: finalizer, children and tailnet objects, surplus, then status.
+//! The changes for a resource that is served, in order: its finalizer, its children and tailnet objects, removals, and
+//! its status.
 
 use super::diff::status;
 use super::planner::Planner;
@@ -47,11 +48,12 @@ impl Planner<'_, '_> {
         self.update_tailnet_records(&parent.key, None);
         let mut changes = self.closings(&parent.key);
         changes.extend(self.write_shared_config(reconciler, parent));
-        // The write that failed may have been this one.
+        // After a failure the finalizer is not tried again, since that may be the write that failed.
         if !self.cx.failures.contains_key(&parent.key) {
             changes.extend(reconciler.finalizer_when_stopped(parent).and_then(|name| finalizers::add(parent, &[name])));
         }
-        // If the tailnet refuses the rival, every run would write this status and then take it back.
+        // While a rival is asking the tailnet for this name, no status is written. If the rival were refused, every run
+        // would write the status and then revert it.
         if !self.cx.is_name_in_play(&parent.key) {
             changes.extend(self.stopped_status(reconciler, parent, &not_ready));
         }
@@ -173,7 +175,8 @@ impl Planner<'_, '_> {
         is_settled
     }
 
-    /// For an egress Service that does not point at its proxy. The status is written last, so one that has it once did.
+    /// Warns when another writer has reset an egress Service's `externalName`. The status is written last, so a Service
+    /// that has ours once pointed at its proxy.
     fn warn_of_reset(&self, service: &Object) {
         let had_it = service.has_our_finalizer() && service.has_a_tailscale_condition();
         let Some(setter) = service.meta.external_name_setter.as_deref().filter(|it| had_it && *it != "tsk8s") else {

@@ -11,10 +11,10 @@ use crate::time::later;
 use crate::world::{Answer, Dependency, DirtySet, Memo, Query, ReadGap, Role, View, differing, is_paused};
 use std::collections::HashSet;
 
-/// What is settled before any reconciler runs.
+/// What is decided before any reconciler runs.
 #[derive(Default)]
 pub struct Triage {
-    /// As each resource has it by itself, before the brake.
+    /// The disposition of each resource by itself, before `--max-removals` is applied.
     own_dispositions: Memo<Option<Disposition>>,
     pub dispositions: Dispositions,
     pub claims: Claims,
@@ -22,7 +22,7 @@ pub struct Triage {
 }
 
 impl Triage {
-    /// False if a list is lacking, without which it is not even known which resources are ours.
+    /// Returns false if a list is missing without which we cannot tell which resources are ours.
     pub fn update(&mut self, view: &View, options: &Options, dirty: &mut DirtySet) -> bool {
         let (mut dispositions, mut is_undecided, mut lacks_a_list) = (Vec::new(), false, false);
         for key in view.resources() {
@@ -90,7 +90,7 @@ fn disposition(view: &View, options: &Options, key: &Key, reconciler: &dyn Recon
         return (parent.is_some() && in_scope && options.cleanup.is_none()).then_some(Disposition::NotOurs);
     }
     let is_forbidden = options.cleanup.as_ref().is_some_and(|cleanup| cleanup.forbidden.contains(key));
-    // A namespace cannot shield what it may not have by pausing it.
+    // Pausing does not protect a resource that breaks its namespace's rule.
     let is_paused = (parent.is_some_and(|parent| is_paused(parent)) && !is_forbidden)
         || (view.is_paused() && !options.ignores_global_pause());
     let cause = match parent {

@@ -24,7 +24,7 @@ pub enum Template {
     Replaced,
 }
 
-/// Whether the resource itself now asks for something else than its workload does.
+/// Whether the resource has been edited in a way that its workload does not reflect yet.
 fn is_edited(live: &Object, wanted: &Child) -> bool {
     let (body, ours) = (live.body(), Object::copied_from(wanted.key.kind, &wanted.value));
     let target = |workload: &Object| Job::forwarding(&kept::Workload::of(workload)?.containers().next()?.env);
@@ -39,7 +39,7 @@ fn effect(difference: &PodDifference) -> String {
     Vec::from_iter(lose.into_iter().chain(change)).join(", and ")
 }
 
-/// A child of the kinds that official releases make too, and that a smaller resource has no use for.
+/// Whether a child is of a kind that tsk8s also makes, and is merely unneeded at the resource's present size.
 fn is_understood(child: &Object, wanted: &Wanted, parent: &Key) -> bool {
     let stem = wanted.workload().map_or(&*parent.name, |workload| &*workload.key.name);
     let after_stem = child.name().strip_prefix(stem).and_then(|rest| rest.split('-').nth(1));
@@ -48,7 +48,7 @@ fn is_understood(child: &Object, wanted: &Wanted, parent: &Key) -> bool {
 }
 
 impl Planner<'_, '_> {
-    /// An edit that cannot be made without a loss stops the resource, so that nobody takes it for done.
+    /// An edit that would lose something makes the resource invalid, so that nobody assumes that it was applied.
     pub fn judge_template(&self, parent: &Key, wanted: &Wanted) -> Result<Template, NotReadyReason> {
         let Some(workload) = wanted.workload() else { return Ok(Template::Ours) };
         let is_theirs = |live: &&Arc<Object>| Applied::of(live).is_none() && !live.is_deleting();
@@ -78,12 +78,12 @@ impl Planner<'_, '_> {
         }
     }
 
-    /// Takes out of the surplus what the resource's Pods may depend on.
+    /// Keeps unknown children that the resource's Pods may depend on.
     pub fn spare_unknown_children(&self, parent: &Key, wanted: &Wanted, unwanted: &mut Unwanted) {
         let is_unknown = |(child, role): &(&Arc<Object>, Role)| {
             *role == Role::Other && Applied::of(child).is_none() && !is_understood(child, wanted, parent)
         };
-        // What came with a proxy goes with it.
+        // If the workload itself is being removed, its unknown children go with it.
         if !unwanted.objects.iter().any(is_unknown) || unwanted.objects.iter().any(|(it, _)| it.key.kind.is_workload())
         {
             return;

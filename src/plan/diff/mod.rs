@@ -1,4 +1,4 @@
-//! A change, field by field. This is the only way from a Secret to the screen, and it masks.
+//! Shows a change field by field. This is the only code that displays a Secret, and it masks the values.
 
 pub mod edit;
 pub mod status;
@@ -57,7 +57,7 @@ fn safe(value: Value) -> Value {
     }
 }
 
-/// The digest makes a change show, though the value does not.
+/// Replaces a secret value with its digest, so that a change is still detected. The digest is never printed.
 fn masked(text: &str) -> Value {
     if text.is_empty() || text == placeholder::auth_key() {
         return text.into();

@@ -1,4 +1,4 @@
-//! Lays our part of a status over the live one. What differs only in time or wording is not written.
+//! Merges our part of a status into the live one. A difference only in time or wording causes no write.
 
 use crate::api::{Object, Part};
 use crate::json::{Json, apply_patch, unless_empty};
@@ -67,7 +67,7 @@ fn comparable(value: &Value) -> Value {
     }
 }
 
-/// Conditions stay JSON, since other writers' must be sent back whole.
+/// Conditions are handled as JSON, since those of other writers must be sent back unchanged.
 fn with_conditions(live: &[Value], wanted: &Status, generation: Option<i64>, now: Timestamp) -> Vec<Value> {
     let mut conditions = live.to_vec();
     conditions.retain(|held| !wanted.dropped_conditions.iter().any(|name| held["type"] == *name));

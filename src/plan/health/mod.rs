@@ -14,9 +14,9 @@ use crate::world::{Device, Presence, Role, ServiceId, TailnetRecords, View};
 use jiff::{SignedDuration, Timestamp};
 use pods::Pods;
 
-/// A restart takes less.
+/// Long enough for a proxy to restart.
 const OFFLINE_GRACE: SignedDuration = SignedDuration::from_mins(2);
-/// One usually takes under a minute.
+/// Issuing a certificate usually takes under a minute.
 const CERTIFICATE_GRACE: SignedDuration = SignedDuration::from_mins(10);
 
 /// What `describe` and the metrics show of a resource.
@@ -80,7 +80,7 @@ fn unapproved_routes(device: &Device) -> Option<HealthIssue> {
 }
 
 impl Planner<'_, '_> {
-    /// Lowers the verdict of a resource that is served to what its Pods, devices and certificates bear out.
+    /// Makes a served resource waiting or degraded if its Pods, devices or certificates show that it does not work.
     pub fn examine(&self, parent: &Object, wanted: &Wanted, tailnet_records: &TailnetRecords, resource: &mut Resource) {
         let (cx, key) = (&self.cx, &parent.key);
         let pods = Pods::of(cx, key);
@@ -98,7 +98,7 @@ impl Planner<'_, '_> {
                 }
                 Presence::Gone => {
                     let health_issue = self.report_missing(key, replica);
-                    // One that has asked for a new key is on its way back.
+                    // A replica that has asked for a new key is about to rejoin, so its device is not checked.
                     if replica.awaited().is_none() {
                         health_issues.push(health_issue);
                     }
@@ -163,7 +163,7 @@ impl Planner<'_, '_> {
         }
     }
 
-    /// From what is at hand, so also for a resource that is paused or stopped.
+    /// Uses only stored answers and makes no query, so it also works for a resource that is paused or stopped.
     pub fn add_health_metrics(&self, key: &Key, health_metrics: &mut HealthMetrics) {
         for (id, record) in self.ledger_entry.borrow().tailnet_records.iter().flat_map(|held| &held.devices) {
             health_metrics.devices.extend(self.cx.known_device(&record.tailnet, id).map(|device| DeviceMetrics {
@@ -192,7 +192,7 @@ impl Planner<'_, '_> {
         Some(HealthIssue::new("CertificateOverdue", secret.name(), "has no certificate", fix).since(Some(since)))
     }
 
-    /// Another cluster's hosts are that cluster's concern.
+    /// Hosts in other clusters are left out, since those clusters report them.
     fn unapproved_hosts(&self, key: &Key, service: &ServiceId, hosts: &[String]) -> Option<HealthIssue> {
         if hosts.is_empty() {
             return None;
@@ -212,7 +212,7 @@ impl Planner<'_, '_> {
         Some(HealthIssue::new("HostsUnapproved", service, format!("has hosts that are not approved: {ours}"), fix))
     }
 
-    /// No question is asked for this, so that no member waits for its group's tailnet.
+    /// Makes no query, so that a member never waits for its group's tailnet to answer.
     fn outage_of_group(&self, group: &Key) -> Option<HealthIssue> {
         let cx = &self.cx;
         let work_out = || {

@@ -1,4 +1,4 @@
-//! A resource's workload and its Pods, as they stand.
+//! The present state of a resource's workload and its Pods.
 
 use crate::api::names::label;
 use crate::api::{Key, Kind, Object, kept};
@@ -57,7 +57,7 @@ impl<'w> Pods<'w> {
         !revision.is_empty() && pod.object.label(label::REVISION).is_some_and(|its| its != revision)
     }
 
-    /// What is lacking for every Pod to be ready on the present template, completing "waiting for".
+    /// What is missing before every Pod is ready on the current template. The text follows the words "waiting for".
     pub fn awaited(&self) -> Option<String> {
         let workload = &self.workload.key;
         if !self.is_observed() || self.pods.iter().flatten().any(|pod| self.is_outdated(pod)) {
@@ -70,13 +70,14 @@ impl<'w> Pods<'w> {
         lacks_some.then(|| format!("{workload} to start its Pods"))
     }
 
-    /// Those that are not ready, on an outdated template. The StatefulSet controller would wait for them for ever.
+    /// Pods that are unready on an outdated template. The StatefulSet controller would wait for them for ever.
     pub fn stuck(&self) -> Vec<&'w Arc<Object>> {
         let strategy = &self.state.spec.update_strategy;
         let is_steered_by_hand = strategy.type_.as_deref() == Some("OnDelete")
             || strategy.rolling_update.as_ref().is_some_and(|rolling| rolling.partition > Some(0));
         let unready = Vec::from_iter(self.pods.iter().flatten().filter(|pod| !pod.is_ready()));
-        // While a Pod fails on the new template, one on the old has the better chance.
+        // While some Pod fails on the new template, the Pods on the old one are kept, since they are more likely to
+        // recover.
         if is_steered_by_hand || !self.is_observed() || unready.iter().any(|pod| !self.is_outdated(pod)) {
             return Vec::new();
         }
@@ -87,7 +88,7 @@ impl<'w> Pods<'w> {
         self.pods.iter().flatten().filter_map(|pod| pod.health_issue(view)).chain(self.refusal(view)).collect()
     }
 
-    /// A StatefulSet says why it could not make a Pod in an Event alone.
+    /// Why a Pod could not be created. A StatefulSet reports that only in an Event.
     fn refusal(&self, view: &View) -> Option<HealthIssue> {
         let workload = &self.workload.key;
         let refused = |message: &str| {
@@ -148,7 +149,7 @@ impl Pod<'_> {
                 _ if reason.contains("Image") => return failing(cause(), "correct the image, or its pull secret"),
                 _ => return failing(cause(), &kubectl("describe pod")),
             }
-            // Between its pauses, a container that keeps crashing runs, and its Pod is ready.
+            // A container that keeps crashing runs briefly between back-offs, and its Pod can look ready then.
             let end = container.state.terminated.as_ref().or(container.last_state.terminated.as_ref());
             if let Some(end) = end.filter(|end| end.exit_code != 0 && container.restart_count > 1)
                 && end.finished_at.is_some_and(|time| !view.has_passed(later(time, STEADY_AFTER)))

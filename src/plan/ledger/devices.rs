@@ -23,7 +23,7 @@ fn tags_field(kind: Kind) -> String {
 }
 
 impl<'w> Planner<'_, 'w> {
-    /// A device is `Gone` only by a list that is newer than the Secret, or else the ledger, that names it.
+    /// A device is `Gone` only if the list is newer than the state Secret that names it, or else than the ledger.
     pub fn presence(&self, key: &Key, id: &str, record: &DeviceRecord) -> Presence<'w> {
         let cx = &self.cx;
         let states = cx.children(key).filter(|(_, role)| *role == Role::State(record.ordinal));
@@ -42,7 +42,7 @@ impl<'w> Planner<'_, 'w> {
         self.cx.borrow_from(users).get(device)
     }
 
-    /// A device that the tailnet cannot be asked about, under the best name that the cluster has for it.
+    /// A stand-in for a device that the tailnet cannot be asked about, with the best name that the cluster has for it.
     fn as_recorded(&self, key: &Key, id: &str, record: &DeviceRecord) -> Device {
         let joined_as = || Some(NodeState::read(self.cx.get(self.user_of(id)?)?).ok()?.fqdn()?.to_owned());
         let asked_for = || Some(self.cx.names_of(key).get(record.ordinal as usize)?.id.hostname().to_owned());
@@ -93,7 +93,7 @@ impl<'w> Planner<'_, 'w> {
         changes
     }
 
-    /// The devices as which the wanted replicas run.
+    /// The devices that the wanted replicas use now.
     pub fn current_devices<'h>(
         &self,
         wanted: &'h Wanted,

@@ -1,4 +1,4 @@
-//! The ledger as a whole: its room, what it pins, and the writes that keep it.
+//! Keeps the ledger: checks that new entries fit, records each tailnet's identity, and plans its writes.
 
 pub mod devices;
 pub mod tailnet_records;
@@ -22,7 +22,7 @@ const BYTES: Limits = Limits {
     fix: "use fewer devices, Tailscale Services or different lists of tags",
 };
 
-/// One line: the two names, and `id` with the punctuation.
+/// The size of one line: the parent and tailnet names, an ID of `id` bytes, and punctuation.
 fn entry_size(parent: &Key, tailnet: &str, id: usize) -> usize {
     parent.kind.name().len() + parent.namespace.len() + parent.name.len() + tailnet.len() + id + 26
 }
@@ -78,13 +78,13 @@ impl Planner<'_, '_> {
         cx.with_budget(&self.ledger_key(), || self.ledger_in_use(), take)
     }
 
-    /// What its replicas have joined as, or will.
+    /// The tags of the auth keys with which the resource's replicas have joined, or will.
     fn tags_of_keys(&self, key: &Key) -> impl Iterator<Item = Vec<String>> {
         let secrets = self.cx.children(key).filter(|(_, role)| matches!(role, Role::State(_) | Role::Config(_)));
         secrets.filter_map(|(secret, _)| Some(KeyRecord::of(secret)?.tags))
     }
 
-    /// Returns whether that changes the ledger.
+    /// Adds a resource's entry to the wanted ledger, and returns whether that changes it.
     pub fn enter_in_ledger(&self, key: &Key, LedgerEntry { tailnet_records, mut domains }: LedgerEntry) -> bool {
         let mut ledger = self.ledger.borrow_mut();
         domains.retain(|tailnet, _| !ledger.domains.contains_key(tailnet));
@@ -114,7 +114,7 @@ impl Planner<'_, '_> {
         }
     }
 
-    /// A replica that has yet to join counts, since its device cannot be turned away later.
+    /// Replicas that have yet to join are counted, since their devices cannot be refused later.
     fn ledger_in_use(&self) -> Budget {
         let (cx, none) = (&self.cx, TailnetRecords::default());
         let mut budget = Budget::new(format!("the ledger, {}", self.ledger_key()), &BYTES);
@@ -167,7 +167,7 @@ impl Planner<'_, '_> {
     fn finished_ledger(&self, held: &Ledger) -> Ledger {
         let (cx, mut ledger) = (&self.cx, self.ledger.take());
 
-        // The ID is pinned with the first entry, before anything on the tailnet bears it.
+        // The owner ID is recorded with the first entry, before anything on the tailnet carries it.
         if ledger.owner_id.is_empty() && !ledger.tailnet_records.is_empty() {
             ledger.owner_id = cx.owner_id().to_owned();
         }
@@ -183,7 +183,8 @@ impl Planner<'_, '_> {
         ledger.domains.retain(|tailnet, _| in_use.contains(tailnet.as_str()));
         ledger.clients.retain(|tailnet, _| in_use.contains(tailnet.as_str()));
         for tailnet in in_use.into_iter().filter(|_| self.options.only.is_empty()) {
-            // Others' entries do not wait for this tailnet's answer.
+            // If this tailnet has not answered yet, the ledger is written without it, so that other tailnets' entries
+            // do not wait.
             let mut pinned = ledger.clone();
             if self.if_complete(|| self.pin(tailnet, &mut pinned, held)).is_some() {
                 ledger = pinned;
@@ -204,7 +205,7 @@ impl Planner<'_, '_> {
             None if self.options.force => {}
             None => return,
         }
-        // `plan` has a client of its own, and must not find a change to make for that alone.
+        // `plan` uses other credentials than the writer, and must not report a change just because of that.
         if let Some(client) = cx.clients.get(tailnet)
             && (ledger != held || self.options.force || !ledger.clients.contains_key(tailnet))
         {

@@ -27,8 +27,8 @@ fn tags_to_record(
     if !recorded.is_empty() {
         return None;
     }
-    // A first sight. The wanted tags may have changed since the key was made, which is ours to apply. Tags that came
-    // from no key of ours are not.
+    // The device is new to the ledger. If the wanted tags changed after its key was made, that change is ours to apply.
+    // Tags that came from no key of ours are left alone.
     let joined_with = of_key().filter(|of_key| on_device.is_none_or(|tags| same_set(tags, of_key)));
     Some(joined_with.unwrap_or_else(|| wanted.to_vec()))
 }
@@ -94,15 +94,17 @@ impl Planner<'_, '_> {
         }
     }
 
-    /// Recording a device that joined through doubtful credentials would make their tailnet look like ours, renamed.
+    /// Whether a device joined another tailnet through wrong credentials. Recording it would make that tailnet look
+    /// like ours under a new name.
     fn has_joined_elsewhere(&self, state: &NodeState, tailnet: &str) -> bool {
         let pinned = self.cx.ledger_heading().and_then(|ledger| ledger.domains.get(tailnet));
         pinned.is_some_and(|pinned| state.domain() != Some(pinned)) && self.cx.trust(tailnet).for_removals().is_err()
     }
 
-    /// For a device that none of the resource's state Secrets names.
+    /// Whether to drop the record of a device that none of the resource's state Secrets names.
     fn is_no_longer_its(&self, key: &Key, id: &str, record: &DeviceRecord) -> bool {
-        // An unseen Secret may name it, so only a deletion of our own counts.
+        // A Secret that we cannot read may still name the device, so the record goes only if we deleted the device
+        // ourselves.
         if self.cx.secrets_unreadable() {
             return self.cx.has_deleted_device(id);
         }
@@ -153,7 +155,8 @@ impl Planner<'_, '_> {
     /// A Tailscale Service is recorded before it is made, and stays for as long as it is asked for or bears our ID.
     fn update_services(&self, key: &Key, publication: Option<&Publication>, tailnet_records: &mut TailnetRecords) {
         let (cx, held) = (&self.cx, self.cx.held_services(key));
-        // Dropping one that the tailnet refuses would have every run add it again.
+        // A Service that the tailnet refuses stays on record while it is asked for. Otherwise every run would add and
+        // drop it.
         let is_asked_for = |id: &ServiceId| {
             cx.is_staying(key)
                 && cx.service_of(key).is_some_and(|name| name.id == *id)

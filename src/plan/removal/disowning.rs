@@ -35,7 +35,8 @@ fn recorded(ledger: &Ledger) -> BTreeSet<Selection> {
     all
 }
 
-/// The former value under which a resource that has something was ours, if it is not under the present settings.
+/// The former value of a setting under which this resource was ours, if it owns something and the present settings
+/// disown it.
 fn former_selection(view: &View, key: &Key, former: &BTreeSet<Selection>) -> Option<Selection> {
     let (parent, reconciler) = (view.get(key)?, for_kind(key.kind)?);
     let (name, value) = reconciler.selected_by(parent)?;
@@ -45,7 +46,7 @@ fn former_selection(view: &View, key: &Key, former: &BTreeSet<Selection>) -> Opt
 
 pub fn hold(view: &View, options: &Options, dispositions: &mut Dispositions) {
     let is_confirmed = options.cleanup.as_ref().is_some_and(|cleanup| cleanup.disowned);
-    // A review of files alone shows what the change comes to in the end.
+    // An offline review shows the end result of the change, so it holds nothing back.
     let Some(ledger) = view.ledger_heading().filter(|_| !is_confirmed && !view.is_offline()) else { return };
     let (former, mut held) = (recorded(ledger), BTreeMap::<Selection, Vec<Key>>::new());
     for (key, _) in
@@ -68,7 +69,7 @@ pub fn hold(view: &View, options: &Options, dispositions: &mut Dispositions) {
     }
 }
 
-/// What the ledger should record.
+/// The values of settings that the ledger should record.
 pub fn selections(view: &View, dispositions: &Dispositions, held: &Ledger) -> BTreeSet<Selection> {
     let mut all = in_effect(&view.settings);
     let former = &recorded(held) - &all;

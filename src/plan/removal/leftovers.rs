@@ -9,7 +9,7 @@ use crate::workloads::{certificates, config, keys};
 use crate::world::{Answer, DirtySet, KeyState, Memo, Query, TailscaleService, key_id};
 use std::collections::BTreeSet;
 
-/// The Service with `new_holder` in the place of `us`.
+/// The Service with the owner `us` replaced by `new_holder`.
 fn transferred(live: &TailscaleService, us: &str, new_holder: &str) -> TailscaleService {
     let mut owners = live.owners().unwrap_or_default();
     owners.retain(|owner| owner.id != new_holder);
@@ -37,7 +37,7 @@ impl Planner<'_, '_> {
             let planned = self.if_complete(|| {
                 login_server(cx, tailnet).ok()?;
                 let is_listed = cx.facts.knows(&Query::Services { tailnet: tailnet.to_owned() });
-                // Outside `cleanup`, only a list that was needed anyway is looked at.
+                // Outside `cleanup`, Services are checked only if their list was fetched for another reason.
                 let mut changes = if cleanup.is_some() || is_listed {
                     self.leftover_services(tailnet, &mut its_notes)
                 } else {
@@ -64,7 +64,7 @@ impl Planner<'_, '_> {
             resources.extend(self.if_complete(|| self.stale_devices(offline_for)).unwrap_or_default());
         }
         match cleanup {
-            // The ledger follows last, so that a run that is cut short still knows the Services by the old ID.
+            // The ledger is updated last, so that an interrupted run still knows the Services by the old ID.
             Some(Cleanup { transfer_owner: Some(new_holder), .. }) if is_handed_over => {
                 self.ledger.borrow_mut().owner_id.clone_from(new_holder);
             }
@@ -133,7 +133,7 @@ impl Planner<'_, '_> {
         changes
     }
 
-    /// Keys that were made though the reply was lost, or by a run that was killed before it stored them.
+    /// Auth keys that are in no Secret, because the reply was lost or the run was killed before storing them.
     fn lost_keys(&self, tailnet: &str) -> Vec<String> {
         let cx = &self.cx;
         let Some(prefix) = keys::description_prefix(cx).filter(|_| !cx.secrets_unreadable()) else { return Vec::new() };
@@ -147,7 +147,7 @@ impl Planner<'_, '_> {
                 lost.remove(key_id(&held).unwrap_or_default());
             }
         }
-        // The list may be older than the Secrets, from which a key goes once it is used.
+        // The list may be older than the Secrets, and a key is removed from its Secret once it has been used.
         lost.retain(|id| {
             let query = Query::Key { tailnet: tailnet.to_owned(), id: (*id).to_owned() };
             matches!(cx.ask(query, 0), Ok((Answer::Key(KeyState::Usable), _)))

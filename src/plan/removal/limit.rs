@@ -1,4 +1,5 @@
-//! `--max-removals`. One wrong setting can disown every resource at once, so past the limit no teardown starts.
+//! `--max-removals`. One wrong edit can disown many resources at once, so if there are more than the limit, no teardown
+//! starts.
 
 use crate::api::Key;
 use crate::api::names::finalizer;
@@ -7,7 +8,7 @@ use crate::text::{counted, listed};
 use crate::world::{ReadGap, Role, View};
 use std::collections::BTreeMap;
 
-/// Whether tearing down could remove anything but a finalizer or a status.
+/// Whether a teardown would remove more than a finalizer or a status.
 pub fn owns_anything(view: &View, key: &Key) -> bool {
     view.children(key).any(|(_, role)| !matches!(role, Role::Pod(_)))
         || view.tailnet_records(key).is_some()
@@ -32,7 +33,7 @@ impl Pool {
     }
 }
 
-/// While some resource's fate is open, it is not known whether the limit is passed.
+/// Holds every counted teardown while some resource's disposition is unknown, since the limit may yet be exceeded.
 pub fn await_the_count(view: &View, dispositions: &mut Dispositions) {
     for (key, disposition) in dispositions.iter_mut() {
         if matches!(*disposition, Disposition::TearDown(cause) if is_counted(view, key, cause))
@@ -43,7 +44,7 @@ pub fn await_the_count(view: &View, dispositions: &mut Dispositions) {
     }
 }
 
-/// A namespace that is over the limit by itself is held alone. All the others share it.
+/// A namespace that exceeds the limit by itself is held alone. All other namespaces share one limit.
 pub fn apply(view: &View, dispositions: &mut Dispositions) {
     let mut by_namespace: BTreeMap<String, Pool> = BTreeMap::new();
     for key in view.history.removals.keys() {
@@ -72,7 +73,7 @@ pub fn apply(view: &View, dispositions: &mut Dispositions) {
     }
 }
 
-/// `everything` is the limit that would let all namespaces through.
+/// `everything` is the value of the limit that would let every teardown go ahead.
 fn hold(view: &View, dispositions: &mut Dispositions, pool: Pool, place: &str, everything: usize) {
     if pool.starting.is_empty() {
         return;

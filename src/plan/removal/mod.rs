@@ -1,4 +1,5 @@
-//! Removal, in the order that is safe to stop at any step. Teardown, scale-down, renames and moves all use it.
+//! Removes things in an order that is safe to interrupt at any step. Teardown, scale-down, renames and moves all use
+//! it.
 
 pub mod disowning;
 pub mod leftovers;
@@ -18,7 +19,7 @@ use crate::world::{
 };
 use std::sync::Arc;
 
-/// What a resource has and should not.
+/// The children and tailnet objects that a resource has and no longer wants.
 #[derive(Default)]
 pub struct Unwanted<'a> {
     pub reason: &'a str,
@@ -87,7 +88,7 @@ impl Planner<'_, '_> {
                 }
             }
         }
-        // While a replica has no device, its old one stays until a new key is made.
+        // A replica's old device stays until the replica has another, or until a new key is made for it.
         let is_replaced = |id: &str, record: &DeviceRecord| match wanted.replicas.get(record.ordinal as usize) {
             // A Secret from a backup may name a device that is long gone.
             Some(replica) => replica.state.device_id().is_some_and(|current| {
@@ -105,7 +106,7 @@ impl Planner<'_, '_> {
         unwanted
     }
 
-    /// Whether a certificate's name has passed to a resource that will take the certificate over. A Service needs none.
+    /// Whether a certificate's name has passed to a resource that will reuse the certificate. Only an Ingress does.
     fn is_handed_over(&self, key: &Key, certificate: &Object) -> bool {
         let id = certified_service(&self.cx, key, certificate);
         self.cx.holder_or_claimant(&id).is_some_and(|(new_holder, _)| {
@@ -113,7 +114,7 @@ impl Planner<'_, '_> {
         })
     }
 
-    /// Plans as much as can go now. Returns whether that is all of it.
+    /// Plans every removal that is possible now, and returns whether nothing else remains.
     pub fn remove(&self, reconciler: &dyn Reconciler, key: &Key, unwanted: &Unwanted, resource: &mut Resource) -> bool {
         match self.removal_steps(reconciler, key, unwanted, resource) {
             Ok(()) => true,
@@ -142,7 +143,7 @@ impl Planner<'_, '_> {
             let deletion = (!object.is_deleting()).then(|| Change::delete(object, unwanted.reason));
             finalizers::set(object, &[], unwanted.reason).into_iter().chain(deletion)
         };
-        // A live proxy would recreate its Secret, and could still log in.
+        // Workloads go first, since a running proxy would recreate its Secret, and could still log in.
         let workloads =
             unwanted.objects.iter().map(|(object, _)| *object).filter(|object| object.key.kind.is_workload());
         resource.changes.extend(workloads.clone().flat_map(delete));
@@ -162,7 +163,7 @@ impl Planner<'_, '_> {
         for id in &unwanted.services {
             changes.extend(self.service_removal(key, id, unwanted.reason)?);
         }
-        // Secrets go last: until then they are the evidence of what is ours.
+        // Secrets go last, since they are the evidence of which devices are ours.
         for (object, role) in unwanted.objects.iter().rev() {
             let kept = if reconciler.keeps_certificates() { self.kept_certificates(object, *role) } else { Vec::new() };
             let stays = *role == Role::Certificate && !kept.is_empty();
@@ -175,7 +176,7 @@ impl Planner<'_, '_> {
         Ok(())
     }
 
-    /// Revokes keys that were never used. Also refuses to delete a state Secret that alone knows a device.
+    /// Revokes keys that were never used. Fails if a state Secret that is to be deleted is the only record of a device.
     fn key_removals(&self, key: &Key, unwanted: &Unwanted) -> Result<Vec<Change>, NotReadyReason> {
         let mut changes = Vec::new();
         for (secret, role) in &unwanted.objects {
@@ -201,7 +202,7 @@ impl Planner<'_, '_> {
         Ok(changes)
     }
 
-    /// Takes away our claim alone, and the Service with it if no other is left.
+    /// Removes this cluster from the Service's owners, and deletes the Service if no other owner is left.
     fn service_removal(&self, key: &Key, id: &ServiceId, reason: &str) -> Result<Option<Change>, NotReadyReason> {
         match self.cx.service(id) {
             Ok(Some(live)) => {

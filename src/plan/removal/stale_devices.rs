@@ -150,7 +150,7 @@ impl<'w> Planner<'_, 'w> {
         let is_own =
             |holder: &Device| cx.tailnet_records(key).is_some_and(|held| held.devices.contains_key(&holder.node_id));
         let fix = match cx.device_named(tailnet, wanted) {
-            // Its replicas all ask for one name.
+            // The name is held by another replica of this same resource.
             Some(holder) if is_own(holder) => return,
             Some(holder) if self.user_of(&holder.node_id).is_some() => "another proxy has that name, so choose another",
             Some(_) => "if the device with that name is an earlier cluster's, `tsk8s cleanup --stale-devices` frees it",

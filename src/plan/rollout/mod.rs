@@ -205,14 +205,14 @@ impl Planner<'_, '_> {
         Some(record.added_to(change))
     }
 
-    /// For a resource that is paused or stopped. It takes no turn, and the others still wait for it.
+    /// For a resource that is paused or stopped. It does not restart, but the others still wait for its last restart.
     pub fn rollout_state_of_idle(&self, key: &Key) -> Option<Box<RolloutState>> {
         let (workload, _) = self.cx.children(key).find(|(child, _)| child.key.kind.is_workload())?;
         let record = Record::of(workload)?;
         Record { is_awaited: record.is_awaited && !self.is_back(key), ..record }.rollout_state(None)
     }
 
-    /// Going by a device list that is newer than its Pods.
+    /// Whether the proxy works again after a restart, according to a device list that is newer than its Pods.
     fn is_back(&self, key: &Key) -> bool {
         let cx = &self.cx;
         let Some(pods) = Pods::of(cx, key).filter(|pods| pods.awaited().is_none()) else { return false };
@@ -224,8 +224,8 @@ impl Planner<'_, '_> {
         is_back
     }
 
-    /// Whether every Pod is ready on the present template, with its device connected. With `since` 0, a tailnet that
-    /// cannot be read leaves it to the Pods.
+    /// Whether every Pod is ready on the current template, with its device connected. With `since` 0, the Pods alone
+    /// decide if the tailnet cannot be read.
     fn works(&self, key: &Key, since: u64) -> bool {
         let cx = &self.cx;
         let Some(pods) = Pods::of(cx, key).filter(|pods| pods.awaited().is_none()) else { return false };
@@ -242,7 +242,7 @@ impl Planner<'_, '_> {
         })
     }
 
-    /// One Pod at a time: all before it must be ready, or the StatefulSet would not make it again.
+    /// Deletes one Pod at a time. All Pods before it must be ready, or the StatefulSet would not recreate it.
     pub fn restart_for_certificates(&self, key: &Key, wanted: &crate::workloads::Wanted) -> Option<Change> {
         let first = wanted.outdated_pods.first()?;
         for pod in Pods::of(&self.cx, key)?.pods {

@@ -23,9 +23,9 @@ fn target_variable(workload: &mut Value) -> Option<&mut Value> {
     variables.iter_mut().find(|variable| Job::is_target_variable(variable.text("name")))
 }
 
-/// `live` with the replicas and the target of `wanted`, and with its own image and all else.
+/// `live` with only the replicas and the target taken from `wanted`. It keeps its image and everything else.
 ///
-/// `None` if that is no change, or all of the change.
+/// `None` if that would change nothing, or would be the whole change.
 pub fn alone(live: &Object, wanted: &Object) -> Option<Object> {
     let (held, mut wanted) = (live.to_value(), wanted.to_value());
     let mut edited = held.clone();

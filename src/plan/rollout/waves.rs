@@ -1,14 +1,14 @@
-//! Whose turn it is to restart for a change that many share: one healthy proxy's, then a wave's at a time.
+//! Decides whose turn it is to restart for a shared change: first one healthy proxy, then a wave at a time.
 //!
-//! Each shared input, the settings or a ProxyClass, has a rollout of its own. A resource that several concern waits
-//! for them all. Everything here is worked out from the cluster, so a new process carries on where the last one ended.
+//! The settings and each ProxyClass have separate rollouts, and a resource that is in several waits for all of them.
+//! Everything here is derived from the cluster, so a new process continues where the last one stopped.
 
 use crate::api::Key;
 use crate::settings::Portion;
 use crate::text::{counted, some_of};
 use std::collections::{BTreeMap, HashMap};
 
-/// Where a resource stands in the rollouts.
+/// A resource's progress in the rollouts.
 #[derive(Clone, Debug)]
 pub struct RolloutState {
     pub restarted_for: Vec<String>,
@@ -16,19 +16,19 @@ pub struct RolloutState {
     pub pending: Option<Pending>,
 }
 
-/// A restart that it has yet to make.
+/// A restart that the resource has yet to make.
 #[derive(Clone, Debug)]
 pub struct Pending {
     pub inputs: Vec<String>,
     pub condition: Condition,
-    /// Its plan lacks an answer, so its condition is not known.
+    /// The resource's plan is incomplete, so `condition` is not certain.
     pub is_tentative: bool,
 }
 
-/// In the order in which they get their turns.
+/// The health of a resource that waits to restart. Resources get their turns in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Condition {
-    /// It is not back from a staged restart, so this change may be the correction.
+    /// The proxy has not come back from a staged restart, so this change may be the fix.
     BrokenByAChange,
     Healthy,
     BrokenBefore,
@@ -36,7 +36,7 @@ pub enum Condition {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum RestartTurn {
-    /// The next wave waits until it is back.
+    /// The next wave waits until this proxy is back.
     Watched,
     Unwatched,
 }
@@ -44,7 +44,7 @@ pub enum RestartTurn {
 /// The restarts that are not yet due.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct PendingWaves {
-    /// The one under way counts as the first.
+    /// The wave of each resource. The wave in progress is number 1.
     pub waves: BTreeMap<Key, usize>,
     /// The resources that they wait for.
     pub awaited: Vec<Key>,
@@ -60,7 +60,7 @@ impl PendingWaves {
 #[derive(Default)]
 pub struct Waves {
     rollout_states: BTreeMap<Key, RolloutState>,
-    /// Each with the inputs that it was given for. A turn lasts until the restart has been written.
+    /// Each turn, with the inputs that it was given for. A turn lasts until the restart has been written.
     turns: HashMap<Key, (RestartTurn, Vec<String>)>,
 }
 
@@ -68,9 +68,9 @@ pub struct Waves {
 #[derive(Default)]
 struct Rollout<'a> {
     size: usize,
-    /// A proxy has come back with it.
+    /// At least one proxy has restarted with this input and come back.
     is_proven: bool,
-    /// Those that are restarting, or about to.
+    /// The resources that are restarting, or about to.
     awaited: Vec<&'a Key>,
     has_healthy_takers: bool,
     is_closed: bool,
@@ -85,7 +85,7 @@ impl Rollout<'_> {
         match condition {
             Condition::BrokenByAChange => true,
             Condition::Healthy => is_open && self.given < if self.is_proven { most.of(self.size) } else { 1 },
-            // With no healthy proxy to try it on, the change may be what they all need.
+            // If there is no healthy proxy to try the change on, it may be the fix that the broken ones need.
             Condition::BrokenBefore => is_open && (self.is_proven || !self.has_healthy_takers),
         }
     }
@@ -111,7 +111,7 @@ impl Waves {
         };
     }
 
-    /// Gives out turns. Returns who got one, and what is left for later.
+    /// Gives out turns. Returns the resources that got one, and the waves that remain.
     pub fn advance(&mut self, most: Portion) -> (Vec<Key>, PendingWaves) {
         let pending =
             self.rollout_states.iter().filter_map(|(key, rollout_state)| Some((key, rollout_state.pending.as_ref()?)));
@@ -119,7 +119,8 @@ impl Waves {
         if queue.is_empty() {
             return Default::default();
         }
-        // A cluster's own resources come last: a group carries the most, and so is the worst to try a change on.
+        // Cluster-scoped resources come last. A ProxyGroup carries the most traffic, so it is the worst place to try a
+        // change.
         queue.sort_by_key(|(key, pending)| (pending.condition, !key.kind.is_namespaced()));
         let mut rollouts = rollouts(&self.rollout_states, &self.turns);
         let (mut admitted, mut pending_waves) = (Vec::new(), PendingWaves::default());

@@ -1,4 +1,4 @@
-//! Tells what the API server and its webhooks add to a field from what somebody changed in it.
+//! Tells defaults that the API server or a webhook added to a field from edits that somebody made.
 
 use super::quantity;
 use crate::json::{Json, is_blank};
@@ -8,7 +8,7 @@ use serde_json::Value;
 const OPEN_LISTS: [&str; 8] =
     ["containers", "initContainers", "env", "envFrom", "volumes", "volumeMounts", "tolerations", "imagePullSecrets"];
 
-/// Whether all that is wanted is there. `name` is the field that holds both.
+/// Whether `live` contains everything in `wanted`. `name` is the name of the field that is compared.
 pub fn covers(name: &str, live: &Value, wanted: &Value) -> bool {
     match (live, wanted) {
         (Value::Null, wanted) if is_blank(wanted) => true,
@@ -29,7 +29,7 @@ pub fn covers(name: &str, live: &Value, wanted: &Value) -> bool {
     }
 }
 
-/// `wanted` as the server would store it, going by what the server made of `live`.
+/// `wanted` as the API server would store it, using the defaults that `live` shows.
 pub fn with_defaults(name: &str, live: &Value, wanted: &Value) -> Value {
     match wanted {
         Value::Object(fields) => {
@@ -65,12 +65,12 @@ fn is_amounts(name: &str) -> bool {
     matches!(name, "limits" | "requests")
 }
 
-/// Empty text and lists are stored as absence. `false` and `0` may not be.
+/// The API server omits empty strings and lists. It may keep `false` and `0`.
 fn is_omitted(field: &Value) -> bool {
     (field.is_string() || field.is_array()) && is_blank(field)
 }
 
-/// Whether the server would put this field back into `wanted` by itself.
+/// Whether the API server would add this field to `wanted` as a default.
 fn is_default(name: &str, value: &Value, wanted: &Value) -> bool {
     match name {
         "nodePort" => true,

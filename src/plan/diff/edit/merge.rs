@@ -1,12 +1,12 @@
 //! Merges what is wanted into a live object.
 //!
-//! The live object alone cannot tell a field that we stopped wanting from one that another writer added. The record
-//! in `tsk8s/applied` can. In a shared map, the keys that it lists and that are no longer wanted are removed. A field
-//! that is ours as a whole is left alone while the recorded hash stands and all that is wanted is there; otherwise
-//! it is replaced, and webhooks add to it anew.
+//! The live object alone cannot tell a field that we no longer want from one that another writer added, so the
+//! annotation `tsk8s/applied` records what we wrote. In a map that others share, we remove the recorded keys that are
+//! no longer wanted. A field that is wholly ours is left alone while its recorded hash matches and it contains
+//! everything wanted. Otherwise it is replaced, and webhooks add to it again.
 //!
-//! A webhook may also rewrite what we want. A field that the reply to our own write had otherwise is recorded with
-//! both its values, and left alone until either changes.
+//! A webhook may also rewrite a value that we want. If the reply to our own write differs in a field, both values are
+//! recorded, and the field is left alone until either changes.
 
 use super::defaults::{covers, with_defaults};
 use super::shape::{self, Shape};
@@ -21,7 +21,7 @@ pub struct Merge<'a> {
     before: Option<&'a Applied>,
     now: &'a Applied,
     kind: Kind,
-    /// Whatever differs is the doing of admission.
+    /// The live object is the reply to our own write, so every difference comes from an admission webhook.
     accepts_everything: bool,
     /// The differences that were left alone.
     pub accepted: BTreeSet<String>,
@@ -49,7 +49,7 @@ impl<'a> Merge<'a> {
             && self.replace(name, live, wanted, &with_defaults(name, live, wanted))
     }
 
-    /// Puts `stored`, the server's spelling of `wanted`, in the place of `live`, unless admission would undo that.
+    /// Replaces `live` with `stored`, which is `wanted` as the server would store it, unless a webhook would undo that.
     fn replace(&mut self, name: &str, live: &mut Value, wanted: &Value, stored: &Value) -> bool {
         let recorded = self.before.map(|before| &before.accepted).filter(|accepted| !accepted.is_empty());
         if live != stored && (self.accepts_everything || recorded.is_some()) {
@@ -104,7 +104,7 @@ impl<'a> Merge<'a> {
     }
 }
 
-/// Others' references stay. One to an earlier incarnation of our owner goes.
+/// Owner references of others stay. One to a deleted and recreated version of our parent is removed.
 fn owners(live: &mut Value, wanted: &Value) -> bool {
     let (held, ours) = (live.items(""), wanted.items(""));
     if ours.iter().all(|owner| held.contains(owner)) {

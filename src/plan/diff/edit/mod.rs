@@ -37,7 +37,7 @@ fn hash(value: &impl Serialize) -> String {
 }
 
 fn hash_of_whole(child: &Child) -> String {
-    // Entries are compared whole anyway, and an auth key must not be hashed.
+    // Data entries are left out of the hash: they are compared directly, and an auth key must not be hashed.
     hash(&Vec::from_iter(child.value.pairs("").filter(|(name, _)| !matches!(name.as_str(), "data" | "binaryData"))))
 }
 
@@ -45,7 +45,8 @@ fn has_entries(object: &Object) -> bool {
     matches!(object.key.kind, Kind::Secret | Kind::ConfigMap)
 }
 
-/// What a preview has made has no other writer, so its record, which covers all but entries, is true of it.
+/// A shortcut for objects that a preview created. Nobody else writes those, so their annotation can be trusted for
+/// everything but data entries.
 pub fn is_as_previewed(live: &Object, child: &Child, parent: &Key, tailnet: &str) -> bool {
     let is_current = |held: Applied| {
         held.tailnet == tailnet && held.parent == parent.to_string() && held.hash == hash_of_whole(child)
@@ -53,7 +54,7 @@ pub fn is_as_previewed(live: &Object, child: &Child, parent: &Key, tailnet: &str
     live.is_unwritten() && !has_entries(live) && Applied::of(live).is_some_and(is_current)
 }
 
-/// What `tsk8s/applied` is to say of a child.
+/// The value of the annotation `tsk8s/applied` for a child.
 pub fn applied(child: &Child, parent: &Key, tailnet: &str) -> Applied {
     let mut applied = Applied {
         parent: parent.to_string(),
@@ -87,7 +88,7 @@ pub fn created(child: &Child, applied: &Applied) -> Object {
     annotated(object, child, applied)
 }
 
-/// `live` with the child's entries, and nothing else of it. `None` if it has them.
+/// `live` with only the child's data entries applied. `None` if it has them already.
 pub fn with_entries(live: &Object, child: &Child) -> Option<Object> {
     let (mut value, mut entries) = (live.to_value(), child.value.clone());
     entries.as_object_mut()?.retain(|name, _| matches!(name.as_str(), "data" | "binaryData"));
@@ -126,7 +127,7 @@ pub fn compare(live: &Object, child: &Child, mut applied: Applied, is_reply: boo
     }
 }
 
-/// For a workload that somebody else made: our Pod takes the place of theirs, with none of their additions.
+/// For a workload that another operator made: our Pod template replaces theirs, and keeps none of their additions.
 pub fn take_over(live: &Object, child: &Child, applied: Applied) -> Edit {
     let mut marked = live.clone();
     let with_another_pod = Applied { hash: applied.hash.clone(), ..Applied::default() };

@@ -9,9 +9,9 @@ use serde_json::Value;
 
 #[derive(Default)]
 pub struct PodDifference {
-    /// What it has, and ours has not.
+    /// What their template has, and ours lacks.
     pub lost: Vec<String>,
-    /// What ours has otherwise, or in addition.
+    /// What our template adds, or sets differently.
     pub changed: Vec<String>,
 }
 
@@ -42,7 +42,8 @@ impl PodDifference {
         self.lost.is_empty() && self.changed.is_empty()
     }
 
-    /// Of a Pod or a container. Further down, a field that only they have is likely the server's default.
+    /// Compares the direct fields of a Pod or a container. Deeper down, a field that only they have is probably a
+    /// server default.
     fn add_fields(&mut self, theirs: &Value, ours: &Value) {
         for (field, value) in theirs.pairs("") {
             match NAMED.iter().find(|(list, _)| list == field) {

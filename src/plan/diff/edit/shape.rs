@@ -18,11 +18,11 @@ pub enum Shape {
         section: &'static str,
     },
     Owners,
-    /// As `Ours`, but with a hash of its own, so that no other change restarts Pods.
+    /// As `Ours`, but with a separate hash, so that no other change restarts Pods.
     Pod,
-    /// As `Ours`, but in a Service nothing may be added to it: one more label would match no Pod.
+    /// As `Ours`, but additions are removed, since a Service with an extra selector label would match no Pod.
     Selector,
-    /// Ours as a whole, though the server and webhooks fill it in.
+    /// Wholly ours, though the server and webhooks may add defaults.
     Ours,
 }
 
