@@ -21,12 +21,12 @@ pub struct Context<'a, 'w> {
     dispositions: &'a Dispositions,
     pub(super) claims: &'a Claims,
     pub(super) holders: RefCell<Holders>,
-    /// Empty while the members themselves are reconciled.
+    /// What each member wants in its group's config. Empty while the members themselves are being reconciled.
     pub(super) group_entries: GroupEntries,
     warnings: RefCell<BTreeMap<Key, Vec<Warning>>>,
     worked_out: RefCell<HashMap<(TypeId, Key), Box<dyn Any>>>,
     allocator: RefCell<Allocator>,
-    /// Those of the resource in hand.
+    /// The reservations of the resource that is being planned.
     reservations: RefCell<Vec<Reservation>>,
 }
 
@@ -54,7 +54,7 @@ impl<'a, 'w> Context<'a, 'w> {
         self.dispositions.get(key)
     }
 
-    /// The resources of one kind and namespace that are ours, and will go on being.
+    /// The resources of one kind and namespace that are ours and are not being torn down.
     pub fn staying_within(&self, kind: Kind, namespace: &str) -> Vec<&'a Key> {
         self.read(Dependency::Within(kind, namespace));
         let from_the_first = self.dispositions.range(kind.key(namespace, "")..);
@@ -107,13 +107,13 @@ impl<'a, 'w> Context<'a, 'w> {
         self.holders.borrow().of(id) == Some(parent)
     }
 
-    /// The resource that holds a name, or that sets out to take it in this round.
+    /// The resource that holds a name, or that has reserved it in this round.
     pub fn holder_or_claimant(&self, id: &ServiceId) -> Option<(Key, NameUse)> {
         self.read_holder(id);
         self.holders.borrow().holder_or_claimant(id)
     }
 
-    /// Whether another resource is about to try for a Tailscale Service under a name that `parent` asks for.
+    /// Whether another resource is about to ask the tailnet for a Tailscale Service with a name that `parent` wants.
     pub fn is_name_in_play(&self, parent: &Key) -> bool {
         self.names_of(parent).iter().any(|name| {
             self.read_holder(&name.id);
@@ -130,7 +130,7 @@ impl<'a, 'w> Context<'a, 'w> {
         holders.undecided.get(&folded(id)).into_iter().flatten().for_each(|query| self.add_query(query.clone()));
     }
 
-    /// Gives `parent` a name that nobody holds, unless another was first.
+    /// Reserves a name that nobody holds for `parent`, unless another resource has reserved it first.
     pub(super) fn grant(&self, name: &Name, parent: &Key) {
         self.holders.borrow_mut().grant(name, parent);
         self.reservations.borrow_mut().push(Reservation::Name(name.clone()));
@@ -141,19 +141,22 @@ impl<'a, 'w> Context<'a, 'w> {
         self.reservations.borrow_mut().push(Reservation::Try(id.clone()));
     }
 
-    /// The resource that gets to create `child`: the first that asks.
+    /// Reserves the name of a child that does not exist yet. Returns the resource that gets it, which is the first to
+    /// ask.
     pub fn reserve_child(&self, child: &Key, parent: &Key) -> Key {
         self.depend_on_order();
         self.reservations.borrow_mut().push(Reservation::Child(child.clone()));
         self.allocator.borrow_mut().children.entry(child.clone()).or_insert_with(|| parent.clone()).clone()
     }
 
-    /// Lends the budget of a shared object, which `count` works out the first time.
+    /// Lets `spend` reserve space in a shared object. The first caller in a round computes what is in use, with
+    /// `count`.
     pub fn with_budget<T>(&self, of: &Key, count: impl FnOnce() -> Budget, spend: impl FnOnce(&mut Budget) -> T) -> T {
         self.depend_on_order();
         let counted = self.allocator.borrow_mut().budgets.remove(of);
         let mut budget = counted.unwrap_or_else(|| {
-            // Whoever uses a budget is planned in every round, so what the count reads need not be kept.
+            // A resource that uses a budget is planned in every round, so the dependencies of the count need not be
+            // kept.
             let (mut budget, _) = self.tracked(count);
             let allocator = self.allocator.borrow();
             allocator
@@ -171,12 +174,12 @@ impl<'a, 'w> Context<'a, 'w> {
         result
     }
 
-    /// What has been taken since the last call.
+    /// Removes and returns the reservations made since the last call.
     pub fn take_reservations(&self) -> Vec<Reservation> {
         self.reservations.take()
     }
 
-    /// Keeps for `parent` what it took in an earlier round.
+    /// Restores the reservations that `parent` made in an earlier round.
     pub fn keep_reservations(&self, parent: &Key, reservations: &[Reservation]) {
         let (mut allocator, mut holders) = (self.allocator.borrow_mut(), self.holders.borrow_mut());
         for reservation in reservations {
@@ -196,7 +199,7 @@ impl<'a, 'w> Context<'a, 'w> {
         }
     }
 
-    /// Works out a `T` for an object once, however many resources ask.
+    /// Computes a `T` for an object once in a round, however many resources ask for it.
     pub fn once<T: Clone + 'static>(&self, about: &Key, work_out: impl FnOnce() -> T) -> T {
         let question = (TypeId::of::<T>(), about.clone());
         if let Some(known) = self.worked_out.borrow().get(&question).and_then(|it| it.downcast_ref::<Shared<T>>()) {

@@ -1,4 +1,4 @@
-//! What a round does with a resource, which is settled before any reconciler runs.
+//! What a round does with a resource. It is decided before any reconciler runs.
 
 use super::ResourceState;
 use crate::api::Key;
@@ -9,12 +9,12 @@ pub type Dispositions = BTreeMap<Key, Disposition>;
 #[derive(Clone, Debug, PartialEq)]
 pub enum Disposition {
     Serve,
-    /// Out of scope, but for the config that it holds for resources that are in scope.
+    /// A ProxyGroup that `--only` leaves out. Only its entries for the selected members are written.
     ServeSharedConfig,
     TearDown(TeardownCause),
-    /// Left as it is, and so are its entries in shared config.
+    /// The resource is left as it is, and so are its entries in its group's config.
     Hold(ResourceState),
-    /// As `Hold`, and not even reported.
+    /// As `Hold`, but the resource is not reported.
     OutOfScope,
     NotOurs,
 }
@@ -28,7 +28,7 @@ impl Disposition {
         matches!(self, Disposition::TearDown(_))
     }
 
-    /// It is ours, and will go on being.
+    /// Whether the resource is ours and is not being torn down.
     pub fn is_staying(&self) -> bool {
         !matches!(self, Disposition::TearDown(_) | Disposition::NotOurs)
     }

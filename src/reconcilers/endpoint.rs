@@ -22,7 +22,7 @@ impl Endpoint {
         replicas.iter().map(endpoint).collect()
     }
 
-    /// Those of a resource that is paused or stopped, going by what it has.
+    /// The endpoints of a resource that is paused or stopped, according to its children and ledger records.
     pub fn of_what_it_owns(cx: &Context, key: &Key) -> Vec<Endpoint> {
         let mut endpoints = Vec::new();
         for id in cx.tailnet_records(key).into_iter().flat_map(|held| held.services.keys()) {
@@ -48,7 +48,7 @@ impl Endpoint {
         endpoints.into_iter().chain(replicas.into_iter().map(|(_, endpoint)| endpoint)).collect()
     }
 
-    /// A recorder keeps only its profile.
+    /// A recorder stores only its profile, so its addresses come from the device list.
     fn of_state(cx: &Context, key: &Key, state: NodeState) -> Option<Endpoint> {
         if let Some(name) = state.fqdn() {
             return Some(Endpoint { name: name.to_owned(), addresses: state.addresses });

@@ -1,19 +1,19 @@
-//! What a resource hands its ProxyGroup, which alone writes the group's config.
+//! What a member wants in its ProxyGroup's config. Only the group's reconciler writes that config.
 
 use crate::api::Key;
 use crate::workloads::config::{egress, ingress, serve};
 use std::collections::BTreeMap;
 use std::rc::Rc;
 
-/// The share of each resource that is, or was, on a group.
+/// The entry of each resource that is, or was, on a group.
 pub type GroupEntries = BTreeMap<Key, Rc<GroupConfigEntry>>;
 
 #[derive(Default, PartialEq)]
 pub enum GroupConfigEntry {
-    /// Any entries that it has go.
+    /// Any entries that the resource has are removed.
     #[default]
     Nothing,
-    /// The entries that it has stay as they are, on whichever group has them.
+    /// The resource's entries stay as they are, on whichever group has them.
     AsBefore,
     On {
         group: Key,
@@ -28,7 +28,7 @@ pub enum Entry {
         config: serve::Config,
         is_advertised: bool,
     },
-    /// For Pods in the kernel, and for those in userspace. A group that is switching has both.
+    /// `mappings` is for privileged Pods and `forwards` for unprivileged ones. A group that is switching needs both.
     Stream {
         service: String,
         mappings: Option<ingress::Entry>,

@@ -9,7 +9,7 @@ pub struct HealthIssue {
     pub reason: &'static str,
     /// The device, Pod or other thing that it is about.
     pub subject: String,
-    /// Completes the subject.
+    /// The rest of a sentence that starts with the subject.
     pub cause: String,
     /// Unknown for some, such as a missing approval.
     pub since: Option<Timestamp>,

@@ -1,4 +1,5 @@
-//! One module for each kind: from a resource and the `World` to what should exist. No I/O.
+//! The reconcilers: each works out what should exist for a resource, from that resource and the `World`. They do no
+//! I/O.
 #![deny(clippy::disallowed_methods)]
 
 mod context;

@@ -14,7 +14,8 @@ use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
-/// A member's outcome, which is worked out first and waits until the planner comes to it.
+/// The outcome of a group's member. Members are reconciled first, and the result is kept until the planner reaches
+/// them.
 pub struct MemberResult {
     pub outcome: Result<Outcome, NotReadyReason>,
     pub read_set: ReadSet,
@@ -26,11 +27,11 @@ type MemberResults = HashMap<Key, MemberResult>;
 /// Whether a member is reconciled in this round.
 pub enum MemberWork {
     Reconcile,
-    /// Its last share stands.
+    /// The member is not reconciled, and keeps its last entry.
     Skip(Option<Rc<GroupConfigEntry>>),
 }
 
-/// What the last round found of holders and shares.
+/// The name holders and group entries of the last round, to compare with.
 #[derive(Default)]
 pub struct Tables {
     holders: Holders,
@@ -47,14 +48,14 @@ impl Tables {
     }
 }
 
-/// Settles who holds which name.
+/// Makes the round's context, and works out who holds which name.
 pub fn context<'a, 'w>(view: &'a View<'w>, dispositions: &'a Dispositions, claims: &'a Claims) -> Context<'a, 'w> {
     let mut cx = Context::new(view, dispositions, claims);
     cx.holders = RefCell::new(holders::holders(&cx));
     cx
 }
 
-/// Settles what each group's members want of it.
+/// Reconciles the members of groups, to find what each wants in its group's config.
 pub struct Pass<'a> {
     members: Vec<&'a Key>,
     handovers: Vec<Handover>,
@@ -67,7 +68,7 @@ impl<'a> Pass<'a> {
         let handovers = handover::proposed(cx, &members);
         for Handover { id, old_holder, new_holder } in &handovers {
             cx.holders.borrow_mut().give(id, new_holder);
-            // It may yet be called off.
+            // The handover may still be cancelled, so both sides are planned again.
             with_dependency(id, |dependency| dirty.add(dependency));
             [old_holder, new_holder].into_iter().for_each(|key| dirty.add(Dependency::Key(key)));
         }
@@ -75,7 +76,7 @@ impl<'a> Pass<'a> {
         Pass { members, handovers }
     }
 
-    /// Those between which names pass. They are planned together or not at all.
+    /// The resources between which names are handed over. They are planned together or not at all.
     pub fn parties(&self) -> impl Iterator<Item = &Key> {
         self.handovers.iter().flat_map(|it| [&it.old_holder, &it.new_holder])
     }
@@ -137,7 +138,8 @@ fn begin(cx: &Context, member: &Key) -> Option<MemberResult> {
     Some(MemberResult { outcome, read_set, reservations: cx.take_reservations() })
 }
 
-/// In the order in which they get free names and room: those that the ledger has down for one, then the oldest.
+/// The members, in the order in which they get free names and space: first those whose name is already in the ledger,
+/// then the oldest.
 fn members<'a>(cx: &Context<'a, '_>, on_groups: &HashSet<Key>) -> Vec<&'a Key> {
     let holders = cx.holders.borrow();
     let is_member = |key: &&Key| on_groups.contains(*key) || (key.kind.can_join_groups() && holders.holds_any(key));
@@ -156,7 +158,8 @@ pub fn is_or_was_on_a_group(world: &World, key: &Key) -> bool {
             || world.tailnet_records(key).is_some_and(|held| !held.services.is_empty()))
 }
 
-/// A free name goes to the first that could use it. One that is invalid, or that the tailnet refused, gets none.
+/// A free name goes to the first member that could use it. A member that is invalid, or that the tailnet refused, gets
+/// none.
 fn reconcile_member(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Result<Outcome, NotReadyReason> {
     rules::check(cx, reconciler, parent)?;
     conflicts::check_service(cx, &parent.key)?;
@@ -172,7 +175,8 @@ fn reconcile_member(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) 
     outcome
 }
 
-/// A name passes only if its heir can use it and its giver has another. One that stays can hold up the next.
+/// A name is handed over only if the new holder can use it and the old holder gets another. Cancelling one handover can
+/// cancel those that depend on it.
 fn call_off_failed_handovers(cx: &Context, mut handovers: Vec<Handover>, outcomes: &mut MemberResults) {
     let is_served = |outcomes: &MemberResults, key: &Key| {
         let publication = outcomes.get(key).and_then(|it| it.outcome.as_ref().ok()?.wanted.publication.as_ref());
@@ -189,7 +193,7 @@ fn call_off_failed_handovers(cx: &Context, mut handovers: Vec<Handover>, outcome
     }
 }
 
-/// One that moves to a proxy of its own stays on its group until that exists, unless both need one name.
+/// A member that moves to its own proxy stays on its group until that proxy exists, unless both need the same name.
 fn group_entry_of(cx: &Context, member: &Key, Outcome { wanted, group_entry, .. }: &mut Outcome) -> GroupConfigEntry {
     let lacks_its_proxy = !wanted.replicas.is_empty()
         && !cx.children(member).any(|(child, _)| child.key.kind == Kind::StatefulSet)

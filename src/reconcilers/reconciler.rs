@@ -12,13 +12,13 @@ pub trait Reconciler {
     /// `None` for a kind that Kubernetes defines.
     fn crd(&self) -> Option<Crd>;
 
-    /// An obstacle stops the resource: it keeps all that it has, and gets nothing new.
+    /// An error stops the resource: it keeps what it has, and gets nothing new.
     fn reconcile(&self, cx: &Context, parent: &Object) -> Result<Outcome, NotReadyReason>;
 
-    /// The status of a resource that an obstacle has stopped.
+    /// The status of a resource that is stopped.
     fn stopped(&self, cx: &Context, parent: &Object, not_ready: &NotReadyReason) -> Status;
 
-    /// What it opens, from the resources alone. An obstacle means that it is not valid enough to say.
+    /// What the resource opens, worked out from the resources alone. An error means that it is too invalid to tell.
     fn exposures(&self, cx: &Context, parent: &Object) -> Result<ExposureSet, NotReadyReason>;
 
     /// One of its Secrets without the Funnel, routes or exit node that it no longer asks for, and otherwise as it is.
@@ -32,8 +32,8 @@ pub trait Reconciler {
         true
     }
 
-    /// A sign that a resource which `serves` accepts is meant for another controller. It is then served only if it
-    /// has something already.
+    /// Evidence that a resource which `serves` accepts is really meant for another controller. It is then served only
+    /// if it already owns something.
     fn doubt(&self, _: &View, _: &Object) -> Option<Warning> {
         None
     }
@@ -43,7 +43,7 @@ pub trait Reconciler {
         None
     }
 
-    /// The likely edit for which `serves` has turned false.
+    /// The edit that has probably made `serves` false, for messages.
     fn why_disowned(&self) -> &'static str {
         "it is no longer ours"
     }
@@ -58,7 +58,7 @@ pub trait Reconciler {
         settings.proxy_tags.clone()
     }
 
-    /// The finalizer that even a stopped resource gets, as it does officially.
+    /// The finalizer that even a stopped resource gets, as with the official operator.
     fn finalizer_when_stopped(&self, _: &Object) -> Option<&'static str> {
         Some(finalizer::MAIN)
     }
@@ -68,7 +68,7 @@ pub trait Reconciler {
         Status::cleared()
     }
 
-    /// What must go before this resource's finalizer does, completing "waiting for".
+    /// What must be removed before this resource's finalizer is. The text follows the words "waiting for".
     fn blocks_release(&self, _: &World, _: &Key) -> Option<String> {
         None
     }
@@ -84,7 +84,7 @@ pub trait Reconciler {
         false
     }
 
-    /// Those entries, in the children that exist, for when an obstacle has stopped the resource itself.
+    /// The children with those entries, for when the resource itself is stopped. Only existing children are written.
     fn shared_config(&self, _: &Context, _: &Object) -> Vec<Child> {
         Vec::new()
     }

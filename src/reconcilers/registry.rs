@@ -10,7 +10,7 @@ use crate::api::{Kind, Object};
 use crate::world::World;
 use serde_json::Value;
 
-/// Every kind is named, so that the compiler asks about a new one.
+/// The match names every kind, so that a new one does not compile until it is registered.
 pub fn for_kind(kind: Kind) -> Option<&'static dyn Reconciler> {
     use Kind::*;
     Some(match kind {

@@ -1,9 +1,9 @@
-//! How a resource stands.
+//! The state of a resource, as `status` shows it.
 
 use super::HealthIssue;
 use crate::workloads::NotReadyReason;
 
-/// Every replica can have the same trouble.
+/// Every replica can have the same issue, so only the first few are shown.
 const MOST_TOLD: usize = 2;
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -11,7 +11,7 @@ pub enum ResourceState {
     #[default]
     Ready,
     NotReady(NotReadyReason),
-    /// It is set up, and does not work. There is at least one ailment.
+    /// The resource is set up, but does not work. There is at least one issue.
     Degraded(Vec<HealthIssue>),
     Paused,
     /// Its readiness rests on something that this run may not read.
@@ -21,7 +21,7 @@ pub enum ResourceState {
 }
 
 impl ResourceState {
-    /// `what` completes "waiting for".
+    /// `what` follows the words "waiting for".
     pub fn waiting(what: impl Into<String>) -> ResourceState {
         NotReadyReason::Waiting(what.into()).into()
     }

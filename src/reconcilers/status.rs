@@ -28,7 +28,7 @@ impl Condition {
 pub struct Status {
     pub conditions: Vec<Condition>,
     pub dropped_conditions: Vec<&'static str>,
-    /// The other fields, as a merge patch in which an empty list removes too.
+    /// The other fields, as a merge patch. An empty list also removes its field.
     pub fields: Value,
     pub clears_everything: bool,
 }
@@ -50,7 +50,7 @@ impl Status {
         self
     }
 
-    /// A condition that holds if any of the replicas does `what`.
+    /// Adds a condition that is true if any of the replicas does `what`.
     pub fn and_count(mut self, name: &'static str, (some, all): (usize, usize), reason: &str, what: &str) -> Status {
         let (reason, message) = (reason.to_owned(), format!("{some}/{all} {what}"));
         self.conditions.push(Condition { name, holds: Some(some > 0), reason, message, count: Some((some, all)) });

@@ -29,7 +29,7 @@ impl DeviceTags {
         is_seen.then(|| DeviceTags { tags: tags.into_iter().collect(), is_retag_due })
     }
 
-    /// What is on another resource's devices keeps its own tags.
+    /// Puts these tags on the resource's exposures. Those that another resource's devices carry keep their tags.
     pub fn put_on(&self, set: &mut ExposureSet) {
         if same_set(&set.tags, &self.tags) || set.devices.is_empty() {
             return;

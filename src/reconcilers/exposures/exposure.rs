@@ -73,11 +73,11 @@ impl fmt::Display for Port {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Destination {
     pub name: Option<String>,
-    /// Of the Pods behind a Service.
+    /// The selector of the Pods behind a Service.
     pub selector: Pairs,
     /// Their port, if that is not the Service's own.
     pub target_port: Option<String>,
-    /// Those that `name` stands for, each with its port.
+    /// The Services that `name` refers to, each with its port.
     pub services: Vec<(Key, String)>,
     /// For an ExternalName that leads out of its namespace, the name at which it does.
     pub outside: Option<String>,
@@ -92,7 +92,7 @@ impl Destination {
         Destination { name: Some(name.into()), ..Destination::default() }
     }
 
-    /// A TCP port of a Service, which may be out of sight.
+    /// A TCP port of a Service. `service` is `None` if it could not be read.
     pub fn service(key: &Key, service: Option<&kept::Backend>, port: impl fmt::Display) -> Destination {
         let number = port.to_string();
         let is_it = |it: &&kept::BackendPort| it.port.to_string() == number && matches!(port_of(it), Port::Tcp(_));
@@ -115,7 +115,7 @@ impl Destination {
         }
     }
 
-    /// For traffic that is shared out among these.
+    /// One destination for traffic that is spread over all of these.
     pub fn of_all(mut all: Vec<Destination>) -> Destination {
         all.dedup();
         if all.len() <= 1 {
@@ -143,12 +143,12 @@ impl Destination {
     }
 }
 
-/// How something is reached that lies behind a way in.
+/// How a route behind a gateway or an ingress controller is reached.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Through {
     /// The exposed Service, Gateway or Ingress, or the Connector.
     pub front: Key,
-    /// Those in a Connector's routes that peers connect to.
+    /// The addresses within a Connector's routes that peers connect to.
     pub addresses: BTreeSet<IpAddr>,
     /// What a request must have besides its host and path.
     pub conditions: BTreeSet<String>,
@@ -194,7 +194,7 @@ impl Exposure {
         self
     }
 
-    /// Carried by a group: as the Tailscale Service of its name, unless it leads out.
+    /// The same exposure, carried by a ProxyGroup. Unless it is egress, peers reach it as a Tailscale Service.
     pub fn on_group(mut self, group: &Key) -> Exposure {
         self.proxy = group.clone();
         self.service = (self.way != Way::Egress).then(|| self.name.clone());
@@ -213,7 +213,7 @@ impl Exposure {
     }
 
     pub fn for_path(&self, port: Port, path: &str, to: Destination) -> Exposure {
-        // Funnel carries TLS alone.
+        // Funnel carries only TLS.
         let is_public = self.is_public && port == Port::HTTPS;
         Exposure { port, path: Some(path.to_owned()), to, is_public, ..self.clone() }
     }
@@ -247,18 +247,18 @@ impl Exposure {
     }
 }
 
-/// All that one resource puts on a tailnet.
+/// Everything that one resource puts on a tailnet.
 #[derive(Clone, Debug, PartialEq)]
 pub struct ExposureSet {
     pub resource: Key,
     pub exposures: Vec<Exposure>,
-    /// Those that it asks for too, and that open as soon as their backends can be used.
+    /// Further exposures that the resource asks for. They open as soon as their backends can be used.
     pub awaited: Vec<Exposure>,
     pub tailnet: String,
     pub tags: Vec<String>,
     /// The hostname of each replica.
     pub devices: Vec<String>,
-    /// The class, group or Tailnet without which it is not served.
+    /// The ProxyClass, ProxyGroup or Tailnet that the resource needs in order to be served.
     pub uses: Vec<Key>,
 }
 
@@ -273,7 +273,7 @@ impl ExposureSet {
         ExposureSet { resource: resource.clone(), exposures, awaited, tailnet, tags, devices, uses }
     }
 
-    /// The empty name is none.
+    /// Adds to `uses`, unless the name is empty.
     pub fn using(mut self, kind: Kind, name: &str) -> ExposureSet {
         if !name.is_empty() {
             self.uses.push(kind.key("", name));
@@ -281,7 +281,7 @@ impl ExposureSet {
         self
     }
 
-    /// An exposure with this offer's tailnet and tags, and as yet no destination.
+    /// A new exposure with this set's tailnet and tags, and no destination yet.
     pub fn exposure(&self, way: Way, name: &str, port: Port) -> Exposure {
         Exposure {
             resource: self.resource.clone(),
@@ -299,7 +299,7 @@ impl ExposureSet {
         }
     }
 
-    /// With no replica, nothing is open.
+    /// Adds the exposures, unless the resource has no replica to serve them.
     pub fn with(mut self, exposures: impl IntoIterator<Item = Exposure>) -> ExposureSet {
         let is_carried = |exposure: &Exposure| exposure.proxy != self.resource || !self.devices.is_empty();
         self.exposures = exposures.into_iter().filter(is_carried).collect();

@@ -15,9 +15,9 @@ use std::collections::{BTreeMap, BTreeSet};
 #[derive(Clone)]
 pub enum Requested {
     Exposures(Box<ExposureSet>),
-    /// It keeps what it has for now, since none of the backends of what it asks for can be used.
+    /// None of the requested backends can be used yet, so for now the resource keeps what it has.
     AwaitsBackends(Box<ExposureSet>),
-    /// It breaks a rule, or is not valid enough to say, so it keeps what it has.
+    /// The resource breaks a rule or is too invalid to read, so it keeps what it has.
     AsBefore,
 }
 
@@ -26,7 +26,7 @@ impl Requested {
         if let Requested::Exposures(set) = self { Some(set) } else { None }
     }
 
-    /// All that it asks for, whatever that waits for.
+    /// Everything that the resource asks for, including what it still waits for.
     pub fn request(&self) -> Option<ExposureSet> {
         let (Requested::Exposures(set) | Requested::AwaitsBackends(set)) = self else { return None };
         let mut request = ExposureSet::clone(set);
@@ -39,18 +39,18 @@ pub struct ExposureInventory {
     /// Without the resources that are gone, being deleted, or not ours.
     pub requests: BTreeMap<Key, Requested>,
     pub served: BTreeMap<Key, ExposureSet>,
-    /// What is left of that for a resource that is stopped, where it would lose a Funnel, a route or an exit node.
+    /// What a stopped resource will serve once it has lost the Funnel, route or exit node that it no longer asks for.
     pub once_closed: BTreeMap<Key, ExposureSet>,
-    /// Classes, groups and Tailnets that are taken to exist, with no cluster to ask.
+    /// ProxyClasses, ProxyGroups and Tailnets that an offline review assumes to exist.
     pub unseen: BTreeSet<Key>,
-    /// Those that have something on a tailnet against their namespace's rule, with the rule.
+    /// The resources that have something on a tailnet against their namespace's rule, each with that rule.
     pub forbidden: BTreeMap<Key, String>,
     pub gaps: BTreeSet<ReadGap>,
     device_tags: BTreeMap<Key, DeviceTags>,
 }
 
 impl ExposureInventory {
-    /// Nothing is asked of the world outside, and no pause counts.
+    /// Makes no query, and ignores pauses.
     pub fn of(world: &World) -> ExposureInventory {
         ExposureInventory::expecting(world, &[]).0
     }
@@ -80,7 +80,8 @@ impl ExposureInventory {
         let (mut requests, mut sets, mut once_closed) = (BTreeMap::new(), BTreeMap::new(), BTreeMap::new());
         for (key, disposition) in &dispositions {
             let requested = if disposition.is_served() { requested_by(&cx, key) } else { None };
-            // What a resource that is being deleted asks for is still the best guess at an unreadable config.
+            // If the config of a resource that is being deleted cannot be read, its spec is the best guess at what it
+            // serves.
             let last_requested =
                 if requested.is_none() && cx.secrets_unreadable() { requested_by(&cx, key) } else { None };
             sets.extend(
@@ -123,7 +124,8 @@ impl ExposureInventory {
         (inventory, expected)
     }
 
-    /// What a resource asks for keeps the wanted tags if a run is due to set them, unless `despite_retags`.
+    /// Replaces the wanted tags with those that the devices really have. If a run is due to retag a device, its request
+    /// keeps the wanted tags, unless `despite_retags` is set.
     pub fn go_by_tags_of_devices(&mut self, despite_retags: bool) {
         for (key, tags) in &self.device_tags {
             self.served.get_mut(key).into_iter().chain(self.once_closed.get_mut(key)).for_each(|set| tags.put_on(set));
@@ -156,7 +158,7 @@ fn requested_by(cx: &Context, key: &Key) -> Option<Requested> {
     })
 }
 
-/// It belongs to the settings, and its device is not one that a plan makes or removes.
+/// The built-in API server proxy. It comes from the settings, and no plan creates or removes its device.
 pub fn built_in_proxy(world: &World) -> Option<ExposureSet> {
     let settings = &world.settings;
     let mode = if settings.apiserver_proxy? == ProxyMode::Auth { "auth" } else { "noauth" };

@@ -1,4 +1,4 @@
-//! What the proxies are configured to serve for a resource now, whatever the resource has come to ask for.
+//! What the proxies are configured to serve for a resource now, which may differ from what the resource asks for.
 
 use super::exposure::{Destination, Exposure, ExposureSet, Port, REDIRECT, Way, egress_name, recorder_port};
 use super::external_name;
@@ -58,7 +58,7 @@ pub fn egress(
     ports.map(|port| set.exposure(Way::Egress, &name, port).to(target).on_group(group)).collect()
 }
 
-/// `wanted` stands in for whatever cannot be read, so that this alone is no change.
+/// Whatever cannot be read is taken from `wanted`, so that a lack of rights does not show as a change.
 pub fn exposures(cx: &Context, key: &Key, wanted: Option<&ExposureSet>) -> ExposureSet {
     exposures_with(cx, key, wanted, &[])
 }
@@ -70,13 +70,13 @@ pub fn closings<'w>(cx: &Context<'_, 'w>, key: &Key) -> Vec<(&'w Arc<Object>, Ob
     secrets.filter_map(|(secret, _)| Some((secret, reconciler.closed(parent, secret)?))).collect()
 }
 
-/// What would be left after the [`closings`]. `None` if there are none.
+/// What the resource would serve after the [`closings`]. `None` if there are none.
 pub fn exposures_once_closed(cx: &Context, key: &Key, wanted: Option<&ExposureSet>) -> Option<ExposureSet> {
     let closed = Vec::from_iter(closings(cx, key).into_iter().map(|(_, closed)| Arc::new(closed)));
     (!closed.is_empty()).then(|| exposures_with(cx, key, wanted, &closed))
 }
 
-/// `edited` take the place of the Secrets of their names.
+/// Each of `edited` is read in place of the live Secret with its name.
 fn exposures_with(cx: &Context, key: &Key, wanted: Option<&ExposureSet>, edited: &[Arc<Object>]) -> ExposureSet {
     let mut set = on_own_devices(cx, key, wanted, edited).unwrap_or_else(|| ExposureSet::nothing(key));
     for id in cx.held_services(key) {
@@ -159,7 +159,7 @@ fn from_config(
 ) -> Vec<Exposure> {
     let prefix = config.hostname.strip_suffix("-0").unwrap_or(&config.hostname);
     let wanted_name = wanted.map(|exposure| exposure.name.as_str());
-    // A hostname of the user's choice can end like a replica's.
+    // A hostname that the user chose may end in a number, as a replica's does, and must not be cut.
     let name = if wanted_name == Some(&config.hostname) { &config.hostname } else { prefix };
     let api_server = &config.api_server_proxy;
     if api_server.enabled {

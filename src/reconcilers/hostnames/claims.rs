@@ -4,11 +4,11 @@ use crate::api::Key;
 use crate::world::{Dependency, DirtySet, Query, ServiceId};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-/// A hostname, of a device or of a Tailscale Service: the two share one namespace.
+/// A hostname. Devices and Tailscale Services draw on the same set of names.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Name {
     pub id: ServiceId,
-    /// Where the user chooses it.
+    /// The field in which the user chooses the name.
     pub field: String,
     pub used_for: NameUse,
 }
@@ -37,7 +37,7 @@ pub fn folded(id: &ServiceId) -> ServiceId {
     ServiceId { tailnet: id.tailnet.clone(), name: id.name.to_lowercase() }
 }
 
-/// Hands `note` the topic of who asks for a name and who holds it.
+/// Calls `note` with the dependency on who asks for a name and who holds it.
 pub fn with_dependency(id: &ServiceId, note: impl FnOnce(Dependency)) {
     note(Dependency::Name(&id.tailnet, &id.name.to_lowercase()));
 }
@@ -50,7 +50,7 @@ pub struct Claims {
 
 #[derive(Default)]
 struct Claimants {
-    /// In order.
+    /// Sorted.
     keys: Vec<Key>,
     /// How many want the name for a Tailscale Service.
     services: usize,
@@ -75,7 +75,7 @@ impl Claims {
         for name in names.iter().flatten() {
             with_dependency(&name.id, |dependency| dirty.add(dependency));
             let claimants = self.claimants.entry(folded(&name.id)).or_default();
-            // A Connector's replicas can ask for one name.
+            // Several replicas of a Connector can ask for the same name.
             if let Err(place) = claimants.keys.binary_search(parent) {
                 claimants.keys.insert(place, parent.clone());
             }
@@ -103,11 +103,11 @@ impl Claims {
 pub struct Holders {
     by_name: HashMap<ServiceId, Key>,
     by_holder: HashMap<Key, BTreeSet<ServiceId>>,
-    /// Names that nobody holds, and that a resource sets out to take in this round.
+    /// Names that nobody holds, and that a resource has reserved in this round.
     granted: HashMap<ServiceId, (Key, NameUse)>,
-    /// Those of them that the tailnet is about to be asked for, and may refuse.
+    /// The reserved names that the tailnet is about to be asked for. It may still refuse them.
     tried: HashMap<ServiceId, Key>,
-    /// Contested names whose holder is not certain until these are answered.
+    /// Contested names whose holder is unknown until these queries are answered.
     pub undecided: HashMap<ServiceId, BTreeSet<Query>>,
 }
 
@@ -159,7 +159,7 @@ impl Holders {
         self.tried.get(&folded(id)).is_some_and(|trier| trier != parent)
     }
 
-    /// Who has the name, or is about to, and for what.
+    /// The resource that holds or has reserved the name, and what it uses the name for.
     pub fn holder_or_claimant(&self, id: &ServiceId) -> Option<(Key, NameUse)> {
         self.of(id).map(|holder| (holder.clone(), NameUse::Service)).or_else(|| self.granted.get(&folded(id)).cloned())
     }

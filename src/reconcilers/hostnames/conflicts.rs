@@ -1,5 +1,5 @@
-//! Names that several resources ask for. A Tailscale Service has one holder; devices share, and the tailnet numbers
-//! all but the first.
+//! Names that several resources ask for. Only one can hold a Tailscale Service. Devices can all ask for one name, and
+//! the tailnet then adds a number to all but the first.
 
 use super::claims::{NameUse, folded};
 use crate::api::names::first_label;
@@ -56,7 +56,7 @@ fn check_device(cx: &Context, parent: &Key, name: &Name) -> Result<(), NotReadyR
     Ok(())
 }
 
-/// How far a resource has got with a device's name. The furthest comes first.
+/// How far a resource has got in giving a device this name. The one that has got furthest keeps it.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Hold {
     OnTheTailnet,

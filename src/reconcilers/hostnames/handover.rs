@@ -6,7 +6,7 @@ use crate::api::Key;
 use crate::reconcilers::{Context, Disposition};
 use crate::world::ServiceId;
 
-/// Nobody trades names in a longer ring, and it bounds the search.
+/// A bound on the search. Nobody trades names in a longer ring.
 const LONGEST_RING: usize = 100;
 
 pub struct Handover {
@@ -15,7 +15,7 @@ pub struct Handover {
     pub new_holder: Key,
 }
 
-/// Those that can take place, if both sides then turn out to be valid.
+/// The handovers that can take place, provided that both sides turn out to be valid.
 pub fn proposed(cx: &Context, members: &[&Key]) -> Vec<Handover> {
     let mut handovers: Vec<Handover> = Vec::new();
     for new_holder in members.iter().copied().filter(|member| is_served_member(cx, member)) {

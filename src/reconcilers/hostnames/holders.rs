@@ -1,5 +1,6 @@
-//! Which resource holds each Tailscale Service. The operator's namespace counts first, then the ledger, which may be
-//! from an old backup. What users can write counts only where nobody else could lose by it.
+//! Works out which resource holds each Tailscale Service. Objects in the operator's namespace count first, then the
+//! ledger, which may come from an old backup. Objects that users can write count only where no other resource could
+//! lose by it.
 
 use super::claims::{Holders, NameUse, folded};
 use crate::api::names::{annotation, finalizer, first_label};
@@ -36,7 +37,8 @@ pub fn holders(cx: &Context) -> Holders {
             holders.give(&id, &parent);
         }
     }
-    // The official operator keeps no ledger, so once its group is gone a finalizer is a Service's only trace.
+    // The official operator keeps no ledger, so once a Service's group is gone, its finalizer is the only evidence
+    // left.
     for (parent, names) in &cx.claims.names {
         if let Some(name) = names.iter().find(|name| name.used_for == NameUse::Service)
             && holders.of(&name.id).is_none()
@@ -67,7 +69,7 @@ fn has_finalizer_for(cx: &Context, parent: &Object, id: &ServiceId) -> bool {
     if !parent.has_finalizer(finalizer::API_SERVER) {
         return parent.meta.finalizers.iter().any(|name| finalizer::is_of_a_member(name));
     }
-    // A group gets this finalizer even if the name is refused. A Service that it did get records it.
+    // A group gets this finalizer even if its name is refused, so the Tailscale Service itself must name the group.
     let names_it = |owner: &Owner| owner.resource.as_ref().is_some_and(|it| it.name == parent.name());
     match cx.service(id) {
         Ok(live) => live.and_then(TailscaleService::owners).is_some_and(|owners| owners.iter().any(names_it)),
@@ -75,7 +77,8 @@ fn has_finalizer_for(cx: &Context, parent: &Object, id: &ServiceId) -> bool {
     }
 }
 
-/// A name that the tailnet never gave to a resource keeps no other from it.
+/// Whether others want this name and the tailnet has no such Service. A record that was never fulfilled must not block
+/// them.
 fn is_contested_and_absent(cx: &Context, id: &ServiceId, parent: &Key) -> bool {
     if cx.claimants(id).iter().all(|claimant| claimant == parent) {
         return false;
@@ -136,7 +139,8 @@ fn streams(cx: &Context, groups: &[Rc<Group>]) -> Vec<Sign> {
                 continue;
             };
             let id = ServiceId { tailnet: group.spec.tailnet.clone(), name: name.clone() };
-            // An address can pass to another Service, which would then have to ask for the name as well.
+            // A cluster IP can be reused by another Service, so the entry counts as in use only if that Service asks
+            // for the name too.
             signs.push(Sign { is_in_use: cx.asks_for(parent, &id), id, parent: (*parent).clone() });
         }
     }

@@ -34,7 +34,7 @@ pub fn class(cx: &Context, parent: &Object) -> Result<Rc<ProxyClassSpec>, NotRea
     Ok(class)
 }
 
-/// An offer without exposures, for a proxy of the resource's own.
+/// An `ExposureSet` with no exposures yet, for a resource that has its own proxy.
 pub fn own_exposures(world: &World, parent: &Object, tags: Vec<String>, hostname: String) -> ExposureSet {
     ExposureSet::new(&parent.key, "", tags, vec![hostname]).using(Kind::ProxyClass, chosen_class(world, parent).0)
 }

@@ -119,7 +119,7 @@ impl Reconciler for Connectors {
             NotReadyReason::Waiting(_) => "ConnectorCreating",
             _ => "ConnectorCreationFailed",
         };
-        // Officially these fields are always present.
+        // The official operator always writes these fields.
         let roles: ConnectorRoles = connector.status().unwrap_or_default();
         Status::of(READY, false, reason, not_ready.message()).with_fields(&roles)
     }
@@ -173,7 +173,7 @@ fn routes(spec: &ConnectorSpec) -> Result<Vec<String>, NotReadyReason> {
     Ok(routes.iter().map(|(bits, address)| format!("{address}/{bits}")).collect())
 }
 
-/// What is left of the advertised routes, and never more than those. A list with a mistake in it withdraws no subnet.
+/// The advertised routes that the spec still asks for. If its list of routes is invalid, no subnet is withdrawn.
 fn still_asked_for(spec: &ConnectorSpec, advertised: &[IpNet]) -> Vec<IpNet> {
     let of_router = spec.subnet_router.iter().flat_map(|router| &router.advertise_routes);
     let written = Vec::from_iter(of_router.chain(spec.app_connector.iter().flat_map(|app| &app.routes)));

@@ -103,7 +103,7 @@ fn records(cx: &Context, config: &Object, labels: &Labels) -> Child {
     Child::new(cx.local_key(Kind::ConfigMap, RECORDS), labels, &ConfigMap { data, ..Default::default() })
 }
 
-/// The one that has the children runs the nameserver, or else the oldest.
+/// The DNSConfig that owns the children runs the nameserver, or else the oldest one does.
 fn check_is_the_only_one(cx: &Context, config: &Object) -> Result<(), NotReadyReason> {
     let rank = |config: &Object| (cx.children(&config.key).next().is_none(), config.seniority().0, config.key.clone());
     let Some(holder) = cx.all(Kind::DnsConfig).min_by_key(|other| rank(other)) else { return Ok(()) };

@@ -68,7 +68,7 @@ pub fn entries(cx: &Context, config: &Key, live: Option<&Arc<Object>>) -> Option
     Some([(FILE.into(), config::text(&records))].into())
 }
 
-/// The name comes from what the proxy was given, which an invalid resource's annotation may not be.
+/// The name is read from the proxy's config, since an invalid resource's annotation may have changed.
 fn name_and_addresses(cx: &Context, parent: &Key) -> Option<(String, Vec<String>)> {
     let children = |kind| cx.children(parent).map(|(child, _)| child).filter(move |child| child.key.kind == kind);
     let (name, addresses) = match (parent.kind, children(Kind::StatefulSet).next()) {
@@ -101,7 +101,7 @@ fn https_name(cx: &Context, ingress: &Key, workload: &Object) -> Option<String> 
 }
 
 fn egress_target(workload: &Object) -> Option<String> {
-    // Most proxies have none, and are ruled out unparsed.
+    // Most proxies lack this variable, and a check on the text saves parsing them.
     if !workload.body_text().contains(FQDN_VARIABLE) {
         return None;
     }

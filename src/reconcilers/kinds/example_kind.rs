@@ -1,4 +1,5 @@
-//! Beacon: a kind that only the tests have. It shows all that a new kind takes, beside its row and its registration.
+//! Beacon: an example kind that exists only in tests. It shows everything that a new kind needs, besides its row in
+//! `api/kind.rs` and its line in the registry.
 
 use super::proxy_class;
 use crate::api::Object;

@@ -38,7 +38,7 @@ impl Reconciler for Ingresses {
     fn serves(&self, world: &World, ingress: &Object) -> bool {
         match ingress.spec::<IngressSpec>() {
             Ok(spec) => spec.ingress_class_name.as_ref() == Some(&world.settings.ingress_class),
-            // What cannot be read is not known to have been disowned.
+            // An Ingress that cannot be read stays ours if it was, so that it is not torn down by mistake.
             Err(_) => ingress.has_our_finalizer(),
         }
     }
@@ -180,7 +180,7 @@ fn is_full_name(host: &str, hostname: &str, domain: Option<&str>) -> bool {
     first == hostname.to_lowercase() && known.map_or(rest.ends_with(".ts.net"), |domain| rest == domain)
 }
 
-/// People bring these along from other ingress controllers.
+/// Warns of TLS settings that do nothing here. People bring them along from other ingress controllers.
 fn warn_of_idle_tls(cx: &Context, ingress: &Object, spec: &IngressSpec) {
     let warn = |field: &str, message: String| cx.warn(&ingress.key, Warning::new("IdleField", field, message));
     let fix = "for a domain of your own, expose an ingress controller's Service";
@@ -220,7 +220,7 @@ fn plain_http(ingress: &Object) -> PlainHttp {
     }
 }
 
-/// Returns the tags.
+/// Validates the Ingress, and returns its tags.
 fn check(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Vec<String>, NotReadyReason> {
     let (tags, is_on_group) = (annotations::tags(cx, ingress), ingress.annotation(PROXY_GROUP).is_some());
     let mut field_errors = Vec::from_iter(tags.clone().err());
@@ -320,7 +320,7 @@ fn on_group(cx: &Context, ingress: &Object, spec: &IngressSpec, group_name: &str
         is_advertised: certified || http != PlainHttp::Off,
     };
     group.admit(cx, &ingress.key, "spec.rules", &entry)?;
-    // An old name serves until the new one exists.
+    // The old name keeps serving until the new one exists.
     let group_entry =
         if publication.established { GroupConfigEntry::on(&group.key, entry) } else { GroupConfigEntry::AsBefore };
     let advertised = group.advertising(&publication.id.name) > 0;

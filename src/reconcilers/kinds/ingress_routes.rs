@@ -47,7 +47,7 @@ impl BadBackend {
 pub struct Target {
     origin: String,
     pub to: Destination,
-    /// And does not get it.
+    /// The port looks as if it expects HTTPS, but it will get plain HTTP.
     expects_https: bool,
     /// The Service has no TCP port of this number. The path is served all the same, as it is officially.
     missing_port: Option<i32>,
@@ -92,7 +92,7 @@ impl Routes<'_> {
     }
 }
 
-/// All that the Ingress names, whether or not they can be served.
+/// Every path that the Ingress names, whether or not it can be served.
 pub fn paths(spec: &IngressSpec) -> BTreeSet<&str> {
     let entries = spec.rules.iter().flatten().flat_map(|rule| &rule.http).flat_map(|http| &http.paths);
     let paths = entries.map(|entry| or_default(entry.path.as_deref().unwrap_or_default(), "/"));

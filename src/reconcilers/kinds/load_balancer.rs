@@ -16,7 +16,8 @@ pub fn with_addresses(status: Status, addresses: Vec<Address>) -> Status {
     status.with_fields(&IngressStatus { load_balancer: Some(IngressLoadBalancerStatus { ingress: Some(addresses) }) })
 }
 
-/// Clears the addresses, unless another controller has taken them over. None has while the class is still ours.
+/// Clears the addresses, unless another controller has written its own. That cannot have happened while the class is
+/// still ours.
 pub fn without_ours(parent: &Object, has_our_class: bool) -> Status {
     let is_on_a_tailnet = |address: &Address| {
         address.hostname.as_ref().is_some_and(|name| name.ends_with(".ts.net"))

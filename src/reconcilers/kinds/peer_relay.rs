@@ -25,7 +25,7 @@ use std::net::SocketAddr;
 
 const READY: &str = "PeerRelayReady";
 const AWS: &str = "service.beta.kubernetes.io/aws-load-balancer";
-/// Of the v1.102.3 image.
+/// The capability version of the v1.102.3 image.
 const CAPABILITY: u32 = 142;
 const USUAL_PORT: u16 = 41641;
 

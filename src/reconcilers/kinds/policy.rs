@@ -23,7 +23,7 @@ impl Reconciler for Policies {
         Some(Crd::of::<PolicySpec, NoStatus>(Some("pgp"), &[Column::Age]))
     }
 
-    /// The namespace's oldest policy writes for all of them.
+    /// A namespace's oldest policy writes the admission policies for all of that namespace's policies.
     fn reconcile(&self, cx: &Context, policy: &Object) -> Result<Outcome, NotReadyReason> {
         cx.spec::<PolicySpec>(policy)?;
         let namespace = &policy.key.namespace;

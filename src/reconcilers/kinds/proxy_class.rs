@@ -1,4 +1,4 @@
-//! ProxyClass: it has no children, only a verdict.
+//! ProxyClass: it has no children, and is only validated.
 
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{NoStatus, PortRange, ProxyClassSpec};

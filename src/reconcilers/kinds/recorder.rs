@@ -60,7 +60,7 @@ impl Reconciler for Recorders {
         let labels = cx.labels_for(&recorder.key);
         let mut children = Vec::new();
         for replica in &replicas {
-            // The entry is mounted by name, so it stays after use.
+            // The Pod mounts this entry by name, so it must stay after the key has been used.
             let held = || cx.get(&replica.key_secret).and_then(|secret| config::auth_key(secret)).unwrap_or_default();
             let key = replica.key.text().map_or_else(held, str::to_owned);
             children.extend([
@@ -84,7 +84,7 @@ impl Reconciler for Recorders {
         let status = Status::of(READY, true, "RecorderCreated", "the Recorder's objects exist")
             .with_fields(&RecorderStatus { devices });
         let children = children.into_iter().map(|child| child.owned_by(recorder)).collect();
-        // The count is spelt out, since a file may leave it to the server's default.
+        // The replica count is made explicit, since a file may leave it to the server's default.
         let mut own: serde_json::Map<_, _> = recorder.spec()?;
         own.insert("replicas".into(), replicas.len().into());
         let template_hashes =

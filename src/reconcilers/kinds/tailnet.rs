@@ -1,4 +1,4 @@
-//! Tailnet: further credentials, which stay for as long as anything needs them.
+//! Tailnet: credentials for a further tailnet. It cannot be deleted while anything still uses it.
 
 use crate::api::crd::{Column, Crd};
 use crate::api::specs::{CommonSpec, NoStatus, TailnetSpec};

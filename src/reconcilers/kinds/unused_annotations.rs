@@ -50,7 +50,7 @@ fn why(parent: &Object, name: &str, is_served: bool) -> Option<String> {
         (Kind::Service, FUNNEL | HTTP_REDIRECT | HTTP_ENDPOINT | FORWARD_CLUSTER_TRAFFIC) => {
             "on a Service; put it on an Ingress"
         }
-        // A misspelt value has a warning of its own, and `false` says that all this is meant to lie idle.
+        // A misspelt value has its own warning, and `false` shows that the other annotations are unused on purpose.
         (Kind::Service, _) if !is_served && parent.annotation(EXPOSE).is_some() => return None,
         (Kind::Service, _) if !is_served => "while the Service is not exposed; add `tailscale.com/expose: \"true\"`",
         (Kind::Service, TAGS | HOSTNAME) if is_on_group && is_egress => {

@@ -1,4 +1,4 @@
-//! What resources take first come, first served. A taking lasts until the write that shows it has landed.
+//! Hands out ports, names and space, first come, first served. A reservation is held until its write completes.
 
 use super::budget::Budget;
 use crate::api::Key;
@@ -27,12 +27,12 @@ pub enum Reservation {
 
 #[derive(Default)]
 pub struct Allocator {
-    /// Ports in use or given out in this round, by pool.
+    /// The ports that are in use or reserved in this round, by pool.
     pub ports: HashMap<String, BTreeSet<i32>>,
     pub budgets: HashMap<Key, Budget>,
     /// Objects that are about to be created, each with its resource.
     pub children: HashMap<Key, Key>,
-    /// What was taken in earlier rounds, by pool and by shared object.
+    /// The reservations of earlier rounds, by pool and by shared object.
     pub earlier_ports: HashMap<String, HashSet<i32>>,
     pub earlier_room: HashMap<Key, Vec<(Key, usize)>>,
 }

@@ -1,4 +1,4 @@
-//! Limits on what the namespaces share. The resource that does not fit takes nothing, and what is there stays.
+//! Limits on what the namespaces share. A resource that does not fit gets nothing more, and keeps what it has.
 
 use crate::api::{FieldError, Key};
 use std::collections::HashMap;
@@ -32,13 +32,13 @@ impl Budget {
         self.total
     }
 
-    /// Counts what is in use. The empty namespace is the cluster's own, and has only the total for a limit.
+    /// Counts what is in use. Cluster-scoped resources have the empty namespace, which only the total limits.
     pub fn add(&mut self, namespace: &str, amount: usize) {
         *self.by_namespace.entry(namespace.into()).or_default() += amount;
         self.total += amount;
     }
 
-    /// Takes `more` for a resource that will then have `size`, which its `field` decides.
+    /// Reserves `more` for a resource whose size will then be `size`. An error names `field`.
     pub fn take(&mut self, resource: &Key, field: &str, size: usize, more: usize) -> Result<(), FieldError> {
         let (name, Limits { unit, fix, .. }) = (&self.name, self.limits);
         let in_namespace = self.by_namespace.get(&resource.namespace).copied().unwrap_or_default() + more;

@@ -1,4 +1,5 @@
-//! Holds resources to their namespace's rule. It judges their offers, so it sees what they would really get.
+//! Enforces `TSK8S_NAMESPACE_RULES`. It checks a resource's exposures, so it sees what the resource would really get,
+//! defaults included.
 
 use crate::api::description::TagsField;
 use crate::api::names::annotation::{FUNNEL, OLD_TAILNET_IP, PROXY_GROUP, TAGS, TAILNET_FQDN, TAILNET_IP};
@@ -60,7 +61,7 @@ fn operator_tag_asked_for(cx: &Context, reconciler: &dyn Reconciler, parent: &Ob
     (!is_idle).then_some(tag)
 }
 
-/// Gives a resource that has nothing yet one of its namespace's places.
+/// Counts a resource that has nothing yet towards its namespace's `maxResources`.
 pub fn reserve_a_place(cx: &Context, key: &Key) -> Result<(), FieldError> {
     let Some((rule, most)) = rule_of(cx, key).and_then(|rule| Some((rule, rule.max_resources?))) else { return Ok(()) };
     if has_something(cx, key) {
@@ -77,12 +78,12 @@ pub fn reserve_a_place(cx: &Context, key: &Key) -> Result<(), FieldError> {
     taken.map_err(|_| too_many(rule, most))
 }
 
-/// Whether the names that it asks for are its to have.
+/// Whether the rule allows the names that the resource asks for.
 pub fn allows_names(cx: &Context, key: &Key) -> bool {
     rule_of(cx, key).is_none_or(|rule| cx.names_of(key).iter().all(|it| name_breach(rule, it.id.hostname()).is_none()))
 }
 
-/// The rule that a resource which has something on a tailnet breaks: by what it asks for, or by what it has.
+/// The rule, if any, that a resource with something on a tailnet breaks, either by what it asks for or by what it has.
 pub fn broken_by(cx: &Context, key: &Key) -> Option<String> {
     if let Some(rule) = namespace_rule_broken_by(cx, key) {
         return Some(rule.to_string());
@@ -138,7 +139,7 @@ fn breaches_asked_for(cx: &Context, rule: &Rule, parent: &Object, set: &Exposure
     field_errors
 }
 
-/// Those that both what is asked for and what is served can show.
+/// The breaches that can be seen in an `ExposureSet`, whether that is requested or served.
 fn breaches(rule: &Rule, set: &ExposureSet, parent: Option<&Object>) -> Vec<FieldError> {
     let mut field_errors = Vec::new();
     let mut add = |annotation, message: Option<String>| {
@@ -197,7 +198,7 @@ fn too_many(rule: &Rule, most: usize) -> FieldError {
     )
 }
 
-/// A finalizer is the user's to write, and so is no evidence.
+/// A finalizer does not count, since a user can add one.
 fn has_something(cx: &Context, key: &Key) -> bool {
     cx.children(key).any(|(_, role)| !matches!(role, Role::Pod(_))) || cx.tailnet_records(key).is_some()
 }
@@ -206,10 +207,10 @@ fn is_over_the_limit(cx: &Context, rule: &Rule, key: &Key) -> bool {
     rule.max_resources.is_some_and(|most| places(cx, &key.namespace, most).beyond.contains(key))
 }
 
-/// The resources of a namespace that have something.
+/// The resources of a namespace that count towards `maxResources`.
 struct Places {
     taken: usize,
-    /// Those that a lowered limit leaves out.
+    /// The resources that no longer fit, since the limit was lowered.
     beyond: HashSet<Key>,
 }
 
@@ -217,7 +218,8 @@ fn places(cx: &Context, namespace: &str, most: usize) -> Rc<Places> {
     cx.once(&Kind::Namespace.key("", namespace), || {
         let staying = limited_kinds().flat_map(|kind| cx.staying_within(kind, namespace));
         let mut holders = Vec::from_iter(staying.filter(|key| has_something(cx, key)));
-        // Those whose teardown is held up fill a place, but displace none that still asks for its own.
+        // A resource whose teardown is held up still counts, but ranks after every resource that still asks to be
+        // served.
         holders.sort_by_cached_key(|key| {
             let asks = |parent: &&std::sync::Arc<Object>| {
                 for_kind(key.kind).is_some_and(|reconciler| reconciler.is_requested(cx, parent))

@@ -25,7 +25,7 @@ struct Published {
     certified: bool,
 }
 
-/// An obstacle to the Service does not stop the group, whose Pods are reachable by their own names.
+/// An error with the Service does not stop the group, whose Pods can still be reached by their own names.
 pub struct ApiService(Result<Published, NotReadyReason>);
 
 fn service_id(group: &Group) -> ServiceId {
@@ -113,7 +113,7 @@ impl ApiService {
         }
     }
 
-    /// Returns what keeps the Service from being ready.
+    /// Adds the Service to the group's outcome, and returns why it is not ready, if it is not.
     pub fn add_to(self, cx: &Context, parent: &Object, group: &Group, outcome: &mut Outcome) -> Option<NotReadyReason> {
         let status = with_backends(std::mem::take(&mut outcome.status), group);
         outcome.finalizers.extend(group.is_available.then_some(finalizer::API_SERVER));

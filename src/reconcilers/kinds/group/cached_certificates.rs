@@ -23,7 +23,7 @@ const RELOAD_PERIOD: SignedDuration = SignedDuration::from_hours(48);
 #[derive(Clone, Deserialize, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Record {
-    /// Of the certificates as they were last seen.
+    /// A digest of the certificates as they were last seen.
     digest: String,
     /// The Pods that ran when the certificates last changed, by UID.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]

@@ -9,8 +9,8 @@ use crate::workloads::{Child, Labels, account, rbac};
 pub fn children(cx: &Context, group: &Group, labels: &Labels, replicas: &[Replica]) -> Vec<Child> {
     let secrets = replicas.iter().flat_map(|it| [it.key_secret.name.to_string(), it.state_secret.name.to_string()]);
     let (secrets, mut rules) = (Vec::from_iter(secrets), Vec::new());
-    // Officially this rule covers every Secret. k8s-proxy watches its config by name, and `cached_certificates.rs` does
-    // without the list.
+    // In the official operator this rule covers every Secret. Names are enough: k8s-proxy watches its config by name,
+    // and `cached_certificates.rs` replaces the need to list.
     if !secrets.is_empty() {
         rules.push(rbac::rule(Kind::Secret, &["list", "watch"], secrets.clone()));
     }

@@ -1,4 +1,4 @@
-//! A ProxyGroup as it stands: what its Pods report and what its config lists.
+//! The live state of a ProxyGroup: what its Pods report, and what its config lists.
 
 use crate::api::description::Direction;
 use crate::api::names::{AUTH_PROXY_ACCOUNT, annotation, label};
@@ -26,7 +26,7 @@ pub struct Backend {
     pub state: NodeState,
     pub pod: Option<Arc<Object>>,
     pub addresses: Vec<String>,
-    /// What the proxy says that it has programmed.
+    /// The egress rules that the proxy reports having set up.
     pub egress: egress::Report,
     pub streams: ingress::Report,
 }
@@ -61,7 +61,7 @@ pub struct Group {
     pub spec: ProxyGroupSpec,
     pub backends: Vec<Backend>,
     pub is_available: bool,
-    /// What is wanted, or what it has if that cannot be told.
+    /// The wanted privilege, or the current one if the wanted one cannot be determined.
     pub privilege: Privilege,
     pub running: Running,
     domain: Option<String>,
@@ -197,7 +197,7 @@ fn domain_without_secrets(cx: &Context, group: &Key, spec: &ProxyGroupSpec) -> S
     from_role.or_else(|| cx.tailnet_domain(&spec.tailnet)).unwrap_or(placeholder::unknown()).to_owned()
 }
 
-/// An offer without exposures, for a member of the group with this name.
+/// An `ExposureSet` with no exposures yet, for a member of the group with this name.
 pub fn member_exposures(
     cx: &Context,
     member: &Key,

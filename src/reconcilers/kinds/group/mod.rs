@@ -189,7 +189,7 @@ impl Reconciler for ProxyGroups {
     }
 }
 
-/// Sets the Ready condition. The Pods are waited for before the Tailscale Service is, but an error comes before both.
+/// Sets the Ready condition. It reports an error first, then Pods that are not ready, then the Tailscale Service.
 fn with_readiness(
     mut outcome: Outcome,
     (running, replicas): (usize, usize),
@@ -206,7 +206,7 @@ fn with_readiness(
         }
     };
     outcome.status = with_not_ready(outcome.status, &not_ready);
-    // A replica that has yet to join is the more particular thing to wait for.
+    // A replica that has yet to join is the more specific thing to report.
     if outcome.state == ResourceState::Ready || !matches!(not_ready, NotReadyReason::Waiting(_)) {
         outcome.state = not_ready.into();
     }
@@ -278,7 +278,7 @@ fn check(cx: &Context, group: &Group, class: &ProxyClassSpec) -> Result<(), NotR
     NotReadyReason::unless_empty(field_errors)
 }
 
-/// A switch to userspace must not cut off a member that is stopped, and so cannot follow.
+/// Refuses a switch to userspace that would cut off a stopped member, whose entry cannot be rewritten.
 fn check_privilege(group: &Group, privilege: Privilege, shared: &SharedConfig) -> Result<(), FieldError> {
     if !privilege.is_dropped() {
         return Ok(());

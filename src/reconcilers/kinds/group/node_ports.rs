@@ -78,7 +78,7 @@ pub fn assign(
             ..Default::default()
         };
         direct.services.push(parts::service(cx.local_key(Kind::Service, &name(replica)), labels, service));
-        // Those in use come first, so that a new Node does not move peers.
+        // Addresses that are already advertised come first, so that a new Node does not move peers.
         let current = cx.get(&replica.key_secret).and_then(|secret| config::current(secret)).unwrap_or_default();
         let mut endpoints: Vec<_> = addresses.iter().map(|address| socket(address, node_port)).collect();
         endpoints.sort_by_key(|endpoint| {
@@ -98,7 +98,7 @@ fn external_addresses(node: &Object) -> Vec<String> {
 }
 
 fn node_ports_in_use(cx: &Context) -> BTreeSet<i32> {
-    // Most Services have none, and are ruled out unparsed.
+    // Most Services have no NodePort, and a check on the text saves parsing them.
     let services = cx.all(Kind::Service).filter(|service| service.body_text().contains("nodePort"));
     let ports = services.filter_map(|service| kept::Backend::of(service)).flat_map(|service| service.spec.ports);
     ports.filter_map(|port| port.node_port).collect()

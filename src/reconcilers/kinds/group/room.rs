@@ -25,7 +25,7 @@ fn size(service: &str, entry: &str) -> usize {
 }
 
 impl Group {
-    /// Fails if `member`'s entry grows past a limit, and waits while it would stop the Pods.
+    /// Fails if `member`'s entry would exceed a limit, and waits while the entry would crash the Pods.
     pub fn admit(&self, cx: &Context, member: &Key, field: &str, entry: &Entry) -> Result<(), NotReadyReason> {
         let (service, served, mappings) = match entry {
             Entry::Web { service, config, .. } => (service, Some(config), None),

@@ -1,4 +1,4 @@
-//! A ProxyGroup's shared config, computed in this one place from its members' shares.
+//! A ProxyGroup's shared config, computed in this one place from its members' entries.
 
 use super::live::{Backend, Group, config_map_name};
 use super::readiness;
@@ -86,7 +86,7 @@ impl SharedConfig {
                     (_, Some(mappings)) if forwards.is_none() => {
                         _ = self.once_routed.insert(service.clone(), mappings.clone())
                     }
-                    // No Pod reports on its forwards.
+                    // An unprivileged Pod does not report its forwards, so there is nothing to wait for.
                     _ => _ = self.everywhere.insert(service.clone()),
                 }
             }
@@ -94,7 +94,7 @@ impl SharedConfig {
         }
     }
 
-    /// The Tailscale Services that only a Pod in the kernel could serve.
+    /// The Tailscale Services that only a privileged Pod can serve.
     pub fn needing_the_kernel(&self) -> Vec<&String> {
         self.streams.keys().filter(|name| !self.serve.services.contains_key(*name)).collect()
     }
@@ -112,7 +112,7 @@ impl SharedConfig {
         names.into_iter().cloned().collect()
     }
 
-    /// The ConfigMap, and each replica's config as it is but for what it advertises.
+    /// For a stopped group: its ConfigMap, and each replica's config with only the advertised Services changed.
     pub fn alone(&self, cx: &Context, group: &Group) -> Vec<Child> {
         let mut children = Vec::from_iter(self.config_map(cx, group, &Labels::new()));
         for (secret, role) in cx.children(&group.key) {

@@ -92,7 +92,7 @@ fn proxy_pod(cx: &Context, group: &Group, replicas: &[Replica], port: Option<Env
         ],
     });
     let kernel = !group.privilege.is_dropped();
-    // This one makes containerboot set up netfilter.
+    // This variable makes containerboot set up netfilter, which an unprivileged Pod cannot do.
     variables.retain(|variable| kernel || variable.name != MAPPINGS_VARIABLE);
     let mut pod = Pod::of_proxy(&cx.settings.proxy_image, group.account(), kernel, variables);
     pod.mount_configs(replicas);

@@ -47,7 +47,8 @@ pub fn is_front_of(service: &Object, group_label: &str) -> bool {
     service.label(label::PROXY_GROUP) == Some(group_label) && service.label(label::SERVICE_TYPE).is_some()
 }
 
-/// Each of the user's ports keeps the proxy port that it has. A new one gets the first free port from a start of its own.
+/// Each of the user's ports keeps the proxy port that it has. A new one gets the first free port after a starting point
+/// derived from the Service.
 pub fn ports(
     cx: &Context,
     request: &Request,
@@ -90,7 +91,7 @@ pub fn ports(
     Ok(ports)
 }
 
-/// A user can put the same labels on a Service of their own.
+/// Only the operator's namespace is searched, since a user can put the same labels on a Service of their own.
 fn fronts<'a>(cx: &'a Context, group: &'a str) -> impl Iterator<Item = &'a Arc<Object>> {
     cx.all_within(Kind::Service, &cx.settings.namespace).filter(move |it| is_front_of(it, group))
 }

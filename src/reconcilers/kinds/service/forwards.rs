@@ -28,7 +28,7 @@ fn proxy_protocol(request: &Request) -> Result<Option<u8>, FieldError> {
     }
 }
 
-/// Its TCP ports. `place` is what takes the annotation that chooses the privilege.
+/// The config for the Service's TCP ports. `place` names the object whose annotation chooses the privilege.
 pub fn config(request: &Request, privilege: Privilege, place: &str) -> Result<serve::Config, NotReadyReason> {
     let (ports, version) = (request.spec.ports.as_deref().unwrap_or_default(), proxy_protocol(request)?);
     let host = match (request.is_external_name(), request.spec.external_name.as_deref()) {
@@ -40,7 +40,7 @@ pub fn config(request: &Request, privilege: Privilege, place: &str) -> Result<se
     let numbers = ports.iter().filter(|port| is_tcp(port)).flat_map(|port| u16::try_from(port.port));
     let config = serve::Config::forwarding(numbers.map(|port| (port, socket(host, port))), version);
     if !privilege.is_dropped() {
-        // To ignore it would send the backend connections that it cannot read.
+        // Ignoring the annotation would send the backend connections that it cannot read.
         let fix = format!(r#"only a proxy in userspace can send this; annotate {place} with `{UNPRIVILEGED}: "true"`"#);
         return if version.is_some() { Err(FieldError::annotation(PROXY_PROTOCOL, fix).into()) } else { Ok(config) };
     }

@@ -61,7 +61,7 @@ fn check(cx: &Context, request: &Request) -> Result<(), NotReadyReason> {
 #[derive(Clone)]
 struct FirstToAsk(Key);
 
-/// `a-b/c` and `a/b-c` would share one entry. It is for the one that is on the group already.
+/// `a-b/c` and `a/b-c` would get the same key in the config. The Service that is already on the group keeps it.
 fn check_entry_is_free(cx: &Context, service: &Object, group_label: &str) -> Result<(), NotReadyReason> {
     let joined = egress::key_for(&service.key);
     let twins = joined.match_indices('-').map(|(at, _)| Kind::Service.key(&joined[..at], &joined[at + 1..]));
@@ -215,7 +215,8 @@ fn slice(cx: &Context, routing: &Routing, labels: &Labels, ports: &[ServicePort]
         let place = live.endpoints.iter().position(|endpoint| endpoint.hostname.as_ref() == Some(&pod.meta.uid));
         let serves = match routing.of(backend, ipv6) {
             Routes::ThisEntry => true,
-            // A Pod that is catching up stays: under a CronJob nothing would put it back until the next run.
+            // A Pod that is still catching up stays an endpoint. Under a CronJob nothing would add it back until the
+            // next run.
             Routes::AnEarlierEntry => place.is_some(),
             Routes::Nothing => cx.secrets_unreadable() && place.is_some(),
         };

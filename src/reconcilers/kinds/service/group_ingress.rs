@@ -21,7 +21,7 @@ pub const VALID: &str = "TailscaleIngressSvcValid";
 pub const CONFIGURED: &str = "TailscaleIngressSvcConfigured";
 const NO_BACKENDS: &str = "IngressSvcNoBackendsConfigured";
 
-/// Returns the tags and the cluster IPs.
+/// Validates the Service, and returns its tags and cluster IPs.
 fn check(cx: &Context, request: &Request) -> Result<(Vec<String>, Vec<String>), NotReadyReason> {
     let tags = request.check(cx)?;
     let targets = kept::Backend::of(request.service).map(|it| it.cluster_ips()).unwrap_or_default();
@@ -62,7 +62,7 @@ pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outc
         forwards: group.uses_userspace().then_some(forwards),
     };
     group.admit(cx, &request.service.key, &annotation_field(annotation::PROXY_GROUP), &entry)?;
-    // An old name serves until the new one exists.
+    // The old name keeps serving until the new one exists.
     let group_entry =
         if publication.established { GroupConfigEntry::on(&group.key, entry) } else { GroupConfigEntry::AsBefore };
 

@@ -37,7 +37,7 @@ impl Reconciler for Services {
     fn serves(&self, world: &World, service: &Object) -> bool {
         match Request::new(world, service) {
             Ok(request) => request.mode().is_some(),
-            // What cannot be read is not known to have been disowned.
+            // A Service that cannot be read stays ours if it was, so that it is not torn down by mistake.
             Err(_) => service.has_our_finalizer(),
         }
     }

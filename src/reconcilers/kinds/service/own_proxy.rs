@@ -73,7 +73,7 @@ fn warn_of_second_family(cx: &Context, request: &Request, is_ipv6: bool) {
 
 pub fn exposures(cx: &Context, request: &Request) -> Result<ExposureSet, NotReadyReason> {
     let set = annotations::own_exposures(cx, request.service, request.check(cx)?, request::hostname(request.service));
-    // A class that cannot be used stops the resource, which is not for an offer to say.
+    // An unusable class is ignored here. It stops the resource when that is reconciled.
     let class = annotations::class(cx, request.service).unwrap_or_default();
     let privilege = Privilege::of(cx, request.service, &class)?;
     let exposures = match privilege.is_dropped().then(|| forwards(request, privilege)).transpose()?.flatten() {

@@ -69,7 +69,7 @@ impl<'a> Request<'a> {
         }
     }
 
-    /// Returns the tags.
+    /// Validates the Service, and returns its tags.
     pub fn check(&self, world: &World) -> Result<Vec<String>, NotReadyReason> {
         let tags = annotations::tags(world, self.service);
         let mut field_errors = Vec::from_iter(tags.clone().err());
