@@ -15,7 +15,7 @@ use serde_json::{Value, json};
 use std::collections::HashMap;
 use std::time::Duration;
 
-/// What a write, or the read after a failed one, showed to be so.
+/// What was learnt from a write, or from the read that followed a failed one.
 pub enum Effect {
     Stored(Box<Object>),
     /// With the UID that it had.
@@ -31,13 +31,13 @@ pub enum Effect {
         id: String,
         is_usable: bool,
     },
-    /// A request for a key on this tailnet got no clear answer, so one may exist that no list has shown.
+    /// A request for a key on this tailnet got no clear answer, so a key may exist that we do not know of.
     KeyInDoubt(String),
 }
 
 #[derive(Debug, thiserror::Error)]
 pub enum WriteError {
-    /// The plan rested on something that has since changed, so it is worth planning again.
+    /// The plan was based on something that has since changed, so the resource should be planned again.
     #[error("it kept changing, or a conflict was reported each time")]
     Stale,
     #[error(transparent)]
@@ -71,7 +71,7 @@ pub struct Applier<'a, R> {
     pub effects: Vec<Effect>,
     /// Versions that our own writes gave, for a further write to the same object.
     versions: HashMap<Key, String>,
-    /// A reply or a fresh read showed a resource to ask for something else than it did in the plan.
+    /// A reply or a fresh read showed that a resource has been edited since it was planned.
     pub has_seen_an_edit: bool,
 }
 
@@ -145,7 +145,7 @@ impl<'a, R: Remote> Applier<'a, R> {
             self.has_seen_an_edit |= (ours(&found.meta.annotations), ours(&found.meta.labels))
                 != (ours(&meant.meta.annotations), ours(&meant.meta.labels));
         }
-        // Releasing the last finalizer answers with the object that it has just let go.
+        // The reply to removing the last finalizer is the object, although that is now deleted.
         match object
             .filter(|object| !object.is_deleting() || !object.meta.finalizers.is_empty() || key.kind == Kind::Pod)
         {
@@ -193,7 +193,7 @@ impl<'a, R: Remote> Applier<'a, R> {
             return self.conclude(after, stored).await;
         };
         let remote = self.remote;
-        // A key cannot be unmade, so a conflict or a refusal is looked for first.
+        // Creating a key cannot be undone, so a dry run first checks that the write would be accepted.
         if (before.is_some() || change.needs_dry_run)
             && let Err(error) = remote.dry_run(&after.key, before.is_some(), &with_key(&body, "rehearsal")).await
         {
@@ -203,7 +203,8 @@ impl<'a, R: Remote> Applier<'a, R> {
         let (id, key) = self.make_key(&tailnet, new_key).await.map_err(WriteError::Key)?;
         let body = with_key(&body, key.expose_secret());
         let mut stored = self.send(&after.key, before.is_some(), part, &body).await;
-        // A lost reply, or the conflict of a retry with its own first try, hides a write that went through.
+        // The write may have gone through although its reply was lost, or although a retry conflicted with the first
+        // attempt.
         if stored.as_ref().is_err_and(|error| error.is(409) || !error.is_refusal()) {
             let found = remote.get(&after.key).await.ok().flatten();
             stored = found

@@ -1,4 +1,4 @@
-//! One resource's batch of changes on its way out, and what the `World` keeps of how it went.
+//! Sends one resource's batch of changes, and records the result in the `World`.
 
 use super::Remote;
 use super::apply::{Applier, Effect, WriteError};
@@ -32,7 +32,7 @@ pub async fn send(remote: &impl Remote, mut batch: Batch, goes_on: impl Fn() -> 
     Sent { batch, effects: applier.effects, error, has_seen_an_edit: applier.has_seen_an_edit }
 }
 
-/// Fails a batch that has a write which keeps being undone, if it is too soon to try that again.
+/// Fails a batch if one of its writes keeps being undone and is still backed off.
 pub fn is_backed_off(world: &mut World, batch: &Batch) -> bool {
     let is_undone =
         |change: &&Change| world.history.is_backed_off(&change.target().to_string(), || content(change), world.now);
@@ -51,7 +51,7 @@ pub fn is_backed_off(world: &mut World, batch: &Batch) -> bool {
     true
 }
 
-/// From the replies themselves, since a watch may have brought a later edit into the `World` already.
+/// Uses the replies themselves, since a watch may already have put a later edit into the `World`.
 pub fn remember_replies(world: &mut World, Sent { batch, effects, .. }: &Sent) {
     let whole =
         HashSet::<&Key>::from_iter(batch.changes.iter().filter(|it| it.is_whole).filter_map(Change::object_key));
@@ -71,14 +71,14 @@ pub fn remember(world: &mut World, changes: &mut [Change]) {
         let stored = change.object_key().and_then(|key| world.get(key)).cloned();
 
         tracing::debug!("{} {}", change.action().word(), printable(&change.target().to_string()));
-        // What was created is in the `World` now, and a second copy would double the memory of a cold start.
+        // The `World` now has the created object, and a second copy would double the memory of a cold start.
         if let (Op::Create(object), Some(stored)) = (&mut change.op, stored) {
             *object = stored;
         }
     }
 }
 
-/// If a further write fails, such as the report of the first failure, both are told.
+/// If a further write fails, such as the status that reports the first failure, the message gives both.
 pub fn fail(world: &mut World, key: &Key, change: &Change, message: String) {
     let new = || Failure { message: String::new(), first: change.target().to_string(), targets: Vec::new() };
     let failure = world.failures.entry(key.clone()).or_insert_with(new);
@@ -88,14 +88,14 @@ pub fn fail(world: &mut World, key: &Key, change: &Change, message: String) {
     }
 }
 
-/// The same for two writes that would leave the same behind, but for the time in a status.
+/// A fingerprint that is equal for two writes with the same effect, ignoring the times in a status.
 fn content(change: &Change) -> String {
     let content = match &change.op {
         // Each edit of a resource needs its status again, even if only to say that the edit has been seen.
         Op::Update { part: Part::Status, after, .. } => {
             format!("{:?}{:?}", after.meta.generation, diff::fields(change))
         }
-        // A Pod is meant to come back.
+        // A deleted Pod is expected to come back, so deleting its successor is not a repeat.
         Op::Delete(pod) if pod.key.kind == crate::api::Kind::Pod => pod.meta.uid.clone(),
         Op::Create(object) | Op::Update { after: object, .. } => {
             let Meta { uid, labels, annotations, finalizers, owner_references, .. } = &object.meta;

@@ -18,7 +18,7 @@ use std::collections::{BTreeSet, HashMap};
 
 pub(super) const LABEL: &str = "tsk8s/event";
 pub(super) const WRITE: &str = "tsk8s/failed-write";
-/// With its verdict and a word on the rest, a resource has at most ten Events.
+/// Together with one Event for its state and one for the remaining warnings, a resource has at most ten.
 const MOST_WARNINGS: usize = 8;
 const MOST_IN_A_NAMESPACE: usize = 200;
 
@@ -84,7 +84,7 @@ struct Notice<'a> {
     object: &'a Object,
     reason: String,
     message: String,
-    /// What tells it from others of its reason, if that is less than the whole message.
+    /// What distinguishes this Event from others with the same reason, if not the whole message.
     subject: Option<String>,
     /// See [`write_mark`].
     write: Option<String>,
@@ -115,7 +115,8 @@ fn of_state<'a>(world: &World, object: &'a Object, resource: &Resource) -> Optio
     })
 }
 
-/// Stands for a write that is made for a resource as it is now. With it, an Event shows whether its failure still holds.
+/// Identifies a write for the current version of a resource, so that a later run can tell whether the failure in an
+/// Event still applies.
 pub(super) fn write_mark(resource: &Object, target: &str) -> String {
     let Meta { uid, labels, annotations, deleted, .. } = &resource.meta;
     digest(json!([target, uid, labels, annotations, deleted, resource.body()["spec"]]).to_string(), 16)

@@ -1,4 +1,5 @@
-//! Takes replies, lists and watch events into the `World`. They overtake each other, and none may undo a later one.
+//! Puts replies, lists and watch events into the `World`. They can arrive out of order, and an older one must never
+//! undo a newer one.
 
 use super::apply::Effect;
 use super::learn;
@@ -10,15 +11,16 @@ use std::collections::{HashMap, HashSet};
 
 #[derive(Default)]
 pub struct Intake {
-    /// The UIDs of objects that we deleted, until a watch or a list says so too.
+    /// The UIDs of objects that we deleted, until a watch or a list confirms it.
     buried: HashMap<Key, String>,
-    /// What a request that was under way at the time may not know: the versions of deletions and of whole lists.
+    /// The versions of recent deletions and lists, so that a reply that was already in flight cannot bring an object
+    /// back.
     deleted: HashMap<Key, (u128, Tick)>,
     listed: HashMap<Kind, (u128, Tick)>,
 }
 
 impl Intake {
-    /// For a write that was handed out at `sent`.
+    /// Stores the result of a write that was sent at `sent`.
     pub fn effect(&mut self, world: &mut World, effect: Effect, sent: Tick) {
         let tick = world.next_tick();
         match effect {
@@ -61,7 +63,7 @@ impl Intake {
         self.buried.get(&object.key) == Some(&object.meta.uid)
     }
 
-    /// A watch event. Returns whether it was news.
+    /// Stores a watch event, and returns whether it changed anything.
     pub fn changed(&mut self, world: &mut World, object: Object) -> bool {
         if self.is_buried(&object) {
             return false;
@@ -72,7 +74,8 @@ impl Intake {
         if world.tick_of(&key) == tick {
             return false;
         }
-        // An edit may be the very fix, so it does not wait out the backoff. Our own report of the failure is no edit.
+        // An edit may be the fix, so it ends the backoff. Our own status update about the failure does not count as
+        // one.
         if world.failures.contains_key(&key)
             && !before.zip(world.get(&key)).is_some_and(|(before, after)| asks_the_same(&before, after))
         {
@@ -95,7 +98,7 @@ impl Intake {
         is_held
     }
 
-    /// The end of a watch's list, which began at `begun` and had `seen`, the latest of them at `version`.
+    /// Ends a watch's relist that began at `begun`. Objects that it has not `seen`, as of `version`, are removed.
     pub fn relisted(&mut self, world: &mut World, kind: Kind, seen: &HashSet<Key>, (version, begun): (u128, Tick)) {
         let is_older = |held: &Object| world.tick_of(&held.key) < begun || held.version() <= version;
         let gone = world.all(kind).filter(|held| !seen.contains(&held.key) && is_older(held));
@@ -104,7 +107,7 @@ impl Intake {
         self.listed.insert(kind, (version, world.next_tick()));
     }
 
-    /// For when no request from before `tick` is under way.
+    /// Forgets old deletions, once no request from before `tick` is in flight.
     pub fn forget_before(&mut self, tick: Tick) {
         self.deleted.retain(|_, (_, seen)| *seen >= tick);
     }

@@ -1,4 +1,4 @@
-//! Runs jobs side by side. Each addressee has a lane of its own, so that one that hangs takes no other's turn.
+//! Runs jobs concurrently. Each server has a lane of its own, so one that hangs does not delay the others.
 
 use futures::StreamExt;
 use futures::future::LocalBoxFuture;
@@ -7,11 +7,11 @@ use std::collections::{BTreeMap, VecDeque};
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Lane {
-    /// Others wait for it, so it never waits behind them.
+    /// Other writes wait for the ledger, so it must never queue behind them.
     Ledger,
     Cluster,
     Tailnet(String),
-    /// There can be a question for every Tailscale Service, and no plan waits for one.
+    /// There can be one query for every Tailscale Service, and no plan waits for these.
     Hosts(String),
     /// DNS and probes.
     Network,
@@ -57,7 +57,8 @@ impl<'a, J, T: 'a> Lanes<'a, J, T> {
         !self.queues.keys().any(|lane| self.is_busy(lane))
     }
 
-    /// The next job to end; with none, this never returns. Jobs move only while it is awaited, and it may be dropped.
+    /// The next job to finish. With no jobs, this never returns. Jobs make progress only while it is awaited, and it is
+    /// safe to cancel.
     pub async fn next(&mut self) -> T {
         for (lane, queue) in &mut self.queues {
             while queue.running < self.width

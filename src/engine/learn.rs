@@ -1,4 +1,4 @@
-//! Answers what the reconcilers asked.
+//! Fetches the answers to the planner's queries.
 
 use super::{Remote, past};
 use crate::api::{Kind, Object};
@@ -14,7 +14,7 @@ use tokio::time::Instant;
 
 const CONCURRENCY: usize = 32;
 
-/// How long a run that has other work to do waits for a tailnet before it turns to that.
+/// How long a run with other work to do waits for a tailnet before it starts on that work.
 const HASTE: Duration = Duration::from_secs(3);
 
 pub enum Reply {
@@ -40,7 +40,7 @@ pub async fn ask(remote: &impl Remote, query: Query) -> Reply {
     }
 }
 
-/// Waits for every answer, or with `in_haste` for a tailnet's only briefly.
+/// Waits for every answer. With `in_haste`, it waits only briefly for those from a tailnet.
 pub async fn all(remote: &impl Remote, world: &mut World, queries: BTreeSet<Query>, in_haste: bool) {
     let asked = world.next_tick();
     let (late, queries): (Vec<Query>, Vec<Query>) =

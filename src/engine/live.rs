@@ -27,7 +27,7 @@ pub struct Live {
     namespace: String,
     credentials: Option<Credentials>,
     read_only: bool,
-    /// Without it, nothing can be written.
+    /// Proof that this process holds the Lease. Without it, nothing can be written.
     tenure: RefCell<Option<Tenure>>,
     tailnets: RefCell<BTreeMap<String, Connection>>,
 }
@@ -186,7 +186,7 @@ pub(super) async fn reaches(url: &str, pod_ip: &str, attempts: u32) -> bool {
     for _ in 0..attempts {
         let Ok(reply) = client.get(url).send().await else { return false };
         match reply.headers().get(if pod_ip.contains(':') { "Pod-IPv6" } else { "Pod-IPv4" }) {
-            // An older proxy does not say who it is, and would otherwise never become ready.
+            // An older proxy does not identify itself in its reply, and would otherwise never become ready.
             None => return true,
             Some(answerer) if answerer.as_bytes().eq_ignore_ascii_case(pod_ip.as_bytes()) && reply.status() == 200 => {
                 return true;

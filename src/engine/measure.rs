@@ -4,7 +4,7 @@ use crate::metrics::METRICS;
 use crate::plan::{Action, Change, Plan, Resource};
 use crate::reconcilers::ResourceState;
 
-/// For a process that no longer leads, and so would go on telling what was.
+/// Clears the metrics of resources when this process stops leading, since they would go stale.
 pub(super) fn forget_resources() {
     METRICS.resources.clear();
     let of_devices = [&METRICS.online, &METRICS.unapproved_routes, &METRICS.key_expiry];
@@ -24,7 +24,7 @@ pub fn update_metrics(plan: &Plan, took: std::time::Duration) {
     METRICS.later_restarts.set(plan.pending_waves.waves.len().try_into().unwrap_or_default());
     let now = jiff::Timestamp::now().as_second();
     METRICS.last_pass.set(now);
-    // One resource's trouble has an alert of its own.
+    // A single resource's error does not fail the pass, since it has its own alert.
     if !plan.is_paused && !plan.gaps.iter().any(|gap| gap.is_failure()) {
         METRICS.last_success.set(now);
     }
@@ -60,7 +60,7 @@ fn measure(Resource { key, state, health_metrics, .. }: &Resource) {
 
 pub(super) fn count_changes<'a>(changes: impl Iterator<Item = &'a Change>) {
     let counter = |action: Action| METRICS.changes.get_or_create(&[("action", action.word())]).clone();
-    // An action that has not occurred is there too, as 0.
+    // An action that has not occurred is exported as 0.
     Action::ALL.into_iter().for_each(|action| drop(counter(action)));
     changes.for_each(|change| _ = counter(change.action()).inc());
 }

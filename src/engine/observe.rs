@@ -58,8 +58,8 @@ pub async fn fill(remote: &impl Remote, overrides: &Overrides, world: &mut World
     fill_once_permitted(remote, overrides, world, false, async { Ok(()) }).await
 }
 
-/// The device list is fetched while `permission` is awaited, as nearly every run needs it. The key list is fetched
-/// only afterwards, since until then another writer may be making keys. With `in_haste` neither is awaited for long.
+/// Fetches the device list while waiting for `permission`, since nearly every run needs it. The key list is fetched
+/// afterwards, since another writer may be creating keys until then. With `in_haste`, neither is waited for long.
 pub async fn fill_once_permitted<E: From<ObserveError>>(
     remote: &impl Remote,
     overrides: &Overrides,
@@ -96,13 +96,13 @@ pub async fn hosts<'k>(remote: &impl Remote, world: &mut World, resources: impl 
     learn::all(remote, world, questions, false).await;
 }
 
-/// What was learnt through other credentials no longer counts. Returns the tailnets for which that is so.
+/// Applies changed credentials, and forgets what was fetched with the old ones. Returns the tailnets concerned.
 pub fn reconfigure(remote: &impl Remote, world: &mut World) -> Vec<String> {
     let mut changed = remote.configure(world);
     let names = [""].into_iter().chain(world.all(Kind::Tailnet).map(|tailnet| tailnet.name()));
     let clients: BTreeMap<String, String> =
         names.filter_map(|name| Some((name.to_owned(), remote.client_id(name)?))).collect();
-    // A credential file can change under a client that stays.
+    // A credential file can be rotated without the client being rebuilt.
     for (tailnet, id) in &clients {
         if world.clients.get(tailnet).is_some_and(|earlier| earlier != id) {
             changed.push(tailnet.clone());

@@ -30,7 +30,7 @@ pub async fn events_in(remote: &impl Remote, namespace: &str) -> Result<Vec<(Obj
     list(remote, Source::within(Kind::Event, namespace)).await
 }
 
-/// By the UID of the workload. A Pod that has been made since voids a refusal.
+/// The latest refusal for each workload, by its UID. It no longer counts once a Pod has been created.
 pub(super) async fn refusals(remote: &impl Remote, namespace: &str) -> Result<BTreeMap<String, Refusal>, ApiError> {
     let source = Source { fields: "involvedObject.kind=StatefulSet".into(), ..Source::within(Kind::Event, namespace) };
     let mut refusals = BTreeMap::new();
@@ -48,7 +48,8 @@ pub(super) async fn refusals(remote: &impl Remote, namespace: &str) -> Result<BT
     Ok(refusals)
 }
 
-/// A preview takes every write to succeed. This fails the resources that still need one which the last run could not make.
+/// A preview assumes that every write succeeds. This marks a resource as failed if it still needs a write that the last
+/// run could not make.
 pub async fn add_failures(remote: &impl Remote, world: &World, plan: &mut Plan) {
     if !plan.has_changes() {
         return;

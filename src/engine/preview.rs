@@ -41,7 +41,8 @@ impl<R: Remote> Preview<'_, R> {
             let (batches, queries) = (round.take_batches(), std::mem::take(&mut round.queries));
             let is_unfinished = round.is_unfinished;
             plan.add_round(round);
-            // Nothing is gained by going ahead, and the plan would depend on which answers were at hand.
+            // The round is repeated with the answers. Otherwise the plan would depend on which answers happened to be
+            // stored.
             if !queries.is_empty() {
                 drop(batches);
                 self.learn(world, queries).await;
@@ -106,7 +107,7 @@ impl<R: Remote> Preview<'_, R> {
                             .into()
                     };
                     let mut stored = if std::sync::Arc::ptr_eq(held, before) { after.clone() } else { patched() };
-                    // So that its Pods are not taken to be up to date.
+                    // The generation is raised, so that the workload's Pods are not taken to be up to date.
                     if after.key.kind.is_workload()
                         && before.body_text() != after.body_text()
                         && before.body()["spec"] != after.body()["spec"]
@@ -143,7 +144,7 @@ impl<R: Remote> Preview<'_, R> {
         }
     }
 
-    /// Plays the controllers, which take away Pods and finish deletions.
+    /// Simulates the controllers that remove Pods and finish deletions.
     fn finish_deletions(&self, world: &mut World, resources: &[Key]) -> bool {
         let is_leaving = |(child, role): &(&std::sync::Arc<Object>, Role)| match role {
             Role::Pod(ordinal) => {

@@ -1,4 +1,5 @@
-//! Plans rounds while their questions and writes are under way. A resource has one batch in flight, and waits alone.
+//! Plans rounds while the queries and writes of earlier ones are in flight. Each resource has at most one batch in
+//! flight, and a slow one delays only that resource.
 
 use super::Remote;
 use super::apply::WriteError;
@@ -17,11 +18,12 @@ use std::rc::Rc;
 use std::time::Duration;
 use tokio::time::Instant;
 
-/// For one resource in a row. Far more than any chain of dependencies takes, it bounds one that never holds still.
+/// The most batches in a row for one resource. No chain of dependencies needs nearly so many, so this stops only a
+/// resource that never converges.
 pub const MOST_BATCHES: usize = 50;
 const MOST_CONFLICTS: u32 = 6;
 const QUESTIONS_AT_ONCE: usize = 32;
-/// News gathers for a few times as long as the last round took, so that planning never crowds out the writes.
+/// Events are gathered for a few times as long as the last round took, so that planning never crowds out the writes.
 const SHORTEST_REST: Duration = Duration::from_millis(10);
 const LONGEST_REST: Duration = Duration::from_millis(150);
 
@@ -29,21 +31,21 @@ pub struct Run<'a> {
     options: &'a Options,
     pub plan_cache: PlanCache,
     pub intake: Intake,
-    /// Each job has the tick at which it was handed out.
+    /// Each job carries the tick at which it was started.
     batches: Lanes<'a, (Batch, Tick), (Sent, Tick)>,
     questions: Lanes<'a, (Query, Tick), (Reply, Tick)>,
     in_flight: InFlight,
     streaks: HashMap<Key, Streak>,
-    /// A batch that was handed out before this makes no further change.
+    /// A batch that was started before this tick is cancelled after its current write.
     recalled: Rc<Cell<Tick>>,
-    /// Another round is due though no request has ended, such as to report a failure.
+    /// Another round is due although no request has finished, for example to report a failure.
     has_news: bool,
     rest: Duration,
-    /// Somebody's edit to a resource has come into the `World` by way of a reply.
+    /// A reply has shown that somebody edited a resource.
     pub has_seen_an_edit: bool,
 }
 
-/// Since a resource last had nothing to write.
+/// What a resource has written since it last had nothing to write.
 #[derive(Default)]
 struct Streak {
     batches: usize,
@@ -78,7 +80,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Plans a round, and hands out its questions and changes. Returns the rest of it.
+    /// Plans a round, starts its queries and batches, and returns the rest of it.
     pub fn plan(&mut self, world: &mut World) -> Round {
         let started = Instant::now();
         world.now = world.now.max(Timestamp::now());
@@ -121,7 +123,7 @@ impl<'a> Run<'a> {
     }
 
     fn hand_out(&mut self, world: &mut World, batch: Batch) {
-        // One that is held back is planned again once the write that it waits for has landed.
+        // A batch that is held back is planned again once the write that it waits for has completed.
         if self.in_flight.contains_key(&batch.key) || (batch.awaits_ledger && self.batches.is_busy(&Lane::Ledger)) {
             return;
         }
@@ -138,18 +140,19 @@ impl<'a> Run<'a> {
         self.batches.push(lane, (batch, world.next_tick()));
     }
 
-    /// Takes back batches that have not begun.
+    /// Cancels batches that have not begun.
     fn withdraw(&mut self, is_meant: impl Fn(&Batch) -> bool) {
         self.batches.retain_waiting(|(batch, _)| !is_meant(batch) || self.in_flight.remove(&batch.key).is_none());
     }
 
-    /// For when all plans so far rest on settings or credentials that have changed. Writes in flight are finished.
+    /// Cancels every batch, since the settings or credentials behind their plans have changed. Writes in flight are
+    /// finished.
     pub fn cancel_batches(&mut self, world: &mut World) {
         self.recalled.set(world.next_tick());
         self.withdraw(|_| true);
     }
 
-    /// Gives resources that never held still another go.
+    /// Lets resources that did not converge try again.
     pub fn forget_streaks(&mut self) {
         self.streaks.retain(|_, streak| streak.batches < MOST_BATCHES);
     }
@@ -158,7 +161,7 @@ impl<'a> Run<'a> {
         !self.has_news && self.batches.is_empty() && self.questions.is_empty()
     }
 
-    /// Whether all that is under way waits on something outside the cluster.
+    /// Whether everything in flight is waiting on something outside the cluster.
     pub fn is_done_with_the_cluster(&self) -> bool {
         [Lane::Ledger, Lane::Cluster].iter().all(|lane| !self.batches.is_busy(lane) && !self.questions.is_busy(lane))
     }
@@ -167,12 +170,12 @@ impl<'a> Run<'a> {
         self.in_flight.contains_key(key)
     }
 
-    /// How long news should gather before the next round.
+    /// How long to gather events before the next round.
     pub fn rest(&self) -> Duration {
         if self.is_idle() { SHORTEST_REST } else { self.rest }
     }
 
-    /// Waits for a question or a batch to end; with none, for ever. It may be dropped at any time.
+    /// Waits for a query or a batch to finish, and for ever if there is none. It is safe to cancel.
     pub async fn next(&mut self) -> Landing {
         if std::mem::take(&mut self.has_news) {
             return Landing::Nothing;
@@ -184,7 +187,7 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Returns the changes that were made.
+    /// Stores a result in the `World`. For a batch, returns the changes that were made.
     pub fn land(&mut self, world: &mut World, landing: Landing) -> Option<Batch> {
         match landing {
             Landing::Batch(sent, tick) => return Some(self.land_batch(world, *sent, tick)),
@@ -213,7 +216,7 @@ impl<'a> Run<'a> {
         effects.into_iter().for_each(|effect| self.intake.effect(world, effect, tick));
         batch::remember(world, &mut batch.changes);
         let streak = self.streaks.entry(batch.key.clone()).or_default();
-        // The ledger is written as often as others need it.
+        // The ledger has no limit, since it is written as often as resources need it.
         streak.batches += usize::from(batch.key.kind.is_parent());
         if let Some((change, error)) = error {
             let is_stale = matches!(error, WriteError::Stale);

@@ -9,7 +9,7 @@ use crate::text::listed;
 use crate::world::{ReadGap, Source};
 use futures::future::join_all;
 
-/// It keeps the slices that follow a selector, which say nothing that the workloads do not.
+/// This controller's slices follow a selector, so they add nothing to what the workloads show.
 const SLICE_CONTROLLER: &str = "endpointslice-controller.k8s.io";
 
 /// Also returns what could not be listed.
@@ -42,7 +42,7 @@ async fn list(live: &Live, kind: Kind) -> Result<Vec<Object>, ApiError> {
         match live.cluster.list(&Source { api_version, ..source.clone() }, Surroundings::trimmed).await {
             Ok(Some(list)) => return Ok(list.objects),
             Ok(None) => {}
-            // No role names a group that has been renamed.
+            // Our roles name only the current API group of a kind, so a refusal for its former group is expected.
             Err(error) if error.is(403) && !api_version.starts_with(kind.group()) => {}
             Err(error) => return Err(error),
         }

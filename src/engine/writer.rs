@@ -21,11 +21,11 @@ pub struct Writer<'a, R> {
     pub remote: &'a R,
     pub shutdown: &'a Shutdown,
     pub concurrency: usize,
-    /// How long to wait for Pods to go. What is left then is the next run's.
+    /// How long to wait for Pods to terminate. Whatever remains is left to the next run.
     pub patience: Duration,
 }
 
-/// A further look at what is being deleted.
+/// A fresh read of the objects that are being deleted.
 struct Look {
     objects: Vec<(Object, Option<Object>)>,
     lists: Vec<(Source, Option<List>)>,
@@ -69,7 +69,7 @@ impl<R: Remote> Writer<'_, R> {
                     _ = self.shutdown.requested() => break,
                     landing = run.next() => {
                         if let Some(batch) = run.land(world, landing) {
-                            // Each teardown gets the whole patience, however late it begins.
+                            // The wait starts again for each teardown, however late it begins.
                             if batch.changes.iter().any(|change| change.disruption() == Some(Impact::StopsPods)) {
                                 waiting_since = None;
                             }
@@ -94,7 +94,7 @@ impl<R: Remote> Writer<'_, R> {
         (plan, has_stopped_at_an_edit)
     }
 
-    /// What has been stuck since an earlier run would hold up every run.
+    /// Only recent deletions count. One that has been stuck since an earlier run would delay every run.
     fn is_deletion_under_way(&self, world: &World, plan: &Plan) -> bool {
         let is_recent = |time: Timestamp| later(time, self.patience) > world.now;
         plan.resources.values().filter(|resource| resource.awaits_deletion).any(|resource| {
@@ -127,7 +127,7 @@ impl<R: Remote> Writer<'_, R> {
     }
 }
 
-/// Children that are being deleted, of kinds that a look does not list.
+/// Children that are being deleted, of the kinds that `look` does not list.
 fn lingering(world: &World, plan: &Plan) -> Vec<Object> {
     let awaiting: Vec<Key> = plan.awaiting_deletion();
     let children = awaiting.iter().flat_map(|key| world.children(key)).map(|(child, _)| child);

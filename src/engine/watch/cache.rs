@@ -17,7 +17,7 @@ pub struct Cache {
 
 struct Watch {
     source: Source,
-    /// Tells its events from those of a watch that it has replaced.
+    /// Distinguishes this watch's events from those of the watch that it replaced.
     tag: Tick,
     list: Option<ListSoFar>,
     is_broken: bool,
@@ -54,7 +54,7 @@ impl Cache {
         self.receiver.recv().await
     }
 
-    /// Takes in `first` and the events behind it. Returns whether a plan could depend on any.
+    /// Stores `first` and any events queued after it. Returns whether a plan could depend on any of them.
     pub fn take(&mut self, world: &mut World, intake: &mut Intake, first: (Tick, Event)) -> bool {
         let mut has_news = self.take_one(world, intake, first);
         while let Ok(event) = self.receiver.try_recv() {

@@ -26,7 +26,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use tokio::time::{Instant, sleep_until};
 
-/// A pass ends when nothing is left to do, or after this long, so that a call that hangs holds up no report.
+/// A pass ends when nothing is left to do, or after this long, so that a call that hangs does not delay reporting.
 const LONGEST_PASS: Duration = Duration::from_secs(1);
 const LOOK_AGAIN: Duration = Duration::from_secs(2);
 
@@ -54,7 +54,8 @@ impl Reason {
     }
 }
 
-/// A `World` with only the settings, and when it was found that nothing but the Lease stands in the way.
+/// The result of a check that only the Lease keeps this process from leading: a `World` with just the settings, and the
+/// time of the check.
 struct Clearance {
     world: World,
     given: Instant,
@@ -74,13 +75,13 @@ pub struct Operator<'a> {
 impl Operator<'_> {
     pub async fn run(&self) {
         let mut contender = Contender::new(&self.live.cluster, &self.overrides.namespace, "watch");
-        // Kept from one term to the next, so that losing the Lease does not reset the brake.
+        // Kept from one term to the next, so that losing the Lease does not reset the count for `--max-removals`.
         let mut history = Default::default();
         while let Ok((mut world, lease)) = self.shutdown.unless(self.stand_by(&mut contender)).await {
             tracing::info!("leading");
             self.live.write_during(&lease.tenure);
             world.history = history;
-            // A signal ends the term but not the tenure, so the write in flight is finished.
+            // A signal ends the term, but the Lease is held until the write in flight has finished.
             let term = Shutdown::default();
             let end_term = async {
                 term.request(self.shutdown.unless(lease.tenure.ended.requested()).await.unwrap_or_else(|why| why));
@@ -118,7 +119,7 @@ impl Operator<'_> {
         }
     }
 
-    /// The Lease is polled often, so a clearance is `kept` for a few attempts.
+    /// The Lease is polled often, so one clearance is `kept` and reused for a few attempts.
     async fn try_to_lead(
         &self,
         contender: &mut Contender,
@@ -142,7 +143,7 @@ impl Operator<'_> {
         if world.is_paused() {
             return Err(Reason::Paused);
         }
-        // The full check comes with the first list. This one spares taking the Lease only to give it back.
+        // The full check follows the first list. This cheaper one avoids taking the Lease only to release it again.
         let source =
             Source { selector: format!("!{}", label::MANAGED), ..Source::within(Kind::Pod, &self.overrides.namespace) };
         let pods = self.live.list(&source).await.map_err(|error| Reason::Request("list pods", error))?;

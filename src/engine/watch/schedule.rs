@@ -16,7 +16,7 @@ pub struct Schedule {
     resync: Duration,
     last_full_pass: Instant,
     facts_read: Instant,
-    /// How old the facts may grow while something waits on the world outside the cluster.
+    /// How old the answers may get while a resource waits for something outside the cluster.
     recheck: Option<Duration>,
     resources: BTreeMap<Key, Backoff>,
     /// Tailnets whose last answer was a failure. Each is asked again at its own pace.
@@ -49,7 +49,7 @@ impl Backoff {
 #[derive(Default)]
 pub struct Due {
     pub is_full_pass: bool,
-    /// Their old answers stay in use until the new ones come.
+    /// The queries to refresh. Their old answers stay in use until the new ones arrive.
     pub questions: Vec<Query>,
 }
 
@@ -64,7 +64,7 @@ impl Schedule {
         self.recheck.map_or(full_pass, |recheck| full_pass.min(self.facts_read + recheck))
     }
 
-    /// Lets failed resources try again, and says what else it is time for.
+    /// Lets failed resources retry, and returns whatever else is due.
     pub fn take_due(&mut self, world: &mut World) -> Due {
         let now = Instant::now();
         world.history.forget_the_past(jiff::Timestamp::now());
@@ -94,12 +94,12 @@ impl Schedule {
         due
     }
 
-    /// For a resource that has nothing to write, and no failure.
+    /// Resets the backoff of a resource that has nothing to write and no failure.
     pub fn forgive(&mut self, resource: &Key) {
         self.resources.remove(resource);
     }
 
-    /// What follows from a write often shows only outside the cluster.
+    /// Schedules an early recheck, since the effects of a write often show only outside the cluster.
     pub fn note_write(&mut self) {
         self.recheck = self.recheck.map(|_| FIRST_RECHECK);
     }
@@ -129,7 +129,7 @@ impl Schedule {
     }
 }
 
-/// Whether what holds a resource up could change without any event.
+/// Whether the reason that a resource is not ready could change without a Kubernetes event.
 fn waits_outside(resource: &Resource) -> bool {
     let may = for_kind(resource.key.kind).is_some_and(|reconciler| reconciler.waits_outside_the_cluster());
     resource.state.is_error() || (may && (resource.state.is_waiting() || !resource.warnings.is_empty()))

@@ -1,4 +1,4 @@
-//! Tells how things stand, in the log, the metrics and Events, without holding up the loop.
+//! Reports the state of the resources in the log, the metrics and Events, without delaying the loop.
 
 use crate::access::Follower;
 use crate::engine::events::{self, Reporter};
@@ -11,12 +11,12 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 use tokio::sync::watch::{Receiver, Sender};
 
-/// The Events that should exist, and a count of the full passes, after each of which they are listed anew.
+/// The Events that should exist, and the number of full passes so far. Events are listed again after each full pass.
 type Wanted = (Vec<Event>, u64);
 
 #[derive(Default)]
 pub struct StatusBoard {
-    /// How each resource stands, without any changes.
+    /// The state of each resource, without its changes.
     pub plan: Plan,
     access: Follower,
     /// The errors, warnings and notes that have been logged, and still hold.
