@@ -27,7 +27,7 @@ pub fn choose<'a>(
     replicas: &[Replica],
 ) -> (&'a str, Vec<Child>) {
     let is_confined = privilege.is_confined(world);
-    // A Pod loses its token with its account.
+    // Deleting an account revokes its Pods' tokens, so it stays while any Pod uses it.
     let is_still_used = || {
         let is_ours = world.child(parent, Kind::ServiceAccount, name).is_some_and(|held| Applied::of(held).is_some());
         is_ours && Running::of(world, parent).with_own_account

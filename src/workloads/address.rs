@@ -5,7 +5,7 @@ pub fn socket(address: &str, port: impl std::fmt::Display) -> String {
     if is_ipv6(address) { format!("[{address}]:{port}") } else { format!("{address}:{port}") }
 }
 
-/// By its look, so that placeholders have a family too.
+/// Goes by the presence of a colon, so that it also works for placeholders.
 pub fn is_ipv6(address: &str) -> bool {
     address.contains(':')
 }

@@ -54,7 +54,7 @@ impl Validity {
     }
 }
 
-/// Of the first certificate of a PEM chain.
+/// The validity of the first certificate in a PEM chain.
 pub fn validity(chain: &str) -> Option<Validity> {
     const END: &str = "-----END CERTIFICATE-----";
     let first = chain.get(chain.find("-----BEGIN CERTIFICATE")?..chain.find(END)? + END.len())?;

@@ -1,4 +1,4 @@
-//! Lays a ProxyClass over a StatefulSet.
+//! Applies a ProxyClass to a StatefulSet.
 
 use super::add_missing;
 use super::parts::{env, http_get, int32};
@@ -47,7 +47,8 @@ fn overlay_pod(pod: &mut Pod, settings: &ClassPod) {
     add_missing(pod.meta.labels.get_or_insert_default(), &settings.labels);
     if !settings.annotations.is_empty() {
         let annotations = pod.meta.annotations.get_or_insert_default();
-        // The official operator loses this one under a class's annotations, and templates must match.
+        // The official operator drops this annotation when a class has annotations. Our template must match, or adopted
+        // proxies would restart.
         annotations.remove(annotation::LAST_CLUSTER_NAME);
         add_missing(annotations, &settings.annotations);
     }
@@ -55,7 +56,7 @@ fn overlay_pod(pod: &mut Pod, settings: &ClassPod) {
     pod.spec.node_name = optional(&settings.node_name);
     pod.spec.node_selector = unless_empty(settings.node_selector.clone());
     pod.spec.dns_policy = optional(&settings.dns_policy);
-    // As officially, a `pod` section replaces PROXY_PRIORITY_CLASS_NAME, even with nothing.
+    // As with the official operator, a `pod` section overrides PROXY_PRIORITY_CLASS_NAME, even if it names no class.
     pod.spec.priority_class_name = optional(&settings.priority_class_name);
     pod.unread.affinity = settings.affinity.value.clone();
     pod.unread.security_context = settings.security_context.value.clone();

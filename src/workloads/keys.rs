@@ -1,4 +1,4 @@
-//! When a replica needs an auth key, keeps the one it has, or gives it up.
+//! Decides when a replica needs a new auth key, keeps the one that it has, or no longer needs one.
 
 use crate::api::names::annotation;
 use crate::api::{Key, Object, placeholder};
@@ -42,11 +42,11 @@ pub enum KeyDecision {
     /// The config holds this key, or none.
     Hold(Option<String>),
     Make(NewKey),
-    /// The proxy asked again too soon.
+    /// The proxy asked for a new key again too soon.
     Throttle(Option<String>, Timestamp),
-    /// The proxy asked after a passing error. A new key would make it erase an identity that is still good.
+    /// The proxy asked for a key after a temporary error. A new key would make it erase an identity that is still good.
     LetRetry(Option<String>),
-    /// The proxy asked, and has connected since. It never takes the request back by itself.
+    /// The proxy asked for a key, and has connected since. It never withdraws the request by itself.
     ClearRequest,
 }
 
@@ -137,7 +137,7 @@ enum Identity {
     Unknown,
 }
 
-/// As of after the request was seen.
+/// Uses only a device list that is newer than the proxy's request.
 fn identity(view: &View, KeyQuestion { tailnet, state, state_secret, .. }: &KeyQuestion) -> Identity {
     let Some(id) = state.device_id() else { return Identity::Lost };
     let asked = view.tick_of(state_secret);
@@ -159,7 +159,7 @@ fn pause_after(reissues: u32) -> SignedDuration {
     SignedDuration::from_mins(1 << reissues.saturating_sub(1).min(6))
 }
 
-/// How the description of each key of this installation opens.
+/// The start of the description of every key that this installation creates.
 pub fn description_prefix(world: &World) -> Option<String> {
     world.key_mark().map(|mark| format!("tsk8s {mark} "))
 }

@@ -1,4 +1,5 @@
-//! What the kinds share: replicas and their keys, proxies' config, Pods, ProxyClass and metrics.
+//! Builds what several kinds have in common: replicas and their auth keys, Tailscale's config files, Pods, and metrics
+//! Services.
 #![deny(clippy::disallowed_methods)]
 
 pub mod account;

@@ -1,4 +1,4 @@
-//! What keeps a resource from being ready, and what only deserves a word.
+//! Why a resource is not ready, and warnings that do not affect its readiness.
 
 use crate::api::{FieldError, Unreadable};
 use crate::world::ReadGap;
@@ -6,9 +6,10 @@ use crate::world::ReadGap;
 #[derive(Clone, Debug, PartialEq)]
 pub enum NotReadyReason {
     Invalid(Vec<FieldError>),
-    /// Names something that does not exist. In the cluster that is a wait; in a file under review, a mistake.
+    /// The resource refers to something that does not exist. In a cluster it waits, and in a file under review it is an
+    /// error.
     Missing(FieldError),
-    /// Completes "waiting for".
+    /// The text follows the words "waiting for".
     Waiting(String),
     /// Its Tailnet is missing or unusable.
     NoTailnet(FieldError),
@@ -35,7 +36,7 @@ impl NotReadyReason {
         }
     }
 
-    /// The reason for a condition: the one that a problem gives, or else `usual`.
+    /// The reason for a condition: the one that the first field error gives, or else `usual`.
     pub fn reason_or(&self, usual: &'static str) -> &'static str {
         self.field_errors().iter().find_map(|field_error| field_error.reason).unwrap_or(usual)
     }

@@ -1,4 +1,4 @@
-//! Pod templates, and the workloads around them. Any change to what these give restarts users' proxies.
+//! Pod templates, and the workloads around them. Any change to their output restarts users' proxies.
 
 use super::parts::{Downward, container, env, int32, requests, secret_volume, selecting};
 use super::replicas::Replica;
@@ -113,7 +113,7 @@ impl Pod {
         self.main.env.get_or_insert_default().push(env(name, value));
     }
 
-    /// The value that counts, which is the last.
+    /// The effective value of a variable, which is the last one if it is set twice.
     pub fn variable(&self, name: &str) -> Option<&str> {
         let last = self.main.env.iter().flatten().rfind(|variable| variable.name == name)?;
         Some(last.value.as_deref().unwrap_or_default())

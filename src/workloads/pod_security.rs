@@ -52,7 +52,7 @@ struct Container {
 }
 
 impl Level {
-    /// That of the operator's namespace, unless it admits everything.
+    /// The level that the operator's namespace enforces, unless it admits everything.
     pub fn enforced(world: &World) -> Option<Level> {
         match world.get(&Kind::Namespace.key("", &world.settings.namespace))?.label(label::POD_SECURITY)? {
             "baseline" => Some(Level::Baseline),
@@ -103,7 +103,7 @@ impl Level {
     }
 }
 
-/// If the operator's namespace will refuse the workload's Pods.
+/// A warning if the operator's namespace will refuse the workload's Pods.
 pub fn warning(world: &World, workload: &Value) -> Option<Warning> {
     let level = Level::enforced(world)?;
     let (what, namespace) = (level.objection_to(workload)?, &world.settings.namespace);

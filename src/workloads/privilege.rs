@@ -11,7 +11,7 @@ use crate::text::cut;
 use crate::world::World;
 use serde_json::{Value, json};
 
-/// The customary one of images without root.
+/// The user ID that images without root customarily use.
 const USER: i64 = 65532;
 const LOCAL_ADDRESS: &str = "TS_LOCAL_ADDR_PORT";
 /// The variables that make containerboot or tailscaled listen.
@@ -39,7 +39,7 @@ pub fn annotated(object: &Object) -> Result<Option<bool>, FieldError> {
     validate::boolean(text).map(Some).ok_or_else(unusable)
 }
 
-/// `what` completes "cannot".
+/// An error for something that needs privileges. `what` follows the word "cannot".
 pub fn lacking(field: impl Into<String>, what: &str) -> FieldError {
     FieldError::new(
         field,
@@ -48,7 +48,7 @@ pub fn lacking(field: impl Into<String>, what: &str) -> FieldError {
 }
 
 impl Privilege {
-    /// The resource's annotation lies over its class's, which lies over the setting.
+    /// The resource's annotation overrides its class's, which overrides the setting.
     pub fn of(world: &World, parent: &Object, class: &ProxyClassSpec) -> Result<Privilege, FieldError> {
         let is_dropped = annotated(parent)?.or(class.unprivileged).unwrap_or(world.settings.unprivileged);
         Ok(if is_dropped { Privilege::Dropped } else { Privilege::Usual })
@@ -78,7 +78,7 @@ impl Privilege {
         fill_in(container, json!({"allowPrivilegeEscalation": false}));
         let added = container["capabilities"]["add"].clone();
         container["capabilities"] = json!({"drop": ["ALL"], "add": Some(added).filter(|it| !is_blank(it))});
-        // The images' own home is root's.
+        // The images' default home directory belongs to root.
         if pod.variable("HOME").is_none() {
             pod.add_env("HOME", "/tmp");
         }
@@ -119,7 +119,7 @@ impl Privilege {
     }
 }
 
-/// The user's fields stay.
+/// Adds our fields to a security context, without overriding the user's.
 fn fill_in(context: &mut Value, ours: Value) {
     if !context.is_object() {
         *context = json!({});
@@ -150,13 +150,13 @@ fn listener_on_loopback(pod: &Pod) -> Option<&'static str> {
     None
 }
 
-/// What a resource's Pods are, and its StatefulSet would make. After a switch they differ from what is wanted, until the
-/// resource has had its turn to restart and every Pod has.
+/// The privileges and accounts of a resource's current Pods and StatefulSet. After a switch they differ from what is
+/// wanted until every Pod has restarted.
 #[derive(Clone, Default)]
 pub struct Running {
     pub in_kernel: bool,
     pub in_userspace: bool,
-    /// Whether one of them has a ServiceAccount that is the resource's.
+    /// Whether any of them uses the resource's own ServiceAccount.
     pub with_own_account: bool,
     pub with_shared_account: bool,
 }

@@ -16,12 +16,12 @@ pub struct Claim<'a> {
     pub field: &'a str,
 }
 
-/// What the cluster shows of the parent's hold on the name.
+/// What the cluster shows about whether the parent already has the name.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Standing {
     Newcomer,
     Holder,
-    /// Proxies have been told of it, so it is taken to exist when the tailnet cannot be read.
+    /// The name is in the proxies' config, so the Service is assumed to exist when the tailnet cannot be read.
     Serving,
 }
 
@@ -74,7 +74,7 @@ impl Claim<'_> {
         Ok(Publication { id: self.id, live, wanted, established, warning })
     }
 
-    /// The parent's own device does not count: in a move, that goes first.
+    /// The parent's own device does not count, since a move to a group removes it first.
     fn check_no_device_has_the_name(&self, view: &View) -> Result<(), NotReadyReason> {
         let Some(device) = view.device_named(&self.id.tailnet, self.id.hostname()) else { return Ok(()) };
         if view.tailnet_records(&self.parent.key).is_some_and(|held| held.devices.contains_key(&device.node_id)) {
@@ -93,7 +93,7 @@ impl Claim<'_> {
         Owner { id: view.owner_id().into(), resource, ..Owner::default() }
     }
 
-    /// The owners once we are among them.
+    /// The Service's owners, with this cluster added.
     fn join(&self, view: &View, live: &TailscaleService) -> Result<(Vec<Owner>, Option<Warning>), NotReadyReason> {
         let refuse = |holder: String, fix: &str| {
             Err(NotReadyReason::invalid(

@@ -1,4 +1,4 @@
-//! "N tailnet nodes in a StatefulSet", which is what most kinds are.
+//! A StatefulSet of tailnet nodes, which is what most kinds need.
 
 use super::config::{self, tailscaled};
 use super::keys::{self, KeyDecision, KeyQuestion, KeyRecord};
@@ -123,7 +123,7 @@ impl Replica {
         Child::new(self.state_secret.clone(), labels, &Secret::default())
     }
 
-    /// What this replica has yet to do, completing "waiting for".
+    /// What this replica has yet to do. The text follows the words "waiting for".
     pub fn awaited(&self) -> Option<String> {
         let pod = self.state_secret.twin(Kind::Pod);
         match &self.key {

@@ -36,7 +36,7 @@ pub struct Standalone<'a> {
     /// Where the class is chosen.
     pub class_field: &'a str,
     pub privilege: Privilege,
-    /// How userspace does a job that leads into the cluster, port by port.
+    /// For an unprivileged proxy, the serve config that forwards each port into the cluster.
     pub forwards: Option<serve::Config>,
     pub tailnet: &'a str,
     pub login_server: &'a str,
@@ -148,7 +148,7 @@ impl Standalone<'_> {
                 self.class.container().is_some_and(|it| it.env.iter().any(|it| it.name == SERVE_VARIABLE));
             return !is_a_classs && container.env.iter().any(|variable| variable.name == SERVE_VARIABLE);
         }
-        // Without our entry, it is someone's own `tailscale serve`.
+        // A serve config without our entry comes from someone running `tailscale serve` by hand, and is left alone.
         let has_ours = |replica: &Replica| replica.state.serve_config().is_some() && replica.state.has(serve::ENTRY);
         is_in_kernel && replicas.iter().any(has_ours)
     }
@@ -236,7 +236,7 @@ impl Standalone<'_> {
     }
 }
 
-/// Those that a newer official operator gave a replica, which its peers may depend on.
+/// The static endpoints that a newer official operator gave a replica. Its peers may depend on them.
 pub fn inherited_endpoints(world: &World, replica: &Replica) -> Vec<String> {
     let secret = world.get(&replica.key_secret).filter(|_| !world.settings.replace_unknown);
     let config = secret.and_then(|secret| config::current(secret));
@@ -262,7 +262,7 @@ impl Job {
         Job::WITH_A_TARGET.iter().any(|job| job(String::new()).target().is_some_and(|(its, ..)| its == name))
     }
 
-    /// That of a running proxy which sends all its traffic to one place.
+    /// The job of a running proxy that sends all its traffic to one place, read from its variables.
     pub fn forwarding(variables: &[EnvVar]) -> Option<Job> {
         Job::WITH_A_TARGET.into_iter().find_map(|job| {
             let (name, ..) = job(String::new()).target()?;

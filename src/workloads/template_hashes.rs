@@ -1,4 +1,4 @@
-//! What a Pod template is made from. That tells a resource's own edit from a change that many share.
+//! Hashes of the inputs to a Pod template. They tell a resource's own edit from a change that many resources share.
 
 use crate::api::Object;
 use crate::api::names::annotation::UNPRIVILEGED;
@@ -10,14 +10,14 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
 #[serde(default)]
 pub struct TemplateHashes {
-    /// A digest of what the resource itself says of its Pods.
+    /// A hash of what the resource itself specifies for its Pods.
     pub own: String,
-    /// One of the settings with this version, and one of the ProxyClass.
+    /// A hash of the settings and the version of tsk8s, and one of the ProxyClass.
     pub shared: Vec<String>,
 }
 
 impl TemplateHashes {
-    /// `own` need not name the class or the privilege.
+    /// The chosen class and the privilege are added here, so `own` need not include them.
     pub fn new(
         settings: &Settings,
         parent: &Object,

@@ -56,7 +56,7 @@ pub fn auth_key(secret: &Object) -> Option<String> {
     Some(key).filter(|key| !key.is_empty())
 }
 
-/// The Secret with these files in the place of those that it has. `None` if there are none.
+/// The Secret with these files replacing those of the same names. `None` if there are no files.
 pub fn with_files(secret: &Object, files: Vec<(String, String)>) -> Option<Object> {
     let put = |value: &mut serde_json::Value| {
         files.iter().for_each(|(name, text)| value["data"][name] = crate::api::encode_entry(text).into());

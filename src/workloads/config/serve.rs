@@ -82,13 +82,13 @@ impl Config {
         config
     }
 
-    /// Hands each port's connections to its `host:port`.
+    /// Forwards each port's connections to its `host:port`.
     pub fn forwarding(targets: impl Iterator<Item = (u16, String)>, proxy_protocol: Option<u8>) -> Config {
         let listener = |target| Listener { forward: Some(target), proxy_protocol, ..Listener::default() };
         Config { tcp: targets.map(|(port, target)| (port, listener(target))).collect(), ..Config::default() }
     }
 
-    /// Each port that is handed on, and where to.
+    /// Each forwarded port, and its target.
     pub fn forwards(&self) -> impl Iterator<Item = (u16, &str)> {
         self.tcp.iter().filter_map(|(port, listener)| Some((*port, listener.forward.as_deref()?)))
     }
@@ -117,13 +117,13 @@ impl Config {
     }
 }
 
-/// What of a config may stay on the internet.
+/// Which part of a config may stay on the internet.
 pub enum Public<'a> {
     Nothing,
     Paths(BTreeSet<&'a str>),
 }
 
-/// A stored config with no more than that open to Funnel, and all else as it is. `None` if it has no more.
+/// A stored config with Funnel limited to `public`, and everything else unchanged. `None` if it is already within that.
 pub fn narrowed(stored: &str, public: &Public) -> Option<String> {
     let held: Value = serde_json::from_str(stored).ok()?;
     let mut config = held.clone();

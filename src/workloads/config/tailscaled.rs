@@ -25,7 +25,7 @@ pub struct Config {
     server_url: String,
     auth_key: Option<String>,
     pub no_stateful_filtering: Option<bool>,
-    /// Left out, tailscaled keeps the routes that it has.
+    /// If this is left out, tailscaled keeps the routes that it has.
     pub advertise_routes: Option<Vec<String>>,
     pub app_connector: Option<AppConnector>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -86,7 +86,7 @@ pub fn lists_routes(secret: &Object) -> bool {
     files_in(secret).any(|(_, config)| config[ROUTES].is_array())
 }
 
-/// Those of a Secret's config files that change if `keep` chooses among their routes, with all else as it is.
+/// The Secret's config files with only the routes that `keep` accepts. Files that would not change are left out.
 pub fn narrowed(
     secret: &Object,
     keep: impl Fn(&[IpNet]) -> Vec<IpNet>,
