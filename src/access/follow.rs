@@ -10,7 +10,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 #[derive(Default)]
 pub struct Follower {
-    /// `None` until the first offers come, which are no change.
+    /// `None` until the first round, whose exposures are not logged as changes.
     told: Option<BTreeMap<Key, ExposureSet>>,
     news: BTreeMap<Key, Option<ExposureSet>>,
 }

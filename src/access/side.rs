@@ -17,7 +17,7 @@ pub struct Side {
     pub(super) sets: BTreeMap<Key, ExposureSet>,
     /// What lies behind ingress controllers and Gateways.
     pub reached: Reached,
-    /// The namespace rule against which a resource keeps its offer.
+    /// For each resource that keeps exposures against a namespace rule, that rule.
     pub(super) forbidden: BTreeMap<Key, String>,
     scene: Option<Rc<Scene>>,
 }
@@ -33,11 +33,11 @@ struct Scene {
 pub struct Snapshot {
     inventory: ExposureInventory,
     scene: Option<Rc<Scene>>,
-    /// The offers of the cluster that these objects would join.
+    /// The exposures of the cluster that these objects would join.
     borrowed: BTreeMap<Key, ExposureSet>,
 }
 
-/// The offer for a Gateway's Service, as that of the Gateway.
+/// The exposures of a Gateway's Service, attributed to the Gateway.
 fn of_gateway(mut set: ExposureSet, Expected { gateway, service, is_shared }: &Expected) -> ExposureSet {
     let has_a_name = service.meta.annotations.contains_key(annotation::HOSTNAME);
     for exposure in &mut set.exposures {
@@ -216,7 +216,7 @@ impl Snapshot {
 
     fn with_what_lies_behind(&self, mut sets: BTreeMap<Key, ExposureSet>) -> Side {
         sets.extend(self.borrowed.clone());
-        // Another offer than the one that is served has been granted, and so keeps to the rule.
+        // If the plan grants other exposures than those now served, they comply with the rule.
         let is_kept = |key: &Key| {
             sets.get(key) == self.inventory.served.get(key)
                 || self.inventory.requests.get(key).and_then(Requested::exposures).is_none()

@@ -36,7 +36,7 @@ pub struct PreparedSite {
     /// `None` without a base.
     pub before: Option<Manifests>,
     pub after: Manifests,
-    /// Its files lie over the live cluster.
+    /// Its files are applied on top of the live cluster.
     pub is_live: bool,
     pub is_worth_a_plan: bool,
 }

@@ -115,7 +115,7 @@ impl Install<'_> {
         if let Some(credentials) = &self.credentials {
             credentials.add_to(&mut pod, &mut main);
         }
-        // A variable would lie over the ConfigMap, where the new value goes.
+        // A variable would override the ConfigMap, where the new value goes.
         main.env.iter_mut().for_each(|env| env.retain(|variable| !self.is_given(&variable.name)));
         let account = if task == Task::ApiServerProxy { self.proxy_account() } else { self.account };
         // The API server repeats the name in an older field.

@@ -30,7 +30,7 @@ impl fmt::Display for Origin {
 
 pub type Values = BTreeMap<&'static str, (String, Origin)>;
 
-/// What this process was told, which lies over what the cluster holds.
+/// This process's flags and environment, which override the settings in the cluster.
 #[derive(Clone, Debug, Default)]
 pub struct Overrides {
     pub namespace: String,

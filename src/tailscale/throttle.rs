@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::sync::Notify;
 use tokio::time::Instant;
 
-/// More than a run has writes in flight by default, so that those cannot shut out the questions.
+/// More than the default number of writes in flight, so that writes cannot shut out reads.
 const MOST_CALLS: usize = 64;
 const FIRST_PAUSE: Duration = Duration::from_millis(200);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
