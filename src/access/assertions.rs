@@ -11,16 +11,16 @@ use std::collections::{BTreeSet, HashMap};
 #[derive(Default)]
 pub struct Results {
     pub failed: Vec<Finding>,
-    /// Each with the reason.
+    /// The tests that cannot be decided, each with the reason.
     pub undecided: BTreeSet<String>,
 }
 
-/// The requests that reach one tailnet's exposures, by what a test can call them.
+/// The requests that reach one tailnet's exposures, indexed by the destinations that a test can name.
 #[derive(Default)]
 struct Subjects<'a> {
     /// By a tag or a Tailscale Service, in lower case. Many resources can share one request.
     by_name: HashMap<String, HashMap<Request, Vec<&'a Key>>>,
-    /// With the tags of their routers.
+    /// Each route, with its resource and the tags of its router.
     routes: PrefixMap<(&'a Key, &'a [String])>,
 }
 
@@ -78,7 +78,8 @@ impl Judge<'_> {
             Subject::Tag(name) | Subject::Service(name) => {
                 for (request, resources) in subjects.by_name.get(name).into_iter().flatten() {
                     let mut request = request.clone();
-                    // A device's further tags and its address count where it answers. Elsewhere the test is about the name alone.
+                    // For a port that the device answers on, its other tags and its address count too. For any other
+                    // port, only the name in the test does.
                     let answers = request.traffic == traffic || request.traffic == Traffic::Any;
                     if !answers && let Subject::Tag(tag) = &test.subject {
                         let peer = Peer { is_new: true, ..Identity::Tagged(vec![tag.clone()]).into() };

@@ -31,7 +31,7 @@ impl Action {
 
 pub struct AccessChange {
     pub action: Action,
-    /// As it will be, or for one that closes as it was.
+    /// The exposure after the change, or before it if it closes.
     pub entry: Entry,
     /// Only for `Action::Change`.
     pub earlier: Option<Box<Entry>>,
@@ -48,7 +48,7 @@ pub(super) fn identity(exposure: &Exposure) -> Identity<'_> {
     (*way, resource, name, path.as_ref(), *port, to.name.as_ref().filter(|_| *way == Way::Route), exposure.front())
 }
 
-/// What is grave comes first.
+/// Sorted with the gravest changes first.
 pub fn between(before: &[Entry], after: &[Entry]) -> Vec<AccessChange> {
     let mut unmatched = BTreeMap::from_iter(before.iter().map(|entry| (identity(&entry.exposure), entry)));
     let (routers, mut gains, mut changes) = (Routers::of(before), Gains::default(), Vec::new());
@@ -81,7 +81,7 @@ fn gains_between(from: &Entry, to: &Entry, gains: &mut Gains) -> Rc<[String]> {
     if groups.is_empty() { access } else { [access, groups].concat().into() }
 }
 
-/// The backends of `entry` that `other` lacks. Jobs get a new name for each version, so any stands for the others.
+/// The backends of `entry` that `other` lacks. A Job gets a new name for each version, so all Jobs count as one.
 pub(super) fn backends_beyond<'a>(entry: &'a Entry, other: &Entry) -> Vec<&'a Backend> {
     let is_a_job = |backend: &Backend| matches!(backend, Backend::Workload(key) if key.kind == Kind::Job);
     let has_a_job = other.backends.iter().any(is_a_job);
@@ -92,7 +92,7 @@ pub(super) fn backends_beyond<'a>(entry: &'a Entry, other: &Entry) -> Vec<&'a Ba
         .collect()
 }
 
-/// What a request needed for `entry`, and does not for `other`.
+/// The conditions that a request must meet for `entry`, but not for `other`.
 pub(super) fn conditions_beyond<'a>(entry: &'a Entry, other: &'a Entry) -> Vec<&'a String> {
     let both = entry.exposure.through.iter().zip(&other.exposure.through);
     both.flat_map(|(ours, theirs)| ours.conditions.difference(&theirs.conditions)).collect()
@@ -148,7 +148,7 @@ impl<'a> Routers<'a> {
         routers
     }
 
-    /// For advertising more than that.
+    /// The mark that an exposure earns by advertising more than its resource did.
     fn mark_for(&self, exposure: &Exposure) -> Option<Mark> {
         let router = (&exposure.resource, exposure.tailnet.as_str());
         if exposure.way == Way::ExitNode {
@@ -191,7 +191,7 @@ impl AccessChange {
         backends.filter_map(|backend| if let Backend::Workload(key) = backend { Some(key) } else { None }).collect()
     }
 
-    /// All that an approval of it is for.
+    /// Everything about the change that an approval covers.
     pub fn fingerprint(&self) -> String {
         let sides = [self.before(), self.after()].map(|entry| entry.map(Entry::fingerprint));
         placeholder::shown(&serde_json::json!(sides).to_string())

@@ -27,7 +27,7 @@ impl AccessChange {
         self.after().map(|entry| entry.who(3)).unwrap_or_default()
     }
 
-    /// What there is to say of it alone.
+    /// Remarks that apply to this change alone, and not to others behind the same port.
     pub fn remarks(&self) -> Vec<String> {
         let new = &self.entry.exposure;
         if self.action == Action::Close {
@@ -57,7 +57,7 @@ impl AccessChange {
         if old.to.name == new.to.name && old.to.target_port != new.to.target_port {
             differences.push(format!("the Pods' port: {}", old_and_new(Some(pod_port(old)), pod_port(new))));
         }
-        // The entry itself tells of a redirection, and the destination of another Service.
+        // A redirection is already shown by the entry, and another Service by the destination.
         let mut added = backends_beyond(entry, earlier);
         added.retain(|it| {
             matches!(it, Backend::Workload(_) | Backend::Address(_))

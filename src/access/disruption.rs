@@ -24,7 +24,7 @@ pub struct Disruption {
     /// Only where files are for several clusters.
     pub cluster: Option<std::sync::Arc<str>>,
     pub kind: DisruptionKind,
-    /// Completes the resource's name.
+    /// The rest of a sentence that starts with the resource's name.
     pub what: String,
     pub why: String,
 }
@@ -52,7 +52,7 @@ impl Disruption {
         format!("{}: {}", self.what, self.why)
     }
 
-    /// All that an approval of it is for. A restart stays the same one when its wave comes.
+    /// Everything about the disruption that an approval covers. A restart keeps its fingerprint when its wave comes.
     pub fn fingerprint(&self) -> String {
         format!("{} {:?} {:?} {}", self.resource, self.cluster, self.kind, self.why)
     }
@@ -90,8 +90,8 @@ pub fn of_plan(plan: &Plan) -> Vec<Disruption> {
     all
 }
 
-/// Devices that go with their replicas, where the plan cannot show it: with no cluster, during a pause, or before a
-/// Pod has started.
+/// Devices that will be removed with their replicas, although the plan cannot show it: offline, during a pause, or
+/// before a Pod has started.
 pub fn foreseen(before: &Side, after: &Side, plan: &Plan) -> Vec<Disruption> {
     let mut all = Vec::new();
     for (key, set) in &before.sets {

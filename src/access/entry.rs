@@ -16,15 +16,15 @@ pub struct Entry {
     pub reach: Option<Rc<Reach>>,
     /// For an API server proxy that impersonates: the sources that a grant gives Kubernetes groups.
     pub acts_as: Option<Rc<Reach>>,
-    /// In order. Empty for the commands that write, which do not look.
+    /// Sorted. Empty for the commands that write, which do not read backends.
     pub backends: Rc<[Backend]>,
     /// For each `--from`.
     pub from: BTreeMap<String, Answer>,
     /// The tailnet's MagicDNS domain, if it is known.
     pub domain: Option<Rc<str>>,
-    /// Whether the policy approves such a route, exit node or host by itself. Yes where there is nothing to ask.
+    /// Whether the policy auto-approves this route, exit node or Service host. `Yes` if it needs no approval.
     pub approval: Answer,
-    /// Whether the policy lets its proxy use Funnel. Yes where there is nothing to ask.
+    /// Whether the policy lets the proxy use Funnel. `Yes` if the exposure is not public.
     pub funnel: Answer,
     /// The namespace rule that its resource breaks.
     pub forbidden_by: Option<Box<str>>,
@@ -74,7 +74,7 @@ impl Entry {
         }
     }
 
-    /// Where it leads. A route has its subnet in front, and its router here.
+    /// Where it leads. For a route this is its router, since the first column shows the subnet.
     pub fn destination(&self) -> String {
         match (self.exposure.way, &self.exposure.to.name) {
             (Way::Route, _) => self.exposure.name.clone(),
@@ -82,7 +82,7 @@ impl Entry {
         }
     }
 
-    /// What there is to say of it alone, with "PUBLIC" first.
+    /// Remarks that apply to this exposure alone, with "PUBLIC" first.
     pub fn remarks(&self) -> Vec<String> {
         let mut remarks = Vec::from_iter(self.exposure.is_public.then(|| "PUBLIC on the internet".to_owned()));
         remarks.extend(self.forbidden_by.as_ref().map(|rule| format!("FORBIDDEN by {rule}")));
@@ -133,7 +133,7 @@ impl Entry {
         crate::text::unless_blank(&self.exposure.tailnet).map(|name| format!("on Tailnet {name}"))
     }
 
-    /// All that an approval of it is for, whichever lines it is written on.
+    /// Everything about the exposure that an approval covers. It leaves out line numbers.
     pub(super) fn fingerprint(&self) -> serde_json::Value {
         let Exposure { resource, way, name, port, path, to, tailnet, tags, is_public, .. } = &self.exposure;
         let (resource, port) = (resource.to_string(), port.to_string());
@@ -150,7 +150,7 @@ impl Entry {
             tags,
             is_public
         ]);
-        // Without files nothing else can change, and `reconcile`, which sees nothing else, must come to the same digest.
+        // Without files nothing else can change, and the digest must equal the one that `reconcile` computes.
         let Some(origin) = &self.origin else { return serde_json::json!([own]) };
         let mut all = vec![own];
         all.extend(

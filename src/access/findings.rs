@@ -46,7 +46,7 @@ impl Judge<'_> {
         for set in side.sets.values().filter(|set| !is_filtered || involved.contains(&set.resource)) {
             add(&set.resource, self.policy(&set.tailnet).map(|policy| self.of_tags(policy, set)).unwrap_or_default());
         }
-        // What is wrong behind a Service is wrong with that Service.
+        // A route behind a Service would only repeat the findings of that Service.
         for entry in shown().filter(|entry| entry.exposure.through.is_none()) {
             add(&entry.exposure.resource, self.of_settings(entry));
             if let Some(policy) = self.policy(&entry.exposure.tailnet) {
@@ -66,7 +66,7 @@ impl Judge<'_> {
             let owners = policy.owners_of(tag);
             let message = match owners {
                 None => format!("{tag} is not defined, so no key can have it"),
-                // Another tailnet's client has tags that no setting tells.
+                // No setting gives the tags of another tailnet's client, so they cannot be checked.
                 Some(_) if !set.tailnet.is_empty() || same_set(&set.tags, operator) => continue,
                 Some(owners) if owners.iter().any(|owner| operator.contains(owner)) => continue,
                 Some(_) => format!("{} does not own {tag}, so the operator may not grant it", listed(operator)),

@@ -24,7 +24,7 @@ impl Follower {
         }
     }
 
-    /// Those since the last call.
+    /// The changes since the last call.
     pub fn take_changes(&mut self, world: &World) -> Vec<AccessChange> {
         let (Some(told), mut news) = (&mut self.told, std::mem::take(&mut self.news)) else { return Vec::new() };
         news.retain(|key, set| told.get(key) != set.as_ref());

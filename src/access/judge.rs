@@ -1,4 +1,4 @@
-//! Puts exposures to the tailnets' policies.
+//! Checks exposures against the tailnets' policies.
 
 use super::entry::Entry;
 use super::side::Side;
@@ -65,7 +65,7 @@ pub struct Judge<'a> {
     from: &'a [Who],
     domains: RefCell<HashMap<String, Option<Rc<str>>>>,
     known: RefCell<HashMap<Question, Rc<Reach>>>,
-    /// For each of those, and each `--from`.
+    /// The answer for each cached reach and each `--from`.
     answers: RefCell<HashMap<(*const Reach, usize), Answer>>,
     /// What each name and address on a tailnet belongs to.
     peers: RefCell<HashMap<String, HashMap<String, Peer>>>,
@@ -266,7 +266,7 @@ impl<'a> Judge<'a> {
 
 pub(super) const RELAY: &str = "tailscale.com/cap/relay";
 
-/// Whether the policy approves by itself what the proxy advertises.
+/// Whether the policy auto-approves what the proxy advertises.
 fn approval(policy: &Policy, exposure: &Exposure, proxy: &Peer) -> Answer {
     if exposure.through.is_some() {
         return Answer::Yes;

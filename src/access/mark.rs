@@ -37,7 +37,7 @@ impl Mark {
         }
     }
 
-    /// What could not be read may earn it.
+    /// Whether an unread input could have earned this mark.
     pub fn may_be_hidden(self) -> bool {
         matches!(self, Mark::Open | Mark::Public | Mark::Route | Mark::ExitNode | Mark::Close)
     }

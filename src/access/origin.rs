@@ -14,7 +14,7 @@ pub struct Origin {
 }
 
 impl Origin {
-    /// Completes "Access". `None` for the one cluster that there is.
+    /// The words that follow the heading "Access". `None` if there is only one cluster.
     pub fn place(&self) -> Option<String> {
         match &self.cluster {
             Some(cluster) if self.is_suspended => Some(format!("in {cluster}, suspended")),
@@ -28,11 +28,11 @@ impl Origin {
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct UnreadInput {
     pub subject: String,
-    /// Completes the subject, and says what would make it readable.
+    /// The rest of a sentence that starts with the subject. It says what would make the input readable.
     pub why: String,
     /// Such as "Tailscale and Funnel", if what can be seen of it has those words.
     pub mentions: Option<&'static str>,
-    /// Of all that it may depend on, so that an approval ends with any change to that.
+    /// A digest of everything that the input may depend on, so that any change to that ends an approval.
     pub digest: String,
 }
 

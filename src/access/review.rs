@@ -18,7 +18,7 @@ pub struct Review {
     pub changes: Vec<AccessChange>,
     pub disruptions: Vec<Disruption>,
     pub findings: BTreeSet<Finding>,
-    /// Those that hold without the files too.
+    /// The findings that exist without the files too.
     older_findings: BTreeSet<Finding>,
     /// All that is open afterwards.
     pub exposures: Vec<Entry>,
@@ -29,7 +29,7 @@ pub struct Review {
 }
 
 impl Review {
-    /// Each side is put to the policy of its own time.
+    /// Each side is checked against its own revision of the policy.
     pub fn between((before, old): (&Side, &Judge), (after, new): (&Side, &Judge), plan: &Plan) -> Review {
         let mut exposures = new.entries(after);
         exposures.sort_by(|a, b| change::identity(&a.exposure).cmp(&change::identity(&b.exposure)));
@@ -46,8 +46,8 @@ impl Review {
         Review::between((&snapshot.served(), &judge), (&snapshot.after(plan), &judge), plan)
     }
 
-    /// What files cause: also what follows once Pods have started or a pause has ended, and no finding that is
-    /// there without them.
+    /// The review of what files cause. It includes what follows once Pods have started or a pause has ended, and leaves
+    /// out findings that exist without the files.
     pub fn of_files(before: (&Side, &Judge), after: (&Side, &Judge), plan: &Plan) -> Review {
         let mut review = Review::between(before, after, plan);
         let foreseen = disruption::foreseen(before.0, after.0, plan);
@@ -114,7 +114,7 @@ impl Review {
         all
     }
 
-    /// The same things in full, as an approval is for them.
+    /// The fingerprints of the things that earn a mark, from which an approval's digest is made.
     pub fn fingerprints(&self, mark: Mark) -> Vec<String> {
         // Without files, what lies behind a way in changes only with that way, and `reconcile` does not look at it.
         let counts = |change: &&AccessChange| change.entry.origin.is_some() || change.entry.exposure.through.is_none();

@@ -22,14 +22,14 @@ pub struct Side {
     scene: Option<Rc<Scene>>,
 }
 
-/// What the commands that write do without.
+/// What lies behind the ways in. The commands that write do not read this.
 struct Scene {
     behind: Behind,
     /// The ProxyClass of each resource that has proxies.
     classes: HashMap<Key, Key>,
 }
 
-/// What access depends on in a `World`, taken before a preview changes that.
+/// Everything in a `World` that access depends on, captured before a preview changes that `World`.
 pub struct Snapshot {
     inventory: ExposureInventory,
     scene: Option<Rc<Scene>>,
@@ -59,7 +59,7 @@ fn of_gateway(mut set: ExposureSet, Expected { gateway, service, is_shared }: &E
     ExposureSet { resource: gateway.clone(), ..set }
 }
 
-/// Of each exposure, what its own resource decides. A backend that comes or goes changes the rest.
+/// The parts of each exposure that its own resource decides. The rest changes when a backend comes or goes.
 fn as_written(set: &ExposureSet) -> BTreeSet<impl Ord> {
     BTreeSet::from_iter(set.exposures.iter().map(|it| (identity(it), &it.to.name, it.is_public, &it.tags)))
 }
@@ -85,7 +85,8 @@ impl Snapshot {
         for (expected, set) in expected.iter().zip(sets) {
             match set {
                 Some(Ok(set)) => {
-                    // No run of tsk8s brings this about, so it is as much served as wished.
+                    // The Gateway's controller creates this, and not a run of tsk8s, so it counts as both served and
+                    // requested.
                     let set = of_gateway(set, expected);
                     inventory.served.insert(expected.gateway.clone(), set.clone());
                     inventory.requests.insert(expected.gateway.clone(), Requested::Exposures(Box::new(set)));
@@ -104,7 +105,8 @@ impl Snapshot {
         Snapshot { inventory, scene: Some(Rc::new(Scene { behind, classes })), borrowed: BTreeMap::new() }
     }
 
-    /// For objects that would join the cluster of `lender`, and take from it all that `is_wanted` accepts.
+    /// For objects that would be added to the cluster of `lender`. They can use each of its objects that `is_wanted`
+    /// accepts.
     pub fn joining(world: &World, mut own: Surroundings, lender: &Side, is_wanted: impl Fn(&Key) -> bool) -> Snapshot {
         lender.scene.iter().for_each(|scene| own.borrow_from(&scene.behind.surroundings, &is_wanted));
         let mut borrowed = lender.sets.clone();
@@ -149,7 +151,7 @@ impl Snapshot {
         self.finished(sets)
     }
 
-    /// What the resources ask for, paused or not. One that cannot be served has what it has in `kept`.
+    /// What the resources ask for, paused or not. A resource that cannot be served keeps what it has in `kept`.
     pub fn as_requested(&self, plan: &Plan, kept: &Side) -> Side {
         self.finished(self.requested_exposures(plan, kept))
     }
@@ -168,7 +170,7 @@ impl Snapshot {
                 continue;
             }
             leave_by_their_groups(&mut request, |group| sets.get(group).map(|group| &group.tags));
-            // What it has stays open while it waits.
+            // What the resource already has stays open while it waits.
             let asked_for = BTreeSet::from_iter(request.exposures.iter().map(identity));
             let mut held = sets.remove(key).map(|set| set.exposures).unwrap_or_default();
             held.retain(|exposure| !asked_for.contains(&identity(exposure)));
@@ -196,7 +198,7 @@ impl Snapshot {
         let set = self.inventory.requests.get(key)?.exposures()?;
         let is_usable = |used: &Key| match used.kind {
             _ if !self.inventory.requests.contains_key(used) => false,
-            // A group's own trouble does not stop its members. Those that need a Tailscale Service wait for a Pod.
+            // An invalid group does not stop its members. Those that need a Tailscale Service wait for one of its Pods.
             Kind::ProxyGroup => {
                 let has_pods = self
                     .granted(used, plan)
@@ -233,7 +235,7 @@ impl Side {
         Side { sets: Side::carried(sets, &BTreeSet::new()), ..Side::default() }
     }
 
-    /// A member has only what its group can carry. `unseen` groups are taken to run.
+    /// Drops the exposures of members whose group has no replica. Groups in `unseen` are assumed to be running.
     fn carried(mut sets: BTreeMap<Key, ExposureSet>, unseen: &BTreeSet<Key>) -> BTreeMap<Key, ExposureSet> {
         let running = sets.values().filter(|it| it.resource.kind == Kind::ProxyGroup && !it.devices.is_empty());
         let mut groups = BTreeMap::from_iter(running.map(|group| (group.resource.clone(), group.tags.clone())));
@@ -257,12 +259,12 @@ impl Side {
 
     pub(super) fn backends_of(&self, exposure: &Exposure) -> Rc<[Backend]> {
         let Some(scene) = &self.scene else { return Rc::default() };
-        // A proxy that is sent elsewhere is told once, and not with each route behind it.
+        // A redirected proxy is reported once, and not with each route behind it.
         let class = scene.classes.get(&exposure.proxy).filter(|_| exposure.through.is_none());
         scene.behind.backends.of(&exposure.to, class)
     }
 
-    /// Those of its doubts that are about something which `other` does not have.
+    /// The doubts about objects that `other` does not have in the same form.
     pub fn doubts_beyond(&self, other: &Side) -> Vec<&Doubt> {
         let scene = other.scene.as_ref().filter(|_| !self.reached.doubts.is_empty());
         let known: HashSet<String> = scene.map(|scene| scene.behind.digests()).unwrap_or_default();

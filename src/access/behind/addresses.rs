@@ -42,7 +42,7 @@ pub struct Addresses {
     pub known: Vec<IpAddr>,
     /// One of them is a variable that has no value.
     pub has_variable: bool,
-    /// A load balancer will choose one, or has, and no file says which.
+    /// A load balancer chooses the address, so no file shows it.
     pub is_left_to_a_pool: bool,
 }
 
@@ -57,7 +57,7 @@ pub fn in_annotations(annotations: &Pairs) -> impl Iterator<Item = &str> {
 }
 
 impl Addresses {
-    /// What is asked for counts before what is `published`, which a change has not reached yet.
+    /// A requested address takes precedence over a `published` one, which may not reflect the change yet.
     pub fn of_service(service: &Object, also_asked_for: &[&str], published: &[String]) -> Addresses {
         let spec = Spec::deserialize(&service.body()["spec"]).unwrap_or_default();
         let is_balanced = spec.r#type == "LoadBalancer" && spec.load_balancer_class != "tailscale";

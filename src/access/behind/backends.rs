@@ -1,4 +1,5 @@
-//! What answers in the end: the workloads and addresses behind a Service, or wherever a proxy is told to go instead.
+//! The final backends of an exposure: the workloads and addresses behind a Service, or wherever a ProxyClass redirects
+//! the proxy.
 
 use super::pods::Workloads;
 use super::surroundings::Surroundings;
@@ -37,7 +38,7 @@ pub enum Backend {
     Workload(Key),
     /// Of a hand-made EndpointSlice, or an ExternalName.
     Address(String),
-    /// For each of several Services, what one alone has in its destination.
+    /// The selector and port of one of several Services. With a single Service, these are in the `Destination`.
     Selection(String),
     /// A variable that a ProxyClass gives the proxy.
     Redirection(String),
@@ -90,7 +91,7 @@ impl Backends {
         Backends { surroundings, workloads, endpoints, known: RefCell::default() }
     }
 
-    /// In order. `classes` are those of the proxy that carries it.
+    /// The backends, sorted. `classes` are the ProxyClasses of the proxy that carries the exposure.
     pub fn of<'a>(&self, to: &Destination, classes: impl IntoIterator<Item = &'a Key>) -> Rc<[Backend]> {
         let mut parts = Vec::from_iter(to.services.iter().map(|(service, _)| self.cached(service)));
         parts.extend(classes.into_iter().map(|class| self.cached(class)));
@@ -153,7 +154,7 @@ impl Backends {
 }
 
 impl Surroundings {
-    /// A port of a Service, which may be out of sight.
+    /// A port of a Service, which may be missing from the objects that were read.
     pub(super) fn destination(&self, service: &Key, port: impl fmt::Display) -> Destination {
         Destination::service(service, self.get(service).and_then(kept::Backend::of).as_ref(), port)
     }

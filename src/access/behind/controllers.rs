@@ -1,7 +1,7 @@
 //! Finds the Services of the controller that serves an IngressClass or a GatewayClass.
 //!
-//! Where the controller's workload is in sight and its flags are known, those decide. Otherwise a class belongs to the
-//! Services that are labelled as the same program and the same release.
+//! If the controller's workload was read and its flags are known, those decide. Otherwise a class belongs to the
+//! Services whose labels name the same program and the same release.
 
 use super::pods::{INGRESS_NGINX, Program, TRAEFIK, Workloads};
 use super::surroundings::Surroundings;
@@ -16,7 +16,7 @@ const RELEASE_LABELS: [&str; 2] = [label::APP_INSTANCE, "release"];
 /// Words in the names of a controller's ports that carry no route.
 const OWN_PORTS: [&str; 7] = ["metrics", "webhook", "admission", "admin", "health", "stat", "dashboard"];
 
-/// A Service, as the front of whatever controller its Pods may be.
+/// A Service whose Pods may be an ingress or gateway controller.
 pub struct Controller<'a> {
     pub service: &'a Object,
     pub spec: kept::BackendSpec,
@@ -25,7 +25,7 @@ pub struct Controller<'a> {
     program: Option<&'a Program>,
 }
 
-/// An IngressClass or a GatewayClass, as far as it is in sight.
+/// What is known of an IngressClass or a GatewayClass.
 pub struct Class {
     pub name: String,
     /// Empty if only its name is known.
@@ -39,7 +39,7 @@ pub struct Controllers<'a> {
     pub all: Vec<Controller<'a>>,
     by_name: HashMap<String, Vec<usize>>,
     by_release: HashMap<String, Vec<usize>>,
-    /// By its addresses, and by its hostname on the tailnet.
+    /// The index of each controller, by its addresses and by its hostname on the tailnet.
     by_address: HashMap<String, usize>,
 }
 
@@ -91,7 +91,8 @@ impl<'a> Controllers<'a> {
         controllers
     }
 
-    /// The places of those whose address an Ingress or a Gateway has in its status.
+    /// The indices of the controllers that have one of these addresses, as taken from an Ingress's or a Gateway's
+    /// status.
     pub fn at(&self, addresses: &[String]) -> BTreeSet<usize> {
         let by_name =
             |address: &str| self.by_address.get(first_label(address)).filter(|_| address.ends_with(".ts.net"));
@@ -106,7 +107,7 @@ impl<'a> Controllers<'a> {
         self.by_name.get(name).into_iter().flatten().copied()
     }
 
-    /// The places of those that run the class's program, of any release.
+    /// The indices of the controllers that run the class's program, in any release.
     pub fn running(&self, class: &Class) -> BTreeSet<usize> {
         if class.names.is_empty() {
             return class.release.iter().filter_map(|it| self.by_release.get(it)).flatten().copied().collect();
@@ -121,7 +122,8 @@ impl<'a> Controller<'a> {
         let labelled = |labels: &[&str]| {
             let of_pods =
                 selected.iter().flat_map(|(_, pods)| labels.iter().filter_map(|it| pods.labels.get(*it).cloned()));
-            // A chart gives all its Services its own labels, so those count only where the selector says nothing.
+            // A chart puts the same labels on all its Services, so those are used only if the selector does not name
+            // the program.
             let mut found = BTreeSet::from_iter(values(&spec.selector, labels).chain(of_pods));
             if found.is_empty() {
                 found.extend(values(&service.meta.labels, labels));
@@ -156,7 +158,7 @@ impl<'a> Controller<'a> {
         self.program?.flags.get(name).map(String::as_str)
     }
 
-    /// False for one that is configured by a file or by its environment, or is out of sight.
+    /// False for a controller that is configured by a file or its environment, or whose workload was not read.
     pub fn has_known_flags(&self) -> bool {
         let is_telling = |flag: &String| flag.starts_with("providers.") || flag.ends_with("-class");
         self.program.is_some_and(|program| program.flags.keys().any(is_telling))
@@ -169,7 +171,7 @@ impl<'a> Controller<'a> {
             && namespaces.is_none_or(|list| list.contains("${") || list.split(',').any(|it| it.trim() == namespace))
     }
 
-    /// The number of the Pods' port that one of the Service's leads to.
+    /// The Pod port to which this port of the Service leads.
     pub fn target_of(&self, port: &kept::BackendPort) -> Option<i32> {
         match &port.target_port {
             None | Some(IntOrString::Int(0)) => Some(port.port),
@@ -178,7 +180,8 @@ impl<'a> Controller<'a> {
         }
     }
 
-    /// The name of Traefik's entry point there, by its flags or else as its chart names ports. `None` if unknown.
+    /// The name of Traefik's entry point behind this port, from its flags or else from its chart's port names. `None`
+    /// if unknown.
     fn entry_point(&self, port: &kept::BackendPort) -> Option<String> {
         let is_udp = port.protocol.as_deref() == Some("UDP");
         let by_flag = self.program.zip(self.target_of(port)).and_then(|(program, target)| {
@@ -202,7 +205,8 @@ impl<'a> Controller<'a> {
         entry_point != TRAEFIK
     }
 
-    /// The Service's ports on which a route answers that asks for these of Traefik's entry points, or for none.
+    /// The Service's ports on which a route with these Traefik entry points answers. An empty list means the default
+    /// ones.
     pub fn ports_for(&self, entry_points: &[String], is_udp: bool) -> Vec<Port> {
         let carries = |port: &&kept::BackendPort| match self.entry_point(port).filter(|_| self.is_traefik()) {
             Some(name) if !entry_points.is_empty() => {

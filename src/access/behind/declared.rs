@@ -16,24 +16,24 @@ const ENVOY_NAMESPACE: &str = "envoy-gateway-system";
 /// Controllers that do not pass a Gateway's own annotations on to its Service.
 const KEEP_ANNOTATIONS: [&str; 2] = ["envoyproxy", "cilium"];
 
-/// A Service that a controller has yet to make, or that is out of sight.
+/// A Gateway's Service that its controller has yet to create, or that was not read.
 pub struct Expected {
     pub gateway: Key,
     pub service: Object,
-    /// It is that of every Gateway of its class.
+    /// All Gateways of the class share this Service.
     pub is_shared: bool,
 }
 
 pub struct Declared {
     /// Its annotations, labels and spec.
     manifest: Value,
-    /// Those that the usual controllers would give it.
+    /// The names that the usual controllers would give the Service.
     pub names: Vec<String>,
     is_envoy: bool,
     pub is_shared: bool,
-    /// A class or parameters that are not among the objects, and may declare more.
+    /// A class or parameters object that was not read, and that may declare more.
     pub out_of_sight: Option<Key>,
-    /// The EnvoyProxies and CiliumGatewayClassConfigs that it goes by.
+    /// The EnvoyProxies and CiliumGatewayClassConfigs that the declaration comes from.
     pub parameters: Vec<Key>,
 }
 
@@ -199,7 +199,7 @@ impl Declared {
     }
 }
 
-/// The Gateways, or the class, that labels or a selector name.
+/// The Gateways, or the GatewayClass, that these labels or this selector name.
 pub fn named_by(labels: &Pairs, own_namespace: &str) -> Vec<Key> {
     let namespace = labels.get(label::GATEWAY_NAMESPACE).map_or(own_namespace, String::as_str);
     let gateways =
@@ -208,8 +208,8 @@ pub fn named_by(labels: &Pairs, own_namespace: &str) -> Vec<Key> {
     Vec::from_iter(BTreeSet::from_iter(gateways.chain(class)))
 }
 
-/// For each live Service that a controller made, a merge patch for what the files change in its declaration, or `None`
-/// if its Gateway goes.
+/// For each live Service that a controller made, a merge patch with what the files change in its declaration. `None`
+/// means that its Gateway is removed.
 pub fn edits_by_controllers(before: &Surroundings, after: &Surroundings) -> Vec<(Key, Option<Value>)> {
     let (old_topology, new_topology) = (super::gateways::topology(before).0, super::gateways::topology(after).0);
     let (old, new) = (Declarations::new(before, &old_topology), Declarations::new(after, &new_topology));

@@ -1,15 +1,15 @@
-//! What may be reachable from the tailnet, where that cannot be decided.
+//! Things that may be reachable from the tailnet, where the review cannot decide.
 
 use crate::api::{Key, Object};
 use crate::text::digest;
 
 #[derive(Clone)]
 pub enum Blind {
-    /// Completes the resource's name, and says what would decide it.
+    /// The rest of a sentence that starts with the resource's name. It says what would settle the question.
     Unreadable(String),
-    /// It depends on this, which is not among the objects. It may be in an input that could not be read.
+    /// The answer depends on this object, which was not read. It may be in an input that could not be built.
     OutOfSight(Key),
-    /// The same for a controller's Service, whose name is not known.
+    /// As `OutOfSight`, for a controller's Service whose name is unknown.
     NoController(String),
 }
 
@@ -17,12 +17,12 @@ pub enum Blind {
 pub struct Doubt {
     pub resource: Key,
     pub blind: Blind,
-    /// Of what would be reachable.
+    /// A digest of what would be reachable.
     pub digest: String,
 }
 
 impl Blind {
-    /// The same, said of what stands behind `gateway`.
+    /// The same reason, worded for a route behind `gateway`.
     pub(super) fn about(&self, gateway: &Key) -> Blind {
         match self {
             Blind::Unreadable(why) => Blind::Unreadable(format!("is behind {gateway}, which {why}")),
@@ -44,7 +44,7 @@ impl Doubt {
         Doubt { resource: object.key.clone(), blind, digest: Doubt::digest_of(object) }
     }
 
-    /// Without labels, which hold a chart's version.
+    /// Labels are left out, since they hold a chart's version and would make every version bump a change.
     pub(super) fn digest_of(object: &Object) -> String {
         let class = object.meta.annotations.get(crate::api::names::annotation::INGRESS_CLASS);
         digest(format!("{} {class:?} {}", object.key, object.body()["spec"]), 32)

@@ -19,7 +19,7 @@ pub struct Route {
     pub to: Destination,
     /// What else a request must have, such as a header.
     pub conditions: BTreeSet<String>,
-    /// It may or may not be attached.
+    /// Set if it cannot be decided whether the route is attached.
     pub blind: Option<Blind>,
 }
 
@@ -27,9 +27,9 @@ pub struct Front {
     pub key: Key,
     pub ports: BTreeMap<Port, Vec<Rc<Route>>>,
     pub addresses: Addresses,
-    /// It may or may not be on the tailnet.
+    /// Set if it cannot be decided whether the front is on the tailnet.
     pub blind: Option<Blind>,
-    /// Of the Gateways and ingress classes by which a route gets here.
+    /// The names of the Gateways and ingress classes through which routes reach this front.
     pub names: BTreeSet<String>,
     port_names: HashMap<String, Port>,
 }
@@ -39,7 +39,7 @@ pub struct Fronts {
     pub by_key: BTreeMap<Key, Front>,
     /// The Gateways that a controller will make a Service of this name for.
     pub by_service_name: HashMap<String, Vec<Key>>,
-    /// Others' Services that have an address outside the cluster, each as its own one route.
+    /// Other controllers' Services that have an address outside the cluster. Each is a front whose one route is itself.
     pub load_balancers: Vec<Front>,
     /// Objects that could not be put behind any front, and that might belong behind one.
     pub unplaced: Vec<Doubt>,
@@ -107,7 +107,7 @@ impl Fronts {
         })
     }
 
-    /// Those that traffic to a Service comes to.
+    /// The fronts that receive the traffic sent to a Service.
     pub fn behind(&self, service: &Key) -> Vec<&Front> {
         let gateways = self.by_service_name.get(&*service.name).into_iter().flatten();
         match self.by_key.get(service) {
@@ -120,7 +120,8 @@ impl Fronts {
         let may_have_one =
             |service: &&Object| ["\"LoadBalancer\"", "externalIPs"].iter().any(|it| service.body_text().contains(it));
         for service in surroundings.all(Kind::Service).filter(may_have_one) {
-            // Few of these are meant for a subnet route, and each would be a doubt.
+            // An address that a pool will choose is ignored here. Few such Services are meant for a subnet route, and
+            // each would be reported as unread.
             let addresses = Addresses { is_left_to_a_pool: false, ..outer_addresses(surroundings, service) };
             if addresses.known.is_empty() && !addresses.has_variable {
                 continue;

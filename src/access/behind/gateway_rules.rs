@@ -38,7 +38,7 @@ impl Rules<'_> {
         if rule.filters.iter().any(|filter| filter.r#type == "RequestRedirect") {
             return Some(Destination::named("a redirect"));
         }
-        // An account that may list Gateways and no ReferenceGrants cannot rule one out.
+        // If this account may list Gateways but not ReferenceGrants, a grant may exist unseen.
         let listed = &self.surroundings.listed;
         let lacks_grants = listed.contains(&Kind::Gateway) && !listed.contains(&Kind::ReferenceGrant);
         let is_usable = |it: &&BackendRef| {

@@ -21,7 +21,7 @@ struct Gateways<'a> {
     controllers: &'a Controllers<'a>,
     topology: &'a Topology,
     rules: Rules<'a>,
-    /// By a Gateway or a class, the places of the Services that name it, and whether that is by their own labels.
+    /// For each Gateway or class, the indices of the Services that name it, and whether they do so in their own labels.
     named: HashMap<Key, BTreeMap<usize, bool>>,
     /// Gateways and ListenerSets that could not be read.
     malformed: HashMap<Key, Blind>,
@@ -90,7 +90,8 @@ impl Gateways<'_> {
         }
     }
 
-    /// A Service that names a Gateway shows that there is one. Any of its ports may then take the route.
+    /// Attaches a route to a Gateway that was not read, if a Service names that Gateway. Any of the Service's ports may
+    /// then take the route.
     fn attach_unseen(&self, fronts: &mut Fronts, route: &Object, spec: &RouteSpec, parent: &Key) {
         let is_absent = self.surroundings.listed.contains(&parent.kind) && !self.malformed.contains_key(parent);
         match self.named.get(parent) {
@@ -116,7 +117,8 @@ impl Gateways<'_> {
         }
     }
 
-    /// Puts each Gateway's routes behind the Services that lead to it, and returns those that are still to be made.
+    /// Puts each Gateway's routes behind the Services that lead to it, and returns the Services that are yet to be
+    /// created.
     fn find_services(&self, fronts: &mut Fronts) -> Vec<Expected> {
         let declarations = Declarations::new(self.surroundings, self.topology);
         let (mut expected, mut used) = (Vec::new(), HashSet::new());
@@ -176,7 +178,7 @@ impl Gateways<'_> {
         expected
     }
 
-    /// With whether each is the one that its controller made for it.
+    /// The Services that lead to a Gateway, each with whether its controller created it for that Gateway.
     fn services_of(&self, gateway: &Object, spec: &GatewaySpec) -> BTreeMap<usize, bool> {
         let class_key = Kind::GatewayClass.key("", &spec.gateway_class_name);
         let controller_name = declared::class_of(self.surroundings, spec).unwrap_or_default().controller_name;
@@ -193,7 +195,7 @@ impl Gateways<'_> {
         services
     }
 
-    /// Such parameters are for a Gateway that is somewhere else.
+    /// Parameters that mention Tailscale and that no Gateway here uses are for a Gateway that was not read.
     fn doubt_unused_parameters(&self, fronts: &mut Fronts, used: &HashSet<Key>) {
         if self.surroundings.listed.contains(&Kind::Gateway) {
             return;

@@ -23,7 +23,7 @@ pub const EXACT_PATH: &str = "the exact path";
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Choice {
     Class(String),
-    /// The way before there were classes.
+    /// The annotation that was used before IngressClasses existed.
     Annotation(String),
     None,
 }
@@ -96,7 +96,7 @@ pub fn add(fronts: &mut Fronts, surroundings: &Surroundings, controllers: &Contr
     }
 }
 
-/// A class leads to its controller before any Ingress has it.
+/// Links each class to its controller, even if no Ingress uses it yet.
 fn add_classes(fronts: &mut Fronts, surroundings: &Surroundings, controllers: &Controllers) {
     for class in surroundings.all(Kind::IngressClass).map(|object| class_named(surroundings, object.name())) {
         let choice = Choice::Class(class.name.clone());
@@ -114,7 +114,7 @@ fn serves(controller: &Controller, choice: &Choice, class: Option<&Class>, names
         return class
             .map_or(controller.is_traefik(), |class| controller.runs(class) && controller.is_of_the_release_of(class));
     }
-    // The controller of a class that is out of sight is taken from its name.
+    // If the IngressClass was not read, its controller is guessed from its name.
     let is_for = |wanted: &str| {
         class.is_some_and(|class| class.controller == wanted || (class.controller.is_empty() && controller.runs(class)))
     };

@@ -30,7 +30,7 @@ use pods::Workloads;
 use std::collections::HashSet;
 use std::rc::Rc;
 
-/// One cluster at one time, apart from what tsk8s itself opens there.
+/// The gateways, ingress controllers and backends of one cluster, either before or after a change.
 pub struct Behind {
     pub surroundings: Rc<Surroundings>,
     pub backends: Backends,
@@ -61,7 +61,7 @@ impl Behind {
         self.fronts.of_gateway(&expected.gateway).blind = Some(blind.about(&expected.gateway));
     }
 
-    /// The digests of all that it holds, doubtful or not. A doubt with one of these is no news.
+    /// The digests of every object here. A doubt with one of these digests was not caused by the change.
     pub fn digests(&self) -> HashSet<String> {
         let mut digests = HashSet::from_iter(self.fronts.unplaced.iter().map(|doubt| doubt.digest.clone()));
         for front in self.fronts.all() {

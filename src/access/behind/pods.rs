@@ -89,9 +89,9 @@ impl Program {
 #[derive(Default)]
 pub struct Workloads {
     all: Vec<(Key, Pods)>,
-    /// Places in `all`, by namespace, label and value.
+    /// Indices into `all`, by namespace, label and value.
     by_label: HashMap<(Arc<str>, String, String), Vec<usize>>,
-    /// By namespace, those with a label whose value is a variable, and so may match any.
+    /// By namespace, the workloads with a label whose value is an unresolved variable, which may match any selector.
     with_variables: HashMap<Arc<str>, Vec<usize>>,
 }
 

@@ -17,9 +17,9 @@ const FROM_THE_WORLD: [Kind; 3] = [Kind::Service, Kind::Ingress, Kind::ProxyClas
 #[derive(Clone, Default)]
 pub struct Surroundings {
     objects: BTreeMap<Key, Arc<Object>>,
-    /// The addresses in the status of a file's objects, which a `World` does not take.
+    /// The addresses in the status of objects from files. A `World` ignores a file's status.
     in_files: HashMap<Key, Vec<String>>,
-    /// The kinds of which it has all that the live cluster has.
+    /// The kinds that were listed in full from the live cluster.
     pub listed: BTreeSet<Kind>,
     /// The kind and name of each object that has a marker, and that tsk8s cannot follow.
     pub unfollowed: BTreeSet<(String, String)>,
@@ -32,7 +32,7 @@ impl Surroundings {
         kind.is_for_review() || kind.makes_pods() || shared.contains(&kind)
     }
 
-    /// The kind that it holds of this name, in any version.
+    /// The kind with this group and name, in any version, if it is one that belongs here.
     pub fn kind_named(group: &str, name: &str) -> Option<Kind> {
         let has_group = |kind: Kind| {
             kind.group() == group || kind.older_api_versions().iter().any(|it| it.split('/').next() == Some(group))
@@ -56,12 +56,12 @@ impl Surroundings {
 
     pub fn add_live(&mut self, kind: Kind, objects: Vec<Object>) {
         self.listed.insert(kind);
-        // A CronJob stands for its Jobs.
+        // A Job that a CronJob created is left out, since the CronJob is listed.
         let is_its_own = |object: &Object| kind != Kind::Job || object.meta.owner_references.is_empty();
         self.objects.extend(objects.into_iter().filter(is_its_own).map(|it| (it.key.clone(), Arc::new(it))));
     }
 
-    /// Lays a file's object over the one that is there, whose status stays.
+    /// Applies a file's object on top of the stored one, whose status is kept.
     pub fn lay(&mut self, key: &Key, mut value: Value) {
         let held = self.objects.get(key).map(|held| held.status_value()).unwrap_or_default();
         let texts = |field: &str| Pairs::from_iter(value.pairs(field).map(|(name, it)| (name.clone(), as_text(it))));
@@ -91,7 +91,7 @@ impl Surroundings {
         self
     }
 
-    /// Adds those of another's objects that it lacks.
+    /// Copies from `lender` the wanted objects that are missing here.
     pub fn borrow_from(&mut self, lender: &Surroundings, is_wanted: impl Fn(&Key) -> bool) {
         for (key, object) in lender.objects.iter().filter(|(key, _)| is_wanted(key)) {
             self.objects.entry(key.clone()).or_insert_with(|| object.clone());
@@ -109,7 +109,7 @@ impl Surroundings {
         objects.map(|(_, object)| object.as_ref()).filter(|object| !object.is_deleting())
     }
 
-    /// With the Ingresses.
+    /// Every route object, Ingresses included.
     pub(super) fn routes(&self) -> impl Iterator<Item = &Object> {
         ROUTE_KINDS.into_iter().chain(TRAEFIK_ROUTES).chain([Kind::Ingress]).flat_map(|kind| self.all(kind))
     }

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 const DEEPEST: usize = 30;
-/// "And" multiplies the alternatives.
+/// A limit, since each `&&` multiplies the number of alternatives.
 const MOST_ALTERNATIVES: usize = 1000;
 
 #[derive(Clone, Default)]

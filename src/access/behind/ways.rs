@@ -16,14 +16,14 @@ use std::net::IpAddr;
 pub struct Reached {
     pub exposures: Vec<Exposure>,
     pub doubts: Vec<Doubt>,
-    /// Of the Gateways and ingress classes that lead to the tailnet.
+    /// The names of the Gateways and ingress classes that lead to the tailnet.
     pub names: BTreeSet<String>,
 }
 
-/// A way in, as far as it has been followed.
+/// A path from one of tsk8s's exposures towards the routes behind it.
 #[derive(Clone, Copy)]
 struct Passage<'a> {
-    /// What tsk8s opens.
+    /// The exposure where the path starts.
     way: &'a Exposure,
     /// The port that a peer connects to.
     port: Port,
@@ -39,7 +39,7 @@ type Identity<'a> = (&'a Key, &'a Key, String, Option<&'a str>, Port);
 struct Walk<'a> {
     fronts: &'a Fronts,
     waiting: VecDeque<(Passage<'a>, &'a Front, Port)>,
-    /// Routes can lead to fronts, and so in circles.
+    /// What has been visited, since a route can lead to another front, and so in a circle.
     passed: HashSet<(&'a Key, Port, Option<IpAddr>, &'a Key, Port)>,
     entered: HashSet<&'a Key>,
     exposures: BTreeMap<Identity<'a>, Exposure>,
@@ -62,7 +62,7 @@ impl Behind {
         }
         let has_routers = ways().any(|way| !way.routes().is_empty());
         self.fronts.all().for_each(|front| walk.doubt_if_not_entered(front, has_routers));
-        // A route that cannot be read opens nothing where nothing leads in.
+        // An unreadable route matters only if something is open at all.
         let is_anything_open =
             !walk.entered.is_empty() || ways().any(|way| matches!(way.way, Way::Service | Way::Web | Way::Route));
         let counts = |doubt: &&Doubt| {
@@ -84,7 +84,7 @@ fn service_named(name: &str) -> Option<Key> {
     }
 }
 
-/// Whether some request is under both.
+/// Whether some request path starts with both `mount` and `path`.
 fn may_share_requests(mount: &str, path: &str) -> bool {
     let (mount, is_literal) = (mount.trim_end_matches('/'), !path.contains(['*', '(', '[', '^', '$', '~', '.']));
     !is_literal || path.starts_with(mount) || mount.starts_with(path.trim_end_matches('/'))
@@ -96,7 +96,7 @@ impl<'a> Walk<'a> {
         self.waiting.push_back((passage, front, port));
     }
 
-    /// A load balancer has its Service's key, and is not the front of that name.
+    /// A load balancer has the same key as its Service, but must not be confused with that Service's own front.
     fn note_entry(&mut self, front: &'a Front) {
         if self.fronts.by_key.get(&front.key).is_some_and(|it| std::ptr::eq(it, front)) {
             self.entered.insert(&front.key);
