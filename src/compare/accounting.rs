@@ -42,7 +42,7 @@ pub fn unread(revisions: &Revisions, renames: &Renames, prepared: &Prepared, out
             let news = Vec::from_iter(new.iter().filter(|entry| entry.is_news(&in_base, &contents)));
             let subjects = HashSet::<_>::from_iter(news.iter().map(|entry| (&entry.family, &entry.unread.subject)));
             told.extend(news.iter().map(|entry| entry.told("", prepared)));
-            // What the base could not read may have held something that now closes.
+            // An input that the base could not read, and that is now gone, may have held something that closes.
             let is_gone = |it: &&Entry| !it.family.is_idle && !it.unread.only_if_edited && !in_files.has(it);
             let gone =
                 old.iter().filter(is_gone).filter(|entry| !subjects.contains(&(&entry.family, &entry.unread.subject)));
@@ -55,7 +55,8 @@ pub fn unread(revisions: &Revisions, renames: &Renames, prepared: &Prepared, out
     merged(told, &revisions.files)
 }
 
-/// Those that read alike become one. What has no digest of its own may depend on any file.
+/// Merges inputs with the same message. One with no digest of its own may depend on any file, so it gets a digest of
+/// them all.
 fn merged(told: Vec<UnreadInput>, files: &Revision) -> Vec<UnreadInput> {
     let of_everything = LazyCell::new(|| digest(String::from_iter(BTreeSet::from_iter(contents_of(files))), 32));
     let mut all = Vec::<UnreadInput>::new();
@@ -127,7 +128,7 @@ impl Entry {
         if let Some(doubt) = unit.doubt.as_ref().filter(|doubt| !doubt.digest.is_empty() && !unread.only_if_edited) {
             unread.also_depending_on(&doubt.digest);
         }
-        // Such a unit stands for no cluster, but for the inputs as a whole.
+        // A unit with no title belongs to no cluster, and describes the inputs as a whole.
         if unit.title.is_empty() {
             return Entry::of_file(unread);
         }
@@ -145,13 +146,14 @@ impl Entry {
             return earlier.is_some_and(|digests| !digests.contains(&digest));
         }
         let Some(unit) = self.unit.as_ref().filter(|_| self.family.is_idle) else { return !base.has(self) };
-        // What has only been switched off or moved lacks its namespace and variables, and so has another digest.
+        // An input that was only switched off or moved has lost its namespace and variables, so its digest differs
+        // although it did not change.
         let pointers = unit.owner.iter().flat_map(|owner| owner.chain()).map(|owner| &owner.file);
         let is_edited = unit.inputs.iter().chain(pointers).any(|file| !base_contents.contains(file.content.digest()));
         digest.is_none_or(|digest| !base.digests_anywhere.contains(digest)) && (is_edited || earlier.is_some())
     }
 
-    /// One pointer can have several things noted of it that count only if they are edited.
+    /// One pointer can have several notes that count only if it is edited, so the reason tells them apart.
     fn reason(&self) -> &str {
         if self.unread.only_if_edited { &self.unread.why } else { "" }
     }

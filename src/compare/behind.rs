@@ -11,7 +11,7 @@ use crate::json::apply_patch;
 use crate::world::{ReadGap, World, trim};
 use std::collections::{BTreeMap, BTreeSet};
 
-/// All that is open at a site. Files that would join its cluster are looked at together with this.
+/// What is open at a site, before and after. Files that would join its cluster are reviewed together with this.
 pub struct Sides {
     pub before: Side,
     pub after: Side,
@@ -33,7 +33,7 @@ fn surroundings(comparison: &Comparison, site: &PreparedSite, deleted: &[Key]) -
     for manifest in site.before.iter().chain([&site.after]).flat_map(|manifests| manifests.objects.values()) {
         manifest.status.iter().for_each(|status| before.note_status(&manifest.key, status));
     }
-    // The base stands in for what the cluster does not show.
+    // Kinds that were not listed from the cluster are taken from the base.
     for manifest in site.before.iter().flat_map(surrounding) {
         if !before.listed.contains(&manifest.key.kind) {
             before.lay(&manifest.key, manifest.value());
@@ -53,13 +53,13 @@ fn surroundings(comparison: &Comparison, site: &PreparedSite, deleted: &[Key]) -
     [before, after]
 }
 
-/// Those of which neither the cluster nor a base says whether they are new.
+/// The workloads for which neither the cluster nor a base shows whether they are new.
 fn unlisted_workloads<'a>(comparison: &'a Comparison, site: &'a PreparedSite) -> impl Iterator<Item = &'a Manifest> {
     let is_unlisted = |kind: Kind| kind.makes_pods() && !comparison.surroundings.listed.contains(&kind);
     surrounding(&site.after).filter(move |it| site.is_live && site.before.is_none() && is_unlisted(it.key.kind))
 }
 
-/// `world` has the files over it, and also gets what Gateways' controllers would make of them.
+/// `world` has the files applied. It also gets the edits that Gateways' controllers would make because of them.
 pub fn snapshots(
     comparison: &Comparison,
     site: &PreparedSite,
@@ -89,7 +89,7 @@ pub fn snapshots(
     [Snapshot::joining(before, old, &lender.before, is_wanted), Snapshot::joining(world, new, &lender.after, is_wanted)]
 }
 
-/// Takes out what is the lender's own to tell.
+/// Removes from the review what belongs to the lending site, which reports that itself.
 pub fn leave_borrowed(review: &mut Review, site: &PreparedSite) {
     let mut changes = std::mem::take(&mut review.changes);
     changes
@@ -98,7 +98,7 @@ pub fn leave_borrowed(review: &mut Review, site: &PreparedSite) {
     review.changes = changes;
 }
 
-/// Whether a Gateway or a controller that is not in sight may still lead to the tailnet.
+/// Whether a Gateway or a controller that was not read may still lead to the tailnet.
 fn may_hide_a_front(comparison: &Comparison, site: &PreparedSite, after: &Side, resource: &Key) -> bool {
     if site.is_live {
         return resource.kind != Kind::Ingress && !comparison.surroundings.listed.contains(&Kind::Gateway);
@@ -116,8 +116,8 @@ fn may_hide_a_front(comparison: &Comparison, site: &PreparedSite, after: &Side, 
     unread.any(|unread| !unread.only_if_edited && (unread.mentions.is_some() || has_routers))
 }
 
-/// Each doubt that the files bring or take away is unread. One about a Gateway that nothing suggests is on the tailnet
-/// is only unchecked.
+/// Reports as unread each doubt that the files add or remove. A doubt about a Gateway that nothing links to the tailnet
+/// is only reported as unchecked.
 pub fn account_for_doubts(
     comparison: &Comparison,
     prepared: &Prepared,

@@ -39,7 +39,7 @@ impl Renames {
                 renames.insert(name.clone(), other);
             }
         }
-        // git, too, takes one folder that goes and one that comes for a move.
+        // If exactly one folder goes and one comes, that is taken for a rename, as git would.
         old.retain(|name, _| !renames.contains_key(name));
         if old.len() == 1 && new.len() == 1 {
             renames.extend(old.into_keys().zip(new.into_keys()));

@@ -1,4 +1,4 @@
-//! Which mistakes a reviewer is shown, and where.
+//! Which diagnostics a reviewer is shown, and where they point.
 
 use super::Comparison;
 use super::outcome::Outcome;
@@ -9,7 +9,7 @@ use crate::reconcilers::ResourceState;
 use crate::workloads::NotReadyReason;
 use std::collections::HashSet;
 
-/// Turns what the reconcilers found in the files' objects into mistakes with a line.
+/// Turns the errors and warnings that reconcilers found in the files' objects into diagnostics with a line number.
 pub fn locate(comparison: &Comparison, site: &PreparedSite, outcome: &mut Outcome) {
     let mut told = HashSet::<(Key, String)>::from_iter(
         outcome.diagnostics.iter().filter_map(|it| Some((it.object.clone()?, it.field.clone()))),
@@ -30,7 +30,7 @@ pub fn locate(comparison: &Comparison, site: &PreparedSite, outcome: &mut Outcom
                     .extend(folders.into_iter().flatten().map(|it| (site.family.clone(), rival.key.clone(), it)));
             }
         }
-        // What it misses may be in an input that could not be read.
+        // The missing object may be in an input that could not be read.
         let is_missing = matches!(
             resource.state.not_ready_reason(),
             Some(NotReadyReason::Missing(_) | NotReadyReason::NoTailnet(_))
@@ -50,8 +50,8 @@ pub fn locate(comparison: &Comparison, site: &PreparedSite, outcome: &mut Outcom
     leave_out_earlier(&mut outcome.diagnostics, &outcome.base_diagnostics);
 }
 
-/// What nothing applies may be a patch, an example or a draft, so its errors fail no run. But it is not planned as
-/// it would be once mended, so a change to it is unread.
+/// A file that nothing applies may be a patch, an example or a draft, so its errors do not fail the run. But we cannot
+/// plan what it would open once corrected, so a change to it is unread.
 fn soften(site: &PreparedSite, outcome: &mut Outcome) {
     let is_unchanged = |now: &Manifest| {
         site.before.as_ref().and_then(|it| it.objects.get(&now.key)).is_some_and(|it| it.is_same_as(now))
@@ -95,7 +95,8 @@ fn leave_out_earlier(diagnostics: &mut Vec<Diagnostic>, of_base: &[Diagnostic]) 
     diagnostics.retain(|diagnostic| diagnostic.is_error || !known.contains(&identity(diagnostic)));
 }
 
-/// Those that keep a file from being read at all, and the files of that kind which are unread instead.
+/// The diagnostics that keep a file from being read at all, and the files of that kind that are reported as unread
+/// instead.
 pub fn of_files(revisions: &Revisions) -> (Vec<Diagnostic>, Vec<Unread>) {
     let of_base =
         Vec::from_iter(revisions.base.iter().flat_map(|base| &base.units).flat_map(|it| it.diagnostics.clone()));
@@ -110,7 +111,7 @@ pub fn of_files(revisions: &Revisions) -> (Vec<Diagnostic>, Vec<Unread>) {
         }
     }
     leave_out_earlier(&mut diagnostics, &of_base);
-    // The base is history, and its mistakes cannot be mended. But one that cannot be read at all is no base.
+    // Errors in the base cannot be corrected, so they are left out, unless they make the base unusable.
     diagnostics.extend(of_base.into_iter().filter(|diagnostic| diagnostic.is_error && diagnostic.position.is_none()));
     (diagnostics, unread)
 }

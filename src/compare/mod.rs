@@ -26,7 +26,7 @@ use preparation::Prepared;
 use sites::Clashes;
 use std::collections::HashMap;
 
-/// Overlays that clash are parted one clash at a time, and an error can hide a further one.
+/// Overlays that clash are separated one clash at a time, since one error can hide another.
 const MOST_PARTINGS: usize = 4;
 
 #[derive(Debug, thiserror::Error)]
@@ -41,7 +41,7 @@ pub struct Comparison<'a> {
     pub revisions: &'a Revisions,
     /// The live cluster, or an empty one.
     pub world: &'a World,
-    /// Of the live cluster.
+    /// The surroundings in the live cluster.
     pub surroundings: &'a Surroundings,
     pub live: Option<&'a Live>,
     pub overrides: &'a Overrides,
@@ -69,15 +69,15 @@ impl Comparison<'_> {
         Ok(outcome::merge(self, outcomes, unread))
     }
 
-    /// Two overlays show that they are not for one cluster when both hold one resource, or when their resources claim
-    /// one name. Only a plan finds the second, so the sites are then laid out again.
+    /// Two overlays cannot be for one cluster if both hold the same resource, or if their resources claim the same
+    /// name. Only planning finds the second case, so the sites are then laid out again.
     async fn plan_each_site(&self, renames: &Renames) -> Result<(Prepared, Vec<Outcome>), CompareError> {
         let (mut clashes, mut partings) = (Clashes::default(), 0);
         loop {
             let prepared = Prepared::of(self, renames, sites::lay_out(self.revisions, renames, &clashes)).await;
             let (mut outcomes, mut open) = (Vec::new(), HashMap::<usize, Sides>::new());
             for (index, site) in prepared.sites.iter().enumerate() {
-                // Those that lend come before those that borrow.
+                // Sites are ordered so that a lender comes before the sites that borrow from it.
                 let lender = site.joins.iter().find_map(|lender| open.get(lender));
                 if site.is_worth_a_plan || lender.is_some() {
                     let (outcome, sides) = site_plan::plan(self, &prepared, site, lender).await?;

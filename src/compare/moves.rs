@@ -1,6 +1,7 @@
 //! Switching something off closes it and opens nothing. Switching it on opens it and closes nothing.
 //!
-//! Either way it moves between a cluster and what nothing applies, and the change on that second side is dropped.
+//! In both cases the object moves between a cluster's site and the site of unapplied files, and the change in that
+//! second site is dropped.
 
 use super::outcome::Outcome;
 use crate::access::{Action, Entry};
@@ -9,7 +10,7 @@ use crate::reconcilers::exposures::exposure::{Exposure, Way};
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-/// With the place of the outcome that each is from.
+/// Each exposure has the index of the outcome that it comes from.
 type ByName = HashMap<(Kind, Arc<str>), Vec<(usize, Exposure)>>;
 
 pub fn cancel(outcomes: &mut [Outcome]) {
@@ -21,7 +22,7 @@ pub fn cancel(outcomes: &mut [Outcome]) {
         let add = |all: &mut ByName, Entry { exposure, .. }: &Entry| {
             all.entry(name_of(exposure)).or_default().push((index, exposure.clone()));
         };
-        // What is not pruned has left the files too, although it does not close.
+        // An object that is not pruned has left the files too, although it does not close.
         let closed = outcome.review.changes.iter().filter(|it| it.action == Action::Close).map(|change| &change.entry);
         let staying = outcome.review.exposures.iter().filter(|it| outcome.gone.contains(&it.exposure.resource));
         closed.chain(staying).for_each(|entry| add(&mut departed, entry));
@@ -51,7 +52,7 @@ pub fn cancel(outcomes: &mut [Outcome]) {
     }
 }
 
-/// A pointer gives a resource its namespace, and with that its usual hostname, so neither can be compared.
+/// Namespaces and default hostnames are not compared, since they come from the pointer that has been added or removed.
 fn name_of(exposure: &Exposure) -> (Kind, Arc<str>) {
     (exposure.resource.kind, exposure.resource.name.clone())
 }

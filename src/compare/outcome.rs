@@ -18,7 +18,7 @@ pub struct Outcome {
     pub is_live: bool,
     pub plan: Plan,
     pub review: Review,
-    /// What the live cluster has to do without the files.
+    /// The changes that the live cluster has pending even without the files.
     pub existing: Option<Box<Report>>,
     pub diagnostics: Vec<Diagnostic>,
     pub base_diagnostics: Vec<Diagnostic>,
@@ -31,7 +31,7 @@ pub struct Outcome {
     pub fronts: BTreeSet<String>,
     /// What the base has and the files do not.
     pub gone: BTreeSet<Key>,
-    /// Those of `--delete` that it has.
+    /// The objects named by `--delete` that this site has.
     pub deleted: Vec<Key>,
     skipped: usize,
 }
@@ -53,7 +53,7 @@ impl Outcome {
         }
     }
 
-    /// Says of each exposure where it comes from, and of all else which cluster it is in.
+    /// Adds its file to each exposure, and its cluster to everything else.
     pub fn add_origins(&mut self, comparison: &Comparison, prepared: &Prepared, site: &PreparedSite) {
         let (before, after) = (site.before.as_ref(), Some(&site.after));
         let find = |key: &Key| placed(after, key).or(placed(before, key));
@@ -69,14 +69,14 @@ impl Outcome {
             entry.origin = Some(Rc::new(origin));
         };
         if self.is_idle && self.is_live {
-            // All that the cluster has by itself is told once, with the site that is applied there.
+            // What the live cluster has by itself is reported once, with the site that is applied there.
             self.review.retain(|key| site.after.objects.contains_key(key));
             self.plan.resources.retain(|key, _| site.after.objects.contains_key(key));
             self.existing = None;
         }
         for change in &mut self.review.changes {
             let key = change.entry.exposure.resource.clone();
-            // Where the resource is not among these files, the workload that changes it is.
+            // If the resource is not in these files, the origin is the workload that changes it.
             let new = find(&key).or_else(|| change.new_workloads().into_iter().find_map(find));
             let old = placed(before, &key).or(new);
             set(&mut change.entry, if change.action == Action::Close { old } else { new });
@@ -130,7 +130,7 @@ pub fn merge(comparison: &Comparison, mut outcomes: Vec<Outcome>, unread: Vec<Un
             report.plan.note(note.into());
         }
     }
-    // Two clusters that share a file share its mistakes.
+    // Two clusters that share a file would report its diagnostics twice.
     let mut told = HashSet::new();
     report.diagnostics.retain(|it| {
         told.insert((it.location(), it.field.clone(), it.message.clone(), it.object.clone(), it.is_error))

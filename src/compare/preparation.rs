@@ -1,7 +1,8 @@
 //! Gives each site its settings and its manifests.
 //!
-//! A further layer, and what nothing applies, have only part of a cluster. They borrow the rest from the site that
-//! they would join: its settings, its default IngressClass, and the Services that their Ingresses may lead to.
+//! A further layer, or the files that nothing applies, are only part of a cluster. Such a site borrows the rest from
+//! the site that it would join: its settings, its default IngressClass, and the Services that its Ingresses may lead
+//! to.
 
 use super::Comparison;
 use super::clusters::Renames;
@@ -20,7 +21,7 @@ pub struct Prepared {
     pub sites: Vec<PreparedSite>,
     pub markers: Markers,
     pub owners: Owners,
-    /// More than one site is worth naming.
+    /// Whether the output should name clusters, since there is more than one.
     pub has_several: bool,
     pub has_several_applied: bool,
 }
@@ -73,7 +74,7 @@ impl PreparedSite {
         manifests.filter(|manifest| manifest.is_ours).map(|manifest| manifest.key.kind)
     }
 
-    /// A class that lies about makes no second cluster, nor does one that only holds pointers to others.
+    /// A stray class does not make a second cluster, nor does a site that only holds pointers to others.
     fn is_worth_a_name(&self, site: &Site) -> bool {
         let may_expose = |kind: Kind| kind.as_parent().is_some_and(|parent| parent.tags != TagsField::NoDevices);
         let is_a_cluster = site.layer == 0 && !self.family.is_idle && !self.family.cluster.is_empty();
@@ -99,7 +100,7 @@ fn lenders(sites: &[Site], index: usize) -> Vec<usize> {
     let site = &sites[index];
     let is_partial = site.family.is_idle || &*site.family.cluster == SELECTED_CLUSTERS;
     let nearness = |other: &Site| match other.family == site.family {
-        // What is applied says more of the cluster than what lies about.
+        // Applied files say more about the cluster than unapplied ones.
         true if site.family.is_idle => Some(3),
         true => Some(0),
         false if !is_partial || other.family.is_idle => None,
@@ -112,7 +113,7 @@ fn lenders(sites: &[Site], index: usize) -> Vec<usize> {
 }
 
 impl Prepared {
-    /// Whether a site that `site` is planned apart from, and may yet share a cluster with, has this object.
+    /// Whether this object is in another site that may share a cluster with `site`.
     pub fn has_near(&self, site: &PreparedSite, key: &Key) -> bool {
         self.sites.iter().any(|other| (site.family.is_idle || other.family == site.family) && other.has(key))
     }
@@ -202,7 +203,7 @@ impl Prepared {
     }
 }
 
-/// By a flag or the environment, which override the files.
+/// Whether a flag or the environment gives the setting, in which case that overrides the files.
 fn is_chosen(comparison: &Comparison, setting: &str) -> bool {
     comparison.overrides.values.contains_key(setting)
 }
@@ -232,7 +233,8 @@ fn likeliest_live_site(comparison: &Comparison, sites: &[Site]) -> usize {
     applied.rev().max_by_key(|index| held(&sites[*index])).unwrap_or(0)
 }
 
-/// Of several defaults the API server takes the newest, which files do not show. One of ours may be it.
+/// Of several default classes the API server takes the newest, which files do not show. If one is ours, we assume that
+/// it wins.
 fn chosen_default(mut defaults: Vec<String>, is_ours: impl Fn(&str) -> bool) -> Option<String> {
     defaults.sort_by_key(|name| is_ours(name));
     defaults.pop()

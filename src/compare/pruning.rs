@@ -7,7 +7,7 @@ use crate::input::{Contents, Idle, Manifest, Owner, Placed, Revision, Revisions,
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-/// The pointers that the files still have a cluster apply, by that cluster and their title.
+/// The pointers that each cluster still applies in the files, by cluster and title.
 pub struct Owners {
     present: HashMap<(Arc<str>, String), Arc<Unit>>,
     renames: Renames,
@@ -16,11 +16,11 @@ pub struct Owners {
 #[derive(Default)]
 pub struct Removals {
     pub deleted: Vec<Key>,
-    /// Each says of a resource of ours why it stays.
+    /// A note for each resource of ours that stays, with the reason.
     pub notes: Vec<String>,
 }
 
-/// Which of the base's objects may be in something that the files have and that could not be read.
+/// Tells which of the base's objects may still be in an input that the files have but that could not be read.
 #[derive(Default)]
 struct Unseen<'a> {
     is_anything: bool,
@@ -37,7 +37,8 @@ impl Owners {
         Owners { present: reachable.filter_map(entry).collect(), renames: renames.clone() }
     }
 
-    /// An object goes only if the nearest pointer that is still there prunes, and each below that takes its own with it.
+    /// An object is deleted only if the nearest pointer that still exists prunes, and each removed pointer below that
+    /// deletes its own objects.
     fn why_it_stays(&self, placed: &Placed) -> Option<String> {
         let nearest = placed.unit.owner.as_ref().filter(|_| placed.unit.placement.idle != Some(Idle::Unreferenced))?;
         if let Some(why) = nearest.protection_of(placed.item()) {
@@ -59,7 +60,7 @@ impl Owners {
 }
 
 impl<'a> Unseen<'a> {
-    /// What the base could not read either holds none of the base's objects.
+    /// An input that the base could not read either cannot hold any of the base's objects.
     fn of(revisions: &'a Revisions, site: &'a PreparedSite) -> Unseen<'a> {
         let all_of = |revision: &'a Revision, manifests: &'a crate::input::Manifests| {
             let of_units = revision.units.iter().flat_map(|unit| unit.unread.iter().map(move |unread| (unit, unread)));

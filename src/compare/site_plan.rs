@@ -1,6 +1,6 @@
-//! Plans one site: what there is to do anyway, and then what the files add to that.
+//! Plans one site: first what is pending without the files, and then what the files add.
 //!
-//! Tailscale clients stay as the live cluster configured them, so no file can send credentials elsewhere.
+//! The Tailscale clients keep the live cluster's configuration, so no file can send credentials elsewhere.
 
 use super::behind::{self, Sides};
 use super::outcome::Outcome;
@@ -61,7 +61,7 @@ pub async fn plan(
     let sides = Sides { after: new.requested_since(&old, &plan, &earlier), before: earlier };
     let devices = match live {
         Some(_) => Devices::InTheCluster,
-        // A list of what files hold says nothing of what has been made from them.
+        // `access` lists what the files hold, and cannot tell whether their devices exist yet.
         None if comparison.lists_everything => Devices::Unknown,
         None => Devices::Of(Rc::new(sides.before.resources().cloned().collect())),
     };
@@ -92,7 +92,7 @@ pub async fn plan(
     Ok((outcome, sides))
 }
 
-/// The live cluster, or an empty one with the base laid over it.
+/// The live cluster, or an empty one with the base applied.
 fn starting_world(
     comparison: &Comparison,
     site: &PreparedSite,
@@ -125,7 +125,7 @@ fn refresh_settings(
                 manifest.diagnostic(&FieldError::new(format!("data[{}]", error.name()), error.to_string()), true),
             );
         }
-        // The site that they are borrowed from reports it, and what the base had is history.
+        // Errors in borrowed settings are reported by the lending site, and errors in the base are not reported.
         _ if settings.is_some() || !site.is_live => {}
         _ => return Err(error.into()),
     }

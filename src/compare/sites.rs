@@ -1,8 +1,8 @@
-//! Parts the objects of both revisions into sites, each of which is planned as one cluster.
+//! Divides the objects of both revisions into sites, each of which is planned as one cluster.
 //!
-//! A cluster is one site, and what nothing applies is another. Where two top folders of a site hold the same
-//! resource, one of them moves to a further layer, so that no copy is dropped. The layers are chosen for both
-//! revisions at once, so a folder is always compared with itself.
+//! Each cluster is one site, and the files that nothing applies are another. If two top folders of a site hold the same
+//! resource, one of them moves to a further layer, so that no copy is dropped. The layers are chosen for both revisions
+//! at once, so a folder is always compared with itself.
 
 use super::clusters::Renames;
 use crate::access::Surroundings;
@@ -20,7 +20,7 @@ pub struct Site {
     pub after: Vec<Placed>,
 }
 
-/// What the layers of one cluster share. Those that are applied sort first.
+/// What the layers of one cluster have in common. Applied families sort first.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Family {
     pub is_idle: bool,
@@ -63,7 +63,8 @@ impl Family {
     }
 }
 
-/// Two folders may well both make a Namespace or a Role. Two that run the same workload are overlays.
+/// The key of an object that two folders of one cluster would not both hold. They may both create a Namespace or a
+/// Role, but two that run the same workload are overlays.
 fn telling_key(placed: &Placed) -> Option<Key> {
     let is_telling = |key: &Key| {
         key.kind.is_parent() || key.kind.is_workload() || key.kind == Kind::Gateway || Surroundings::is_route(key.kind)
@@ -120,7 +121,7 @@ fn add_revision(
     }
 }
 
-/// Each group takes the first layer where none of its claims is taken. Those of the base choose first, so that a new
+/// Each group takes the first layer in which none of its claims is taken. The base's groups choose first, so that a new
 /// or renamed folder moves no other.
 fn layers_of(family: Family, groups: BTreeMap<Group, Members>) -> Vec<Site> {
     let site = |layer| Site { family: family.clone(), layer, is_alone: true, before: Vec::new(), after: Vec::new() };

@@ -23,7 +23,7 @@ pub struct Attachment<'a> {
     pub listener: &'a Listener,
     /// The empty one is any.
     pub hostnames: Vec<&'a str>,
-    /// False if it depends on labels of a namespace that is not in sight.
+    /// False if the attachment depends on the labels of a namespace that was not read.
     pub is_certain: bool,
 }
 

@@ -8,7 +8,7 @@ fn covers(pattern: &str, host: &str) -> bool {
     }
 }
 
-/// A variable that no file gives a value may stand for anything, so only the text after it can rule a host out.
+/// An unresolved variable may stand for anything, so only the text after it can rule a host out.
 fn may_agree(one: &str, other: &str) -> bool {
     let [one_end, other_end] = [one, other].map(|host| host.rsplit(['}', '*']).next().unwrap_or_default());
     (one.contains("${") || other.contains("${")) && (one_end.ends_with(other_end) || other_end.ends_with(one_end))

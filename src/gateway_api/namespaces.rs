@@ -13,7 +13,7 @@ const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Admitted {
     No,
-    /// It depends on labels of a namespace that is not in sight.
+    /// It depends on the labels of a namespace that was not read.
     Perhaps,
     Yes,
 }

@@ -191,7 +191,7 @@ impl Listener {
         self.protocol == "UDP"
     }
 
-    /// Whether its protocol carries such routes, and it has not chosen others.
+    /// Whether the listener's protocol carries this kind of route, and its `allowedRoutes.kinds` does not exclude it.
     pub(super) fn takes(&self, kind: Kind) -> bool {
         let is_carried = match (self.protocol.as_str(), kind) {
             ("HTTP" | "HTTPS", Kind::HttpRoute | Kind::GrpcRoute) => true,

@@ -67,7 +67,7 @@ impl Addresses {
         }
     }
 
-    /// The places of the ranges that have any address from `from` to `to`.
+    /// The indices of the ranges that have any address from `from` to `to`.
     fn overlapping(&self, from: Position, to: Position) -> std::ops::Range<usize> {
         self.0.partition_point(|(_, last)| *last < from)..self.0.partition_point(|(first, _)| *first <= to)
     }
@@ -95,7 +95,7 @@ impl Addresses {
         prefixes
     }
 
-    /// Whether all that it has of the tailnet are single addresses, which someone has read off a device.
+    /// Whether every tailnet address in the set is a single address, which must then be that of an existing device.
     pub fn names_tailnet_hosts(&self) -> bool {
         let mut ranges = TAILNET.0.iter().flat_map(|(from, to)| &self.0[self.overlapping(*from, *to)]);
         ranges.all(|(first, last)| first == last)

@@ -10,7 +10,7 @@ use ipnet::IpNet;
 use std::collections::{BTreeSet, HashMap};
 use std::rc::Rc;
 
-/// The place of a rule, and that of one destination in it.
+/// The index of a rule, and the index of one of its destinations.
 type Target = (usize, usize);
 
 #[derive(Default)]
@@ -39,13 +39,13 @@ struct Targets {
     all: Vec<Target>,
     /// By a tag or a Tailscale Service.
     by_name: HashMap<String, Vec<Target>>,
-    /// Those that can reach a tagged device without naming its tag or its address.
+    /// The destinations that can match a tagged device without naming its tag or its address.
     general: Vec<Target>,
-    /// Single addresses on the tailnet, which a device may have if its own are not known.
+    /// Destinations that are single tailnet addresses. A device whose addresses are unknown may have one of them.
     named_hosts: Vec<Target>,
-    /// Those that can reach any subnet.
+    /// The destinations that can match any subnet.
     routed: Vec<Target>,
-    /// Many rules can share one large set of addresses, whose prefixes are then noted once.
+    /// Many rules can share one large set of addresses, so its prefixes are indexed only once.
     by_set: HashMap<*const Addresses, Vec<Target>>,
     sets: PrefixMap<*const Addresses>,
 }
@@ -86,7 +86,7 @@ impl Targets {
         BTreeSet::from_iter(self.sets.overlapping(prefix)).into_iter().flat_map(|set| &self.by_set[set])
     }
 
-    /// In order, and with every one that may reach a goal.
+    /// The destinations that may match one of the goals, sorted. Some may turn out not to.
     fn candidates(&self, goals: &[Goal]) -> Vec<Target> {
         let mut found: Vec<Target> = Vec::new();
         for goal in goals {
@@ -130,7 +130,7 @@ impl Policy {
         rules
     }
 
-    /// With `only`, just the sources that hold that peer.
+    /// With `only`, just the sources that include that peer.
     pub fn reach(&self, request: &Request, only: Option<&Peer>) -> Reach {
         let mut reach = Reach::new(&self.name, &self.memberships);
         for (rule, targets) in self.candidates(request) {

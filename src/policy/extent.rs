@@ -29,7 +29,7 @@ impl Area {
         }
     }
 
-    /// Each of `others` overlaps it.
+    /// Every one of `others` must overlap this area.
     fn is_within<'a>(&self, mut others: impl Iterator<Item = &'a Area>) -> bool {
         let Area::Subnet(ours) = self else { return others.next().is_some() };
         let mut left = ours.clone();
@@ -51,7 +51,8 @@ impl Extent {
             _ => None,
         });
         let overlapping = Vec::from_iter(overlapping);
-        // Going up the ports, what the others grant can shrink only where one of them ends.
+        // As the port number rises, the others' coverage can shrink only where one of their ranges ends, so only those
+        // ports are checked.
         let mut starts = vec![*ports.range().start()];
         starts.extend(overlapping.iter().map(|(_, theirs)| theirs.range().end() + 1));
         starts.retain(|port| ports.range().contains(port));
@@ -66,7 +67,7 @@ impl Extent {
     }
 }
 
-/// Follows the name of a source.
+/// The text follows the name of a source.
 impl fmt::Display for Extent {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {

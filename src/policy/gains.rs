@@ -10,16 +10,16 @@ use std::rc::Rc;
 /// The people or tags of a source, each with its name.
 type Members = Rc<[(String, Peer)]>;
 
-/// Many exposures share their reach, and many reaches their groups, so each pair is compared once.
+/// Many exposures share one `Reach`, and many of those share groups, so each pair is compared only once.
 ///
-/// Pairs are known by their addresses, so all that is compared must outlive this.
+/// Pairs are cached by their memory addresses, so everything that is compared must outlive this.
 #[derive(Default)]
 pub struct Gains {
     by_reaches: HashMap<(*const Reach, *const Reach), Rc<[String]>>,
     new_members: HashMap<(*const Source, *const Source), Members>,
 }
 
-/// What `admissions` grant at least as surely as asked.
+/// What `admissions` grant with at least the given certainty.
 fn extents<'a>(admissions: impl IntoIterator<Item = &'a Admission>, at_least: Answer) -> Vec<&'a Extent> {
     let grants = admissions.into_iter().flat_map(|admission| &admission.grants);
     grants.filter(|(answer, _)| *answer >= at_least).map(|(_, extent)| extent).collect()
@@ -32,7 +32,7 @@ fn fresh<'a>(new: &'a Admission, old: Option<&Admission>) -> Vec<&'a Grant> {
 }
 
 impl Gains {
-    /// The sources that `new` admits and `old` does not, or less surely, or to less.
+    /// The sources that `new` admits and that `old` does not admit, admits less certainly, or admits to less.
     pub fn between(&mut self, old: &Rc<Reach>, new: &Rc<Reach>) -> Rc<[String]> {
         let pair = (Rc::as_ptr(old), Rc::as_ptr(new));
         if Rc::ptr_eq(old, new) {

@@ -68,7 +68,7 @@ pub fn parse(name: &str, text: &str) -> Result<Policy, PolicyError> {
 #[derive(Default)]
 struct Names<'a> {
     defined: HashMap<&'a str, Selector>,
-    /// All rules share one of each, so that a group is compared with its earlier self only once.
+    /// All rules share one `Source` for each name, so that a group is compared with its earlier version only once.
     sources: HashMap<&'a str, Rc<Source>>,
 }
 
@@ -194,7 +194,7 @@ impl<'a> Names<'a> {
         Ok(assertions)
     }
 
-    /// All but the destinations.
+    /// Reads everything in a rule except its destinations.
     fn rule(&mut self, node: Node<'a>, needs_posture: bool) -> Result<Rule, PolicyError> {
         let sources = required(node, &["src", "users"])?.texts()?;
         let has_posture =

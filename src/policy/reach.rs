@@ -1,4 +1,4 @@
-//! Whom a policy lets make one request.
+//! Which sources a policy lets make one request.
 
 use super::extent::Extent;
 use super::selector::{Answer, Identity, Peer, Selector, Source};
@@ -16,11 +16,11 @@ pub type Memberships = HashMap<String, Vec<Rc<Source>>>;
 /// A source that a rule admits.
 pub struct Admission {
     pub source: Rc<Source>,
-    /// Of the first rule that surely admits it, or else the first that may.
+    /// The line of the first rule that certainly admits the source, or else of the first that may.
     pub line: usize,
     /// Whether that rule applies, apart from who the source is.
     applies: Answer,
-    /// Of all its rules.
+    /// The grants of all the rules that admit the source.
     pub(super) grants: Vec<Grant>,
 }
 
@@ -45,9 +45,9 @@ pub struct Reach {
     /// Each source once, in the file's order.
     pub admissions: Vec<Admission>,
     places: HashMap<String, usize>,
-    /// The places of the sources that stand for people or devices which the file does not list.
+    /// The indices of the sources that stand for people or devices which the file does not list.
     broad: Vec<usize>,
-    /// Those of roles and synced groups, which never surely hold any one person.
+    /// The indices of roles and synced groups, which cannot be known to include any particular person.
     roles: Vec<usize>,
     memberships: Rc<Memberships>,
     digest: OnceCell<String>,
@@ -89,7 +89,7 @@ impl Reach {
         self.broad.iter().map(|place| &self.admissions[*place])
     }
 
-    /// Those whose source holds `peer` at least as surely as asked.
+    /// The admissions whose source includes `peer` with at least the given certainty.
     pub(super) fn holding(&self, peer: &Peer, at_least: Answer) -> Vec<&Admission> {
         let names = match &peer.identity {
             Identity::User(login) => vec![login.clone()],
@@ -122,7 +122,7 @@ impl Reach {
         if answers.all(|answer| answer == first) { first } else { Answer::Unknown }
     }
 
-    /// Of who is admitted to what, down to the members of groups, and not of the rules' lines.
+    /// A digest of who is admitted to what, down to the members of groups. It leaves out the rules' line numbers.
     pub fn digest(&self) -> &str {
         let one = |it: &Admission| format!("{} {:?} {:?}", it.source.text, it.source.selector, it.grants);
         self.digest.get_or_init(|| digest(listed(BTreeSet::from_iter(self.admissions.iter().map(one))), 32))

@@ -14,14 +14,14 @@ pub const KUBERNETES: &str = "tailscale.com/cap/kubernetes";
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Goal {
     Peer(Peer),
-    /// Any part of it will do.
+    /// Reaching any part of the subnet counts.
     Subnet(IpNet),
     Internet,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Request {
-    /// Any of them will do.
+    /// Reaching any one of the goals counts.
     pub goals: Vec<Goal>,
     pub traffic: Traffic,
     /// The tags of the device that routes to a subnet or the internet, if that is known.
@@ -46,7 +46,7 @@ pub struct Rule {
 }
 
 impl Rule {
-    /// What it lets its sources have of a request, by the destinations at these places.
+    /// Which parts of a request the rule grants, through the destinations with these indices.
     pub(super) fn grants(&self, targets: &[usize], request: &Request) -> Vec<Grant> {
         let mut grants = Vec::new();
         for &target in targets {
@@ -79,7 +79,7 @@ impl Rule {
         grants
     }
 
-    /// Whether the destination at this place is one of the request's goals.
+    /// Whether the destination with this index matches one of the request's goals.
     pub(super) fn reaches(&self, target: usize, request: &Request) -> Answer {
         Answer::any(request.goals.iter().map(|goal| self.reaches_goal(&self.targets[target].0, goal, request)))
     }

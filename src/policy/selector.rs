@@ -1,4 +1,4 @@
-//! Whom a word in a rule stands for.
+//! The people or devices that a name in a rule stands for.
 
 use super::addresses::{Addresses, TAILNET};
 use std::collections::BTreeSet;
@@ -161,7 +161,7 @@ impl Source {
         self.selector.is_certain()
     }
 
-    /// Whether it stands for all that `other` does, where that names nobody in particular.
+    /// Whether this source includes everyone in `other`, for an `other` that does not list individuals.
     pub fn includes(&self, other: &Source) -> bool {
         match (&self.selector, &other.selector) {
             (Selector::Any, Selector::Any | Selector::Unknown) => self.text == other.text || other.text == "*",

@@ -1,4 +1,4 @@
-//! Mistakes in files, each with its line and a caret.
+//! Diagnostics for files, each with its line and a caret.
 
 use crate::input::Diagnostic;
 use crate::plan::diff::safe_text;

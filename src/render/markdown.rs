@@ -42,7 +42,8 @@ impl Page {
         self.continue_list(heading, "", items);
     }
 
-    /// `first` goes in whatever its size. Of the rest, no one list may crowd out what follows it.
+    /// `first` is added whatever its size. The other items are limited, so that one list cannot crowd out those after
+    /// it.
     fn continue_list(&mut self, heading: &str, first: &str, items: impl IntoIterator<Item = String>) {
         let mut heading = format!("\n{heading}\n");
         if !first.is_empty() {
@@ -79,7 +80,7 @@ impl Page {
         }
     }
 
-    /// What is grave comes first and is never left out. If it takes too much room, it is only named.
+    /// Grave changes come first and are never left out. If they take too much room, they are only named.
     fn add_effects(&mut self, report: &Report) {
         let changes = Vec::from_iter(report.review.changes.iter().filter(|change| change.is_asked_about()));
         let (grave_changes, changes): (Vec<_>, Vec<_>) = changes.into_iter().partition(|change| change.is_grave());
