@@ -19,7 +19,7 @@ pub struct Installation {
     pub namespace: String,
     /// As ConfigMap `tsk8s` would hold them.
     pub data: Map<String, Value>,
-    /// `None` for settings that are another cluster's, or another copy's, and are only gone by here.
+    /// `None` for settings that are borrowed from another cluster or another copy.
     pub source: Option<Placed>,
 }
 
@@ -159,7 +159,7 @@ fn container_of(deployment: &Placed) -> Option<Value> {
 }
 
 impl Parts<'_> {
-    /// The Deployment's lie beneath the ConfigMap's until that is complete, as in a cluster.
+    /// The ConfigMap's settings override the Deployment's, as in a cluster.
     fn settings(&self, objects: &[Placed]) -> Map<String, Value> {
         let stored = self.config_map.and_then(|it| it.item().value()["data"].as_object().cloned()).unwrap_or_default();
         let mut all = Map::new();

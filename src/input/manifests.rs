@@ -38,7 +38,7 @@ pub struct Manifest {
     item: Item,
     /// `None` for settings that are in no file of this cluster.
     pub placed: Option<Placed>,
-    /// Its mistakes are ours to report.
+    /// tsk8s reports its diagnostics.
     pub is_ours: bool,
     pub status: Option<Box<Value>>,
 }

@@ -1,4 +1,4 @@
-//! The words that lead to the tailnet, by which a change is caught in what cannot be read as objects.
+//! Markers: words that suggest a link to the tailnet. They catch changes in files that cannot be read as objects.
 
 use regex::bytes::Regex;
 use serde_json::Value;

@@ -1,5 +1,5 @@
-//! Manifests from files: found as Flux and Argo CD find them, read as kubectl reads them, checked, and laid over the
-//! cluster.
+//! Manifests from files: found as Flux and Argo CD find them, read as kubectl reads them, checked, and applied to a
+//! copy of the cluster.
 
 mod build;
 mod deploy;

@@ -1,4 +1,5 @@
-//! What objects of other kinds show: resources of ours that they may give rise to, and annotations that went astray.
+//! Looks at objects of other kinds, for resources of ours that a controller may create from them, and for misplaced
+//! annotations.
 
 use super::deploy::{self, Contents, Unread};
 use super::manifests::Placed;

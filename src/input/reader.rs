@@ -136,7 +136,8 @@ impl Reader<'_> {
         let (files, base) = super::parallel::both(|| self.deployment(&located, None), read_base);
         let (mut files, mut base) = (files?, base?);
         super::switches::mark_idle(&mut files, base.as_mut());
-        // What either revision uses is understood, so it is not unread in the other merely for lying about.
+        // A ConfigMap or Secret that either revision uses is understood, so it is not unread in the revision that does
+        // not use it.
         let mut used = std::mem::take(&mut files.used);
         used.extend(base.iter_mut().flat_map(|base| std::mem::take(&mut base.used)));
         let commit = base_commit.as_deref();
@@ -177,7 +178,7 @@ impl Reader<'_> {
         Ok(deployment)
     }
 
-    /// A copy whose path ends as that of an input does is taken to lie in a copy of the input's repository.
+    /// A base path that ends like an input's path is assumed to be in a copy of that input's repository.
     fn read_copies(&self, files: &Located, paths: &[PathBuf]) -> Result<Deployment, ReadError> {
         let originals =
             Vec::from_iter(files.repositories.iter().flat_map(|it| it.folders.iter().chain(&it.kustomizations)));

@@ -38,7 +38,7 @@ impl Schemas {
     }
 }
 
-/// `installed` is the cluster's own schema, if known, which settles whether an unknown field is a mistake.
+/// `installed` is the cluster's own schema, if known, which settles whether an unknown field is an error.
 pub fn check(kind: Kind, schema: &Value, installed: Option<&Value>, value: &Value, live: Option<&Value>) -> Findings {
     let mut walk = Walk { findings: Findings::default(), may_be_newer: kind.is_custom(), has_wrong_type: false };
     walk.visit("", schema, installed, value);
@@ -71,7 +71,7 @@ pub fn with_defaults(schema: &Value, value: &Value) -> Value {
         .collect()
 }
 
-/// Removes what does not fit its type, so that the rest of an object with a mistake in it can still be read.
+/// Removes values of the wrong type, so that the rest of an invalid object can still be read.
 pub fn drop_misfits(schema: &Value, value: &mut Value) {
     let keep = |schema: &Value, value: &mut Value| {
         drop_misfits(schema, value);
@@ -120,7 +120,7 @@ struct Walk {
     has_wrong_type: bool,
 }
 
-/// In one object. Past that, it is not the object that was meant.
+/// The most findings for one object. With more, it is probably not the kind of object that it claims to be.
 const MOST_FINDINGS: usize = 100;
 
 impl Walk {

@@ -1,4 +1,4 @@
-//! The backstop: files that have changed, and that nothing which was read has used.
+//! The safety net: files that have changed, and that no unit has used.
 
 use super::deploy::{Contents, Unread};
 use super::document::load::{self, LoadError};

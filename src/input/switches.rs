@@ -3,17 +3,18 @@
 use super::deploy::{Deployment, Idle, Owner, Unit};
 use std::collections::HashSet;
 
-/// Marks as idle what was taken to be applied only for lack of anything else.
+/// Marks as unapplied what was only presumed to be applied.
 pub fn mark_idle(files: &mut Deployment, mut base: Option<&mut Deployment>) {
-    // Where one revision has a tool, what the other merely holds is not applied by any.
+    // If one revision has Flux or Argo CD, files that the other revision merely holds are not applied.
     if files.has_entry_points || base.as_ref().is_some_and(|base| base.has_entry_points) {
         let units = files.units.iter_mut().chain(base.iter_mut().flat_map(|base| &mut base.units));
         units.filter(|unit| unit.placement.is_presumed).for_each(|unit| unit.placement.idle = Some(Idle::Unreferenced));
     }
     let Some(base) = base else { return };
-    // A pointer that has lost its parent is switched off, although nothing else tells it from an entry point.
+    // A pointer that has lost its parent is switched off, although by itself it looks like an entry point.
     let (old, new) = (children(base, |_| true), children(files, |_| true));
-    // One that gets a parent which was there before is switched on. A new parent just takes over what was applied.
+    // A pointer that gains a parent which already existed is switched on. A new parent only takes over what was
+    // applied.
     let old_entries = HashSet::<_>::from_iter(applied_owners(base).filter(|owner| owner.parent.is_none()).map(name_of));
     let adopted = children(files, |top| old_entries.contains(&name_of(top)));
     switch_off(files, &(&old - &new));

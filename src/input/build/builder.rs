@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-/// Raised whenever an entry of the same key would come out otherwise.
+/// Raise this whenever a change to tsk8s would give a different result for the same cache key.
 const FORMAT: u32 = 1;
 const PROGRESS_INTERVAL: Duration = Duration::from_secs(3);
 
@@ -32,14 +32,14 @@ pub struct Builder {
     outputs: Memo<String, Result<Arc<Output>, BuildError>>,
     indexes: Memo<String, Option<String>>,
     pulled: Memo<RemoteChart, Result<Arc<Chart>, String>>,
-    /// How many programs have run, and when that was last told.
+    /// How many programs have run, and when progress was last shown.
     progress: Mutex<(usize, Instant)>,
 }
 
 #[derive(Default)]
 pub struct Built {
     pub objects: Vec<Located>,
-    /// Objects that are not kept.
+    /// The number of objects that were dropped, since they cannot matter.
     pub skipped: usize,
     /// The path and text of each value that is an unknown variable, and that a chart may have decided something by.
     pub unseen_variables: Vec<(String, String)>,
@@ -95,7 +95,7 @@ impl Builder {
         let key =
             format!("kustomize {} {helm} {}", self.version(&kustomize.path, kustomize.version_arguments), staged.name);
         let may_be_random = || staged.releases().any(Release::may_be_random);
-        // What kustomize fetches is in no digest, so it is kept for this run alone.
+        // Remote bases are not covered by the digest, so a build that fetches one is cached for this run only.
         let output =
             self.output(key, !staged.fetches, &may_be_random, &|| kustomize.build(staged, self.helm.as_deref()))?;
         let origins = origins_in(staged);
@@ -123,7 +123,7 @@ impl Builder {
         Ok(self.version(self.helm.as_ref().ok_or(BuildError::NoProgram("helm"))?, &["version"]))
     }
 
-    /// A program is asked once for as long as its file stays the same.
+    /// A program's version, cached for as long as its binary stays the same.
     fn version(&self, program: &Path, arguments: &[&str]) -> String {
         self.versions.get(program.to_owned(), || {
             let stamp =
@@ -142,7 +142,7 @@ impl Builder {
         })
     }
 
-    /// A failure is not kept on disk, since it may be the machine's and not the files'.
+    /// A failure is not cached on disk, since the cause may be this machine and not the files.
     fn output(
         &self,
         key: String,

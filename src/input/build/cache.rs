@@ -1,4 +1,4 @@
-//! Results on disk, under a digest of all that they were made from. Whatever goes wrong here is a miss.
+//! Build results on disk, keyed by a digest of all their inputs. Any error in the cache is treated as a miss.
 
 use crate::text::digest;
 use std::fs::{DirBuilder, File, Metadata};
@@ -14,7 +14,7 @@ const CHECKSUM_DIGITS: usize = 32;
 const USE_RESOLUTION: Duration = Duration::from_secs(3600);
 
 pub struct Cache {
-    /// `None` if there is no place for it.
+    /// `None` if there is no usable cache folder.
     folder: Option<PathBuf>,
     has_grown: AtomicBool,
 }
@@ -39,7 +39,7 @@ impl Cache {
         self.folder.as_deref()
     }
 
-    /// Another version of tsk8s may keep other parts of an object.
+    /// The path includes the version of tsk8s, since another version may keep other parts of an object.
     fn path_of(&self, key: &str) -> Option<PathBuf> {
         Some(self.folder.as_ref()?.join(digest(format!("{} {key}", env!("CARGO_PKG_VERSION")), 40)))
     }

@@ -21,9 +21,9 @@ pub struct Chart {
     pub digest: String,
     pub(super) body: Body,
     pub(super) dependencies: Vec<(String, Arc<Chart>)>,
-    /// The files of a repository that can show in its output, those of its dependencies included.
+    /// The repository's files that can affect the chart's output, including those of its dependencies.
     pub inputs: Vec<Arc<File>>,
-    /// Each says of a file or a dependency why it is left out.
+    /// For each file or dependency that is left out, the reason.
     pub missing: Vec<String>,
     pub notes: Vec<String>,
     /// Written when it is first rendered.

@@ -49,7 +49,8 @@ impl<'a> Charts<'a> {
         Charts { builder, given, loaded: Mutex::default() }
     }
 
-    /// The chart of `--chart`, or else the stand-in for an operator's. Neither needs its source to be known.
+    /// The chart given by `--chart`, or else the built-in stand-in for an operator's chart. Neither needs the real
+    /// source.
     pub fn replacement(&self, name: &str, version: &str) -> Option<Arc<Chart>> {
         self.replacement_at(name, version, 0)
     }
@@ -62,7 +63,7 @@ impl<'a> Charts<'a> {
         Some(Arc::new(Chart::new(Body::Operator(operator), Vec::new())))
     }
 
-    /// The error completes the chart's name.
+    /// The error is worded to follow the chart's name.
     pub fn remote(&self, chart: &RemoteChart) -> Result<Arc<Chart>, String> {
         self.replacement(&chart.name, &chart.version).map_or_else(|| self.builder.pull(chart), Ok)
     }
@@ -99,7 +100,7 @@ impl<'a> Charts<'a> {
             for mut dependency in std::mem::take(dependencies).into_iter().filter(Value::is_object) {
                 match self.add_dependency(&mut draft, (view, folder), &mut dependency, &locked, depth) {
                     Ok(()) => taken.push(dependency),
-                    // Helm renders the rest only if the dependency is not listed.
+                    // Helm refuses a chart with a missing dependency, so the dependency is taken off the list.
                     Err(why) => {
                         draft.missing.push(format!("its dependency {} {why}", cut(dependency.text("name"), 100)))
                     }
@@ -224,13 +225,13 @@ impl Draft {
             self.files.iter().any(|(path, content)| path.starts_with("templates") && content.mentions(".Files"));
         let mut chart = Chart::new(Body::Folder(self.files), self.dependencies);
         let is_input = |path: &Path| {
-            // A chart in a folder of this one is not applied just because this one can read its files.
+            // Files of another chart in a subfolder do not count as used just because this chart can read them.
             let is_another_chart = path.ends_with(CHART_FILE);
             (reads_files && !is_another_chart)
                 || is_essential(path)
                 || ["templates", "charts", "crds"].iter().any(|it| path.starts_with(it))
         };
-        // What is left out is not in the digest, and yet a change to it must show.
+        // A missing part is not in the digest, so its description is added, to make a change to it show.
         if !self.missing.is_empty() {
             let originals = String::from_iter(self.originals.iter().map(|(_, file)| file.content.digest()));
             chart.digest = crate::text::digest(format!("{} {originals}", chart.digest), 32);

@@ -12,7 +12,8 @@ use std::process::Command;
 
 /// Fixed, so that a result does not depend on how Helm was built.
 const KUBE_VERSION: &str = "1.34.0";
-/// Charts ask for these before they make a way in. Helm alone lists no kinds, and no custom resources.
+/// Charts check for these before they create a route or an Ingress. Without a cluster, Helm lists no kinds and no
+/// custom resources.
 const API_VERSIONS: [&str; 13] = [
     "networking.k8s.io/v1/Ingress",
     "networking.k8s.io/v1/IngressClass",
@@ -42,8 +43,8 @@ pub fn command(program: &Path, scratch: &Scratch) -> Command {
 
 pub struct Rendered {
     pub text: String,
-    /// The paths of values that are an unknown variable, and that the output does not show. The chart may have
-    /// decided something by them.
+    /// The paths of values that are unresolved variables and that do not appear in the output. The chart may have
+    /// branched on them.
     pub unseen_variables: Vec<(String, String)>,
 }
 
@@ -77,7 +78,7 @@ pub fn render(program: Option<&Path>, release: &Release) -> Result<Rendered, Bui
     Ok(Rendered { text: operator::finish_dependencies(text), unseen_variables })
 }
 
-/// A comma parts two settings, unless it is in a list or already escaped.
+/// A comma separates two settings, unless it is in a list or already escaped.
 fn flag(Parameter { name, value, is_text }: &Parameter) -> String {
     let is_list = value.starts_with('{') && value.ends_with('}');
     let value = if is_list { value.clone() } else { value.replace(r"\,", ",").replace(',', r"\,") };

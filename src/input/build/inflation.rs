@@ -63,7 +63,7 @@ impl HelmChart {
         names.filter_map(|name| view.read(folder, name).ok()).collect()
     }
 
-    /// The error completes the chart's name.
+    /// The error is worded to follow the chart's name.
     pub fn release(&self, charts: &Charts, view: &View, folder: &Path) -> Result<Release, String> {
         let home = Path::new(or_default(&self.chart_home, "charts"));
         // kustomize keeps what it has downloaded in the first of these.

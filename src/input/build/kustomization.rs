@@ -112,7 +112,7 @@ fn each_of(value: &mut Value) -> &mut [Value] {
     }
 }
 
-/// Calls `visit` with each reference, which it may rewrite. One for which it returns false is taken out.
+/// Calls `visit` with each reference, which it may rewrite. A reference for which it returns false is removed.
 pub fn each_reference(kustomization: &mut Value, visit: &mut dyn FnMut(&mut String, Use) -> bool) {
     let mut keeps = |value: &mut Value, usage| match value {
         // These may be written in place.

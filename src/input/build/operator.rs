@@ -124,7 +124,7 @@ impl OperatorChart {
         objects
     }
 
-    /// A chart that hands over its values, for Helm to render as a dependency.
+    /// A chart that only prints its values, for Helm to render as a dependency.
     pub fn as_dependency(&self, name: &str) -> Vec<(&'static str, String)> {
         let printed = format!(
             r#"(dict "chart" (fromJson {:?}) "namespace" .Release.Namespace "values" .Values)"#,

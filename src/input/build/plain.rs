@@ -9,7 +9,7 @@ use crate::input::document::origin::Located;
 use crate::json::Json;
 use std::collections::HashSet;
 
-/// The objects, and the number of those that are not kept. `None` leaves it to kustomize.
+/// The objects, and the number that were dropped. `None` means that kustomize must be run.
 pub fn read(staged: &Staged) -> Option<(Vec<Located>, usize)> {
     let mut skipped = 0;
     let objects = objects_of(staged, &mut skipped, &mut HashSet::new())?;

@@ -26,7 +26,7 @@ const NETWORK_VARIABLES: [&str; 9] = [
     "SSL_CERT_DIR",
 ];
 
-/// Each completes the name of what was to be built.
+/// Each message is worded to follow the name of what was being built.
 #[derive(Clone, Debug, thiserror::Error)]
 pub enum BuildError {
     #[error("needs {0} on PATH")]

@@ -47,7 +47,7 @@ impl RemoteChart {
         RemoteChart::new(repository, name, version)
     }
 
-    /// Anything else may mean another archive tomorrow.
+    /// Whether the version is exact. Any other may resolve to a different archive tomorrow.
     fn is_pinned(&self) -> bool {
         is_exact_version(&self.version) || self.version.starts_with("sha256:")
     }
@@ -56,7 +56,7 @@ impl RemoteChart {
         format!("chart {}", json!([self.repository, self.name, self.version]))
     }
 
-    /// `index` gives a digest of the repository's index as it is now. The error completes the chart's name.
+    /// `index` gives a digest of the repository's index as it is now. The error is worded to follow the chart's name.
     pub(super) fn fetch(
         &self,
         cache: &Cache,

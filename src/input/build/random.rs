@@ -8,7 +8,7 @@ use serde_json::Value;
 
 const STAND_IN: &str = "random";
 
-/// Whether a random value could reach an exposure. A second rendering costs as much as the first.
+/// Whether a random value could reach an exposure. It is checked first, since rendering twice doubles the cost.
 pub fn could_matter(output: &Output) -> bool {
     let matters = |item: &Item| {
         let is_builtin = !item.group().contains('.');

@@ -44,7 +44,7 @@ impl Release {
         }
     }
 
-    /// Releases with one digest render alike.
+    /// Two releases with the same digest render the same objects.
     pub fn digest(&self) -> String {
         let Release { name, namespace, chart, values, parameters, kube_version, api_versions, skips_crds, skips_hooks } =
             self;

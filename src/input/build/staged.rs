@@ -9,14 +9,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub struct Staged {
-    /// Its folder's name: a digest of all that it holds and includes, so equal names build alike.
+    /// The name of its folder: a digest of everything that it holds and includes, so equal names give equal builds.
     pub name: String,
     /// The kustomization as kustomize gets it.
     pub(super) text: String,
     /// The original. For a kustomization that Flux generates, it stands for the folder.
     pub file: Arc<File>,
     pub(super) parts: Vec<Part>,
-    /// Set if it is a list of resources with at most a namespace, as is all that it includes.
+    /// Set if it, and everything that it includes, only lists resources and at most sets a namespace.
     pub(super) plain_namespace: Option<String>,
     /// It, or something that it includes, has kustomize fetch from the network.
     pub(super) fetches: bool,
@@ -51,7 +51,7 @@ pub struct LeftOut {
     pub folder: String,
     pub reference: String,
     pub why: String,
-    /// Of all that could change what it gives.
+    /// A digest of everything that could change what the reference gives.
     pub digest: String,
     /// It could alter the objects that were built, and not just add to them.
     pub alters_others: bool,
@@ -83,7 +83,7 @@ impl Staged {
             Part::Copy { file, usage, .. } if *usage == wanted => Some(file.clone()),
             _ => None,
         };
-        // An outer patch is laid over an inner one, and a later over an earlier.
+        // An outer patch overrides an inner one, and a later one an earlier.
         self.all().into_iter().flat_map(|staged| staged.parts.iter().rev()).filter_map(copy).collect()
     }
 

@@ -23,7 +23,7 @@ pub fn empty() -> Value {
     Map::new().into()
 }
 
-/// The error completes the file's name.
+/// The error is worded to follow the file's name.
 pub fn parse(content: &Content) -> Result<Value, String> {
     let documents = content.documents().map_err(|(at, why)| format!("is not valid at line {}: {why}", at.line))?;
     let mut values = empty();

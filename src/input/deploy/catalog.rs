@@ -1,7 +1,7 @@
 //! The objects that pointers refer to by name: ConfigMaps, Secrets and Flux's sources.
 //!
-//! One may be applied later than the pointer that needs it. So each answer is noted, and a cluster is expanded again
-//! for as long as an answer turns out to have been wrong.
+//! Such an object may be found later than the pointer that needs it. So every lookup is recorded, and a cluster is
+//! expanded again until no lookup would have given another result.
 
 use super::flux::artifact;
 use super::unit::Unit;
@@ -44,9 +44,9 @@ struct Question {
     takes_any_namespace: bool,
 }
 
-/// What is asked when a cluster's own objects have no answer.
+/// Where to look when a cluster's own objects have no match.
 pub struct Elsewhere<'a> {
-    /// Those that may have been applied by hand.
+    /// Definitions in unapplied files, which may have been applied by hand.
     pub in_files: &'a (dyn Fn() -> Arc<Definitions> + Sync),
     pub fetch: Fetch<'a>,
 }
@@ -116,7 +116,7 @@ impl Definitions {
         candidates.iter().find(|it| it.folder == question.folder).or(candidates.first()).copied().cloned()
     }
 
-    /// Copies that differ may be those of different clusters, so none of them is known to be the one.
+    /// A definition counts only if all its copies agree. Copies that differ may belong to different clusters.
     fn agreed(&self, question: &Question) -> Option<Arc<Definition>> {
         let candidates = self.candidates(question);
         let first = candidates.first()?;
@@ -172,7 +172,7 @@ impl<'a> Catalog<'a> {
         Some(Arc::new(Definition { object, namespace: question.namespace.clone(), cluster, folder, data_files }))
     }
 
-    /// Whether some answer would now be another.
+    /// Whether any lookup would now give another result.
     pub fn is_stale(&self) -> bool {
         lock(&self.answers).iter().any(|(question, given)| {
             let now = self.current.in_cluster(question).map(|it| it.object.item.clone());

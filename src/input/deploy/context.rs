@@ -1,4 +1,4 @@
-//! What the expansion of any pointer has at hand, and the steps that the tools share.
+//! What is available while any pointer is expanded, and the steps that Flux and Argo CD share.
 
 use super::catalog::{Catalog, is_definition};
 use super::pointer;
@@ -21,7 +21,7 @@ pub struct Context<'a, 'r> {
     pub default_namespace: &'a str,
 }
 
-/// Reads a pointer's spec, or a part of one. The error completes the pointer's title.
+/// Reads a pointer's spec, or a part of one. The error is worded to follow the pointer's title.
 pub fn typed<T: DeserializeOwned>(spec: &Value) -> Result<T, String> {
     fn drop_nulls(value: &mut Value) {
         match value {
@@ -65,7 +65,7 @@ impl Repository<'_> {
                 unseen_variables
             }
             Err(why) => {
-                // A patch finds no object if its base is missing, and kustomize's word for that would mislead.
+                // If a base is missing, a patch finds no target, and kustomize's error about that would mislead.
                 let why = match staged.left_out.first() {
                     Some(left_out) => format!("does not build without {}, which {}", left_out.reference, left_out.why),
                     None => why.to_string(),
@@ -83,7 +83,7 @@ impl Repository<'_> {
         }
     }
 
-    /// Adds what Helm gives to `unit`. Returns the unknown variables by which the chart may have decided something.
+    /// Adds Helm's output to `unit`. Returns the unresolved variables that the chart may have branched on.
     pub fn render(
         &self,
         unit: &mut Unit,
@@ -125,8 +125,8 @@ fn doubt_all_below(unit: &mut Unit, why: &str) {
         Some(Arc::new(Doubt { subject: unit.title.clone(), why, digest: String::new(), covers_everything: true }));
 }
 
-/// The files under review stand for every branch and address of this repository, so they do not show what a switch
-/// from one to another brings.
+/// The files under review are used for every branch and URL of this repository, so a switch from one to another would
+/// not show. This makes such a switch unread.
 pub fn note_git_source(unit: &mut Unit, url: &str, reference: &GitRef) {
     if matches!(reference, GitRef::Main | GitRef::Branch(_)) {
         let source = format!("{:?} {reference:?}", RepositoryUrl::new(url));
@@ -135,14 +135,15 @@ pub fn note_git_source(unit: &mut Unit, url: &str, reference: &GitRef) {
     }
 }
 
-/// The stand-in for an operator's chart is chosen by name alone, so it does not show what another publisher's brings.
+/// The stand-in for an operator's chart is chosen by name alone, so a switch to another publisher would not show. This
+/// makes such a switch unread.
 pub fn note_stand_in(unit: &mut Unit, repository: &str) {
     let why = "takes the operator's chart from another repository than before; pass --chart to render it";
     unit.unread.push(Unread { mentions: None, ..Unread::new(&unit.title, why, repository).if_edited() });
 }
 
-/// A release whose values are not all known is rendered with those that are. The rest may turn any of them into an
-/// exposure, so only the images can change without a word.
+/// A release whose values are partly unknown is rendered with the known ones. The unknown ones could turn any value
+/// into an exposure, so every change but to an image is unread.
 pub fn note_unknown_values(unit: &mut Unit, unknown: &[(String, String)], known: &Value) {
     fn without_images(value: &Value) -> Value {
         let is_image =

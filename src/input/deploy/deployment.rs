@@ -71,7 +71,7 @@ impl Reading<'_> {
             deployment.used.extend(used);
         }
         deployment.files.extend(scan.files.into_iter().map(|(path, relative)| (inputs.tree.clone(), path, relative)));
-        deployment.units.push(scan.field_errors);
+        deployment.units.push(scan.unreadable);
     }
 
     fn expand(
@@ -146,7 +146,7 @@ fn with_definitions_of(expanded: &[Expanded], loose: &Definitions) -> Definition
     definitions
 }
 
-/// The cluster and place of each seed whose file is applied from another seed.
+/// The cluster and index of each seed whose file is also applied from another seed.
 fn superseded_seeds(scan: &Scan, clusters: &[Vec<Seed>], expanded: &[Expanded]) -> HashSet<(usize, usize)> {
     let mut readers: HashMap<&PathBuf, HashSet<(usize, usize)>> = HashMap::new();
     for (cluster, Expanded { units, .. }) in expanded.iter().enumerate() {

@@ -1,7 +1,7 @@
-//! Where each cluster starts.
+//! Finds where each cluster starts.
 //!
-//! A pointer that is not taken for an entry point is still followed, as something that nothing is seen to apply. So
-//! where the files leave doubt, that is the safer choice: what it holds then opens again when a cluster takes it up.
+//! A pointer that is not taken for an entry point is still followed, but as something unapplied. That is the safer
+//! choice when in doubt, since its exposures then open again when a cluster takes it up.
 
 use super::expansion::Seed;
 use super::identity::Identity;
@@ -33,7 +33,7 @@ struct Entry {
     titles: Vec<String>,
 }
 
-/// By the convention of both tools, `clusters/NAME` holds what one cluster starts from. Going by it can only part
+/// By the convention of both tools, `clusters/NAME` holds one cluster's entry points. Relying on that can only separate
 /// what would otherwise be planned together.
 fn cluster_folder(folder: &Path) -> Option<&Path> {
     folder.ancestors().find(|it| it.parent().is_some_and(|above| above.ends_with("clusters")))
@@ -92,7 +92,7 @@ impl EntryPoints<'_> {
         by_folder.into_values().collect()
     }
 
-    /// The pointers to which no other leads, and one of each circle that none of those leads to.
+    /// The pointers that no other leads to, and one from each circle that none of those leads to.
     fn roots(&self, bootstraps: &[usize]) -> Vec<usize> {
         let pointers = &self.written.pointers;
         let real = Vec::from_iter((0..pointers.len()).filter(|index| pointers[*index].instance_url.is_none()));
@@ -111,7 +111,7 @@ impl EntryPoints<'_> {
         roots
     }
 
-    /// Where a bootstrap or an app of apps decides what is applied, a pointer that it does not lead to is parked.
+    /// If a bootstrap or an app of apps decides what is applied, any pointer that it does not lead to is unapplied.
     fn without_parked(&self, mut roots: Vec<usize>, has_bootstrap: bool) -> Vec<usize> {
         let pointers = &self.written.pointers;
         let leads_on = |index: usize| self.graph.leads_to(index).iter().any(|next| *next != index);

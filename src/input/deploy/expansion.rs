@@ -41,13 +41,13 @@ pub struct Expansion<'a, 'r> {
 
 #[derive(Default)]
 pub struct Expanded {
-    /// Each with the place of its seed.
+    /// Each unit, with the index of its seed.
     pub units: Vec<(usize, Unit)>,
     /// The titles of the ConfigMaps and Secrets that pointers have read.
     pub used: HashSet<String>,
 }
 
-/// A pointer to follow: the place of its unit, and its own place there.
+/// A pointer to follow: the index of its unit, and its own index in that unit.
 #[derive(Clone, Copy)]
 struct Job {
     unit: usize,
@@ -68,7 +68,7 @@ struct Pass<'a, 'r> {
     units: Vec<(usize, Unit)>,
     followed: HashSet<(Placement, String, String)>,
     pointers: Vec<Job>,
-    /// They wait for the rest, since rendering a chart with the wrong values costs the most.
+    /// Releases are rendered last, since rendering a chart with the wrong values wastes the most time.
     releases: Vec<Job>,
     /// The seeds whose pointer has applied another version of itself, with that version.
     revised: Vec<(usize, Located)>,
@@ -102,7 +102,7 @@ impl Expansion<'_, '_> {
 }
 
 impl Pass<'_, '_> {
-    /// False if something that it went by has turned out otherwise. Unless `is_last`, it then stops early.
+    /// Returns false if a lookup has turned out wrong. Unless `is_last`, it then stops early.
     fn run(&mut self, seeds: &[Seed], is_last: bool) -> bool {
         let Expansion { repository, default_namespace, .. } = *self.expansion;
         let first = parallel::map(seeds, |seed| seed.start.read(repository, seed.placement.clone(), default_namespace));
@@ -150,8 +150,8 @@ impl Pass<'_, '_> {
             variables.values.extend(set.clone());
             return substitution::substitute(unit, &variables, |_| true);
         }
-        // No tool is seen to substitute here. In files that Flux may be given later, a default is the best guess. In
-        // a pointer, or in what Helm or Argo CD gives, the text is left for whoever it is meant for.
+        // No tool substitutes variables here. In files that Flux may apply later, a variable's default is the best
+        // guess. In a pointer, or in the output of Helm or Argo CD, the text is left as it is.
         let may_be_for_flux = post_build.is_some() || unit.owner.is_none();
         let takes_defaults =
             |item: &Item| may_be_for_flux && pointer::kind_of(item).is_none_or(|it| it == PointerKind::HelmRelease);

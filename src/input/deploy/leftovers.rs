@@ -1,4 +1,4 @@
-//! What no entry point leads to. It is still planned, since someone may apply it by hand.
+//! Files that no entry point leads to. They are still planned, since someone may apply them by hand.
 
 use super::expansion::Seed;
 use super::scan::{Scan, Top};
@@ -13,7 +13,7 @@ pub struct Leftovers<'a> {
     scan: &'a Scan,
     written: &'a Written,
     graph: &'a Graph,
-    /// The tops that have not been read, by their place in the scan.
+    /// The indices of the top-level inputs that have not been read.
     waiting: BTreeSet<usize>,
     /// Where what is named on the command line is applied.
     named_cluster: Arc<str>,
@@ -50,8 +50,8 @@ impl<'a> Leftovers<'a> {
         });
     }
 
-    /// What can lead to other tops comes before them: pointers from the outermost on, then manifests, then the charts
-    /// that depend on others.
+    /// Inputs that can lead to others come first: pointers from the outermost inwards, then manifests, then charts that
+    /// have dependencies.
     pub fn next_round(&mut self) -> Vec<Seed> {
         let pointers = &self.written.pointers;
         let is_waiting = |index: &usize| {

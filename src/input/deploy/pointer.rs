@@ -1,4 +1,4 @@
-//! The objects that have others applied.
+//! Pointers: the Flux and Argo CD objects that cause other objects to be applied.
 
 use super::catalog::FLUX_SOURCES;
 use super::flux::artifact;
@@ -28,7 +28,7 @@ pub fn kind_of(item: &Item) -> Option<PointerKind> {
     }
 }
 
-/// Whether all that the object does shows in other objects, or in what is unread.
+/// Whether every effect of the object shows in other objects, or is reported as unread.
 pub fn is_understood(item: &Item) -> bool {
     kind_of(item).is_some() || item.group() == FLUX_SOURCES || artifact::is_generator(item)
 }

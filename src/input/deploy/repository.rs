@@ -60,7 +60,7 @@ pub struct Repository<'a> {
     pub charts: &'a Charts<'a>,
     pub excluded: &'a Exclusions,
     commits: &'a Commits,
-    /// By the address of their tree, and the rules that hide files in it.
+    /// Keyed by the memory address of the tree, and by the rules that hide files in it.
     stagers: Memo<(usize, Option<String>), Arc<Stager<'a>>>,
 }
 

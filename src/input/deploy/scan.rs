@@ -26,7 +26,7 @@ pub struct Inputs {
     pub streams: Vec<Arc<File>>,
 }
 
-/// A kustomization, a chart or a file that no kustomization includes.
+/// A top-level input: a kustomization, a chart or a file that no kustomization includes.
 pub struct Top {
     pub start: Start,
     /// `None` for a stream.
@@ -46,7 +46,7 @@ pub struct Scan {
     /// Every file in the folders, with its path from the folder that was named.
     pub files: BTreeMap<PathBuf, PathBuf>,
     /// What could not be read.
-    pub field_errors: Unit,
+    pub unreadable: Unit,
     inclusions: Memo<PathBuf, Arc<[Found]>>,
 }
 
@@ -137,9 +137,9 @@ impl Scan {
     pub fn of(inputs: &Inputs, excluded: &Exclusions) -> Scan {
         let (view, mut listing) = (View::of(&inputs.tree), Listing::default());
         inputs.folders.iter().for_each(|folder| listing.add_tree(&view, folder, excluded));
-        let field_errors = Unit { unread: std::mem::take(&mut listing.unread), ..Unit::default() };
+        let unreadable = Unit { unread: std::mem::take(&mut listing.unread), ..Unit::default() };
         let (tops, manifests, instance_values, files, inclusions) = Default::default();
-        let mut scan = Scan { view, tops, manifests, instance_values, files, field_errors, inclusions };
+        let mut scan = Scan { view, tops, manifests, instance_values, files, unreadable, inclusions };
 
         let kustomizations = Vec::from_iter(listing.kustomizations.iter().chain(&inputs.kustomizations));
         let inclusions = parallel::map(&kustomizations, |folder| scan.included_by(folder));
@@ -212,13 +212,13 @@ impl Scan {
             match read {
                 Ok(Some((file, may_hold_objects, is_of_flux))) => {
                     self.instance_values.extend(is_of_flux.then(|| file.clone()));
-                    self.field_errors.skipped += usize::from(!may_hold_objects);
+                    self.unreadable.skipped += usize::from(!may_hold_objects);
                     manifests.extend(may_hold_objects.then_some((path, file)));
                 }
-                // A file this large is accounted for by its markers, if it has any.
-                Ok(None) | Err(LoadError::TooLarge) => self.field_errors.skipped += 1,
+                // A file this large is left to the search for markers.
+                Ok(None) | Err(LoadError::TooLarge) => self.unreadable.skipped += 1,
                 Err(why) => {
-                    self.field_errors.diagnostics.push(Diagnostic::new(&tree.empty_file(&path), None, why.to_string()))
+                    self.unreadable.diagnostics.push(Diagnostic::new(&tree.empty_file(&path), None, why.to_string()))
                 }
             }
         }
@@ -237,7 +237,7 @@ impl Scan {
                     });
                     self.manifests.push((Some(path.clone()), file));
                 }
-                Err(why) => self.field_errors.diagnostics.push(Diagnostic::new(
+                Err(why) => self.unreadable.diagnostics.push(Diagnostic::new(
                     &inputs.tree.empty_file(path),
                     None,
                     why.to_string(),

@@ -67,7 +67,7 @@ fn render_alone(repository: &Repository, unit: &mut Unit, folder: &std::path::Pa
     let view = View::of(&repository.tree);
     let Ok(file) = view.read(folder, CHART_FILE) else { return };
     let metadata = values::parse(&file.content).unwrap_or_default();
-    // A library shows in the charts that depend on it. Where none is seen to, its markers account for it.
+    // A library chart shows in the charts that depend on it. If none does, it is left to the search for markers.
     if metadata["type"] == "library" {
         return;
     }

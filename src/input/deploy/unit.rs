@@ -15,7 +15,7 @@ use std::sync::Arc;
 pub struct Placement {
     /// An entry point's folder, or a destination. Empty where nothing names a cluster.
     pub cluster: Arc<str>,
-    /// A destination is another cluster under another name. An entry point's folder may merely have been renamed.
+    /// A new destination is really another cluster, while an entry point's folder may only have been renamed.
     pub is_destination: bool,
     /// The top folder from which it is reached. Two of them may be overlays that hold the same resource.
     pub folder: Arc<str>,
@@ -31,7 +31,7 @@ pub enum Idle {
     Suspended,
 }
 
-/// A pointer, as far as it decides what is deleted. Each reason completes the pointer's title.
+/// The parts of a pointer that decide what is deleted. Each reason is worded to follow the pointer's title.
 pub struct Owner {
     pub title: String,
     pub file: Arc<File>,
@@ -56,7 +56,7 @@ pub enum Tool {
     Argo,
 }
 
-/// Something above a unit that could not be worked out, and that may change what the unit applies, or where.
+/// Something in a unit's ancestors that could not be worked out, and that may change what the unit applies, or where.
 pub struct Doubt {
     pub subject: String,
     pub why: String,
@@ -83,8 +83,8 @@ pub struct Unit {
     pub inputs: Vec<Arc<File>>,
     /// Those from which kustomize has generated ConfigMaps.
     pub data_files: Arc<[Arc<File>]>,
-    /// For each variable whose value is not known, something that changes when the value does. The entry of the empty
-    /// name stands for all others.
+    /// For each variable whose value is unknown, a fingerprint that changes when the value does. The entry with the
+    /// empty name covers all other variables.
     pub fingerprints: Arc<BTreeMap<String, String>>,
     pub unread: Vec<Unread>,
     pub diagnostics: Vec<Diagnostic>,
@@ -97,7 +97,7 @@ impl Owner {
         std::iter::successors(Some(self), |owner| owner.parent.as_deref())
     }
 
-    /// Why this owner's tool would never delete the object. It completes the object's name.
+    /// Why this owner's tool would never delete the object. The text is worded to follow the object's name.
     pub fn protection_of(&self, item: &Item) -> Option<&'static str> {
         if !["prune", "Prune", "Delete=", "resource-policy"].iter().any(|word| item.text().contains(word)) {
             return None;
@@ -162,7 +162,7 @@ impl Unit {
             Placement { cluster: name.clone(), is_destination: true, folder: name, ..self.placement.clone() };
     }
 
-    /// Something that changes when the value of an unknown variable in `text` does.
+    /// A fingerprint that changes when the value of an unknown variable in `text` does.
     pub fn fingerprint_of(&self, text: &str) -> String {
         let of = |name: &str| self.fingerprints.get(name).or(self.fingerprints.get("")).cloned().unwrap_or_default();
         super::flux::variables::names_in(text).into_iter().map(of).collect()
@@ -173,7 +173,7 @@ impl Unit {
         self.skipped += built.skipped;
     }
 
-    /// `why` completes the unit's title.
+    /// `why` is worded to follow the unit's title.
     pub fn add_unread(&mut self, why: impl ToString, inputs: &str) {
         let inputs = format!("{} {inputs} {}", self.title, self.fingerprint_of(inputs));
         self.unread.push(Unread::new(&self.title, why, inputs));
@@ -196,8 +196,8 @@ impl Unit {
         }
     }
 
-    /// A file that lies in a folder, which may hold anything, such as another tool's templates. If it is not read to
-    /// its end, it is no input, so that a change to it is accounted for by its markers.
+    /// A file that was found in a folder, and may hold anything, such as another tool's templates. If it cannot be
+    /// parsed to its end it does not count as used, so a change to it is left to the search for markers.
     pub fn add_found_file(&mut self, file: &Arc<File>) {
         let content = &file.content;
         if !content.may_hold_objects() {

@@ -5,18 +5,19 @@ use crate::api::{Key, Kind};
 #[derive(Clone)]
 pub struct Unread {
     pub subject: String,
-    /// Completes the subject, and says what would make it readable.
+    /// The rest of a sentence that starts with the subject. It says what would make the input readable.
     pub why: String,
-    /// Of all that its effect depends on, so it is the same in two revisions if the effect is. `None` is like no other.
+    /// A digest of everything that the input's effect depends on, so that it is equal in two revisions if the effect
+    /// is. `None` never equals another.
     pub digest: Option<String>,
     pub may_hold: Contents,
-    /// It is taken to be harmless as it stands, and counts only if a change gives its subject another digest.
+    /// The input is assumed to be harmless as it is, and is reported only if a change alters its digest.
     pub only_if_edited: bool,
     /// Such as "Tailscale and Funnel", if what can be seen of it has those words.
     pub mentions: Option<&'static str>,
 }
 
-/// Which of the previous revision's objects may be in it, and so are not taken to be deleted.
+/// Which of the previous revision's objects may be in the input, and so must not be treated as deleted.
 #[derive(Clone)]
 pub enum Contents {
     Nothing,
@@ -55,7 +56,7 @@ impl Unread {
         Unread { only_if_edited: true, may_hold: Contents::Nothing, ..self }
     }
 
-    /// For what may differ between two revisions although nothing shows it.
+    /// For an input that may differ between two revisions although no file shows it.
     pub fn always(self) -> Unread {
         Unread { digest: None, ..self }
     }

@@ -34,7 +34,7 @@ pub struct WrittenPointer {
     /// Of its file. `None` for a stream.
     pub path: Option<PathBuf>,
     pub targets: Vec<Target>,
-    /// The tops that hold it, by their place in the scan.
+    /// The indices of the top-level inputs that hold the pointer.
     pub holders: Vec<usize>,
     /// For the Kustomization that a FluxInstance stands for, the URL that it syncs from.
     pub instance_url: Option<String>,

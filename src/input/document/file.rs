@@ -10,7 +10,7 @@ use std::sync::{Arc, OnceLock};
 /// Bytes shown on either side of a place, since a JSON file can be one line.
 const MARGIN: usize = 100;
 
-/// Where a file's objects are. Few files ever have a mistake, so this is worked out on the first.
+/// The positions of a file's objects. Few files ever have a diagnostic, so these are found when the first is made.
 #[derive(Default)]
 struct Objects {
     in_order: Vec<Option<Arc<Node>>>,
@@ -98,7 +98,7 @@ impl File {
         let names_secret = |line: &str| {
             line.contains("kind") && line.split(|c: char| !c.is_ascii_alphanumeric()).any(|word| word == "Secret")
         };
-        // An excerpt is cut at the mistake, after which a secret would no longer be recognised.
+        // An excerpt is cut at the diagnostic's position, after which a secret would no longer be recognised.
         let line = &text[start..end];
         if document.contains("stringData")
             || document.contains("secretGenerator")

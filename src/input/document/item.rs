@@ -119,8 +119,9 @@ fn sealed_secret(secret: &Value) -> Value {
     sealed
 }
 
-/// The variables in a value follow its digest, so that the fingerprint changes when Flux substitutes other values. So
-/// does our domain if the value has it, since it may be the values of a chart that another tool installs.
+/// A digest of the value, followed by its variables, so that the fingerprint changes when Flux substitutes other
+/// values. `tailscale.com` follows too if the value contains it, since it may be the values of a chart that another
+/// tool installs.
 fn fingerprint(value: &Value) -> String {
     static VARIABLE: LazyLock<Regex> =
         LazyLock::new(|| Regex::new(r"\$\{([A-Za-z_][A-Za-z0-9_]*)").expect("the pattern is fixed"));
@@ -133,7 +134,8 @@ fn fingerprint(value: &Value) -> String {
     format!("sealed-{}{} {}", digest(&text, 12), String::from_iter(variables), if has_marker { MARKER } else { "" })
 }
 
-/// A workload's labels and annotations, what a review reads of its Pods, and the settings of a container that may be the official operator.
+/// A workload's labels and annotations, what a review reads of its Pods, and the settings of a container that may be
+/// the official operator.
 fn workload_summary(workload: &Value) -> Value {
     let is_setting = |variable: &&Value| DEFINITIONS.iter().any(|setting| variable["name"] == setting.name);
     let mut containers = Vec::new();

@@ -17,7 +17,7 @@ pub struct Located {
 pub enum Origin {
     /// As it stands in the file. `index` counts the file's objects.
     Written { file: Arc<File>, index: usize, line: Option<usize> },
-    /// kustomize took it from `file`, and may have laid `patches` over it, the last first.
+    /// kustomize took it from `file`, and may have applied `patches`, which are listed last first.
     Built { file: Arc<File>, patches: Arc<[Arc<File>]> },
     /// A chart or an ApplicationSet made it.
     Generated(Arc<Generator>),
@@ -62,7 +62,7 @@ impl Located {
                 (file, locate(self.node_in(file)).map(|(position, _)| position))
             }
             Origin::Generated(generator) => {
-                // A chart's values are laid out otherwise than its objects, but they tend to keep the last key.
+                // A chart's values have another layout than its objects, but tend to use the same last key.
                 let key =
                     field.rsplit_once('[').filter(|_| field.ends_with(']')).map(|(_, key)| key.trim_end_matches(']'));
                 let key = key.unwrap_or_else(|| field.rsplit('.').next().unwrap_or_default());

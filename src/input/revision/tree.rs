@@ -44,7 +44,7 @@ pub enum Found {
     Folder(PathBuf),
 }
 
-/// Each completes the name of a path.
+/// Each message is worded to follow the name of a path.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
 pub enum Unreachable {
     #[error("does not exist")]

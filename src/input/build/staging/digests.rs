@@ -1,4 +1,5 @@
-//! Names a staged kustomization by its content, and gives what is left out a digest of all that bears on it.
+//! Names a staged kustomization by its content, and gives each reference that is left out a digest of all that affects
+//! it.
 
 use super::Draft;
 use crate::input::build::kustomization::Use;

@@ -1,4 +1,4 @@
-//! Takes a kustomization's charts, and the settings of its generators and transformers.
+//! Stages a kustomization's charts, and the settings of its generators and transformers.
 
 use super::Draft;
 use crate::input::build::inflation::HelmChart;

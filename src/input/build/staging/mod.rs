@@ -164,7 +164,7 @@ impl<'a> Draft<'a> {
         })
     }
 
-    /// `inputs` is all that is known of what is left out.
+    /// `inputs` is everything that is known about the reference, for its digest.
     fn leave_out(&mut self, reference: &str, why: impl ToString, inputs: &str, usage: Use) {
         self.left_out.push(LeftOut {
             folder: self.view().tree.name_of(self.folder),

@@ -16,7 +16,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 const OWN_CLUSTER: [&str; 3] = ["", "in-cluster", "https://kubernetes.default.svc"];
-/// The destination of Applications whose cluster only a live Argo CD can choose.
+/// The destination of Applications whose cluster only a running Argo CD can choose.
 pub const SELECTED_CLUSTERS: &str = "the clusters that Argo CD selects";
 
 #[derive(Default, Deserialize)]
@@ -85,7 +85,7 @@ pub fn expand(cx: &Context, parent: &Unit, object: &Located) -> Unit {
 }
 
 impl<'r> Application<'_, 'r> {
-    /// The error completes the name of a path.
+    /// The error is worded to follow the name of a path.
     pub fn files_of(&mut self, source: &Source) -> Result<Arc<Stager<'r>>, String> {
         let repository = self.cx.repository;
         let reference = GitRef::guessed(&source.target_revision, || repository.has_tag(&source.target_revision));
@@ -93,7 +93,7 @@ impl<'r> Application<'_, 'r> {
         Ok(repository.stager(&repository.tree_of(&source.repo_url, &reference)?))
     }
 
-    /// The error completes the Application's title.
+    /// The error is worded to follow the Application's title.
     fn add_source(&mut self, written: &Value) -> Result<(), String> {
         let source: Source = typed(written)?;
         if !source.chart.is_empty() || source.repo_url.starts_with("oci://") {
@@ -150,7 +150,7 @@ impl<'r> Application<'_, 'r> {
         let view = &stager.view;
         let written = self.with_overrides(written, view, folder)?;
         let source: Source = typed(&written)?;
-        // Argo CD takes options that are all at their defaults for none.
+        // Argo CD treats options that are all at their defaults as absent.
         let has = |options: &str| written.pairs(options).any(|(_, value)| !is_blank(value));
         let has_kustomization = kustomization::file_in(view, folder).is_some();
         if !written["plugin"].is_null() {

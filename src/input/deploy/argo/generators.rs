@@ -72,7 +72,7 @@ pub fn kind_of(generator: &Value) -> (&str, &Value) {
 }
 
 impl Generators<'_, '_> {
-    /// The error completes the set's title.
+    /// The error is worded to follow the set's title.
     pub fn run(&mut self, generator: &Value) -> Result<Vec<Parameters>, String> {
         let (kind, options) = kind_of(generator);
         let mut sets = match kind {

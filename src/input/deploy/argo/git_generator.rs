@@ -32,7 +32,7 @@ struct Rule {
     exclude: bool,
 }
 
-/// The error completes the set's title.
+/// The error is worded to follow the set's title.
 pub fn run(cx: &Context, unit: &mut Unit, options: &Value, style: Style) -> Result<Vec<Parameters>, String> {
     let options: Options = typed(options)?;
     let reference = GitRef::guessed(&options.revision, || cx.repository.has_tag(&options.revision));

@@ -51,7 +51,7 @@ struct NamedFile {
 /// The view and the folder of a chart that is in a git repository.
 type Home<'a> = Option<(&'a View, &'a Path)>;
 
-/// The files of a path, which can have wildcards. It is empty if none exists. The error completes the path.
+/// The files of a path, which can have wildcards. It is empty if none exists. The error is worded to follow the path.
 fn read(
     application: &mut Application,
     path: &str,
@@ -83,7 +83,7 @@ fn read(
     }
 }
 
-/// The error completes the Application's title.
+/// The error is worded to follow the Application's title.
 pub fn render(application: &mut Application, source: &Source, chart: Arc<Chart>, home: Home) -> Result<(), String> {
     let options = &source.helm;
     let (mut all, mut files) = (values::empty(), Vec::new());

@@ -69,7 +69,7 @@ fn replace_tags(text: &str, parameters: &Parameters) -> Result<String, TemplateE
         && let Some((tag, after)) = after.split_once("}}")
     {
         let name = tag.trim();
-        // A live generator gives `metadata.labels` as one unknown, which stands for all the labels.
+        // A live generator gives `metadata.labels` as one unknown value, so each label in it is unknown too.
         let within_unknown = || {
             let (at, _) = name.match_indices('.').find(|(at, _)| parameters.contains_key(&name[..*at]))?;
             template::within_unknown(&parameters[&name[..at]], &name[at + 1..])

@@ -85,7 +85,7 @@ fn application(spec: &Value, template: &Value, style: Style, parameters: &Parame
     Ok(application)
 }
 
-/// A path that a live generator completes may be any folder that matches, so each of those gets an Application.
+/// A path with a part from a live generator may be any folder that matches, so each of those gets an Application.
 fn for_each_folder(cx: &Context, application: Value) -> Vec<Value> {
     let sources = (0..application.items("spec.sources").len()).map(|index| format!("/spec/sources/{index}"));
     for place in sources.chain(["/spec/source".to_owned()]) {
@@ -108,7 +108,7 @@ fn for_each_folder(cx: &Context, application: Value) -> Vec<Value> {
     vec![application]
 }
 
-/// Changes with any file below a path that the set spells out, as far as that path has no parameter in it.
+/// A digest of the files below the fixed prefix of each path in the ApplicationSet.
 fn files_that_it_may_read(cx: &Context, spec: &Value) -> String {
     static PATH: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r#"(?:path\\?"?: *\\?["']?|\$[a-zA-Z][-\w]*/)([-\w./]*)"#).expect("the pattern is fixed")

@@ -37,7 +37,7 @@ struct CopyStep {
     strategy: String,
 }
 
-/// An artifact that holds whole folders of one source, which keep their places relative to one another.
+/// An artifact made of whole folders of one source, in their original layout.
 #[derive(Clone)]
 pub struct Excerpt {
     pub source: SourceRef,

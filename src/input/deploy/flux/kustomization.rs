@@ -50,7 +50,7 @@ impl Spec {
     }
 }
 
-/// The objects still have their variables, since a source of those may be among the objects of the same wave.
+/// The objects' variables are not substituted yet, since their source may be among the objects of the same wave.
 pub fn expand(cx: &Context, parent: &Unit, pointer: &Located) -> (Unit, PostBuild) {
     let written = pointer.item.value()["spec"].take();
     let spec = match typed::<Spec>(&written) {

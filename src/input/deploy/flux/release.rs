@@ -80,19 +80,19 @@ struct Patches {
     patches_json6902: Vec<Value>,
 }
 
-/// What `values` and `valuesFrom` add up to.
+/// The merged result of `values` and `valuesFrom`.
 struct Values {
     known: Value,
     /// The last first.
     files: Vec<Arc<File>>,
-    /// Each source whose contents cannot be used, with something that changes when they do.
+    /// Each source whose contents cannot be read, with a fingerprint that changes when they do.
     unknown: Vec<(String, String)>,
 }
 
 /// A chart that is not at hand.
 struct NoChart {
     why: String,
-    /// All that is known of it.
+    /// Everything that is known about the chart, for its digest.
     identity: String,
 }
 
@@ -169,7 +169,7 @@ fn read_values(cx: &Context, pointer: Pointer, spec: &Spec, unit: &mut Unit) -> 
                 all.unknown.push((title, entry.flatten().unwrap_or_default()));
                 continue;
             }
-            // As a variable, the value shows wherever the chart puts it.
+            // An unknown value becomes a variable, so that it shows wherever the chart puts it.
             _ => {
                 let name = format!("valuesFrom{index}");
                 let fingerprint = format!("{title} {key} {}", entry.flatten().unwrap_or_default());

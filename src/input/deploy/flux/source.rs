@@ -57,7 +57,7 @@ pub struct Source {
     pub reference: SourceRef,
     /// `None` if it is not among the files.
     pub spec: Option<SourceSpec>,
-    /// All that decides what it holds.
+    /// Everything that decides the source's contents, for its digest.
     pub identity: String,
     /// The part of it that the pointer gets, by way of an ExternalArtifact.
     excerpt: Option<Excerpt>,
@@ -129,7 +129,7 @@ impl Source {
         format!("{}/{}", self.reference.kind, self.reference.name)
     }
 
-    /// The files that it holds. The error completes the name of a path or a chart.
+    /// The files that it holds. The error is worded to follow the name of a path or a chart.
     pub fn files<'r>(&self, cx: &Context<'_, 'r>, unit: &mut Unit) -> Result<Arc<Stager<'r>>, String> {
         let (repository, is_git) = (cx.repository, self.reference.kind == "GitRepository");
         let (tree, mut ignore) = match &self.spec {

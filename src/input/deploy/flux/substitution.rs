@@ -27,7 +27,7 @@ struct Reference {
     name: String,
 }
 
-/// Whether an entry of a ConfigMap or a Secret can be used. A Secret's would be printed with the plan.
+/// Whether an entry of a ConfigMap or a Secret can be used. A Secret's cannot, since it would be printed in the plan.
 pub fn is_readable(kind: &str, text: &str) -> bool {
     kind == "ConfigMap" && !text.starts_with("ENC[")
 }
@@ -37,7 +37,7 @@ impl PostBuild {
         self.substitute.is_empty() && self.substitute_from.is_empty()
     }
 
-    /// Also notes in `unit` what stands for each value that is not known.
+    /// Also records in `unit` a fingerprint of each value that is unknown.
     pub fn variables(&self, catalog: &Catalog, pointer: (&Unit, &Item), unit: &mut Unit) -> Variables {
         let mut variables = Variables::default();
         let mut fingerprints = BTreeMap::new();

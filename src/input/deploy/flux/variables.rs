@@ -13,7 +13,7 @@ const LONGEST: usize = 1 << 20;
 pub struct Variables {
     /// `None` is a value that exists and that we may not know, as in a Secret.
     pub values: BTreeMap<String, Option<String>>,
-    /// A source cannot be seen, so it may have any variable, and no default is sure to be taken.
+    /// Some source could not be read. It may define any variable, so no default is certain to apply.
     pub may_have_more: bool,
 }
 

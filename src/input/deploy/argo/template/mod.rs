@@ -1,6 +1,7 @@
 //! Go templates, with the functions that ApplicationSets use. Anything else is an error, and never a guess.
 //!
-//! A text with `${` in it is a value that only a live system knows. It can be printed, and nothing can be decided by it.
+//! A string that contains `${` is a value that only a live system knows. It can be printed, but a condition cannot
+//! depend on it.
 
 mod evaluate;
 mod functions;
@@ -14,7 +15,7 @@ use serde_json::Value;
 /// Of any text that a template makes.
 pub const LONGEST: usize = 1 << 20;
 
-/// Each completes the title of the ApplicationSet.
+/// Each message is worded to follow the title of the ApplicationSet.
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum TemplateError {
     #[error("has a template that cannot be read: {0}")]
