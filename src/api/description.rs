@@ -1,4 +1,4 @@
-//! What there is to say about a kind. Nothing here has a default, so a new kind must answer every question.
+//! The facts about a kind. Nothing here has a default, so a new kind must state every one.
 
 pub struct Description {
     pub name: &'static str,
@@ -26,14 +26,14 @@ pub enum Listed {
     LocallyWith(&'static str, &'static str),
     /// Those that a reconciler asks for.
     OnRequest,
-    /// None. `plan` and `access` list all, and keep them apart.
+    /// None. `plan` and `access` list them all, and keep them outside the `World`.
     ForReview,
     Never,
 }
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Availability {
-    /// Every API server has the kind, so a 404 for its list is some proxy's, and no evidence.
+    /// Every API server has the kind, so a 404 for its list comes from some proxy, and does not mean that it is absent.
     Always,
     /// A cluster may lack the kind. A list that fails holds up only the resources that depend on it.
     MayBeAbsent,

@@ -22,7 +22,7 @@ macro_rules! kept {
 }
 
 kept! {
-    /// A Service as an Ingress's backend, which is all that most Services can be.
+    /// The parts of a Service that matter for a backend. Most Services are nothing else to tsk8s.
     pub struct Backend {
         pub spec: BackendSpec,
     }
@@ -195,7 +195,7 @@ kept! {
         pub ready_replicas: u32,
         /// `None` until its controller has seen it.
         pub observed_generation: Option<i64>,
-        /// Of a StatefulSet's template, as its Pods' labels name it.
+        /// The revision of a StatefulSet's current template, as its Pods' labels name it.
         pub update_revision: String,
         #[serde(skip_serializing_if = "Vec::is_empty")]
         pub conditions: Vec<apps::DeploymentCondition>,
@@ -285,7 +285,7 @@ impl Secret {
         Some(secret)
     }
 
-    /// Without what `echo` or an editor adds.
+    /// An entry without the whitespace that `echo` or an editor adds.
     fn entry(&self, name: &str) -> Option<String> {
         let text = decode_entry(self.data.get(name)?);
         let text = text.trim_start_matches('\u{feff}').trim();

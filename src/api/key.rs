@@ -72,7 +72,7 @@ impl FromStr for Key {
     }
 }
 
-/// What a write goes to. The API server keeps the two apart.
+/// Which part of an object a write goes to. The API server keeps an object and its status apart.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Part {
     Object,

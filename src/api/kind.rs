@@ -216,7 +216,7 @@ impl Kind {
         Kind::all().filter(move |kind| kind.is_for_review() || shared.contains(kind))
     }
 
-    /// Under which a cluster with older CRDs serves it.
+    /// The versions under which a cluster with older CRDs serves the kind.
     pub fn older_api_versions(self) -> &'static [&'static str] {
         const BETA: &str = "gateway.networking.k8s.io/v1beta1";
         const ALPHA: &str = "gateway.networking.k8s.io/v1alpha2";
@@ -234,7 +234,7 @@ impl Kind {
         matches!(self, StatefulSet | Deployment | DaemonSet | ReplicaSet | Rollout | Job | CronJob | Pod)
     }
 
-    /// Of the two kinds that run proxies.
+    /// Whether this is one of the two kinds that run proxies.
     pub fn is_workload(self) -> bool {
         matches!(self, Kind::StatefulSet | Kind::Deployment)
     }

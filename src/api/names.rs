@@ -93,13 +93,13 @@ pub mod annotation {
     pub const UID_RANGE: &str = "openshift.io/sa.scc.uid-range";
     /// On each child: see `world::Applied`.
     pub const APPLIED: &str = "tsk8s/applied";
-    /// On a Secret that was given an auth key: see `proxy::keys::KeyRecord`.
+    /// On a Secret that was given an auth key: see `workloads::keys::KeyRecord`.
     pub const KEY: &str = "tsk8s/key";
     /// On a workload: see `plan::rollout::Record`.
     pub const ROLLOUT: &str = "tsk8s/rollout";
     /// On a certificate that outlives its Ingress.
     pub const KEEP_UNTIL: &str = "tsk8s/keep-until";
-    /// On a group's first config Secret: see `reconcilers::group::cached_certificates::Record`.
+    /// On a group's first config Secret: see `reconcilers::kinds::group::cached_certificates::Record`.
     pub const CERTIFICATES: &str = "tsk8s/certificates";
     /// The chart puts this on the RoleBinding `proxies`, which it keeps only until a run has replaced it.
     pub const SUPERSEDED: &str = "tsk8s/superseded";

@@ -223,7 +223,7 @@ impl Object {
         self.meta.finalizers.iter().any(|name| names::finalizer::is_ours(name))
     }
 
-    /// It is only in a file or a preview so far.
+    /// Whether the object exists only in a file or a preview so far.
     pub fn is_unwritten(&self) -> bool {
         self.meta.uid.is_empty() || self.meta.uid == super::placeholder::unknown()
     }
@@ -234,7 +234,7 @@ impl Object {
         if self.meta.annotations.is_empty() {
             self.meta.annotations = Pairs::with_capacity(1);
         }
-        // The copy has none of the spare room that writing leaves.
+        // Cloning the string frees the spare capacity that serialising leaves.
         self.meta.annotations.insert(name.into(), serde_json::to_string(value).unwrap_or_default().as_str().into());
     }
 

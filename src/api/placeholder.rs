@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 const MARK: char = '\u{f8f0}';
 const SHOWN: &str = "(known after apply)";
 
-/// Drawn for each process and never shown, so that no text which a user writes can pass for one of ours.
+/// Random for each process and never shown, so that no text from a user can be mistaken for a placeholder.
 static NONCE: LazyLock<String> = LazyLock::new(|| format!("{MARK}{:016x}", RandomState::new().hash_one(0)));
 
 /// The second holds a colon, as every IPv6 address does.
@@ -24,7 +24,7 @@ pub fn auth_key() -> &'static str {
     &ALL[2]
 }
 
-/// Opens a value that a diff compares and does not show.
+/// The prefix of a value that a diff compares but does not show.
 pub fn mask() -> &'static str {
     &ALL[3]
 }

@@ -14,7 +14,7 @@ pub struct FieldError {
     pub message: String,
     /// The reason for the resource's condition, where that is more particular than "invalid".
     pub reason: Option<&'static str>,
-    /// The resource that has what this one asks for, if that is all that is wrong.
+    /// The resource that already has what this one asks for, if that is the only error.
     pub rival: Option<Box<Key>>,
 }
 
@@ -112,7 +112,8 @@ pub fn is_magic_dns_name(text: &str) -> bool {
     name.split_once('.').is_some_and(|(host, tailnet)| is_dns_label(host) && is_dns_label(tailnet))
 }
 
-/// Whether it is of the ranges that devices and Tailscale Services get theirs from. 4via6 is for subnets.
+/// Whether an address is in the ranges of devices and Tailscale Services. 4via6 addresses are for subnets, and do not
+/// count.
 pub fn is_tailnet_address(address: std::net::IpAddr) -> bool {
     match address {
         std::net::IpAddr::V4(address) => matches!(address.octets(), [100, 64..=127, ..]),

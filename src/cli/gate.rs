@@ -5,7 +5,7 @@ use crate::render::Refusal;
 use crate::text::{counted, digest, listed, some_of};
 use std::collections::BTreeSet;
 
-/// Whoever writes a change can try many versions of it, and must find no two with one digest.
+/// Long enough that a pull request's author cannot find two changes with the same digest.
 const DIGITS: usize = 32;
 
 #[derive(clap::Args)]
@@ -19,8 +19,8 @@ pub struct Gate {
 }
 
 impl Gate {
-    /// `None` if nothing trips it. It fails closed: an input that could not be read may open anything, and a policy
-    /// that could not be read may hold any finding.
+    /// `None` if the gate passes. It fails closed: an input that could not be read may open anything, and a policy that
+    /// could not be read may hold any finding.
     pub fn refusal(&self, review: &Review, unread_policies: &[String]) -> Option<Refusal> {
         let (mut reasons, mut refused) = (Vec::new(), BTreeSet::new());
         for mark in BTreeSet::from_iter(&self.fail_on) {

@@ -23,7 +23,7 @@ pub struct Passes<'a> {
     pub record: Record,
 }
 
-/// Of the passes so far.
+/// What the passes so far have done.
 #[derive(Default)]
 pub struct Record {
     count: usize,

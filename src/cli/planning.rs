@@ -1,4 +1,4 @@
-//! What `plan` and `access` share: the cluster, the files over it, and the review of the two.
+//! What `plan` and `access` share: reading the cluster and the files, and reviewing the two.
 
 use super::args::Access;
 use super::files::FileArgs;

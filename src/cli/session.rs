@@ -47,7 +47,8 @@ impl Session {
         chosen.as_deref().unwrap_or(&self.live.cluster.config.default_namespace)
     }
 
-    /// How things stand, with all that only `status` and `describe` ask for on the resources that are wanted.
+    /// The state of each resource, including the extra checks that only `status` and `describe` make for the wanted
+    /// ones.
     pub async fn diagnose(&self, world: &mut World, is_wanted: impl Fn(&Key) -> bool) -> Plan {
         let wanted = Vec::from_iter(world.resources().into_iter().filter(|key| is_wanted(key)).cloned());
         observe::hosts(&self.live, world, &wanted).await;
@@ -62,7 +63,7 @@ impl Session {
         Ok(observe::everything(&self.live, &self.overrides).await?)
     }
 
-    /// What applying would do. `world` keeps what had to be found out.
+    /// What applying would do. `world` keeps the answers that had to be fetched.
     pub async fn preview(&self, world: &mut World, options: &Options) -> Plan {
         self.preview_with(world, options, false).await
     }

@@ -34,7 +34,7 @@ fn changed(done: &Plan) -> impl Iterator<Item = &Resource> {
     done.resources.values().filter(|resource| !resource.changes.is_empty())
 }
 
-/// What is missing or degraded takes a person.
+/// The resources that may still become ready by themselves. A missing dependency or a degraded resource needs a person.
 fn coming_up(done: &Plan) -> Vec<String> {
     let waiting = changed(done)
         .filter(|it| matches!(it.state.not_ready_reason(), Some(NotReadyReason::Waiting(_))) && it.later.is_none());
@@ -79,7 +79,7 @@ pub async fn stay(rule: Stay, passes: &mut Passes<'_>, world: &mut World, done: 
         if let Some(running) = fresh.official_operator().filter(|_| !options.force) {
             return Err(running.into());
         }
-        // What has failed is the next run's to try again.
+        // Failures are kept, so that they are retried by the next run and not by this one.
         (fresh.history, fresh.failures) = (std::mem::take(&mut world.history), std::mem::take(&mut world.failures));
         (*world, pause, were_awaited) = (fresh, POLL_EVERY.max(took * 3), awaited);
         let later = passes.run(world).await?;

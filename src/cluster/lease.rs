@@ -15,7 +15,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, timeout_at};
 
 const DURATION: Duration = Duration::from_secs(15);
-/// A holder that has not renewed for this long stops, which leaves its last write time to land.
+/// A holder that has failed to renew for this long stops writing, which leaves time for its last write to complete.
 const GIVE_UP_AFTER: Duration = Duration::from_secs(10);
 const RENEW_EVERY: Duration = Duration::from_secs(2);
 const WATCH_AN_OLD_RECORD_FOR: Duration = Duration::from_secs(5);

@@ -18,7 +18,7 @@ use tokio::time::{sleep, timeout};
 const LOOK_FOR_CRD_EVERY: Duration = Duration::from_secs(5);
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
-/// A watch that opens says nothing until something changes, so one that has not failed by then is taken to be open.
+/// A watch sends nothing until something changes, so one that has not failed within this time is assumed to be open.
 const PROBATION: Duration = Duration::from_secs(2);
 
 pub enum Event {
@@ -28,7 +28,7 @@ pub enum Event {
     Listing,
     Listed,
     NotInstalled,
-    /// Changes are being missed, or no longer.
+    /// True while changes are being missed, and false once the watch works again.
     Broken(bool),
 }
 
@@ -136,7 +136,7 @@ struct Follower {
     keep: Box<dyn Fn(Object) -> Object + Send + Sync>,
     tag: u64,
     events: UnboundedSender<(u64, Event)>,
-    /// In a row.
+    /// The number of failures in a row.
     failures: u32,
     is_broken: bool,
 }

@@ -22,7 +22,7 @@ pub struct Inherited {
     pub left: Vec<String>,
 }
 
-/// Field by field, theirs where they have one.
+/// Field by field, the official operator's value where it has one, and otherwise ours.
 fn overlaid<T: Serialize + DeserializeOwned + Clone>(ours: &Option<T>, theirs: &Option<T>) -> Option<T> {
     let Some(theirs) = theirs else { return ours.clone() };
     let mut merged = to_value(ours);

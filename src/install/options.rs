@@ -13,7 +13,7 @@ use std::collections::BTreeMap;
 pub const NAME: &str = "tsk8s";
 pub const PROXY_NAME: &str = "tsk8s-apiserver-proxy";
 
-/// What is `None` stays as it is in the workload that this starts from, or else has its default.
+/// A field that is `None` keeps its value from the existing workload, or else has its default.
 pub struct Install<'a> {
     pub mode: Mode,
     pub settings: &'a Settings,

@@ -82,7 +82,7 @@ fn probe(path: &str) -> Option<Probe> {
 }
 
 impl Install<'_> {
-    /// What a workload starts from that does not keep a Pod of its own.
+    /// The template for a workload that does not keep an existing Pod.
     fn first_template(&self) -> PodTemplateSpec {
         let inherited = self.inherited.as_ref().map(|official| &official.template);
         let found = inherited.or(self.present.template().filter(|_| self.keeps_present)).cloned();

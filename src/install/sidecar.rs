@@ -15,7 +15,7 @@ pub fn has_sidecar(pod: &PodSpec) -> bool {
     pod.containers.iter().any(|container| container.name == SIDECAR)
 }
 
-/// Removes what is left of a list that had only ours in it, too.
+/// Removes our items from a list, and the list itself if nothing else is in it.
 fn drop_from<T>(list: &mut Option<Vec<T>>, is_ours: impl Fn(&T) -> bool) {
     list.iter_mut().for_each(|items| items.retain(|item| !is_ours(item)));
     list.take_if(|items| items.is_empty());

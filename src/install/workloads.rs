@@ -46,7 +46,7 @@ fn strategy(has_sidecar: bool, held: Option<&Deployment>) -> DeploymentStrategy 
 }
 
 impl Install<'_> {
-    /// What another mode had running comes first, and stopped: applying cannot delete it.
+    /// The workload of the other mode is printed first, and stopped, since applying cannot delete it.
     pub(super) fn workloads(&self) -> Vec<Value> {
         let present = &self.present;
         let has_own_proxy = self.mode == Mode::Cronjob && self.settings.apiserver_proxy.is_some();
@@ -101,7 +101,8 @@ impl Install<'_> {
         let held = self.present.cron_job.as_ref().filter(|_| self.keeps_present);
         let own = held.filter(|_| self.keeps_its_mode());
         let mut spec = held.and_then(|held| held.spec.clone()).unwrap_or_else(default_cron_job);
-        // Only on the way back from the operator. A pause of somebody's own is theirs to end.
+        // The CronJob is resumed only when switching back from the operator. A suspension that somebody chose is left
+        // alone.
         if self.present.cron_job.is_some() && self.present.mode() == Some(Mode::Operator) {
             spec.suspend = Some(false);
         }

@@ -99,8 +99,8 @@ impl fmt::Display for Note {
 /// Stored with their present values, so that a later default restarts no proxy.
 pub const PINNED: [&str; 2] = ["PROXY_IMAGE", "K8S_PROXY_IMAGE"];
 
-/// Whether ConfigMap `tsk8s` was made from all the settings that there were. One that is made by hand, to pause or to
-/// add a setting, has not both pins.
+/// Whether ConfigMap `tsk8s` was generated with all the settings. One that was made by hand, to pause or to add a
+/// setting, lacks one of the two pinned images.
 pub fn is_complete(config_map: &Object) -> bool {
     config_map.entries().is_ok_and(|entries| PINNED.iter().all(|name| entries.contains_key(*name)))
 }
@@ -109,7 +109,7 @@ fn defaults() -> Values {
     DEFINITIONS.iter().map(|it| (it.name, (it.default.to_owned(), Origin::Default))).collect()
 }
 
-/// The official operator's Deployment lies beneath ConfigMap `tsk8s` until that is complete.
+/// The official operator's Deployment supplies the settings that ConfigMap `tsk8s` lacks, until that is complete.
 pub fn combine(overrides: &Overrides, config_map: Option<&Object>, deployment: Option<&Object>) -> (Values, Vec<Note>) {
     let (mut values, mut notes) = (defaults(), Vec::new());
     let stored = config_map.map(|config_map| from_config_map(config_map, &mut notes)).unwrap_or_default();

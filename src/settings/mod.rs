@@ -89,7 +89,7 @@ pub struct Settings {
     pub replace_unknown: bool,
     pub retag: bool,
     pub keep_certificates: Duration,
-    /// Of this version, and of the settings that go into Pod templates.
+    /// A digest of this version of tsk8s, and of the settings that go into Pod templates.
     pub pod_digest: String,
     pub values: Values,
     pub notes: Vec<Note>,

@@ -58,7 +58,7 @@ fn is_no_such_device(error: &ApiError) -> bool {
     error.is(404) && error.message.contains("no manageable device")
 }
 
-/// The items of a list by their names. One that has none shows that this is not the list.
+/// The items of a list, by name. An item with no name means that the reply is not the expected list.
 fn by_name<T>(items: Vec<T>, name: impl Fn(&T) -> &str) -> Result<BTreeMap<String, T>, ApiError> {
     if items.iter().any(|item| name(item).is_empty()) {
         return Err(ApiError::unanswered("the reply holds an item without a name or ID"));
@@ -110,7 +110,8 @@ pub trait Api: Transport {
         by_name(devices.into_iter().map(|device| device.read_at(now)).collect(), |device| &device.node_id)
     }
 
-    /// For a device that a list left out. A list with others in it has proved the scope.
+    /// For a device that a list left out. If that list had other devices, it proved that the credentials have the
+    /// scope.
     async fn device(&self, id: &str, is_list_empty: bool) -> Result<Option<Device>, ApiError> {
         match self.call(Method::GET, &format!("/device/{}?fields=all", escaped(id)), None).await {
             Err(error) if is_no_such_device(&error) || (error.is(404) && !is_list_empty) => Ok(None),
@@ -223,7 +224,7 @@ pub trait Api: Transport {
         by_name(services, |service| &service.name)
     }
 
-    /// Absence is confirmed by a list only if it comes as a surprise.
+    /// A 404 is confirmed with a list only if the Service was expected to exist.
     async fn service(&self, name: &str, is_expected: bool) -> Result<Option<TailscaleService>, ApiError> {
         match self.call(Method::GET, &format!("{SERVICES}/{}", escaped(name)), None).await {
             Err(error) if error.is(404) && is_expected => Ok(self.services().await?.remove(name)),

@@ -14,7 +14,7 @@ use serde_json::Value;
 use std::time::{Duration, Instant};
 use tokio::sync::Mutex;
 
-/// A failed token request stands for this long, so that concurrent calls do not each repeat it.
+/// A failed token request is cached for this long, so that concurrent calls do not each repeat it.
 const FAILURE_STANDS: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
@@ -141,7 +141,7 @@ impl Client {
                 false => Err(ApiError::unanswered("the reply was cut short, or is not JSON")),
             }
         };
-        // Waiting for a turn is no part of the deadline.
+        // The time spent waiting for the throttle does not count towards the deadline.
         with_retries(repeat, || async {
             let permit = self.throttle.permit().await;
             let reply = within(self.deadline, exchange()).await;

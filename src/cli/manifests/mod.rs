@@ -119,7 +119,7 @@ impl Args {
         }
     }
 
-    /// Applying takes away what an earlier apply had and this one lacks, so the cluster is read whenever there is one.
+    /// Applying removes whatever an earlier apply had and this one lacks, so the cluster is read whenever there is one.
     async fn look(&self) -> Result<Found> {
         let read = async {
             let cluster = self.cluster.target().connect().await?;
@@ -205,7 +205,7 @@ impl Args {
 fn stored(settings: &Settings, found: &Found) -> BTreeMap<String, String> {
     let mut stored = BTreeMap::from_iter(found.settings.iter().flat_map(|held| held.entries().unwrap_or_default()));
     for (name, (value, origin)) in &settings.values {
-        // Without a look at the cluster, a pin could replace the image that runs there.
+        // If the cluster was not read, pinning an image could replace the one that runs there.
         let is_pinned = found.is_read() && settings::PINNED.contains(name);
         if *origin != Origin::ConfigMap && (*origin != Origin::Default || is_pinned) {
             stored.insert(name.to_string(), value.clone());
