@@ -37,7 +37,7 @@ pub struct Run<'a> {
     in_flight: InFlight,
     streaks: HashMap<Key, Streak>,
     /// A batch that was started before this tick is cancelled after its current write.
-    recalled: Rc<Cell<Tick>>,
+    cancelled_before: Rc<Cell<Tick>>,
     /// Another round is due although no request has finished, for example to report a failure.
     has_news: bool,
     rest: Duration,
@@ -54,8 +54,8 @@ struct Streak {
 
 impl<'a> Run<'a> {
     pub fn new(remote: &'a impl Remote, shutdown: &'a Shutdown, concurrency: usize, options: &'a Options) -> Run<'a> {
-        let recalled = Rc::new(Cell::new(0));
-        let since = recalled.clone();
+        let cancelled_before = Rc::new(Cell::new(0));
+        let since = cancelled_before.clone();
         let batches = Lanes::new(concurrency, move |(batch, tick): (Batch, Tick)| {
             let since = since.clone();
             let goes_on = move || shutdown.reason().is_none() && since.get() < tick;
@@ -73,7 +73,7 @@ impl<'a> Run<'a> {
             questions,
             in_flight,
             streaks,
-            recalled,
+            cancelled_before,
             has_news: false,
             rest: SHORTEST_REST,
             has_seen_an_edit: false,
@@ -148,7 +148,7 @@ impl<'a> Run<'a> {
     /// Cancels every batch, since the settings or credentials behind their plans have changed. Writes in flight are
     /// finished.
     pub fn cancel_batches(&mut self, world: &mut World) {
-        self.recalled.set(world.next_tick());
+        self.cancelled_before.set(world.next_tick());
         self.withdraw(|_| true);
     }
 
