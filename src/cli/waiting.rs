@@ -84,8 +84,8 @@ pub async fn stay(rule: Stay, passes: &mut Passes<'_>, world: &mut World, done: 
         (*world, pause, were_awaited) = (fresh, POLL_EVERY.max(took * 3), awaited);
         let later = passes.run(world).await?;
         let mut questions = world.host_questions(changed(&later).map(|it| &it.key)).into_iter();
-        has_unchecked_hosts =
-            questions.any(|need| world.facts.gaps().all(|(failed, _)| *failed != need) && !world.facts.knows(&need));
+        has_unchecked_hosts = questions
+            .any(|need| world.facts().gaps().all(|(failed, _)| *failed != need) && !world.facts().knows(&need));
         if later.has_changes() {
             last_move = Instant::now();
         }

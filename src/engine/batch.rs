@@ -35,7 +35,7 @@ pub async fn send(remote: &impl Remote, mut batch: Batch, goes_on: impl Fn() -> 
 /// Fails a batch if one of its writes keeps being undone and is still backed off.
 pub fn is_backed_off(world: &mut World, batch: &Batch) -> bool {
     let is_undone =
-        |change: &&Change| world.history.is_backed_off(&change.target().to_string(), || content(change), world.now);
+        |change: &&Change| world.history().is_backed_off(&change.target().to_string(), || content(change), world.now);
     let Some(undone) = batch.changes.iter().find(is_undone) else { return false };
     let setter = match &undone.op {
         Op::Update { before, after, .. } if before.body()["spec"] != after.body()["spec"] => {
@@ -59,7 +59,7 @@ pub fn remember_replies(world: &mut World, Sent { batch, effects, .. }: &Sent) {
         if let Effect::Stored(stored) = effect
             && whole.contains(&stored.key)
         {
-            world.history.note_reply(&batch.key, stored);
+            world.history.edit().note_reply(&batch.key, stored);
         }
     }
 }
@@ -67,7 +67,7 @@ pub fn remember_replies(world: &mut World, Sent { batch, effects, .. }: &Sent) {
 /// For changes that were made, once their effects are in the `World`.
 pub fn remember(world: &mut World, changes: &mut [Change]) {
     for change in changes {
-        world.history.note_write(change.target().to_string(), || content(change), world.now);
+        world.history.edit().note_write(change.target().to_string(), || content(change), world.now);
         let stored = change.object_key().and_then(|key| world.get(key)).cloned();
 
         tracing::debug!("{} {}", change.action().word(), printable(&change.target().to_string()));
@@ -81,7 +81,7 @@ pub fn remember(world: &mut World, changes: &mut [Change]) {
 /// If a further write fails, such as the status that reports the first failure, the message gives both.
 pub fn fail(world: &mut World, key: &Key, change: &Change, message: String) {
     let new = || Failure { message: String::new(), first: change.target().to_string(), targets: Vec::new() };
-    let failure = world.failures.entry(key.clone()).or_insert_with(new);
+    let failure = world.failures.edit().entry(key.clone()).or_insert_with(new);
     failure.message = if failure.message.is_empty() { message } else { format!("{}; {message}", failure.message) };
     if let Target::Object(target, part) = change.target() {
         failure.targets.push((target, part));

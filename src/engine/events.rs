@@ -108,7 +108,7 @@ fn of_state<'a>(world: &World, object: &'a Object, resource: &Resource) -> Optio
         NotReadyReason::Invalid(_) => Notice::new(object, format!("{kind}Invalid"), detail),
         NotReadyReason::Missing(_) | NotReadyReason::NoTailnet(_) => Notice::new(object, "DependencyMissing", detail),
         NotReadyReason::Failed(_) => Notice {
-            write: world.failures.get(&resource.key).map(|failure| write_mark(object, &failure.first)),
+            write: world.failure(&resource.key).map(|failure| write_mark(object, &failure.first)),
             ..Notice::new(object, format!("{kind}CreationFailed"), detail)
         },
         NotReadyReason::Waiting(_) => return None,

@@ -33,10 +33,10 @@ impl Intake {
                     self.buried.insert(key, uid);
                 }
             }
-            Effect::Device { tailnet, id, device } => world.facts.wrote_device(&tailnet, &id, device, tick),
-            Effect::Service(id, service) => world.facts.wrote_service(&id, service, tick),
-            Effect::Key { tailnet, id, is_usable } => world.facts.wrote_key(&tailnet, &id, is_usable, tick),
-            Effect::KeyInDoubt(tailnet) => world.facts.forget(&Query::Keys { tailnet }),
+            Effect::Device { tailnet, id, device } => world.facts.edit().wrote_device(&tailnet, &id, device, tick),
+            Effect::Service(id, service) => world.facts.edit().wrote_service(&id, service, tick),
+            Effect::Key { tailnet, id, is_usable } => world.facts.edit().wrote_key(&tailnet, &id, is_usable, tick),
+            Effect::KeyInDoubt(tailnet) => world.facts.edit().forget(&Query::Keys { tailnet }),
         }
     }
 
@@ -76,10 +76,10 @@ impl Intake {
         }
         // An edit may be the fix, so it ends the backoff. Our own status update about the failure does not count as
         // one.
-        if world.failures.contains_key(&key)
+        if world.failure(&key).is_some()
             && !before.zip(world.get(&key)).is_some_and(|(before, after)| asks_the_same(&before, after))
         {
-            world.failures.remove(&key);
+            world.failures.edit().remove(&key);
         }
         true
     }
@@ -93,7 +93,7 @@ impl Intake {
         let is_held = world.get(&object.key).is_some_and(|held| held.version() <= object.version());
         if is_held {
             world.remove(&object.key);
-            world.failures.remove(&object.key);
+            world.failures.edit().remove(&object.key);
         }
         is_held
     }

@@ -44,8 +44,8 @@ pub async fn ask(remote: &impl Remote, query: Query) -> Reply {
 pub async fn all(remote: &impl Remote, world: &mut World, queries: BTreeSet<Query>, in_haste: bool) {
     let asked = world.next_tick();
     let (late, queries): (Vec<Query>, Vec<Query>) =
-        queries.into_iter().partition(|query| query.tailnet().is_some_and(|name| world.facts.is_late(name)));
-    late.into_iter().for_each(|query| world.facts.learn(query.clone(), Err(lateness(&query)), asked));
+        queries.into_iter().partition(|query| query.tailnet().is_some_and(|name| world.facts().is_late(name)));
+    late.into_iter().for_each(|query| world.facts.edit().learn(query.clone(), Err(lateness(&query)), asked));
     let deadline = deadline(in_haste);
     let ask = async |query: Query| {
         if query.tailnet().is_none() {
@@ -60,7 +60,7 @@ pub async fn all(remote: &impl Remote, world: &mut World, queries: BTreeSet<Quer
             Reply::List(source, list) => store_list(world, source, list, remote.is_read_only()),
             Reply::Answer(query, answer, found) => {
                 found.into_iter().for_each(|object| world.absorb(*object));
-                world.facts.learn(query, answer, asked);
+                world.facts.edit().learn(query, answer, asked);
             }
         }
     }
@@ -173,5 +173,5 @@ pub fn store_list(world: &mut World, source: Source, list: Result<Option<List>, 
         ))),
         Err(error) => Listing::Missing(ReadGap::failed(format!("cannot list {}: {error}", source.kind.plural()))),
     };
-    world.listings.insert(source.kind, (source, listing));
+    world.listings.edit().insert(source.kind, (source, listing));
 }

@@ -76,8 +76,8 @@ pub async fn fill_once_permitted<E: From<ObserveError>>(
         try_join(fetch(&key_list), lists).await
     };
     let (devices, (keys, ())) = try_join(fetch(&device_list), cluster).await?;
-    world.facts.learn(device_list, devices, 0);
-    world.facts.learn(key_list, keys, 0);
+    world.facts.edit().learn(device_list, devices, 0);
+    world.facts.edit().learn(key_list, keys, 0);
     world.refresh_settings(overrides).map_err(ObserveError::Settings)?;
     reconfigure(remote, world);
     world.now = Timestamp::now();
@@ -108,7 +108,7 @@ pub fn reconfigure(remote: &impl Remote, world: &mut World) -> Vec<String> {
             changed.push(tailnet.clone());
         }
     }
-    changed.iter().for_each(|tailnet| world.facts.forget_tailnet(tailnet));
+    changed.iter().for_each(|tailnet| world.facts.edit().forget_tailnet(tailnet));
     world.clients = clients;
     changed
 }

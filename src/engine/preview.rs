@@ -32,7 +32,7 @@ struct Preview<'a, R> {
 impl<R: Remote> Preview<'_, R> {
     async fn converge(mut self, world: &mut World, options: &Options) -> Plan {
         if self.remote.is_none() {
-            world.facts.without_tailnets = Some(ReadGap::unchecked(OFFLINE));
+            world.facts.edit().without_tailnets = Some(ReadGap::unchecked(OFFLINE));
         }
         let (mut plan, mut plan_cache, mut busy_rounds) = (Plan::default(), PlanCache::default(), 0);
         while busy_rounds < MOST_BATCHES {
@@ -75,9 +75,9 @@ impl<R: Remote> Preview<'_, R> {
         for query in queries {
             let gap = ReadGap::unchecked(OFFLINE);
             match query {
-                Query::List(source) => drop(world.listings.insert(source.kind, (source, Listing::Missing(gap)))),
-                Query::Absence(_) => world.facts.learn(query, Ok(Answer::Flag(true)), AFTER_EVERY_READ),
-                _ => world.facts.learn(query, Err(gap), AFTER_EVERY_READ),
+                Query::List(source) => drop(world.listings.edit().insert(source.kind, (source, Listing::Missing(gap)))),
+                Query::Absence(_) => world.facts.edit().learn(query, Ok(Answer::Flag(true)), AFTER_EVERY_READ),
+                _ => world.facts.edit().learn(query, Err(gap), AFTER_EVERY_READ),
             }
         }
     }
@@ -122,23 +122,28 @@ impl<R: Remote> Preview<'_, R> {
                     }
                 }
                 Op::Delete(object) => world.remove(&object.key),
-                Op::RevokeKey { tailnet, id } => world.facts.wrote_key(tailnet, id, false, AFTER_EVERY_READ),
+                Op::RevokeKey { tailnet, id } => world.facts.edit().wrote_key(tailnet, id, false, AFTER_EVERY_READ),
                 Op::DeleteDevice { tailnet, device, .. } => {
-                    world.facts.wrote_device(tailnet, &device.node_id, None, AFTER_EVERY_READ);
+                    world.facts.edit().wrote_device(tailnet, &device.node_id, None, AFTER_EVERY_READ);
                 }
                 Op::Rename { tailnet, device, name } => {
-                    world.facts.wrote_device(tailnet, &device.node_id, Some(device.renamed(name)), AFTER_EVERY_READ);
+                    world.facts.edit().wrote_device(
+                        tailnet,
+                        &device.node_id,
+                        Some(device.renamed(name)),
+                        AFTER_EVERY_READ,
+                    );
                 }
                 Op::Retag { tailnet, device, tags } => {
                     let retagged = Device { tags: tags.clone(), ..*device.clone() };
-                    world.facts.wrote_device(tailnet, &device.node_id, Some(retagged), AFTER_EVERY_READ);
+                    world.facts.edit().wrote_device(tailnet, &device.node_id, Some(retagged), AFTER_EVERY_READ);
                 }
                 Op::Service { id, before, after } => {
                     let mut stored = after.as_deref().cloned();
                     if let Some(new) = stored.as_mut().filter(|_| before.is_none()) {
                         new.addrs = vec![placeholder::unknown().into(), placeholder::ipv6().into()];
                     }
-                    world.facts.wrote_service(id, stored, AFTER_EVERY_READ);
+                    world.facts.edit().wrote_service(id, stored, AFTER_EVERY_READ);
                 }
             }
         }

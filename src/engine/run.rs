@@ -93,7 +93,7 @@ impl<'a> Run<'a> {
         let settled = round.resources.iter().filter(|it| it.changes.is_empty()).map(|it| &it.key).chain(&round.gone);
         for key in settled.filter(|key| !self.in_flight.contains_key(key)) {
             self.streaks.remove(key);
-            world.history.forget_replies(key);
+            world.history.edit().forget_replies(key);
         }
         self.ask(world, std::mem::take(&mut round.queries));
         self.has_news = round.is_unfinished;
@@ -111,7 +111,7 @@ impl<'a> Run<'a> {
 
     pub fn ask(&mut self, world: &mut World, queries: impl IntoIterator<Item = Query>) {
         let tick = world.next_tick();
-        for query in queries.into_iter().filter(|query| world.facts.put_question(query, tick)) {
+        for query in queries.into_iter().filter(|query| world.facts.edit().put_question(query, tick)) {
             let lane = match (&query, query.tailnet()) {
                 (Query::Hosts(id), _) => Lane::Hosts(id.tailnet.clone()),
                 (_, Some(tailnet)) => Lane::Tailnet(tailnet.to_owned()),
@@ -192,14 +192,14 @@ impl<'a> Run<'a> {
         match landing {
             Landing::Batch(sent, tick) => return Some(self.land_batch(world, *sent, tick)),
             Landing::Reply(Reply::List(source, list), tick) => {
-                world.facts.close_question(&Query::List(source.clone()), tick);
+                world.facts.edit().close_question(&Query::List(source.clone()), tick);
                 self.intake.list(world, source, list);
             }
             Landing::Reply(Reply::Answer(query, answer, found), tick) => {
-                if world.facts.close_question(&query, tick) {
+                if world.facts.edit().close_question(&query, tick) {
                     self.has_seen_an_edit |= found.iter().any(|object| object.key.kind.is_parent());
                     found.into_iter().for_each(|object| self.intake.reply(world, *object, tick));
-                    world.facts.learn(query, answer, tick);
+                    world.facts.edit().learn(query, answer, tick);
                 }
             }
             Landing::Nothing => {}
@@ -232,7 +232,7 @@ impl<'a> Run<'a> {
     /// Lets the writes in flight end, and starts no other.
     pub async fn wind_down(mut self, world: &mut World, mut made: impl FnMut(Batch)) {
         self.cancel_batches(world);
-        world.facts.drop_questions();
+        world.facts.edit().drop_questions();
         while !self.batches.is_empty() {
             let (sent, tick) = self.batches.next().await;
             made(self.land_batch(world, sent, tick));

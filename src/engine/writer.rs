@@ -44,7 +44,7 @@ impl<R: Remote> Writer<'_, R> {
     }
 
     async fn rounds(&self, world: &mut World, options: &Options, stops_at_an_edit: bool) -> (Plan, bool) {
-        world.facts.forget_late();
+        world.facts.edit().forget_late();
         let (mut run, mut plan) = (Run::new(self.remote, self.shutdown, self.concurrency, options), Plan::default());
         let mut look = pin!(Fuse::terminated());
         let (mut waiting_since, mut may_look) = (None, true);

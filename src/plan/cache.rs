@@ -4,10 +4,8 @@ use super::rollout::waves::Waves;
 use super::triage::Triage;
 use crate::api::{Key, Kind};
 use crate::reconcilers::{Reservation, Tables};
-use crate::settings::Settings;
-use crate::world::{Dependency, DirtySet, Failure, Ledger, Listing, Memo, ReadSet, Source, World, differing};
+use crate::world::{Dependency, DirtySet, Failure, GlobalInputs, Listing, Memo, ReadSet, Source, World, differing};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::sync::Arc;
 
 /// A cache is valid for one `World` and one set of options.
 #[derive(Default)]
@@ -33,15 +31,6 @@ pub(super) struct UnownedCache {
     pub shared_rights: Memo<Vec<super::Change>>,
     /// The ledger and the leftovers that the last round reported on.
     pub reported: BTreeSet<Key>,
-}
-
-/// Inputs that nearly every plan reads and that seldom change. When one does, everything is planned again.
-#[derive(PartialEq)]
-struct GlobalInputs {
-    settings: Arc<Settings>,
-    resolver_domain: Option<String>,
-    clients: BTreeMap<String, String>,
-    ledger: Option<Ledger>,
 }
 
 pub(super) struct LastPlan {
@@ -75,18 +64,13 @@ impl PlanCache {
         dirty.begin_round(world.now);
         world.drain_dirty(dirty);
         self.admitted.drain(..).for_each(|key| dirty.add(Dependency::Key(&key)));
-        let global_inputs = Some(GlobalInputs {
-            settings: world.settings.clone(),
-            resolver_domain: world.resolver_domain.clone(),
-            clients: world.clients.clone(),
-            ledger: world.ledger_heading().map(Ledger::heading),
-        });
+        let global_inputs = Some(world.global_inputs());
         if self.global_inputs != global_inputs {
             dirty.add_everything();
         }
-        differing(&self.listings, &world.listings).for_each(|kind| dirty.add(Dependency::Listing(*kind)));
-        differing(&self.failures, &world.failures).for_each(|key| dirty.add(Dependency::Key(key)));
+        differing(&self.listings, world.listings()).for_each(|kind| dirty.add(Dependency::Listing(*kind)));
+        differing(&self.failures, world.failures()).for_each(|key| dirty.add(Dependency::Key(key)));
         (self.global_inputs, self.listings, self.failures) =
-            (global_inputs, world.listings.clone(), world.failures.clone());
+            (global_inputs, world.listings().clone(), world.failures().clone());
     }
 }

@@ -59,7 +59,7 @@ impl Planner<'_, '_> {
             },
             None => {
                 check_spelling(&child.key)?;
-                cx.reserve_child(&child.key, parent)
+                cx.allocator.reserve_child(&child.key, parent)
             }
         };
         match cx.get(&holder) {
@@ -178,7 +178,7 @@ impl Planner<'_, '_> {
         } else if template == Template::Replaced && child.key.kind.is_workload() {
             edit::take_over(live, child, applied())
         } else {
-            edit::compare(live, child, applied(), self.cx.history.is_reply(&parent.key, live))
+            edit::compare(live, child, applied(), self.cx.is_reply(&parent.key, live))
         };
         match edit {
             Edit::Unchanged => {

@@ -9,6 +9,7 @@ use crate::workloads::NotReadyReason;
 use crate::world::{Ledger, ServiceId, Shared, TailnetRecords};
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
 use std::sync::Arc;
 
 /// The resources whose writes are in flight, each with whether those writes create auth keys. They are not planned.
@@ -56,17 +57,18 @@ impl<'a, 'w> Planner<'a, 'w> {
     /// `None` if `work` lacked an answer. The query is then made.
     pub fn if_complete<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
         let (result, read_set) = self.cx.tracked(work);
-        self.cx.add_side_results(&read_set);
-        (!read_set.is_incomplete()).then_some(result)
+        let is_complete = !read_set.is_incomplete();
+        self.cx.depend_on(Rc::new(read_set));
+        is_complete.then_some(result)
     }
 
     /// The state of a resource for which a write has failed.
     pub fn failure(&self, key: &Key) -> Option<ResourceState> {
-        self.cx.failures.get(key).map(|failure| ResourceState::failed(&failure.message))
+        self.cx.failure(key).map(|failure| ResourceState::failed(&failure.message))
     }
 
     pub fn has_failed(&self, resource: &Key, target: &Key, part: Part) -> bool {
-        self.cx.failures.get(resource).is_some_and(|failure| failure.targets.contains(&(target.clone(), part)))
+        self.cx.failure(resource).is_some_and(|failure| failure.targets.contains(&(target.clone(), part)))
     }
 
     pub fn stopped_status(

@@ -132,11 +132,11 @@ impl Round {
     /// Counts the teardowns and reclaims that this round begins towards `--max-removals`.
     pub fn note_removals(&self, world: &mut World) {
         for resource in self.resources.iter().filter(|resource| resource.is_counted_removal) {
-            world.history.removals.entry(resource.key.clone()).or_insert(world.now);
+            world.history.edit().removals.entry(resource.key.clone()).or_insert(world.now);
         }
         for change in self.resources.iter().flat_map(|resource| &resource.changes).filter(|change| change.is_reclaim) {
             if let Op::DeleteDevice { device, .. } = &change.op {
-                world.history.reclaimed.entry(device.node_id.clone()).or_insert(world.now);
+                world.history.edit().reclaimed.entry(device.node_id.clone()).or_insert(world.now);
             }
         }
     }
@@ -241,7 +241,7 @@ impl Plan {
                 state;
         }
         // A failure can outlast its resource, as when a finalizer was removed but the reply was lost.
-        for (key, failure) in &world.failures {
+        for (key, failure) in world.failures() {
             self.resources.entry(key.clone()).and_modify(|it| it.state = ResourceState::failed(&failure.message));
         }
         self.is_paused = world.is_paused() && !options.ignores_global_pause();

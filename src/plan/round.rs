@@ -11,7 +11,7 @@ use crate::reconcilers::{
     ResourceState, Tables,
 };
 use crate::workloads::NotReadyReason;
-use crate::world::{Dependency, DirtySet, Ledger, Memo, ReadGap, View, World};
+use crate::world::{DirtySet, Ledger, Memo, ReadGap, View, World};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
@@ -27,8 +27,9 @@ pub fn round(world: &mut World, options: &Options, plan_cache: &mut PlanCache, i
     }
     // Kinds that are listed on request are left out, since the reconciler that asks for one reports its gap.
     let is_used = |kind: Kind| kind != Kind::DisruptionBudget || world.settings.disruption_budgets;
-    let listed = world.listings.keys().filter(|kind| kind.description().listed != Listed::OnRequest && is_used(**kind));
-    listed.filter_map(|kind| world.unreadable(*kind)).chain(world.facts.outdated()).for_each(|gap| view.note(gap));
+    let listed =
+        world.listings().keys().filter(|kind| kind.description().listed != Listed::OnRequest && is_used(**kind));
+    listed.filter_map(|kind| world.unreadable(*kind)).chain(world.facts().outdated()).for_each(|gap| view.note(gap));
     let found = view.take_side_results();
     let gaps = Rc::unwrap_or_clone(found.gaps);
     Round { queries: found.queries, gaps, wake: found.wake, awaits_outside: found.awaits_outside, ..round }
@@ -53,7 +54,7 @@ fn plan_all(
     round.gone.extend(plans.extract_if(|key, _| !triage.dispositions.contains_key(key)).map(|(key, _)| key));
 
     let mut cx = reconcilers::context(view, &triage.dispositions, &triage.claims);
-    let pass = Pass::begin(&cx, &triage.on_groups, tables, dirty);
+    let pass = Pass::begin(&mut cx, &triage.on_groups, tables, dirty);
     let busy = Busy::new(in_flight, &pass);
 
     restore_reservations(&cx, plans, &busy, dirty);
@@ -108,7 +109,7 @@ impl<'a> Busy<'a> {
 fn restore_reservations(cx: &Context, plans: &HashMap<Key, LastPlan>, busy: &Busy, dirty: &DirtySet) {
     for (key, last) in plans.iter().filter(|(_, last)| !last.reservations.is_empty()) {
         if busy.contains(key) || last.is_current(dirty) {
-            cx.keep_reservations(key, &last.reservations);
+            cx.allocator.restore(key, &last.reservations);
         }
     }
 }
@@ -173,13 +174,14 @@ impl Planner<'_, '_> {
         };
         let (mut resource, read_set) = cx.continued(read_set, || self.resource(key, disposition, outcome));
         let mut rollout_state = resource.as_mut().and_then(|resource| resource.rollout.take());
-        reservations.append(&mut cx.take_reservations());
+        reservations.append(&mut cx.allocator.take_reservations());
         cx.add_side_results(&read_set);
         let ledger_entry = self.ledger_entry.take();
 
         // A plan that lacks an answer is discarded, and made again when the answer comes.
-        if let Some(query) = read_set.queries.first() {
-            let for_others = self.for_others(key, disposition);
+        if let Some(query) = read_set.queries.first().cloned() {
+            let (for_others, read_set) = cx.continued(read_set, || self.for_others(key, disposition));
+            cx.add_side_results(&read_set);
             let is_reusable = for_others.is_none();
             round.awaited.push((key.clone(), ResourceState::waiting(format!("an answer from {}", query.addressee()))));
             round.for_others.extend(for_others);
@@ -207,11 +209,9 @@ impl Planner<'_, '_> {
     fn for_others(&self, key: &Key, disposition: &Disposition) -> Option<Resource> {
         let (parent, reconciler) =
             (self.cx.get(key).filter(|_| disposition.is_served())?, reconcilers::for_kind(key.kind)?);
-        let (changes, read_set) =
-            self.cx.tracked(|| [self.closings(key), self.write_shared_config(reconciler, parent)].concat());
-        self.cx.add_side_results(&read_set);
-        (!changes.is_empty() && !read_set.is_incomplete())
-            .then(|| Resource { changes, ..Resource::new(key, ResourceState::Ready) })
+        let changes =
+            self.if_complete(|| [self.closings(key), self.write_shared_config(reconciler, parent)].concat())?;
+        (!changes.is_empty()).then(|| Resource { changes, ..Resource::new(key, ResourceState::Ready) })
     }
 
     fn resource(
@@ -222,9 +222,6 @@ impl Planner<'_, '_> {
     ) -> Option<Resource> {
         let cx = &self.cx;
         let (parent, reconciler) = (cx.get(key), reconcilers::for_kind(key.kind)?);
-        if parent.is_some_and(|parent| reconciler.holds_shared_config(parent)) {
-            cx.read(Dependency::GroupEntries);
-        }
         let outcome = |parent| member_result.unwrap_or_else(|| reconcilers::reconcile(cx, reconciler, parent));
         let mut resource = match (disposition, parent) {
             (Disposition::Serve, Some(parent)) => {

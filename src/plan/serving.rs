@@ -49,7 +49,7 @@ impl Planner<'_, '_> {
         let mut changes = self.closings(&parent.key);
         changes.extend(self.write_shared_config(reconciler, parent));
         // After a failure the finalizer is not tried again, since that may be the write that failed.
-        if !self.cx.failures.contains_key(&parent.key) {
+        if self.cx.failure(&parent.key).is_none() {
             changes.extend(reconciler.finalizer_when_stopped(parent).and_then(|name| finalizers::add(parent, &[name])));
         }
         // While a rival is asking the tailnet for this name, no status is written. If the rival were refused, every run

@@ -2,13 +2,12 @@
 
 use super::group_entry::GroupEntries;
 use super::hostnames::claims::{Claims, Holders, Name, NameUse, folded, with_dependency};
-use super::quotas::allocator::{Allocator, Reservation};
-use super::quotas::budget::Budget;
+use super::quotas::allocator::Allocator;
 use super::{Disposition, Dispositions};
 use crate::api::{FieldError, Key, Kind, Object};
 use crate::text::nearest;
 use crate::workloads::{NotReadyReason, Warning};
-use crate::world::{Dependency, ReadGap, ServiceId, Shared, View};
+use crate::world::{Dependency, ReadGap, ServiceId, Shared, Tracked, View};
 use serde::de::DeserializeOwned;
 use std::any::{Any, TypeId};
 use std::cell::RefCell;
@@ -18,16 +17,14 @@ use std::sync::Arc;
 
 pub struct Context<'a, 'w> {
     view: &'a View<'w>,
-    dispositions: &'a Dispositions,
-    pub(super) claims: &'a Claims,
-    pub(super) holders: RefCell<Holders>,
+    dispositions: Tracked<&'a Dispositions>,
+    claims: Tracked<&'a Claims>,
+    pub(super) holders: Tracked<Holders>,
     /// What each member wants in its group's config. Empty while the members themselves are being reconciled.
-    pub(super) group_entries: GroupEntries,
+    pub(super) group_entries: Tracked<GroupEntries>,
+    pub allocator: Allocator<'a, 'w>,
     warnings: RefCell<BTreeMap<Key, Vec<Warning>>>,
     worked_out: RefCell<HashMap<(TypeId, Key), Box<dyn Any>>>,
-    allocator: RefCell<Allocator>,
-    /// The reservations of the resource that is being planned.
-    reservations: RefCell<Vec<Reservation>>,
 }
 
 impl<'w> Deref for Context<'_, 'w> {
@@ -40,24 +37,30 @@ impl<'w> Deref for Context<'_, 'w> {
 
 impl<'a, 'w> Context<'a, 'w> {
     pub fn new(view: &'a View<'w>, dispositions: &'a Dispositions, claims: &'a Claims) -> Self {
-        let (holders, group_entries, warnings, worked_out, allocator, reservations) = Default::default();
-        Context { view, dispositions, claims, holders, group_entries, warnings, worked_out, allocator, reservations }
+        Context {
+            view,
+            dispositions: Tracked::new(dispositions),
+            claims: Tracked::new(claims),
+            holders: Tracked::default(),
+            group_entries: Tracked::default(),
+            allocator: Allocator::new(view),
+            warnings: RefCell::default(),
+            worked_out: RefCell::default(),
+        }
     }
 
     pub fn dispositions(&self) -> &'a Dispositions {
-        self.read(Dependency::Dispositions);
-        self.dispositions
+        self.dispositions.read(&self.reads, Dependency::Dispositions)
     }
 
     pub fn disposition(&self, key: &Key) -> Option<&'a Disposition> {
-        self.read(Dependency::Key(key));
-        self.dispositions.get(key)
+        self.dispositions.read(&self.reads, Dependency::Key(key)).get(key)
     }
 
     /// The resources of one kind and namespace that are ours and are not being torn down.
     pub fn staying_within(&self, kind: Kind, namespace: &str) -> Vec<&'a Key> {
-        self.read(Dependency::Within(kind, namespace));
-        let from_the_first = self.dispositions.range(kind.key(namespace, "")..);
+        let dispositions = self.dispositions.read(&self.reads, Dependency::Within(kind, namespace));
+        let from_the_first = dispositions.range(kind.key(namespace, "")..);
         let within = from_the_first.take_while(|(key, _)| key.kind == kind && *key.namespace == *namespace);
         within.filter(|(key, _)| self.is_staying(key)).map(|(key, _)| key).collect()
     }
@@ -71,14 +74,17 @@ impl<'a, 'w> Context<'a, 'w> {
     }
 
     pub(super) fn group_entries(&self) -> &GroupEntries {
-        self.read(Dependency::GroupEntries);
-        &self.group_entries
+        self.group_entries.read(&self.reads, Dependency::GroupEntries)
+    }
+
+    /// The names that all resources ask for.
+    pub(super) fn all_names(&self) -> &'a BTreeMap<Key, Vec<Name>> {
+        &self.claims.read(&self.reads, Dependency::Untracked).names
     }
 
     /// The tailnet names that a resource asks for.
     pub fn names_of(&self, parent: &Key) -> &'a [Name] {
-        self.read(Dependency::Key(parent));
-        self.claims.of(parent)
+        self.claims.read(&self.reads, Dependency::Key(parent)).of(parent)
     }
 
     /// No resource asks for more than one Tailscale Service.
@@ -91,112 +97,52 @@ impl<'a, 'w> Context<'a, 'w> {
     }
 
     pub fn claimants(&self, id: &ServiceId) -> &'a [Key] {
-        with_dependency(id, |dependency| self.read(dependency));
-        self.claims.claimants(id)
+        self.claims_on(id).claimants(id)
+    }
+
+    fn claims_on(&self, id: &ServiceId) -> &'a Claims {
+        with_dependency(id, |dependency| *self.claims.read(&self.reads, dependency))
+    }
+
+    /// For the steps that run in every round before any resource is planned.
+    pub(super) fn all_holders(&self) -> &Holders {
+        self.holders.read(&self.reads, Dependency::Untracked)
     }
 
     pub fn held_services(&self, parent: &Key) -> BTreeSet<ServiceId> {
-        self.read(Dependency::Key(parent));
-        let held = self.holders.borrow().held_by(parent);
-        held.iter().for_each(|id| self.read_holder(id));
+        let mut held = self.holders.read(&self.reads, Dependency::Key(parent)).held_by(parent);
+        held.retain(|id| self.holds(parent, id));
         held
     }
 
     pub(super) fn holds(&self, parent: &Key, id: &ServiceId) -> bool {
-        self.read_holder(id);
-        self.holders.borrow().of(id) == Some(parent)
+        self.holder(id) == Some(parent)
     }
 
     /// The resource that holds a name, or that has reserved it in this round.
     pub fn holder_or_claimant(&self, id: &ServiceId) -> Option<(Key, NameUse)> {
-        self.read_holder(id);
-        self.holders.borrow().holder_or_claimant(id)
+        match self.holder(id) {
+            Some(holder) => Some((holder.clone(), NameUse::Service)),
+            None => self.allocator.name_reserved_by(id),
+        }
     }
 
     /// Whether another resource is about to ask the tailnet for a Tailscale Service with a name that `parent` wants.
     pub fn is_name_in_play(&self, parent: &Key) -> bool {
-        self.names_of(parent).iter().any(|name| {
-            self.read_holder(&name.id);
-            self.holders.borrow().is_tried_by_another(&name.id, parent)
-        })
+        let is_in_play = |id| self.holder(id).is_none() && self.allocator.is_tried_by_another(id, parent);
+        self.names_of(parent).iter().any(|name| is_in_play(&name.id))
     }
 
-    fn read_holder(&self, id: &ServiceId) {
-        with_dependency(id, |dependency| self.read(dependency));
-        let holders = self.holders.borrow();
-        if holders.of(id).is_none() && self.claims.is_disputed(id) {
+    fn holder(&self, id: &ServiceId) -> Option<&Key> {
+        let holders = with_dependency(id, |dependency| self.holders.read(&self.reads, dependency));
+        let holder = holders.of(id);
+        if holder.is_none() && self.claims_on(id).is_disputed(id) {
             self.depend_on_order();
         }
-        holders.undecided.get(&folded(id)).into_iter().flatten().for_each(|query| self.add_query(query.clone()));
-    }
-
-    /// Reserves a name that nobody holds for `parent`, unless another resource has reserved it first.
-    pub(super) fn grant(&self, name: &Name, parent: &Key) {
-        self.holders.borrow_mut().grant(name, parent);
-        self.reservations.borrow_mut().push(Reservation::Name(name.clone()));
-    }
-
-    pub(super) fn note_try(&self, id: &ServiceId, parent: &Key) {
-        self.holders.borrow_mut().note_try(id, parent);
-        self.reservations.borrow_mut().push(Reservation::Try(id.clone()));
-    }
-
-    /// Reserves the name of a child that does not exist yet. Returns the resource that gets it, which is the first to
-    /// ask.
-    pub fn reserve_child(&self, child: &Key, parent: &Key) -> Key {
-        self.depend_on_order();
-        self.reservations.borrow_mut().push(Reservation::Child(child.clone()));
-        self.allocator.borrow_mut().children.entry(child.clone()).or_insert_with(|| parent.clone()).clone()
-    }
-
-    /// Lets `spend` reserve space in a shared object. The first caller in a round computes what is in use, with
-    /// `count`.
-    pub fn with_budget<T>(&self, of: &Key, count: impl FnOnce() -> Budget, spend: impl FnOnce(&mut Budget) -> T) -> T {
-        self.depend_on_order();
-        let counted = self.allocator.borrow_mut().budgets.remove(of);
-        let mut budget = counted.unwrap_or_else(|| {
-            // A resource that uses a budget is planned in every round, so the dependencies of the count need not be
-            // kept.
-            let (mut budget, _) = self.tracked(count);
-            let allocator = self.allocator.borrow();
-            allocator
-                .earlier_room
-                .get(of)
-                .into_iter()
-                .flatten()
-                .for_each(|(by, room)| budget.add(&by.namespace, *room));
-            budget
-        });
-        let before = budget.total();
-        let result = spend(&mut budget);
-        self.reservations.borrow_mut().push(Reservation::Room { of: of.clone(), amount: budget.total() - before });
-        self.allocator.borrow_mut().budgets.insert(of.clone(), budget);
-        result
-    }
-
-    /// Removes and returns the reservations made since the last call.
-    pub fn take_reservations(&self) -> Vec<Reservation> {
-        self.reservations.take()
-    }
-
-    /// Restores the reservations that `parent` made in an earlier round.
-    pub fn keep_reservations(&self, parent: &Key, reservations: &[Reservation]) {
-        let (mut allocator, mut holders) = (self.allocator.borrow_mut(), self.holders.borrow_mut());
-        for reservation in reservations {
-            match reservation {
-                Reservation::Room { of, amount } => {
-                    allocator.earlier_room.entry(of.clone()).or_default().push((parent.clone(), *amount));
-                }
-                Reservation::Port { pool, port } => {
-                    _ = allocator.earlier_ports.entry(pool.clone()).or_default().insert(*port)
-                }
-                Reservation::Child(child) => {
-                    _ = allocator.children.entry(child.clone()).or_insert_with(|| parent.clone())
-                }
-                Reservation::Name(name) => holders.grant(name, parent),
-                Reservation::Try(id) => holders.note_try(id, parent),
-            }
+        for query in holders.undecided.get(&folded(id)).into_iter().flatten() {
+            self.add_query(query.clone());
         }
+        holder
     }
 
     /// Computes a `T` for an object once in a round, however many resources ask for it.
@@ -251,23 +197,5 @@ impl<'a, 'w> Context<'a, 'w> {
                 Err(NotReadyReason::Missing(FieldError::new(field, format!("{key} does not exist; {fix}"))))
             }
         }
-    }
-
-    /// The first of `candidates` that is neither in use nor already given out in this round.
-    pub(super) fn reserve_port(
-        &self,
-        pool: &str,
-        in_use: impl FnOnce() -> BTreeSet<i32>,
-        mut candidates: impl Iterator<Item = i32>,
-    ) -> Option<i32> {
-        self.depend_on_order();
-        let Allocator { ports, earlier_ports, .. } = &mut *self.allocator.borrow_mut();
-        let taken = ports.entry(pool.to_owned()).or_insert_with(|| {
-            let (in_use, _) = self.tracked(in_use);
-            in_use.into_iter().chain(earlier_ports.remove(pool).unwrap_or_default()).collect()
-        });
-        let port = candidates.find(|port| taken.insert(*port))?;
-        self.reservations.borrow_mut().push(Reservation::Port { pool: pool.to_owned(), port });
-        Some(port)
     }
 }

@@ -9,8 +9,7 @@ use super::{Context, Dispositions, Outcome, Reconciler, Reservation, for_kind};
 use crate::api::names::{annotation, label};
 use crate::api::{Key, Kind, Object};
 use crate::workloads::{NotReadyReason, disruption_budget, pod_security};
-use crate::world::{Dependency, DirtySet, ReadSet, View, World, differing};
-use std::cell::RefCell;
+use crate::world::{Dependency, DirtySet, ReadSet, Tracked, View, World, differing};
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::rc::Rc;
 
@@ -40,7 +39,7 @@ pub struct Tables {
 
 impl Tables {
     pub fn left_by(cx: Context) -> Tables {
-        Tables { holders: cx.holders.into_inner(), group_entries: cx.group_entries }
+        Tables { holders: cx.holders.into_inner(), group_entries: cx.group_entries.into_inner() }
     }
 
     pub fn group_entry_of(&self, member: &Key) -> Option<Rc<GroupConfigEntry>> {
@@ -51,7 +50,7 @@ impl Tables {
 /// Makes the round's context, and works out who holds which name.
 pub fn context<'a, 'w>(view: &'a View<'w>, dispositions: &'a Dispositions, claims: &'a Claims) -> Context<'a, 'w> {
     let mut cx = Context::new(view, dispositions, claims);
-    cx.holders = RefCell::new(holders::holders(&cx));
+    cx.holders = Tracked::new(holders::holders(&cx));
     cx
 }
 
@@ -63,16 +62,21 @@ pub struct Pass<'a> {
 
 impl<'a> Pass<'a> {
     /// `on_groups` are those that [`is_or_was_on_a_group`] picks.
-    pub fn begin(cx: &Context<'a, '_>, on_groups: &HashSet<Key>, earlier: &Tables, dirty: &mut DirtySet) -> Pass<'a> {
+    pub fn begin(
+        cx: &mut Context<'a, '_>,
+        on_groups: &HashSet<Key>,
+        earlier: &Tables,
+        dirty: &mut DirtySet,
+    ) -> Pass<'a> {
         let members = members(cx, on_groups);
         let handovers = handover::proposed(cx, &members);
         for Handover { id, old_holder, new_holder } in &handovers {
-            cx.holders.borrow_mut().give(id, new_holder);
+            cx.holders.edit().give(id, new_holder);
             // The handover may still be cancelled, so both sides are planned again.
             with_dependency(id, |dependency| dirty.add(dependency));
             [old_holder, new_holder].into_iter().for_each(|key| dirty.add(Dependency::Key(key)));
         }
-        cx.holders.borrow().note_differences(&earlier.holders, dirty);
+        cx.all_holders().note_differences(&earlier.holders, dirty);
         Pass { members, handovers }
     }
 
@@ -115,7 +119,7 @@ impl<'a> Pass<'a> {
         if differing(&earlier.group_entries, &group_entries).next().is_some() {
             dirty.add(Dependency::GroupEntries);
         }
-        cx.group_entries = group_entries;
+        cx.group_entries = Tracked::new(group_entries);
         results
     }
 
@@ -135,13 +139,13 @@ impl<'a> Pass<'a> {
 fn begin(cx: &Context, member: &Key) -> Option<MemberResult> {
     let (parent, reconciler) = (cx.get(member)?, for_kind(member.kind)?);
     let (outcome, read_set) = cx.tracked(|| reconcile_member(cx, reconciler, parent));
-    Some(MemberResult { outcome, read_set, reservations: cx.take_reservations() })
+    Some(MemberResult { outcome, read_set, reservations: cx.allocator.take_reservations() })
 }
 
 /// The members, in the order in which they get free names and space: first those whose name is already in the ledger,
 /// then the oldest.
 fn members<'a>(cx: &Context<'a, '_>, on_groups: &HashSet<Key>) -> Vec<&'a Key> {
-    let holders = cx.holders.borrow();
+    let holders = cx.all_holders();
     let is_member = |key: &&Key| on_groups.contains(*key) || (key.kind.can_join_groups() && holders.holds_any(key));
     let staying = cx.dispositions().iter().filter(|(_, disposition)| disposition.is_staying()).map(|(key, _)| key);
     let mut members: Vec<&Key> = staying.filter(is_member).collect();
@@ -166,18 +170,18 @@ fn reconcile_member(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) 
     let outcome = reconcile_permitted(cx, reconciler, parent);
     if matches!(outcome, Ok(_) | Err(NotReadyReason::Waiting(_))) {
         for name in cx.names_of(&parent.key) {
-            cx.grant(name, &parent.key);
+            cx.allocator.reserve_name(name, &parent.key);
         }
     }
     if let Some(publication) = outcome.as_ref().ok().and_then(|outcome| outcome.wanted.publication.as_ref()) {
-        cx.note_try(&publication.id, &parent.key);
+        cx.allocator.note_try(&publication.id, &parent.key);
     }
     outcome
 }
 
 /// A name is handed over only if the new holder can use it and the old holder gets another. Cancelling one handover can
 /// cancel those that depend on it.
-fn call_off_failed_handovers(cx: &Context, mut handovers: Vec<Handover>, outcomes: &mut MemberResults) {
+fn call_off_failed_handovers(cx: &mut Context, mut handovers: Vec<Handover>, outcomes: &mut MemberResults) {
     let is_served = |outcomes: &MemberResults, key: &Key| {
         let publication = outcomes.get(key).and_then(|it| it.outcome.as_ref().ok()?.wanted.publication.as_ref());
         publication.is_some_and(|it| it.established)
@@ -186,7 +190,7 @@ fn call_off_failed_handovers(cx: &Context, mut handovers: Vec<Handover>, outcome
         handovers.iter().position(|it| !is_served(outcomes, &it.old_holder) || !is_served(outcomes, &it.new_holder))
     {
         let Handover { id, old_holder, new_holder } = handovers.swap_remove(failed);
-        cx.holders.borrow_mut().give(&id, &old_holder);
+        cx.holders.edit().give(&id, &old_holder);
         if let Some(MemberResult { outcome: outcome @ Ok(_), .. }) = outcomes.get_mut(&new_holder) {
             *outcome = Err(NotReadyReason::Waiting(format!("{old_holder} to give up the name {}", id.hostname())));
         }
@@ -208,7 +212,7 @@ pub fn reconcile(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> 
 }
 
 fn reconcile_permitted(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Result<Outcome, NotReadyReason> {
-    if let Some(failure) = cx.failures.get(&parent.key) {
+    if let Some(failure) = cx.failure(&parent.key) {
         return Err(NotReadyReason::Failed(failure.message.clone()));
     }
     conflicts::check_devices(cx, &parent.key)?;

@@ -34,6 +34,8 @@ pub enum Dependency<'a> {
     Name(&'a str, &'a str),
     Dispositions,
     GroupEntries,
+    /// Something whose changes are not recorded. A plan that reads it is made again in every round.
+    Untracked,
 }
 
 /// An eight-byte hash of a dependency. A collision only causes a resource to be planned again needlessly.
@@ -87,6 +89,7 @@ impl DirtySet {
 
     pub fn begin_round(&mut self, now: Timestamp) {
         *self = DirtySet { edition: self.edition + 1, now, ..DirtySet::default() };
+        self.add(Dependency::Untracked);
     }
 
     pub fn add(&mut self, dependency: Dependency) {

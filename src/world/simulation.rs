@@ -42,6 +42,6 @@ impl World {
     /// Removes an object, and records its absence so that no direct read brings it back.
     pub fn simulate_deletion(&mut self, key: &Key) {
         self.remove(key);
-        self.facts.learn(Query::Absence(key.clone()), Ok(Answer::Flag(true)), AFTER_EVERY_READ);
+        self.facts.edit().learn(Query::Absence(key.clone()), Ok(Answer::Flag(true)), AFTER_EVERY_READ);
     }
 }

@@ -1,6 +1,7 @@
 //! The `World`: the objects that have been read, indexed by the resource that each belongs to.
 
-use super::read_set::{DependencyId, Journal};
+use super::read_set::Journal;
+use super::tracked::{Reads, Tracked};
 use super::{
     Dependency, DirtySet, Facts, History, Ledger, LedgerError, Listing, Ownership, Query, ReadGap, Role, Source,
     TailnetRecords, Tick, classify, differing, trim,
@@ -8,7 +9,6 @@ use super::{
 use crate::api::{Key, Kind, Object, Part, names};
 use crate::settings::Settings;
 use jiff::Timestamp;
-use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -22,30 +22,48 @@ pub struct Failure {
     pub targets: Vec<(Key, Part)>,
 }
 
+/// Each field is either `Tracked`, or one of the [`GlobalInputs`], or of no use to a plan. [`World::global_inputs`] names
+/// them all, so a new field does not compile until it has been given one of those roles.
 #[derive(Clone)]
 pub struct World {
     pub settings: Arc<Settings>,
+    /// A plan that will change at some time must say so, through `View::has_passed`.
     pub now: Timestamp,
-    pub facts: Facts,
-    pub listings: BTreeMap<Kind, (Source, Listing)>,
-    /// Resources for which a write failed. Only their status is written until the next try.
-    pub failures: BTreeMap<Key, Failure>,
-    pub history: History,
     /// The cluster's DNS domain, if this process runs in the cluster.
     pub resolver_domain: Option<String>,
     /// The ID of the credentials for each tailnet, where they have one.
     pub clients: BTreeMap<String, String>,
     /// Offline, the key of every object in the files of either revision. Any other object may exist in the cluster.
     pub in_files: Option<Arc<BTreeSet<Key>>>,
-    objects: BTreeMap<Key, (Arc<Object>, Tick)>,
+    /// The ledger without the resources' records. `None` if it cannot be read.
+    ledger_heading: Option<Ledger>,
+
+    pub facts: Tracked<Facts>,
+    pub listings: Tracked<Listings>,
+    /// Resources for which a write failed. Only their status is written until the next try.
+    pub failures: Tracked<BTreeMap<Key, Failure>>,
+    pub history: Tracked<History>,
+    objects: Tracked<BTreeMap<Key, (Arc<Object>, Tick)>>,
     /// The objects that may be resources for tsk8s to serve.
-    parents: BTreeSet<Key>,
-    children: BTreeMap<Key, BTreeMap<Key, Role>>,
-    ledger: Result<Arc<Ledger>, LedgerError>,
+    parents: Tracked<BTreeSet<Key>>,
+    children: Tracked<BTreeMap<Key, BTreeMap<Key, Role>>>,
+    ledger: Tracked<Result<Arc<Ledger>, LedgerError>>,
+
+    pub reads: Reads,
     clock: Tick,
     journal: Journal,
-    /// The dependencies of the work that is being tracked, if any is.
-    pub(super) reads: RefCell<Option<Vec<DependencyId>>>,
+}
+
+type Listings = BTreeMap<Kind, (Source, Listing)>;
+
+/// Inputs that nearly every plan reads and that seldom change. When one does, everything is planned again.
+#[derive(PartialEq)]
+pub struct GlobalInputs {
+    settings: Arc<Settings>,
+    resolver_domain: Option<String>,
+    clients: BTreeMap<String, String>,
+    in_files: Option<Arc<BTreeSet<Key>>>,
+    ledger_heading: Option<Ledger>,
 }
 
 impl World {
@@ -53,34 +71,87 @@ impl World {
         World {
             settings: Arc::new(settings),
             now,
-            facts: Facts::default(),
-            listings: BTreeMap::new(),
-            failures: BTreeMap::new(),
-            history: History::default(),
             resolver_domain: None,
             clients: BTreeMap::new(),
             in_files: None,
-            objects: BTreeMap::new(),
-            parents: BTreeSet::new(),
-            children: BTreeMap::new(),
-            ledger: Ok(Arc::default()),
+            ledger_heading: Some(Ledger::default()),
+            facts: Tracked::default(),
+            listings: Tracked::default(),
+            failures: Tracked::default(),
+            history: Tracked::default(),
+            objects: Tracked::default(),
+            parents: Tracked::default(),
+            children: Tracked::default(),
+            ledger: Tracked::new(Ok(Arc::default())),
+            reads: Reads::default(),
             clock: 0,
             journal: Journal::default(),
-            reads: RefCell::default(),
         }
     }
 
-    /// Records that the work being tracked, if any, depends on `dependency`.
-    pub fn read(&self, dependency: Dependency) {
-        if let Some(reads) = self.reads.borrow_mut().as_mut() {
-            reads.push(dependency.id());
+    pub fn global_inputs(&self) -> GlobalInputs {
+        let World {
+            settings,
+            resolver_domain,
+            clients,
+            in_files,
+            ledger_heading,
+            facts: Tracked { .. },
+            listings: Tracked { .. },
+            failures: Tracked { .. },
+            history: Tracked { .. },
+            objects: Tracked { .. },
+            parents: Tracked { .. },
+            children: Tracked { .. },
+            ledger: Tracked { .. },
+            now: _,
+            reads: _,
+            clock: _,
+            journal: _,
+        } = self;
+        GlobalInputs {
+            settings: settings.clone(),
+            resolver_domain: resolver_domain.clone(),
+            clients: clients.clone(),
+            in_files: in_files.clone(),
+            ledger_heading: ledger_heading.clone(),
         }
+    }
+
+    /// All facts at once. Plans use the narrower methods of `View`, which let them be reused.
+    pub fn facts(&self) -> &Facts {
+        self.facts.read(&self.reads, Dependency::Untracked)
+    }
+
+    pub fn listings(&self) -> &Listings {
+        self.listings.read(&self.reads, Dependency::Untracked)
+    }
+
+    pub(super) fn listing(&self, kind: Kind) -> Option<&(Source, Listing)> {
+        self.listings.read(&self.reads, Dependency::Listing(kind)).get(&kind)
+    }
+
+    pub fn failures(&self) -> &BTreeMap<Key, Failure> {
+        self.failures.read(&self.reads, Dependency::Untracked)
+    }
+
+    pub fn failure(&self, resource: &Key) -> Option<&Failure> {
+        self.failures.read(&self.reads, Dependency::Key(resource)).get(resource)
+    }
+
+    pub fn history(&self) -> &History {
+        self.history.read(&self.reads, Dependency::Untracked)
+    }
+
+    /// Whether a child is still exactly what the API server returned for our write.
+    pub fn is_reply(&self, resource: &Key, child: &Object) -> bool {
+        self.history.read(&self.reads, Dependency::Key(resource)).is_reply(resource, child)
     }
 
     /// Moves what has changed since the last call into `dirty`.
     pub fn drain_dirty(&mut self, dirty: &mut DirtySet) {
         self.journal.drain_into(dirty);
-        self.facts.journal.drain_into(dirty);
+        self.facts.edit().journal.drain_into(dirty);
     }
 
     /// Whether a resource, its children or its ledger records have changed since the last round.
@@ -89,8 +160,7 @@ impl World {
     }
 
     pub fn get(&self, key: &Key) -> Option<&Arc<Object>> {
-        self.read(Dependency::Key(key));
-        self.objects.get(key).map(|(object, _)| object)
+        self.objects.read(&self.reads, Dependency::Key(key)).get(key).map(|(object, _)| object)
     }
 
     /// Whether it holds files alone, with no cluster below them.
@@ -112,8 +182,7 @@ impl World {
     }
 
     pub fn all(&self, kind: Kind) -> impl Iterator<Item = &Arc<Object>> {
-        self.read(Dependency::Kind(kind));
-        let from_the_first = self.objects.range(kind.key("", "")..);
+        let from_the_first = self.objects.read(&self.reads, Dependency::Kind(kind)).range(kind.key("", "")..);
         from_the_first.take_while(move |(key, _)| key.kind == kind).map(|(_, (object, _))| object)
     }
 
@@ -123,51 +192,50 @@ impl World {
 
     /// Those of the same kind and namespace whose names start with that of `prefix`.
     pub fn starting_with(&self, prefix: Key) -> impl Iterator<Item = &Arc<Object>> {
-        self.read(Dependency::Within(prefix.kind, &prefix.namespace));
-        let from_the_first = self.objects.range(prefix.clone()..).map(|(_, (object, _))| object);
+        let objects = self.objects.read(&self.reads, Dependency::Within(prefix.kind, &prefix.namespace));
+        let from_the_first = objects.range(prefix.clone()..).map(|(_, (object, _))| object);
         from_the_first.take_while(move |it| {
             it.key.kind == prefix.kind && it.key.namespace == prefix.namespace && it.key.name.starts_with(&*prefix.name)
         })
     }
 
     pub fn parents(&self) -> impl Iterator<Item = &Arc<Object>> {
-        self.read(Dependency::Parents);
-        self.parents.iter().filter_map(|key| self.get(key))
+        self.parents.read(&self.reads, Dependency::Parents).iter().filter_map(|key| self.get(key))
     }
 
     /// Parents that children point to, whether or not they exist.
     pub fn named_parents(&self) -> impl Iterator<Item = &Key> {
-        self.read(Dependency::Parents);
-        self.children.keys()
+        self.children.read(&self.reads, Dependency::Parents).keys()
     }
 
     /// Every resource that may need serving, or that has children or ledger records, in order.
     pub fn resources(&self) -> Vec<&Key> {
         let recorded = self.ledger().into_iter().flat_map(|ledger| ledger.tailnet_records.keys());
-        let mut keys = Vec::from_iter(self.parents.iter().chain(self.named_parents()).chain(recorded));
+        let parents = self.parents.read(&self.reads, Dependency::Parents);
+        let mut keys = Vec::from_iter(parents.iter().chain(self.named_parents()).chain(recorded));
         keys.sort();
         keys.dedup();
         keys
     }
 
     pub fn children(&self, parent: &Key) -> impl Iterator<Item = (&Arc<Object>, Role)> + use<'_> {
-        self.read(Dependency::Key(parent));
-        let children = self.children.get(parent).into_iter().flatten();
-        children.filter_map(|(key, role)| Some((&self.objects.get(key)?.0, *role)))
+        let children = self.children.read(&self.reads, Dependency::Key(parent)).get(parent).into_iter().flatten();
+        let objects = self.objects.read(&self.reads, Dependency::Key(parent));
+        children.filter_map(|(key, role)| Some((&objects.get(key)?.0, *role)))
     }
 
     /// The Secrets of one sort, each with its resource.
     pub fn secrets(&self, is_meant: fn(Role) -> bool) -> impl Iterator<Item = (&Key, &Arc<Object>)> {
-        self.read(Dependency::Parents);
-        self.children.iter().flat_map(move |(parent, children)| {
+        let objects = self.objects.read(&self.reads, Dependency::Parents);
+        self.children.read(&self.reads, Dependency::Parents).iter().flat_map(move |(parent, children)| {
             let meant = children.iter().filter(move |(key, role)| key.kind == Kind::Secret && is_meant(**role));
-            meant.filter_map(move |(key, _)| Some((parent, &self.objects.get(key)?.0)))
+            meant.filter_map(move |(key, _)| Some((parent, &objects.get(key)?.0)))
         })
     }
 
     pub fn is_child(&self, parent: &Key, child: &Key) -> bool {
-        self.read(Dependency::Key(parent));
-        self.children.get(parent).is_some_and(|children| children.contains_key(child))
+        let children = self.children.read(&self.reads, Dependency::Key(parent)).get(parent);
+        children.is_some_and(|children| children.contains_key(child))
     }
 
     /// The object of this name in the operator's namespace, if it is `parent`'s.
@@ -176,8 +244,7 @@ impl World {
     }
 
     pub fn tick_of(&self, key: &Key) -> Tick {
-        self.read(Dependency::Key(key));
-        self.objects.get(key).map_or(0, |(_, tick)| *tick)
+        self.objects.read(&self.reads, Dependency::Key(key)).get(key).map_or(0, |(_, tick)| *tick)
     }
 
     pub fn next_tick(&mut self) -> Tick {
@@ -186,29 +253,24 @@ impl World {
     }
 
     pub fn ledger(&self) -> Result<&Ledger, &LedgerError> {
-        self.read(Dependency::Ledger);
-        self.ledger.as_deref()
+        self.ledger.read(&self.reads, Dependency::Ledger).as_deref()
     }
 
-    /// For every part of the ledger except the resources' records. This records no dependency, since a change to those
-    /// parts makes the next round plan everything.
+    /// The ledger without the resources' records. It is one of the [`GlobalInputs`].
     pub fn ledger_heading(&self) -> Option<&Ledger> {
-        self.ledger.as_deref().ok()
+        self.ledger_heading.as_ref()
     }
 
     pub fn tailnet_records(&self, parent: &Key) -> Option<&TailnetRecords> {
-        self.read(Dependency::Key(parent));
-        self.ledger.as_ref().ok()?.tailnet_records.get(parent)
+        self.ledger.read(&self.reads, Dependency::Key(parent)).as_ref().ok()?.tailnet_records.get(parent)
     }
 
     pub fn is_installed(&self, kind: Kind) -> bool {
-        self.read(Dependency::Listing(kind));
-        !matches!(self.listings.get(&kind), Some((_, Listing::NotInstalled)))
+        !matches!(self.listing(kind), Some((_, Listing::NotInstalled)))
     }
 
     pub fn unreadable(&self, kind: Kind) -> Option<&ReadGap> {
-        self.read(Dependency::Listing(kind));
-        match self.listings.get(&kind) {
+        match self.listing(kind) {
             Some((_, Listing::Missing(gap))) => Some(gap),
             _ => None,
         }
@@ -222,9 +284,9 @@ impl World {
     pub fn insert(&mut self, object: impl Into<Arc<Object>>) {
         let object = object.into();
         let unchanged =
-            self.objects.get(&object.key).filter(|(held, _)| held.is_same_as(&object)).map(|(_, tick)| *tick);
+            self.objects.edit().get(&object.key).filter(|(held, _)| held.is_same_as(&object)).map(|(_, tick)| *tick);
         if let Some(tick) = unchanged {
-            self.objects.insert(object.key.clone(), (object, tick));
+            self.objects.edit().insert(object.key.clone(), (object, tick));
             return;
         }
         let key = object.key.clone();
@@ -233,13 +295,13 @@ impl World {
         }
         self.take_out(&key);
         let tick = self.next_tick();
-        self.objects.insert(key.clone(), (object, tick));
+        self.objects.edit().insert(key.clone(), (object, tick));
         self.index(&key);
         self.certificate_rights(&key).iter().for_each(|right| self.index(right));
     }
 
     pub fn remove(&mut self, key: &Key) {
-        if self.objects.contains_key(key) {
+        if self.objects.edit().contains_key(key) {
             self.take_out(key);
             if self.is_ledger(key) {
                 self.set_ledger(Ok(Ledger::default()));
@@ -253,27 +315,28 @@ impl World {
         {
             self.journal.add(dependency);
         }
-        if !self.objects.contains_key(key) {
+        if !self.objects.edit().contains_key(key) {
             return;
         }
         let rights = self.certificate_rights(key);
         rights.iter().chain([key]).for_each(|key| self.unindex(key));
-        self.objects.remove(key);
+        self.objects.edit().remove(key);
         rights.iter().for_each(|right| self.index(right));
         if key.kind.is_parent() {
-            self.facts.forget(&Query::Absence(key.clone()));
+            self.facts.edit().forget(&Query::Absence(key.clone()));
         }
     }
 
     fn set_ledger(&mut self, ledger: Result<Ledger, LedgerError>) {
         self.journal.add(Dependency::Ledger);
-        if let (Ok(earlier), Ok(later)) = (&self.ledger, &ledger) {
+        if let (Ok(earlier), Ok(later)) = (self.ledger.edit(), &ledger) {
             differing(&earlier.tailnet_records, &later.tailnet_records)
                 .for_each(|key| self.journal.add(Dependency::Key(key)));
         } else {
             self.journal = Journal::default();
         }
-        self.ledger = ledger.map(Arc::new);
+        self.ledger_heading = ledger.as_ref().ok().map(Ledger::heading);
+        *self.ledger.edit() = ledger.map(Arc::new);
     }
 
     /// Which resource an object belongs to. The official operator puts no parent label on the Role and RoleBinding for
@@ -296,7 +359,7 @@ impl World {
             return Vec::new();
         }
         let twins = [Kind::Role, Kind::RoleBinding].map(|kind| key.twin(kind));
-        twins.into_iter().filter(|twin| self.objects.contains_key(twin)).collect()
+        twins.into_iter().filter(|twin| self.get(twin).is_some()).collect()
     }
 
     fn index(&mut self, key: &Key) {
@@ -304,24 +367,24 @@ impl World {
         if let Ownership::Child(parent, role) = self.ownership(object) {
             self.journal.add(Dependency::Key(&parent));
             self.journal.add(Dependency::Parents);
-            self.children.entry(parent).or_default().insert(key.clone(), role);
+            self.children.edit().entry(parent).or_default().insert(key.clone(), role);
         } else if trim::may_be_ours(object) {
             self.journal.add(Dependency::Parents);
-            self.parents.insert(key.clone());
+            self.parents.edit().insert(key.clone());
         }
     }
 
     fn unindex(&mut self, key: &Key) {
-        if self.parents.remove(key) {
+        if self.parents.edit().remove(key) {
             self.journal.add(Dependency::Parents);
         }
         let Some(Ownership::Child(parent, _)) = self.get(key).map(|object| self.ownership(object)) else { return };
-        let Some(children) = self.children.get_mut(&parent) else { return };
+        let Some(children) = self.children.edit().get_mut(&parent) else { return };
         children.remove(key);
         self.journal.add(Dependency::Key(&parent));
         self.journal.add(Dependency::Parents);
         if children.is_empty() {
-            self.children.remove(&parent);
+            self.children.edit().remove(&parent);
         }
     }
 
@@ -344,14 +407,14 @@ impl World {
             }
         }
         stale.iter().for_each(|key| self.remove(key));
-        self.listings.insert(source.kind, (source, Listing::Complete));
+        self.listings.edit().insert(source.kind, (source, Listing::Complete));
     }
 
     /// Copies the answers that a preview fetched on a copy of this `World`, so that they are not fetched again.
     pub fn learn_from(&mut self, copy: &World) {
         self.clock = self.clock.max(copy.clock);
-        let real = copy.facts.answers.iter().filter(|(query, _)| !matches!(query, Query::Absence(_)));
-        self.facts.answers.extend(real.map(|(query, answer)| (query.clone(), answer.clone())));
+        let real = copy.facts().answers.iter().filter(|(query, _)| !matches!(query, Query::Absence(_)));
+        self.facts.edit().answers.extend(real.map(|(query, answer)| (query.clone(), answer.clone())));
         self.journal = Journal::default();
     }
 

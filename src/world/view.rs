@@ -1,7 +1,8 @@
 //! The planner's access to the `World` during one round. It records what was read, and which queries lack an answer.
 
+use super::facts::Written;
 use super::{
-    Answer, Dependency, Device, KeyState, Listing, Query, ReadGap, ReadSet, ServiceId, Shared, Source,
+    Answer, Dependency, Device, Facts, KeyState, Listing, Query, ReadGap, ReadSet, ServiceId, Shared, Source,
     TailscaleService, Tick, Trust, World,
 };
 use crate::api::{Key, Object};
@@ -57,11 +58,11 @@ impl<'w> View<'w> {
 
     /// As [`View::tracked`], but adds to the read set of work that was started earlier.
     pub fn continued<T>(&self, mut read_set: ReadSet, work: impl FnOnce() -> T) -> (T, ReadSet) {
-        let outer_reads = self.world.reads.replace(Some(std::mem::take(&mut read_set.reads)));
+        let mut reads = std::mem::take(&mut read_set.reads);
         let outer = self.read_set.replace(read_set);
-        let result = work();
+        let result = self.world.reads.record(&mut reads, work);
         let mut read_set = self.read_set.replace(outer);
-        read_set.reads = self.world.reads.replace(outer_reads).unwrap_or_default();
+        read_set.reads = reads;
         read_set.compact();
         let mut gap_sets = self.gap_sets.borrow_mut();
         match gap_sets.get(&read_set.gaps) {
@@ -77,12 +78,18 @@ impl<'w> View<'w> {
     }
 
     pub fn borrow_from<'s, T>(&self, shared: &'s Shared<T>) -> &'s T {
-        let mut read_set = self.read_set.borrow_mut();
-        if !read_set.parts.iter().rev().take(8).any(|part| Rc::ptr_eq(part, &shared.read_set)) {
-            read_set.add_side_results(&shared.read_set);
-            read_set.parts.push(shared.read_set.clone());
-        }
+        self.depend_on(shared.read_set.clone());
         &shared.value
+    }
+
+    /// Makes the work being tracked depend on all that other work read.
+    pub fn depend_on(&self, other: Rc<ReadSet>) {
+        let mut read_set = self.read_set.borrow_mut();
+        // A loop often uses one shared result many times in a row. `compact` removes any other repeats.
+        if !read_set.parts.iter().rev().take(8).any(|part| Rc::ptr_eq(part, &other)) {
+            read_set.add_side_results(&other);
+            read_set.parts.push(other);
+        }
     }
 
     /// Adds the queries, gaps and wake-up time of `other` to the work being tracked.
@@ -96,7 +103,7 @@ impl<'w> View<'w> {
     }
 
     pub fn add_query(&self, query: Query) {
-        self.read(Dependency::Answer(&query));
+        self.world.reads.add(Dependency::Answer(&query));
         self.read_set.borrow_mut().queries.insert(query);
     }
 
@@ -126,13 +133,16 @@ impl<'w> View<'w> {
         time <= self.now
     }
 
+    fn facts(&self, dependency: Dependency) -> &'w Facts {
+        self.world.facts.read(&self.world.reads, dependency)
+    }
+
     /// An answer that was fetched no earlier than `since`. If there is none, the query is made. The caller must report
     /// a gap.
     ///
     /// With `since` 0 any answer will do, even one that could not be refreshed.
     pub fn ask(&self, query: Query, since: Tick) -> Result<(&'w Answer, Tick), &'w ReadGap> {
-        self.read(Dependency::Answer(&query));
-        let facts = &self.world.facts;
+        let facts = self.facts(Dependency::Answer(&query));
         if let Some(known) = facts.answers.get(&query) {
             known.is_used.set(true);
             match (&*known.answer, &known.outdated) {
@@ -151,9 +161,8 @@ impl<'w> View<'w> {
 
     /// A stored list, for looking up one entry. The caller then depends on that entry alone, and not on the whole list.
     fn glance(&self, list: &Query, entry: &str) -> Option<&'w Answer> {
-        self.read(Dependency::Answered(list));
-        self.read(Dependency::Entry(entry));
-        self.world.facts.known(list)
+        self.world.reads.add(Dependency::Answered(list));
+        self.facts(Dependency::Entry(entry)).known(list)
     }
 
     /// The device from the stored list, if there is one. This makes no query, so it suits reports.
@@ -167,11 +176,15 @@ impl<'w> View<'w> {
     /// As [`View::known_device`].
     pub fn known_service(&self, id: &ServiceId) -> Option<&'w TailscaleService> {
         let listed = self.glance(&Query::Services { tailnet: id.tailnet.clone() }, &id.name);
-        match (self.world.facts.services.get(id), listed) {
+        match (self.written_service(id), listed) {
             (Some(written), _) => written.value.as_ref(),
             (None, Some(Answer::Services(services))) => services.get(&id.name),
             _ => None,
         }
+    }
+
+    fn written_service(&self, id: &ServiceId) -> Option<&'w Written<Option<TailscaleService>>> {
+        self.facts(Dependency::Entry(&id.name)).services.get(id)
     }
 
     /// Why one of a tailnet's lists could not be refreshed.
@@ -179,10 +192,7 @@ impl<'w> View<'w> {
         let name = || tailnet.to_owned();
         let lists =
             [Query::Devices { tailnet: name() }, Query::Keys { tailnet: name() }, Query::Services { tailnet: name() }];
-        lists.iter().find_map(|list| {
-            self.read(Dependency::Answer(list));
-            self.world.facts.answers.get(list)?.outdated.as_ref()
-        })
+        lists.iter().find_map(|list| self.facts(Dependency::Answer(list)).answers.get(list)?.outdated.as_ref())
     }
 
     /// As [`View::ask`], but a gap is reported with the plan.
@@ -203,8 +213,7 @@ impl<'w> View<'w> {
 
     /// Objects of a kind that not every run reads.
     pub fn listed(&self, source: Source) -> Result<impl Iterator<Item = &'w Arc<Object>> + use<'w>, &'w ReadGap> {
-        self.read(Dependency::Listing(source.kind));
-        match self.world.listings.get(&source.kind).filter(|(held, _)| *held == source) {
+        match self.world.listing(source.kind).filter(|(held, _)| *held == source) {
             Some((_, Listing::Missing(gap))) => Err(gap),
             Some(_) => Ok(self.world.all(source.kind)),
             None => {
@@ -228,7 +237,7 @@ impl<'w> View<'w> {
             Some(Answer::Devices(devices)) => devices.get(id),
             _ => self.devices(tailnet, 0).and_then(|(devices, _)| devices.get(id)),
         };
-        let written = self.world.facts.devices.get(id).map(|written| (&written.value, written.tick));
+        let written = self.facts(Dependency::Entry(id)).devices.get(id).map(|written| (&written.value, written.tick));
         match (written, listed) {
             (Some((Some(device), _)), _) | (None, Some(device)) => Presence::Present(device),
             (Some((None, deleted)), _) if deleted >= named => Presence::Gone,
@@ -239,8 +248,7 @@ impl<'w> View<'w> {
 
     /// Whether this process has deleted the device, and no list has been asked for since.
     pub fn has_deleted_device(&self, id: &str) -> bool {
-        self.read(Dependency::Entry(id));
-        self.facts.devices.get(id).is_some_and(|written| written.value.is_none())
+        self.facts(Dependency::Entry(id)).devices.get(id).is_some_and(|written| written.value.is_none())
     }
 
     /// A list can be cut short or come back empty, so a device that is missing from it is asked for by its ID.
@@ -264,7 +272,8 @@ impl<'w> View<'w> {
     pub fn device_named(&self, tailnet: &str, label: &str) -> Option<&'w Device> {
         let (devices, _) = self.devices(tailnet, 0)?;
         let index = || {
-            let written = self.world.facts.devices.values().filter(|written| written.tailnet == tailnet);
+            let facts = self.facts(Dependency::Answer(&Query::Devices { tailnet: tailnet.to_owned() }));
+            let written = facts.devices.values().filter(|written| written.tailnet == tailnet);
             let all = devices.values().chain(written.filter_map(|written| written.value.as_ref()));
             Rc::new(all.filter(|it| !it.is_external).map(|it| (it.label(), it)).collect())
         };
@@ -285,12 +294,12 @@ impl<'w> View<'w> {
         let list = Query::Services { tailnet: id.tailnet.clone() };
         let at_hand = self.glance(&list, &id.name);
         if let Some(Answer::Services(services)) = at_hand
-            && let (None, Some(service)) = (self.world.facts.services.get(id), services.get(&id.name))
+            && let (None, Some(service)) = (self.written_service(id), services.get(&id.name))
         {
             return Ok(Some(service));
         }
         let listed = self.ask(list, 0);
-        match (self.world.facts.services.get(id), listed) {
+        match (self.written_service(id), listed) {
             (Some(written), _) => Ok(written.value.as_ref()),
             (_, Ok((Answer::Services(services), asked))) if services.is_empty() => {
                 match self.ask(Query::Service(id.clone()), asked)? {
@@ -314,8 +323,7 @@ impl<'w> View<'w> {
     /// `None` if nobody has asked.
     pub fn unapproved_hosts(&self, id: &ServiceId) -> Option<Result<&'w [String], &'w ReadGap>> {
         let query = Query::Hosts(id.clone());
-        self.read(Dependency::Answer(&query));
-        let known = self.world.facts.answers.get(&query)?;
+        let known = self.facts(Dependency::Answer(&query)).answers.get(&query)?;
         known.is_used.set(true);
         match &*known.answer {
             Ok(Answer::UnapprovedHosts(hosts)) => Some(Ok(hosts)),
@@ -326,14 +334,14 @@ impl<'w> View<'w> {
 
     /// Whether this process has made or revoked the key, and no list has been asked for since.
     pub fn has_written_key(&self, id: &str) -> bool {
-        self.read(Dependency::Entry(id));
-        self.facts.keys.contains_key(id)
+        self.facts(Dependency::Entry(id)).keys.contains_key(id)
     }
 
     /// A key that cannot be checked counts as usable.
     pub fn key(&self, tailnet: &str, id: &str) -> KeyState {
         let tailnet = tailnet.to_owned();
-        match (self.facts.keys.get(id), self.glance(&Query::Keys { tailnet: tailnet.clone() }, id)) {
+        let written = self.facts(Dependency::Entry(id)).keys.get(id);
+        match (written, self.glance(&Query::Keys { tailnet: tailnet.clone() }, id)) {
             (Some(written), _) => return if written.value { KeyState::Usable } else { KeyState::Dead },
             (None, Some(Answer::Keys(usable))) if usable.contains_key(id) => return KeyState::Usable,
             _ => {}

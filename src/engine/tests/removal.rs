@@ -129,7 +129,7 @@ fn removals_that_a_watch_has_already_made_count_towards_the_limit() {
     lab.set("TSK8S_MAX_REMOVALS", "1");
     lab.edit("Ingress/shop/a", json!({"spec": {"ingressClassName": "nginx"}}));
     let mut world = block_on(lab.observe());
-    world.history.removals.insert(key("Ingress/shop/earlier"), world.now);
+    world.history.edit().removals.insert(key("Ingress/shop/earlier"), world.now);
     assert_says(&block_on(preview(&mut world, &lab.options, Some(&lab.memory))).errors(false)[0], "1 already begun");
 }
 

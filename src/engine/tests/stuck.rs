@@ -37,8 +37,8 @@ fn a_write_that_keeps_being_undone_gets_a_warning_and_a_pause_that_ends() {
     let undo_and_pass = |world: &mut World| {
         lab.edit(&workload, json!({"spec": {"replicas": 0}}));
         world.absorb(crate::api::Object::from_value(Kind::StatefulSet, lab.get(&workload)));
-        world.history.forget_the_past(world.now);
-        world.failures.clear();
+        world.history.edit().forget_the_past(world.now);
+        world.failures.edit().clear();
         let errors = block_on(writer.apply(world, &lab.options)).errors(false).concat();
         (lab.get(&workload)["spec"]["replicas"] == 1, errors.contains("does not keep what is written"))
     };

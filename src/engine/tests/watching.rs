@@ -44,7 +44,7 @@ impl Watch<'_> {
         let mut pending = self.lab.memory.events.borrow_mut();
         let heard = Vec::from_iter(pending.as_mut().unwrap().extract_if(.., |(object, _)| is_heard(object.key.kind)));
         for (object, is_deleted) in &heard {
-            let Some((source, _)) = self.world.listings.get(&object.key.kind) else { continue };
+            let Some((source, _)) = self.world.listings().get(&object.key.kind) else { continue };
             if !source.namespace.is_empty() && source.namespace != *object.key.namespace {
                 continue;
             }
@@ -57,7 +57,7 @@ impl Watch<'_> {
     }
 
     fn renew_facts(&mut self) {
-        let questions = self.world.facts.begin_renewal(|_| true);
+        let questions = self.world.facts.edit().begin_renewal(|_| true);
         self.run.ask(&mut self.world, questions);
     }
 
@@ -159,7 +159,7 @@ fn more_hung_calls_than_run_at_once_hold_up_only_those_that_made_them() {
 fn a_group_that_waits_for_the_tailnet_still_takes_its_members_entries() {
     watch(&with_egress(), |watch| {
         watch.lab.memory.hangs.replace(vec!["/tailnet/"]);
-        watch.world.facts.forget_tailnet("");
+        watch.world.facts.edit().forget_tailnet("");
         assert!(follows_an_edit(watch));
     });
 }
@@ -255,7 +255,7 @@ proptest! {
                         match rng.u8(..40) {
                             0 => drop(lab.memory.faults.replace(Vec::from_iter(FAULTS.get(rng.usize(..9)).copied()))),
                             1 => watch.renew_facts(),
-                            2 => watch.world.failures.clear(),
+                            2 => watch.world.failures.edit().clear(),
                             3 | 4 => drop(lab.memory.let_controllers_act()),
                             5..=12 => {
                                 let kinds = rng.u64(..);
@@ -271,7 +271,7 @@ proptest! {
 
                 lab.memory.faults.take();
                 for _ in 0..2 {
-                    watch.world.failures.clear();
+                    watch.world.failures.edit().clear();
                     watch.world.history = Default::default();
                     watch.renew_facts();
                     watch.settle();

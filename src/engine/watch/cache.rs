@@ -38,7 +38,7 @@ impl Cache {
 
     pub fn watch_all_that_is_listed(&mut self, world: &mut World) {
         let is_new = |source: &Source| self.watches.get(&source.kind).is_none_or(|watch| watch.source != *source);
-        let allowed = world.listings.values().filter(|(_, listing)| !listing.is_forbidden());
+        let allowed = world.listings().values().filter(|(_, listing)| !listing.is_forbidden());
         for source in Vec::from_iter(allowed.map(|(source, _)| source).filter(|source| is_new(source)).cloned()) {
             let (tag, namespace) = (world.next_tick(), world.settings.namespace.clone());
             let watcher = self.cluster.watch(source.clone(), move |it| trim(it, &namespace), tag, self.sender.clone());
@@ -82,7 +82,7 @@ impl Cache {
             Event::Listed => {
                 let Some(list) = watch.list.take() else { return false };
                 intake.relisted(world, source.kind, &list.seen, (list.latest_version, list.begun));
-                world.listings.insert(source.kind, (source.clone(), Listing::Complete));
+                world.listings.edit().insert(source.kind, (source.clone(), Listing::Complete));
                 true
             }
             Event::NotInstalled if world.is_installed(source.kind) => {

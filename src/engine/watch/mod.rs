@@ -159,7 +159,7 @@ impl Operator<'_> {
         if let Err(why) = term.unless(fill).await.unwrap_or_else(|why| Err(why.into())) {
             return why;
         }
-        world.facts.forget_late();
+        world.facts.edit().forget_late();
         let (mut run, mut status_board) =
             (Run::new(self.live, term, self.concurrency, &self.options), StatusBoard::default());
         run.plan_cache = PlanCache::with_exposures();
@@ -193,7 +193,7 @@ impl Operator<'_> {
             cache.watch_all_that_is_listed(world);
             let round = run.plan(world);
             let planned = round.ledger.iter().chain(&round.resources).map(|it| &it.key).chain(&round.gone);
-            for key in planned.filter(|key| !run.is_in_flight(key) && !world.failures.contains_key(key)) {
+            for key in planned.filter(|key| !run.is_in_flight(key) && world.failure(key).is_none()) {
                 schedule.forgive(key);
             }
             status_board.add_round(world, round);

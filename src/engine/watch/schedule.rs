@@ -67,23 +67,23 @@ impl Schedule {
     /// Lets failed resources retry, and returns whatever else is due.
     pub fn take_due(&mut self, world: &mut World) -> Due {
         let now = Instant::now();
-        world.history.forget_the_past(jiff::Timestamp::now());
+        world.history.edit().forget_the_past(jiff::Timestamp::now());
         for (key, backoff) in &mut self.resources {
             if backoff.begin_if_due(now) {
-                world.failures.remove(key);
+                world.failures.edit().remove(key);
             }
         }
         let mut due = Due { is_full_pass: self.last_full_pass + self.resync <= now, ..Due::default() };
         let have_expired = self.facts_expire() <= now;
         let retried = self.tailnets.iter_mut().filter_map(|(name, it)| it.begin_if_due(now).then(|| name.clone()));
         let retried = BTreeSet::from_iter(retried);
-        due.questions = world.facts.begin_renewal(|query| match query.tailnet() {
+        due.questions = world.facts.edit().begin_renewal(|query| match query.tailnet() {
             Some(name) if self.tailnets.contains_key(name) => retried.contains(name),
             _ => have_expired,
         });
         if have_expired {
             // A list that was forbidden is not watched, and the right may have been granted since.
-            let forbidden = world.listings.values().filter(|(_, listing)| listing.is_forbidden());
+            let forbidden = world.listings().values().filter(|(_, listing)| listing.is_forbidden());
             due.questions.extend(forbidden.map(|(source, _)| Query::List(source.clone())));
             self.facts_read = now;
             self.recheck = self.recheck.map(|recheck| (recheck * 2).min(self.resync));
@@ -107,13 +107,13 @@ impl Schedule {
     /// When something will next be due.
     pub fn next(&mut self, world: &World, plan: &Plan) -> Instant {
         let now = Instant::now();
-        for key in world.failures.keys() {
+        for key in world.failures().keys() {
             self.resources.entry(key.clone()).or_insert(Backoff::first(FIRST_RETRY)).fail(now, LONGEST_RETRY);
         }
-        let failing = world.facts.gaps().filter(|(_, gap)| gap.kind == ReadGapKind::Failed);
+        let failing = world.facts().gaps().filter(|(_, gap)| gap.kind == ReadGapKind::Failed);
         let failing = BTreeSet::from_iter(failing.filter_map(|(query, _)| query.tailnet()));
         self.tailnets.retain(|name, _| failing.contains(name.as_str()));
-        for name in failing.into_iter().filter(|name| !world.facts.is_asking(name)) {
+        for name in failing.into_iter().filter(|name| !world.facts().is_asking(name)) {
             let backoff = self.tailnets.entry(name.to_owned()).or_insert(Backoff::first(FIRST_RECHECK));
             backoff.fail(now, LONGEST_RETRY.min(self.resync));
         }

@@ -75,7 +75,7 @@ impl Planner<'_, '_> {
             }
             Ok(())
         };
-        cx.with_budget(&self.ledger_key(), || self.ledger_in_use(), take)
+        cx.allocator.with_budget(&self.ledger_key(), || self.ledger_in_use(), take)
     }
 
     /// The tags of the auth keys with which the resource's replicas have joined, or will.

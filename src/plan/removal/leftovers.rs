@@ -36,7 +36,7 @@ impl Planner<'_, '_> {
             let mut its_notes = Vec::new();
             let planned = self.if_complete(|| {
                 login_server(cx, tailnet).ok()?;
-                let is_listed = cx.facts.knows(&Query::Services { tailnet: tailnet.to_owned() });
+                let is_listed = cx.facts().knows(&Query::Services { tailnet: tailnet.to_owned() });
                 // Outside `cleanup`, Services are checked only if their list was fetched for another reason.
                 let mut changes = if cleanup.is_some() || is_listed {
                     self.leftover_services(tailnet, &mut its_notes)
@@ -158,7 +158,9 @@ impl Planner<'_, '_> {
     /// `None` if the key may be on its way into a Secret.
     fn revocation(&self, tailnet: &str, id: &str) -> Option<Change> {
         let tailnet = tailnet.to_owned();
-        let Answer::Keys(usable) = self.cx.facts.known(&Query::Keys { tailnet: tailnet.clone() })? else { return None };
+        let Answer::Keys(usable) = self.cx.facts().known(&Query::Keys { tailnet: tailnet.clone() })? else {
+            return None;
+        };
         let mut makers = self.in_flight.iter().filter(|(_, makes_keys)| **makes_keys);
         let is_expected = makers.any(|(maker, _)| usable.get(id) == Some(&keys::description(&self.cx, maker)));
         let revoke = Op::RevokeKey { tailnet, id: id.to_owned() };

@@ -37,7 +37,7 @@ impl Pool {
 pub fn await_the_count(view: &View, dispositions: &mut Dispositions) {
     for (key, disposition) in dispositions.iter_mut() {
         if matches!(*disposition, Disposition::TearDown(cause) if is_counted(view, key, cause))
-            && !view.history.removals.contains_key(key)
+            && !view.history().removals.contains_key(key)
         {
             *disposition = Disposition::Hold(ResourceState::waiting("the count of teardowns for --max-removals"));
         }
@@ -47,13 +47,13 @@ pub fn await_the_count(view: &View, dispositions: &mut Dispositions) {
 /// A namespace that exceeds the limit by itself is held alone. All other namespaces share one limit.
 pub fn apply(view: &View, dispositions: &mut Dispositions) {
     let mut by_namespace: BTreeMap<String, Pool> = BTreeMap::new();
-    for key in view.history.removals.keys() {
+    for key in view.history().removals.keys() {
         by_namespace.entry(key.namespace.to_string()).or_default().begun += 1;
     }
     for (key, disposition) in dispositions.iter() {
         if let Disposition::TearDown(cause) = *disposition
             && is_counted(view, key, cause)
-            && !view.history.removals.contains_key(key)
+            && !view.history().removals.contains_key(key)
         {
             by_namespace.entry(key.namespace.to_string()).or_default().starting.push((key.clone(), cause));
         }

@@ -35,7 +35,7 @@ impl Planner<'_, '_> {
         let tailnet_records = self.update_tailnet_records(key, None);
         let is_counted_removal = limit::is_counted(cx, key, cause);
         let mut resource = Resource { is_counted_removal, ..Resource::new(key, ResourceState::Removed) };
-        if let Some(failure) = cx.failures.get(key) {
+        if let Some(failure) = cx.failure(key) {
             let not_ready = NotReadyReason::Failed(failure.message.clone());
             if let Some(parent) = parent.filter(|parent| parent.is_deleting()) {
                 resource.changes.extend(self.stopped_status(reconciler, parent, &not_ready));

@@ -41,7 +41,7 @@ impl<'w> Planner<'_, 'w> {
     }
 
     fn may_have_its_names(&self, key: &Key) -> bool {
-        !self.cx.failures.contains_key(key) && rules::allows_names(&self.cx, key)
+        self.cx.failure(key).is_none() && rules::allows_names(&self.cx, key)
     }
 
     fn stale_devices_for(&self, parent: &Object, offline_for: Duration, doomed: &mut BTreeSet<String>) -> Vec<Change> {
@@ -82,9 +82,9 @@ impl<'w> Planner<'_, 'w> {
         for (tailnet, device) in self.offline_holders(key, is_a_former_clusters) {
             cx.depend_on_order();
             let (id, mut reclaimed) = (&device.node_id, self.reclaimed.borrow_mut());
-            let count = cx.history.reclaimed.len()
-                + reclaimed.iter().filter(|id| !cx.history.reclaimed.contains_key(*id)).count();
-            let has_room = count < cx.settings.max_removals || cx.history.reclaimed.contains_key(id);
+            let count = cx.history().reclaimed.len()
+                + reclaimed.iter().filter(|id| !cx.history().reclaimed.contains_key(*id)).count();
+            let has_room = count < cx.settings.max_removals || cx.history().reclaimed.contains_key(id);
             if has_room && reclaimed.insert(id.clone()) {
                 let delete = Op::DeleteDevice { tailnet, device: Box::new(device.clone()), if_granted: None };
                 let reason = format!(

@@ -37,9 +37,9 @@ pub fn folded(id: &ServiceId) -> ServiceId {
     ServiceId { tailnet: id.tailnet.clone(), name: id.name.to_lowercase() }
 }
 
-/// Calls `note` with the dependency on who asks for a name and who holds it.
-pub fn with_dependency(id: &ServiceId, note: impl FnOnce(Dependency)) {
-    note(Dependency::Name(&id.tailnet, &id.name.to_lowercase()));
+/// Calls `work` with the dependency on who asks for a name and who holds it.
+pub fn with_dependency<T>(id: &ServiceId, work: impl FnOnce(Dependency) -> T) -> T {
+    work(Dependency::Name(&id.tailnet, &id.name.to_lowercase()))
 }
 
 #[derive(Default)]
@@ -103,10 +103,6 @@ impl Claims {
 pub struct Holders {
     by_name: HashMap<ServiceId, Key>,
     by_holder: HashMap<Key, BTreeSet<ServiceId>>,
-    /// Names that nobody holds, and that a resource has reserved in this round.
-    granted: HashMap<ServiceId, (Key, NameUse)>,
-    /// The reserved names that the tailnet is about to be asked for. It may still refuse them.
-    tried: HashMap<ServiceId, Key>,
     /// Contested names whose holder is unknown until these queries are answered.
     pub undecided: HashMap<ServiceId, BTreeSet<Query>>,
 }
@@ -143,24 +139,5 @@ impl Holders {
             self.by_holder.entry(earlier).or_default().retain(|held| folded(held) != folded(id));
         }
         self.by_holder.entry(parent.clone()).or_default().insert(id.clone());
-    }
-
-    pub fn grant(&mut self, name: &Name, parent: &Key) {
-        self.granted.entry(folded(&name.id)).or_insert_with(|| (parent.clone(), name.used_for));
-    }
-
-    pub fn note_try(&mut self, id: &ServiceId, parent: &Key) {
-        if self.of(id).is_none() {
-            self.tried.insert(folded(id), parent.clone());
-        }
-    }
-
-    pub fn is_tried_by_another(&self, id: &ServiceId, parent: &Key) -> bool {
-        self.tried.get(&folded(id)).is_some_and(|trier| trier != parent)
-    }
-
-    /// The resource that holds or has reserved the name, and what it uses the name for.
-    pub fn holder_or_claimant(&self, id: &ServiceId) -> Option<(Key, NameUse)> {
-        self.of(id).map(|holder| (holder.clone(), NameUse::Service)).or_else(|| self.granted.get(&folded(id)).cloned())
     }
 }

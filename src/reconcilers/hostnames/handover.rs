@@ -36,7 +36,7 @@ fn is_served_member(cx: &Context, key: &Key) -> bool {
 
 fn holder_of_wanted_name(cx: &Context, member: &Key) -> Option<Key> {
     let id = &cx.service_of(member)?.id;
-    cx.holders.borrow().of(id).filter(|holder| is_served_member(cx, holder)).cloned()
+    cx.all_holders().of(id).filter(|holder| is_served_member(cx, holder)).cloned()
 }
 
 /// Whether `old_holder` has its new name already, or gets it in a ring that leads back to `new_holder`.

@@ -39,7 +39,7 @@ pub fn holders(cx: &Context) -> Holders {
     }
     // The official operator keeps no ledger, so once a Service's group is gone, its finalizer is the only evidence
     // left.
-    for (parent, names) in &cx.claims.names {
+    for (parent, names) in cx.all_names() {
         if let Some(name) = names.iter().find(|name| name.used_for == NameUse::Service)
             && holders.of(&name.id).is_none()
             && cx.claimants(&name.id).len() == 1

@@ -73,8 +73,9 @@ pub fn reserve_a_place(cx: &Context, key: &Key) -> Result<(), FieldError> {
         budget.add(&key.namespace, places(cx, &key.namespace, most).taken);
         budget
     };
-    let taken =
-        cx.with_budget(&Kind::Namespace.key("", &key.namespace), count, |it| it.take(key, NAMESPACE_FIELD, 1, 1));
+    let taken = cx
+        .allocator
+        .with_budget(&Kind::Namespace.key("", &key.namespace), count, |it| it.take(key, NAMESPACE_FIELD, 1, 1));
     taken.map_err(|_| too_many(rule, most))
 }
 

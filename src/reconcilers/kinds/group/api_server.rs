@@ -46,7 +46,7 @@ pub fn publish(cx: &Context, parent: &Object, group: &Group, tags: &[String]) ->
         let id = service_id(group);
         NotReadyReason::unless_empty(validate::hostname(HOSTNAME_FIELD, id.hostname()))?;
         conflicts::check_service(cx, &parent.key)?;
-        cx.service_of(&parent.key).iter().for_each(|name| cx.grant(name, &parent.key));
+        cx.service_of(&parent.key).iter().for_each(|name| cx.allocator.reserve_name(name, &parent.key));
         let domain = format!("{}.{}", id.hostname(), group.available_domain()?);
         let standing = Standing::of(cx.holds(&parent.key, &id), cx.local(Kind::Role, &domain).is_some());
         let claim =

@@ -56,7 +56,7 @@ pub fn assign(
     let port = replicas.iter().find_map(held).map_or_else(derived, |held| held.port);
     let is_allowed = |port: &i32| settings.ports.iter().any(|range| range.ports().contains(&(*port).into()));
     let free = || {
-        cx.reserve_port(
+        cx.allocator.reserve_port(
             "/nodes",
             || node_ports_in_use(cx),
             settings.ports.iter().flat_map(|range| range.ports()).map(int32),

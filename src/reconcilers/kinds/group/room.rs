@@ -45,7 +45,7 @@ impl Group {
             return Ok(());
         }
         let take = |budget: &mut Budget| budget.take(member, field, wanted, wanted - held);
-        Ok(cx.with_budget(&self.key, || self.bytes_in_use(cx), take)?)
+        Ok(cx.allocator.with_budget(&self.key, || self.bytes_in_use(cx), take)?)
     }
 
     /// tailscaled refuses to turn a site's port into a forward or back, and containerboot then exits.

@@ -65,7 +65,7 @@ pub fn ports(
     let new = asked.iter().filter(|asked| place(asked).is_none()).count();
     if new > 0 {
         let take = |budget: &mut Budget| budget.take(&request.service.key, "spec.ports", asked.len(), new);
-        cx.with_budget(&Kind::ProxyGroup.key("", group), || in_use_by_namespace(cx, group), take)?;
+        cx.allocator.with_budget(&Kind::ProxyGroup.key("", group), || in_use_by_namespace(cx, group), take)?;
     }
     let mut ports = Vec::new();
     for asked in asked {
@@ -73,7 +73,7 @@ pub fn ports(
         let start = stable_number(&format!("{}/{}/{}", request.service.key, asked.port, protocol(asked)), PORT_COUNT);
         let candidates = (0..PORT_COUNT).map(|step| FIRST_PORT + int32((start + step) % PORT_COUNT));
         let kept = place.and_then(|place| proxy_port(&held[place]));
-        let Some(target) = kept.or_else(|| cx.reserve_port(group, in_use, candidates)) else {
+        let Some(target) = kept.or_else(|| cx.allocator.reserve_port(group, in_use, candidates)) else {
             let message = format!("ProxyGroup/{group} already forwards {PORT_COUNT} ports; use another group");
             return Err(NotReadyReason::invalid("spec.ports", message));
         };
