@@ -4,9 +4,9 @@ use super::diff::status;
 use super::rollout::waves::Waves;
 use super::{Change, Options};
 use crate::api::{Key, Object, Part};
-use crate::reconcilers::{Context, Reconciler, ResourceState};
+use crate::reconcilers::{Context, HealthIssue, Reconciler, ResourceState};
 use crate::workloads::NotReadyReason;
-use crate::world::{Ledger, ServiceId, Shared, TailnetRecords};
+use crate::world::{Ledger, ServiceId, Shared, SharedResults, TailnetRecords};
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
@@ -23,14 +23,25 @@ pub struct Planner<'a, 'w> {
     pub ledger: RefCell<Ledger>,
     /// What the resource being planned wants in the ledger. It is dropped if that plan turns out to be incomplete.
     pub ledger_entry: RefCell<LedgerEntry>,
-    /// The state Secret that names each device.
-    pub device_users: OnceCell<Shared<HashMap<String, Key>>>,
+    pub cache: RoundCache,
     /// The tag lists that have room in the ledger.
     pub tag_lists: RefCell<HashSet<Vec<String>>>,
     pub waves: &'a Waves,
     /// The IDs of the former cluster's devices that this round removes, and the names that it gives to ours.
     pub reclaimed: RefCell<HashSet<String>>,
     pub renamed_to: RefCell<HashSet<ServiceId>>,
+}
+
+/// Results that many resources need, and that are therefore computed once in a round.
+#[derive(Default)]
+pub struct RoundCache {
+    /// The state Secret that names each device.
+    pub device_users: OnceCell<Shared<HashMap<String, Key>>>,
+    /// The Secrets that the Role of the account `proxies` names.
+    pub secrets_in_shared_role: OnceCell<Shared<HashSet<String>>>,
+    pub api_server_addresses: OnceCell<Shared<Vec<String>>>,
+    /// Why no replica of a ProxyGroup works.
+    pub group_outages: SharedResults<Key, Option<HealthIssue>>,
 }
 
 #[derive(Default)]
@@ -50,8 +61,8 @@ impl<'a, 'w> Planner<'a, 'w> {
     ) -> Self {
         let owner_id = cx.recorded_owner_id().unwrap_or_default();
         let ledger = RefCell::new(Ledger { owner_id, ..stored_ledger.clone() });
-        let (ledger_entry, device_users, tag_lists, reclaimed, renamed_to) = Default::default();
-        Planner { cx, options, in_flight, ledger, ledger_entry, device_users, tag_lists, waves, reclaimed, renamed_to }
+        let (ledger_entry, cache, tag_lists, reclaimed, renamed_to) = Default::default();
+        Planner { cx, options, in_flight, ledger, ledger_entry, cache, tag_lists, waves, reclaimed, renamed_to }
     }
 
     /// `None` if `work` lacked an answer. The query is then made.

@@ -17,7 +17,6 @@ use jiff::SignedDuration;
 use k8s_openapi::api::rbac::v1::{PolicyRule, Role, RoleBinding};
 use serde_json::json;
 use std::collections::{BTreeSet, HashSet};
-use std::rc::Rc;
 use std::sync::Arc;
 
 /// A rollback puts the former Role back while this version still runs. It has ended well within this time.
@@ -99,7 +98,7 @@ impl Planner<'_, '_> {
             return None;
         }
         let (cx, key) = (&self.cx, self.shared_role_key());
-        let named = cx.once(&key, || Rc::new(secrets_named_by(cx.get(&key))));
+        let named = cx.shared_once(&self.cache.secrets_in_shared_role, || secrets_named_by(cx.get(&key)));
         let is_granted = cx.get(&key.twin(Kind::RoleBinding)).is_some()
             && wanted.replicas.iter().all(|replica| named.contains(&*replica.state_secret.name));
         (!is_granted).then_some(key)

@@ -3,15 +3,15 @@
 use super::group_entry::GroupEntries;
 use super::hostnames::claims::{Claims, Holders, Name, NameUse, folded, with_dependency};
 use super::quotas::allocator::Allocator;
+use super::round_cache::RoundCache;
 use super::{Disposition, Dispositions};
 use crate::api::{FieldError, Key, Kind, Object};
 use crate::text::nearest;
 use crate::workloads::{NotReadyReason, Warning};
-use crate::world::{Dependency, ReadGap, ServiceId, Shared, Tracked, View};
+use crate::world::{Dependency, ReadGap, ServiceId, Tracked, View};
 use serde::de::DeserializeOwned;
-use std::any::{Any, TypeId};
 use std::cell::RefCell;
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -23,8 +23,8 @@ pub struct Context<'a, 'w> {
     /// What each member wants in its group's config. Empty while the members themselves are being reconciled.
     pub(super) group_entries: Tracked<GroupEntries>,
     pub allocator: Allocator<'a, 'w>,
+    pub(super) cache: RoundCache,
     warnings: RefCell<BTreeMap<Key, Vec<Warning>>>,
-    worked_out: RefCell<HashMap<(TypeId, Key), Box<dyn Any>>>,
 }
 
 impl<'w> Deref for Context<'_, 'w> {
@@ -44,8 +44,8 @@ impl<'a, 'w> Context<'a, 'w> {
             holders: Tracked::default(),
             group_entries: Tracked::default(),
             allocator: Allocator::new(view),
+            cache: RoundCache::default(),
             warnings: RefCell::default(),
-            worked_out: RefCell::default(),
         }
     }
 
@@ -143,18 +143,6 @@ impl<'a, 'w> Context<'a, 'w> {
             self.add_query(query.clone());
         }
         holder
-    }
-
-    /// Computes a `T` for an object once in a round, however many resources ask for it.
-    pub fn once<T: Clone + 'static>(&self, about: &Key, work_out: impl FnOnce() -> T) -> T {
-        let question = (TypeId::of::<T>(), about.clone());
-        if let Some(known) = self.worked_out.borrow().get(&question).and_then(|it| it.downcast_ref::<Shared<T>>()) {
-            return self.borrow_from(known).clone();
-        }
-        let shared = self.shared_result(work_out);
-        let answer = self.borrow_from(&shared).clone();
-        self.worked_out.borrow_mut().insert(question, Box::new(shared));
-        answer
     }
 
     pub fn warn(&self, parent: &Key, warning: Warning) {

@@ -10,11 +10,13 @@ mod group_entry;
 mod health_issue;
 mod hostnames;
 mod kinds;
+mod live_group;
 mod outcome;
 mod pass;
 pub mod quotas;
 mod reconciler;
 mod registry;
+mod round_cache;
 mod state;
 mod status;
 

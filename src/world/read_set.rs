@@ -4,8 +4,8 @@
 use super::{Query, ReadGap};
 use crate::api::{Key, Kind};
 use jiff::Timestamp;
-use std::cell::Cell;
-use std::collections::{BTreeSet, HashSet};
+use std::cell::{Cell, RefCell};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
@@ -170,4 +170,13 @@ impl ReadSet {
 pub struct Shared<T> {
     pub(super) value: T,
     pub(super) read_set: Rc<ReadSet>,
+}
+
+/// One [`Shared`] result for each key that has been asked for in this round. See `View::shared`.
+pub struct SharedResults<K, T>(pub(super) RefCell<HashMap<K, Shared<T>>>);
+
+impl<K, T> Default for SharedResults<K, T> {
+    fn default() -> Self {
+        SharedResults(RefCell::default())
+    }
 }

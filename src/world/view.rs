@@ -2,13 +2,14 @@
 
 use super::facts::Written;
 use super::{
-    Answer, Dependency, Device, Facts, KeyState, Listing, Query, ReadGap, ReadSet, ServiceId, Shared, Source,
-    TailscaleService, Tick, Trust, World,
+    Answer, Dependency, Device, Facts, KeyState, Listing, Query, ReadGap, ReadSet, ServiceId, Shared, SharedResults,
+    Source, TailscaleService, Tick, Trust, World,
 };
 use crate::api::{Key, Object};
 use jiff::Timestamp;
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::hash::Hash;
 use std::ops::Deref;
 use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
@@ -34,7 +35,7 @@ pub struct View<'w> {
     owner_id: OnceCell<Shared<String>>,
     /// `--force`: accept whichever tailnet the credentials reach.
     pub(super) accepts_any_tailnet: bool,
-    pub(super) trust: RefCell<HashMap<String, Shared<Trust>>>,
+    pub(super) trust: SharedResults<String, Trust>,
 }
 
 impl Deref for View<'_> {
@@ -72,14 +73,28 @@ impl<'w> View<'w> {
         (result, read_set)
     }
 
-    pub fn shared_result<T>(&self, work: impl FnOnce() -> T) -> Shared<T> {
+    fn shared_result<T>(&self, work: impl FnOnce() -> T) -> Shared<T> {
         let (value, read_set) = self.tracked(work);
         Shared { value, read_set: Rc::new(read_set) }
     }
 
-    pub fn borrow_from<'s, T>(&self, shared: &'s Shared<T>) -> &'s T {
+    /// Runs `work` for the first caller in a round. Every caller gets its result, and depends on what it read.
+    pub fn shared_once<'s, T>(&self, cell: &'s OnceCell<Shared<T>>, work: impl FnOnce() -> T) -> &'s T {
+        let shared = cell.get_or_init(|| self.shared_result(work));
         self.depend_on(shared.read_set.clone());
         &shared.value
+    }
+
+    /// As [`View::shared_once`], but once for each key.
+    pub fn shared<K: Hash + Eq, T: Clone>(&self, results: &SharedResults<K, T>, key: K, work: impl FnOnce() -> T) -> T {
+        let known = results.0.borrow().get(&key).cloned();
+        let shared = known.unwrap_or_else(|| {
+            let shared = self.shared_result(work);
+            results.0.borrow_mut().insert(key, shared.clone());
+            shared
+        });
+        self.depend_on(shared.read_set);
+        shared.value
     }
 
     /// Makes the work being tracked depend on all that other work read.
@@ -116,7 +131,7 @@ impl<'w> View<'w> {
     }
 
     pub fn owner_id(&self) -> &str {
-        self.borrow_from(self.owner_id.get_or_init(|| self.shared_result(|| self.world.owner_id()))).as_str()
+        self.shared_once(&self.owner_id, || self.world.owner_id()).as_str()
     }
 
     /// The owner ID, if any, that makes a Tailscale Service belong to this cluster or to `parent`.

@@ -35,10 +35,6 @@ pub struct DeviceMetrics {
     pub key_expiry: Option<Timestamp>,
 }
 
-/// Why no replica of a ProxyGroup works.
-#[derive(Clone)]
-struct Outage(Option<HealthIssue>);
-
 /// What keeps a device from carrying any traffic.
 pub fn outage_of(view: &View, device: &Device) -> Option<HealthIssue> {
     let health_issue =
@@ -146,7 +142,8 @@ impl Planner<'_, '_> {
         let cx = &self.cx;
         let cluster_ips = |service: &Object| kept::Backend::of(service).map(|it| it.cluster_ips()).unwrap_or_default();
         let api_server = Kind::Service.key("default", "kubernetes");
-        let mut addresses = cx.once(&api_server, || cx.get(&api_server).map(|it| cluster_ips(it)).unwrap_or_default());
+        let of_api_server = || cx.get(&api_server).map(|it| cluster_ips(it)).unwrap_or_default();
+        let mut addresses = cx.shared_once(&self.cache.api_server_addresses, of_api_server).clone();
         if parent.key.kind == Kind::Service {
             addresses.extend(cluster_ips(parent));
         }
@@ -227,6 +224,6 @@ impl Planner<'_, '_> {
             let fix = format!("see `tsk8s describe {group}`");
             Some(HealthIssue::new("ProxyGroupDown", group, "has no replica that works", fix).since(first.since))
         };
-        cx.once(group, || Outage(work_out())).0
+        cx.shared(&self.cache.group_outages, group.clone(), work_out)
     }
 }

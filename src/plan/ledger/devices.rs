@@ -36,10 +36,7 @@ impl<'w> Planner<'_, 'w> {
         let user = |(_, secret): (_, &Arc<Object>)| {
             Some((NodeState::read(secret).ok()?.device_id()?.to_owned(), secret.key.clone()))
         };
-        let users = self
-            .device_users
-            .get_or_init(|| self.cx.shared_result(|| self.cx.state_secrets().filter_map(user).collect()));
-        self.cx.borrow_from(users).get(device)
+        self.cx.shared_once(&self.cache.device_users, || self.cx.state_secrets().filter_map(user).collect()).get(device)
     }
 
     /// A stand-in for a device that the tailnet cannot be asked about, with the best name that the cluster has for it.

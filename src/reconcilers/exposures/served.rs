@@ -269,7 +269,8 @@ fn service_at<'a>(cx: &'a Context, resource: &Key, address: &str) -> Option<&'a 
     };
     // A backend is nearly always in its Ingress's namespace, and reading less means being planned again less often.
     let namespace = &resource.namespace;
-    let near = cx.once(&Kind::Service.key(namespace, "*"), || index(&mut cx.all_within(Kind::Service, namespace)));
-    let anywhere = || cx.once(&Kind::Service.key("", ""), || index(&mut cx.all(Kind::Service))).get(address).cloned();
+    let indexes = &cx.cache.services_by_address;
+    let near = cx.shared(indexes, Some(namespace.to_string()), || index(&mut cx.all_within(Kind::Service, namespace)));
+    let anywhere = || cx.shared(indexes, None, || index(&mut cx.all(Kind::Service))).get(address).cloned();
     Some(cx.get(&near.get(address).cloned().or_else(anywhere)?)?)
 }

@@ -141,3 +141,18 @@ impl Holders {
         self.by_holder.entry(parent.clone()).or_default().insert(id.clone());
     }
 }
+
+/// How far a resource has got in giving a device this name. The one that has got furthest keeps it.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Hold {
+    OnTheTailnet,
+    InItsConfig,
+    Nothing,
+}
+
+/// Of several resources that ask for a name, the one whose device has it or should get it.
+#[derive(Clone)]
+pub struct FirstDevice {
+    pub parent: Key,
+    pub hold: Hold,
+}

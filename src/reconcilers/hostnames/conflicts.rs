@@ -1,9 +1,9 @@
 //! Names that several resources ask for. Only one can hold a Tailscale Service. Devices can all ask for one name, and
 //! the tailnet then adds a number to all but the first.
 
-use super::claims::{NameUse, folded};
+use super::claims::{FirstDevice, Hold, NameUse, folded};
 use crate::api::names::first_label;
-use crate::api::{FieldError, Key, Kind};
+use crate::api::{FieldError, Key};
 use crate::reconcilers::quotas::rules;
 use crate::reconcilers::{Context, Name};
 use crate::workloads::{NotReadyReason, Warning, config};
@@ -56,22 +56,8 @@ fn check_device(cx: &Context, parent: &Key, name: &Name) -> Result<(), NotReadyR
     Ok(())
 }
 
-/// How far a resource has got in giving a device this name. The one that has got furthest keeps it.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Hold {
-    OnTheTailnet,
-    InItsConfig,
-    Nothing,
-}
-
-#[derive(Clone)]
-struct First {
-    parent: Key,
-    hold: Hold,
-}
-
-/// Of several resources that ask for a name, the one whose device has it or should get it.
-fn first_device(cx: &Context, id: &ServiceId) -> Option<First> {
+/// `None` if fewer than two resources ask for the name.
+fn first_device(cx: &Context, id: &ServiceId) -> Option<FirstDevice> {
     let claimants = cx.claimants(id);
     if claimants.len() < 2 {
         return None;
@@ -83,8 +69,9 @@ fn first_device(cx: &Context, id: &ServiceId) -> Option<First> {
         let counts = hold != Hold::Nothing || may_get_it;
         counts.then(|| (hold, object.seniority().0, parent.clone()))
     };
-    let name = Kind::Service.key(&id.tailnet, &folded(id).name);
-    cx.once(&name, || claimants.iter().filter_map(rank).min().map(|(hold, _, parent)| First { parent, hold }))
+    cx.shared(&cx.cache.first_devices, folded(id), || {
+        claimants.iter().filter_map(rank).min().map(|(hold, _, parent)| FirstDevice { parent, hold })
+    })
 }
 
 fn hold(cx: &Context, parent: &Key, id: &ServiceId) -> Hold {

@@ -74,7 +74,7 @@ pub fn named(cx: &Context, name: &str, field: &str) -> Result<Rc<ProxyClassSpec>
         let digest = digest(format!("{name} {:?} {whole}", spec.unprivileged), 8);
         Rc::new(ProxyClassSpec { name: name.to_owned(), digest, ..spec })
     };
-    let spec = cx.once(&class.key, || validated(cx, class).map(identified));
+    let spec = cx.shared(&cx.cache.classes, class.key.clone(), || validated(cx, class).map(identified));
     spec.map_err(|_| NotReadyReason::Waiting(format!("{} to be valid", class.key)))
 }
 

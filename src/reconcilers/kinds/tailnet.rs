@@ -12,7 +12,6 @@ const READY: &str = "TailnetReady";
 
 pub struct Tailnets;
 
-#[derive(Clone)]
 struct Checked {
     login_server: String,
     /// False if this run could not try the credentials.
@@ -35,7 +34,7 @@ pub fn login_server(cx: &Context, name: &str) -> Result<String, NotReadyReason> 
         Err(_) if cx.may_exist_unseen(&Kind::Tailnet.key("", name)) => return Ok(cx.settings.login_server.clone()),
         found => found.map_err(unusable)?,
     };
-    Ok(cx.once(&tailnet.key, || checked(cx, tailnet)).map_err(unusable)?.login_server)
+    cx.shared(&cx.cache.login_servers, tailnet.key.clone(), || Ok(checked(cx, tailnet)?.login_server)).map_err(unusable)
 }
 
 fn checked(cx: &Context, tailnet: &Object) -> Result<Checked, NotReadyReason> {

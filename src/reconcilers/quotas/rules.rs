@@ -8,12 +8,13 @@ use crate::api::{FieldError, Key, Kind, Object};
 use crate::reconcilers::exposures::exposure::{ExposureSet, Way};
 use crate::reconcilers::exposures::served;
 use crate::reconcilers::kinds::annotations::chosen_class;
+use crate::reconcilers::round_cache::Places;
 use crate::reconcilers::{Budget, Context, Limits, Reconciler, for_kind};
 use crate::settings::rules::{Pattern, Rule};
 use crate::text::{cut, some_of};
 use crate::workloads::{NotReadyReason, Warning};
 use crate::world::Role;
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 use std::fmt::Display;
 use std::rc::Rc;
 
@@ -208,15 +209,8 @@ fn is_over_the_limit(cx: &Context, rule: &Rule, key: &Key) -> bool {
     rule.max_resources.is_some_and(|most| places(cx, &key.namespace, most).beyond.contains(key))
 }
 
-/// The resources of a namespace that count towards `maxResources`.
-struct Places {
-    taken: usize,
-    /// The resources that no longer fit, since the limit was lowered.
-    beyond: HashSet<Key>,
-}
-
 fn places(cx: &Context, namespace: &str, most: usize) -> Rc<Places> {
-    cx.once(&Kind::Namespace.key("", namespace), || {
+    cx.shared(&cx.cache.places, namespace.to_owned(), || {
         let staying = limited_kinds().flat_map(|kind| cx.staying_within(kind, namespace));
         let mut holders = Vec::from_iter(staying.filter(|key| has_something(cx, key)));
         // A resource whose teardown is held up still counts, but ranks after every resource that still asks to be

@@ -1,11 +1,11 @@
 //! The Tailscale Service in front of a kube-apiserver ProxyGroup.
 
-use super::live::Group;
 use crate::api::names::finalizer;
 use crate::api::specs::{ProxyClassSpec, ProxyGroupSpec};
 use crate::api::{Kind, Object, validate};
 use crate::reconcilers::exposures::exposure::{Exposure, ExposureSet, Port, Way};
 use crate::reconcilers::hostnames::conflicts;
+use crate::reconcilers::live_group::Group;
 use crate::reconcilers::{Context, Endpoint, Outcome, Status};
 use crate::text::or_default;
 use crate::workloads::config::{self, k8s_proxy};

@@ -1,8 +1,8 @@
 //! A ProxyGroup's ServiceAccount and rights.
 
-use super::live::Group;
 use crate::api::Kind;
 use crate::reconcilers::Context;
+use crate::reconcilers::live_group::Group;
 use crate::workloads::replicas::Replica;
 use crate::workloads::{Child, Labels, account, rbac};
 

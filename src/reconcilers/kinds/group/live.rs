@@ -1,77 +1,24 @@
-//! The live state of a ProxyGroup: what its Pods report, and what its config lists.
+//! Reads a ProxyGroup's live state, for the group's own reconciler and for those of its members.
 
 use crate::api::description::Direction;
-use crate::api::names::{AUTH_PROXY_ACCOUNT, annotation, label};
+use crate::api::names::{annotation, label};
 use crate::api::specs::{CommonSpec, GroupType, ProxyGroupSpec};
 use crate::api::validate::annotation_field;
-use crate::api::{Entries, Key, Kind, Object, kept, placeholder};
+use crate::api::{Entries, Key, Kind, Object, placeholder};
 use crate::reconcilers::kinds::{proxy_class, tailnet};
+use crate::reconcilers::live_group::{Backend, Group};
 use crate::reconcilers::{Context, ExposureSet};
 use crate::text::or_default;
-use crate::workloads::address::is_ipv6;
 use crate::workloads::config::{self, egress, ingress, serve};
 use crate::workloads::privilege::Running;
 use crate::workloads::{NotReadyReason, Privilege};
-use crate::world::{NodeState, Role, ServiceId, World};
+use crate::world::{Role, ServiceId, World};
 use serde::de::DeserializeOwned;
-use serde_json::Value;
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::rc::Rc;
-use std::sync::Arc;
 
 pub const AVAILABLE: &str = "ProxyGroupAvailable";
-
-pub struct Backend {
-    pub ordinal: u32,
-    pub state: NodeState,
-    pub pod: Option<Arc<Object>>,
-    pub addresses: Vec<String>,
-    /// The egress rules that the proxy reports having set up.
-    pub egress: egress::Report,
-    pub streams: ingress::Report,
-}
-
-impl Backend {
-    fn read(world: &World, group: &Key, ordinal: u32) -> Backend {
-        let name = format!("{}-{ordinal}", group.name);
-        let secret = world.child(group, Kind::Secret, &name);
-        let state = secret.and_then(|secret| NodeState::read(secret).ok()).unwrap_or_default();
-        let pod = world.local(Kind::Pod, &name).cloned();
-        Backend {
-            ordinal,
-            addresses: pod.as_deref().and_then(kept::Pod::of).map(|pod| pod.addresses()).unwrap_or_default(),
-            egress: state.report(egress::FILE).unwrap_or_default(),
-            streams: state.report(ingress::FILE).unwrap_or_default(),
-            state,
-            pod,
-        }
-    }
-
-    pub fn address(&self, ipv6: bool) -> Option<&str> {
-        self.addresses.iter().map(String::as_str).find(|address| is_ipv6(address) == ipv6)
-    }
-
-    pub fn is_running(&self) -> bool {
-        self.state.fqdn().is_some() && self.pod.as_ref().is_some_and(|pod| self.state.is_from(pod))
-    }
-}
-
-pub struct Group {
-    pub key: Key,
-    pub spec: ProxyGroupSpec,
-    pub backends: Vec<Backend>,
-    pub is_available: bool,
-    /// The wanted privilege, or the current one if the wanted one cannot be determined.
-    pub privilege: Privilege,
-    pub running: Running,
-    domain: Option<String>,
-    /// The entries of the live ConfigMap's files, by service. They stay JSON, so that one can be kept exactly.
-    pub serve: BTreeMap<String, Value>,
-    pub streams: BTreeMap<String, Value>,
-    pub egress: BTreeMap<String, Value>,
-    /// What each replica's config tells it to advertise.
-    pub told: BTreeMap<u32, HashSet<String>>,
-}
 
 pub fn config_map_name(group: &str, group_type: GroupType) -> String {
     format!("{group}-{}-config", if group_type == GroupType::Ingress { "ingress" } else { "egress" })
@@ -85,7 +32,7 @@ impl Group {
     /// The group that `field` names.
     pub fn named(cx: &Context, name: &str, field: &str) -> Result<Rc<Group>, NotReadyReason> {
         let object = cx.dependency(Kind::ProxyGroup, name, field)?;
-        cx.once(&object.key, || Group::read(cx, object).map(Rc::new))
+        Group::cached(cx, object)
     }
 
     /// Those whose spec can be read.
@@ -95,7 +42,7 @@ impl Group {
 
     /// Also those that are being deleted, whose Pods serve until they are gone.
     pub fn existing(cx: &Context) -> impl Iterator<Item = Rc<Group>> {
-        cx.all(Kind::ProxyGroup).flat_map(|group| cx.once(&group.key, || Group::read(cx, group).map(Rc::new)))
+        cx.all(Kind::ProxyGroup).flat_map(|group| Group::cached(cx, group))
     }
 
     /// The group that a Service or Ingress names, if it is of the type needed.
@@ -109,6 +56,10 @@ impl Group {
         tailnet::login_server(cx, &group.spec.tailnet)
             .map_err(|_| NotReadyReason::Waiting(format!("Tailnet/{} to be ready", group.spec.tailnet)))?;
         Ok(group)
+    }
+
+    fn cached(cx: &Context, group: &Object) -> Result<Rc<Group>, NotReadyReason> {
+        cx.shared(&cx.cache.groups, group.key.clone(), || Group::read(cx, group).map(Rc::new))
     }
 
     fn read(cx: &Context, group: &Object) -> Result<Group, NotReadyReason> {
@@ -150,43 +101,8 @@ impl Group {
             is_available,
             domain,
             told,
+            running_configs: OnceCell::new(),
         })
-    }
-
-    pub fn replicas(&self) -> usize {
-        self.spec.replicas() as usize
-    }
-
-    pub fn uses_the_kernel(&self) -> bool {
-        !self.privilege.is_dropped() || self.running.in_kernel
-    }
-
-    pub fn uses_userspace(&self) -> bool {
-        self.privilege.is_dropped() || self.running.in_userspace
-    }
-
-    pub fn account(&self) -> &str {
-        if self.spec.impersonates() { AUTH_PROXY_ACCOUNT } else { &self.key.name }
-    }
-
-    /// The tailnet's MagicDNS domain, once a Pod of the group is running.
-    pub fn available_domain(&self) -> Result<&str, NotReadyReason> {
-        match &self.domain {
-            // The Pods of a group with no replicas are about to go, so nothing may move onto them.
-            Some(domain) if self.is_available && self.replicas() > 0 => Ok(domain),
-            _ => Err(NotReadyReason::Waiting(format!("{} to have a running Pod", self.key))),
-        }
-    }
-
-    /// How many Pods really advertise a Tailscale Service.
-    pub fn advertising(&self, service: &str) -> usize {
-        self.backends.iter().filter(|backend| backend.state.profile.advertised.contains(service)).count()
-    }
-
-    /// Whether any of the group's config names a Tailscale Service.
-    pub fn lists(&self, service: &str) -> bool {
-        self.serve.get(service).or(self.streams.get(service)).is_some()
-            || self.told.values().any(|told| told.contains(service))
     }
 }
 

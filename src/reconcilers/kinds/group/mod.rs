@@ -10,8 +10,9 @@ mod room;
 mod shared_config;
 mod workload;
 
+pub use crate::reconcilers::live_group::{Backend, Group};
 pub use api_server::exposure as api_server_exposure;
-pub use live::{Backend, Group, advertisers, member_exposures, tailnet_of};
+pub use live::{advertisers, member_exposures, tailnet_of};
 
 use super::{proxy_class, tailnet};
 use crate::api::crd::{Column, Crd};

@@ -1,11 +1,11 @@
 //! The readiness gate that holds back an egress Pod until every Service routes to it.
 //! tsk8s never adds the gate, but opens it on Pods that have it.
 
-use super::live::Group;
 use crate::api::names::EGRESS_GATE;
 use crate::api::specs::GroupType;
 use crate::api::{Key, Object, kept};
 use crate::reconcilers::Context;
+use crate::reconcilers::live_group::Group;
 use crate::workloads::config::egress;
 use crate::world::{Answer, Query};
 use serde::Deserialize;

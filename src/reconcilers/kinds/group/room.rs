@@ -1,14 +1,13 @@
 //! Whether an ingress group's config can take a member's entry.
 
-use super::live::{Backend, Group};
 use crate::api::Key;
 use crate::reconcilers::group_entry::Entry;
+use crate::reconcilers::live_group::{Backend, Group};
 use crate::reconcilers::{Budget, Context, Limits};
 use crate::workloads::NotReadyReason;
 use crate::workloads::config::{self, serve};
 use crate::world::ServiceId;
 use serde::Deserialize;
-use std::rc::Rc;
 
 /// Kubernetes allows a ConfigMap 1 MiB.
 const BYTES: Limits = Limits {
@@ -33,7 +32,7 @@ impl Group {
             // The limit on ports bounds these.
             Entry::Egress(_) => return Ok(()),
         };
-        if served.is_some_and(|served| self.would_refuse(cx, service, served)) {
+        if served.is_some_and(|served| self.would_refuse(service, served)) {
             return Err(NotReadyReason::Waiting(format!("{} to stop serving the last holder of {service}", self.key)));
         }
         let wanted = served.map(config::text).into_iter().chain(mappings.map(config::text));
@@ -49,14 +48,13 @@ impl Group {
     }
 
     /// tailscaled refuses to turn a site's port into a forward or back, and containerboot then exits.
-    fn would_refuse(&self, cx: &Context, service: &str, wanted: &serve::Config) -> bool {
+    fn would_refuse(&self, service: &str, wanted: &serve::Config) -> bool {
         if !self.uses_userspace() {
             return false;
         }
         let of_replica = |backend: &Backend| serde_json::from_str(backend.state.serve_config()?).ok();
-        let taken: Rc<Vec<serve::GroupConfig>> = cx.once(&self.key, || {
-            Rc::new(self.backends.iter().filter(|it| it.is_running()).filter_map(of_replica).collect())
-        });
+        let running = self.backends.iter().filter(|it| it.is_running());
+        let taken = self.running_configs.get_or_init(|| running.filter_map(of_replica).collect());
         let entries = taken.iter().map(|config| &config.services).chain([&self.serve]).filter_map(|it| it.get(service));
         entries.flat_map(serve::Config::deserialize).any(|held| held.clashes_with(wanted))
     }

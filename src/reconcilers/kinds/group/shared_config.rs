@@ -1,6 +1,6 @@
 //! A ProxyGroup's shared config, computed in this one place from its members' entries.
 
-use super::live::{Backend, Group, config_map_name};
+use super::live::config_map_name;
 use super::readiness;
 use crate::api::names::label;
 use crate::api::specs::GroupType;
@@ -8,6 +8,7 @@ use crate::api::{Key, Kind, kept};
 use crate::json::{to_value, unless_empty};
 use crate::reconcilers::group_entry::{Entry, GroupConfigEntry};
 use crate::reconcilers::hostnames::claims::NameUse;
+use crate::reconcilers::live_group::{Backend, Group};
 use crate::reconcilers::{Context, Disposition};
 use crate::workloads::config::{self, egress, ingress, serve, tailscaled};
 use crate::workloads::{Child, Labels};

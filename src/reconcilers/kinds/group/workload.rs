@@ -1,9 +1,10 @@
 //! A ProxyGroup's StatefulSet.
 
-use super::live::{self, Group};
+use super::live::{self};
 use crate::api::specs::{GroupType, ProxyClassSpec};
 use crate::api::{FieldError, Kind};
 use crate::reconcilers::Context;
+use crate::reconcilers::live_group::Group;
 use crate::workloads::config::{egress, ingress, serve};
 use crate::workloads::parts::{self, Downward, config_map_volume, env, http_get};
 use crate::workloads::pod::{LOCAL_PORT, Pod, StatefulSet};

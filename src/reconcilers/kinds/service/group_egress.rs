@@ -57,10 +57,6 @@ fn check(cx: &Context, request: &Request) -> Result<(), NotReadyReason> {
     NotReadyReason::unless_empty(field_errors)
 }
 
-/// The first Service in this round to want an entry's key.
-#[derive(Clone)]
-struct FirstToAsk(Key);
-
 /// `a-b/c` and `a/b-c` would get the same key in the config. The Service that is already on the group keeps it.
 fn check_entry_is_free(cx: &Context, service: &Object, group_label: &str) -> Result<(), NotReadyReason> {
     let joined = egress::key_for(&service.key);
@@ -71,7 +67,7 @@ fn check_entry_is_free(cx: &Context, service: &Object, group_label: &str) -> Res
     });
     let first_to_ask = || {
         cx.depend_on_order();
-        cx.once(&Kind::Service.key(group_label, &joined), || FirstToAsk(service.key.clone())).0
+        cx.shared(&cx.cache.egress_entries, (group_label.to_owned(), joined.clone()), || service.key.clone())
     };
     let holder = on_the_group.min().map_or_else(first_to_ask, |(_, twin)| twin);
     if holder == service.key {

@@ -1,0 +1,32 @@
+//! Results that many resources need, and that are therefore computed once in a round. See `View::shared`.
+
+use super::hostnames::claims::FirstDevice;
+use super::live_group::Group;
+use crate::api::Key;
+use crate::api::specs::ProxyClassSpec;
+use crate::workloads::NotReadyReason;
+use crate::world::{ServiceId, SharedResults};
+use std::collections::{HashMap, HashSet};
+use std::rc::Rc;
+
+#[derive(Default)]
+pub struct RoundCache {
+    pub groups: SharedResults<Key, Result<Rc<Group>, NotReadyReason>>,
+    pub classes: SharedResults<Key, Result<Rc<ProxyClassSpec>, NotReadyReason>>,
+    /// The login server of each usable Tailnet.
+    pub login_servers: SharedResults<Key, Result<String, NotReadyReason>>,
+    /// For a group and a key in its egress config, the first Service in this round to want that key.
+    pub egress_entries: SharedResults<(String, String), Key>,
+    /// By namespace.
+    pub places: SharedResults<String, Rc<Places>>,
+    /// The Service that has each cluster IP, within one namespace or, for `None`, in all.
+    pub services_by_address: SharedResults<Option<String>, Rc<HashMap<String, Key>>>,
+    pub first_devices: SharedResults<ServiceId, Option<FirstDevice>>,
+}
+
+/// The resources of a namespace that count towards `maxResources`.
+pub struct Places {
+    pub taken: usize,
+    /// The resources that no longer fit, since the limit was lowered.
+    pub beyond: HashSet<Key>,
+}
