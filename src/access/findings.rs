@@ -60,7 +60,7 @@ impl Judge<'_> {
 
     /// A client may grant exactly its own tags, or tags that one of its own is an owner of.
     fn of_tags(&self, policy: &Policy, set: &ExposureSet) -> Vec<(String, String)> {
-        let operator = &self.view.settings.operator_tags;
+        let operator = &self.view.world.settings.operator_tags;
         let mut found = Vec::new();
         for tag in set.tags.iter().filter(|tag| !placeholder::is_in(tag)) {
             let owners = policy.owners_of(tag);

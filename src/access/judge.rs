@@ -171,7 +171,8 @@ impl<'a> Judge<'a> {
             // The built-in proxy's device is the operator's own.
             Devices::InTheCluster if resource.kind == crate::api::Kind::ConfigMap => false,
             Devices::InTheCluster => {
-                self.view.children(resource).next().is_none() && self.view.tailnet_records(resource).is_none()
+                self.view.world.children(resource).next().is_none()
+                    && self.view.world.tailnet_records(resource).is_none()
             }
             Devices::Of(resources) => !resources.contains(resource),
             Devices::Unknown => false,
@@ -179,10 +180,10 @@ impl<'a> Judge<'a> {
     }
 
     fn addresses_of(&self, resource: &Key) -> Vec<IpAddr> {
-        let states = self.view.children(resource).filter(|(_, role)| matches!(role, Role::State(_)));
+        let states = self.view.world.children(resource).filter(|(_, role)| matches!(role, Role::State(_)));
         let mut addresses =
             Vec::from_iter(states.flat_map(|(secret, _)| NodeState::read(secret)).flat_map(|it| it.addresses));
-        for (id, record) in self.view.tailnet_records(resource).into_iter().flat_map(|held| &held.devices) {
+        for (id, record) in self.view.world.tailnet_records(resource).into_iter().flat_map(|held| &held.devices) {
             let device = self.view.devices(&record.tailnet, 0).and_then(|(devices, _)| devices.get(id));
             addresses.extend(device.into_iter().flat_map(|device| device.addresses.clone()));
         }

@@ -32,7 +32,7 @@ impl Planner<'_, '_> {
     pub fn check_name(&self, reconciler: &dyn Reconciler, parent: &Key, child: &Child) -> Result<(), NotReadyReason> {
         let cx = &self.cx;
         if let Some(gap) =
-            cx.unreadable(child.key.kind).filter(|gap| gap.is_failure() || child.key.kind != Kind::Secret)
+            cx.world.unreadable(child.key.kind).filter(|gap| gap.is_failure() || child.key.kind != Kind::Secret)
         {
             return Err(if gap.is_failure() {
                 NotReadyReason::Failed(gap.why.clone())
@@ -40,9 +40,9 @@ impl Planner<'_, '_> {
                 NotReadyReason::Waiting(format!("access to {}", child.key))
             });
         }
-        let holder = match cx.get(&child.key) {
-            Some(_) if cx.is_child(parent, &child.key) => return Ok(()),
-            Some(live) => match classify(live, &cx.settings.namespace) {
+        let holder = match cx.world.get(&child.key) {
+            Some(_) if cx.world.is_child(parent, &child.key) => return Ok(()),
+            Some(live) => match classify(live, &cx.world.settings.namespace) {
                 // A certificate follows its Tailscale Service, whose name this parent already holds.
                 Ownership::Spare | Ownership::Child(_, Role::Certificate) => return Ok(()),
                 Ownership::Child(holder, _) if holder.kind == parent.kind && reconciler.shares_children() => {
@@ -62,7 +62,7 @@ impl Planner<'_, '_> {
                 cx.allocator.reserve_child(&child.key, parent)
             }
         };
-        match cx.get(&holder) {
+        match cx.world.get(&holder) {
             _ if holder == *parent => Ok(()),
             Some(object) if !object.is_deleting() => {
                 let message = format!("it needs {}, which belongs to {holder}; use another name", child.key);
@@ -108,7 +108,7 @@ impl Planner<'_, '_> {
     /// For a Role that is otherwise left alone: limits a rule that covers every Secret to the names that our Role would
     /// have.
     fn without_rights_to_every_secret(&self, child: &Child) -> Option<Change> {
-        let live = self.cx.get(&child.key).filter(|_| child.key.kind == Kind::Role)?;
+        let live = self.cx.world.get(&child.key).filter(|_| child.key.kind == Kind::Role)?;
         let mut rules = live.read::<rbac_v1::Role>().ok()?.rules?;
         let ours = rbac_v1::Role::deserialize(&child.value).ok()?.rules?;
         let names = ours.into_iter().find_map(|rule| rule.resource_names)?;
@@ -122,7 +122,7 @@ impl Planner<'_, '_> {
 
     /// While a workload keeps a Pod template that another operator made, its account and Role stay as they are too.
     fn is_left_alone(&self, child: &Child, template: Template) -> bool {
-        let is_theirs = || self.cx.get(&child.key).is_some_and(|live| Applied::of(live).is_none());
+        let is_theirs = || self.cx.world.get(&child.key).is_some_and(|live| Applied::of(live).is_none());
         match child.key.kind {
             Kind::ServiceAccount | Kind::Role | Kind::RoleBinding => template != Template::Ours && is_theirs(),
             kind => kind.is_workload() && template == Template::Left,
@@ -141,7 +141,7 @@ impl Planner<'_, '_> {
     /// Keeps the members' entries up to date in the config of a ProxyGroup that is stopped.
     pub fn write_shared_config(&self, reconciler: &dyn Reconciler, parent: &Object) -> Vec<Change> {
         let change = |child: Child| {
-            let live = self.cx.child(&parent.key, child.key.kind, &child.key.name)?;
+            let live = self.cx.world.child(&parent.key, child.key.kind, &child.key.name)?;
             if live.is_deleting() || self.has_failed(&parent.key, &live.key, Part::Object) {
                 return None;
             }
@@ -159,9 +159,10 @@ impl Planner<'_, '_> {
         resource: &mut Resource,
     ) -> Option<Change> {
         let applied = || edit::applied(child, &parent.key, tailnet);
-        let Some(live) = self.cx.get(&child.key) else {
+        let Some(live) = self.cx.world.get(&child.key) else {
             // A first workload may come a pass after the finalizer, having waited for its rights.
-            let is_first_workload = child.key.kind.is_workload() && self.cx.tailnet_records(&parent.key).is_none();
+            let is_first_workload =
+                child.key.kind.is_workload() && self.cx.world.tailnet_records(&parent.key).is_none();
             let is_new = !parent.has_our_finalizer() || is_first_workload;
             let reason = if is_new { "its resource is new" } else { "it is wanted and does not exist" };
             return Some(Change::create(edit::created(child, &applied()), reason));
@@ -178,7 +179,7 @@ impl Planner<'_, '_> {
         } else if template == Template::Replaced && child.key.kind.is_workload() {
             edit::take_over(live, child, applied())
         } else {
-            edit::compare(live, child, applied(), self.cx.is_reply(&parent.key, live))
+            edit::compare(live, child, applied(), self.cx.world.is_reply(&parent.key, live))
         };
         match edit {
             Edit::Unchanged => {

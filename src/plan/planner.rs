@@ -59,7 +59,7 @@ impl<'a, 'w> Planner<'a, 'w> {
         stored_ledger: &Ledger,
         waves: &'a Waves,
     ) -> Self {
-        let owner_id = cx.recorded_owner_id().unwrap_or_default();
+        let owner_id = cx.world.recorded_owner_id().unwrap_or_default();
         let ledger = RefCell::new(Ledger { owner_id, ..stored_ledger.clone() });
         let (ledger_entry, cache, tag_lists, reclaimed, renamed_to) = Default::default();
         Planner { cx, options, in_flight, ledger, ledger_entry, cache, tag_lists, waves, reclaimed, renamed_to }
@@ -67,19 +67,19 @@ impl<'a, 'w> Planner<'a, 'w> {
 
     /// `None` if `work` lacked an answer. The query is then made.
     pub fn if_complete<T>(&self, work: impl FnOnce() -> T) -> Option<T> {
-        let (result, read_set) = self.cx.tracked(work);
+        let (result, read_set) = self.cx.view.tracked(work);
         let is_complete = !read_set.is_incomplete();
-        self.cx.depend_on(Rc::new(read_set));
+        self.cx.view.depend_on(Rc::new(read_set));
         is_complete.then_some(result)
     }
 
     /// The state of a resource for which a write has failed.
     pub fn failure(&self, key: &Key) -> Option<ResourceState> {
-        self.cx.failure(key).map(|failure| ResourceState::failed(&failure.message))
+        self.cx.world.failure(key).map(|failure| ResourceState::failed(&failure.message))
     }
 
     pub fn has_failed(&self, resource: &Key, target: &Key, part: Part) -> bool {
-        self.cx.failure(resource).is_some_and(|failure| failure.targets.contains(&(target.clone(), part)))
+        self.cx.world.failure(resource).is_some_and(|failure| failure.targets.contains(&(target.clone(), part)))
     }
 
     pub fn stopped_status(
@@ -91,6 +91,6 @@ impl<'a, 'w> Planner<'a, 'w> {
         if self.has_failed(&parent.key, &parent.key, Part::Status) {
             return None;
         }
-        status::change(parent, &reconciler.stopped(&self.cx, parent, not_ready), self.cx.now)
+        status::change(parent, &reconciler.stopped(&self.cx, parent, not_ready), self.cx.world.now)
     }
 }

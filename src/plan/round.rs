@@ -80,7 +80,7 @@ fn plan_all(
     for (key, state) in rollout_states {
         waves.set(&key, state.map(|state| *state));
     }
-    (cache.admitted, round.pending_waves) = waves.advance(view.settings.max_restarts);
+    (cache.admitted, round.pending_waves) = waves.advance(view.world.settings.max_restarts);
     round.is_unfinished = !cache.admitted.is_empty();
 }
 
@@ -133,7 +133,7 @@ impl Planner<'_, '_> {
                     last.is_reusable = false;
                 }
             } else if let Some(last) = plans.get(key).filter(|last| last.is_current(dirty)) {
-                self.cx.add_side_results(&last.read_set);
+                self.cx.view.add_side_results(&last.read_set);
             } else {
                 let (plan, rollout_state) = self.plan(key, disposition, member_results.remove(key), round);
                 plans.insert(key.clone(), plan);
@@ -146,7 +146,7 @@ impl Planner<'_, '_> {
     /// Plans what belongs to no resource: leftovers on the tailnet, the Role that proxies share, and the ledger.
     fn plan_unowned(&self, stored_ledger: &Ledger, cache: &mut UnownedCache, dirty: &DirtySet, round: &mut Round) {
         let mut planned = Vec::new();
-        if !self.cx.is_paused() || self.options.ignores_global_pause() {
+        if !self.cx.world.is_paused() || self.options.ignores_global_pause() {
             planned = self.leftovers(&mut cache.lost_keys, dirty, &mut round.notes);
             planned.extend(self.shared_rights(&mut cache.shared_rights, dirty, &mut round.notes));
             round.ledger = self.ledger_change(stored_ledger);
@@ -172,16 +172,16 @@ impl Planner<'_, '_> {
             Some(result) => (Some(result.outcome), result.read_set, result.reservations),
             None => Default::default(),
         };
-        let (mut resource, read_set) = cx.continued(read_set, || self.resource(key, disposition, outcome));
+        let (mut resource, read_set) = cx.view.continued(read_set, || self.resource(key, disposition, outcome));
         let mut rollout_state = resource.as_mut().and_then(|resource| resource.rollout.take());
         reservations.append(&mut cx.allocator.take_reservations());
-        cx.add_side_results(&read_set);
+        cx.view.add_side_results(&read_set);
         let ledger_entry = self.ledger_entry.take();
 
         // A plan that lacks an answer is discarded, and made again when the answer comes.
         if let Some(query) = read_set.queries.first().cloned() {
-            let (for_others, read_set) = cx.continued(read_set, || self.for_others(key, disposition));
-            cx.add_side_results(&read_set);
+            let (for_others, read_set) = cx.view.continued(read_set, || self.for_others(key, disposition));
+            cx.view.add_side_results(&read_set);
             let is_reusable = for_others.is_none();
             round.awaited.push((key.clone(), ResourceState::waiting(format!("an answer from {}", query.addressee()))));
             round.for_others.extend(for_others);
@@ -208,7 +208,7 @@ impl Planner<'_, '_> {
     /// The writes that must not wait for a resource's query: closings, and a group's entries for its members.
     fn for_others(&self, key: &Key, disposition: &Disposition) -> Option<Resource> {
         let (parent, reconciler) =
-            (self.cx.get(key).filter(|_| disposition.is_served())?, reconcilers::for_kind(key.kind)?);
+            (self.cx.world.get(key).filter(|_| disposition.is_served())?, reconcilers::for_kind(key.kind)?);
         let changes =
             self.if_complete(|| [self.closings(key), self.write_shared_config(reconciler, parent)].concat())?;
         (!changes.is_empty()).then(|| Resource { changes, ..Resource::new(key, ResourceState::Ready) })
@@ -221,7 +221,7 @@ impl Planner<'_, '_> {
         member_result: Option<Result<Outcome, NotReadyReason>>,
     ) -> Option<Resource> {
         let cx = &self.cx;
-        let (parent, reconciler) = (cx.get(key), reconcilers::for_kind(key.kind)?);
+        let (parent, reconciler) = (cx.world.get(key), reconcilers::for_kind(key.kind)?);
         let outcome = |parent| member_result.unwrap_or_else(|| reconcilers::reconcile(cx, reconciler, parent));
         let mut resource = match (disposition, parent) {
             (Disposition::Serve, Some(parent)) => {
@@ -256,10 +256,10 @@ impl Planner<'_, '_> {
             resource.warnings.extend(reconcilers::misspelt(parent));
             resource
                 .warnings
-                .extend(reconcilers::idle_annotations(parent, resource.is_ours || reconciler.serves(cx, parent)));
-            resource.warnings.extend(reconciler.doubt(cx, parent));
+                .extend(reconcilers::idle_annotations(parent, resource.is_ours || reconciler.serves(cx.world, parent)));
+            resource.warnings.extend(reconciler.doubt(cx.view, parent));
         }
-        if cx.secrets_unreadable() {
+        if cx.world.secrets_unreadable() {
             for change in &mut resource.changes {
                 change.is_unchecked = change.object_key().is_some_and(|key| key.kind == Kind::Secret);
             }
@@ -272,7 +272,7 @@ impl Planner<'_, '_> {
     fn served_exposures(&self, memo: &mut Memo<()>, dirty: &DirtySet) -> Vec<(Key, Option<ExposureSet>)> {
         let (cx, mut served_exposures) = (&self.cx, Vec::new());
         for (key, _) in cx.dispositions().iter().filter(|(_, disposition)| **disposition != Disposition::NotOurs) {
-            memo.get(cx, dirty, key, || served_exposures.push((key.clone(), reconcilers::served_for(cx, key))));
+            memo.get(cx.view, dirty, key, || served_exposures.push((key.clone(), reconcilers::served_for(cx, key))));
         }
         served_exposures.extend(memo.end_round().into_iter().map(|key| (key, None)));
         served_exposures

@@ -49,7 +49,7 @@ impl Planner<'_, '_> {
         let mut changes = self.closings(&parent.key);
         changes.extend(self.write_shared_config(reconciler, parent));
         // After a failure the finalizer is not tried again, since that may be the write that failed.
-        if self.cx.failure(&parent.key).is_none() {
+        if self.cx.world.failure(&parent.key).is_none() {
             changes.extend(reconciler.finalizer_when_stopped(parent).and_then(|name| finalizers::add(parent, &[name])));
         }
         // While a rival is asking the tailnet for this name, no status is written. If the rival were refused, every run
@@ -104,8 +104,8 @@ impl Planner<'_, '_> {
             // The status would speak of a workload that is not there yet.
             return resource;
         }
-        if !cx.secrets_unreadable() || !reconciler.status_needs_secrets() {
-            resource.changes.extend(status::change(parent, &status, cx.now));
+        if !cx.world.secrets_unreadable() || !reconciler.status_needs_secrets() {
+            resource.changes.extend(status::change(parent, &status, cx.world.now));
         } else if matches!(resource.state, ResourceState::Ready | ResourceState::NotReady(NotReadyReason::Waiting(_))) {
             resource.state = ResourceState::Unchecked;
         }
@@ -162,12 +162,12 @@ impl Planner<'_, '_> {
             resource.changes.push(Change::update(parent, after, "to point it at its proxy"));
             self.warn_of_reset(parent);
         }
-        for pod in wanted.routed_pods.iter().filter_map(|pod| cx.get(pod)) {
+        for pod in wanted.routed_pods.iter().filter_map(|pod| cx.world.get(pod)) {
             let open = Status::of(EGRESS_GATE, true, "Routed", "every egress Service routes to this Pod");
-            resource.changes.extend(status::change(pod, &open, cx.now));
+            resource.changes.extend(status::change(pod, &open, cx.world.now));
         }
         for replica in wanted.replicas.iter().filter(|replica| matches!(replica.key, KeyDecision::ClearRequest)) {
-            let Some(secret) = cx.get(&replica.state_secret) else { continue };
+            let Some(secret) = cx.world.get(&replica.state_secret) else { continue };
             let reason = "its device is connected, so its request for a key is void";
             resource.changes.push(Change::update(secret, NodeState::without_reissue_request(secret), reason));
         }
@@ -193,14 +193,15 @@ impl Planner<'_, '_> {
         let Some(publication) = &wanted.publication else { return true };
         publication.warning.iter().for_each(|warning| self.cx.warn(key, warning.clone()));
         // The ledger comes first, so that no crash can leave a Service that nothing remembers.
-        let is_recorded = self.cx.tailnet_records(key).is_some_and(|held| held.services.contains_key(&publication.id));
+        let is_recorded =
+            self.cx.world.tailnet_records(key).is_some_and(|held| held.services.contains_key(&publication.id));
         let reason = match &publication.live {
             Some(live) if *live == publication.wanted => {
                 resource.unchanged += 1;
                 return publication.established;
             }
             _ if !is_recorded => return false,
-            Some(live) if self.cx.our_owner(live, key).is_some() => "it differs from what is wanted",
+            Some(live) if self.cx.view.our_owner(live, key).is_some() => "it differs from what is wanted",
             Some(_) => "to join its owners",
             None => "it is wanted and does not exist",
         };

@@ -67,13 +67,13 @@ impl<'w> FormerRights<'w> {
 
 impl Planner<'_, '_> {
     fn shared_role_key(&self) -> Key {
-        self.cx.local_key(Kind::Role, PROXIES_ROLE)
+        self.cx.world.local_key(Kind::Role, PROXIES_ROLE)
     }
 
     /// False for a plan that cannot see which proxies there are.
     fn keeps_the_shared_role(&self) -> bool {
         let kinds = [Kind::Secret, Kind::Role, Kind::RoleBinding, Kind::StatefulSet, Kind::Pod];
-        !self.cx.is_offline() && kinds.into_iter().all(|kind| self.cx.unreadable(kind).is_none())
+        !self.cx.world.is_offline() && kinds.into_iter().all(|kind| self.cx.world.unreadable(kind).is_none())
     }
 
     fn has_its_own_role(&self, parent: &Key) -> bool {
@@ -81,7 +81,10 @@ impl Planner<'_, '_> {
         if crate::reconcilers::for_kind(parent.kind).is_some_and(|reconciler| reconciler.always_has_its_own_role()) {
             return true;
         }
-        self.cx.children(parent).any(|(child, role)| child.key.kind == Kind::Role && role == crate::world::Role::Other)
+        self.cx
+            .world
+            .children(parent)
+            .any(|(child, role)| child.key.kind == Kind::Role && role == crate::world::Role::Other)
     }
 
     /// The Role that a change to a workload must wait for, since it would start a Pod that cannot read its state.
@@ -98,8 +101,8 @@ impl Planner<'_, '_> {
             return None;
         }
         let (cx, key) = (&self.cx, self.shared_role_key());
-        let named = cx.shared_once(&self.cache.secrets_in_shared_role, || secrets_named_by(cx.get(&key)));
-        let is_granted = cx.get(&key.twin(Kind::RoleBinding)).is_some()
+        let named = cx.view.shared_once(&self.cache.secrets_in_shared_role, || secrets_named_by(cx.world.get(&key)));
+        let is_granted = cx.world.get(&key.twin(Kind::RoleBinding)).is_some()
             && wanted.replicas.iter().all(|replica| named.contains(&*replica.state_secret.name));
         (!is_granted).then_some(key)
     }
@@ -115,29 +118,31 @@ impl Planner<'_, '_> {
         if !self.keeps_the_shared_role() {
             return None;
         }
-        if FormerRights::of(cx).is_some_and(|former| former.is_customised) {
+        if FormerRights::of(cx.world).is_some_and(|former| former.is_customised) {
             notes.push(format!(
                 "proxies can read every Secret in the namespace by the Role and RoleBinding {PROXIES_ACCOUNT}, which \
                  stay since someone has added to them; {}",
                 FormerRights::FIX
             ));
         }
-        let planned = memo.get(cx, dirty, &key, || {
+        let planned = memo.get(cx.view, dirty, &key, || {
             let changes = self.shared_role_changes();
             if changes.is_empty() { self.removal_of_former_rights() } else { changes }
         });
-        cx.add_side_results(&planned.read_set);
+        cx.view.add_side_results(&planned.read_set);
         self.unowned(&key, planned.value.clone())
     }
 
     fn secrets_of_the_shared_account(&self) -> BTreeSet<String> {
         let cx = &self.cx;
-        let shares = |parent: &Key| !self.has_its_own_role(parent) || Running::of(cx, parent).with_shared_account;
-        let secrets = cx.state_secrets().filter(|(parent, _)| shares(parent));
+        let shares = |parent: &Key| !self.has_its_own_role(parent) || Running::of(cx.world, parent).with_shared_account;
+        let secrets = cx.world.state_secrets().filter(|(parent, _)| shares(parent));
         let mut names = BTreeSet::from_iter(secrets.map(|(_, secret)| secret.name().to_owned()));
         // A running proxy keeps its right while a lost Secret is being put back.
-        for name in secrets_named_by(cx.get(&self.shared_role_key())) {
-            if !names.contains(&name) && cx.local(Kind::Secret, &name).is_none() && cx.local(Kind::Pod, &name).is_some()
+        for name in secrets_named_by(cx.world.get(&self.shared_role_key())) {
+            if !names.contains(&name)
+                && cx.world.local(Kind::Secret, &name).is_none()
+                && cx.world.local(Kind::Pod, &name).is_some()
             {
                 names.insert(name);
             }
@@ -147,12 +152,12 @@ impl Planner<'_, '_> {
 
     fn shared_role_changes(&self) -> Vec<Change> {
         let (cx, key) = (&self.cx, self.shared_role_key());
-        let (role, binding) = (cx.get(&key), cx.get(&key.twin(Kind::RoleBinding)));
+        let (role, binding) = (cx.world.get(&key), cx.world.get(&key.twin(Kind::RoleBinding)));
         let secrets = self.secrets_of_the_shared_account();
         if secrets.is_empty() && self.options.uninstalls() {
             return binding.into_iter().chain(role).map(|it| Change::delete(it, "no proxy is left")).collect();
         }
-        if secrets.is_empty() && role.is_none() && FormerRights::of(cx).is_none() {
+        if secrets.is_empty() && role.is_none() && FormerRights::of(cx.world).is_none() {
             return Vec::new();
         }
         let new = |kind: Kind| {
@@ -186,22 +191,23 @@ impl Planner<'_, '_> {
 
     fn removal_of_former_rights(&self) -> Vec<Change> {
         let cx = &self.cx;
-        let Some(former) = FormerRights::of(cx).filter(|former| !former.is_customised) else { return Vec::new() };
-        let Some(ours) = cx.local(Kind::RoleBinding, PROXIES_ROLE) else { return Vec::new() };
+        let Some(former) = FormerRights::of(cx.world).filter(|former| !former.is_customised) else { return Vec::new() };
+        let Some(ours) = cx.world.local(Kind::RoleBinding, PROXIES_ROLE) else { return Vec::new() };
         let is_a_whole_run = self.options.only.is_empty() && self.options.cleanup.is_none();
         // The official operator's new proxies would need it.
         let is_official = |deployment: &Arc<Object>| {
             official::container(deployment).is_some()
                 && kept::Workload::of(deployment).is_some_and(|it| it.spec.replicas != Some(0))
         };
-        if !is_a_whole_run || cx.official_operator().is_some() || cx.all(Kind::Deployment).any(is_official) {
+        if !is_a_whole_run || cx.world.official_operator().is_some() || cx.world.all(Kind::Deployment).any(is_official)
+        {
             return Vec::new();
         }
         let is_marked_by_the_chart = former.binding.annotation(annotation::SUPERSEDED).is_some();
         if let Some((theirs, ours)) = former.binding.meta.created.zip(ours.meta.created)
             && theirs > ours
             && !is_marked_by_the_chart
-            && !cx.has_passed(later(theirs, ROLLBACK_GRACE))
+            && !cx.view.has_passed(later(theirs, ROLLBACK_GRACE))
         {
             return Vec::new();
         }

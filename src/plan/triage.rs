@@ -25,14 +25,14 @@ impl Triage {
     /// Returns false if a list is missing without which we cannot tell which resources are ours.
     pub fn update(&mut self, view: &View, options: &Options, dirty: &mut DirtySet) -> bool {
         let (mut dispositions, mut is_undecided, mut lacks_a_list) = (Vec::new(), false, false);
-        for key in view.resources() {
+        for key in view.world.resources() {
             let Some(reconciler) = for_kind(key.kind) else { continue };
             let (mut names, mut is_on_a_group) = (None, false);
             let entry = self.own_dispositions.get(view, dirty, key, || {
                 let disposition = disposition(view, options, key, reconciler)?;
                 if disposition != Disposition::NotOurs {
-                    names = view.get(key).map(|parent| reconciler.names(view, parent));
-                    is_on_a_group = is_or_was_on_a_group(view, key);
+                    names = view.world.get(key).map(|parent| reconciler.names(view.world, parent));
+                    is_on_a_group = is_or_was_on_a_group(view.world, key);
                 }
                 Some(disposition)
             });
@@ -56,7 +56,7 @@ impl Triage {
         }
         let mut dispositions = Dispositions::from_iter(dispositions);
         for key in &options.only {
-            if view.get(key).is_none() && !dispositions.contains_key(key) {
+            if view.world.get(key).is_none() && !dispositions.contains_key(key) {
                 view.note(&ReadGap::unchecked(format!("{key}, named by --only, does not exist")));
             }
         }
@@ -76,11 +76,12 @@ impl Triage {
 }
 
 fn disposition(view: &View, options: &Options, key: &Key, reconciler: &dyn Reconciler) -> Option<Disposition> {
-    let parent = view.get(key);
+    let parent = view.world.get(key);
     let is_served = parent.is_some_and(|parent| reconciler.is_served(view, parent, || owns_anything(view, key)));
     let bears_traces = |parent: &Object| {
         parent.has_our_finalizer()
-            || (!parent.is_deleting() && status::edited(parent, &reconciler.retired(view, parent), view.now).is_some())
+            || (!parent.is_deleting()
+                && status::edited(parent, &reconciler.retired(view.world, parent), view.world.now).is_some())
     };
     let involved = (is_served && !options.uninstalls())
         || owns_anything(view, key)
@@ -92,7 +93,7 @@ fn disposition(view: &View, options: &Options, key: &Key, reconciler: &dyn Recon
     let is_forbidden = options.cleanup.as_ref().is_some_and(|cleanup| cleanup.forbidden.contains(key));
     // Pausing does not protect a resource that breaks its namespace's rule.
     let is_paused = (parent.is_some_and(|parent| is_paused(parent)) && !is_forbidden)
-        || (view.is_paused() && !options.ignores_global_pause());
+        || (view.world.is_paused() && !options.ignores_global_pause());
     let cause = match parent {
         _ if !in_scope => None,
         Some(parent) if parent.is_deleting() => Some(TeardownCause::Deleted),
@@ -111,7 +112,7 @@ fn disposition(view: &View, options: &Options, key: &Key, reconciler: &dyn Recon
                 Disposition::OutOfScope
             }
         }
-        _ if view.unreadable(key.kind).is_some() => {
+        _ if view.world.unreadable(key.kind).is_some() => {
             Disposition::Hold(ResourceState::waiting(format!("access to {}", key.kind.plural())))
         }
         _ if is_paused => Disposition::Hold(ResourceState::Paused),
@@ -131,16 +132,17 @@ fn objection(
     cause: TeardownCause,
 ) -> Option<ResourceState> {
     if cause == TeardownCause::Orphaned && !reconciler.shares_children() {
-        if view.settings.no_prune {
+        if view.world.settings.no_prune {
             return Some(ResourceState::waiting("its resource to come back, since --no-prune keeps orphans"));
         }
         let youngest = view
+            .world
             .children(key)
             .filter(|(_, role)| !matches!(role, Role::Pod(_)))
             .filter_map(|(child, _)| child.meta.created)
             .max();
-        let born = youngest.or_else(|| view.local(Kind::ConfigMap, names::LEDGER)?.meta.created);
-        let grace = view.settings.orphan_grace;
+        let born = youngest.or_else(|| view.world.local(Kind::ConfigMap, names::LEDGER)?.meta.created);
+        let grace = view.world.settings.orphan_grace;
         if let Some(due) = born.map(|born| later(born, grace)).filter(|due| !grace.is_zero() && !view.has_passed(*due))
         {
             return Some(ResourceState::waiting(format!(
@@ -155,7 +157,7 @@ fn objection(
     }
     if key.kind.is_custom() && cause != TeardownCause::Uninstall && !options.force {
         let crd = key.kind.crd();
-        match view.ask(Query::CrdDeletion(key.kind), view.tick_of(key)) {
+        match view.ask(Query::CrdDeletion(key.kind), view.world.tick_of(key)) {
             Ok((Answer::Flag(true), _)) => {
                 return Some(ResourceState::failed(format!(
                     "{crd} is being deleted, and with it every {}; pass --force if that is meant",

@@ -52,12 +52,12 @@ impl Planner<'_, '_> {
     pub fn judge_template(&self, parent: &Key, wanted: &Wanted) -> Result<Template, NotReadyReason> {
         let Some(workload) = wanted.workload() else { return Ok(Template::Ours) };
         let is_theirs = |live: &&Arc<Object>| Applied::of(live).is_none() && !live.is_deleting();
-        let Some(live) = self.cx.get(&workload.key).filter(is_theirs) else { return Ok(Template::Ours) };
+        let Some(live) = self.cx.world.get(&workload.key).filter(is_theirs) else { return Ok(Template::Ours) };
         let difference = PodDifference::of(live, workload);
         if difference.is_empty() {
             return Ok(Template::Ours);
         }
-        if self.cx.settings.replace_unknown {
+        if self.cx.world.settings.replace_unknown {
             return Ok(Template::Replaced);
         }
         let (key, effect) = (&live.key, effect(&difference));
@@ -89,7 +89,7 @@ impl Planner<'_, '_> {
             return;
         }
         let cx = &self.cx;
-        if !cx.settings.replace_unknown {
+        if !cx.world.settings.replace_unknown {
             let keys = Vec::from_iter(unwanted.objects.iter().filter(|it| is_unknown(it)).map(|(child, _)| &child.key));
             let message = format!(
                 "tsk8s does not know what the official operator needs {} for, and deletes nothing that it does not \
@@ -97,7 +97,7 @@ impl Planner<'_, '_> {
                 some_of(&keys, 12)
             );
             cx.warn(parent, Warning::new(Warning::LEFT_AS_IT_IS, "status", message));
-        } else if Pods::of(cx, parent)
+        } else if Pods::of(cx.view, parent)
             .is_none_or(|pods| Applied::of(pods.workload).is_some() && pods.awaited().is_none())
         {
             return;

@@ -8,15 +8,15 @@ use super::{Disposition, Dispositions};
 use crate::api::{FieldError, Key, Kind, Object};
 use crate::text::nearest;
 use crate::workloads::{NotReadyReason, Warning};
-use crate::world::{Dependency, ReadGap, ServiceId, Tracked, View};
+use crate::world::{Dependency, ReadGap, ServiceId, Tracked, View, World};
 use serde::de::DeserializeOwned;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::ops::Deref;
 use std::sync::Arc;
 
 pub struct Context<'a, 'w> {
-    view: &'a View<'w>,
+    pub world: &'w World,
+    pub view: &'a View<'w>,
     dispositions: Tracked<&'a Dispositions>,
     claims: Tracked<&'a Claims>,
     pub(super) holders: Tracked<Holders>,
@@ -27,17 +27,10 @@ pub struct Context<'a, 'w> {
     warnings: RefCell<BTreeMap<Key, Vec<Warning>>>,
 }
 
-impl<'w> Deref for Context<'_, 'w> {
-    type Target = View<'w>;
-
-    fn deref(&self) -> &View<'w> {
-        self.view
-    }
-}
-
 impl<'a, 'w> Context<'a, 'w> {
     pub fn new(view: &'a View<'w>, dispositions: &'a Dispositions, claims: &'a Claims) -> Self {
         Context {
+            world: view.world,
             view,
             dispositions: Tracked::new(dispositions),
             claims: Tracked::new(claims),
@@ -50,16 +43,16 @@ impl<'a, 'w> Context<'a, 'w> {
     }
 
     pub fn dispositions(&self) -> &'a Dispositions {
-        self.dispositions.read(&self.reads, Dependency::Dispositions)
+        self.dispositions.read(&self.world.reads, Dependency::Dispositions)
     }
 
     pub fn disposition(&self, key: &Key) -> Option<&'a Disposition> {
-        self.dispositions.read(&self.reads, Dependency::Key(key)).get(key)
+        self.dispositions.read(&self.world.reads, Dependency::Key(key)).get(key)
     }
 
     /// The resources of one kind and namespace that are ours and are not being torn down.
     pub fn staying_within(&self, kind: Kind, namespace: &str) -> Vec<&'a Key> {
-        let dispositions = self.dispositions.read(&self.reads, Dependency::Within(kind, namespace));
+        let dispositions = self.dispositions.read(&self.world.reads, Dependency::Within(kind, namespace));
         let from_the_first = dispositions.range(kind.key(namespace, "")..);
         let within = from_the_first.take_while(|(key, _)| key.kind == kind && *key.namespace == *namespace);
         within.filter(|(key, _)| self.is_staying(key)).map(|(key, _)| key).collect()
@@ -74,17 +67,17 @@ impl<'a, 'w> Context<'a, 'w> {
     }
 
     pub(super) fn group_entries(&self) -> &GroupEntries {
-        self.group_entries.read(&self.reads, Dependency::GroupEntries)
+        self.group_entries.read(&self.world.reads, Dependency::GroupEntries)
     }
 
     /// The names that all resources ask for.
     pub(super) fn all_names(&self) -> &'a BTreeMap<Key, Vec<Name>> {
-        &self.claims.read(&self.reads, Dependency::Untracked).names
+        &self.claims.read(&self.world.reads, Dependency::Untracked).names
     }
 
     /// The tailnet names that a resource asks for.
     pub fn names_of(&self, parent: &Key) -> &'a [Name] {
-        self.claims.read(&self.reads, Dependency::Key(parent)).of(parent)
+        self.claims.read(&self.world.reads, Dependency::Key(parent)).of(parent)
     }
 
     /// No resource asks for more than one Tailscale Service.
@@ -101,16 +94,16 @@ impl<'a, 'w> Context<'a, 'w> {
     }
 
     fn claims_on(&self, id: &ServiceId) -> &'a Claims {
-        with_dependency(id, |dependency| *self.claims.read(&self.reads, dependency))
+        with_dependency(id, |dependency| *self.claims.read(&self.world.reads, dependency))
     }
 
     /// For the steps that run in every round before any resource is planned.
     pub(super) fn all_holders(&self) -> &Holders {
-        self.holders.read(&self.reads, Dependency::Untracked)
+        self.holders.read(&self.world.reads, Dependency::Untracked)
     }
 
     pub fn held_services(&self, parent: &Key) -> BTreeSet<ServiceId> {
-        let mut held = self.holders.read(&self.reads, Dependency::Key(parent)).held_by(parent);
+        let mut held = self.holders.read(&self.world.reads, Dependency::Key(parent)).held_by(parent);
         held.retain(|id| self.holds(parent, id));
         held
     }
@@ -134,13 +127,13 @@ impl<'a, 'w> Context<'a, 'w> {
     }
 
     fn holder(&self, id: &ServiceId) -> Option<&Key> {
-        let holders = with_dependency(id, |dependency| self.holders.read(&self.reads, dependency));
+        let holders = with_dependency(id, |dependency| self.holders.read(&self.world.reads, dependency));
         let holder = holders.of(id);
         if holder.is_none() && self.claims_on(id).is_disputed(id) {
-            self.depend_on_order();
+            self.view.depend_on_order();
         }
         for query in holders.undecided.get(&folded(id)).into_iter().flatten() {
-            self.add_query(query.clone());
+            self.view.add_query(query.clone());
         }
         holder
     }
@@ -170,15 +163,15 @@ impl<'a, 'w> Context<'a, 'w> {
     /// A resource that `field` names.
     pub fn dependency(&self, kind: Kind, name: &str, field: &str) -> Result<&'w Arc<Object>, NotReadyReason> {
         let key = kind.key("", name);
-        match (self.view.world.get(&key), self.unreadable(kind)) {
+        match (self.world.get(&key), self.world.unreadable(kind)) {
             (_, Some(_)) => Err(NotReadyReason::Waiting(format!("access to {key}"))),
             (Some(object), _) if !object.is_deleting() || kind == Kind::Tailnet => Ok(object),
             _ => {
-                let others = self.all(kind).map(|object| object.name()).filter(|other| *other != name);
+                let others = self.world.all(kind).map(|object| object.name()).filter(|other| *other != name);
                 let near = nearest(name, others);
-                if self.may_exist_unseen(&key) {
+                if self.world.may_exist_unseen(&key) {
                     let hint = near.map(|near| format!(" (did you mean {near}?)")).unwrap_or_default();
-                    self.note(&ReadGap::unseen(format!("{key}{hint}")));
+                    self.view.note(&ReadGap::unseen(format!("{key}{hint}")));
                     return Err(NotReadyReason::Waiting(format!("{key}, which is not among the files")));
                 }
                 let fix = near.map_or("create it, or name another".to_owned(), |near| format!("did you mean {near}?"));

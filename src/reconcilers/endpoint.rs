@@ -25,14 +25,14 @@ impl Endpoint {
     /// The endpoints of a resource that is paused or stopped, according to its children and ledger records.
     pub fn of_what_it_owns(cx: &Context, key: &Key) -> Vec<Endpoint> {
         let mut endpoints = Vec::new();
-        for id in cx.tailnet_records(key).into_iter().flat_map(|held| held.services.keys()) {
-            let Some(service) = cx.known_service(id) else { continue };
-            let domain = cx.ledger_heading().and_then(|ledger| ledger.domains.get(&id.tailnet));
+        for id in cx.world.tailnet_records(key).into_iter().flat_map(|held| held.services.keys()) {
+            let Some(service) = cx.view.known_service(id) else { continue };
+            let domain = cx.world.ledger_heading().and_then(|ledger| ledger.domains.get(&id.tailnet));
             let name = domain.map_or(id.name.clone(), |domain| format!("{}.{domain}", id.hostname().to_lowercase()));
             endpoints.push(Endpoint { name, addresses: service.addrs.clone() });
         }
         let mut replicas = Vec::new();
-        for (child, role) in cx.children(key) {
+        for (child, role) in cx.world.children(key) {
             if let Role::State(ordinal) = role {
                 replicas.extend(
                     NodeState::read(child).ok().and_then(|state| Some((ordinal, Endpoint::of_state(cx, key, state)?))),
@@ -53,7 +53,7 @@ impl Endpoint {
         if let Some(name) = state.fqdn() {
             return Some(Endpoint { name: name.to_owned(), addresses: state.addresses });
         }
-        let device = cx.known_device(&cx.tailnet_of(key), state.device_id()?);
+        let device = cx.view.known_device(&cx.world.tailnet_of(key), state.device_id()?);
         Some(Endpoint {
             name: state.profile.login_name,
             addresses: device.map(|it| it.addresses.clone()).unwrap_or_default(),

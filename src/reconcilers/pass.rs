@@ -137,8 +137,8 @@ impl<'a> Pass<'a> {
 }
 
 fn begin(cx: &Context, member: &Key) -> Option<MemberResult> {
-    let (parent, reconciler) = (cx.get(member)?, for_kind(member.kind)?);
-    let (outcome, read_set) = cx.tracked(|| reconcile_member(cx, reconciler, parent));
+    let (parent, reconciler) = (cx.world.get(member)?, for_kind(member.kind)?);
+    let (outcome, read_set) = cx.view.tracked(|| reconcile_member(cx, reconciler, parent));
     Some(MemberResult { outcome, read_set, reservations: cx.allocator.take_reservations() })
 }
 
@@ -149,9 +149,10 @@ fn members<'a>(cx: &Context<'a, '_>, on_groups: &HashSet<Key>) -> Vec<&'a Key> {
     let is_member = |key: &&Key| on_groups.contains(*key) || (key.kind.can_join_groups() && holders.holds_any(key));
     let staying = cx.dispositions().iter().filter(|(_, disposition)| disposition.is_staying()).map(|(key, _)| key);
     let mut members: Vec<&Key> = staying.filter(is_member).collect();
-    let is_recorded =
-        |key: &Key| cx.tailnet_records(key).is_some_and(|held| held.services.keys().any(|id| cx.asks_for(key, id)));
-    members.sort_by_cached_key(|key| (!is_recorded(key), cx.get(key).map(|parent| parent.seniority().0)));
+    let is_recorded = |key: &Key| {
+        cx.world.tailnet_records(key).is_some_and(|held| held.services.keys().any(|id| cx.asks_for(key, id)))
+    };
+    members.sort_by_cached_key(|key| (!is_recorded(key), cx.world.get(key).map(|parent| parent.seniority().0)));
     members
 }
 
@@ -200,7 +201,7 @@ fn call_off_failed_handovers(cx: &mut Context, mut handovers: Vec<Handover>, out
 /// A member that moves to its own proxy stays on its group until that proxy exists, unless both need the same name.
 fn group_entry_of(cx: &Context, member: &Key, Outcome { wanted, group_entry, .. }: &mut Outcome) -> GroupConfigEntry {
     let lacks_its_proxy = !wanted.replicas.is_empty()
-        && !cx.children(member).any(|(child, _)| child.key.kind == Kind::StatefulSet)
+        && !cx.world.children(member).any(|(child, _)| child.key.kind == Kind::StatefulSet)
         && !cx.held_services(member).iter().any(|id| wanted.has_device_named(id));
     if lacks_its_proxy { GroupConfigEntry::AsBefore } else { std::mem::take(group_entry) }
 }
@@ -212,7 +213,7 @@ pub fn reconcile(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> 
 }
 
 fn reconcile_permitted(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Result<Outcome, NotReadyReason> {
-    if let Some(failure) = cx.failure(&parent.key) {
+    if let Some(failure) = cx.world.failure(&parent.key) {
         return Err(NotReadyReason::Failed(failure.message.clone()));
     }
     conflicts::check_devices(cx, &parent.key)?;
@@ -221,8 +222,10 @@ fn reconcile_permitted(cx: &Context, reconciler: &dyn Reconciler, parent: &Objec
         rules::reserve_a_place(cx, &parent.key)?;
     }
     let mut outcome = outcome?;
-    disruption_budget::add(cx, parent, &mut outcome.wanted);
-    if let Some(warning) = outcome.wanted.workload().and_then(|workload| pod_security::warning(cx, &workload.value)) {
+    disruption_budget::add(cx.view, parent, &mut outcome.wanted);
+    if let Some(warning) =
+        outcome.wanted.workload().and_then(|workload| pod_security::warning(cx.world, &workload.value))
+    {
         cx.warn(&parent.key, warning);
     }
     Ok(outcome)

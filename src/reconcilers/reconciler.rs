@@ -119,6 +119,6 @@ impl dyn Reconciler + '_ {
     /// Whether a run sets the resource up. One that may be meant for another controller is served only if it already
     /// `owns_anything`.
     pub fn is_served(&self, view: &View, parent: &Object, owns_anything: impl FnOnce() -> bool) -> bool {
-        self.is_requested(view, parent) && (self.doubt(view, parent).is_none() || owns_anything())
+        self.is_requested(view.world, parent) && (self.doubt(view, parent).is_none() || owns_anything())
     }
 }

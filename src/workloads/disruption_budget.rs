@@ -8,9 +8,10 @@ use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
 /// Adds one if the setting asks for it, and the resource has several replicas.
 pub fn add(view: &View, parent: &Object, wanted: &mut Wanted) {
-    let Some(workload) = wanted.workload().filter(|_| view.settings.disruption_budgets) else { return };
+    let Some(workload) = wanted.workload().filter(|_| view.world.settings.disruption_budgets) else { return };
     // A missing right is reported with the plan, and stops no proxy.
-    if workload.value["spec"]["replicas"].as_u64() < Some(2) || view.unreadable(Kind::DisruptionBudget).is_some() {
+    if workload.value["spec"]["replicas"].as_u64() < Some(2) || view.world.unreadable(Kind::DisruptionBudget).is_some()
+    {
         return;
     }
     let spec = PodDisruptionBudgetSpec {
@@ -21,7 +22,7 @@ pub fn add(view: &View, parent: &Object, wanted: &mut Wanted) {
         ..Default::default()
     };
     let budget = PodDisruptionBudget { spec: Some(spec), ..Default::default() };
-    let child = Child::new(workload.key.twin(Kind::DisruptionBudget), &view.labels_for(&parent.key), &budget);
+    let child = Child::new(workload.key.twin(Kind::DisruptionBudget), &view.world.labels_for(&parent.key), &budget);
     let is_owned = parent.key.kind.as_parent().is_some_and(|it| it.owns_children);
     wanted.children.push(if is_owned { child.owned_by(parent) } else { child });
 }

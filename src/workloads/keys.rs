@@ -77,7 +77,7 @@ pub fn decide(view: &View, question: KeyQuestion) -> KeyDecision {
     let make = |reason, reissued, revokes: Option<&str>| {
         KeyDecision::Make(NewKey {
             tailnet: tailnet.to_owned(),
-            description: description(view, question.parent),
+            description: description(view.world, question.parent),
             record: KeyRecord { tags: question.tags.to_vec(), reissued },
             reason,
             revokes: revokes.map(str::to_owned),
@@ -97,14 +97,14 @@ pub fn decide(view: &View, question: KeyQuestion) -> KeyDecision {
             }
             Identity::Lost if held.as_deref().is_none_or(|key| key == failed_key) => {
                 let recent =
-                    reissued.filter(|(_, last)| view.now.duration_since(*last) < SignedDuration::from_hours(24));
+                    reissued.filter(|(_, last)| view.world.now.duration_since(*last) < SignedDuration::from_hours(24));
                 if let Some(next) = recent.map(|(count, last)| later(last, pause_after(count)))
                     && !view.has_passed(next)
                 {
                     return KeyDecision::Throttle(held.clone(), next);
                 }
                 let count = recent.map_or(1, |(count, _)| count.saturating_add(1));
-                return make("the proxy asked for a new auth key", Some((count, view.now)), usable_id());
+                return make("the proxy asked for a new auth key", Some((count, view.world.now)), usable_id());
             }
             // The proxy has yet to try the key that it was given.
             Identity::Lost => {}
@@ -140,7 +140,7 @@ enum Identity {
 /// Uses only a device list that is newer than the proxy's request.
 fn identity(view: &View, KeyQuestion { tailnet, state, state_secret, .. }: &KeyQuestion) -> Identity {
     let Some(id) = state.device_id() else { return Identity::Lost };
-    let asked = view.tick_of(state_secret);
+    let asked = view.world.tick_of(state_secret);
     if view.devices(tailnet, asked).is_none() {
         return Identity::Unknown;
     }

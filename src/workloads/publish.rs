@@ -47,8 +47,10 @@ pub struct Publication {
 
 impl Claim<'_> {
     pub fn decide(self, view: &View, standing: Standing) -> Result<Publication, NotReadyReason> {
-        let recorded =
-            view.tailnet_records(&self.parent.key).and_then(|tailnet_records| tailnet_records.services.get(&self.id));
+        let recorded = view
+            .world
+            .tailnet_records(&self.parent.key)
+            .and_then(|tailnet_records| tailnet_records.services.get(&self.id));
         let live = match view.service(&self.id) {
             Ok(live) => live.cloned(),
             Err(gap) if gap.is_failure() => return Err(NotReadyReason::Failed(gap.why.clone())),
@@ -77,7 +79,7 @@ impl Claim<'_> {
     /// The parent's own device does not count, since a move to a group removes it first.
     fn check_no_device_has_the_name(&self, view: &View) -> Result<(), NotReadyReason> {
         let Some(device) = view.device_named(&self.id.tailnet, self.id.hostname()) else { return Ok(()) };
-        if view.tailnet_records(&self.parent.key).is_some_and(|held| held.devices.contains_key(&device.node_id)) {
+        if view.world.tailnet_records(&self.parent.key).is_some_and(|held| held.devices.contains_key(&device.node_id)) {
             return Ok(());
         }
         let fix = "remove it (see `tsk8s cleanup --stale-devices`), or choose another name";

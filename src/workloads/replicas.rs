@@ -65,8 +65,11 @@ impl Fleet<'_> {
                 format!("too long for a StatefulSet's Pods; shorten it by {excess}"),
             ));
         }
-        let held =
-            view.tailnet_records(self.parent).into_iter().flat_map(|tailnet_records| tailnet_records.devices.values());
+        let held = view
+            .world
+            .tailnet_records(self.parent)
+            .into_iter()
+            .flat_map(|tailnet_records| tailnet_records.devices.values());
         if let Some(device) = held.into_iter().find(|device| device.tailnet != self.tailnet) {
             let was = or_default(&device.tailnet, "the default tailnet");
             return Err(NotReadyReason::invalid(
@@ -78,15 +81,15 @@ impl Fleet<'_> {
     }
 
     fn replica(&self, view: &View, ordinal: u32, hostname: &str) -> Result<Replica, NotReadyReason> {
-        let state_secret = view.local_key(Kind::Secret, &format!("{}-{ordinal}", self.name));
-        let key_secret = view.local_key(Kind::Secret, &(self.key_secret)(ordinal));
-        let ours = |key: &Key| view.get(key).filter(|_| view.is_child(self.parent, key));
+        let state_secret = view.world.local_key(Kind::Secret, &format!("{}-{ordinal}", self.name));
+        let key_secret = view.world.local_key(Kind::Secret, &(self.key_secret)(ordinal));
+        let ours = |key: &Key| view.world.get(key).filter(|_| view.world.is_child(self.parent, key));
         let state = ours(&state_secret).map_or(Ok(NodeState::default()), |secret| NodeState::read(secret));
         let state = state.map_err(|corrupt| NotReadyReason::invalid("status", corrupt.to_string()))?;
         let config = ours(&key_secret);
         let held = config.and_then(|secret| config::auth_key(secret));
-        let key = if view.secrets_unreadable()
-            && (config.is_some() || view.child(self.parent, Kind::StatefulSet, self.name).is_some())
+        let key = if view.world.secrets_unreadable()
+            && (config.is_some() || view.world.child(self.parent, Kind::StatefulSet, self.name).is_some())
         {
             KeyDecision::Hold(held)
         } else {
@@ -100,7 +103,7 @@ impl Fleet<'_> {
         if let KeyDecision::Make(_) = key {
             view.trust(self.tailnet).for_writes()?;
         }
-        let pod = view.get(&state_secret.twin(Kind::Pod)).cloned();
+        let pod = view.world.get(&state_secret.twin(Kind::Pod)).cloned();
         Ok(Replica { ordinal, hostname: hostname.to_owned(), state_secret, key_secret, state, key, pod })
     }
 }

@@ -73,7 +73,7 @@ pub fn name(world: &World, parent: &Key) -> String {
 impl Standalone<'_> {
     pub fn wanted(self, view: &View) -> Result<Wanted, NotReadyReason> {
         let parent = &self.parent.key;
-        let name = name(view, parent);
+        let name = name(view.world, parent);
         let key_secret = |ordinal| format!("{name}-{ordinal}");
         let fleet = Fleet {
             parent,
@@ -84,18 +84,18 @@ impl Standalone<'_> {
             key_secret: &key_secret,
         };
         let replicas = fleet.replicas(view)?;
-        let labels = view.labels_for(parent);
+        let labels = view.world.labels_for(parent);
         let selector = with(&Labels::new(), &[(label::APP, &self.parent.meta.uid)]);
 
-        let clears_forwards = self.must_clear_forwards(view, &name, &replicas);
-        let forwards = self.forwards_now(view, clears_forwards);
+        let clears_forwards = self.must_clear_forwards(view.world, &name, &replicas);
+        let forwards = self.forwards_now(view.world, clears_forwards);
         let secret =
-            |replica: &Replica| replica.key_secret(&labels, self.config_files(view, replica, forwards.as_ref()));
+            |replica: &Replica| replica.key_secret(&labels, self.config_files(view.world, replica, forwards.as_ref()));
         let mut children: Vec<Child> = replicas.iter().map(secret).collect();
         if let (Job::Serve { .. }, Some(secret)) = (&self.job, children.first_mut())
-            && view.get(&secret.key).is_none()
+            && view.world.get(&secret.key).is_none()
         {
-            secret.initial = certificates::kept_entries(view, &self.hostnames[0]);
+            secret.initial = certificates::kept_entries(view.world, &self.hostnames[0]);
         }
         let headless = ServiceSpec {
             cluster_ip: Some("None".into()),
@@ -103,12 +103,12 @@ impl Standalone<'_> {
             selector: Some(selector.clone()),
             ..Default::default()
         };
-        children.push(parts::service(view.local_key(Kind::Service, &name), &labels, headless));
+        children.push(parts::service(view.world.local_key(Kind::Service, &name), &labels, headless));
 
-        let key = view.local_key(Kind::StatefulSet, &name);
-        let (account, identity) = account::choose(view, parent, &name, self.privilege, &replicas);
+        let key = view.world.local_key(Kind::StatefulSet, &name);
+        let (account, identity) = account::choose(view.world, parent, &name, self.privilege, &replicas);
         children.extend(identity);
-        let pod = self.pod(view, account, &replicas, clears_forwards);
+        let pod = self.pod(view.world, account, &replicas, clears_forwards);
         let mut workload = StatefulSet::new(key, &labels, replicas.len(), pod);
         workload.pod.meta.labels.get_or_insert_default().extend(selector.clone());
         workload.selector = selector;
@@ -120,14 +120,14 @@ impl Standalone<'_> {
         {
             workload.pod.add_env(ALL_INTERFACES, "true");
         }
-        self.privilege.restrict_proxy(view, &mut workload.pod, self.class_field)?;
+        self.privilege.restrict_proxy(view.world, &mut workload.pod, self.class_field)?;
         children.push(workload.into_child());
         if !self.job.is_egress() {
-            children.extend(metrics::children(view, parent, &name, self.class));
+            children.extend(metrics::children(view.world, parent, &name, self.class));
         }
         let own = (replicas.len(), self.job.app(), self.job.target(), self.job.forwards_cluster_traffic());
         let template_hashes =
-            Some(TemplateHashes::new(&view.settings, self.parent, self.class, format_args!("{own:?}")));
+            Some(TemplateHashes::new(&view.world.settings, self.parent, self.class, format_args!("{own:?}")));
         Ok(Wanted {
             children,
             tailnet: self.tailnet.to_owned(),

@@ -19,23 +19,24 @@ impl View<'_> {
 
     /// The MagicDNS domain in the ledger, or else the one in a proxy's state.
     pub fn joined_domain(&self, tailnet: &str) -> Option<String> {
-        let pinned = self.ledger_heading().and_then(|ledger| ledger.domains.get(tailnet).cloned());
+        let pinned = self.world.ledger_heading().and_then(|ledger| ledger.domains.get(tailnet).cloned());
         pinned.or_else(|| self.states_on(tailnet).find_map(|state| Some(state.domain()?.to_owned())))
     }
 
     fn states_on(&self, tailnet: &str) -> impl Iterator<Item = NodeState> {
         // A quick check on the text saves parsing the state of proxies that have not joined.
         let has_joined = |text: &str| text.contains("\"device_id\"") || text.contains("\"_current-profile\"");
-        self.state_secrets()
-            .filter(move |(parent, secret)| has_joined(secret.body_text()) && self.tailnet_of(parent) == tailnet)
+        self.world
+            .state_secrets()
+            .filter(move |(parent, secret)| has_joined(secret.body_text()) && self.world.tailnet_of(parent) == tailnet)
             .filter_map(|(_, secret)| NodeState::read(secret).ok())
     }
 
     fn judge(&self, tailnet: &str) -> Trust {
-        let (Some(joined), Some(ledger)) = (self.joined_domain(tailnet), self.ledger_heading()) else {
+        let (Some(joined), Some(ledger)) = (self.joined_domain(tailnet), self.world.ledger_heading()) else {
             return Trust::Full;
         };
-        let clients = ledger.clients.get(tailnet).zip(self.clients.get(tailnet));
+        let clients = ledger.clients.get(tailnet).zip(self.world.clients.get(tailnet));
         let new_client = clients.filter(|(pinned, now)| pinned != now).map(|(_, now)| now);
         let Some((devices, _)) = self.devices(tailnet, 0) else {
             return new_client.map_or(Trust::Full, |client| {
@@ -46,7 +47,7 @@ impl View<'_> {
             if !ledger.domains.contains_key(tailnet) {
                 return self.states_on(tailnet).any(|it| it.device_id().is_some_and(|id| devices.contains_key(id)));
             }
-            let tailnet_records = self.ledger().into_iter().flat_map(|ledger| ledger.tailnet_records.values());
+            let tailnet_records = self.world.ledger().into_iter().flat_map(|ledger| ledger.tailnet_records.values());
             let mut recorded = tailnet_records.flat_map(|held| held.devices.keys());
             recorded.any(|id| devices.get(id).is_some_and(|device| !device.is_external))
         };

@@ -10,7 +10,6 @@ use jiff::Timestamp;
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::hash::Hash;
-use std::ops::Deref;
 use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
@@ -36,14 +35,6 @@ pub struct View<'w> {
     /// `--force`: accept whichever tailnet the credentials reach.
     pub(super) accepts_any_tailnet: bool,
     pub(super) trust: SharedResults<String, Trust>,
-}
-
-impl Deref for View<'_> {
-    type Target = World;
-
-    fn deref(&self) -> &World {
-        self.world
-    }
 }
 
 impl<'w> View<'w> {
@@ -136,16 +127,16 @@ impl<'w> View<'w> {
 
     /// The owner ID, if any, that makes a Tailscale Service belong to this cluster or to `parent`.
     pub fn our_owner(&self, service: &TailscaleService, parent: &Key) -> Option<String> {
-        service.our_owner(self.owner_id(), self.get(parent).map(Arc::as_ref))
+        service.our_owner(self.owner_id(), self.world.get(parent).map(Arc::as_ref))
     }
 
     /// Whether `time` has come. If not, the resource is planned again at that time.
     pub fn has_passed(&self, time: Timestamp) -> bool {
-        if time > self.now {
+        if time > self.world.now {
             let wake = &mut self.read_set.borrow_mut().wake;
             *wake = Some(wake.map_or(time, |wake| wake.min(time)));
         }
-        time <= self.now
+        time <= self.world.now
     }
 
     fn facts(&self, dependency: Dependency) -> &'w Facts {

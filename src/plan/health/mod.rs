@@ -79,16 +79,16 @@ impl Planner<'_, '_> {
     /// Makes a served resource waiting or degraded if its Pods, devices or certificates show that it does not work.
     pub fn examine(&self, parent: &Object, wanted: &Wanted, tailnet_records: &TailnetRecords, resource: &mut Resource) {
         let (cx, key) = (&self.cx, &parent.key);
-        let pods = Pods::of(cx, key);
-        let mut health_issues = pods.as_ref().map(|pods| pods.health_issues(cx)).unwrap_or_default();
+        let pods = Pods::of(cx.view, key);
+        let mut health_issues = pods.as_ref().map(|pods| pods.health_issues(cx.view)).unwrap_or_default();
         self.warn_of_tailnet_range(parent, pods.as_ref());
         let mut is_checked = true;
         for (replica, id, record) in self.current_devices(wanted, tailnet_records) {
             match self.presence(key, id, record) {
                 Presence::Present(device) => {
-                    let found = Vec::from_iter(outage_of(cx, device).into_iter().chain(unapproved_routes(device)));
+                    let found = Vec::from_iter(outage_of(cx.view, device).into_iter().chain(unapproved_routes(device)));
                     if !found.is_empty() || device.missed_at.is_some() {
-                        cx.await_outside();
+                        cx.view.await_outside();
                     }
                     health_issues.extend(found);
                 }
@@ -103,10 +103,10 @@ impl Planner<'_, '_> {
             }
         }
         if let Some(publication) = &wanted.publication {
-            match cx.unapproved_hosts(&publication.id) {
+            match cx.view.unapproved_hosts(&publication.id) {
                 Some(Ok(hosts)) => health_issues.extend(self.unapproved_hosts(key, &publication.id, hosts)),
                 Some(Err(gap)) => {
-                    cx.note(gap);
+                    cx.view.note(gap);
                     is_checked = false;
                 }
                 None => {}
@@ -142,15 +142,15 @@ impl Planner<'_, '_> {
         let cx = &self.cx;
         let cluster_ips = |service: &Object| kept::Backend::of(service).map(|it| it.cluster_ips()).unwrap_or_default();
         let api_server = Kind::Service.key("default", "kubernetes");
-        let of_api_server = || cx.get(&api_server).map(|it| cluster_ips(it)).unwrap_or_default();
-        let mut addresses = cx.shared_once(&self.cache.api_server_addresses, of_api_server).clone();
+        let of_api_server = || cx.world.get(&api_server).map(|it| cluster_ips(it)).unwrap_or_default();
+        let mut addresses = cx.view.shared_once(&self.cache.api_server_addresses, of_api_server).clone();
         if parent.key.kind == Kind::Service {
             addresses.extend(cluster_ips(parent));
         }
         addresses.extend(pods.into_iter().flat_map(|pods| &pods.pods).flatten().flat_map(|pod| pod.addresses()));
         let is_in_the_range = |address: &&String| address.parse().is_ok_and(validate::is_tailnet_address);
         if let Some(address) = addresses.iter().find(is_in_the_range)
-            && Running::of(cx, &parent.key).in_kernel
+            && Running::of(cx.world, &parent.key).in_kernel
         {
             let message = format!(
                 "the cluster has addresses in Tailscale's range 100.64.0.0/10, such as {address}, and its proxy drops packets \
@@ -163,7 +163,7 @@ impl Planner<'_, '_> {
     /// Uses only stored answers and makes no query, so it also works for a resource that is paused or stopped.
     pub fn add_health_metrics(&self, key: &Key, health_metrics: &mut HealthMetrics) {
         for (id, record) in self.ledger_entry.borrow().tailnet_records.iter().flat_map(|held| &held.devices) {
-            health_metrics.devices.extend(self.cx.known_device(&record.tailnet, id).map(|device| DeviceMetrics {
+            health_metrics.devices.extend(self.cx.view.known_device(&record.tailnet, id).map(|device| DeviceMetrics {
                 name: device.label().to_owned(),
                 is_online: device.connected_to_control,
                 unapproved_routes: device.unapproved_routes().len(),
@@ -176,14 +176,17 @@ impl Planner<'_, '_> {
     }
 
     fn certificates(&self, key: &Key) -> impl Iterator<Item = &Object> {
-        let secrets =
-            self.cx.children(key).filter(|(child, role)| *role == Role::Certificate && child.key.kind == Kind::Secret);
+        let secrets = self
+            .cx
+            .world
+            .children(key)
+            .filter(|(child, role)| *role == Role::Certificate && child.key.kind == Kind::Secret);
         secrets.map(|(secret, _)| secret.as_ref())
     }
 
     fn overdue_certificate(&self, key: &Key) -> Option<HealthIssue> {
         let secret = self.certificates(key).find(|secret| !certificates::is_issued(secret))?;
-        let since = secret.meta.created.filter(|since| self.cx.has_passed(later(*since, CERTIFICATE_GRACE)))?;
+        let since = secret.meta.created.filter(|since| self.cx.view.has_passed(later(*since, CERTIFICATE_GRACE)))?;
         let fix =
             "check that the tailnet has HTTPS enabled, and look for a rate limit in the log of the group's first Pod";
         Some(HealthIssue::new("CertificateOverdue", secret.name(), "has no certificate", fix).since(Some(since)))
@@ -197,14 +200,15 @@ impl Planner<'_, '_> {
         let cx = &self.cx;
         let groups = Vec::from_iter(advertisers(cx, service).into_iter().chain([key.clone()]));
         let is_ours = |id: &&String| {
-            groups.iter().any(|it| cx.tailnet_records(it).is_some_and(|held| held.devices.contains_key(*id)))
+            groups.iter().any(|it| cx.world.tailnet_records(it).is_some_and(|held| held.devices.contains_key(*id)))
         };
-        let name = |id: &String| cx.known_device(&service.tailnet, id).map_or(id.clone(), |it| it.label().to_owned());
+        let name =
+            |id: &String| cx.view.known_device(&service.tailnet, id).map_or(id.clone(), |it| it.label().to_owned());
         let ours = listed(hosts.iter().filter(is_ours).map(name));
         if ours.is_empty() {
             return None;
         }
-        cx.await_outside();
+        cx.view.await_outside();
         let fix = "approve them under Services in the admin console, or add `autoApprovers.services` to the policy";
         Some(HealthIssue::new("HostsUnapproved", service, format!("has hosts that are not approved: {ours}"), fix))
     }
@@ -213,17 +217,18 @@ impl Planner<'_, '_> {
     fn outage_of_group(&self, group: &Key) -> Option<HealthIssue> {
         let cx = &self.cx;
         let work_out = || {
-            let (pods, held) = (Pods::of(cx, group)?, cx.tailnet_records(group));
+            let (pods, held) = (Pods::of(cx.view, group)?, cx.world.tailnet_records(group));
             let outage = |(ordinal, pod): (u32, &Option<crate::plan::health::pods::Pod>)| {
                 let mut devices =
                     held.into_iter().flat_map(|held| &held.devices).filter(|(_, it)| it.ordinal == ordinal);
-                let of_device = || devices.find_map(|(id, it)| outage_of(cx, cx.known_device(&it.tailnet, id)?));
-                pod.as_ref().and_then(|pod| pod.health_issue(cx)).or_else(of_device)
+                let of_device =
+                    || devices.find_map(|(id, it)| outage_of(cx.view, cx.view.known_device(&it.tailnet, id)?));
+                pod.as_ref().and_then(|pod| pod.health_issue(cx.view)).or_else(of_device)
             };
             let first = (0..).zip(&pods.pods).map(outage).collect::<Option<Vec<_>>>()?.into_iter().next()?;
             let fix = format!("see `tsk8s describe {group}`");
             Some(HealthIssue::new("ProxyGroupDown", group, "has no replica that works", fix).since(first.since))
         };
-        cx.shared(&self.cache.group_outages, group.clone(), work_out)
+        cx.view.shared(&self.cache.group_outages, group.clone(), work_out)
     }
 }

@@ -107,7 +107,7 @@ impl<'w> Pods<'w> {
         }
         view.await_outside();
         let query = Query::Refusals { namespace: workload.namespace.to_string() };
-        let (Answer::Refusals(refusals), _) = view.consult(query, view.tick_of(workload))? else { return None };
+        let (Answer::Refusals(refusals), _) = view.consult(query, view.world.tick_of(workload))? else { return None };
         refusals.get(&self.workload.meta.uid).map(|refusal| refused(&refusal.message).since(refusal.since))
     }
 }

@@ -26,9 +26,13 @@ impl<'w> Planner<'_, 'w> {
     /// A device is `Gone` only if the list is newer than the state Secret that names it, or else than the ledger.
     pub fn presence(&self, key: &Key, id: &str, record: &DeviceRecord) -> Presence<'w> {
         let cx = &self.cx;
-        let states = cx.children(key).filter(|(_, role)| *role == Role::State(record.ordinal));
-        let ledger = || cx.tick_of(&cx.local_key(Kind::ConfigMap, names::LEDGER));
-        cx.device(&record.tailnet, id, states.map(|(secret, _)| cx.tick_of(&secret.key)).max().unwrap_or_else(ledger))
+        let states = cx.world.children(key).filter(|(_, role)| *role == Role::State(record.ordinal));
+        let ledger = || cx.world.tick_of(&cx.world.local_key(Kind::ConfigMap, names::LEDGER));
+        cx.view.device(
+            &record.tailnet,
+            id,
+            states.map(|(secret, _)| cx.world.tick_of(&secret.key)).max().unwrap_or_else(ledger),
+        )
     }
 
     /// The state Secret that holds a device's identity, whatever the ledger says.
@@ -36,19 +40,22 @@ impl<'w> Planner<'_, 'w> {
         let user = |(_, secret): (_, &Arc<Object>)| {
             Some((NodeState::read(secret).ok()?.device_id()?.to_owned(), secret.key.clone()))
         };
-        self.cx.shared_once(&self.cache.device_users, || self.cx.state_secrets().filter_map(user).collect()).get(device)
+        self.cx
+            .view
+            .shared_once(&self.cache.device_users, || self.cx.world.state_secrets().filter_map(user).collect())
+            .get(device)
     }
 
     /// A stand-in for a device that the tailnet cannot be asked about, with the best name that the cluster has for it.
     fn as_recorded(&self, key: &Key, id: &str, record: &DeviceRecord) -> Device {
-        let joined_as = || Some(NodeState::read(self.cx.get(self.user_of(id)?)?).ok()?.fqdn()?.to_owned());
+        let joined_as = || Some(NodeState::read(self.cx.world.get(self.user_of(id)?)?).ok()?.fqdn()?.to_owned());
         let asked_for = || Some(self.cx.names_of(key).get(record.ordinal as usize)?.id.hostname().to_owned());
         let name = joined_as().or_else(asked_for).unwrap_or_default();
         Device { node_id: id.to_owned(), name, tags: record.tags.clone(), ..Device::default() }
     }
 
     pub fn device_removal(&self, key: &Key, id: &str, record: &DeviceRecord, reason: &str) -> Option<Change> {
-        self.cx.trust(&record.tailnet).for_removals().ok()?;
+        self.cx.view.trust(&record.tailnet).for_removals().ok()?;
         let device = match self.presence(key, id, record) {
             Presence::Present(device) => device.clone(),
             Presence::Unknown => self.as_recorded(key, id, record),
@@ -73,7 +80,7 @@ impl<'w> Planner<'_, 'w> {
                 let revoke = Op::RevokeKey { tailnet: wanted.tailnet.clone(), id: id.clone() };
                 changes.push(Change::new(revoke, "another key replaces it"));
             }
-            if let Some(device) = self.cx.device_named(&wanted.tailnet, &replica.hostname)
+            if let Some(device) = self.cx.view.device_named(&wanted.tailnet, &replica.hostname)
                 && !tailnet_records.devices.contains_key(&device.node_id)
                 && self.user_of(&device.node_id).is_none()
                 && !self.reclaimed.borrow().contains(&device.node_id)
@@ -98,7 +105,7 @@ impl<'w> Planner<'_, 'w> {
     ) -> Vec<(&'h Replica, &'h String, &'h DeviceRecord)> {
         let current = |(id, record): (&'h String, &'h DeviceRecord)| {
             let replica = wanted.replicas.get(record.ordinal as usize)?;
-            let is_current = self.cx.secrets_unreadable() || replica.state.device_id() == Some(id);
+            let is_current = self.cx.world.secrets_unreadable() || replica.state.device_id() == Some(id);
             (is_current && !matches!(replica.key, KeyDecision::Make(_))).then_some((replica, id, record))
         };
         tailnet_records.devices.iter().filter_map(current).collect()
@@ -111,7 +118,7 @@ impl<'w> Planner<'_, 'w> {
                     resource.changes.extend(self.retag(key, device, record, &wanted.tags));
                     self.warn_of_numbered_name(key, &record.tailnet, device, &replica.hostname);
                 }
-                Presence::Unknown if self.cx.trust(&record.tailnet).for_removals().is_err() => {}
+                Presence::Unknown if self.cx.view.trust(&record.tailnet).for_removals().is_err() => {}
                 Presence::Unknown => {
                     resource.changes.extend(self.retag(key, &self.as_recorded(key, id, record), record, &wanted.tags));
                 }
@@ -142,7 +149,7 @@ impl<'w> Planner<'_, 'w> {
             None
         } else if !same_set(&record.tags, wanted) {
             Some("the wanted tags changed")
-        } else if self.cx.settings.retag {
+        } else if self.cx.world.settings.retag {
             Some("its tags differ, and --retag is set")
         } else if on_device.iter().any(|tag| rules::is_reserved_tag(&self.cx, key, tag)) {
             Some("it has the operator's own tag")
@@ -162,7 +169,7 @@ impl<'w> Planner<'_, 'w> {
             return None;
         };
         // The call waits until the ledger has the attempt.
-        self.cx.tailnet_records(key)?.devices.get(&device.node_id).filter(|held| held.has_attempted(tags))?;
+        self.cx.world.tailnet_records(key)?.devices.get(&device.node_id).filter(|held| held.has_attempted(tags))?;
         let retag =
             Op::Retag { tailnet: record.tailnet.clone(), device: Box::new(device.clone()), tags: tags.to_vec() };
         Some(Change::new(retag, reason))

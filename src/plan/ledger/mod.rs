@@ -44,13 +44,13 @@ fn lists_with_an_attempt(held: &TailnetRecords, tags: &[String]) -> BTreeSet<Vec
 
 impl Planner<'_, '_> {
     fn ledger_key(&self) -> Key {
-        self.cx.local_key(Kind::ConfigMap, names::LEDGER)
+        self.cx.world.local_key(Kind::ConfigMap, names::LEDGER)
     }
 
     /// Fails if the ledger could not record what the resource is about to get.
     pub fn make_room_in_ledger(&self, key: &Key, wanted: &Wanted) -> Result<(), NotReadyReason> {
-        let (cx, held) = (&self.cx, self.cx.tailnet_records(key));
-        let devices = wanted.replicas.iter().filter(|replica| cx.get(&replica.state_secret).is_none()).count();
+        let (cx, held) = (&self.cx, self.cx.world.tailnet_records(key));
+        let devices = wanted.replicas.iter().filter(|replica| cx.world.get(&replica.state_secret).is_none()).count();
         let mut more = devices * entry_size(key, &wanted.tailnet, DEVICE_ID);
         let mut tags = &wanted.tags;
         if let Some(publication) = &wanted.publication {
@@ -64,7 +64,7 @@ impl Planner<'_, '_> {
             || held.is_some_and(|held| held.tag_lists().any(|list| list == tags))
             || self.tags_of_keys(key).any(|list| list == *tags);
         let attempts = held.map(|held| lists_with_an_attempt(held, &wanted.tags)).unwrap_or_default();
-        if cx.secrets_unreadable() || (more == 0 && is_recorded && attempts.is_empty()) {
+        if cx.world.secrets_unreadable() || (more == 0 && is_recorded && attempts.is_empty()) {
             return Ok(());
         }
         let take = |budget: &mut Budget| {
@@ -80,7 +80,7 @@ impl Planner<'_, '_> {
 
     /// The tags of the auth keys with which the resource's replicas have joined, or will.
     fn tags_of_keys(&self, key: &Key) -> impl Iterator<Item = Vec<String>> {
-        let secrets = self.cx.children(key).filter(|(_, role)| matches!(role, Role::State(_) | Role::Config(_)));
+        let secrets = self.cx.world.children(key).filter(|(_, role)| matches!(role, Role::State(_) | Role::Config(_)));
         secrets.filter_map(|(secret, _)| Some(KeyRecord::of(secret)?.tags))
     }
 
@@ -119,8 +119,8 @@ impl Planner<'_, '_> {
         let (cx, none) = (&self.cx, TailnetRecords::default());
         let mut budget = Budget::new(format!("the ledger, {}", self.ledger_key()), &BYTES);
         for key in cx.dispositions().keys() {
-            let held = cx.tailnet_records(key).unwrap_or(&none);
-            let states = cx.children(key).filter(|(_, role)| matches!(role, Role::State(_))).count();
+            let held = cx.world.tailnet_records(key).unwrap_or(&none);
+            let states = cx.world.children(key).filter(|(_, role)| matches!(role, Role::State(_))).count();
             let tailnet = held.tailnets().next().unwrap_or_default();
             let mut size = states.max(held.devices.len()) * entry_size(key, tailnet, DEVICE_ID);
             size += held.services.keys().map(|id| entry_size(key, tailnet, id.name.len())).sum::<usize>();
@@ -145,7 +145,7 @@ impl Planner<'_, '_> {
         if let Some(failure) = self.failure(&key) {
             return Some(Resource::new(&key, failure));
         }
-        let (live, copy) = (cx.get(&key), cx.local(Kind::ConfigMap, names::OWNER));
+        let (live, copy) = (cx.world.get(&key), cx.world.local(Kind::ConfigMap, names::OWNER));
         let mut changes = Vec::new();
         if self.options.uninstalls() && ledger.tailnet_records.is_empty() {
             changes.extend(live.into_iter().chain(copy).map(|it| Change::delete(it, "nothing is left to record")));
@@ -169,13 +169,13 @@ impl Planner<'_, '_> {
 
         // The owner ID is recorded with the first entry, before anything on the tailnet carries it.
         if ledger.owner_id.is_empty() && !ledger.tailnet_records.is_empty() {
-            ledger.owner_id = cx.owner_id().to_owned();
+            ledger.owner_id = cx.view.owner_id().to_owned();
         }
-        if let Some(domain) = cx.cluster_domain() {
+        if let Some(domain) = cx.world.cluster_domain() {
             domain.clone_into(&mut ledger.cluster_domain);
         }
-        if !ledger.tailnet_records.is_empty() && !cx.is_offline() {
-            ledger.selecting = crate::plan::removal::disowning::selections(cx, cx.dispositions(), held);
+        if !ledger.tailnet_records.is_empty() && !cx.world.is_offline() {
+            ledger.selecting = crate::plan::removal::disowning::selections(cx.view, cx.dispositions(), held);
         }
         let tailnet_records = ledger.tailnet_records.clone();
         let mut in_use = BTreeSet::new();
@@ -195,18 +195,18 @@ impl Planner<'_, '_> {
 
     fn pin(&self, tailnet: &str, ledger: &mut Ledger, held: &Ledger) {
         let cx = &self.cx;
-        match cx.trust(tailnet) {
+        match cx.view.trust(tailnet) {
             Trust::Full => {}
-            Trust::NoRemovals(why) => return cx.note(&ReadGap::unchecked(format!("the devices, since {why}"))),
-            Trust::NoWrites(why) => return cx.note(&ReadGap::failed(why)),
+            Trust::NoRemovals(why) => return cx.view.note(&ReadGap::unchecked(format!("the devices, since {why}"))),
+            Trust::NoWrites(why) => return cx.view.note(&ReadGap::failed(why)),
         }
-        match cx.tailnet_domain(tailnet) {
+        match cx.view.tailnet_domain(tailnet) {
             Some(domain) => _ = ledger.domains.insert(tailnet.to_owned(), domain.to_owned()),
             None if self.options.force => {}
             None => return,
         }
         // `plan` uses other credentials than the writer, and must not report a change just because of that.
-        if let Some(client) = cx.clients.get(tailnet)
+        if let Some(client) = cx.world.clients.get(tailnet)
             && (ledger != held || self.options.force || !ledger.clients.contains_key(tailnet))
         {
             ledger.clients.insert(tailnet.to_owned(), client.clone());

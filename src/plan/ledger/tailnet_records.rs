@@ -36,9 +36,9 @@ fn tags_to_record(
 impl Planner<'_, '_> {
     /// Brings the resource's part of the ledger up to date, and returns it. `wanted` is `None` unless it is served.
     pub fn update_tailnet_records(&self, key: &Key, wanted: Option<&Wanted>) -> TailnetRecords {
-        let mut tailnet_records = self.cx.tailnet_records(key).cloned().unwrap_or_default();
+        let mut tailnet_records = self.cx.world.tailnet_records(key).cloned().unwrap_or_default();
         let mut named = BTreeSet::new();
-        for (secret, role) in self.cx.children(key) {
+        for (secret, role) in self.cx.world.children(key) {
             if let Role::State(ordinal) = role {
                 named.extend(self.add_device(key, secret, ordinal, wanted, &mut tailnet_records));
             }
@@ -84,7 +84,7 @@ impl Planner<'_, '_> {
             return add(&replica.state, &|| wanted.tailnet.clone());
         }
         match NodeState::read(secret) {
-            Ok(state) => add(&state, &|| self.cx.tailnet_of(key)),
+            Ok(state) => add(&state, &|| self.cx.world.tailnet_of(key)),
             Err(_) => tailnet_records
                 .devices
                 .iter()
@@ -97,16 +97,17 @@ impl Planner<'_, '_> {
     /// Whether a device joined another tailnet through wrong credentials. Recording it would make that tailnet look
     /// like ours under a new name.
     fn has_joined_elsewhere(&self, state: &NodeState, tailnet: &str) -> bool {
-        let pinned = self.cx.ledger_heading().and_then(|ledger| ledger.domains.get(tailnet));
-        pinned.is_some_and(|pinned| state.domain() != Some(pinned)) && self.cx.trust(tailnet).for_removals().is_err()
+        let pinned = self.cx.world.ledger_heading().and_then(|ledger| ledger.domains.get(tailnet));
+        pinned.is_some_and(|pinned| state.domain() != Some(pinned))
+            && self.cx.view.trust(tailnet).for_removals().is_err()
     }
 
     /// Whether to drop the record of a device that none of the resource's state Secrets names.
     fn is_no_longer_its(&self, key: &Key, id: &str, record: &DeviceRecord) -> bool {
         // A Secret that we cannot read may still name the device, so the record goes only if we deleted the device
         // ourselves.
-        if self.cx.secrets_unreadable() {
-            return self.cx.has_deleted_device(id);
+        if self.cx.world.secrets_unreadable() {
+            return self.cx.view.has_deleted_device(id);
         }
         self.user_of(id).is_some() || matches!(self.presence(key, id, record), Presence::Gone)
     }
@@ -122,7 +123,7 @@ impl Planner<'_, '_> {
                 Presence::Present(device) => Some(device.tags.as_slice()),
                 Presence::Gone | Presence::Unknown => None,
             };
-            let of_key = || Some(KeyRecord::of(self.cx.get(&replica.key_secret)?)?.tags);
+            let of_key = || Some(KeyRecord::of(self.cx.world.get(&replica.key_secret)?)?.tags);
             if let Some(tags) = tags_to_record(&record.tags, &wanted.tags, on_device, of_key) {
                 record.tags = tags;
             }
@@ -167,11 +168,11 @@ impl Planner<'_, '_> {
             if publication.is_some_and(|wanted| wanted.id == id) {
                 continue;
             }
-            match cx.service(&id) {
-                Ok(Some(live)) if cx.our_owner(live, key).is_some() => {
+            match cx.view.service(&id) {
+                Ok(Some(live)) if cx.view.our_owner(live, key).is_some() => {
                     tailnet_records.services.entry(id).or_insert_with(|| live.tags.clone());
                 }
-                Ok(_) if !is_asked_for(&id) && cx.trust(&id.tailnet).for_removals().is_ok() => {
+                Ok(_) if !is_asked_for(&id) && cx.view.trust(&id.tailnet).for_removals().is_ok() => {
                     tailnet_records.services.remove(&id);
                 }
                 _ => {}

@@ -38,16 +38,19 @@ fn recorded(ledger: &Ledger) -> BTreeSet<Selection> {
 /// The former value of a setting under which this resource was ours, if it owns something and the present settings
 /// disown it.
 fn former_selection(view: &View, key: &Key, former: &BTreeSet<Selection>) -> Option<Selection> {
-    let (parent, reconciler) = (view.get(key)?, for_kind(key.kind)?);
+    let (parent, reconciler) = (view.world.get(key)?, for_kind(key.kind)?);
     let (name, value) = reconciler.selected_by(parent)?;
     let selection = (name.to_owned(), value);
-    (former.contains(&selection) && !reconciler.serves(view, parent) && owns_anything(view, key)).then_some(selection)
+    (former.contains(&selection) && !reconciler.serves(view.world, parent) && owns_anything(view, key))
+        .then_some(selection)
 }
 
 pub fn hold(view: &View, options: &Options, dispositions: &mut Dispositions) {
     let is_confirmed = options.cleanup.as_ref().is_some_and(|cleanup| cleanup.disowned);
     // An offline review shows the end result of the change, so it holds nothing back.
-    let Some(ledger) = view.ledger_heading().filter(|_| !is_confirmed && !view.is_offline()) else { return };
+    let Some(ledger) = view.world.ledger_heading().filter(|_| !is_confirmed && !view.world.is_offline()) else {
+        return;
+    };
     let (former, mut held) = (recorded(ledger), BTreeMap::<Selection, Vec<Key>>::new());
     for (key, _) in
         dispositions.iter().filter(|(_, disposition)| **disposition == Disposition::TearDown(TeardownCause::Disowned))
@@ -71,7 +74,7 @@ pub fn hold(view: &View, options: &Options, dispositions: &mut Dispositions) {
 
 /// The values of settings that the ledger should record.
 pub fn selections(view: &View, dispositions: &Dispositions, held: &Ledger) -> BTreeSet<Selection> {
-    let mut all = in_effect(&view.settings);
+    let mut all = in_effect(&view.world.settings);
     let former = &recorded(held) - &all;
     if !former.is_empty() {
         let ours = dispositions.iter().filter(|(_, disposition)| **disposition != Disposition::NotOurs);

@@ -31,12 +31,12 @@ impl Planner<'_, '_> {
         let (cx, cleanup) = (&self.cx, self.options.cleanup.as_ref());
         let mut resources = self.expired_certificates();
         let mut is_handed_over = true;
-        for tailnet in [""].into_iter().chain(cx.all(Kind::Tailnet).map(|tailnet| tailnet.name())) {
+        for tailnet in [""].into_iter().chain(cx.world.all(Kind::Tailnet).map(|tailnet| tailnet.name())) {
             let key = Kind::Tailnet.key("", &format!("({})", or_default(tailnet, "default")));
             let mut its_notes = Vec::new();
             let planned = self.if_complete(|| {
                 login_server(cx, tailnet).ok()?;
-                let is_listed = cx.facts().knows(&Query::Services { tailnet: tailnet.to_owned() });
+                let is_listed = cx.world.facts().knows(&Query::Services { tailnet: tailnet.to_owned() });
                 // Outside `cleanup`, Services are checked only if their list was fetched for another reason.
                 let mut changes = if cleanup.is_some() || is_listed {
                     self.leftover_services(tailnet, &mut its_notes)
@@ -44,11 +44,11 @@ impl Planner<'_, '_> {
                     Vec::new()
                 };
                 is_handed_over &= is_listed && changes.is_empty();
-                let lost = lost_keys.get(cx, dirty, &key, || self.lost_keys(tailnet));
-                cx.add_side_results(&lost.read_set);
+                let lost = lost_keys.get(cx.view, dirty, &key, || self.lost_keys(tailnet));
+                cx.view.add_side_results(&lost.read_set);
                 changes.extend(lost.value.iter().filter_map(|id| self.revocation(tailnet, id)));
                 if !changes.is_empty() {
-                    cx.trust(tailnet).for_removals().map_err(|gap| cx.note(&gap)).ok()?;
+                    cx.view.trust(tailnet).for_removals().map_err(|gap| cx.view.note(&gap)).ok()?;
                 }
                 self.unowned(&key, changes)
             });
@@ -87,8 +87,8 @@ impl Planner<'_, '_> {
         if !self.options.only.is_empty() {
             return resources;
         }
-        for (secret, until) in certificates::kept(&self.cx) {
-            if self.options.cleanup.is_some() || self.cx.has_passed(until) {
+        for (secret, until) in certificates::kept(self.cx.world) {
+            if self.options.cleanup.is_some() || self.cx.view.has_passed(until) {
                 resources.extend(
                     self.unowned(&secret.key, vec![Change::delete(secret, "the certificate is no longer kept")]),
                 );
@@ -98,18 +98,18 @@ impl Planner<'_, '_> {
     }
 
     fn note_on_going_back(&self) -> Option<String> {
-        let node = self.cx.operator_node()?.device_id?;
+        let node = self.cx.world.operator_node()?.device_id?;
         let has_services = self.ledger.borrow().tailnet_records.values().any(|held| !held.services.is_empty());
         let fix = format!("before going back to it, run `tsk8s cleanup --transfer-owner {node}`");
-        (has_services && node != self.cx.owner_id())
+        (has_services && node != self.cx.view.owner_id())
             .then(|| format!("the official operator would not own this cluster's Tailscale Services; {fix}"))
     }
 
     fn leftover_services(&self, tailnet: &str, notes: &mut Vec<String>) -> Vec<Change> {
         let (cx, unasked) = (&self.cx, Cleanup::default());
         let cleanup = self.options.cleanup.as_ref().unwrap_or(&unasked);
-        let (us, mut changes) = (cx.owner_id(), Vec::new());
-        for (id, live) in cx.services(tailnet) {
+        let (us, mut changes) = (cx.view.owner_id(), Vec::new());
+        for (id, live) in cx.view.services(tailnet) {
             let mut change = |after, reason: String| changes.push(Change::service(&id, Some(live), after, reason));
             if live.owners().is_none() {
                 notes.push(format!("the Tailscale Service {id} has an unreadable owner annotation, and is left alone"));
@@ -136,21 +136,23 @@ impl Planner<'_, '_> {
     /// Auth keys that are in no Secret, because the reply was lost or the run was killed before storing them.
     fn lost_keys(&self, tailnet: &str) -> Vec<String> {
         let cx = &self.cx;
-        let Some(prefix) = keys::description_prefix(cx).filter(|_| !cx.secrets_unreadable()) else { return Vec::new() };
-        let Ok((Answer::Keys(usable), _)) = cx.ask(Query::Keys { tailnet: tailnet.to_owned() }, 0) else {
+        let Some(prefix) = keys::description_prefix(cx.world).filter(|_| !cx.world.secrets_unreadable()) else {
             return Vec::new();
         };
-        let ours = usable.iter().filter(|(id, text)| text.starts_with(&prefix) && !cx.has_written_key(id));
+        let Ok((Answer::Keys(usable), _)) = cx.view.ask(Query::Keys { tailnet: tailnet.to_owned() }, 0) else {
+            return Vec::new();
+        };
+        let ours = usable.iter().filter(|(id, text)| text.starts_with(&prefix) && !cx.view.has_written_key(id));
         let mut lost: BTreeSet<&str> = ours.map(|(id, _)| id.as_str()).collect();
         if !lost.is_empty() {
-            for held in cx.all(Kind::Secret).filter_map(|secret| config::auth_key(secret)) {
+            for held in cx.world.all(Kind::Secret).filter_map(|secret| config::auth_key(secret)) {
                 lost.remove(key_id(&held).unwrap_or_default());
             }
         }
         // The list may be older than the Secrets, and a key is removed from its Secret once it has been used.
         lost.retain(|id| {
             let query = Query::Key { tailnet: tailnet.to_owned(), id: (*id).to_owned() };
-            matches!(cx.ask(query, 0), Ok((Answer::Key(KeyState::Usable), _)))
+            matches!(cx.view.ask(query, 0), Ok((Answer::Key(KeyState::Usable), _)))
         });
         lost.into_iter().map(String::from).collect()
     }
@@ -158,11 +160,11 @@ impl Planner<'_, '_> {
     /// `None` if the key may be on its way into a Secret.
     fn revocation(&self, tailnet: &str, id: &str) -> Option<Change> {
         let tailnet = tailnet.to_owned();
-        let Answer::Keys(usable) = self.cx.facts().known(&Query::Keys { tailnet: tailnet.clone() })? else {
+        let Answer::Keys(usable) = self.cx.world.facts().known(&Query::Keys { tailnet: tailnet.clone() })? else {
             return None;
         };
         let mut makers = self.in_flight.iter().filter(|(_, makes_keys)| **makes_keys);
-        let is_expected = makers.any(|(maker, _)| usable.get(id) == Some(&keys::description(&self.cx, maker)));
+        let is_expected = makers.any(|(maker, _)| usable.get(id) == Some(&keys::description(self.cx.world, maker)));
         let revoke = Op::RevokeKey { tailnet, id: id.to_owned() };
         (!is_expected).then(|| Change::new(revoke, "it was made here, and is in no Secret"))
     }

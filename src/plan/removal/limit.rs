@@ -10,9 +10,9 @@ use std::collections::BTreeMap;
 
 /// Whether a teardown would remove more than a finalizer or a status.
 pub fn owns_anything(view: &View, key: &Key) -> bool {
-    view.children(key).any(|(_, role)| !matches!(role, Role::Pod(_)))
-        || view.tailnet_records(key).is_some()
-        || view.get(key).is_some_and(|it| it.meta.finalizers.iter().any(|name| finalizer::is_of_a_member(name)))
+    view.world.children(key).any(|(_, role)| !matches!(role, Role::Pod(_)))
+        || view.world.tailnet_records(key).is_some()
+        || view.world.get(key).is_some_and(|it| it.meta.finalizers.iter().any(|name| finalizer::is_of_a_member(name)))
 }
 
 pub fn is_counted(view: &View, key: &Key, cause: TeardownCause) -> bool {
@@ -37,7 +37,7 @@ impl Pool {
 pub fn await_the_count(view: &View, dispositions: &mut Dispositions) {
     for (key, disposition) in dispositions.iter_mut() {
         if matches!(*disposition, Disposition::TearDown(cause) if is_counted(view, key, cause))
-            && !view.history().removals.contains_key(key)
+            && !view.world.history().removals.contains_key(key)
         {
             *disposition = Disposition::Hold(ResourceState::waiting("the count of teardowns for --max-removals"));
         }
@@ -47,13 +47,13 @@ pub fn await_the_count(view: &View, dispositions: &mut Dispositions) {
 /// A namespace that exceeds the limit by itself is held alone. All other namespaces share one limit.
 pub fn apply(view: &View, dispositions: &mut Dispositions) {
     let mut by_namespace: BTreeMap<String, Pool> = BTreeMap::new();
-    for key in view.history().removals.keys() {
+    for key in view.world.history().removals.keys() {
         by_namespace.entry(key.namespace.to_string()).or_default().begun += 1;
     }
     for (key, disposition) in dispositions.iter() {
         if let Disposition::TearDown(cause) = *disposition
             && is_counted(view, key, cause)
-            && !view.history().removals.contains_key(key)
+            && !view.world.history().removals.contains_key(key)
         {
             by_namespace.entry(key.namespace.to_string()).or_default().starting.push((key.clone(), cause));
         }
@@ -61,14 +61,14 @@ pub fn apply(view: &View, dispositions: &mut Dispositions) {
     let everything = by_namespace.values().map(Pool::total).sum();
     let mut shared = Pool::default();
     for (namespace, mut pool) in by_namespace {
-        if !namespace.is_empty() && pool.total() > view.settings.max_removals {
+        if !namespace.is_empty() && pool.total() > view.world.settings.max_removals {
             hold(view, dispositions, pool, &format!(" in the namespace {namespace}"), everything);
         } else {
             shared.starting.append(&mut pool.starting);
             shared.begun += pool.begun;
         }
     }
-    if shared.total() > view.settings.max_removals {
+    if shared.total() > view.world.settings.max_removals {
         hold(view, dispositions, shared, "", everything);
     }
 }
@@ -88,7 +88,7 @@ fn hold(view: &View, dispositions: &mut Dispositions, pool: Pool, place: &str, e
     view.note(&ReadGap::failed(format!(
         "held back {}{place}, more than --max-removals {} allows ({causes}); mend the cause, or pass --max-removals {everything}",
         counted(pool.total(), "teardown"),
-        view.settings.max_removals,
+        view.world.settings.max_removals,
     )));
     for (key, cause) in pool.starting {
         let why = match for_kind(key.kind) {

@@ -31,11 +31,11 @@ pub struct Unwanted<'a> {
 
 impl Planner<'_, '_> {
     pub fn tear_down(&self, reconciler: &dyn Reconciler, key: &Key, cause: TeardownCause) -> Resource {
-        let (cx, parent) = (&self.cx, self.cx.get(key));
+        let (cx, parent) = (&self.cx, self.cx.world.get(key));
         let tailnet_records = self.update_tailnet_records(key, None);
-        let is_counted_removal = limit::is_counted(cx, key, cause);
+        let is_counted_removal = limit::is_counted(cx.view, key, cause);
         let mut resource = Resource { is_counted_removal, ..Resource::new(key, ResourceState::Removed) };
-        if let Some(failure) = cx.failure(key) {
+        if let Some(failure) = cx.world.failure(key) {
             let not_ready = NotReadyReason::Failed(failure.message.clone());
             if let Some(parent) = parent.filter(|parent| parent.is_deleting()) {
                 resource.changes.extend(self.stopped_status(reconciler, parent, &not_ready));
@@ -47,11 +47,11 @@ impl Planner<'_, '_> {
         if !self.remove(reconciler, key, &unwanted, &mut resource) {
             return resource;
         }
-        if let Some(what) = reconciler.blocks_release(cx, key) {
+        if let Some(what) = reconciler.blocks_release(cx.world, key) {
             resource.state = ResourceState::waiting(what);
         } else if let Some(parent) = parent {
             if !parent.is_deleting() {
-                resource.changes.extend(status::change(parent, &reconciler.retired(cx, parent), cx.now));
+                resource.changes.extend(status::change(parent, &reconciler.retired(cx.world, parent), cx.world.now));
             }
             resource.changes.extend(finalizers::set(parent, &[], "its teardown is finished"));
         }
@@ -67,14 +67,15 @@ impl Planner<'_, '_> {
     ) -> Unwanted<'s> {
         let cx = &self.cx;
         let has_new_holder = || {
-            cx.all(key.kind)
+            cx.world
+                .all(key.kind)
                 .any(|it| it.key.namespace == key.namespace && !cx.is_torn_down(&it.key) && !it.is_deleting())
         };
         if reconciler.shares_children() && !self.options.uninstalls() && has_new_holder() {
             return Unwanted::default();
         }
         let mut unwanted = Unwanted::default();
-        for (child, role) in cx.children(key) {
+        for (child, role) in cx.world.children(key) {
             match role {
                 Role::Pod(ordinal) if ordinal as usize >= wanted.replicas.len() => unwanted.pods.push(child),
                 Role::Pod(_) => {}
@@ -83,7 +84,7 @@ impl Planner<'_, '_> {
                 _ => {
                     unwanted.objects.push((child, role));
                     if let Role::State(_) = role {
-                        unwanted.pods.extend(cx.get(&child.key.twin(Kind::Pod)));
+                        unwanted.pods.extend(cx.world.get(&child.key.twin(Kind::Pod)));
                     }
                 }
             }
@@ -154,7 +155,7 @@ impl Planner<'_, '_> {
         let tailnets =
             unwanted.devices.iter().map(|(_, it)| &it.tailnet).chain(unwanted.services.iter().map(|it| &it.tailnet));
         for tailnet in tailnets {
-            cx.trust(tailnet).for_removals()?;
+            cx.view.trust(tailnet).for_removals()?;
         }
         let mut changes = self.key_removals(key, unwanted)?;
         for (id, record) in &unwanted.devices {
@@ -192,9 +193,9 @@ impl Planner<'_, '_> {
                     format!("{corrupt}; --force tears down without its device"),
                 ));
             }
-            let (held, tailnet) = (config::auth_key(secret), self.cx.tailnet_of(key));
+            let (held, tailnet) = (config::auth_key(secret), self.cx.world.tailnet_of(key));
             if let Some(id) =
-                held.as_deref().and_then(key_id).filter(|id| self.cx.key(&tailnet, id) == KeyState::Usable)
+                held.as_deref().and_then(key_id).filter(|id| self.cx.view.key(&tailnet, id) == KeyState::Usable)
             {
                 changes.push(Change::new(Op::RevokeKey { tailnet, id: id.to_owned() }, "it was never used"));
             }
@@ -204,15 +205,15 @@ impl Planner<'_, '_> {
 
     /// Removes this cluster from the Service's owners, and deletes the Service if no other owner is left.
     fn service_removal(&self, key: &Key, id: &ServiceId, reason: &str) -> Result<Option<Change>, NotReadyReason> {
-        match self.cx.service(id) {
+        match self.cx.view.service(id) {
             Ok(Some(live)) => {
                 let release = |owner: String| Change::service(id, Some(live), live.released_by(&owner), reason);
-                Ok(self.cx.our_owner(live, key).map(release))
+                Ok(self.cx.view.our_owner(live, key).map(release))
             }
             Ok(None) => Ok(None),
             Err(gap) if gap.is_failure() => Err(NotReadyReason::Failed(gap.why.clone())),
             Err(gap) => {
-                self.cx.note(gap);
+                self.cx.view.note(gap);
                 Ok(Some(Change::service(
                     id,
                     Some(&TailscaleService { name: id.name.clone(), ..TailscaleService::default() }),
@@ -226,11 +227,11 @@ impl Planner<'_, '_> {
     /// The writes that keep the certificates in a Secret that is no longer needed.
     fn kept_certificates(&self, secret: &Arc<Object>, role: Role) -> Vec<Change> {
         let cx = &self.cx;
-        let period = cx.settings.keep_certificates;
+        let period = cx.world.settings.keep_certificates;
         if period.is_zero() || secret.key.kind != Kind::Secret || self.options.cleanup.is_some() {
             return Vec::new();
         }
-        let (until, reason) = (later(cx.now, period), "--keep-certificates keeps it for reuse");
+        let (until, reason) = (later(cx.world.now, period), "--keep-certificates keeps it for reuse");
         if role == Role::Certificate {
             let mut kept = Object::clone(secret);
             kept.meta.annotations.insert(annotation::KEEP_UNTIL.into(), format!("{until:.0}"));
@@ -240,8 +241,8 @@ impl Planner<'_, '_> {
         let keepsakes = state
             .certificates()
             .filter(|(domain, ..)| validate::is_dns_name(domain))
-            .map(|it| certificates::keepsake(cx, it, until));
-        let write = |mut keepsake: Object| match cx.get(&keepsake.key) {
+            .map(|it| certificates::keepsake(cx.world, it, until));
+        let write = |mut keepsake: Object| match cx.world.get(&keepsake.key) {
             None => Some(Change::create(keepsake, reason)),
             Some(live) if live.annotation(annotation::KEEP_UNTIL).is_some() => {
                 let annotations = std::mem::take(&mut keepsake.meta.annotations);

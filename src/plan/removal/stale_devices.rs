@@ -29,7 +29,7 @@ impl<'w> Planner<'_, 'w> {
     /// For `cleanup --stale-devices`.
     pub fn stale_devices(&self, offline_for: Duration) -> Vec<Resource> {
         let (cx, mut resources, mut doomed) = (&self.cx, Vec::new(), BTreeSet::new());
-        for parent in cx.dispositions().keys().filter(|key| cx.is_staying(key)).filter_map(|key| cx.get(key)) {
+        for parent in cx.dispositions().keys().filter(|key| cx.is_staying(key)).filter_map(|key| cx.world.get(key)) {
             let mut changes = Vec::new();
             if self.may_have_its_names(&parent.key) {
                 changes = self.stale_devices_for(parent, offline_for, &mut doomed);
@@ -41,14 +41,14 @@ impl<'w> Planner<'_, 'w> {
     }
 
     fn may_have_its_names(&self, key: &Key) -> bool {
-        self.cx.failure(key).is_none() && rules::allows_names(&self.cx, key)
+        self.cx.world.failure(key).is_none() && rules::allows_names(&self.cx, key)
     }
 
     fn stale_devices_for(&self, parent: &Object, offline_for: Duration, doomed: &mut BTreeSet<String>) -> Vec<Change> {
         let (cx, mut changes) = (&self.cx, Vec::new());
-        let tags = wanted_tags(cx, parent);
+        let tags = wanted_tags(cx.world, parent);
         let is_stale = |device: &Device| {
-            device.last_seen.is_some_and(|seen| later(seen, offline_for) <= cx.now)
+            device.last_seen.is_some_and(|seen| later(seen, offline_for) <= cx.world.now)
                 && !device.tags.is_empty()
                 && device.tags.iter().all(|tag| tags.contains(tag))
         };
@@ -57,7 +57,8 @@ impl<'w> Planner<'_, 'w> {
                 continue;
             }
             let mut reason = format!("it is stale, and {} wants its name", parent.key);
-            let is_by_default = tailnet.is_empty() && device.tags.iter().all(|it| cx.settings.proxy_tags.contains(it));
+            let is_by_default =
+                tailnet.is_empty() && device.tags.iter().all(|it| cx.world.settings.proxy_tags.contains(it));
             if !is_by_default {
                 reason += &format!("; it stays unless the tailnet grants us {}", listed(&tags));
             }
@@ -71,20 +72,21 @@ impl<'w> Planner<'_, 'w> {
     /// What `TSK8S_RECLAIM_TAG` has a run do for a resource that is served.
     pub fn reclaim(&self, key: &Key) -> Vec<Change> {
         let cx = &self.cx;
-        let Some(tag) = cx.settings.reclaim_tag.as_ref().filter(|_| self.may_have_its_names(key)) else {
+        let Some(tag) = cx.world.settings.reclaim_tag.as_ref().filter(|_| self.may_have_its_names(key)) else {
             return Vec::new();
         };
         let is_a_former_clusters = |device: &Device| {
             // With no ledger yet, this run is the cluster's first.
-            device.tags.contains(tag) && device.last_seen.is_some_and(|seen| seen < cx.ledger_birth().unwrap_or(cx.now))
+            device.tags.contains(tag)
+                && device.last_seen.is_some_and(|seen| seen < cx.world.ledger_birth().unwrap_or(cx.world.now))
         };
         let mut changes = Vec::new();
         for (tailnet, device) in self.offline_holders(key, is_a_former_clusters) {
-            cx.depend_on_order();
+            cx.view.depend_on_order();
             let (id, mut reclaimed) = (&device.node_id, self.reclaimed.borrow_mut());
-            let count = cx.history().reclaimed.len()
-                + reclaimed.iter().filter(|id| !cx.history().reclaimed.contains_key(*id)).count();
-            let has_room = count < cx.settings.max_removals || cx.history().reclaimed.contains_key(id);
+            let count = cx.world.history().reclaimed.len()
+                + reclaimed.iter().filter(|id| !cx.world.history().reclaimed.contains_key(*id)).count();
+            let has_room = count < cx.world.settings.max_removals || cx.world.history().reclaimed.contains_key(id);
             if has_room && reclaimed.insert(id.clone()) {
                 let delete = Op::DeleteDevice { tailnet, device: Box::new(device.clone()), if_granted: None };
                 let reason = format!(
@@ -101,16 +103,20 @@ impl<'w> Planner<'_, 'w> {
     fn offline_holders(&self, key: &Key, is_meant: impl Fn(&Device) -> bool) -> Vec<(String, &'w Device)> {
         let cx = &self.cx;
         let is_recorded = |id: &String| {
-            cx.ledger().iter().flat_map(|it| it.tailnet_records.values()).any(|held| held.devices.contains_key(id))
+            cx.world
+                .ledger()
+                .iter()
+                .flat_map(|it| it.tailnet_records.values())
+                .any(|held| held.devices.contains_key(id))
         };
-        let is_own = |id: &String| cx.tailnet_records(key).is_some_and(|held| held.devices.contains_key(id));
+        let is_own = |id: &String| cx.world.tailnet_records(key).is_some_and(|held| held.devices.contains_key(id));
         let holder = |id: &ServiceId| {
-            let device = cx.device_named(&id.tailnet, id.hostname())?;
+            let device = cx.view.device_named(&id.tailnet, id.hostname())?;
             let is_meant = device.connected_to_control == Some(false) && !is_own(&device.node_id) && is_meant(device);
             let may_go = is_meant
                 && self.user_of(&device.node_id).is_none()
                 && !is_recorded(&device.node_id)
-                && cx.trust(&id.tailnet).for_removals().is_ok();
+                && cx.view.trust(&id.tailnet).for_removals().is_ok();
             may_go.then(|| (id.tailnet.clone(), device))
         };
         cx.names_of(key).iter().filter_map(|name| holder(&name.id)).collect()
@@ -119,22 +125,23 @@ impl<'w> Planner<'_, 'w> {
     /// Gives the resource's numbered devices the names that they asked for, where those are free.
     fn renames(&self, key: &Key) -> Vec<Change> {
         let (cx, mut changes) = (&self.cx, Vec::new());
-        for (id, record) in cx.tailnet_records(key).into_iter().flat_map(|held| &held.devices) {
+        for (id, record) in cx.world.tailnet_records(key).into_iter().flat_map(|held| &held.devices) {
             let Some(wanted) = cx.names_of(key).get(record.ordinal as usize).map(|name| &name.id) else { continue };
             let Presence::Present(device) = self.presence(key, id, record) else { continue };
-            if !is_numbered(device, wanted.hostname()) || cx.device_named(&record.tailnet, wanted.hostname()).is_some()
+            if !is_numbered(device, wanted.hostname())
+                || cx.view.device_named(&record.tailnet, wanted.hostname()).is_some()
             {
                 continue;
             }
-            cx.depend_on_order();
+            cx.view.depend_on_order();
             let name = wanted.hostname().to_lowercase();
             let is_free =
                 cx.holder_or_claimant(wanted).is_none_or(|(holder_or_claimant, _)| holder_or_claimant == *key)
-                    && !matches!(cx.service(&ServiceId::new(&record.tailnet, &name)), Ok(Some(_)));
-            let may_write = self.user_of(id).is_some() || cx.secrets_unreadable();
+                    && !matches!(cx.view.service(&ServiceId::new(&record.tailnet, &name)), Ok(Some(_)));
+            let may_write = self.user_of(id).is_some() || cx.world.secrets_unreadable();
             if is_free
                 && may_write
-                && cx.trust(&record.tailnet).for_writes().is_ok()
+                && cx.view.trust(&record.tailnet).for_writes().is_ok()
                 && self.renamed_to.borrow_mut().insert(ServiceId::new(&record.tailnet, &name))
             {
                 let rename = Op::Rename { tailnet: record.tailnet.clone(), device: Box::new(device.clone()), name };
@@ -147,9 +154,10 @@ impl<'w> Planner<'_, 'w> {
     pub fn warn_of_numbered_name(&self, key: &Key, tailnet: &str, device: &Device, wanted: &str) {
         let cx = &self.cx;
         let Some(name) = cx.names_of(key).first().filter(|_| is_numbered(device, wanted)) else { return };
-        let is_own =
-            |holder: &Device| cx.tailnet_records(key).is_some_and(|held| held.devices.contains_key(&holder.node_id));
-        let fix = match cx.device_named(tailnet, wanted) {
+        let is_own = |holder: &Device| {
+            cx.world.tailnet_records(key).is_some_and(|held| held.devices.contains_key(&holder.node_id))
+        };
+        let fix = match cx.view.device_named(tailnet, wanted) {
             // The name is held by another replica of this same resource.
             Some(holder) if is_own(holder) => return,
             Some(holder) if self.user_of(&holder.node_id).is_some() => "another proxy has that name, so choose another",

@@ -108,7 +108,7 @@ impl Planner<'_, '_> {
         change: Option<Change>,
         resource: &mut Resource,
     ) -> Option<Change> {
-        let Some(live) = self.cx.get(&workload.key) else {
+        let Some(live) = self.cx.world.get(&workload.key) else {
             let first = Record { hashes: hashes.clone(), ..Record::default() };
             return change.map(|change| first.added_to(change));
         };
@@ -143,9 +143,9 @@ impl Planner<'_, '_> {
         change: Option<Change>,
     ) -> Stage {
         let Some(change) = change else { return Stage::UpToDate };
-        let can_be_staged = !self.cx.settings.max_restarts.is_everything()
+        let can_be_staged = !self.cx.world.settings.max_restarts.is_everything()
             && change.disruption() == Some(Impact::RestartsPods)
-            && Pods::of(&self.cx, key).is_some();
+            && Pods::of(self.cx.view, key).is_some();
         let (Op::Update { after, .. }, true) = (&change.op, can_be_staged) else { return Stage::ApplyNow(change) };
         if is_shared(live, after, stored, hashes) {
             return Stage::SharedRestart(change);
@@ -207,7 +207,7 @@ impl Planner<'_, '_> {
 
     /// For a resource that is paused or stopped. It does not restart, but the others still wait for its last restart.
     pub fn rollout_state_of_idle(&self, key: &Key) -> Option<Box<RolloutState>> {
-        let (workload, _) = self.cx.children(key).find(|(child, _)| child.key.kind.is_workload())?;
+        let (workload, _) = self.cx.world.children(key).find(|(child, _)| child.key.kind.is_workload())?;
         let record = Record::of(workload)?;
         Record { is_awaited: record.is_awaited && !self.is_back(key), ..record }.rollout_state(None)
     }
@@ -215,11 +215,11 @@ impl Planner<'_, '_> {
     /// Whether the proxy works again after a restart, according to a device list that is newer than its Pods.
     fn is_back(&self, key: &Key) -> bool {
         let cx = &self.cx;
-        let Some(pods) = Pods::of(cx, key).filter(|pods| pods.awaited().is_none()) else { return false };
-        let started = pods.pods.iter().flatten().map(|pod| cx.tick_of(&pod.object.key)).max().unwrap_or_default();
+        let Some(pods) = Pods::of(cx.view, key).filter(|pods| pods.awaited().is_none()) else { return false };
+        let started = pods.pods.iter().flatten().map(|pod| cx.world.tick_of(&pod.object.key)).max().unwrap_or_default();
         let is_back = self.works(key, started);
         if !is_back {
-            cx.await_outside();
+            cx.view.await_outside();
         }
         is_back
     }
@@ -228,24 +228,26 @@ impl Planner<'_, '_> {
     /// decide if the tailnet cannot be read.
     fn works(&self, key: &Key, since: u64) -> bool {
         let cx = &self.cx;
-        let Some(pods) = Pods::of(cx, key).filter(|pods| pods.awaited().is_none()) else { return false };
+        let Some(pods) = Pods::of(cx.view, key).filter(|pods| pods.awaited().is_none()) else { return false };
         let tailnet_records = self.ledger_entry.borrow().tailnet_records.clone().unwrap_or_default();
         let is_connected = |(id, record)| match self.presence(key, id, record) {
-            _ if since > 0 && cx.devices(&record.tailnet, since).is_none() => false,
-            Presence::Present(device) => device.connected_to_control != Some(false) && outage_of(cx, device).is_none(),
+            _ if since > 0 && cx.view.devices(&record.tailnet, since).is_none() => false,
+            Presence::Present(device) => {
+                device.connected_to_control != Some(false) && outage_of(cx.view, device).is_none()
+            }
             Presence::Gone => false,
             Presence::Unknown => since == 0,
         };
         (0..).zip(pods.pods.iter().flatten()).all(|(ordinal, pod)| {
             let mut devices = tailnet_records.devices.iter().filter(|(_, record)| record.ordinal == ordinal);
-            pod.health_issue(cx).is_none() && devices.any(|(id, record)| is_connected((id.as_str(), record)))
+            pod.health_issue(cx.view).is_none() && devices.any(|(id, record)| is_connected((id.as_str(), record)))
         })
     }
 
     /// Deletes one Pod at a time. All Pods before it must be ready, or the StatefulSet would not recreate it.
     pub fn restart_for_certificates(&self, key: &Key, wanted: &crate::workloads::Wanted) -> Option<Change> {
         let first = wanted.outdated_pods.first()?;
-        for pod in Pods::of(&self.cx, key)?.pods {
+        for pod in Pods::of(self.cx.view, key)?.pods {
             let pod = pod.filter(|pod| !pod.object.is_deleting())?;
             if pod.object.key == *first {
                 return Some(Change::delete(
@@ -262,7 +264,7 @@ impl Planner<'_, '_> {
 
     /// For a resource whose workload is as wanted.
     pub fn replace_stuck_pods(&self, key: &Key) -> Vec<Change> {
-        let stuck = Pods::of(&self.cx, key).map(|pods| pods.stuck()).unwrap_or_default();
+        let stuck = Pods::of(self.cx.view, key).map(|pods| pods.stuck()).unwrap_or_default();
         let reason = "it is not ready, and Kubernetes would never move it off its outdated template";
         stuck.into_iter().map(|pod| Change::delete(pod, reason)).collect()
     }

@@ -17,9 +17,9 @@ pub struct DeviceTags {
 impl DeviceTags {
     /// `None` if no device of the resource is in a list that has been read.
     pub fn of(cx: &Context, key: &Key, wanted: Option<&ExposureSet>) -> Option<DeviceTags> {
-        let (mut tags, mut is_retag_due, mut is_seen) = (BTreeSet::new(), cx.settings.retag, false);
-        for (id, record) in &cx.tailnet_records(key)?.devices {
-            let Some(device) = cx.known_device(&record.tailnet, id) else { continue };
+        let (mut tags, mut is_retag_due, mut is_seen) = (BTreeSet::new(), cx.world.settings.retag, false);
+        for (id, record) in &cx.world.tailnet_records(key)?.devices {
+            let Some(device) = cx.view.known_device(&record.tailnet, id) else { continue };
             is_seen = true;
             tags.extend(device.tags.iter().cloned());
             is_retag_due |= record.has_attempted(&device.tags)

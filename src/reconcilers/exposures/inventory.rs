@@ -83,7 +83,7 @@ impl ExposureInventory {
             // If the config of a resource that is being deleted cannot be read, its spec is the best guess at what it
             // serves.
             let last_requested =
-                if requested.is_none() && cx.secrets_unreadable() { requested_by(&cx, key) } else { None };
+                if requested.is_none() && cx.world.secrets_unreadable() { requested_by(&cx, key) } else { None };
             sets.extend(
                 served_as(&cx, key, requested.as_ref().or(last_requested.as_ref())).map(|set| (key.clone(), set)),
             );
@@ -149,7 +149,7 @@ fn served_as(cx: &Context, key: &Key, requested: Option<&Requested>) -> Option<E
 }
 
 fn requested_by(cx: &Context, key: &Key) -> Option<Requested> {
-    let (reconciler, parent) = (for_kind(key.kind)?, cx.get(key)?);
+    let (reconciler, parent) = (for_kind(key.kind)?, cx.world.get(key)?);
     let set = rules::check(cx, reconciler, parent).and_then(|()| reconciler.exposures(cx, parent));
     Some(match set {
         Ok(set) if set.exposures.is_empty() && !set.awaited.is_empty() => Requested::AwaitsBackends(Box::new(set)),

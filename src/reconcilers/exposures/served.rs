@@ -38,7 +38,7 @@ pub fn forwarded(cx: &Context, set: &ExposureSet, job: &Job, service: Option<&Ob
         (Job::ToClusterIp(_), Some(service)) => inbound.for_each_port(service),
         (Job::ToClusterIp(target), _) => vec![inbound.to(target)],
         (Job::ToClusterName(target), _) => {
-            let outside = external_name::outside(cx, &set.resource, target);
+            let outside = external_name::outside(cx.world, &set.resource, target);
             vec![Exposure { to: Destination { outside, ..Destination::named(target) }, ..inbound }]
         }
         (Job::ToTailnetIp(target) | Job::ToTailnetName(target), _) => {
@@ -65,7 +65,9 @@ pub fn exposures(cx: &Context, key: &Key, wanted: Option<&ExposureSet>) -> Expos
 
 /// Each of the resource's Secrets that has something to close, as it is and as it should be.
 pub fn closings<'w>(cx: &Context<'_, 'w>, key: &Key) -> Vec<(&'w Arc<Object>, Object)> {
-    let Some((parent, reconciler)) = cx.get(key).zip(crate::reconcilers::for_kind(key.kind)) else { return Vec::new() };
+    let Some((parent, reconciler)) = cx.world.get(key).zip(crate::reconcilers::for_kind(key.kind)) else {
+        return Vec::new();
+    };
     let secrets = cx.world.children(key).filter(|(child, role)| matches!(role, Role::State(_)) && !child.is_deleting());
     secrets.filter_map(|(secret, _)| Some((secret, reconciler.closed(parent, secret)?))).collect()
 }
@@ -92,11 +94,11 @@ fn on_own_devices(
     wanted: Option<&ExposureSet>,
     edited: &[Arc<Object>],
 ) -> Option<ExposureSet> {
-    let (workload, _) = cx.children(key).find(|(child, _)| child.key.kind == Kind::StatefulSet)?;
+    let (workload, _) = cx.world.children(key).find(|(child, _)| child.key.kind == Kind::StatefulSet)?;
     let spec = kept::Workload::of(workload)?;
     let count = spec.spec.replicas.unwrap_or(1).min(1000);
     let variables = spec.containers().next()?.env;
-    let secrets = cx.children(key).filter(|(_, role)| matches!(role, Role::State(_) | Role::Config(_)));
+    let secrets = cx.world.children(key).filter(|(_, role)| matches!(role, Role::State(_) | Role::Config(_)));
     let secrets =
         Vec::from_iter(secrets.map(|(live, role)| (edited.iter().find(|it| it.key == live.key).unwrap_or(live), role)));
     let config_of = |ordinal: u32| {
@@ -118,7 +120,8 @@ fn on_own_devices(
     };
     let of_key = || secrets.iter().find_map(|(secret, _)| KeyRecord::of(secret)).map(|record| record.tags);
     let tags = recorded_tags(cx, key).or_else(of_key).or_else(|| Some(wanted?.tags.clone()));
-    let set = ExposureSet::new(key, &cx.tailnet_of(key), tags.unwrap_or_default(), (0..count).map(hostname).collect());
+    let set =
+        ExposureSet::new(key, &cx.world.tailnet_of(key), tags.unwrap_or_default(), (0..count).map(hostname).collect());
 
     let variable = |name: &str| variables.iter().rfind(|it| it.name == name).and_then(|it| it.value.as_deref());
     let own = Vec::from_iter(wanted.iter().flat_map(|it| &it.exposures).filter(|it| it.proxy == *key).cloned());
@@ -129,8 +132,8 @@ fn on_own_devices(
         vec![set.exposure(Way::Recorder, workload.name(), recorder_port(variable("TSRECORDER_UI") == Some("true")))]
     } else if let Some((secret, config)) = &first {
         from_config(cx, &set, secret, config, own.first())
-    } else if cx.secrets_unreadable() {
-        cx.note(&ReadGap::unchecked(
+    } else if cx.world.secrets_unreadable() {
+        cx.view.note(&ReadGap::unchecked(
             "what Ingresses, Connectors and other proxies serve now, as that is in their Secrets",
         ));
         own
@@ -141,13 +144,13 @@ fn on_own_devices(
 }
 
 fn recorded_tags(cx: &Context, key: &Key) -> Option<Vec<String>> {
-    let mut tags = cx.tailnet_records(key)?.devices.values().map(|device| &device.tags);
+    let mut tags = cx.world.tailnet_records(key)?.devices.values().map(|device| &device.tags);
     tags.find(|tags| !tags.is_empty()).cloned()
 }
 
 fn joined_as(cx: &Context, key: &Key, ordinal: u32) -> Option<String> {
-    let (id, record) = cx.tailnet_records(key)?.devices.iter().find(|(_, record)| record.ordinal == ordinal)?;
-    Some(first_label(&cx.devices(&record.tailnet, 0)?.0.get(id)?.name).to_owned())
+    let (id, record) = cx.world.tailnet_records(key)?.devices.iter().find(|(_, record)| record.ordinal == ordinal)?;
+    Some(first_label(&cx.view.devices(&record.tailnet, 0)?.0.get(id)?.name).to_owned())
 }
 
 fn from_config(
@@ -183,8 +186,8 @@ fn from_config(
 }
 
 fn as_service(cx: &Context, key: &Key, id: &ServiceId, wanted: Option<&ExposureSet>) -> Vec<Exposure> {
-    let live = cx.service(id).ok().flatten().map(|service| &service.tags);
-    let tags = live.or_else(|| cx.tailnet_records(key)?.services.get(id)).or(wanted.map(|set| &set.tags));
+    let live = cx.view.service(id).ok().flatten().map(|service| &service.tags);
+    let tags = live.or_else(|| cx.world.tailnet_records(key)?.services.get(id)).or(wanted.map(|set| &set.tags));
     let set = ExposureSet::new(key, &id.tailnet, tags.cloned().unwrap_or_default(), Vec::new());
     let mut exposures = Vec::new();
     for group in Group::existing(cx).filter(|group| group.spec.tailnet == id.tailnet) {
@@ -208,7 +211,7 @@ fn as_service(cx: &Context, key: &Key, id: &ServiceId, wanted: Option<&ExposureS
 }
 
 pub fn through_egress_group(cx: &Context, key: &Key) -> Option<Vec<Exposure>> {
-    let (front, _) = cx.children(key).find(|(child, _)| child.label(label::SERVICE_TYPE).is_some())?;
+    let (front, _) = cx.world.children(key).find(|(child, _)| child.label(label::SERVICE_TYPE).is_some())?;
     let group =
         Group::existing(cx).find(|group| front.label(label::PROXY_GROUP) == Some(&label_value(&group.key.name)))?;
     let entry = egress_config::Entry::deserialize(group.egress.get(&egress_config::key_for(key))?).ok()?;
@@ -242,9 +245,10 @@ fn web(cx: &Context, mut site: Exposure, config: &serve::Config) -> Vec<Exposure
 fn destination(cx: &Context, resource: &Key, socket: &str) -> Destination {
     let (address, port) = socket.rsplit_once(':').unwrap_or((socket, ""));
     let host = address.trim_matches(['[', ']']);
-    let is_an_external_name = || cx.get(resource).and_then(|it| kept::Backend::of(it)?.spec.external_name).is_some();
+    let is_an_external_name =
+        || cx.world.get(resource).and_then(|it| kept::Backend::of(it)?.spec.external_name).is_some();
     if resource.kind == Kind::Service && is_an_external_name() {
-        return Destination { outside: external_name::outside(cx, resource, host), ..Destination::named(socket) };
+        return Destination { outside: external_name::outside(cx.world, resource, host), ..Destination::named(socket) };
     }
     match service_at(cx, resource, host) {
         Some(service) => Destination::service(&service.key, kept::Backend::of(service).as_ref(), port),
@@ -256,7 +260,7 @@ fn destination(cx: &Context, resource: &Key, socket: &str) -> Destination {
 fn service_at<'a>(cx: &'a Context, resource: &Key, address: &str) -> Option<&'a Object> {
     let addresses = |service: &Object| kept::Backend::of(service).map(|it| it.cluster_ips()).unwrap_or_default();
     if let Some(own) =
-        cx.get(resource).filter(|it| it.key.kind == Kind::Service && addresses(it).iter().any(|it| it == address))
+        cx.world.get(resource).filter(|it| it.key.kind == Kind::Service && addresses(it).iter().any(|it| it == address))
     {
         return Some(own);
     }
@@ -270,7 +274,9 @@ fn service_at<'a>(cx: &'a Context, resource: &Key, address: &str) -> Option<&'a 
     // A backend is nearly always in its Ingress's namespace, and reading less means being planned again less often.
     let namespace = &resource.namespace;
     let indexes = &cx.cache.services_by_address;
-    let near = cx.shared(indexes, Some(namespace.to_string()), || index(&mut cx.all_within(Kind::Service, namespace)));
-    let anywhere = || cx.shared(indexes, None, || index(&mut cx.all(Kind::Service))).get(address).cloned();
-    Some(cx.get(&near.get(address).cloned().or_else(anywhere)?)?)
+    let near = cx
+        .view
+        .shared(indexes, Some(namespace.to_string()), || index(&mut cx.world.all_within(Kind::Service, namespace)));
+    let anywhere = || cx.view.shared(indexes, None, || index(&mut cx.world.all(Kind::Service))).get(address).cloned();
+    Some(cx.world.get(&near.get(address).cloned().or_else(anywhere)?)?)
 }

@@ -63,13 +63,13 @@ fn first_device(cx: &Context, id: &ServiceId) -> Option<FirstDevice> {
         return None;
     }
     let rank = |parent: &Key| {
-        let (object, hold) = (cx.get(parent)?, hold(cx, parent, id));
+        let (object, hold) = (cx.world.get(parent)?, hold(cx, parent, id));
         let wants_a_device = cx.names_of(parent).iter().any(|name| name.used_for != NameUse::Service);
         let may_get_it = wants_a_device && !cx.is_torn_down(parent) && rules::allows_names(cx, parent);
         let counts = hold != Hold::Nothing || may_get_it;
         counts.then(|| (hold, object.seniority().0, parent.clone()))
     };
-    cx.shared(&cx.cache.first_devices, folded(id), || {
+    cx.view.shared(&cx.cache.first_devices, folded(id), || {
         claimants.iter().filter_map(rank).min().map(|(hold, _, parent)| FirstDevice { parent, hold })
     })
 }
@@ -78,7 +78,7 @@ fn hold(cx: &Context, parent: &Key, id: &ServiceId) -> Hold {
     let is_it = |name: &str| name.eq_ignore_ascii_case(id.hostname());
     let is_named_after_pods = cx.names_of(parent).iter().any(|name| name.used_for == NameUse::Pod);
     let mut hold = Hold::Nothing;
-    for (secret, role) in cx.children(parent) {
+    for (secret, role) in cx.world.children(parent) {
         let is_configured = match role {
             Role::State(_) if NodeState::read(secret).is_ok_and(|it| it.fqdn().map(first_label).is_some_and(is_it)) => {
                 return Hold::OnTheTailnet;

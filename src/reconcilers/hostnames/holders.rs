@@ -31,7 +31,7 @@ pub fn holders(cx: &Context) -> Holders {
         if !is_free {
             continue;
         }
-        let (is_empty_claim, read_set) = cx.tracked(|| !is_in_use && is_contested_and_absent(cx, &id, &parent));
+        let (is_empty_claim, read_set) = cx.view.tracked(|| !is_in_use && is_contested_and_absent(cx, &id, &parent));
         holders.await_answers(cx, &id, read_set);
         if !is_empty_claim {
             holders.give(&id, &parent);
@@ -46,7 +46,7 @@ pub fn holders(cx: &Context) -> Holders {
             && !holders.holds_any(parent)
         {
             let (has_it, read_set) =
-                cx.tracked(|| cx.get(parent).is_some_and(|it| has_finalizer_for(cx, it, &name.id)));
+                cx.view.tracked(|| cx.world.get(parent).is_some_and(|it| has_finalizer_for(cx, it, &name.id)));
             holders.await_answers(cx, &name.id, read_set);
             if has_it {
                 holders.give(&name.id, parent);
@@ -58,7 +58,7 @@ pub fn holders(cx: &Context) -> Holders {
 
 impl Holders {
     fn await_answers(&mut self, cx: &Context, id: &ServiceId, read_set: ReadSet) {
-        cx.add_side_results(&read_set);
+        cx.view.add_side_results(&read_set);
         if read_set.is_incomplete() {
             self.undecided.entry(folded(id)).or_default().extend(read_set.queries);
         }
@@ -71,7 +71,7 @@ fn has_finalizer_for(cx: &Context, parent: &Object, id: &ServiceId) -> bool {
     }
     // A group gets this finalizer even if its name is refused, so the Tailscale Service itself must name the group.
     let names_it = |owner: &Owner| owner.resource.as_ref().is_some_and(|it| it.name == parent.name());
-    match cx.service(id) {
+    match cx.view.service(id) {
         Ok(live) => live.and_then(TailscaleService::owners).is_some_and(|owners| owners.iter().any(names_it)),
         Err(gap) => gap.kind != ReadGapKind::Unavailable,
     }
@@ -83,13 +83,13 @@ fn is_contested_and_absent(cx: &Context, id: &ServiceId, parent: &Key) -> bool {
     if cx.claimants(id).iter().all(|claimant| claimant == parent) {
         return false;
     }
-    let Ok(live) = cx.service(id) else { return false };
-    live.and_then(|live| cx.our_owner(live, parent)).is_none() && cx.trust(&id.tailnet).for_removals().is_ok()
+    let Ok(live) = cx.view.service(id) else { return false };
+    live.and_then(|live| cx.view.our_owner(live, parent)).is_none() && cx.view.trust(&id.tailnet).for_removals().is_ok()
 }
 
 fn recorded(cx: &Context) -> Vec<Sign> {
     let mut signs = Vec::new();
-    for (parent, tailnet_records) in cx.ledger().iter().flat_map(|ledger| ledger.tailnet_records.iter()) {
+    for (parent, tailnet_records) in cx.world.ledger().iter().flat_map(|ledger| ledger.tailnet_records.iter()) {
         let sign = |id: &ServiceId| Sign { id: id.clone(), parent: parent.clone(), is_in_use: false };
         signs.extend(tailnet_records.services.keys().map(sign));
     }
@@ -101,13 +101,13 @@ pub fn certified_service(cx: &Context, parent: &Key, certificate: &Object) -> Se
     let asked = cx.service_of(parent).map(|name| &name.id);
     let tailnet = Applied::of(certificate).map(|it| it.tailnet).or_else(|| Some(asked?.tailnet.clone()));
     let id = ServiceId::new(&tailnet.unwrap_or_default(), first_label(certificate.name()));
-    let mut spellings = cx.tailnet_records(parent).into_iter().flat_map(|held| held.services.keys()).chain(asked);
+    let mut spellings = cx.world.tailnet_records(parent).into_iter().flat_map(|held| held.services.keys()).chain(asked);
     spellings.find(|spelt| folded(spelt) == id).cloned().unwrap_or(id)
 }
 
 fn certificates(cx: &Context, groups: &[Rc<Group>]) -> Vec<Sign> {
     let mut signs = Vec::new();
-    for (parent, secret) in cx.secrets(|role| role == Role::Certificate) {
+    for (parent, secret) in cx.world.secrets(|role| role == Role::Certificate) {
         let id = certified_service(cx, parent, secret);
         let serves_it = |group: &Rc<Group>| {
             group.spec.tailnet == id.tailnet && group.lists(&id.name) && !group.streams.contains_key(&id.name)
@@ -123,7 +123,8 @@ fn streams(cx: &Context, groups: &[Rc<Group>]) -> Vec<Sign> {
         return Vec::new();
     }
     let mut by_address: HashMap<String, &Key> = HashMap::new();
-    for service in cx.dispositions().keys().filter(|key| key.kind == Kind::Service).filter_map(|key| cx.get(key)) {
+    for service in cx.dispositions().keys().filter(|key| key.kind == Kind::Service).filter_map(|key| cx.world.get(key))
+    {
         let was_member = service.meta.finalizers.iter().any(|name| finalizer::is_of_a_member(name));
         if was_member || service.annotation(annotation::PROXY_GROUP).is_some() {
             let addresses = kept::Backend::of(service).map(|it| it.cluster_ips()).unwrap_or_default();

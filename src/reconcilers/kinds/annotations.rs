@@ -28,7 +28,7 @@ pub fn chosen_class<'a>(world: &'a World, parent: &'a Object) -> (&'a str, Strin
 }
 
 pub fn class(cx: &Context, parent: &Object) -> Result<Rc<ProxyClassSpec>, NotReadyReason> {
-    let (name, field) = chosen_class(cx, parent);
+    let (name, field) = chosen_class(cx.world, parent);
     let class = proxy_class::named(cx, name, &field)?;
     proxy_class::warn_of_static_endpoints(cx, parent, &class, &field);
     Ok(class)

@@ -52,7 +52,7 @@ impl Reconciler for Connectors {
         let login_server = tailnet::login_server(cx, &spec.tailnet)?;
         check_roles(&spec)?;
         let job = Job::Route { routes: routes(&spec)?, app_connector: spec.app_connector.is_some() };
-        let (tags, hostnames) = (spec_tags(&spec.tags, &cx.settings.proxy_tags)?, hostnames(connector, &spec).0);
+        let (tags, hostnames) = (spec_tags(&spec.tags, &cx.world.settings.proxy_tags)?, hostnames(connector, &spec).0);
         let class = proxy_class::named(cx, &spec.proxy_class, "spec.proxyClass")?;
         proxy_class::warn_of_static_endpoints(cx, connector, &class, "spec.proxyClass");
         let proxy = Standalone {
@@ -62,13 +62,14 @@ impl Reconciler for Connectors {
             tags,
             class: &class,
             class_field: "spec.proxyClass",
-            privilege: Privilege::of(cx, connector, &class)?,
+            privilege: Privilege::of(cx.world, connector, &class)?,
             forwards: None,
             tailnet: &spec.tailnet,
             login_server: &login_server,
         };
-        let wanted = proxy.wanted(cx)?;
-        let endpoints = Vec::from_iter(wanted.replicas.iter().flat_map(|replica| inherited_endpoints(cx, replica)));
+        let wanted = proxy.wanted(cx.view)?;
+        let endpoints =
+            Vec::from_iter(wanted.replicas.iter().flat_map(|replica| inherited_endpoints(cx.world, replica)));
         if !endpoints.is_empty() {
             let message = format!(
                 "it keeps the static endpoints {} from the official operator, and tsk8s does not update them; \
@@ -98,7 +99,7 @@ impl Reconciler for Connectors {
     fn exposures(&self, cx: &Context, connector: &Object) -> Result<ExposureSet, NotReadyReason> {
         let spec: ConnectorSpec = connector.spec()?;
         check_roles(&spec)?;
-        let (tags, hostnames) = (spec_tags(&spec.tags, &cx.settings.proxy_tags)?, hostnames(connector, &spec).0);
+        let (tags, hostnames) = (spec_tags(&spec.tags, &cx.world.settings.proxy_tags)?, hostnames(connector, &spec).0);
         let set =
             ExposureSet::new(&connector.key, &spec.tailnet, tags, hostnames).using(Kind::ProxyClass, &spec.proxy_class);
         let name = or_default(&spec.hostname_prefix, set.devices.first().map_or("", String::as_str));

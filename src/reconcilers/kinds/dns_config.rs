@@ -41,8 +41,10 @@ impl Reconciler for DnsConfigs {
             ));
         }
 
-        let labels =
-            with(&cx.labels_for(&config.key), &[(label::APP_NAME, "tailscale"), ("app.kubernetes.io/component", NAME)]);
+        let labels = with(
+            &cx.world.labels_for(&config.key),
+            &[(label::APP_NAME, "tailscale"), ("app.kubernetes.io/component", NAME)],
+        );
         let service = ServiceSpec {
             selector: Some(pod_labels()),
             cluster_ip: fixed_ip.map(str::to_owned),
@@ -52,16 +54,16 @@ impl Reconciler for DnsConfigs {
 
         let replicas = nameserver.replicas.unwrap_or(1);
         let mut pod = pod(nameserver, &image);
-        Privilege::of(cx, config, &Default::default())?.restrict(cx, &mut pod, "spec.nameserver.pod")?;
+        Privilege::of(cx.world, config, &Default::default())?.restrict(cx.world, &mut pod, "spec.nameserver.pod")?;
         let children = [
-            parts::service(cx.local_key(Kind::Service, NAME), &labels, service),
-            Child::new(cx.local_key(Kind::ServiceAccount, NAME), &labels, &ServiceAccount::default()),
+            parts::service(cx.world.local_key(Kind::Service, NAME), &labels, service),
+            Child::new(cx.world.local_key(Kind::ServiceAccount, NAME), &labels, &ServiceAccount::default()),
             records(cx, config, &labels),
-            deployment(cx.local_key(Kind::Deployment, NAME), &labels, pod, replicas),
+            deployment(cx.world.local_key(Kind::Deployment, NAME), &labels, pod, replicas),
         ];
         let wanted = Wanted { children: children.map(|child| child.owned_by(config)).into(), ..Wanted::default() };
 
-        let live = cx.child(&config.key, Kind::Service, NAME).and_then(|service| kept::Backend::of(service));
+        let live = cx.world.child(&config.key, Kind::Service, NAME).and_then(|service| kept::Backend::of(service));
         let Some(ip) = live.and_then(|service| service.cluster_ips().into_iter().next()) else {
             return Ok(Outcome::new(wanted, Status::default()).awaiting(Some("the nameserver's address".into())));
         };
@@ -99,14 +101,15 @@ impl Reconciler for DnsConfigs {
 }
 
 fn records(cx: &Context, config: &Object, labels: &Labels) -> Child {
-    let data = dns_records::entries(cx, &config.key, cx.child(&config.key, Kind::ConfigMap, RECORDS));
-    Child::new(cx.local_key(Kind::ConfigMap, RECORDS), labels, &ConfigMap { data, ..Default::default() })
+    let data = dns_records::entries(cx, &config.key, cx.world.child(&config.key, Kind::ConfigMap, RECORDS));
+    Child::new(cx.world.local_key(Kind::ConfigMap, RECORDS), labels, &ConfigMap { data, ..Default::default() })
 }
 
 /// The DNSConfig that owns the children runs the nameserver, or else the oldest one does.
 fn check_is_the_only_one(cx: &Context, config: &Object) -> Result<(), NotReadyReason> {
-    let rank = |config: &Object| (cx.children(&config.key).next().is_none(), config.seniority().0, config.key.clone());
-    let Some(holder) = cx.all(Kind::DnsConfig).min_by_key(|other| rank(other)) else { return Ok(()) };
+    let rank =
+        |config: &Object| (cx.world.children(&config.key).next().is_none(), config.seniority().0, config.key.clone());
+    let Some(holder) = cx.world.all(Kind::DnsConfig).min_by_key(|other| rank(other)) else { return Ok(()) };
     if holder.key == config.key {
         return Ok(());
     }

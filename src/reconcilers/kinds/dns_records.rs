@@ -40,7 +40,7 @@ pub fn entries(cx: &Context, config: &Key, live: Option<&Arc<Object>>) -> Option
             let is_deaf = |ingress: &Arc<Object>| {
                 !crate::reconcilers::kinds::annotations::is_on(ingress, annotation::FORWARD_CLUSTER_TRAFFIC)
             };
-            if parent.kind == Kind::Ingress && cx.get(parent).is_some_and(is_deaf) {
+            if parent.kind == Kind::Ingress && cx.world.get(parent).is_some_and(is_deaf) {
                 unreachable.push(parent);
             }
         }
@@ -70,7 +70,7 @@ pub fn entries(cx: &Context, config: &Key, live: Option<&Arc<Object>>) -> Option
 
 /// The name is read from the proxy's config, since an invalid resource's annotation may have changed.
 fn name_and_addresses(cx: &Context, parent: &Key) -> Option<(String, Vec<String>)> {
-    let children = |kind| cx.children(parent).map(|(child, _)| child).filter(move |child| child.key.kind == kind);
+    let children = |kind| cx.world.children(parent).map(|(child, _)| child).filter(move |child| child.key.kind == kind);
     let (name, addresses) = match (parent.kind, children(Kind::StatefulSet).next()) {
         (Kind::Ingress, Some(workload)) => (https_name(cx, parent, workload)?, ready_pod_ips(cx, workload)),
         (Kind::Service, Some(workload)) => (egress_target(workload)?, ready_pod_ips(cx, workload)),
@@ -83,7 +83,7 @@ fn name_and_addresses(cx: &Context, parent: &Key) -> Option<(String, Vec<String>
         _ => return None,
     };
     // The official operator keeps the annotation's final dot, if it has one.
-    match cx.get(parent).and_then(|object| object.annotation(annotation::TAILNET_FQDN)) {
+    match cx.world.get(parent).and_then(|object| object.annotation(annotation::TAILNET_FQDN)) {
         _ if name.is_empty() => None,
         Some(spelt) if spelt.trim_end_matches('.') == name => Some((spelt.to_owned(), addresses)),
         _ => Some((name, addresses)),
@@ -92,11 +92,11 @@ fn name_and_addresses(cx: &Context, parent: &Key) -> Option<(String, Vec<String>
 
 /// From the proxy's state, since whoever may write an Ingress's status could put any name there.
 fn https_name(cx: &Context, ingress: &Key, workload: &Object) -> Option<String> {
-    let reported = load_balancer::addresses(cx.get(ingress)?).into_iter().next()?.hostname?;
-    if cx.secrets_unreadable() {
+    let reported = load_balancer::addresses(cx.world.get(ingress)?).into_iter().next()?.hostname?;
+    if cx.world.secrets_unreadable() {
         return Some(reported);
     }
-    let state = NodeState::read(cx.child(ingress, Kind::Secret, &format!("{}-0", workload.name()))?).ok()?;
+    let state = NodeState::read(cx.world.child(ingress, Kind::Secret, &format!("{}-0", workload.name()))?).ok()?;
     state.fqdn().map(str::to_owned)
 }
 
@@ -111,7 +111,7 @@ fn egress_target(workload: &Object) -> Option<String> {
 }
 
 fn ready_pod_ips(cx: &Context, workload: &Object) -> Vec<String> {
-    let pod = cx.local(Kind::Pod, &format!("{}-0", workload.name())).filter(|pod| !pod.is_deleting());
+    let pod = cx.world.local(Kind::Pod, &format!("{}-0", workload.name())).filter(|pod| !pod.is_deleting());
     match pod.and_then(|pod| kept::Pod::of(pod)) {
         Some(pod) if pod.has_condition("Ready") => pod.addresses(),
         _ => Vec::new(),

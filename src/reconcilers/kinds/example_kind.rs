@@ -47,15 +47,15 @@ impl Reconciler for Beacons {
             parent: beacon,
             job: Job::Route { routes: Vec::new(), app_connector: false },
             hostnames: numbered(beacon.name(), spec.replicas),
-            tags: spec_tags(&spec.tags, &cx.settings.proxy_tags)?,
+            tags: spec_tags(&spec.tags, &cx.world.settings.proxy_tags)?,
             class: &class,
             class_field: "spec.proxyClass",
-            privilege: Privilege::of(cx, beacon, &class)?,
+            privilege: Privilege::of(cx.world, beacon, &class)?,
             forwards: None,
             tailnet: "",
-            login_server: &cx.settings.login_server,
+            login_server: &cx.world.settings.login_server,
         };
-        let wanted = proxy.wanted(cx)?;
+        let wanted = proxy.wanted(cx.view)?;
         let names = wanted.replicas.iter().filter_map(|replica| Some(replica.state.fqdn()?.to_owned())).collect();
         let status = Status::of(READY, true, "BeaconCreated", "its objects exist").with_fields(&BeaconStatus { names });
         Ok(Outcome::new(wanted, status))
@@ -66,7 +66,7 @@ impl Reconciler for Beacons {
         Ok(ExposureSet::new(
             &beacon.key,
             "",
-            spec_tags(&spec.tags, &cx.settings.proxy_tags)?,
+            spec_tags(&spec.tags, &cx.world.settings.proxy_tags)?,
             numbered(beacon.name(), spec.replicas),
         ))
     }

@@ -44,10 +44,10 @@ impl Reconciler for Ingresses {
     }
 
     fn doubt(&self, view: &View, ingress: &Object) -> Option<Warning> {
-        if !self.serves(view, ingress) {
+        if !self.serves(view.world, ingress) {
             return None;
         }
-        let name = &view.settings.ingress_class;
+        let name = &view.world.settings.ingress_class;
         let mut classes = view.listed(Source::all(Kind::IngressClass)).map_err(|gap| view.note(gap)).ok()?;
         let controller = classes.find(|class| class.name() == name)?.spec::<IngressClassSpec>().ok()?.controller?;
         if controller == INGRESS_CONTROLLER {
@@ -93,10 +93,10 @@ impl Reconciler for Ingresses {
             let set = group::member_exposures(cx, &ingress.key, group, Direction::Ingress, tags)?;
             let site = set.exposure(Way::Web, &ServiceId::new("", &hostname).name, Port::Any);
             let domain = Group::named(cx, group, "").ok().and_then(|it| Some(it.available_domain().ok()?.to_owned()));
-            let domain = domain.or_else(|| cx.joined_domain(&set.tailnet));
+            let domain = domain.or_else(|| cx.view.joined_domain(&set.tailnet));
             (set, site.on_group(&Kind::ProxyGroup.key("", group)), domain)
         } else {
-            let set = annotations::own_exposures(cx, ingress, tags, hostname.clone());
+            let set = annotations::own_exposures(cx.world, ingress, tags, hostname.clone());
             let site = Exposure { is_public: is_on(ingress, FUNNEL), ..set.exposure(Way::Web, &hostname, Port::Any) };
             (set, site, None)
         };
@@ -222,7 +222,7 @@ fn plain_http(ingress: &Object) -> PlainHttp {
 
 /// Validates the Ingress, and returns its tags.
 fn check(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Vec<String>, NotReadyReason> {
-    let (tags, is_on_group) = (annotations::tags(cx, ingress), ingress.annotation(PROXY_GROUP).is_some());
+    let (tags, is_on_group) = (annotations::tags(cx.world, ingress), ingress.annotation(PROXY_GROUP).is_some());
     let mut field_errors = Vec::from_iter(tags.clone().err());
     // The control server shortens a device's default name that is too long, so there only a chosen one is checked.
     if is_on_group || !first_host(spec).is_empty() {
@@ -251,7 +251,7 @@ fn on_own_proxy(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Ou
         return Err(NotReadyReason::invalid("spec.rules", message));
     }
     let (privilege, forwards_cluster_traffic) =
-        (Privilege::of(cx, ingress, &class)?, is_on(ingress, FORWARD_CLUSTER_TRAFFIC));
+        (Privilege::of(cx.world, ingress, &class)?, is_on(ingress, FORWARD_CLUSTER_TRAFFIC));
     if privilege.is_dropped() && forwards_cluster_traffic {
         return Err(privilege::lacking(annotation_field(FORWARD_CLUSTER_TRAFFIC), "forward cluster traffic").into());
     }
@@ -261,13 +261,13 @@ fn on_own_proxy(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Ou
         hostnames: vec![hostname],
         tags,
         class: &class,
-        class_field: &annotations::chosen_class(cx, ingress).1,
+        class_field: &annotations::chosen_class(cx.world, ingress).1,
         privilege,
         forwards: None,
         tailnet: "",
-        login_server: &cx.settings.login_server,
+        login_server: &cx.world.settings.login_server,
     };
-    let wanted = proxy.wanted(cx)?;
+    let wanted = proxy.wanted(cx.view)?;
 
     let (mut addresses, mut health_issues) = (Vec::new(), routes.health_issues);
     for name in wanted.replicas.iter().filter_map(https_name) {
@@ -311,8 +311,8 @@ fn on_group(cx: &Context, ingress: &Object, spec: &IngressSpec, group_name: &str
     let standing = Standing::of(cx.holds(&ingress.key, &id), group.lists(&id.name));
     let ports = if http == PlainHttp::Off { &["tcp:443"][..] } else { &["tcp:443", "tcp:80"] };
     let publication =
-        Claim { parent: ingress, id, ports, tags, exclusive: false, field: HOST_FIELD }.decide(cx, standing)?;
-    let certified = cx.local(Kind::Secret, &domain).is_some_and(|secret| certificates::is_issued(secret));
+        Claim { parent: ingress, id, ports, tags, exclusive: false, field: HOST_FIELD }.decide(cx.view, standing)?;
+    let certified = cx.world.local(Kind::Secret, &domain).is_some_and(|secret| certificates::is_issued(secret));
 
     let entry = Entry::Web {
         service: publication.id.name.clone(),
@@ -332,7 +332,7 @@ fn on_group(cx: &Context, ingress: &Object, spec: &IngressSpec, group_name: &str
     };
     let endpoints = vec![Endpoint { name: domain.clone(), addresses: publication.wanted.addrs.clone() }];
     let wanted = Wanted {
-        children: certificates::children(cx, &ingress.key, &group.key.name, group.account(), &domain),
+        children: certificates::children(cx.world, &ingress.key, &group.key.name, group.account(), &domain),
         tailnet: group.spec.tailnet.clone(),
         publication: Some(publication),
         ..Wanted::default()

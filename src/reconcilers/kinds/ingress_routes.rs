@@ -138,9 +138,9 @@ pub fn of<'a>(cx: &Context, ingress: &Key, spec: &'a IngressSpec, is_ours: impl 
             continue;
         };
         let key = Kind::Service.key(&ingress.namespace, &backend.name);
-        let service = services.entry(&backend.name).or_insert_with(|| kept::Backend::of(cx.get(&key)?));
-        if service.is_none() && cx.may_exist_unseen(&key) {
-            cx.note(&ReadGap::unseen(&key));
+        let service = services.entry(&backend.name).or_insert_with(|| kept::Backend::of(cx.world.get(&key)?));
+        if service.is_none() && cx.world.may_exist_unseen(&key) {
+            cx.view.note(&ReadGap::unseen(&key));
             found.targets.insert(path, unseen(&key, backend));
             continue;
         }

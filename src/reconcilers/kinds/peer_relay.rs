@@ -57,7 +57,7 @@ impl Reconciler for PeerRelays {
             return Err(field_error.with_reason("AWSConfigInvalid").into());
         }
         NotReadyReason::unless_empty(validate::annotations("spec.service.annotations", &spec.service.annotations))?;
-        let tags = spec_tags(&spec.tags, &cx.settings.proxy_tags)?;
+        let tags = spec_tags(&spec.tags, &cx.world.settings.proxy_tags)?;
         let class = proxy_class::named(cx, &spec.proxy_class, "spec.proxyClass")?;
         proxy_class::warn_of_static_endpoints(cx, relay, &class, "spec.proxyClass");
         let name = format!("peerrelay-{}", relay.name());
@@ -70,9 +70,9 @@ impl Reconciler for PeerRelays {
             hostnames,
             key_secret: &key_secret,
         }
-        .replicas(cx)?;
+        .replicas(cx.view)?;
 
-        let (labels, port) = (cx.labels_for(&relay.key), spec.service.port.unwrap_or(USUAL_PORT));
+        let (labels, port) = (cx.world.labels_for(&relay.key), spec.service.port.unwrap_or(USUAL_PORT));
         let (mut children, mut endpoints, mut unaddressed) = (Vec::new(), Vec::new(), None);
         for replica in &replicas {
             let labels = with(&labels, &[("tailscale.com/peer-relay-replica", &replica.ordinal.to_string())]);
@@ -94,17 +94,17 @@ impl Reconciler for PeerRelays {
             settings.relay_server_port = Some(port);
             settings.relay_server_static_endpoints =
                 reachable.iter().map(|(address, port)| socket(address, port)).collect();
-            let file = (config_file(cx, replica), config::text(&settings));
+            let file = (config_file(cx.world, replica), config::text(&settings));
             children.push(replica.key_secret(&with(&labels, &[(label::SECRET_TYPE, "config")]), [file]));
             children.extend([replica.state_secret(&with(&labels, &[(label::SECRET_TYPE, "state")])), balancer]);
         }
-        let privilege = Privilege::of(cx, relay, &class)?;
-        let (account, identity) = account::choose(cx, &relay.key, &name, privilege, &replicas);
+        let privilege = Privilege::of(cx.world, relay, &class)?;
+        let (account, identity) = account::choose(cx.world, &relay.key, &name, privilege, &replicas);
         children.extend(identity);
-        let mut workload = workload(cx, &name, account, &labels, &replicas);
+        let mut workload = workload(cx.world, &name, account, &labels, &replicas);
         class::overlay(&mut workload, &class);
-        privilege.restrict_proxy(cx, &mut workload.pod, "spec.proxyClass")?;
-        let live = cx.get(&workload.key).and_then(|live| kept::Workload::of(live));
+        privilege.restrict_proxy(cx.world, &mut workload.pod, "spec.proxyClass")?;
+        let live = cx.world.get(&workload.key).and_then(|live| kept::Workload::of(live));
         let running = live.map_or(0, |live| live.status.ready_replicas as usize);
         children.push(workload.into_child());
 
@@ -115,14 +115,14 @@ impl Reconciler for PeerRelays {
             (_, Some(what)) => Status::of(READY, false, "PodsPending", format!("waiting for {what}")),
             _ => Status::of(READY, true, "PeerRelayReady", "every replica is ready and has an address"),
         };
-        let template_hashes = Some(TemplateHashes::new(&cx.settings, relay, &class, replicas.len()));
+        let template_hashes = Some(TemplateHashes::new(&cx.world.settings, relay, &class, replicas.len()));
         let wanted = Wanted { children, tailnet: spec.tailnet, tags, replicas, template_hashes, ..Wanted::default() };
         Ok(Outcome::new(wanted, status.with_fields(&PeerRelayStatus { endpoints })).awaiting(unaddressed.or(unready)))
     }
 
     fn exposures(&self, cx: &Context, relay: &Object) -> Result<ExposureSet, NotReadyReason> {
         let spec: PeerRelaySpec = relay.spec()?;
-        let tags = spec_tags(&spec.tags, &cx.settings.proxy_tags)?;
+        let tags = spec_tags(&spec.tags, &cx.world.settings.proxy_tags)?;
         let set = ExposureSet::new(&relay.key, &spec.tailnet, tags, hostnames(relay, &spec));
         let port = Port::Udp(spec.service.port.unwrap_or(USUAL_PORT).into());
         let exposure = set.exposure(Way::Relay, or_default(&spec.hostname_prefix, relay.name()), port);
@@ -202,14 +202,14 @@ fn config_file(world: &World, replica: &Replica) -> String {
 /// The load balancer's addresses. A name that does not resolve gives the last known ones.
 fn addresses(cx: &Context, relay: &Object, service: &Key, ordinal: u32, fixed: &[SocketAddr]) -> Vec<String> {
     let (mut ips, mut hosts) = (Vec::new(), Vec::new());
-    for address in cx.get(service).map(|live| load_balancer::addresses(live)).unwrap_or_default() {
+    for address in cx.world.get(service).map(|live| load_balancer::addresses(live)).unwrap_or_default() {
         ips.extend(address.ip.filter(|ip| !ip.is_empty()));
         hosts.extend(address.hostname.filter(|host| !host.is_empty()));
     }
     if !ips.is_empty() || hosts.is_empty() {
         return ips;
     }
-    let answers: Vec<_> = hosts.iter().map(|host| cx.ask(Query::Addresses { host: host.clone() }, 0)).collect();
+    let answers: Vec<_> = hosts.iter().map(|host| cx.view.ask(Query::Addresses { host: host.clone() }, 0)).collect();
     if let Some((Answer::Addresses(found), _)) = answers.iter().flatten().next() {
         return found.iter().map(ToString::to_string).collect();
     }

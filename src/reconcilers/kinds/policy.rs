@@ -27,8 +27,11 @@ impl Reconciler for Policies {
     fn reconcile(&self, cx: &Context, policy: &Object) -> Result<Outcome, NotReadyReason> {
         cx.spec::<PolicySpec>(policy)?;
         let namespace = &policy.key.namespace;
-        let siblings: Vec<_> =
-            cx.all(Kind::ProxyGroupPolicy).filter(|it| it.key.namespace == *namespace && !it.is_deleting()).collect();
+        let siblings: Vec<_> = cx
+            .world
+            .all(Kind::ProxyGroupPolicy)
+            .filter(|it| it.key.namespace == *namespace && !it.is_deleting())
+            .collect();
         if siblings.iter().any(|sibling| sibling.seniority() < policy.seniority()) {
             return Ok(Outcome::default());
         }

@@ -66,7 +66,7 @@ pub fn named(cx: &Context, name: &str, field: &str) -> Result<Rc<ProxyClassSpec>
         return Ok(Rc::default());
     }
     let class = match cx.dependency(Kind::ProxyClass, name, field) {
-        Err(_) if cx.may_exist_unseen(&Kind::ProxyClass.key("", name)) => return Ok(Rc::default()),
+        Err(_) if cx.world.may_exist_unseen(&Kind::ProxyClass.key("", name)) => return Ok(Rc::default()),
         found => found?,
     };
     let identified = |spec: ProxyClassSpec| {
@@ -74,7 +74,7 @@ pub fn named(cx: &Context, name: &str, field: &str) -> Result<Rc<ProxyClassSpec>
         let digest = digest(format!("{name} {:?} {whole}", spec.unprivileged), 8);
         Rc::new(ProxyClassSpec { name: name.to_owned(), digest, ..spec })
     };
-    let spec = cx.shared(&cx.cache.classes, class.key.clone(), || validated(cx, class).map(identified));
+    let spec = cx.view.shared(&cx.cache.classes, class.key.clone(), || validated(cx, class).map(identified));
     spec.map_err(|_| NotReadyReason::Waiting(format!("{} to be valid", class.key)))
 }
 
@@ -103,7 +103,7 @@ fn validated(cx: &Context, class: &Object) -> Result<ProxyClassSpec, NotReadyRea
     }
     if let Some(monitor) = spec.metrics.as_ref().map(|metrics| &metrics.service_monitor) {
         field_errors.extend(validate::labels("spec.metrics.serviceMonitor.labels", &monitor.labels));
-        if monitor.enable && !cx.is_installed(Kind::ServiceMonitor) {
+        if monitor.enable && !cx.world.is_installed(Kind::ServiceMonitor) {
             let fix = "the cluster has no ServiceMonitor CRD; install the Prometheus operator's, or turn this off";
             field_errors.push(FieldError::new("spec.metrics.serviceMonitor.enable", fix));
         }
@@ -122,6 +122,7 @@ fn port_errors(cx: &Context, class: &Object, ranges: &[PortRange]) -> Vec<FieldE
     let rank = |class: &Object| (!class.has_condition(READY), class.seniority().0, class.key.clone());
     let senior = |other: &&std::sync::Arc<Object>| !ranges.is_empty() && rank(other) < rank(class);
     let rivals: Vec<_> = cx
+        .world
         .all(Kind::ProxyClass)
         .filter(senior)
         .filter_map(|it| Some((&it.key, it.spec::<ProxyClassSpec>().ok()?)))
@@ -146,7 +147,7 @@ fn port_errors(cx: &Context, class: &Object, ranges: &[PortRange]) -> Vec<FieldE
 
 /// For the class of anything but a ProxyGroup. The default class is also that of groups, and so draws no warning.
 pub fn warn_of_static_endpoints(cx: &Context, parent: &Object, class: &ProxyClassSpec, field: &str) {
-    if class.static_endpoints.is_some() && class.name != cx.settings.default_class {
+    if class.static_endpoints.is_some() && class.name != cx.world.settings.default_class {
         let (name, kind) = (&class.name, parent.key.kind);
         let message =
             format!("ProxyClass/{name} has staticEndpoints, which only a ProxyGroup gets; this {kind} has none");

@@ -44,7 +44,7 @@ impl Reconciler for Recorders {
         let name = recorder.name();
         let account = or_default(&spec.stateful_set.pod.service_account.name, name);
         check(cx, recorder, &spec, account)?;
-        let tags = spec_tags(&spec.tags, &self.default_tags(&cx.settings))?;
+        let tags = spec_tags(&spec.tags, &self.default_tags(&cx.world.settings))?;
         let (hostnames, key_secret) =
             (numbered(name, spec.replicas.unwrap_or(1)), |ordinal| format!("{name}-auth-{ordinal}"));
         let replicas = Fleet {
@@ -55,27 +55,29 @@ impl Reconciler for Recorders {
             hostnames,
             key_secret: &key_secret,
         }
-        .replicas(cx)?;
+        .replicas(cx.view)?;
 
-        let labels = cx.labels_for(&recorder.key);
+        let labels = cx.world.labels_for(&recorder.key);
         let mut children = Vec::new();
         for replica in &replicas {
             // The Pod mounts this entry by name, so it must stay after the key has been used.
-            let held = || cx.get(&replica.key_secret).and_then(|secret| config::auth_key(secret)).unwrap_or_default();
+            let held =
+                || cx.world.get(&replica.key_secret).and_then(|secret| config::auth_key(secret)).unwrap_or_default();
             let key = replica.key.text().map_or_else(held, str::to_owned);
             children.extend([
                 replica.key_secret(&labels, [(config::RECORDER_KEY.to_owned(), key)]),
                 replica.state_secret(&labels),
             ]);
         }
-        let identity = Child::new(cx.local_key(Kind::ServiceAccount, account), &labels, &ServiceAccount::default());
+        let identity =
+            Child::new(cx.world.local_key(Kind::ServiceAccount, account), &labels, &ServiceAccount::default());
         children.push(identity.annotated(&spec.stateful_set.pod.service_account.annotations));
         let secrets = replicas.iter().flat_map(|it| [it.state_secret.name.to_string(), it.key_secret.name.to_string()]);
         let mut rules = Vec::from_iter(rbac::own_secrets(secrets.collect()));
         rules.push(rbac::rule(Kind::Event, &["get", "create", "patch"], Vec::new()));
-        children.extend(rbac::grant(cx.local_key(Kind::Role, name), &labels, &[account], rules));
+        children.extend(rbac::grant(cx.world.local_key(Kind::Role, name), &labels, &[account], rules));
         let mut pod = pod(&spec, container(cx, recorder, &spec, &login_server), account, &replicas);
-        Privilege::of(cx, recorder, &Default::default())?.restrict(cx, &mut pod, "spec.statefulSet.pod")?;
+        Privilege::of(cx.world, recorder, &Default::default())?.restrict(cx.world, &mut pod, "spec.statefulSet.pod")?;
         children.push(workload(cx, recorder, &spec, replicas.len(), pod));
 
         let devices = devices(cx, recorder, &spec.tailnet, &replicas);
@@ -88,14 +90,14 @@ impl Reconciler for Recorders {
         let mut own: serde_json::Map<_, _> = recorder.spec()?;
         own.insert("replicas".into(), replicas.len().into());
         let template_hashes =
-            Some(TemplateHashes::new(&cx.settings, recorder, &Default::default(), serde_json::Value::from(own)));
+            Some(TemplateHashes::new(&cx.world.settings, recorder, &Default::default(), serde_json::Value::from(own)));
         let wanted = Wanted { children, tailnet: spec.tailnet, tags, replicas, template_hashes, ..Wanted::default() };
         Ok(Outcome { endpoints, ..Outcome::new(wanted, status) })
     }
 
     fn exposures(&self, cx: &Context, recorder: &Object) -> Result<ExposureSet, NotReadyReason> {
         let spec: RecorderSpec = recorder.spec()?;
-        let tags = spec_tags(&spec.tags, &self.default_tags(&cx.settings))?;
+        let tags = spec_tags(&spec.tags, &self.default_tags(&cx.world.settings))?;
         let set =
             ExposureSet::new(&recorder.key, &spec.tailnet, tags, numbered(recorder.name(), spec.replicas.unwrap_or(1)));
         let exposure = set.exposure(Way::Recorder, recorder.name(), recorder_port(spec.enable_ui));
@@ -129,7 +131,9 @@ fn check(cx: &Context, recorder: &Object, spec: &RecorderSpec, account: &str) ->
     if spec.storage.s3.is_none() && spec.replicas.is_some_and(|count| count > 1) {
         field_errors.push(FieldError::new("spec.replicas", "replicas cannot share a disk; set storage.s3"));
     }
-    if let Some(taken) = cx.local(Kind::ServiceAccount, account).filter(|held| !cx.is_child(&recorder.key, &held.key)) {
+    if let Some(taken) =
+        cx.world.local(Kind::ServiceAccount, account).filter(|held| !cx.world.is_child(&recorder.key, &held.key))
+    {
         let message = format!("{} belongs to something else; name one that does not exist yet", taken.key);
         field_errors.push(FieldError::new("spec.statefulSet.pod.serviceAccount.name", message));
     }
@@ -153,7 +157,7 @@ fn is_stock(image: &str) -> bool {
 
 /// A running recorder keeps its tag, since a restart loses the recordings on its disk.
 fn running_image(cx: &Context, recorder: &Object) -> Option<String> {
-    let workload = cx.child(&recorder.key, Kind::StatefulSet, recorder.name())?;
+    let workload = cx.world.child(&recorder.key, Kind::StatefulSet, recorder.name())?;
     if Applied::of(workload).is_some() && workload.annotation(CHOSEN_IMAGE).is_some() {
         return None;
     }
@@ -216,10 +220,10 @@ fn pod(spec: &RecorderSpec, container: Container, account: &str, replicas: &[Rep
 }
 
 fn workload(cx: &Context, recorder: &Object, spec: &RecorderSpec, replicas: usize, mut pod: Pod) -> Child {
-    let (key, settings) = (cx.local_key(Kind::StatefulSet, recorder.name()), &spec.stateful_set);
-    let is_adopting = cx.get(&key).is_some_and(|live| Applied::of(live).is_none());
+    let (key, settings) = (cx.world.local_key(Kind::StatefulSet, recorder.name()), &spec.stateful_set);
+    let is_adopting = cx.world.get(&key).is_some_and(|live| Applied::of(live).is_none());
     (pod.meta.name, pod.meta.namespace) = (Some(key.name.to_string()), Some(key.namespace.to_string()));
-    let mut workload = StatefulSet::new(key, &cx.labels_for(&recorder.key), replicas, pod);
+    let mut workload = StatefulSet::new(key, &cx.world.labels_for(&recorder.key), replicas, pod);
     add_missing(&mut workload.selector, &settings.pod.labels);
     workload.pod.meta.labels = Some(workload.selector.clone());
     add_missing(&mut workload.labels, &settings.labels);
@@ -237,7 +241,7 @@ fn devices(cx: &Context, recorder: &Object, tailnet: &str, replicas: &[Replica])
     for replica in replicas {
         let Some(id) = replica.state.device_id() else { continue };
         let url = unless_blank(&replica.state.profile.login_name).map(|name| format!("https://{name}"));
-        let device = match cx.device(tailnet, id, cx.tick_of(&replica.state_secret)) {
+        let device = match cx.view.device(tailnet, id, cx.world.tick_of(&replica.state_secret)) {
             Presence::Present(device) if !device.hostname.is_empty() => {
                 Some(RecorderDevice { hostname: device.hostname.clone(), tailnet_ips: device.addresses.clone(), url })
             }

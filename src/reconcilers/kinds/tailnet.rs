@@ -21,7 +21,7 @@ struct Checked {
 /// The login server of the usable tailnet that `spec.tailnet` names.
 pub fn login_server(cx: &Context, name: &str) -> Result<String, NotReadyReason> {
     if name.is_empty() {
-        return Ok(cx.settings.login_server.clone());
+        return Ok(cx.world.settings.login_server.clone());
     }
     let unusable = |not_ready| match not_ready {
         NotReadyReason::Missing(field_error) => NotReadyReason::NoTailnet(field_error),
@@ -31,27 +31,31 @@ pub fn login_server(cx: &Context, name: &str) -> Result<String, NotReadyReason> 
         )),
     };
     let tailnet = match cx.dependency(Kind::Tailnet, name, "spec.tailnet") {
-        Err(_) if cx.may_exist_unseen(&Kind::Tailnet.key("", name)) => return Ok(cx.settings.login_server.clone()),
+        Err(_) if cx.world.may_exist_unseen(&Kind::Tailnet.key("", name)) => {
+            return Ok(cx.world.settings.login_server.clone());
+        }
         found => found.map_err(unusable)?,
     };
-    cx.shared(&cx.cache.login_servers, tailnet.key.clone(), || Ok(checked(cx, tailnet)?.login_server)).map_err(unusable)
+    cx.view
+        .shared(&cx.cache.login_servers, tailnet.key.clone(), || Ok(checked(cx, tailnet)?.login_server))
+        .map_err(unusable)
 }
 
 fn checked(cx: &Context, tailnet: &Object) -> Result<Checked, NotReadyReason> {
     let spec: TailnetSpec = cx.spec(tailnet)?;
     let login_server =
         settings::login_server(&spec.login_url).map_err(|fix| NotReadyReason::invalid("spec.loginUrl", fix))?;
-    if cx.secrets_unreadable() {
+    if cx.world.secrets_unreadable() {
         return Ok(Checked { login_server, proven: false });
     }
-    let key = cx.local_key(Kind::Secret, &spec.credentials.secret_name);
-    if cx.may_exist_unseen(&key) {
-        cx.note(&ReadGap::unseen(&key));
+    let key = cx.world.local_key(Kind::Secret, &spec.credentials.secret_name);
+    if cx.world.may_exist_unseen(&key) {
+        cx.view.note(&ReadGap::unseen(&key));
         return Ok(Checked { login_server, proven: false });
     }
     let bad_secret =
         |fix: &str| FieldError::new("spec.credentials.secretName", format!("{key} {fix}")).with_reason("InvalidSecret");
-    let secret = cx.get(&key).ok_or_else(|| bad_secret("does not exist; create it"))?;
+    let secret = cx.world.get(&key).ok_or_else(|| bad_secret("does not exist; create it"))?;
     let is_complete = |it: kept::Secret| it.client_id().is_some() && it.client_secret().or(it.audience()).is_some();
     if !kept::Secret::of(secret).is_some_and(is_complete) {
         return Err(bad_secret("needs `client_id`, and `client_secret` or `audience`").into());
@@ -60,7 +64,7 @@ fn checked(cx: &Context, tailnet: &Object) -> Result<Checked, NotReadyReason> {
     let mut proven = true;
     let scopes =
         [Query::Devices { tailnet: name() }, Query::Keys { tailnet: name() }, Query::Services { tailnet: name() }];
-    for gap in scopes.map(|query| cx.ask(query, 0).err()).into_iter().flatten() {
+    for gap in scopes.map(|query| cx.view.ask(query, 0).err()).into_iter().flatten() {
         match gap.kind {
             ReadGapKind::Unavailable => {}
             ReadGapKind::Refused => {
@@ -68,7 +72,7 @@ fn checked(cx: &Context, tailnet: &Object) -> Result<Checked, NotReadyReason> {
             }
             ReadGapKind::Failed => return Err(NotReadyReason::Failed(gap.why.clone())),
             ReadGapKind::Unchecked | ReadGapKind::Unseen | ReadGapKind::Late => {
-                cx.note(gap);
+                cx.view.note(gap);
                 proven = false;
             }
         }

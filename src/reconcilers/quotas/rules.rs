@@ -28,7 +28,7 @@ fn limited_kinds() -> impl Iterator<Item = Kind> {
 }
 
 fn rule_of<'a>(cx: &'a Context, key: &Key) -> Option<&'a Rule> {
-    cx.settings.namespace_rules.of(&key.namespace).filter(|_| limited_kinds().any(|kind| kind == key.kind))
+    cx.world.settings.namespace_rules.of(&key.namespace).filter(|_| limited_kinds().any(|kind| kind == key.kind))
 }
 
 /// Fails if the resource asks for what its rule forbids, or is not valid enough to say what it asks for.
@@ -48,14 +48,14 @@ pub fn check(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Resu
 pub fn is_reserved_tag(cx: &Context, key: &Key, tag: &str) -> bool {
     let is_among = |tags: &[String]| tags.iter().any(|it| it.eq_ignore_ascii_case(tag));
     let mut in_its_rule = rule_of(cx, key).into_iter().flat_map(|rule| &rule.tags).flatten();
-    is_among(&cx.settings.operator_tags)
-        && !is_among(&cx.settings.proxy_tags)
+    is_among(&cx.world.settings.operator_tags)
+        && !is_among(&cx.world.settings.proxy_tags)
         && limited_kinds().any(|kind| kind == key.kind)
         && !in_its_rule.any(|pattern| pattern.to_string().eq_ignore_ascii_case(tag))
 }
 
 fn operator_tag_asked_for(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Option<String> {
-    let tags = crate::reconcilers::kinds::annotations::tags(cx, parent).ok()?;
+    let tags = crate::reconcilers::kinds::annotations::tags(cx.world, parent).ok()?;
     let tag = tags.into_iter().find(|tag| is_reserved_tag(cx, &parent.key, tag))?;
     // Egress through a group has the group's tags, whatever its annotation says.
     let is_idle = reconciler.exposures(cx, parent).is_ok_and(|set| !set.tags.contains(&tag));
@@ -90,16 +90,16 @@ pub fn broken_by(cx: &Context, key: &Key) -> Option<String> {
     if let Some(rule) = namespace_rule_broken_by(cx, key) {
         return Some(rule.to_string());
     }
-    let asks_for_it = || operator_tag_asked_for(cx, for_kind(key.kind)?, cx.get(key)?);
-    let mut held = cx.tailnet_records(key).into_iter().flat_map(|held| held.tag_lists()).flatten();
+    let asks_for_it = || operator_tag_asked_for(cx, for_kind(key.kind)?, cx.world.get(key)?);
+    let mut held = cx.world.tailnet_records(key).into_iter().flat_map(|held| held.tag_lists()).flatten();
     let tag = held.find(|tag| is_reserved_tag(cx, key, tag)).cloned().or_else(asks_for_it)?;
     has_something(cx, key).then(|| format!("the rule that {tag} is the operator's alone"))
 }
 
 fn namespace_rule_broken_by<'a>(cx: &'a Context, key: &Key) -> Option<&'a Rule> {
     let rule = rule_of(cx, key).filter(|_| has_something(cx, key))?;
-    let (parent, reconciler) = (cx.get(key), for_kind(key.kind)?);
-    let asking = parent.filter(|parent| reconciler.is_requested(cx, parent));
+    let (parent, reconciler) = (cx.world.get(key), for_kind(key.kind)?);
+    let asking = parent.filter(|parent| reconciler.is_requested(cx.world, parent));
     let wanted = asking.and_then(|parent| Some((parent, reconciler.exposures(cx, parent).ok()?)));
     if wanted.as_ref().is_some_and(|(parent, set)| !breaches_asked_for(cx, rule, parent, set).is_empty()) {
         return Some(rule);
@@ -133,7 +133,7 @@ fn breaches_asked_for(cx: &Context, rule: &Rule, parent: &Object, set: &Exposure
     }
     if let Some(class) = set.uses.iter().find(|used| used.kind == Kind::ProxyClass) {
         let message = unless_listed(rule, &rule.proxy_classes, "the ProxyClass", &class.name);
-        field_errors.extend(message.map(|message| FieldError::new(chosen_class(cx, parent).1, message)));
+        field_errors.extend(message.map(|message| FieldError::new(chosen_class(cx.world, parent).1, message)));
     }
     if let Some(most) = rule.max_resources.filter(|_| is_over_the_limit(cx, rule, &parent.key)) {
         field_errors.push(too_many(rule, most));
@@ -202,7 +202,7 @@ fn too_many(rule: &Rule, most: usize) -> FieldError {
 
 /// A finalizer does not count, since a user can add one.
 fn has_something(cx: &Context, key: &Key) -> bool {
-    cx.children(key).any(|(_, role)| !matches!(role, Role::Pod(_))) || cx.tailnet_records(key).is_some()
+    cx.world.children(key).any(|(_, role)| !matches!(role, Role::Pod(_))) || cx.world.tailnet_records(key).is_some()
 }
 
 fn is_over_the_limit(cx: &Context, rule: &Rule, key: &Key) -> bool {
@@ -210,16 +210,16 @@ fn is_over_the_limit(cx: &Context, rule: &Rule, key: &Key) -> bool {
 }
 
 fn places(cx: &Context, namespace: &str, most: usize) -> Rc<Places> {
-    cx.shared(&cx.cache.places, namespace.to_owned(), || {
+    cx.view.shared(&cx.cache.places, namespace.to_owned(), || {
         let staying = limited_kinds().flat_map(|kind| cx.staying_within(kind, namespace));
         let mut holders = Vec::from_iter(staying.filter(|key| has_something(cx, key)));
         // A resource whose teardown is held up still counts, but ranks after every resource that still asks to be
         // served.
         holders.sort_by_cached_key(|key| {
             let asks = |parent: &&std::sync::Arc<Object>| {
-                for_kind(key.kind).is_some_and(|reconciler| reconciler.is_requested(cx, parent))
+                for_kind(key.kind).is_some_and(|reconciler| reconciler.is_requested(cx.world, parent))
             };
-            let seniority = cx.get(key).filter(asks).map(|parent| parent.seniority().0);
+            let seniority = cx.world.get(key).filter(asks).map(|parent| parent.seniority().0);
             (seniority.is_none(), seniority, *key)
         });
         Rc::new(Places { taken: holders.len(), beyond: holders.into_iter().skip(most).cloned().collect() })

@@ -48,11 +48,11 @@ pub fn publish(cx: &Context, parent: &Object, group: &Group, tags: &[String]) ->
         conflicts::check_service(cx, &parent.key)?;
         cx.service_of(&parent.key).iter().for_each(|name| cx.allocator.reserve_name(name, &parent.key));
         let domain = format!("{}.{}", id.hostname(), group.available_domain()?);
-        let standing = Standing::of(cx.holds(&parent.key, &id), cx.local(Kind::Role, &domain).is_some());
+        let standing = Standing::of(cx.holds(&parent.key, &id), cx.world.local(Kind::Role, &domain).is_some());
         let claim =
             Claim { parent, id, ports: &["tcp:443"], tags: tags.to_vec(), exclusive: true, field: HOSTNAME_FIELD };
-        let certified = cx.local(Kind::Secret, &domain).is_some_and(|secret| certificates::is_issued(secret));
-        Ok(Published { publication: claim.decide(cx, standing)?, domain, certified })
+        let certified = cx.world.local(Kind::Secret, &domain).is_some_and(|secret| certificates::is_issued(secret));
+        Ok(Published { publication: claim.decide(cx.view, standing)?, domain, certified })
     };
     ApiService(published())
 }
@@ -86,7 +86,8 @@ impl ApiService {
                 (Some(name.clone()), if *certified { vec![name.clone()] } else { Vec::new() })
             }
             _ => {
-                let held = cx.get(&replica.key_secret).and_then(|secret| config::current(secret)).unwrap_or_default();
+                let held =
+                    cx.world.get(&replica.key_secret).and_then(|secret| config::current(secret)).unwrap_or_default();
                 (held.api_server_proxy.service_name, held.advertise_services)
             }
         };
@@ -97,7 +98,7 @@ impl ApiService {
             auth_key: replica.key.text(),
             server_url: login_server,
             state: format!("kube:{}", replica.state_secret.name),
-            log_level: if cx.settings.debug { "debug" } else { "info" },
+            log_level: if cx.world.settings.debug { "debug" } else { "info" },
             local_port: LOCAL_PORT,
             health_check_enabled: true,
             accept_routes: class.tailscale.as_ref().map(|options| options.accept_routes),
@@ -135,7 +136,7 @@ impl ApiService {
         };
         outcome.status = status.and(VALID, true, VALID, format!("{} is this group's alone", publication.id.name));
         outcome.wanted.children.extend(certificates::children(
-            cx,
+            cx.world,
             &parent.key,
             parent.name(),
             group.account(),

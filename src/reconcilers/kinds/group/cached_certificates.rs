@@ -44,7 +44,7 @@ impl Record {
         if followers.is_empty() {
             return None;
         }
-        let held = cx.get(&first.key_secret).and_then(|secret| secret.annotation(annotation::CERTIFICATES));
+        let held = cx.world.get(&first.key_secret).and_then(|secret| secret.annotation(annotation::CERTIFICATES));
         let held: Option<Record> = held.and_then(|text| serde_json::from_str(text).ok());
         let issued = issued_for(cx, group);
         let Some(due) = issued.iter().map(|(_, validity)| restart_time(validity)).min() else { return held };
@@ -67,7 +67,7 @@ impl Record {
     }
 
     pub fn pods_to_restart(&self, cx: &Context, replicas: &[Replica]) -> Vec<Key> {
-        if self.outdated_pods.is_empty() || !cx.has_passed(self.restart_at) {
+        if self.outdated_pods.is_empty() || !cx.view.has_passed(self.restart_at) {
             return Vec::new();
         }
         let pods = replicas.iter().flat_map(|replica| &replica.pod);
@@ -76,7 +76,7 @@ impl Record {
 }
 
 fn issued_for<'a>(cx: &'a Context, group: &Key) -> Vec<(&'a Object, Validity)> {
-    let (name, secrets) = (label_value(&group.name), cx.secrets(|role| role == Role::Certificate));
+    let (name, secrets) = (label_value(&group.name), cx.world.secrets(|role| role == Role::Certificate));
     let its_own = secrets.map(|(_, secret)| secret.as_ref()).filter(|it| it.label(label::PROXY_GROUP) == Some(&name));
     its_own.filter_map(|secret| Some((secret, certificates::validity_in(secret)?))).collect()
 }
@@ -84,6 +84,6 @@ fn issued_for<'a>(cx: &'a Context, group: &Key) -> Vec<(&'a Object, Validity)> {
 /// For a certificate that was renewed just before tsk8s first saw it. Renewal comes with a third of the time left.
 fn restart_for_predecessor(cx: &Context, secret: &Object, validity: &Validity) -> Option<Timestamp> {
     let is_a_renewal = secret.meta.created.is_some_and(|created| later(created, RELOAD_PERIOD) < validity.start);
-    let is_recent = later(validity.start, RELOAD_PERIOD) > cx.now;
+    let is_recent = later(validity.start, RELOAD_PERIOD) > cx.world.now;
     (is_a_renewal && is_recent).then(|| later(restart_time(validity), -validity.length() * 2 / 3))
 }

@@ -16,10 +16,14 @@ pub fn children(cx: &Context, group: &Group, labels: &Labels, replicas: &[Replic
     }
     rules.extend(rbac::own_secrets(secrets));
     rules.push(rbac::rule(Kind::Event, &["create", "patch", "get"], Vec::new()));
-    let role = cx.local_key(Kind::Role, &group.key.name);
+    let role = cx.world.local_key(Kind::Role, &group.key.name);
     let mut children = Vec::new();
     if !group.spec.impersonates() {
-        children.push(Child::new(role.twin(Kind::ServiceAccount), labels, &account::with_shared_pull_secrets(cx)));
+        children.push(Child::new(
+            role.twin(Kind::ServiceAccount),
+            labels,
+            &account::with_shared_pull_secrets(cx.world),
+        ));
     }
     children.extend(rbac::grant(role, labels, &[group.account()], rules));
     children

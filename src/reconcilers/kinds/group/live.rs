@@ -37,12 +37,12 @@ impl Group {
 
     /// Those whose spec can be read.
     pub fn all(cx: &Context) -> impl Iterator<Item = Rc<Group>> {
-        cx.all(Kind::ProxyGroup).filter_map(|group| Group::named(cx, group.name(), "").ok())
+        cx.world.all(Kind::ProxyGroup).filter_map(|group| Group::named(cx, group.name(), "").ok())
     }
 
     /// Also those that are being deleted, whose Pods serve until they are gone.
     pub fn existing(cx: &Context) -> impl Iterator<Item = Rc<Group>> {
-        cx.all(Kind::ProxyGroup).flat_map(|group| Group::cached(cx, group))
+        cx.world.all(Kind::ProxyGroup).flat_map(|group| Group::cached(cx, group))
     }
 
     /// The group that a Service or Ingress names, if it is of the type needed.
@@ -59,14 +59,14 @@ impl Group {
     }
 
     fn cached(cx: &Context, group: &Object) -> Result<Rc<Group>, NotReadyReason> {
-        cx.shared(&cx.cache.groups, group.key.clone(), || Group::read(cx, group).map(Rc::new))
+        cx.view.shared(&cx.cache.groups, group.key.clone(), || Group::read(cx, group).map(Rc::new))
     }
 
     fn read(cx: &Context, group: &Object) -> Result<Group, NotReadyReason> {
         let key = group.key.clone();
         let spec: ProxyGroupSpec = group.spec().map_err(|_| NotReadyReason::Waiting(format!("{key} to be valid")))?;
         let (mut ordinals, mut told) = (BTreeSet::new(), BTreeMap::new());
-        for (child, role) in cx.children(&key) {
+        for (child, role) in cx.world.children(&key) {
             match role {
                 Role::State(ordinal) | Role::Pod(ordinal) => _ = ordinals.insert(ordinal),
                 Role::Config(ordinal) => {
@@ -76,18 +76,19 @@ impl Group {
                 Role::Certificate | Role::Other => {}
             }
         }
-        let backends: Vec<Backend> = ordinals.into_iter().map(|ordinal| Backend::read(cx, &key, ordinal)).collect();
-        let (is_available, domain) = if cx.secrets_unreadable() {
+        let backends: Vec<Backend> =
+            ordinals.into_iter().map(|ordinal| Backend::read(cx.world, &key, ordinal)).collect();
+        let (is_available, domain) = if cx.world.secrets_unreadable() {
             (group.has_condition(AVAILABLE), Some(domain_without_secrets(cx, &key, &spec)))
         } else {
             let domain = backends.iter().find_map(|backend| backend.state.domain());
             (backends.iter().any(Backend::is_running), domain.map(str::to_owned))
         };
-        let config_map = cx.child(&key, Kind::ConfigMap, &config_map_name(&key.name, spec.group_type));
+        let config_map = cx.world.child(&key, Kind::ConfigMap, &config_map_name(&key.name, spec.group_type));
         let files = config_map.and_then(|config_map| config_map.entries().ok()).unwrap_or_default();
-        let running = Running::of(cx, &key);
-        let class = proxy_class::named(cx, or_default(&spec.proxy_class, &cx.settings.default_class), "");
-        let wanted = class.ok().and_then(|class| Privilege::of(cx, group, &class).ok());
+        let running = Running::of(cx.world, &key);
+        let class = proxy_class::named(cx, or_default(&spec.proxy_class, &cx.world.settings.default_class), "");
+        let wanted = class.ok().and_then(|class| Privilege::of(cx.world, group, &class).ok());
         let held = if running.in_userspace && !running.in_kernel { Privilege::Dropped } else { Privilege::Usual };
         Ok(Group {
             privilege: wanted.unwrap_or(held),
@@ -108,9 +109,9 @@ impl Group {
 
 /// A certificate's Role is named after the certificate, so it shows the domain too.
 fn domain_without_secrets(cx: &Context, group: &Key, spec: &ProxyGroupSpec) -> String {
-    let role = cx.all(Kind::Role).find(|role| role.label(label::PROXY_GROUP) == Some(&group.name));
+    let role = cx.world.all(Kind::Role).find(|role| role.label(label::PROXY_GROUP) == Some(&group.name));
     let from_role = role.and_then(|role| Some(role.name().split_once('.')?.1));
-    from_role.or_else(|| cx.tailnet_domain(&spec.tailnet)).unwrap_or(placeholder::unknown()).to_owned()
+    from_role.or_else(|| cx.view.tailnet_domain(&spec.tailnet)).unwrap_or(placeholder::unknown()).to_owned()
 }
 
 /// An `ExposureSet` with no exposures yet, for a member of the group with this name.

@@ -66,9 +66,9 @@ impl Reconciler for ProxyGroups {
         let spec = &group.spec;
         let login_server = tailnet::login_server(cx, &spec.tailnet)?;
         let class =
-            proxy_class::named(cx, or_default(&spec.proxy_class, &cx.settings.default_class), "spec.proxyClass")?;
+            proxy_class::named(cx, or_default(&spec.proxy_class, &cx.world.settings.default_class), "spec.proxyClass")?;
         check(cx, &group, &class)?;
-        let tags = spec_tags(&spec.tags, &cx.settings.proxy_tags)?;
+        let tags = spec_tags(&spec.tags, &cx.world.settings.proxy_tags)?;
         let (hostnames, key_secret) = (hostnames(name, spec), |ordinal| format!("{name}-{ordinal}-config"));
         let replicas = Fleet {
             parent: &parent.key,
@@ -78,13 +78,13 @@ impl Reconciler for ProxyGroups {
             hostnames,
             key_secret: &key_secret,
         }
-        .replicas(cx)?;
-        let labels = cx.labels_for(&parent.key);
+        .replicas(cx.view)?;
+        let labels = cx.world.labels_for(&parent.key);
         let direct = node_ports::assign(cx, &parent.key, &class, &replicas, &labels)?;
         let api_server =
             (spec.group_type == GroupType::ApiServer).then(|| api_server::publish(cx, parent, &group, &tags));
         let shared = SharedConfig::of(cx, &group);
-        check_privilege(&group, Privilege::of(cx, parent, &class)?, &shared)?;
+        check_privilege(&group, Privilege::of(cx.world, parent, &class)?, &shared)?;
 
         let serves_https = spec.group_type != GroupType::Egress;
         let certificates = serves_https.then(|| cached_certificates::Record::of(cx, &parent.key, &replicas)).flatten();
@@ -113,12 +113,12 @@ impl Reconciler for ProxyGroups {
         children.extend(shared.config_map(cx, &group, &labels));
         children.push(workload::stateful_set(cx, &group, &class, &labels, &replicas, direct.port)?);
         let mut children: Vec<_> = children.into_iter().map(|child| child.owned_by(parent)).collect();
-        children.extend(metrics::children(cx, &parent.key, name, &class));
+        children.extend(metrics::children(cx.world, &parent.key, name, &class));
 
         let (status, running) = availability(&group, &direct.endpoints);
         let (routed_pods, gate) = readiness::routed_pods(cx, &group);
         let template_hashes = Some(TemplateHashes::new(
-            &cx.settings,
+            &cx.world.settings,
             parent,
             &class,
             format_args!("{} {}", replicas.len(), group.account()),
@@ -145,9 +145,9 @@ impl Reconciler for ProxyGroups {
 
     fn exposures(&self, cx: &Context, group: &Object) -> Result<ExposureSet, NotReadyReason> {
         let spec: ProxyGroupSpec = group.spec()?;
-        let tags = spec_tags(&spec.tags, &cx.settings.proxy_tags)?;
+        let tags = spec_tags(&spec.tags, &cx.world.settings.proxy_tags)?;
         let set = ExposureSet::new(&group.key, &spec.tailnet, tags, hostnames(group.name(), &spec))
-            .using(Kind::ProxyClass, or_default(&spec.proxy_class, &cx.settings.default_class));
+            .using(Kind::ProxyClass, or_default(&spec.proxy_class, &cx.world.settings.default_class));
         if spec.group_type != GroupType::ApiServer {
             return Ok(set);
         }
@@ -157,14 +157,15 @@ impl Reconciler for ProxyGroups {
     }
 
     fn stopped(&self, cx: &Context, parent: &Object, not_ready: &NotReadyReason) -> Status {
-        if cx.secrets_unreadable() {
+        if cx.world.secrets_unreadable() {
             return Status::default();
         }
         let Ok(group) = Group::named(cx, parent.name(), "") else {
             return with_not_ready(Status::default(), not_ready);
         };
         let configured = |ordinal: &u32| {
-            let config = config::current(cx.local(Kind::Secret, &format!("{}-{ordinal}-config", parent.name()))?)?;
+            let config =
+                config::current(cx.world.local(Kind::Secret, &format!("{}-{ordinal}-config", parent.name()))?)?;
             Some((*ordinal, config.static_endpoints))
         };
         let mut status = availability(&group, &group.told.keys().filter_map(configured).collect()).0;
@@ -246,10 +247,10 @@ fn availability(group: &Group, endpoints: &BTreeMap<u32, Vec<String>>) -> (Statu
 
 fn check(cx: &Context, group: &Group, class: &ProxyClassSpec) -> Result<(), NotReadyReason> {
     let mut field_errors = Vec::new();
-    let account = cx.local_key(Kind::ServiceAccount, AUTH_PROXY_ACCOUNT);
-    if group.spec.impersonates() && cx.may_exist_unseen(&account) {
-        cx.note(&ReadGap::unseen(&account));
-    } else if group.spec.impersonates() && cx.get(&account).is_none() {
+    let account = cx.world.local_key(Kind::ServiceAccount, AUTH_PROXY_ACCOUNT);
+    if group.spec.impersonates() && cx.world.may_exist_unseen(&account) {
+        cx.view.note(&ReadGap::unseen(&account));
+    } else if group.spec.impersonates() && cx.world.get(&account).is_none() {
         let fix = "set the chart's apiServerProxyConfig.allowImpersonation or apply `tsk8s manifests --from-cluster --allow-impersonation`, or use noauth";
         let message = format!("auth mode needs ServiceAccount {AUTH_PROXY_ACCOUNT}; {fix}");
         field_errors.push(FieldError::new("spec.kubeAPIServer.mode", message));

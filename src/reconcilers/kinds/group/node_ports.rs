@@ -33,7 +33,7 @@ pub fn assign(
     labels: &Labels,
 ) -> Result<Direct, NotReadyReason> {
     let Some(settings) = class.static_endpoints.as_ref().map(|it| &it.node_port) else { return Ok(Direct::default()) };
-    let nodes = cx.listed(Source::all(Kind::Node)).map_err(|gap| {
+    let nodes = cx.view.listed(Source::all(Kind::Node)).map_err(|gap| {
         if gap.is_failure() {
             NotReadyReason::Failed(gap.why.clone())
         } else {
@@ -50,7 +50,7 @@ pub fn assign(
     }
     let name = |replica: &Replica| format!("{}-nodeport", replica.state_secret.name);
     let held = |replica: &Replica| {
-        kept::Backend::of(cx.child(group, Kind::Service, &name(replica))?)?.spec.ports.into_iter().next()
+        kept::Backend::of(cx.world.child(group, Kind::Service, &name(replica))?)?.spec.ports.into_iter().next()
     };
     let derived = || 1024 + int32(stable_number(&group.name, 65_536 - 1024));
     let port = replicas.iter().find_map(held).map_or_else(derived, |held| held.port);
@@ -77,9 +77,9 @@ pub fn assign(
             }]),
             ..Default::default()
         };
-        direct.services.push(parts::service(cx.local_key(Kind::Service, &name(replica)), labels, service));
+        direct.services.push(parts::service(cx.world.local_key(Kind::Service, &name(replica)), labels, service));
         // Addresses that are already advertised come first, so that a new Node does not move peers.
-        let current = cx.get(&replica.key_secret).and_then(|secret| config::current(secret)).unwrap_or_default();
+        let current = cx.world.get(&replica.key_secret).and_then(|secret| config::current(secret)).unwrap_or_default();
         let mut endpoints: Vec<_> = addresses.iter().map(|address| socket(address, node_port)).collect();
         endpoints.sort_by_key(|endpoint| {
             current.static_endpoints.iter().position(|it| it == endpoint).unwrap_or(usize::MAX)
@@ -99,7 +99,7 @@ fn external_addresses(node: &Object) -> Vec<String> {
 
 fn node_ports_in_use(cx: &Context) -> BTreeSet<i32> {
     // Most Services have no NodePort, and a check on the text saves parsing them.
-    let services = cx.all(Kind::Service).filter(|service| service.body_text().contains("nodePort"));
+    let services = cx.world.all(Kind::Service).filter(|service| service.body_text().contains("nodePort"));
     let ports = services.filter_map(|service| kept::Backend::of(service)).flat_map(|service| service.spec.ports);
     ports.filter_map(|port| port.node_port).collect()
 }

@@ -40,7 +40,7 @@ pub fn routed_pods(cx: &Context, group: &Group) -> (Vec<Key>, Option<String>) {
             continue;
         }
         let probe =
-            |pod_ip: &String| cx.ask(Query::Routes { pod_ip: pod_ip.clone(), urls, attempts: attempts(group) }, 0);
+            |pod_ip: &String| cx.view.ask(Query::Routes { pod_ip: pod_ip.clone(), urls, attempts: attempts(group) }, 0);
         match backend.addresses.first().map(probe) {
             Some(Ok((Answer::Flag(true), _))) => routed.push(pod.key.clone()),
             Some(Err(_)) => {

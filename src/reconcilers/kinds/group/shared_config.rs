@@ -64,7 +64,7 @@ impl SharedConfig {
                 self.unchanged.insert(id.name);
             }
         }
-        if cx.children(member).any(|(child, _)| child.label(label::SERVICE_TYPE).is_some()) {
+        if cx.world.children(member).any(|(child, _)| child.label(label::SERVICE_TYPE).is_some()) {
             copy(&mut self.egress, &group.egress, &egress::key_for(member));
         }
     }
@@ -116,7 +116,7 @@ impl SharedConfig {
     /// For a stopped group: its ConfigMap, and each replica's config with only the advertised Services changed.
     pub fn alone(&self, cx: &Context, group: &Group) -> Vec<Child> {
         let mut children = Vec::from_iter(self.config_map(cx, group, &Labels::new()));
-        for (secret, role) in cx.children(&group.key) {
+        for (secret, role) in cx.world.children(&group.key) {
             let Role::Config(ordinal) = role else { continue };
             let data = Some(tailscaled::advertising(secret, self.advertised_by(group, ordinal)));
             children.push(Child::new(secret.key.clone(), &Labels::new(), &Secret { data, ..Default::default() }));
@@ -132,9 +132,9 @@ impl SharedConfig {
                 vec![(serve::GROUP_FILE, config::text(&self.serve)), (ingress::FILE, config::text(&self.streams))]
             }
         };
-        let key = cx.local_key(Kind::ConfigMap, &config_map_name(&group.key.name, group.spec.group_type));
+        let key = cx.world.local_key(Kind::ConfigMap, &config_map_name(&group.key.name, group.spec.group_type));
         // A proxy notices an emptied file, but not a removed one.
-        let held = cx.get(&key).and_then(|live| live.entries().ok()).unwrap_or_default();
+        let held = cx.world.get(&key).and_then(|live| live.entries().ok()).unwrap_or_default();
         files.retain(|(name, text)| text != "{}" || held.contains_key(*name));
         if group.spec.group_type == GroupType::Egress {
             files.push(("hep-pings", readiness::attempts(group).to_string()));
@@ -159,7 +159,7 @@ fn with_ready_endpoints(cx: &Context) -> Option<HashSet<Key>> {
             && cx.names_of(key).iter().any(|name| name.used_for == NameUse::Service)
     };
     let source = Source::slices_of(cx.group_entries().keys().filter(is_on_ingress_group))?;
-    let slices = cx.listed(source).map_err(|gap| cx.note(gap)).ok()?;
+    let slices = cx.view.listed(source).map_err(|gap| cx.view.note(gap)).ok()?;
     let mut ready = HashSet::new();
     for slice in slices {
         if let Some(service) = slice.label(label::SLICE_SERVICE)

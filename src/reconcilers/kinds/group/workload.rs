@@ -24,7 +24,7 @@ pub fn stateful_set(
     replicas: &[Replica],
     port: Option<i32>,
 ) -> Result<Child, FieldError> {
-    let (key, group_type) = (cx.local_key(Kind::StatefulSet, &group.key.name), group.spec.group_type);
+    let (key, group_type) = (cx.world.local_key(Kind::StatefulSet, &group.key.name), group.spec.group_type);
     let port = port.map(|port| env("PORT", &port.to_string()));
     let mut pod = if group_type == GroupType::ApiServer {
         api_server_pod(cx, group, port)
@@ -46,9 +46,9 @@ pub fn stateful_set(
         cx.warn(&group.key, Warning::new("ProbesUnreachable", "spec.proxyClass", message));
     }
     if group_type == GroupType::ApiServer {
-        group.privilege.restrict(cx, &mut workload.pod, "spec.proxyClass")?;
+        group.privilege.restrict(cx.world, &mut workload.pod, "spec.proxyClass")?;
     } else {
-        group.privilege.restrict_proxy(cx, &mut workload.pod, "spec.proxyClass")?;
+        group.privilege.restrict_proxy(cx.world, &mut workload.pod, "spec.proxyClass")?;
     }
     Ok(workload.into_child())
 }
@@ -76,7 +76,7 @@ fn proxy_pod(cx: &Context, group: &Group, replicas: &[Replica], port: Option<Env
         env("TS_DEBUG_ACME_FORCE_RENEWAL", "true"),
     ];
     variables.extend(port);
-    variables.extend(cx.settings.firewall_mode.as_ref().map(|mode| env("TS_DEBUG_FIREWALL_MODE", mode)));
+    variables.extend(cx.world.settings.firewall_mode.as_ref().map(|mode| env("TS_DEBUG_FIREWALL_MODE", mode)));
     let file = |variable, name| env(variable, &format!("{SHARED_CONFIG}/{name}"));
     variables.extend(match group.spec.group_type {
         GroupType::Egress => [
@@ -95,7 +95,7 @@ fn proxy_pod(cx: &Context, group: &Group, replicas: &[Replica], port: Option<Env
     let kernel = !group.privilege.is_dropped();
     // This variable makes containerboot set up netfilter, which an unprivileged Pod cannot do.
     variables.retain(|variable| kernel || variable.name != MAPPINGS_VARIABLE);
-    let mut pod = Pod::of_proxy(&cx.settings.proxy_image, group.account(), kernel, variables);
+    let mut pod = Pod::of_proxy(&cx.world.settings.proxy_image, group.account(), kernel, variables);
     pod.mount_configs(replicas);
     pod.mount_read_only(
         config_map_volume(&live::config_map_name(&group.key.name, group.spec.group_type)),
@@ -106,10 +106,11 @@ fn proxy_pod(cx: &Context, group: &Group, replicas: &[Replica], port: Option<Env
 
 fn api_server_pod(cx: &Context, group: &Group, port: Option<EnvVar>) -> Pod {
     let mut variables = Vec::from([Downward::Name, Downward::Uid, Downward::Ip, Downward::Ips].map(Downward::env));
-    variables.push(env("TS_K8S_PROXY_CONFIG", &format!("kube:{}/$(POD_NAME)-config", cx.settings.namespace)));
+    variables.push(env("TS_K8S_PROXY_CONFIG", &format!("kube:{}/$(POD_NAME)-config", cx.world.settings.namespace)));
     variables.push(env("TS_DEBUG_ACME_FORCE_RENEWAL", "true"));
     variables.extend(port);
-    let mut pod = Pod::new(group.account(), parts::container("tailscale", &cx.settings.k8s_proxy_image, variables));
+    let mut pod =
+        Pod::new(group.account(), parts::container("tailscale", &cx.world.settings.k8s_proxy_image, variables));
     pod.add_port("k8s-proxy", "TCP", 443);
     pod
 }

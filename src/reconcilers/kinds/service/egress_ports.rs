@@ -93,7 +93,7 @@ pub fn ports(
 
 /// Only the operator's namespace is searched, since a user can put the same labels on a Service of their own.
 fn fronts<'a>(cx: &'a Context, group: &'a str) -> impl Iterator<Item = &'a Arc<Object>> {
-    cx.all_within(Kind::Service, &cx.settings.namespace).filter(move |it| is_front_of(it, group))
+    cx.world.all_within(Kind::Service, &cx.world.settings.namespace).filter(move |it| is_front_of(it, group))
 }
 
 fn in_use_by_namespace(cx: &Context, group: &str) -> Budget {

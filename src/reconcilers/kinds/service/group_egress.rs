@@ -28,13 +28,14 @@ pub const READY: &str = "TailscaleEgressSvcReady";
 
 /// The ClusterIP Service in front of the group, if there is one yet.
 fn front<'a>(cx: &'a Context, service: &Key) -> Option<&'a Arc<Object>> {
-    cx.children(service)
+    cx.world
+        .children(service)
         .map(|(child, _)| child)
         .find(|child| child.key.kind == Kind::Service && child.label(label::SERVICE_TYPE).is_some())
 }
 
 fn check(cx: &Context, request: &Request) -> Result<(), NotReadyReason> {
-    request.check(cx)?;
+    request.check(cx.world)?;
     let mut field_errors = Vec::new();
     if !request.is_external_name() {
         let fix = "egress through a ProxyGroup needs `type: ExternalName`, with any `externalName`";
@@ -66,8 +67,8 @@ fn check_entry_is_free(cx: &Context, service: &Object, group_label: &str) -> Res
         Some((front.seniority(), twin))
     });
     let first_to_ask = || {
-        cx.depend_on_order();
-        cx.shared(&cx.cache.egress_entries, (group_label.to_owned(), joined.clone()), || service.key.clone())
+        cx.view.depend_on_order();
+        cx.view.shared(&cx.cache.egress_entries, (group_label.to_owned(), joined.clone()), || service.key.clone())
     };
     let holder = on_the_group.min().map_or_else(first_to_ask, |(_, twin)| twin);
     if holder == service.key {
@@ -94,7 +95,7 @@ fn config_entry(cx: &Context, front: &Object, tailnet_target: Target, held: Opti
         if is_health_port(&port) {
             // The group's Pods call this, so its domain is never the one in the user's Service.
             let in_use = held.health_check_endpoint.trim_start_matches("http://").split(':').next();
-            let host = cluster_domain::name_of(cx, front.name(), in_use);
+            let host = cluster_domain::name_of(cx.world, front.name(), in_use);
             entry.health_check_endpoint = format!("http://{host}:{}/healthz", port.port);
         } else if let Some(match_port) = proxy_port(&port) {
             entry.ports.push(PortMap { protocol: protocol(&port).into(), match_port, target_port: port.port });
@@ -116,13 +117,14 @@ pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outc
     let (key, group) = (&request.service.key, Group::to_join(cx, group_name, Direction::Egress)?);
     request.warn_if_subnet_is_out_of_reach(
         cx,
-        or_default(&group.spec.proxy_class, &cx.settings.default_class),
+        or_default(&group.spec.proxy_class, &cx.world.settings.default_class),
         &group.key.to_string(),
     );
     let live = front(cx, key);
     let name = live.map_or_else(|| standalone::derived_name(key, "/egress"), |front| front.name().to_owned());
     let group_label = label_value(&group.key.name);
-    let labels = with(&cx.labels_for(key), &[(label::PROXY_GROUP, &group_label), (label::SERVICE_TYPE, "egress")]);
+    let labels =
+        with(&cx.world.labels_for(key), &[(label::PROXY_GROUP, &group_label), (label::SERVICE_TYPE, "egress")]);
     check_entry_is_free(cx, request.service, &group_label)?;
     let on_this_group = live.filter(|front| is_front_of(front, &group_label));
     let ports = ports(cx, request, &group_label, on_this_group)?;
@@ -141,13 +143,13 @@ pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outc
         ports: Some(ports),
         ..Default::default()
     };
-    let mut children = vec![parts::service(cx.local_key(Kind::Service, &name), &labels, spec)];
+    let mut children = vec![parts::service(cx.world.local_key(Kind::Service, &name), &labels, spec)];
     children.extend(slices);
 
     let routes = |backend: &&Backend| families.iter().all(|ipv6| routing.of(backend, *ipv6) == Routes::ThisEntry);
     let ready = if live.is_some() { group.backends.iter().filter(routes).count() } else { 0 };
     let replicas = group.replicas();
-    let external_name = cluster_domain::name_of(cx, &name, request.spec.external_name.as_deref());
+    let external_name = cluster_domain::name_of(cx.world, &name, request.spec.external_name.as_deref());
     let parent_spec =
         (request.spec.external_name.as_ref() != Some(&external_name)).then(|| json!({"externalName": external_name}));
     let awaited =
@@ -203,8 +205,9 @@ impl Routing<'_> {
 
 fn slice(cx: &Context, routing: &Routing, labels: &Labels, ports: &[ServicePort], ipv6: bool) -> Child {
     let family = if ipv6 { "IPv6" } else { "IPv4" };
-    let key = cx.local_key(Kind::EndpointSlice, &format!("{}-{}", labels[label::SLICE_SERVICE], family.to_lowercase()));
-    let live = cx.get(&key).and_then(|slice| slice.read::<EndpointSlice>().ok()).unwrap_or_default();
+    let key =
+        cx.world.local_key(Kind::EndpointSlice, &format!("{}-{}", labels[label::SLICE_SERVICE], family.to_lowercase()));
+    let live = cx.world.get(&key).and_then(|slice| slice.read::<EndpointSlice>().ok()).unwrap_or_default();
     let mut endpoints = Vec::new();
     for backend in &routing.group.backends {
         let (Some(pod), Some(address)) = (&backend.pod, backend.address(ipv6)) else { continue };
@@ -214,7 +217,7 @@ fn slice(cx: &Context, routing: &Routing, labels: &Labels, ports: &[ServicePort]
             // A Pod that is still catching up stays an endpoint. Under a CronJob nothing would add it back until the
             // next run.
             Routes::AnEarlierEntry => place.is_some(),
-            Routes::Nothing => cx.secrets_unreadable() && place.is_some(),
+            Routes::Nothing => cx.world.secrets_unreadable() && place.is_some(),
         };
         if serves {
             let endpoint = discovery::Endpoint {

@@ -23,7 +23,7 @@ const NO_BACKENDS: &str = "IngressSvcNoBackendsConfigured";
 
 /// Validates the Service, and returns its tags and cluster IPs.
 fn check(cx: &Context, request: &Request) -> Result<(Vec<String>, Vec<String>), NotReadyReason> {
-    let tags = request.check(cx)?;
+    let tags = request.check(cx.world)?;
     let targets = kept::Backend::of(request.service).map(|it| it.cluster_ips()).unwrap_or_default();
     if targets.is_empty() {
         let fix = format!(
@@ -54,7 +54,7 @@ pub fn outcome(cx: &Context, request: &Request, group_name: &str) -> Result<Outc
     let field = annotation_field(annotation::HOSTNAME);
     let claim =
         Claim { parent: request.service, id, ports: &["do-not-validate"], tags, exclusive: false, field: &field };
-    let publication = claim.decide(cx, standing)?;
+    let publication = claim.decide(cx.view, standing)?;
 
     let entry = Entry::Stream {
         service: publication.id.name.clone(),

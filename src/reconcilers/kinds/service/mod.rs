@@ -62,7 +62,7 @@ impl Reconciler for Services {
     }
 
     fn reconcile(&self, cx: &Context, service: &Object) -> Result<Outcome, NotReadyReason> {
-        let request = Request::new(cx, service)?;
+        let request = Request::new(cx.world, service)?;
         let mut outcome = match request.mode() {
             Some(Mode::GroupIngress(group)) => group_ingress::outcome(cx, &request, group)?,
             Some(Mode::GroupEgress(group)) => group_egress::outcome(cx, &request, group)?,
@@ -73,7 +73,7 @@ impl Reconciler for Services {
     }
 
     fn exposures(&self, cx: &Context, service: &Object) -> Result<ExposureSet, NotReadyReason> {
-        let request = Request::new(cx, service)?;
+        let request = Request::new(cx.world, service)?;
         match request.mode() {
             Some(Mode::GroupIngress(group)) => group_ingress::exposures(cx, &request, group),
             Some(Mode::GroupEgress(group)) => group_egress::exposures(cx, &request, group),
@@ -82,7 +82,7 @@ impl Reconciler for Services {
     }
 
     fn stopped(&self, cx: &Context, service: &Object, not_ready: &NotReadyReason) -> Status {
-        match Request::new(cx, service).ok().and_then(|request| request.mode()) {
+        match Request::new(cx.world, service).ok().and_then(|request| request.mode()) {
             Some(Mode::GroupIngress(_)) => group_ingress::stopped(not_ready),
             Some(Mode::GroupEgress(_)) => group_egress::stopped(not_ready),
             Some(Mode::OwnProxy) | None => own_proxy::stopped(not_ready),

@@ -19,26 +19,29 @@ pub const READY: &str = "TailscaleProxyReady";
 
 pub fn outcome(cx: &Context, request: &Request) -> Result<Outcome, NotReadyReason> {
     let service = request.service;
-    let tags = request.check(cx)?;
+    let tags = request.check(cx.world)?;
     let class = annotations::class(cx, service)?;
-    request.warn_if_subnet_is_out_of_reach(cx, annotations::chosen_class(cx, service).0, "the Service");
-    let privilege = Privilege::of(cx, service, &class)?;
+    request.warn_if_subnet_is_out_of_reach(cx, annotations::chosen_class(cx.world, service).0, "the Service");
+    let privilege = Privilege::of(cx.world, service, &class)?;
     let proxy = Standalone {
         parent: service,
         job: job(request),
         hostnames: vec![request::hostname(service)],
         tags,
         class: &class,
-        class_field: &annotations::chosen_class(cx, service).1,
+        class_field: &annotations::chosen_class(cx.world, service).1,
         privilege,
         forwards: forwards(request, privilege)?,
         tailnet: "",
-        login_server: &cx.settings.login_server,
+        login_server: &cx.world.settings.login_server,
     };
-    let mut wanted = proxy.wanted(cx)?;
+    let mut wanted = proxy.wanted(cx.view)?;
     if !request.is_exposed() {
-        let proxy =
-            cluster_domain::name_of(cx, &standalone::name(cx, &service.key), request.spec.external_name.as_deref());
+        let proxy = cluster_domain::name_of(
+            cx.world,
+            &standalone::name(cx.world, &service.key),
+            request.spec.external_name.as_deref(),
+        );
         if request.spec.external_name.as_ref() != Some(&proxy) || !request.is_external_name() {
             wanted.parent_spec = Some(json!({"type": "ExternalName", "externalName": proxy, "selector": null}));
         }
@@ -72,10 +75,15 @@ fn warn_of_second_family(cx: &Context, request: &Request, is_ipv6: bool) {
 }
 
 pub fn exposures(cx: &Context, request: &Request) -> Result<ExposureSet, NotReadyReason> {
-    let set = annotations::own_exposures(cx, request.service, request.check(cx)?, request::hostname(request.service));
+    let set = annotations::own_exposures(
+        cx.world,
+        request.service,
+        request.check(cx.world)?,
+        request::hostname(request.service),
+    );
     // An unusable class is ignored here. It stops the resource when that is reconciled.
     let class = annotations::class(cx, request.service).unwrap_or_default();
-    let privilege = Privilege::of(cx, request.service, &class)?;
+    let privilege = Privilege::of(cx.world, request.service, &class)?;
     let exposures = match privilege.is_dropped().then(|| forwards(request, privilege)).transpose()?.flatten() {
         Some(config) if request.is_external_name() => served::port_by_port(cx, served::inbound(&set), &config),
         _ => served::forwarded(cx, &set, &job(request), Some(request.service)),

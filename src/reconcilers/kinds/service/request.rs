@@ -110,7 +110,7 @@ impl<'a> Request<'a> {
     pub fn warn_if_subnet_is_out_of_reach(&self, cx: &Context, class: &str, place: &str) {
         let Some((name, ip)) = tailnet_ip(self.service).filter(|_| !self.is_exposed()) else { return };
         let is_in_a_subnet = ip.parse().is_ok_and(|ip| !crate::api::validate::is_tailnet_address(ip));
-        let is_unseen = !class.is_empty() && cx.may_exist_unseen(&Kind::ProxyClass.key("", class));
+        let is_unseen = !class.is_empty() && cx.world.may_exist_unseen(&Kind::ProxyClass.key("", class));
         if is_in_a_subnet && !is_unseen && proxy_class::named(cx, class, "").is_ok_and(|class| !class.accepts_routes())
         {
             let message = format!(
