@@ -7,6 +7,7 @@ mod api;
 mod api_error;
 mod cli;
 mod cluster;
+mod commands;
 mod compare;
 mod data_paths;
 mod engine;

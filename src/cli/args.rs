@@ -1,11 +1,10 @@
 //! Flags that several subcommands share. As officially, an empty variable counts as unset.
 
-use super::reference::Reference;
 use crate::api::validate;
 use crate::cluster::Target;
+use crate::commands::reference::Reference;
 use crate::install::IDENTITY_TOKEN_FOLDER;
-use crate::settings::tidied;
-use crate::settings::{DEFINITIONS, Origin, Overrides, parse_duration};
+use crate::settings::{DEFINITIONS, Origin, Overrides, parse_duration, tidied};
 use crate::tailscale::{Credentials, Material};
 use anyhow::{Context, Result, bail};
 use clap::{Arg, ArgMatches, Args, Command, FromArgMatches};

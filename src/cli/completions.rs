@@ -1,9 +1,9 @@
 //! Completions. The shell's script asks this program, which can then offer what the kubeconfig and the cluster hold.
 
-use super::output::print;
-use super::reference::short_name;
 use crate::api::{Kind, Object, names};
 use crate::cluster::{Cluster, Target};
+use crate::commands::output::print;
+use crate::commands::reference::short_name;
 use crate::text::printable;
 use crate::world::Source;
 use anyhow::{Context, Result};
@@ -73,7 +73,7 @@ fn target() -> Target {
 /// A cluster that cannot be read offers nothing, and says nothing.
 fn ask(question: impl AsyncFnOnce(&Cluster) -> Vec<String>) -> Vec<String> {
     let _ = crate::tls::provider().install_default();
-    let Ok(runtime) = super::runtime::new() else { return Vec::new() };
+    let Ok(runtime) = crate::commands::runtime::new() else { return Vec::new() };
     let answer = async { Some(question(&target().connect().await.ok()?).await) };
     let words = runtime.block_on(async { tokio::time::timeout(PATIENCE, answer).await });
     runtime.shutdown_background();

@@ -1,39 +1,18 @@
 //! One file for each subcommand. Flags and environment become settings here, and results become exit codes.
 
-mod access;
-mod apiserver_proxy;
-mod args;
-mod await_node;
-mod cleanup;
+pub mod args;
 mod completions;
-mod describe;
-mod doctor;
-mod files;
-mod fwegress;
-mod gate;
-mod health;
-mod helm;
 mod help;
-mod manifests;
-mod output;
-mod passes;
-mod plan;
-mod planning;
-mod policies;
-mod reconcile;
-mod reference;
-mod runtime;
-mod session;
-mod status;
-mod uninstall;
-mod waiting;
-mod watch;
 
 use crate::api::Kind;
+use crate::commands::output::{Terminal, print};
+use crate::commands::{
+    access, apiserver_proxy, await_node, cleanup, describe, doctor, fwegress, manifests, plan, reconcile, runtime,
+    status, watch,
+};
 use crate::plan::diff::safe_text;
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};
-use output::{Terminal, print};
 use std::process::ExitCode;
 
 /// Connects Kubernetes to Tailscale, and says what it will do first

@@ -1,12 +1,12 @@
 //! `tsk8s cleanup`.
 
-use super::args::{Access, Limits, Writing};
 use super::manifests::found;
 use super::output::{Format, Output, Terminal, conclude, print};
 use super::session::Session;
 use super::uninstall;
 use crate::api::names::{self, annotation, first_label};
 use crate::api::{Kind, Object, Part};
+use crate::cli::args::{Access, Limits, Writing};
 use crate::engine::{Live, Writer, observe};
 use crate::plan::{Cleanup, Options, Plan, Target};
 use crate::reconcilers::{ExposureInventory, ResourceState};

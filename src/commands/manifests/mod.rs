@@ -3,9 +3,9 @@
 pub mod found;
 mod remarks;
 
-use super::args::{ClusterArgs, SettingArgs};
 use super::output::print;
 use crate::api::{Kind, validate};
+use crate::cli::args::{ClusterArgs, SettingArgs};
 use crate::cluster::ConnectError;
 use crate::install::{self, CredentialMount, Inherited, Install, Mode, Present};
 use crate::settings::{self, DEFINITIONS, Origin, Overrides, Settings, tidied};

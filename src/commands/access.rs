@@ -1,10 +1,11 @@
 //! `tsk8s access`.
 
-use super::args::Access;
 use super::gate::Gate;
 use super::output::{Format, Terminal, conclude, print, show_diagnostics};
 use super::planning::{Earlier, Inputs, Planning};
-use crate::render::{self, text::Look};
+use crate::cli::args::Access;
+use crate::render;
+use crate::render::text::Look;
 use anyhow::Result;
 
 #[derive(clap::Args)]

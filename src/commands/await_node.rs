@@ -2,9 +2,9 @@
 //!
 //! The operator's Secret holds one node's keys. Two programs that use it at once take each other off the tailnet.
 
-use super::args::{ClusterArgs, SettingArgs};
 use crate::api::names::label;
 use crate::api::{Kind, Object, kept, official};
+use crate::cli::args::{ClusterArgs, SettingArgs};
 use crate::install::{NAME, PROXY_NAME, SIDECAR};
 use crate::shutdown::Shutdown;
 use crate::text::printable;

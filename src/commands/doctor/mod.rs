@@ -4,13 +4,15 @@ mod checkup;
 mod install;
 mod proxies;
 
+use super::helm;
 use super::manifests::found;
+use super::output::print;
 use super::policies::{Policies, PolicyArgs};
 use super::session::{NO_CREDENTIALS, Session};
-use super::{args::Access, helm, output::print};
 use crate::access::{Finding, Judge, Snapshot};
 use crate::api::specs::{GroupType, ProxyGroupSpec};
 use crate::api::{Kind, Object};
+use crate::cli::args::Access;
 use crate::engine::{Remote, observe};
 use crate::install::{Mode, Present, rbac};
 use crate::json::to_value;

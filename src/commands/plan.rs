@@ -1,9 +1,9 @@
 //! `tsk8s plan`.
 
-use super::args::{Access, Force, Scope};
 use super::gate::Gate;
 use super::output::{Output, Terminal, conclude};
 use super::planning::{Earlier, Inputs, Planning};
+use crate::cli::args::{Access, Force, Scope};
 use anyhow::Result;
 
 #[derive(clap::Args)]

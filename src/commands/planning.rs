@@ -1,12 +1,12 @@
 //! What `plan` and `access` share: reading the cluster and the files, and reviewing the two.
 
-use super::args::Access;
 use super::files::FileArgs;
 use super::policies::{self, Policies, PolicyArgs};
 use super::reference::{self, Reference};
 use super::session::Session;
 use crate::access::{Blind, Judge, Review, Snapshot, Surroundings, Tailnets, Who};
 use crate::api::Key;
+use crate::cli::args::Access;
 use crate::compare::Comparison;
 use crate::engine::surroundings;
 use crate::input::Revisions;

@@ -1,10 +1,10 @@
 //! `tsk8s describe`.
 
-use super::args::Access;
 use super::output::{conclude, print};
 use super::reference::{self, Selection};
 use super::session::Session;
 use super::status::{not_ours, tell_gaps};
+use crate::cli::args::Access;
 use crate::engine::past;
 use crate::render::describe::{self, Happening};
 use crate::render::{Report, status};

@@ -1,8 +1,8 @@
 //! `tsk8s apiserver-proxy`, which `watch` also runs when the settings ask for it.
 
-use super::args::{Access, parse_positive_duration};
 use super::health;
 use super::session::Session;
+use crate::cli::args::{Access, parse_positive_duration};
 use crate::data_paths::apiserver_proxy::{CertificateSource, Proxy};
 use crate::engine::observe;
 use crate::settings::{ProxyMode, Settings};

@@ -1,7 +1,8 @@
 //! Results go to stdout, and everything else to stderr.
 
-use super::args::variable;
-use crate::render::{self, MOST_SHOWN, Report, text::Look};
+use crate::cli::args::variable;
+use crate::render::text::Look;
+use crate::render::{self, MOST_SHOWN, Report};
 use crate::text::counted;
 use anyhow::{Result, anyhow};
 use clap::{ColorChoice, ValueEnum};

@@ -1,6 +1,5 @@
 //! `tsk8s reconcile`.
 
-use super::args::{Access, Limits, Scope, Writing};
 use super::gate::Gate;
 use super::output::{Format, Output, Terminal, conclude, print};
 use super::passes::{Passes, Record};
@@ -10,6 +9,7 @@ use super::waiting::{Stay, stay};
 use crate::access::Mark;
 use crate::api::Kind;
 use crate::api::names::label;
+use crate::cli::args::{Access, Limits, Scope, Writing};
 use crate::engine::events::Reporter;
 use crate::engine::{self, Live, Writer, observe};
 use crate::metrics::METRICS;
@@ -100,7 +100,7 @@ async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<Stri
             stay(rule, &mut passes, &mut world, &mut done).await?;
             reporter.report(&session.live, &world, &done).await;
         }
-        let waiting = crate::text::listed(super::waiting::unready(&done).into_iter().take(5));
+        let waiting = crate::text::listed(crate::commands::waiting::unready(&done).into_iter().take(5));
         let interruption = writer
             .shutdown
             .reason()
@@ -125,7 +125,7 @@ fn advise(world: &World) {
     let holds_pod_ips = world.all(Kind::DnsConfig).next().is_some()
         || world.all(Kind::EndpointSlice).any(|it| it.label(label::SERVICE_TYPE).is_some());
     if holds_pod_ips {
-        tracing::warn!("{}", super::doctor::POD_IP_ADVICE);
+        tracing::warn!("{}", crate::commands::doctor::POD_IP_ADVICE);
     }
 }
 

@@ -1,7 +1,7 @@
 //! A command's connection to a cluster and its tailnets, and what a one-shot writer does around its work.
 
-use super::args::{Access, Limits, Writing};
 use crate::api::Key;
+use crate::cli::args::{Access, Limits, Writing};
 use crate::cluster::lease::Contender;
 use crate::engine::{self, Live, Writer, observe};
 use crate::plan::{Options, Plan};

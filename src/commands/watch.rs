@@ -1,7 +1,8 @@
 //! `tsk8s watch`.
 
-use super::args::{Access, Writing, parse_positive_duration};
-use super::{apiserver_proxy, health, session::Session};
+use super::session::Session;
+use super::{apiserver_proxy, health};
+use crate::cli::args::{Access, Writing, parse_positive_duration};
 use crate::engine::watch::Operator;
 use crate::plan::Options;
 use crate::shutdown::Shutdown;
@@ -31,7 +32,7 @@ pub async fn run(args: Args) -> Result<u8> {
     let is_ready = health::serve(&args.health, Some(args.proxy.tailscaled())).await?;
     // The proxy has a thread of its own, so that planning never stalls a user's kubectl.
     let (access, serving, force) = (args.access.clone(), args.proxy, args.writing.force.force);
-    let runtime = super::runtime::new()?;
+    let runtime = crate::commands::runtime::new()?;
     std::thread::spawn(move || runtime.block_on(apiserver_proxy::keep_serving_if_asked_for(&access, &serving)));
 
     let options = Options { force, ..Options::default() };

@@ -4,9 +4,9 @@ mod args;
 mod forwarder;
 mod report;
 
-use super::args::parse_positive_duration;
 use super::output::print;
 use crate::api::Kind;
+use crate::cli::args::parse_positive_duration;
 use crate::data_paths::fwegress;
 use crate::data_paths::fwegress::readiness::Readiness;
 use anyhow::{Result, bail};

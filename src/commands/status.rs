@@ -1,10 +1,10 @@
 //! `tsk8s status`.
 
-use super::args::Access;
 use super::output::{conclude, print};
 use super::reference::{self, Selection};
 use super::session::Session;
 use crate::api::Key;
+use crate::cli::args::Access;
 use crate::plan::Plan;
 use crate::render::status;
 use crate::text::{nearest, printable, some_of};

@@ -1,0 +1,27 @@
+//! What each subcommand does. The flags have been parsed by now, and exit codes are left to `cli/`.
+
+pub mod access;
+pub mod apiserver_proxy;
+pub mod await_node;
+pub mod cleanup;
+pub mod describe;
+pub mod doctor;
+pub mod files;
+pub mod fwegress;
+pub mod gate;
+pub mod health;
+pub mod helm;
+pub mod manifests;
+pub mod output;
+pub mod passes;
+pub mod plan;
+pub mod planning;
+pub mod policies;
+pub mod reconcile;
+pub mod reference;
+pub mod runtime;
+pub mod session;
+pub mod status;
+pub mod uninstall;
+pub mod waiting;
+pub mod watch;
