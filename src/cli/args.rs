@@ -1,8 +1,11 @@
 //! Flags that several subcommands share. As officially, an empty variable counts as unset.
 
+use crate::access::Mark;
 use crate::api::validate;
 use crate::cluster::Target;
+use crate::commands::gate::Gate;
 use crate::commands::reference::Reference;
+use crate::commands::session::{Connection, WriteLimits};
 use crate::install::IDENTITY_TOKEN_FOLDER;
 use crate::settings::{DEFINITIONS, Origin, Overrides, parse_duration, tidied};
 use crate::tailscale::{Credentials, Material};
@@ -156,6 +159,13 @@ pub struct Access {
     pub settings: SettingArgs,
 }
 
+impl Access {
+    pub fn connection(&self) -> Result<Connection> {
+        let credentials = self.credentials.credentials()?;
+        Ok(Connection { target: self.cluster.target(), credentials, overrides: self.settings.0.clone() })
+    }
+}
+
 #[derive(Args)]
 pub struct Scope {
     /// Only this resource, such as svc/web or Service/shop/web, even through a cluster-wide pause (repeatable)
@@ -193,4 +203,32 @@ pub struct Limits {
     /// How long to wait for Pods to go; the next run finishes what is left
     #[arg(long, env = "TSK8S_TEARDOWN_WAIT", default_value = "60s", value_parser = parse_duration, value_name = "DURATION")]
     pub teardown_wait: Duration,
+}
+
+impl Limits {
+    pub fn with(&self, writing: &Writing) -> WriteLimits {
+        WriteLimits {
+            force: writing.force.force,
+            concurrency: writing.concurrency.into(),
+            timeout: self.timeout,
+            lock_timeout: self.lock_timeout,
+            teardown_wait: self.teardown_wait,
+        }
+    }
+}
+
+#[derive(Args)]
+pub struct GateArgs {
+    /// Exit 1 if the plan earns one of these marks, separated by commas
+    #[arg(long, env = "TSK8S_FAIL_ON", value_enum, value_delimiter = ',', value_name = "MARK")]
+    fail_on: Vec<Mark>,
+    /// Pass --fail-on if what it would refuse is exactly what a plan printed this digest for (repeatable)
+    #[arg(long, value_name = "DIGEST")]
+    approved: Vec<String>,
+}
+
+impl GateArgs {
+    pub fn gate(&self) -> Gate {
+        Gate { fail_on: self.fail_on.clone(), approved: self.approved.clone() }
+    }
 }

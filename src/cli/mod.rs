@@ -1,14 +1,17 @@
 //! One file for each subcommand. Flags and environment become settings here, and results become exit codes.
 
 pub mod args;
+mod cleanup;
 mod completions;
+pub mod exit;
 mod help;
+pub mod output;
+mod reconcile;
 
 use crate::api::Kind;
 use crate::commands::output::{Terminal, print};
 use crate::commands::{
-    access, apiserver_proxy, await_node, cleanup, describe, doctor, fwegress, manifests, plan, reconcile, runtime,
-    status, watch,
+    access, apiserver_proxy, await_node, describe, doctor, fwegress, manifests, plan, runtime, status, watch,
 };
 use crate::plan::diff::safe_text;
 use anyhow::Result;
@@ -82,10 +85,10 @@ pub fn run() -> ExitCode {
         Err(usage) => {
             let _ = usage.print();
             // clap would exit 2, which here means that a plan has changes.
-            return u8::from(usage.use_stderr()).into();
+            return ExitCode::from(if usage.use_stderr() { exit::FAILURE } else { exit::SUCCESS });
         }
     };
-    let terminal = Terminal::new(cli.color);
+    let terminal = output::terminal(cli.color);
     crate::logging::start(cli.log_format == LogFormat::Json, terminal.stderr_color);
     let _ = crate::tls::provider().install_default();
     let outcome = runtime::new().and_then(|runtime| {
@@ -96,7 +99,7 @@ pub fn run() -> ExitCode {
     });
     ExitCode::from(outcome.unwrap_or_else(|error| {
         tracing::error!("{}", safe_text(&format!("{error:#}")));
-        1
+        exit::FAILURE
     }))
 }
 
@@ -119,7 +122,7 @@ impl Command {
             Command::ApiserverProxy(args) => apiserver_proxy::run(args).await,
             Command::AwaitNode(args) => await_node::run(args).await,
             Command::Manifests(args) => manifests::run(args).await,
-            Command::Crds => print(&crate::yaml::stream(&crate::install::crds(Kind::custom()))).map(|()| 0),
+            Command::Crds => print(&crate::yaml::stream(&crate::install::crds(Kind::custom()))).map(|()| exit::SUCCESS),
             Command::Completions { shell } => completions::print_script(shell),
         }
     }

@@ -1,9 +1,9 @@
 //! `tsk8s access`.
 
-use super::gate::Gate;
 use super::output::{Format, Terminal, conclude, print, show_diagnostics};
 use super::planning::{Earlier, Inputs, Planning};
 use crate::cli::args::Access;
+use crate::cli::args::GateArgs;
 use crate::render;
 use crate::render::text::Look;
 use anyhow::Result;
@@ -14,7 +14,7 @@ pub struct Args {
     #[arg(short, long, value_enum, default_value = "text")]
     output: Format,
     #[command(flatten)]
-    gate: Gate,
+    gate: GateArgs,
     #[command(flatten)]
     inputs: Inputs,
     #[command(flatten)]
@@ -38,7 +38,7 @@ pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
     if let Some(namespace) = &args.inputs.files.namespace {
         report.review.retain(|key| *key.namespace == **namespace);
     }
-    report.refusal = args.gate.refusal(&report.review, &unread_policies);
+    report.refusal = args.gate.gate().refusal(&report.review, &unread_policies);
     show_diagnostics(&report, terminal);
     print(&match args.output {
         Format::Text => render::text::exposures(&report, Look { color: terminal.stdout_color, ..Look::default() }),

@@ -64,7 +64,7 @@ impl Serving {
 pub async fn run(args: Args) -> Result<u8> {
     let shutdown = Shutdown::on_signals();
     let is_ready = health::serve(&args.health, Some(args.serving.tailscaled())).await?;
-    let session = Session::reading(&args.access).await?;
+    let session = Session::reading(&args.access.connection()?).await?;
     let settings = observe::settings(&session.live, &session.overrides).await?.settings;
     if settings.values["APISERVER_PROXY"].0 == "false" {
         bail!("APISERVER_PROXY is false; set it to true or noauth");
@@ -127,7 +127,7 @@ pub async fn keep_serving_if_asked_for(access: &Access, serving: &Serving) {
 
 /// The mode is read once: turning the proxy on or off also changes the Pod, which restarts it.
 async fn if_asked_for(access: &Access, serving: &Serving) -> Result<()> {
-    let session = Session::reading(access).await?;
+    let session = Session::reading(&access.connection()?).await?;
     let settings: Arc<Settings> = loop {
         match observe::settings(&session.live, &session.overrides).await {
             Ok(world) => break world.settings,

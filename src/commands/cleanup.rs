@@ -1,100 +1,62 @@
 //! `tsk8s cleanup`.
 
 use super::manifests::found;
-use super::output::{Format, Output, Terminal, conclude, print};
-use super::session::Session;
+use super::output::{Format, Output, print};
+use super::session::{Connection, Session, WriteLimits};
 use super::uninstall;
 use crate::api::names::{self, annotation, first_label};
 use crate::api::{Kind, Object, Part};
-use crate::cli::args::{Access, Limits, Writing};
 use crate::engine::{Live, Writer, observe};
-use crate::plan::{Cleanup, Options, Plan, Target};
+use crate::plan::{self, Options, Plan, Target};
 use crate::reconcilers::{ExposureInventory, ResourceState};
 use crate::render;
-use crate::settings::parse_duration;
 use crate::world::{NodeState, Role, World};
 use anyhow::{Result, anyhow, bail};
 use serde_json::json;
 use std::collections::BTreeSet;
 use std::io::IsTerminal;
-use std::time::Duration;
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// Uninstall: pause the cluster, then remove every proxy, device, Tailscale Service, finalizer and status of ours
-    #[arg(long, conflicts_with = "transfer_owner")]
-    all: bool,
-    /// Also remove what resources keep against TSK8S_NAMESPACE_RULES, or under the operator's own tag
-    #[arg(long)]
-    forbidden: bool,
-    /// Also remove what resources have that a changed setting, such as the ingress class, has made no longer ours
-    #[arg(long)]
-    disowned: bool,
-    /// Also remove Tailscale Services that bear our owner ID but that nothing claims
-    #[arg(long)]
-    unclaimed_services: bool,
-    /// Also remove offline devices that an earlier cluster left under names that we want
-    #[arg(long)]
-    stale_devices: bool,
-    /// How long a stale device must have been offline
-    #[arg(long, default_value = "1h", value_parser = parse_duration, value_name = "DURATION")]
-    offline_for: Duration,
-    /// Drop this dead cluster's claim on Tailscale Services
-    #[arg(long, value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    release_owner: Option<String>,
-    /// Hand our Tailscale Services to this owner ID, and use it from now on
-    #[arg(long, value_name = "ID", value_parser = clap::builder::NonEmptyStringValueParser::new())]
-    transfer_owner: Option<String>,
-    /// Print the plan and stop
-    #[arg(long)]
-    dry_run: bool,
-    /// Do not ask
-    #[arg(short, long)]
-    yes: bool,
-    #[command(flatten)]
-    limits: Limits,
-    #[command(flatten)]
-    writing: Writing,
-    #[command(flatten)]
-    output: Output,
-    #[command(flatten)]
-    access: Access,
+pub struct Cleanup {
+    pub connection: Connection,
+    pub removes: plan::Cleanup,
+    /// Also what resources keep against their namespace's rule.
+    pub removes_forbidden: bool,
+    pub dry_run: bool,
+    /// Do not ask.
+    pub yes: bool,
+    pub limits: WriteLimits,
+    pub output: Output,
 }
 
-fn options(args: &Args, world: &World) -> Options {
-    let cleanup = Cleanup {
-        all: args.all,
-        forbidden: if args.forbidden {
-            ExposureInventory::of(world).forbidden.into_keys().collect()
-        } else {
-            BTreeSet::new()
-        },
-        disowned: args.disowned,
-        unclaimed_services: args.unclaimed_services,
-        stale_devices: args.stale_devices.then_some(args.offline_for),
-        release_owner: args.release_owner.clone(),
-        transfer_owner: args.transfer_owner.clone(),
+fn options(args: &Cleanup, world: &World) -> Options {
+    let mut cleanup = args.removes.clone();
+    if args.removes_forbidden {
+        cleanup.forbidden = ExposureInventory::of(world).forbidden.into_keys().collect();
+    }
+    Options { only: Vec::new(), force: args.limits.force, cleanup: Some(cleanup) }
+}
+
+/// Returns the run's errors.
+pub async fn run(args: Cleanup) -> Result<Vec<String>> {
+    let session = if args.dry_run {
+        Session::reading(&args.connection).await?
+    } else {
+        Session::writing(&args.connection).await?
     };
-    Options { only: Vec::new(), force: args.writing.force.force, cleanup: Some(cleanup) }
-}
-
-pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
-    let session =
-        if args.dry_run { Session::reading(&args.access).await? } else { Session::writing(&args.access).await? };
     let mut world = session.observe().await?;
     refuse_if_unsafe(&args, &session, &world)?;
     let first = options(&args, &world);
     let mut report = session.report(&mut world, &first).await;
-    if args.forbidden && world.settings.namespace_rules.is_empty() {
+    if args.removes_forbidden && world.settings.namespace_rules.is_empty() {
         report.plan.note("TSK8S_NAMESPACE_RULES has no rule, so only the operator's own tag is forbidden".into());
     }
-    let must_pause = args.all && !world.is_paused();
+    let must_pause = args.removes.all && !world.is_paused();
     if must_pause {
         report
             .plan
             .note("ConfigMap tsk8s gets the annotation tsk8s/paused first, so that no later run undoes this".into());
     }
-    args.output.show(&report, terminal)?;
+    args.output.show(&report)?;
     let mut done = report.plan;
     if !args.dry_run && (done.has_changes() || must_pause) {
         confirm(args.yes)?;
@@ -113,22 +75,22 @@ pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
             writer.shutdown.reason().map_or(Ok(done), |why| Err(why.into()))
         };
         let settings = observe::settings(&session.live, &session.overrides).await?;
-        done = session.exclusively("cleanup", (settings, &args.writing, &args.limits), false, work).await?;
+        done = session.exclusively("cleanup", settings, &args.limits, false, work).await?;
         tell(&args, &format!("{}\n", render::text::outcome(&done)))?;
     }
     let mut errors = done.errors(false);
-    if args.all && !args.dry_run {
+    if args.removes.all && !args.dry_run {
         errors.extend(unfinished(&done));
         if errors.is_empty() {
             let present = found::present(&session.live.cluster, &world.settings.namespace).await.unwrap_or_default();
             tell(&args, &uninstall::what_is_left(&world, &present))?;
         }
     }
-    Ok(conclude(errors))
+    Ok(errors)
 }
 
 /// Other formats keep stdout for their one document.
-fn tell(args: &Args, text: &str) -> Result<()> {
+fn tell(args: &Cleanup, text: &str) -> Result<()> {
     if args.output.format == Format::Text {
         return print(text);
     }
@@ -144,11 +106,11 @@ fn unfinished(done: &Plan) -> impl Iterator<Item = String> {
     })
 }
 
-fn refuse_if_unsafe(args: &Args, session: &Session, world: &World) -> Result<()> {
-    if args.release_owner.as_ref() == Some(&world.owner_id()) {
+fn refuse_if_unsafe(args: &Cleanup, session: &Session, world: &World) -> Result<()> {
+    if args.removes.release_owner.as_ref() == Some(&world.owner_id()) {
         bail!("--release-owner names this cluster; use --all or --transfer-owner for that");
     }
-    if !args.writing.force.force
+    if !args.limits.force
         && !args.dry_run
         && let Some(running) = world.official_operator()
     {
@@ -164,7 +126,7 @@ fn refuse_if_unsafe(args: &Args, session: &Session, world: &World) -> Result<()>
         .trim_matches(['[', ']'])
         .trim_end_matches('.')
         .to_lowercase();
-    if args.all && is_one_of_our_proxies(&host, world) {
+    if args.removes.all && is_one_of_our_proxies(&host, world) {
         bail!(
             "this kubeconfig reaches the cluster through {host}, which --all would remove halfway; use one that goes directly"
         );

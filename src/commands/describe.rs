@@ -30,7 +30,7 @@ pub async fn run(args: Args) -> Result<u8> {
     if selection.named.len() != 1 {
         bail!("name one resource, such as svc/web; `tsk8s status` lists them");
     }
-    let session = Session::reading(&args.access).await?;
+    let session = Session::reading(&args.access.connection()?).await?;
     let key = reference::keys(&selection.named, session.namespace(&args.namespace)).remove(0);
     let mut world = session.observe().await?;
     let mut plan = session.diagnose(&mut world, |other| *other == key).await;

@@ -8,14 +8,10 @@ use std::collections::BTreeSet;
 /// Long enough that a pull request's author cannot find two changes with the same digest.
 const DIGITS: usize = 32;
 
-#[derive(clap::Args)]
 pub struct Gate {
-    /// Exit 1 if the plan earns one of these marks, separated by commas
-    #[arg(long, env = "TSK8S_FAIL_ON", value_enum, value_delimiter = ',', value_name = "MARK")]
     pub fail_on: Vec<Mark>,
-    /// Pass --fail-on if what it would refuse is exactly what a plan printed this digest for (repeatable)
-    #[arg(long, value_name = "DIGEST")]
-    approved: Vec<String>,
+    /// The digests of refusals that someone has approved.
+    pub approved: Vec<String>,
 }
 
 impl Gate {

@@ -1,29 +1,16 @@
 //! Results go to stdout, and everything else to stderr.
 
-use crate::cli::args::variable;
 use crate::render::text::Look;
 use crate::render::{self, MOST_SHOWN, Report};
 use crate::text::counted;
 use anyhow::{Result, anyhow};
-use clap::{ColorChoice, ValueEnum};
-use std::io::{BufWriter, ErrorKind, IsTerminal, StdoutLock, Write};
+use clap::ValueEnum;
+use std::io::{BufWriter, ErrorKind, StdoutLock, Write};
 
 #[derive(Clone, Copy)]
 pub struct Terminal {
     pub stdout_color: bool,
     pub stderr_color: bool,
-}
-
-impl Terminal {
-    pub fn new(choice: ColorChoice) -> Terminal {
-        let is_wanted = variable("NO_COLOR").is_none() && variable("TERM").as_deref() != Some("dumb");
-        let decide =
-            |is_terminal| choice == ColorChoice::Always || (choice == ColorChoice::Auto && is_terminal && is_wanted);
-        Terminal {
-            stdout_color: decide(std::io::stdout().is_terminal()),
-            stderr_color: decide(std::io::stderr().is_terminal()),
-        }
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -33,21 +20,16 @@ pub enum Format {
     Markdown,
 }
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "Output")]
+/// How to print a plan.
 pub struct Output {
-    /// The form of the plan
-    #[arg(short = 'o', long = "output", value_enum, default_value = "text")]
     pub format: Format,
-    /// Also show each object's changes
-    #[arg(long)]
-    diff: bool,
-    /// As --diff, and with the fields that every new proxy has
-    #[arg(long)]
-    full: bool,
-    /// The most Markdown to print; GitHub takes 65,536 characters
-    #[arg(long, default_value_t = 60_000, value_parser = clap::value_parser!(u32).range(1000..), value_name = "BYTES")]
-    max_bytes: u32,
+    /// Also each object's changes.
+    pub diff: bool,
+    /// Also the fields that every new proxy has.
+    pub full: bool,
+    /// For Markdown.
+    pub max_bytes: usize,
+    pub terminal: Terminal,
 }
 
 impl Output {
@@ -55,15 +37,15 @@ impl Output {
         self.diff || self.full
     }
 
-    pub fn show(&self, report: &Report, terminal: Terminal) -> Result<()> {
-        show_diagnostics(report, terminal);
-        let look = Look { color: terminal.stdout_color, diff: self.shows_objects(), full: self.full };
+    pub fn show(&self, report: &Report) -> Result<()> {
+        show_diagnostics(report, self.terminal);
+        let look = Look { color: self.terminal.stdout_color, diff: self.shows_objects(), full: self.full };
         match self.format {
             Format::Text => to_stdout(|out| render::text::write(out, report, look)),
             Format::Json => print(&format!("{:#}\n", render::json::document(report))),
             Format::Markdown => {
-                let page = render::markdown::page(report, self.max_bytes as usize, self.full);
-                if page.len() > self.max_bytes as usize {
+                let page = render::markdown::page(report, self.max_bytes, self.full);
+                if page.len() > self.max_bytes {
                     tracing::warn!(
                         "the page is longer than --max-bytes, since what is public, routed or removed is never cut"
                     );

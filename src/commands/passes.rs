@@ -1,7 +1,7 @@
 //! The passes of one `reconcile`. Each is planned, put to the gate and printed before any of it is written.
 
 use super::gate::Gate;
-use super::output::{Format, Output, Terminal, print};
+use super::output::{Format, Output, print};
 use super::session::Session;
 use crate::access::Review;
 use crate::engine::{Live, Writer};
@@ -19,7 +19,7 @@ pub struct Passes<'a> {
     pub writer: &'a Writer<'a, Live>,
     pub options: &'a Options,
     pub gate: &'a Gate,
-    pub output: (&'a Output, Terminal),
+    pub output: &'a Output,
     pub record: Record,
 }
 
@@ -86,7 +86,7 @@ impl Passes<'_> {
         report.refusal = self.put_to_the_gate(&report.review);
         let refusals = report.refusals();
         if is_first && !refusals.is_empty() {
-            self.show(&report)?;
+            self.output.show(&report)?;
             bail!("nothing was changed, because of {}", refusals.join("; "));
         }
 
@@ -95,12 +95,12 @@ impl Passes<'_> {
         review.disruptions.retain(|disruption| told.insert(disruption.to_string()));
         let has_news = !review.changes.is_empty()
             || !review.disruptions.is_empty()
-            || (self.output.0.shows_objects() && report.has_changes());
-        if self.output.0.format == Format::Text && (is_first || has_news) {
+            || (self.output.shows_objects() && report.has_changes());
+        if self.output.format == Format::Text && (is_first || has_news) {
             if !is_first {
                 print(if refusals.is_empty() { "\nAnd then:\n\n" } else { "\nAnd then, refused by the gate:\n\n" })?;
             }
-            self.show(&report)?;
+            self.output.show(&report)?;
         }
         if !refusals.is_empty() {
             return Ok(None);
@@ -122,9 +122,5 @@ impl Passes<'_> {
         }
         self.record.refusal = Some(refusal.clone());
         Some(refusal)
-    }
-
-    fn show(&self, report: &Report) -> Result<()> {
-        self.output.0.show(report, self.output.1)
     }
 }

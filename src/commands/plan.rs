@@ -1,9 +1,10 @@
 //! `tsk8s plan`.
 
-use super::gate::Gate;
-use super::output::{Output, Terminal, conclude};
+use super::output::{Terminal, conclude};
 use super::planning::{Earlier, Inputs, Planning};
+use crate::cli::args::GateArgs;
 use crate::cli::args::{Access, Force, Scope};
+use crate::cli::output::OutputArgs;
 use anyhow::Result;
 
 #[derive(clap::Args)]
@@ -12,7 +13,7 @@ pub struct Args {
     #[arg(long)]
     detailed_exitcode: bool,
     #[command(flatten)]
-    gate: Gate,
+    gate: GateArgs,
     #[command(flatten)]
     scope: Scope,
     #[command(flatten)]
@@ -22,7 +23,7 @@ pub struct Args {
     #[command(flatten)]
     inputs: Inputs,
     #[command(flatten)]
-    output: Output,
+    output: OutputArgs,
     #[command(flatten)]
     access: Access,
 }
@@ -38,8 +39,8 @@ pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
         lists_everything: false,
     };
     let (mut report, unread_policies) = planning.report().await?;
-    report.refusal = args.gate.refusal(&report.review, &unread_policies);
-    args.output.show(&report, terminal)?;
+    report.refusal = args.gate.gate().refusal(&report.review, &unread_policies);
+    args.output.on(terminal).show(&report)?;
     conclude(report.errors(args.scope.ignore_invalid));
     let is_refused = conclude(report.refusals()) != 0;
     let has_changes = report.has_changes() || (planning.has_files() && !report.review.changes.is_empty());

@@ -61,7 +61,8 @@ impl Planning<'_> {
 
     /// Also returns the policies that could not be read.
     pub async fn report(&self) -> Result<(Report, Vec<String>)> {
-        let session = if self.inputs.files.offline { None } else { Some(Session::reading(self.access).await?) };
+        let session =
+            if self.inputs.files.offline { None } else { Some(Session::reading(&self.access.connection()?).await?) };
         let options = &Options { only: self.keys(session.as_ref(), self.only), force: self.force, cleanup: None };
         let world = match &session {
             Some(session) => session.observe().await?,

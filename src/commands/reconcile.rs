@@ -1,92 +1,80 @@
 //! `tsk8s reconcile`.
 
 use super::gate::Gate;
-use super::output::{Format, Output, Terminal, conclude, print};
+use super::output::{Format, Output, print};
 use super::passes::{Passes, Record};
-use super::reference;
-use super::session::Session;
+use super::reference::{self, Reference};
+use super::session::{Connection, Session, WriteLimits};
 use super::waiting::{Stay, stay};
 use crate::access::Mark;
 use crate::api::Kind;
 use crate::api::names::label;
-use crate::cli::args::{Access, Limits, Scope, Writing};
 use crate::engine::events::Reporter;
 use crate::engine::{self, Live, Writer, observe};
 use crate::metrics::METRICS;
 use crate::plan::{Options, Plan};
 use crate::render::{self, Report};
-use crate::settings::parse_duration;
 use crate::world::World;
 use anyhow::{Result, anyhow, bail};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::{Duration, Instant};
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// Stay until every resource is ready, or --timeout runs out
-    #[arg(long)]
-    wait: bool,
-    /// Stay for up to this long while what the run has changed is coming up. Running out is no failure
-    #[arg(long, env = "TSK8S_SETTLE", default_value = "0s", value_parser = parse_duration, value_name = "DURATION")]
-    settle: Duration,
-    /// The namespace of resources that --only names without one
-    #[arg(short, long)]
-    namespace: Option<String>,
-    /// Write Prometheus metrics to this file at the end
-    #[arg(long, env = "TSK8S_METRICS_FILE", value_name = "FILE")]
-    metrics_file: Option<PathBuf>,
-    #[command(flatten)]
-    gate: Gate,
-    #[command(flatten)]
-    scope: Scope,
-    #[command(flatten)]
-    limits: Limits,
-    #[command(flatten)]
-    writing: Writing,
-    #[command(flatten)]
-    output: Output,
-    #[command(flatten)]
-    access: Access,
+pub struct Reconcile {
+    pub connection: Connection,
+    pub only: Vec<Reference>,
+    /// For those in `only` that name none.
+    pub namespace: Option<String>,
+    /// Stay until every resource is ready.
+    pub wait: bool,
+    /// How long to stay while what the run has changed is coming up.
+    pub settle: Duration,
+    pub gate: Gate,
+    pub limits: WriteLimits,
+    pub output: Output,
 }
 
-pub async fn run(args: Args, terminal: Terminal) -> Result<u8> {
+/// What a run did, and why it ended early if it did.
+type Ending = (Plan, Option<String>);
+
+/// Runs `work` and writes the metrics file, also if `work` fails. Returns the run's errors.
+pub async fn measured(
+    metrics_file: Option<&Path>,
+    ignore_invalid: bool,
+    work: impl Future<Output = Result<Ending>>,
+) -> Result<Vec<String>> {
     let started = Instant::now();
-    let result = reconcile(&args, terminal).await;
+    let result = work.await;
     match &result {
         Ok((done, _)) => engine::update_metrics(done, started.elapsed()),
         Err(_) => drop(METRICS.errors.inc()),
     }
-    let written = args.metrics_file.as_deref().map_or(Ok(()), write_metrics);
+    let written = metrics_file.map_or(Ok(()), write_metrics);
     let (done, interruption) = result?;
-    Ok(conclude(
-        done.errors(args.scope.ignore_invalid)
-            .into_iter()
-            .chain(interruption)
-            .chain(written.err().map(|error| error.to_string()))
-            .collect(),
-    ))
+    let mut errors = done.errors(ignore_invalid);
+    errors.extend(interruption);
+    errors.extend(written.err().map(|error| error.to_string()));
+    Ok(errors)
 }
 
-/// Returns what was done, and why the run ended early if it did.
-async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<String>)> {
+pub async fn run(args: &Reconcile) -> Result<Ending> {
     let started = Instant::now();
     if args.gate.fail_on.contains(&Mark::Policy) {
         bail!(
             "reconcile reads no tailnet policy, and so cannot fail on one; run `tsk8s plan --fail-on policy` before it"
         );
     }
-    let session = Session::writing(&args.access).await?;
-    let only = reference::keys(&args.scope.only, session.namespace(&args.namespace));
-    let options = Options { only, force: args.writing.force.force, cleanup: None };
+    let session = Session::writing(&args.connection).await?;
+    let only = reference::keys(&args.only, session.namespace(&args.namespace));
+    let options = Options { only, force: args.limits.force, cleanup: None };
     let settings = observe::settings(&session.live, &session.overrides).await?;
     if settings.is_paused() && !options.ignores_global_pause() {
         // Not even the Lease is taken, so that it stays free for whoever is mending things.
         let report = session.report(&mut session.observe().await?, &options).await;
-        return args.output.show(&report, terminal).map(|()| (report.plan, None));
+        return args.output.show(&report).map(|()| (report.plan, None));
     }
     let in_haste = args.gate.fail_on.is_empty();
     let work = async |writer: &Writer<Live>, mut world: World| {
-        let (gate, output) = (&args.gate, (&args.output, terminal));
+        let (gate, output) = (&args.gate, &args.output);
         let mut passes =
             Passes { session: &session, writer, options: &options, gate, output, record: Record::default() };
         advise(&world);
@@ -110,14 +98,14 @@ async fn reconcile(args: &Args, terminal: Terminal) -> Result<(Plan, Option<Stri
         match args.output.format {
             Format::Text if has_written || args.wait => print(&format!("{}\n", render::text::outcome(&report.plan)))?,
             Format::Text => {}
-            _ => args.output.show(&report, terminal)?,
+            _ => args.output.show(&report)?,
         }
         let refusals = report.refusals().join("; ");
         let refused =
             (!refusals.is_empty()).then(|| format!("the run stopped before a later change, because of {refusals}"));
         Ok((report.plan, refused.or(interruption)))
     };
-    session.exclusively("reconcile", (settings, &args.writing, &args.limits), in_haste, work).await
+    session.exclusively("reconcile", settings, &args.limits, in_haste, work).await
 }
 
 /// Set-ups that a run on a schedule serves badly.

@@ -1,13 +1,14 @@
 //! A command's connection to a cluster and its tailnets, and what a one-shot writer does around its work.
 
 use crate::api::Key;
-use crate::cli::args::{Access, Limits, Writing};
+use crate::cluster::Target;
 use crate::cluster::lease::Contender;
 use crate::engine::{self, Live, Writer, observe};
 use crate::plan::{Options, Plan};
 use crate::render::Report;
 use crate::settings::Overrides;
 use crate::shutdown::{Interruption, Shutdown};
+use crate::tailscale::Credentials;
 use crate::world::World;
 use anyhow::{Result, anyhow, bail};
 use std::cell::RefCell;
@@ -18,27 +19,43 @@ const LAST_WRITE: Duration = Duration::from_secs(5);
 
 pub const NO_CREDENTIALS: &str = "no Tailscale credentials; set CLIENT_ID_FILE and CLIENT_SECRET_FILE, or CLIENT_ID for federation, or TSK8S_CLIENT_SECRET, or TSK8S_API_TOKEN";
 
+/// Which cluster and tailnet a command works on.
+#[derive(Clone)]
+pub struct Connection {
+    pub target: Target,
+    pub credentials: Option<Credentials>,
+    pub overrides: Overrides,
+}
+
+/// For the commands that write and then exit.
+pub struct WriteLimits {
+    pub force: bool,
+    pub concurrency: usize,
+    pub timeout: Duration,
+    pub lock_timeout: Duration,
+    pub teardown_wait: Duration,
+}
+
 pub struct Session {
     pub live: Live,
     pub overrides: Overrides,
 }
 
 impl Session {
-    pub async fn reading(access: &Access) -> Result<Session> {
-        Session::open(access, true).await
+    pub async fn reading(connection: &Connection) -> Result<Session> {
+        Session::open(connection, true).await
     }
 
-    pub async fn writing(access: &Access) -> Result<Session> {
-        Session::open(access, false).await
+    pub async fn writing(connection: &Connection) -> Result<Session> {
+        Session::open(connection, false).await
     }
 
-    async fn open(access: &Access, read_only: bool) -> Result<Session> {
-        let credentials = access.credentials.credentials()?;
+    async fn open(connection: &Connection, read_only: bool) -> Result<Session> {
+        let Connection { target, credentials, overrides } = connection.clone();
         if credentials.is_none() && !read_only {
             bail!(NO_CREDENTIALS);
         }
-        let overrides = access.settings.0.clone();
-        let cluster = access.cluster.target().connect().await?;
+        let cluster = target.connect().await?;
         Ok(Session { live: Live::new(cluster, &overrides.namespace, credentials, read_only), overrides })
     }
 
@@ -89,7 +106,8 @@ impl Session {
     pub async fn exclusively<T>(
         &self,
         command: &str,
-        (mut world, writing, limits): (World, &Writing, &Limits),
+        mut world: World,
+        limits: &WriteLimits,
         in_haste: bool,
         work: impl AsyncFnOnce(&Writer<Live>, World) -> Result<T>,
     ) -> Result<T> {
@@ -113,7 +131,7 @@ impl Session {
             observed.map_err(|why| {
                 anyhow!("{why} while reading the cluster and the tailnet, or waiting for the Lease")
             })??;
-            if !writing.force.force
+            if !limits.force
                 && let Some(running) = world.official_operator()
             {
                 return Err(running.into());
@@ -121,7 +139,7 @@ impl Session {
             let writer = Writer {
                 remote: &self.live,
                 shutdown: &shutdown,
-                concurrency: writing.concurrency.into(),
+                concurrency: limits.concurrency,
                 patience: limits.teardown_wait,
             };
             work(&writer, world).await

@@ -37,7 +37,7 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<u8> {
     let selection = Selection::parse(&args.resources).map_err(anyhow::Error::msg)?;
-    let session = Session::reading(&args.access).await?;
+    let session = Session::reading(&args.access.connection()?).await?;
     let named = reference::keys(&selection.named, session.namespace(&args.namespace));
     let is_wanted = |key: &Key| {
         if !named.is_empty() {

@@ -25,7 +25,7 @@ pub struct Args {
 }
 
 pub async fn run(args: Args) -> Result<u8> {
-    let session = Session::writing(&args.access).await?;
+    let session = Session::writing(&args.access.connection()?).await?;
     // A bad value in the flags is fatal. One in the ConfigMap is waited out, as it can be mended while we run.
     crate::settings::Settings::resolve(&session.overrides, None, None)?;
     let shutdown = Shutdown::on_signals();

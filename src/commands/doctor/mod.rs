@@ -46,7 +46,7 @@ pub struct Args {
 
 pub async fn run(args: Args) -> Result<u8> {
     let mut checkup = Checkup::default();
-    let session = Session::reading(&args.access).await?;
+    let session = Session::reading(&args.access.connection()?).await?;
     let namespace = &session.overrides.namespace;
     let mut world = match observe::settings(&session.live, &session.overrides).await {
         Ok(world) => {
