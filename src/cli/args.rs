@@ -232,3 +232,11 @@ impl GateArgs {
         Gate { fail_on: self.fail_on.clone(), approved: self.approved.clone() }
     }
 }
+
+#[derive(Args)]
+#[command(next_help_heading = "Tailnet policy")]
+pub struct PolicyArgs {
+    /// The tailnet policy, in HuJSON; by default the API's, if the credentials may read it
+    #[arg(long, env = "TSK8S_POLICY", value_name = "FILE")]
+    pub policy: Option<PathBuf>,
+}

@@ -1,18 +1,21 @@
 //! One file for each subcommand. Flags and environment become settings here, and results become exit codes.
 
+mod access;
 pub mod args;
 mod cleanup;
 mod completions;
+mod doctor;
 pub mod exit;
+mod files;
 mod help;
+mod inputs;
 pub mod output;
+mod plan;
 mod reconcile;
 
 use crate::api::Kind;
 use crate::commands::output::{Terminal, print};
-use crate::commands::{
-    access, apiserver_proxy, await_node, describe, doctor, fwegress, manifests, plan, runtime, status, watch,
-};
+use crate::commands::{apiserver_proxy, await_node, describe, fwegress, manifests, runtime, status, watch};
 use crate::plan::diff::safe_text;
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};

@@ -1,78 +1,64 @@
 //! What `plan` and `access` share: reading the cluster and the files, and reviewing the two.
 
-use super::files::FileArgs;
-use super::policies::{self, Policies, PolicyArgs};
+use super::files;
+use super::policies::{self, Policies};
 use super::reference::{self, Reference};
-use super::session::Session;
+use super::session::{Connection, Session};
 use crate::access::{Blind, Judge, Review, Snapshot, Surroundings, Tailnets, Who};
 use crate::api::Key;
-use crate::cli::args::Access;
 use crate::compare::Comparison;
 use crate::engine::surroundings;
-use crate::input::Revisions;
+use crate::input::{Request, Revisions};
 use crate::plan::Options;
 use crate::render::{PolicyUse, Report};
-use crate::settings::Settings;
+use crate::settings::{Overrides, Settings};
 use crate::world::{ReadGap, World};
 use anyhow::{Result, bail};
 use std::path::PathBuf;
 
-#[derive(clap::Args)]
-pub struct Inputs {
-    #[command(flatten)]
-    pub files: FileArgs,
-    #[command(flatten)]
-    pub policy: PolicyArgs,
-    /// Only what this login name, group, role, or device with these tags joined by commas can reach (repeatable)
-    #[arg(long, value_name = "WHO", help_heading = "Tailnet policy")]
-    pub from: Vec<Who>,
-}
-
-/// What there was before the files.
-#[derive(clap::Args, Default)]
-#[command(next_help_heading = "Files")]
-pub struct Earlier {
-    /// Plan as if this resource were deleted (repeatable)
-    #[arg(long, value_name = "KIND/NS/NAME")]
+pub struct Planning {
+    /// `None` for `--offline`.
+    pub connection: Option<Connection>,
+    pub overrides: Overrides,
+    pub files: Request,
+    /// For manifests and resources that name none.
+    pub namespace: Option<String>,
+    /// The resources to plan as if they were deleted.
     pub delete: Vec<Reference>,
-    /// The previous revision, as git:REF or a path (repeatable); what it holds and -f does not is deleted
-    #[arg(long, value_name = "PATH", requires = "manifests")]
-    pub base: Vec<PathBuf>,
-    /// The previous revision's policy, to show who gains or loses access
-    #[arg(long, value_name = "FILE", help_heading = "Tailnet policy")]
+    pub policy: Option<PathBuf>,
     pub base_policy: Option<PathBuf>,
-}
-
-pub struct Planning<'a> {
-    pub inputs: &'a Inputs,
-    pub earlier: &'a Earlier,
-    pub access: &'a Access,
-    pub only: &'a [Reference],
+    pub from: Vec<Who>,
+    pub only: Vec<Reference>,
     pub force: bool,
     /// For `access`.
     pub lists_everything: bool,
 }
 
-impl Planning<'_> {
+impl Planning {
     /// Whether the plan is of a proposal, and not of the cluster as it is.
     pub fn has_files(&self) -> bool {
-        self.inputs.files.are_given() || !self.earlier.delete.is_empty() || self.earlier.base_policy.is_some()
+        let Request { files, kustomizations, render, .. } = &self.files;
+        let names_manifests = !files.is_empty() || !kustomizations.is_empty() || render.is_some();
+        names_manifests || !self.delete.is_empty() || self.base_policy.is_some()
     }
 
     /// Also returns the policies that could not be read.
     pub async fn report(&self) -> Result<(Report, Vec<String>)> {
-        let session =
-            if self.inputs.files.offline { None } else { Some(Session::reading(&self.access.connection()?).await?) };
-        let options = &Options { only: self.keys(session.as_ref(), self.only), force: self.force, cleanup: None };
+        let session = match &self.connection {
+            Some(connection) => Some(Session::reading(connection).await?),
+            None => None,
+        };
+        let options = &Options { only: self.keys(session.as_ref(), &self.only), force: self.force, cleanup: None };
         let world = match &session {
             Some(session) => session.observe().await?,
-            None => World::new(Settings::resolve(&self.access.settings.0, None, None)?, jiff::Timestamp::now()),
+            None => World::new(Settings::resolve(&self.overrides, None, None)?, jiff::Timestamp::now()),
         };
         let (surroundings, gaps) = match &session {
             Some(session) => surroundings::read(&session.live).await,
             None => Default::default(),
         };
-        let policies = self.inputs.policy.read(session.as_ref().map(|session| &session.live), &world).await?;
+        let policies =
+            Policies::read(self.policy.as_deref(), session.as_ref().map(|session| &session.live), &world).await?;
         let mut report = match &session {
             Some(session) if !self.has_files() => {
                 self.of_cluster(session, (world, surroundings), options, &policies.tailnets).await
@@ -95,9 +81,15 @@ impl Planning<'_> {
         Ok((report, unread))
     }
 
+    fn default_namespace<'a>(&'a self, session: Option<&'a Session>) -> &'a str {
+        match session {
+            Some(session) => session.namespace(&self.namespace),
+            None => self.namespace.as_deref().unwrap_or("default"),
+        }
+    }
+
     fn keys(&self, session: Option<&Session>, references: &[Reference]) -> Vec<Key> {
-        let chosen = &self.inputs.files.namespace;
-        reference::keys(references, session.map_or(chosen.as_deref().unwrap_or("default"), |it| it.namespace(chosen)))
+        reference::keys(references, self.default_namespace(session))
     }
 
     async fn of_cluster(
@@ -113,7 +105,7 @@ impl Planning<'_> {
             snapshot.go_by_tags_of_devices();
         }
         plan.gaps.extend(snapshot.gaps().iter().cloned());
-        let judge = Judge::new(&world, tailnets, &self.inputs.from);
+        let judge = Judge::new(&world, tailnets, &self.from);
         let after = snapshot.after(&plan);
         for doubt in &after.reached.doubts {
             if let Blind::Unreadable(why) = &doubt.blind {
@@ -132,19 +124,24 @@ impl Planning<'_> {
         policies: &Policies,
     ) -> Result<Report> {
         let live = session.map(|session| &session.live);
-        let revisions = self.inputs.files.read(&self.earlier.base, self.inputs.policy.policy.as_deref(), live).await?;
+        let request = Request {
+            default_namespace: self.default_namespace(session).to_owned(),
+            read_by_caller: Vec::from_iter(self.policy.clone()),
+            ..self.files.clone()
+        };
+        let revisions = files::read(request, live).await?;
         let (base_tailnets, note) = self.base_tailnets(policies, &revisions)?;
         let comparison = Comparison {
             revisions: &revisions,
             world: &world,
             surroundings: &surroundings,
             live,
-            overrides: &self.access.settings.0,
+            overrides: &self.overrides,
             options,
-            deletions: &self.keys(session, &self.earlier.delete),
+            deletions: &self.keys(session, &self.delete),
             tailnets: &policies.tailnets,
             base_tailnets: base_tailnets.as_ref(),
-            from: &self.inputs.from,
+            from: &self.from,
             lists_everything: self.lists_everything,
         };
         let mut report = comparison.report().await?;
@@ -160,9 +157,9 @@ impl Planning<'_> {
         policies: &Policies,
         revisions: &Revisions,
     ) -> Result<(Option<Tailnets>, Option<&'static str>)> {
-        let path = self.inputs.policy.policy.as_deref();
+        let path = self.policy.as_deref();
         let in_git = path.and_then(|path| Some((path, revisions.file_in_base(path)?)));
-        let (policy, note) = match (&self.earlier.base_policy, in_git) {
+        let (policy, note) = match (&self.base_policy, in_git) {
             (Some(_), _) if policies.name().is_none() => {
                 bail!("--base-policy needs a policy to compare with; pass --policy FILE")
             }

@@ -9,16 +9,8 @@ use crate::policy::{self, Policy};
 use crate::tailscale::{Api, Client};
 use crate::world::World;
 use anyhow::{Result, anyhow};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::rc::Rc;
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "Tailnet policy")]
-pub struct PolicyArgs {
-    /// The tailnet policy, in HuJSON; by default the API's, if the credentials may read it
-    #[arg(long, env = "TSK8S_POLICY", value_name = "FILE")]
-    pub policy: Option<PathBuf>,
-}
 
 #[derive(Default)]
 pub struct Policies {
@@ -37,11 +29,11 @@ pub fn from_file(path: &Path) -> Result<Rc<Policy>> {
     parse(&name, &input::read_text(path).map_err(|error| anyhow!("{name} {error}"))?)
 }
 
-impl PolicyArgs {
-    /// A file stands for the default tailnet's.
-    pub async fn read(&self, live: Option<&Live>, world: &World) -> Result<Policies> {
+impl Policies {
+    /// `file` stands for the default tailnet's policy.
+    pub async fn read(file: Option<&Path>, live: Option<&Live>, world: &World) -> Result<Policies> {
         let mut policies = Policies::default();
-        let file = self.policy.as_deref().map(from_file).transpose()?;
+        let file = file.map(from_file).transpose()?;
         for name in [""].into_iter().chain(world.all(Kind::Tailnet).map(|tailnet| tailnet.name())) {
             let mut rules =
                 TailnetRules { policy: file.clone().filter(|_| name.is_empty()), ..TailnetRules::default() };
@@ -58,6 +50,11 @@ impl PolicyArgs {
             policies.tailnets.insert(name.to_owned(), rules);
         }
         Ok(policies)
+    }
+
+    /// Of the default tailnet's policy.
+    pub fn name(&self) -> Option<String> {
+        Some(self.tailnets.get("")?.policy.as_ref()?.name.clone())
     }
 }
 
@@ -81,11 +78,4 @@ async fn ask(client: &Client, needs_policy: bool) -> (Result<Option<String>, Api
     let has_https = async { if may_read("networking_settings") { client.has_https().await } else { None } };
     let has_magic_dns = async { if may_read("dns") { client.has_magic_dns().await } else { None } };
     futures::join!(text, has_https, has_magic_dns)
-}
-
-impl Policies {
-    /// Of the default tailnet's policy.
-    pub fn name(&self) -> Option<String> {
-        Some(self.tailnets.get("")?.policy.as_ref()?.name.clone())
-    }
 }

@@ -17,7 +17,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// What the flags ask to have read.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Request {
     /// `-f`: files, folders and `-`.
     pub files: Vec<PathBuf>,
@@ -34,7 +34,7 @@ pub struct Request {
     pub read_by_caller: Vec<PathBuf>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub enum Base {
     #[default]
     None,

@@ -7,12 +7,11 @@ mod proxies;
 use super::helm;
 use super::manifests::found;
 use super::output::print;
-use super::policies::{Policies, PolicyArgs};
-use super::session::{NO_CREDENTIALS, Session};
+use super::policies::Policies;
+use super::session::{Connection, NO_CREDENTIALS, Session};
 use crate::access::{Finding, Judge, Snapshot};
 use crate::api::specs::{GroupType, ProxyGroupSpec};
 use crate::api::{Kind, Object};
-use crate::cli::args::Access;
 use crate::engine::{Remote, observe};
 use crate::install::{Mode, Present, rbac};
 use crate::json::to_value;
@@ -27,26 +26,23 @@ use k8s_openapi::api::authorization::v1::{
     ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec, SubjectAccessReview,
     SubjectAccessReviewSpec, SubjectAccessReviewStatus,
 };
+use std::path::PathBuf;
 
 pub const POD_IP_ADVICE: &str = "egress ProxyGroups and DNSConfig records hold Pod IPs, so on a schedule they lose traffic from a Pod's replacement until the next run; use `tsk8s watch` for them";
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// The way of running to check the rights and scopes for [default: the installed one, or cronjob]
-    #[arg(long, value_enum)]
-    mode: Option<Mode>,
-    /// Check the rights of this ServiceAccount, in place of your own
-    #[arg(long, value_name = "NAME")]
-    service_account: Option<String>,
-    #[command(flatten)]
-    policy: PolicyArgs,
-    #[command(flatten)]
-    access: Access,
+pub struct Doctor {
+    pub connection: Connection,
+    /// The way of running to check for. By default it is the installed one.
+    pub mode: Option<Mode>,
+    /// Whose rights to check, in place of our own.
+    pub service_account: Option<String>,
+    pub policy: Option<PathBuf>,
 }
 
-pub async fn run(args: Args) -> Result<u8> {
+/// Returns whether every check passed.
+pub async fn run(args: Doctor) -> Result<bool> {
     let mut checkup = Checkup::default();
-    let session = Session::reading(&args.access.connection()?).await?;
+    let session = Session::reading(&args.connection).await?;
     let namespace = &session.overrides.namespace;
     let mut world = match observe::settings(&session.live, &session.overrides).await {
         Ok(world) => {
@@ -90,11 +86,11 @@ pub async fn run(args: Args) -> Result<u8> {
             Err(gap) => checkup.warn(&topic, &format!("not checked: {}", gap.why)),
         }
     }
-    match args.policy.read(Some(&session.live), &world).await {
+    match Policies::read(args.policy.as_deref(), Some(&session.live), &world).await {
         Ok(policies) => policy(&mut checkup, &policies, &world),
         Err(why) => checkup.check("policy", Err(why)),
     }
-    print(&checkup.text).map(|()| checkup.has_failed.into())
+    print(&checkup.text).map(|()| !checkup.has_failed)
 }
 
 fn policy(checkup: &mut Checkup, policies: &Policies, world: &World) {
@@ -161,7 +157,7 @@ async fn objects(checkup: &mut Checkup, mode: Mode, present: &Present, session: 
 /// A verb and a resource.
 struct Right(&'static str, String);
 
-async fn denied_rights(args: &Args, mode: Mode, session: &Session, world: &World) -> Result<Vec<Right>> {
+async fn denied_rights(args: &Doctor, mode: Mode, session: &Session, world: &World) -> Result<Vec<Right>> {
     let (needs, namespace) = (rbac::needed(mode, &world.settings, false), world.settings.namespace.as_str());
     let mut questions = Vec::new();
     for (rule, scope) in
@@ -193,7 +189,7 @@ async fn denied_rights(args: &Args, mode: Mode, session: &Session, world: &World
     Ok(denied.into_iter().flatten().collect())
 }
 
-fn rights(checkup: &mut Checkup, args: &Args, mode: Mode, present: &Present, denied: Vec<Right>) {
+fn rights(checkup: &mut Checkup, args: &Doctor, mode: Mode, present: &Present, denied: Vec<Right>) {
     let who =
         args.service_account.as_ref().map_or("this identity".to_owned(), |account| format!("ServiceAccount {account}"));
     let mode = format!("{mode:?}").to_lowercase();
