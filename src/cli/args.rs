@@ -240,3 +240,10 @@ pub struct PolicyArgs {
     #[arg(long, env = "TSK8S_POLICY", value_name = "FILE")]
     pub policy: Option<PathBuf>,
 }
+
+#[derive(Args)]
+pub struct Listen {
+    /// Where to serve /healthz, /readyz and /metrics; empty for nowhere
+    #[arg(long, env = "TSK8S_LISTEN", default_value = ":8080", value_name = "[HOST]:PORT")]
+    pub listen: String,
+}

@@ -1,9 +1,12 @@
 //! One file for each subcommand. Flags and environment become settings here, and results become exit codes.
 
 mod access;
+mod apiserver_proxy;
 pub mod args;
+mod await_node;
 mod cleanup;
 mod completions;
+mod describe;
 mod doctor;
 pub mod exit;
 mod files;
@@ -12,10 +15,12 @@ mod inputs;
 pub mod output;
 mod plan;
 mod reconcile;
+mod status;
+mod watch;
 
 use crate::api::Kind;
 use crate::commands::output::{Terminal, print};
-use crate::commands::{apiserver_proxy, await_node, describe, fwegress, manifests, runtime, status, watch};
+use crate::commands::{fwegress, manifests, runtime};
 use crate::plan::diff::safe_text;
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};

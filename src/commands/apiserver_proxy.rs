@@ -1,8 +1,7 @@
 //! `tsk8s apiserver-proxy`, which `watch` also runs when the settings ask for it.
 
 use super::health;
-use super::session::Session;
-use crate::cli::args::{Access, parse_positive_duration};
+use super::session::{Connection, Session};
 use crate::data_paths::apiserver_proxy::{CertificateSource, Proxy};
 use crate::engine::observe;
 use crate::settings::{ProxyMode, Settings};
@@ -11,7 +10,6 @@ use crate::tailscale::local::LocalApi;
 use crate::text::printable;
 use anyhow::{Result, bail};
 use std::convert::Infallible;
-use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -20,80 +18,47 @@ const READ_SETTINGS_EVERY: Duration = Duration::from_secs(10);
 const FIRST_PAUSE: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 
-#[derive(clap::Args)]
-#[command(next_help_heading = "API server proxy")]
+/// Where and with which certificate the proxy serves.
+#[derive(Clone)]
 pub struct Serving {
-    /// tailscaled's socket
-    #[arg(
-        long,
-        env = "TSK8S_TAILSCALED_SOCKET",
-        default_value = "/var/run/tailscale/tailscaled.sock",
-        value_name = "PATH"
-    )]
-    socket: PathBuf,
-    /// The port to serve, on the tailnet and on loopback
-    #[arg(long, env = "TSK8S_PROXY_PORT", default_value_t = 443, value_name = "PORT")]
-    proxy_port: u16,
-    /// A PEM certificate chain, for control servers that issue none
-    #[arg(long, env = "TSK8S_TLS_CERT", requires = "tls_key", value_name = "FILE")]
-    tls_cert: Option<PathBuf>,
-    /// Its PEM private key
-    #[arg(long, env = "TSK8S_TLS_KEY", requires = "tls_cert", value_name = "FILE")]
-    tls_key: Option<PathBuf>,
-    /// How often to fetch the certificate, or read its files, again
-    #[arg(long, env = "TSK8S_TLS_RELOAD", default_value = "10m", value_parser = parse_positive_duration, value_name = "DURATION")]
-    tls_reload: Duration,
+    pub tailscaled: LocalApi,
+    pub port: u16,
+    pub certificate: CertificateSource,
 }
 
-#[derive(clap::Args)]
-pub struct Args {
-    #[command(flatten)]
-    health: health::Args,
-    #[command(flatten)]
-    serving: Serving,
-    #[command(flatten)]
-    access: Access,
-}
-
-impl Serving {
-    pub fn tailscaled(&self) -> LocalApi {
-        LocalApi { socket: self.socket.clone() }
-    }
-}
-
-pub async fn run(args: Args) -> Result<u8> {
+/// `listen` is for health checks and metrics.
+pub async fn run(connection: &Connection, serving: &Serving, listen: &str) -> Result<()> {
     let shutdown = Shutdown::on_signals();
-    let is_ready = health::serve(&args.health, Some(args.serving.tailscaled())).await?;
-    let session = Session::reading(&args.access.connection()?).await?;
+    let is_ready = health::serve(listen, Some(serving.tailscaled.clone())).await?;
+    let session = Session::reading(connection).await?;
     let settings = observe::settings(&session.live, &session.overrides).await?.settings;
     if settings.values["APISERVER_PROXY"].0 == "false" {
         bail!("APISERVER_PROXY is false; set it to true or noauth");
     }
     let mode = settings.apiserver_proxy.unwrap_or(ProxyMode::Auth);
-    match shutdown.unless(serve(&session, &args.access, &args.serving, settings, mode, &is_ready)).await {
+    match shutdown.unless(serve(&session, connection, serving, settings, mode, &is_ready)).await {
         Ok(Err(why)) => Err(why),
-        Err(_) => Ok(0),
+        Err(_) => Ok(()),
     }
 }
 
 async fn serve(
     session: &Session,
-    access: &Access,
+    connection: &Connection,
     serving: &Serving,
     mut settings: Arc<Settings>,
     mode: ProxyMode,
     is_ready: &AtomicBool,
 ) -> Result<Infallible> {
     loop {
-        let files = serving.tls_cert.clone().zip(serving.tls_key.clone());
         let proxy = Proxy {
             mode,
             settings: &settings,
             cluster: &session.live.cluster,
-            credentials: access.credentials.credentials()?,
-            tailscaled: serving.tailscaled(),
-            certificate: CertificateSource { files, reload_every: serving.tls_reload },
-            port: serving.proxy_port,
+            credentials: connection.credentials.clone(),
+            tailscaled: serving.tailscaled.clone(),
+            certificate: serving.certificate.clone(),
+            port: serving.port,
             is_ready,
         };
         settings = tokio::select! {
@@ -115,9 +80,9 @@ async fn with_another_hostname(session: &Session, known: &Settings) -> Arc<Setti
 }
 
 /// For `watch`, which goes on reconciling whatever is wrong with the proxy.
-pub async fn keep_serving_if_asked_for(access: &Access, serving: &Serving) {
+pub async fn keep_serving_if_asked_for(connection: &Connection, serving: &Serving) {
     let mut pause = FIRST_PAUSE;
-    while let Err(why) = if_asked_for(access, serving).await {
+    while let Err(why) = if_asked_for(connection, serving).await {
         let (why, wait) = (printable(&format!("{why:#}")), humantime::format_duration(pause));
         tracing::warn!("the API server proxy is down, and tries again in {wait}: {why}");
         tokio::time::sleep(pause).await;
@@ -126,8 +91,8 @@ pub async fn keep_serving_if_asked_for(access: &Access, serving: &Serving) {
 }
 
 /// The mode is read once: turning the proxy on or off also changes the Pod, which restarts it.
-async fn if_asked_for(access: &Access, serving: &Serving) -> Result<()> {
-    let session = Session::reading(&access.connection()?).await?;
+async fn if_asked_for(connection: &Connection, serving: &Serving) -> Result<()> {
+    let session = Session::reading(connection).await?;
     let settings: Arc<Settings> = loop {
         match observe::settings(&session.live, &session.overrides).await {
             Ok(world) => break world.settings,
@@ -135,7 +100,7 @@ async fn if_asked_for(access: &Access, serving: &Serving) -> Result<()> {
         }
     };
     match settings.apiserver_proxy {
-        Some(mode) => serve(&session, access, serving, settings, mode, &AtomicBool::default()).await.map(|_| ()),
+        Some(mode) => serve(&session, connection, serving, settings, mode, &AtomicBool::default()).await.map(|_| ()),
         None => Ok(()),
     }
 }

@@ -4,7 +4,7 @@
 
 use crate::api::names::label;
 use crate::api::{Kind, Object, kept, official};
-use crate::cli::args::{ClusterArgs, SettingArgs};
+use crate::cluster::Target;
 use crate::install::{NAME, PROXY_NAME, SIDECAR};
 use crate::shutdown::Shutdown;
 use crate::text::printable;
@@ -14,29 +14,19 @@ use std::time::Duration;
 
 const POLL_EVERY: Duration = Duration::from_secs(2);
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// The Pod that this runs in
-    #[arg(long, env = "POD_NAME", value_name = "NAME")]
-    pod: String,
-    #[command(flatten)]
-    cluster: ClusterArgs,
-    #[command(flatten)]
-    settings: SettingArgs,
-}
-
-pub async fn run(args: Args) -> Result<u8> {
-    let cluster = args.cluster.target().connect().await?;
-    let source = Source::within(Kind::Pod, &args.settings.0.namespace);
+/// `own_pod` is the Pod that this runs in.
+pub async fn run(target: &Target, namespace: &str, own_pod: &str) -> Result<()> {
+    let cluster = target.connect().await?;
+    let source = Source::within(Kind::Pod, namespace);
     let wait = async {
         let mut told = String::new();
         loop {
             let why = match cluster.list(&source, |pod| pod).await {
                 // Its Role may be applied a moment after its Deployment.
                 Err(error) => format!("waiting to be able to list Pods: {error}"),
-                Ok(pods) => match user_of_the_node(&pods.map(|list| list.objects).unwrap_or_default(), &args.pod) {
+                Ok(pods) => match user_of_the_node(&pods.map(|list| list.objects).unwrap_or_default(), own_pod) {
                     Some(user) => format!("waiting for {} to end, as it uses the operator's node", user.key),
-                    None => return 0,
+                    None => return,
                 },
             };
             if why != told {

@@ -1,10 +1,9 @@
 //! `tsk8s describe`.
 
-use super::output::{conclude, print};
-use super::reference::{self, Selection};
-use super::session::Session;
+use super::output::print;
+use super::reference::Reference;
+use super::session::{Connection, Session};
 use super::status::{not_ours, tell_gaps};
-use crate::cli::args::Access;
 use crate::engine::past;
 use crate::render::describe::{self, Happening};
 use crate::render::{Report, status};
@@ -13,25 +12,17 @@ use crate::world::ReadGap;
 use anyhow::{Result, bail};
 use std::collections::BTreeSet;
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// Such as svc/web, `svc web`, Service/shop/web or pg/inbound
-    #[arg(value_name = "RESOURCE", required = true, num_args = 1..=2)]
-    resource: Vec<String>,
-    /// The namespace of a resource that is named without one
-    #[arg(short, long)]
-    namespace: Option<String>,
-    #[command(flatten)]
-    access: Access,
+pub struct Describe {
+    pub connection: Connection,
+    pub resource: Reference,
+    /// For a resource that is named without one.
+    pub namespace: Option<String>,
 }
 
-pub async fn run(args: Args) -> Result<u8> {
-    let selection = Selection::parse(&args.resource).map_err(anyhow::Error::msg)?;
-    if selection.named.len() != 1 {
-        bail!("name one resource, such as svc/web; `tsk8s status` lists them");
-    }
-    let session = Session::reading(&args.access.connection()?).await?;
-    let key = reference::keys(&selection.named, session.namespace(&args.namespace)).remove(0);
+/// Returns the errors.
+pub async fn run(args: Describe) -> Result<Vec<String>> {
+    let session = Session::reading(&args.connection).await?;
+    let key = args.resource.key(session.namespace(&args.namespace));
     let mut world = session.observe().await?;
     let mut plan = session.diagnose(&mut world, |other| *other == key).await;
     if !plan.resources.contains_key(&key) {
@@ -61,5 +52,5 @@ pub async fn run(args: Args) -> Result<u8> {
     for row in status::rows(&report.plan) {
         print(&describe::page(&row, &report, &world, &mut happenings))?;
     }
-    Ok(conclude(tell_gaps(&report.plan)))
+    Ok(tell_gaps(&report.plan))
 }

@@ -10,17 +10,9 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use tokio::net::TcpListener;
 
-#[derive(clap::Args)]
-#[group(id = "health")]
-pub struct Args {
-    /// Where to serve /healthz, /readyz and /metrics; empty for nowhere
-    #[arg(long, env = "TSK8S_LISTEN", default_value = ":8080", value_name = "[HOST]:PORT")]
-    listen: String,
-}
-
 /// Returns the flag behind `/readyz`. A `tailscaled` beside us offers every loopback port to the tailnet, and what
 /// comes that way is refused.
-pub async fn serve(Args { listen }: &Args, tailscaled: Option<LocalApi>) -> Result<Arc<AtomicBool>> {
+pub async fn serve(listen: &str, tailscaled: Option<LocalApi>) -> Result<Arc<AtomicBool>> {
     let is_ready = Arc::new(AtomicBool::new(false));
     let bound = match listen.strip_prefix(':') {
         _ if listen.is_empty() => return Ok(is_ready),

@@ -20,6 +20,13 @@ pub enum Format {
     Markdown,
 }
 
+/// For results that are no plan.
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum ListFormat {
+    Text,
+    Json,
+}
+
 /// How to print a plan.
 pub struct Output {
     pub format: Format,
@@ -77,10 +84,4 @@ fn to_stdout(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> std::io::Result<(
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(anyhow!("cannot write the output: {error}")),
         _ => Ok(()),
     }
-}
-
-/// Logs each error, and gives the exit code.
-pub fn conclude(errors: Vec<String>) -> u8 {
-    errors.iter().take(MOST_SHOWN).for_each(|error| tracing::error!("{}", crate::plan::diff::safe_text(error)));
-    u8::from(!errors.is_empty())
 }

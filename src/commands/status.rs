@@ -1,43 +1,27 @@
 //! `tsk8s status`.
 
-use super::output::{conclude, print};
+use super::output::{ListFormat, print};
 use super::reference::{self, Selection};
-use super::session::Session;
+use super::session::{Connection, Session};
 use crate::api::Key;
-use crate::cli::args::Access;
 use crate::plan::Plan;
 use crate::render::status;
 use crate::text::{nearest, printable, some_of};
 use crate::world::World;
 use anyhow::Result;
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-pub enum Format {
-    Text,
-    Json,
+pub struct Status {
+    pub connection: Connection,
+    pub selection: Selection,
+    pub namespace: Option<String>,
+    /// A resource that is not ready is an error.
+    pub check: bool,
+    pub format: ListFormat,
 }
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// Only these: svc/web, Service/shop/web, `svc web db`, or a kind
-    #[arg(value_name = "RESOURCE")]
-    resources: Vec<String>,
-    /// Only this namespace's resources, and the namespace of those that are named without one
-    #[arg(short, long)]
-    namespace: Option<String>,
-    /// Exit 1 unless all are ready
-    #[arg(long)]
-    check: bool,
-    /// The form of the result
-    #[arg(short, long, value_enum, default_value = "text")]
-    output: Format,
-    #[command(flatten)]
-    access: Access,
-}
-
-pub async fn run(args: Args) -> Result<u8> {
-    let selection = Selection::parse(&args.resources).map_err(anyhow::Error::msg)?;
-    let session = Session::reading(&args.access.connection()?).await?;
+/// Returns the errors.
+pub async fn run(args: Status) -> Result<Vec<String>> {
+    let (session, selection) = (Session::reading(&args.connection).await?, &args.selection);
     let named = reference::keys(&selection.named, session.namespace(&args.namespace));
     let is_wanted = |key: &Key| {
         if !named.is_empty() {
@@ -53,9 +37,9 @@ pub async fn run(args: Args) -> Result<u8> {
     let mut world = session.observe().await?;
     let plan = session.diagnose(&mut world, is_wanted).await;
     let rows = status::rows(&plan);
-    print(&match args.output {
-        Format::Text => format!("{}\n", status::table(&rows)),
-        Format::Json => format!("{:#}\n", status::document(&rows)),
+    print(&match args.format {
+        ListFormat::Text => format!("{}\n", status::table(&rows)),
+        ListFormat::Json => format!("{:#}\n", status::document(&rows)),
     })?;
     let mut errors =
         Vec::from_iter(named.iter().filter(|key| !plan.resources.contains_key(key)).map(|key| not_ours(&world, key)));
@@ -66,7 +50,7 @@ pub async fn run(args: Args) -> Result<u8> {
     if args.check && !unready.is_empty() {
         errors.push(format!("--check: {}", some_of(&unready, 5)));
     }
-    Ok(conclude(errors))
+    Ok(errors)
 }
 
 /// Logs what could not be checked, and returns what could not be read.
