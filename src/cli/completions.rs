@@ -27,7 +27,7 @@ pub fn print_script(shell: Shell) -> Result<u8> {
         // Loaded from $fpath, the file is itself the first completion.
         script.extend(b"[[ $funcstack[1] != _tsk8s ]] || _clap_dynamic_completer_tsk8s \"$@\"\n");
     }
-    print(&String::from_utf8_lossy(&script)).map(|()| 0)
+    print(&String::from_utf8_lossy(&script)).map(|()| super::exit::SUCCESS)
 }
 
 /// If a script is asking, this answers and ends the process.

@@ -1,18 +1,20 @@
-//! One file for each subcommand. Flags and environment become settings here, and results become exit codes.
+//! The command line: each subcommand's flags, and its exit code. What the subcommands do is in `commands/`.
 
 mod access;
 mod apiserver_proxy;
-pub mod args;
+mod args;
 mod await_node;
 mod cleanup;
 mod completions;
 mod describe;
 mod doctor;
-pub mod exit;
+mod exit;
 mod files;
+mod fwegress;
 mod help;
 mod inputs;
-pub mod output;
+mod manifests;
+mod output;
 mod plan;
 mod reconcile;
 mod status;
@@ -20,7 +22,7 @@ mod watch;
 
 use crate::api::Kind;
 use crate::commands::output::{Terminal, print};
-use crate::commands::{fwegress, manifests, runtime};
+use crate::commands::runtime;
 use crate::plan::diff::safe_text;
 use anyhow::Result;
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand, ValueEnum};

@@ -1,6 +1,6 @@
 //! Keeps the kernel and the Pod's condition in step with the backends.
 
-use super::args::{Args, given};
+use super::config::Config;
 use super::report::{describe, report_unreachable};
 use crate::api::{Key, Kind, Object, validate};
 use crate::cluster::{Cluster, Event};
@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 pub struct Forwarder {
-    pub args: Args,
+    pub config: Config,
     pod: Pod,
     /// Absent with `--backend`.
     cluster: Option<(Cluster, Source)>,
@@ -26,36 +26,36 @@ pub struct Forwarder {
 }
 
 impl Forwarder {
-    pub async fn new(args: Args) -> Result<Forwarder> {
+    pub async fn new(config: Config) -> Result<Forwarder> {
         let pod = Pod {
-            addresses: args.pod_ips()?,
-            uid: given(&args.pod_uid).unwrap_or_default().to_owned(),
-            takes_shared_endpoints: args.shared_endpoints,
+            addresses: config.pod_ips.clone(),
+            uid: config.pod_uid.clone().unwrap_or_default(),
+            takes_shared_endpoints: config.shared_endpoints,
         };
         if pod.addresses.is_empty() {
             bail!("POD_IP is not set; give it the Pod's status.podIPs, or pass --pod-ip");
         }
-        let cluster = match given(&args.service) {
-            _ if !args.backend.is_empty() => None,
+        let cluster = match &config.service {
+            _ if !config.backends.is_empty() => None,
             None => bail!("TS_EGRESS_SVC is not set; set it, or pass --service or --backend"),
             Some(service) if !validate::is_label_value(service) => {
                 bail!("TS_EGRESS_SVC is {service:?}, which cannot be a label's value");
             }
-            Some(_) if pod.uid.is_empty() && !args.shared_endpoints => {
+            Some(_) if pod.uid.is_empty() && !config.shared_endpoints => {
                 bail!("POD_UID is not set; give it the Pod's metadata.uid, or pass --pod-uid or --shared-endpoints");
             }
             Some(service) => {
                 let selector = format!("tailscale.com/fwegress={service}");
-                let source = Source { selector, ..Source::within(Kind::EndpointSlice, &args.namespace) };
-                Some((args.cluster.target().connect().await?, source))
+                let source = Source { selector, ..Source::within(Kind::EndpointSlice, &config.namespace) };
+                Some((config.target.connect().await?, source))
             }
         };
-        Ok(Forwarder { args, pod, cluster, firewall: None, wanted: None, flows_are_swept: false, reported: None })
+        Ok(Forwarder { config, pod, cluster, firewall: None, wanted: None, flows_are_swept: false, reported: None })
     }
 
     pub async fn read(&self) -> Result<Selection, BackendError> {
         let Some((cluster, source)) = &self.cluster else {
-            return Selection::of(&self.pod.addresses, self.args.backend.iter().copied());
+            return Selection::of(&self.pod.addresses, self.config.backends.iter().copied());
         };
         let list = cluster.list(source, |slice| slice).await.map_err(BackendError::List)?;
         fwegress::from_slices(&self.pod, list.iter().flat_map(|list| &list.objects))
@@ -78,10 +78,10 @@ impl Forwarder {
             _ => Readiness::not("NoBackends", "no ready endpoint of the Pod's address family is meant for this Pod"),
         };
         let mut reported = Ok(());
-        if let (Some((cluster, _)), Some(name)) = (&self.cluster, given(&self.args.pod_name))
+        if let (Some((cluster, _)), Some(name)) = (&self.cluster, &self.config.pod_name)
             && self.reported.as_ref() != Some(&readiness)
         {
-            reported = readiness.report(cluster, &Kind::Pod.key(&self.args.namespace, name)).await;
+            reported = readiness.report(cluster, &Kind::Pod.key(&self.config.namespace, name)).await;
             self.reported = reported.is_ok().then_some(readiness);
         }
         let (change, _) = programmed?;
@@ -103,7 +103,7 @@ impl Forwarder {
     fn program(&mut self) -> Result<(Option<String>, bool)> {
         let firewall = match &mut self.firewall {
             Some(firewall) => firewall,
-            none => none.insert(self.args.firewall()?),
+            none => none.insert(Firewall::choose(self.config.firewall_mode)?),
         };
         let Some(wanted) = &self.wanted else { return Ok((None, self.has_working_rules())) };
         let (held, backends) = (firewall.apply(&wanted.routes)?, wanted.backends());
@@ -121,7 +121,7 @@ impl Forwarder {
     }
 
     /// The rules outlive the process, so that a restart drops no traffic.
-    pub async fn watch(mut self, check_every: Duration) -> Result<u8> {
+    pub async fn watch(mut self, check_every: Duration) -> Result<()> {
         let shutdown = Shutdown::on_signals();
         let (sender, mut events) = tokio::sync::mpsc::unbounded_channel();
         let _watcher = self
@@ -153,7 +153,7 @@ impl Forwarder {
                 }
             }
             let Ok(first) = shutdown.unless(tokio::time::timeout(check_every, events.recv())).await else {
-                return Ok(0);
+                return Ok(());
             };
             for (_, event) in first.ok().flatten().into_iter().chain(std::iter::from_fn(|| events.try_recv().ok())) {
                 match event {

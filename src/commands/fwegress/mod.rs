@@ -1,92 +1,57 @@
 //! `tsk8s fwegress`.
 
-mod args;
+mod config;
 mod forwarder;
 mod report;
 
+pub use config::Config;
+
 use super::output::print;
 use crate::api::Kind;
-use crate::cli::args::parse_positive_duration;
-use crate::data_paths::fwegress;
 use crate::data_paths::fwegress::readiness::Readiness;
-use anyhow::{Result, bail};
-use args::{Args, given};
+use crate::data_paths::fwegress::{self, Firewall};
+use anyhow::Result;
 use forwarder::Forwarder;
 use report::{describe, report_unreachable};
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-#[derive(clap::Subcommand)]
-pub enum Command {
-    /// Program the rules
-    Apply {
-        /// Keep them current
-        #[arg(long)]
-        watch: bool,
-        /// With --watch, how often to check that the kernel still has them
-        #[arg(long, default_value = "2s", value_parser = parse_positive_duration, value_name = "DURATION")]
-        check_every: Duration,
-        #[command(flatten)]
-        args: Args,
-    },
-    /// Show the difference from what the kernel holds
-    Plan {
-        /// Exit 2 if there is one
-        #[arg(long)]
-        detailed_exitcode: bool,
-        #[command(flatten)]
-        args: Args,
-    },
-    /// Take the rules out
-    Remove(Args),
+const NO_CHANGES: &str = "No changes.\n";
+
+pub async fn apply(config: Config) -> Result<()> {
+    let mut forwarder = Forwarder::new(config).await?;
+    let selection = forwarder.read().await;
+    print(forwarder.converge(selection).await?.as_deref().unwrap_or(NO_CHANGES))
 }
 
-pub async fn run(command: Command) -> Result<u8> {
-    if !cfg!(target_os = "linux") {
-        bail!("fwegress programs netfilter, so it needs Linux");
-    }
-    match command {
-        Command::Remove(args) => remove(args).await,
-        Command::Apply { watch: true, check_every, args } => Forwarder::new(args).await?.watch(check_every).await,
-        Command::Apply { args, .. } => {
-            let mut forwarder = Forwarder::new(args).await?;
-            let selection = forwarder.read().await;
-            print(&forwarder.converge(selection).await?.unwrap_or_else(|| "No changes.\n".into())).map(|()| 0)
-        }
-        Command::Plan { detailed_exitcode, args } => {
-            let forwarder = Forwarder::new(args).await?;
-            let (selection, firewall) = (forwarder.read().await?, forwarder.args.firewall()?);
-            report_unreachable(&selection);
-            let held = firewall.compare(&selection.routes)?;
-            print(&if held.is_equal {
-                "No changes.\n".into()
-            } else {
-                describe("Plan", &firewall, &held, &selection.backends())
-            })?;
-            Ok(if detailed_exitcode && !held.is_equal { 2 } else { 0 })
-        }
-    }
+pub async fn watch(config: Config, check_every: Duration) -> Result<()> {
+    Forwarder::new(config).await?.watch(check_every).await
 }
 
-async fn remove(args: Args) -> Result<u8> {
-    let mut firewall = args.firewall()?;
+/// Returns whether the kernel's rules differ from the wanted ones.
+pub async fn plan(config: Config) -> Result<bool> {
+    let forwarder = Forwarder::new(config).await?;
+    let (selection, firewall) = (forwarder.read().await?, Firewall::choose(forwarder.config.firewall_mode)?);
+    report_unreachable(&selection);
+    let held = firewall.compare(&selection.routes)?;
+    print(&if held.is_equal { NO_CHANGES.into() } else { describe("Plan", &firewall, &held, &selection.backends()) })?;
+    Ok(!held.is_equal)
+}
+
+pub async fn remove(config: Config) -> Result<()> {
+    let mut firewall = Firewall::choose(config.firewall_mode)?;
     let held = firewall.apply(&[])?;
-    print(&if held.is_equal {
-        "No changes.\n".into()
-    } else {
-        describe("Applied", &firewall, &held, &BTreeSet::new())
-    })?;
+    print(&if held.is_equal { NO_CHANGES.into() } else { describe("Applied", &firewall, &held, &BTreeSet::new()) })?;
     let swept = if held.backends.is_empty() {
         Ok(())
     } else {
-        fwegress::drop_stale_flows(&args.pod_ips()?, &[], &held.backends)
+        fwegress::drop_stale_flows(&config.pod_ips, &[], &held.backends)
     };
-    if let Some(name) = given(&args.pod_name).filter(|_| args.backend.is_empty() && given(&args.service).is_some()) {
-        let cluster = args.cluster.target().connect().await?;
+    if let Some(name) = config.pod_name.filter(|_| config.backends.is_empty() && config.service.is_some()) {
+        let cluster = config.target.connect().await?;
         Readiness::not("RoutesRemoved", "the rules were taken out")
-            .report(&cluster, &Kind::Pod.key(&args.namespace, name))
+            .report(&cluster, &Kind::Pod.key(&config.namespace, &name))
             .await?;
     }
-    swept?;
-    Ok(0)
+    Ok(swept?)
 }

@@ -5,8 +5,7 @@ mod remarks;
 
 use super::output::print;
 use crate::api::{Kind, validate};
-use crate::cli::args::{ClusterArgs, SettingArgs};
-use crate::cluster::ConnectError;
+use crate::cluster::{ConnectError, Target};
 use crate::install::{self, CredentialMount, Inherited, Install, Mode, Present};
 use crate::settings::{self, DEFINITIONS, Origin, Overrides, Settings, tidied};
 use crate::text::printable;
@@ -19,72 +18,53 @@ const ACCOUNT: &str = "OPERATOR_SERVICE_ACCOUNT_NAME";
 /// How long a cluster that was not asked for may hold up the output.
 const GLANCE: Duration = Duration::from_secs(5);
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// Start from the present installation, and change only what flags say
-    #[arg(long, conflicts_with_all = ["from_operator", "offline"])]
-    from_cluster: bool,
-    /// Start from the official operator's settings, Pod and ServiceAccount
-    #[arg(long, conflicts_with = "offline")]
-    from_operator: bool,
-    /// Read no cluster, not even for the settings that it holds
-    #[arg(long)]
-    offline: bool,
-    /// How tsk8s is to run [default: cronjob]
-    #[arg(long, value_enum)]
-    mode: Option<Mode>,
-    /// The tsk8s image [default: tsk8s, tagged with this version]
-    #[arg(long)]
-    image: Option<String>,
-    /// The CronJob's schedule [default: */2 * * * *]
-    #[arg(long)]
-    schedule: Option<String>,
-    /// The ServiceAccount to run as [default: operator, or tsk8s-ci]
-    #[arg(long, value_name = "NAME")]
-    service_account: Option<String>,
-    /// Use workload identity federation with this client, in place of Secret operator-oauth
-    #[arg(long, value_name = "ID", requires = "audience")]
-    client_id: Option<String>,
-    /// The audience of the projected token
-    #[arg(long, requires = "client_id")]
-    audience: Option<String>,
-    /// Add ServiceAccount kube-apiserver-auth-proxy, which kube-apiserver ProxyGroups in auth mode need
-    #[arg(long)]
-    allow_impersonation: bool,
-    /// Let the ci identity read Secrets, and with them node keys and the write credential
-    #[arg(long)]
-    with_secrets: bool,
-    /// Leave the CRDs out
-    #[arg(long)]
-    no_crds: bool,
-    /// Leave the user IDs to OpenShift, where no cluster can be read to find that out
-    #[arg(long)]
-    openshift: bool,
-    #[command(flatten)]
-    cluster: ClusterArgs,
-    #[command(flatten)]
-    settings: SettingArgs,
+pub struct Manifests {
+    pub target: Target,
+    pub overrides: Overrides,
+    pub start: Start,
+    pub mode: Option<Mode>,
+    pub image: Option<String>,
+    pub schedule: Option<String>,
+    pub service_account: Option<String>,
+    /// The client ID and the audience, for workload identity federation.
+    pub federation: Option<(String, String)>,
+    pub allow_impersonation: bool,
+    pub ci_reads_secrets: bool,
+    pub no_crds: bool,
+    pub openshift: bool,
 }
 
-pub async fn run(args: Args) -> Result<u8> {
+/// What the manifests start from.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Start {
+    /// No cluster is read.
+    Nothing,
+    /// The settings that the cluster holds, if there is one.
+    Settings,
+    Installation,
+    OfficialOperator,
+}
+
+pub async fn run(args: Manifests) -> Result<()> {
     args.check()?;
     let found = args.look().await?;
     let present = Present::of(&found.workloads)?;
     let inherited = args.inherited(&found)?;
     let mode = args.mode(&found, &present)?;
 
-    let kept_account =
-        inherited.as_ref().map(|it| it.account.as_str()).or(present.account().filter(|_| args.from_cluster));
+    let kept_account = inherited
+        .as_ref()
+        .map(|it| it.account.as_str())
+        .or(present.account().filter(|_| args.start == Start::Installation));
     let account = args.service_account.as_deref().or(kept_account.filter(|_| mode != Mode::Ci)).map(str::to_owned);
-    let overrides = args.overrides(&found, account.as_ref().filter(|_| mode != Mode::Ci))?;
+    let overrides = args.effective_overrides(&found, account.as_ref().filter(|_| mode != Mode::Ci))?;
     let settings = Settings::resolve(&overrides, found.settings.as_ref(), found.official.as_ref())?;
     let usual_account = if mode == Mode::Ci { "tsk8s-ci" } else { &settings.service_account };
     let account = account.as_deref().unwrap_or(usual_account);
     if !validate::is_object_name(account) {
         bail!("--service-account: {account:?} cannot be a name; use lowercase letters, digits and hyphens");
     }
-    let starts_from_something = args.from_cluster || args.from_operator;
-    let federation = args.client_id.as_ref().zip(args.audience.as_ref());
+    let starts_from_something = matches!(args.start, Start::Installation | Start::OfficialOperator);
     let install = Install {
         mode,
         settings: &settings,
@@ -92,21 +72,21 @@ pub async fn run(args: Args) -> Result<u8> {
         image: args.image.as_deref(),
         schedule: args.schedule.as_deref(),
         account,
-        credentials: federation.map(|(id, audience)| CredentialMount::federated(id, audience)),
+        credentials: args.federation.as_ref().map(|(id, audience)| CredentialMount::federated(id, audience)),
         crds: args.crds(&found),
         allow_impersonation: args.allow_impersonation || (starts_from_something && found.allows_impersonation()),
-        ci_reads_secrets: args.with_secrets,
+        ci_reads_secrets: args.ci_reads_secrets,
         has_assigned_users: args.openshift || found.has_assigned_users,
         present,
-        keeps_present: args.from_cluster,
+        keeps_present: args.start == Start::Installation,
         inherited,
         accounts: if starts_from_something { found.accounts.clone() } else { BTreeMap::new() },
     };
     remarks::about(&install, &found).iter().for_each(|remark| tracing::warn!("{}", printable(remark)));
-    print(&crate::yaml::stream(&install.objects())).map(|()| 0)
+    print(&crate::yaml::stream(&install.objects()))
 }
 
-impl Args {
+impl Manifests {
     fn check(&self) -> Result<()> {
         if let Some(field_error) = self.image.as_ref().and_then(|image| validate::image("--image", image)) {
             bail!("{field_error}");
@@ -122,14 +102,14 @@ impl Args {
     /// Applying removes whatever an earlier apply had and this one lacks, so the cluster is read whenever there is one.
     async fn look(&self) -> Result<Found> {
         let read = async {
-            let cluster = self.cluster.target().connect().await?;
-            let found = Found::read(&cluster, &self.settings.0.namespace).await?;
+            let cluster = self.target.connect().await?;
+            let found = Found::read(&cluster, &self.overrides.namespace).await?;
             Ok(if self.no_crds { Found { crds: Vec::new(), ..found } } else { found })
         };
-        if self.from_cluster || self.from_operator {
+        if matches!(self.start, Start::Installation | Start::OfficialOperator) {
             return read.await;
         }
-        if self.offline || self.mode == Some(Mode::Ci) {
+        if self.start == Start::Nothing || self.mode == Some(Mode::Ci) {
             return Ok(Found::default());
         }
         let read = tokio::time::timeout(GLANCE, read).await.unwrap_or_else(|_| Err(anyhow!("it did not answer")));
@@ -142,25 +122,25 @@ impl Args {
     }
 
     fn inherited(&self, found: &Found) -> Result<Option<Inherited>> {
-        if !self.from_operator {
+        if self.start != Start::OfficialOperator {
             return Ok(None);
         }
         match found.official.as_ref().map(Inherited::of).transpose()?.flatten() {
             None => bail!(
                 "namespace {} has no Deployment of the official operator; check --operator-namespace",
-                self.settings.0.namespace
+                self.overrides.namespace
             ),
             inherited => Ok(inherited),
         }
     }
 
     fn mode(&self, found: &Found, present: &Present) -> Result<Mode> {
-        if !self.from_cluster || self.mode == Some(Mode::Ci) {
+        if self.start != Start::Installation || self.mode == Some(Mode::Ci) {
             return Ok(self.mode.unwrap_or(Mode::Cronjob));
         }
         if present.mode().is_none() && found.settings.is_none() {
             let fix = "check --operator-namespace, or leave out --from-cluster for a first install";
-            bail!("tsk8s is not installed in namespace {}; {fix}", self.settings.0.namespace);
+            bail!("tsk8s is not installed in namespace {}; {fix}", self.overrides.namespace);
         }
         if self.mode.is_none() && present.is_scheduled() && present.is_watching() {
             bail!("both CronJob tsk8s and Deployment tsk8s are running; say with --mode which is to go on");
@@ -168,15 +148,15 @@ impl Args {
         Ok(self.mode.or(present.mode()).unwrap_or(Mode::Cronjob))
     }
 
-    fn overrides(&self, found: &Found, account: Option<&String>) -> Result<Overrides> {
-        let mut overrides = self.settings.0.clone();
+    fn effective_overrides(&self, found: &Found, account: Option<&String>) -> Result<Overrides> {
+        let mut overrides = self.overrides.clone();
         let held = found.settings.as_ref().and_then(|it| it.entries().ok()).unwrap_or_default();
         let mut implied = BTreeMap::new();
-        if self.from_operator {
+        if self.start == Start::OfficialOperator {
             let theirs = Settings::resolve(&overrides, None, found.official.as_ref())?;
             implied.extend(theirs.stored_form().into_iter().map(|(name, value)| (name.into(), value.into())));
         }
-        if self.from_operator || !found.settings.as_ref().is_some_and(settings::is_complete) {
+        if self.start == Start::OfficialOperator || !found.settings.as_ref().is_some_and(settings::is_complete) {
             implied.extend(found.referenced.clone());
         }
         implied.retain(|name, _| !held.contains_key(name));
@@ -194,7 +174,7 @@ impl Args {
     fn crds(&self, found: &Found) -> Vec<Kind> {
         let is_wanted = |kind: &Kind| match found.crds.iter().find(|installed| installed.key == kind.crd()) {
             None => true,
-            Some(_) if self.from_operator => false,
+            Some(_) if self.start == Start::OfficialOperator => false,
             Some(installed) => !install::crds([*kind]).iter().any(|it| install::would_narrow(&installed.body(), it)),
         };
         Kind::custom().filter(|_| !self.no_crds).filter(is_wanted).collect()
