@@ -55,9 +55,4 @@ impl Install<'_> {
             .get(setting)
             .is_some_and(|(_, origin)| matches!(origin, Origin::Flag | Origin::Environment))
     }
-
-    /// An image that stays at 0.1.0 lacks the commands and flags that later Pods use.
-    pub(super) fn runs_this_version(&self) -> bool {
-        !self.keeps_present || self.image.is_some() || !self.present.is_from_first_release()
-    }
 }

@@ -13,7 +13,6 @@ use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 /// The user of our image.
 pub const USER: i64 = 65532;
 const DEFAULT_IMAGE: &str = concat!("tsk8s:", env!("CARGO_PKG_VERSION"));
-const FIRST_RELEASES_JOB: [&str; 2] = ["reconcile", "--timeout=4m"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Task {
@@ -31,10 +30,9 @@ impl Task {
         [(label::APP_NAME.into(), self.workload_name().into())].into()
     }
 
-    fn args(self, is_this_version: bool) -> Vec<String> {
+    fn args(self) -> Vec<String> {
         let args: &[&str] = match self {
-            Task::Reconcile if is_this_version => &["reconcile", "--timeout=4m", "--settle=3m"],
-            Task::Reconcile => &FIRST_RELEASES_JOB,
+            Task::Reconcile => &["reconcile", "--timeout=4m", "--settle=3m"],
             Task::Watch => &["watch"],
             Task::ApiServerProxy => &["apiserver-proxy"],
         };
@@ -105,9 +103,7 @@ impl Install<'_> {
         let index = main_index(&pod);
         let mut main = if pod.containers.is_empty() { Container::default() } else { pod.containers.remove(index) };
         if own.is_none() {
-            self.give_task(task, &mut pod, &mut main);
-        } else if main.args.as_ref().is_some_and(|args| *args == FIRST_RELEASES_JOB) {
-            main.args = Some(task.args(self.runs_this_version()));
+            Self::give_task(task, &mut pod, &mut main);
         }
         if let Some(image) = self.image {
             main.image = Some(image.into());
@@ -134,8 +130,8 @@ impl Install<'_> {
         PodTemplateSpec { metadata: Some(metadata), spec: Some(pod) }
     }
 
-    fn give_task(&self, task: Task, pod: &mut PodSpec, main: &mut Container) {
-        main.args = Some(task.args(self.runs_this_version()));
+    fn give_task(task: Task, pod: &mut PodSpec, main: &mut Container) {
+        main.args = Some(task.args());
         if task == Task::Reconcile {
             pod.restart_policy = Some("Never".into());
             (main.ports, main.liveness_probe, main.readiness_probe, main.startup_probe) = Default::default();

@@ -94,11 +94,6 @@ impl Present {
     pub fn helm_release(&self) -> Option<&str> {
         self.metadata()?.annotations.as_ref()?.get("meta.helm.sh/release-name").map(String::as_str)
     }
-
-    /// Later releases label their workloads with a version.
-    pub fn is_from_first_release(&self) -> bool {
-        self.metadata().is_some_and(|it| it.labels.as_ref().is_none_or(|it| !it.contains_key(label::APP_VERSION)))
-    }
 }
 
 fn has_replicas(deployment: &Deployment) -> bool {

@@ -54,9 +54,7 @@ fn beside(pod: &PodSpec, main: &Container, name: &str) -> Container {
 impl Install<'_> {
     /// Keeps a sidecar that is there. `main` is not among the Pod's containers just now.
     pub(super) fn add_sidecar(&self, pod: &mut PodSpec, main: &mut Container) {
-        if self.runs_this_version() {
-            add_gate(pod, main);
-        }
+        add_gate(pod, main);
         let args = vec![
             "--tun=userspace-networking".to_owned(),
             format!("--state=kube:{}", self.settings.operator_secret),

@@ -87,12 +87,10 @@ impl Install<'_> {
         if let Some(official) = &self.inherited {
             metadata.annotations.clone_from(&official.annotations);
         }
-        if self.runs_this_version() {
-            let labels = metadata.labels.get_or_insert_default();
-            labels.extend(task.labels());
-            if self.image.is_some() || !labels.contains_key(label::APP_VERSION) {
-                labels.insert(label::APP_VERSION.into(), env!("CARGO_PKG_VERSION").into());
-            }
+        let labels = metadata.labels.get_or_insert_default();
+        labels.extend(task.labels());
+        if self.image.is_some() || !labels.contains_key(label::APP_VERSION) {
+            labels.insert(label::APP_VERSION.into(), env!("CARGO_PKG_VERSION").into());
         }
         metadata
     }

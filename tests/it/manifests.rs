@@ -106,17 +106,16 @@ spec:
 ";
 
 #[test]
-fn an_installation_of_the_first_release_can_turn_the_proxy_on_and_upgrade() {
+fn an_installation_of_the_first_release_upgrades_and_turns_the_proxy_on() {
     let lab = Lab::bare();
     lab.kubectl("create namespace tailscale");
     lab.apply(FIRST_RELEASE);
-    lab.apply(lab.ok("manifests --from-cluster --apiserver-proxy true").out);
+    lab.apply(lab.ok("manifests --from-cluster --image tsk8s:later --apiserver-proxy true").out);
     let spec = &lab.object("deployment/tsk8s")["spec"];
     assert_eq!([&spec["replicas"], &spec["strategy"]["rollingUpdate"]["maxSurge"]], [1, 0]);
-    // Its image has no `await-node`.
     assert_eq!(
         [names(&pod(&lab)["initContainers"]), names(&pod(&lab)["containers"])].concat(),
-        ["tsk8s", "tailscaled"]
+        ["await-node", "tsk8s", "tailscaled"]
     );
 
     lab.kubectl("annotate namespace tailscale openshift.io/sa.scc.uid-range=1000660000/10000");
