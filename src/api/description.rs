@@ -37,9 +37,6 @@ pub enum Availability {
     Always,
     /// A cluster may lack the kind. A list that fails holds up only the resources that depend on it.
     MayBeAbsent,
-    /// The roles of an earlier release do not cover it. Without the right, what needs it is skipped with a note.
-    MayBeForbidden,
-    MayBeAbsentOrForbidden,
 }
 
 pub enum Usage {

@@ -96,7 +96,7 @@ kinds! {
         LocallyWith(label::SLICE_MANAGER, names::SLICE_MANAGER), Always, Usage::Child;
     ServiceMonitor: "ServiceMonitor", "monitoring.coreos.com/v1", "servicemonitors", Namespaced, Locally, MayBeAbsent,
         Usage::Child;
-    DisruptionBudget: "PodDisruptionBudget", "policy/v1", "poddisruptionbudgets", Namespaced, Locally, MayBeForbidden, Usage::Child;
+    DisruptionBudget: "PodDisruptionBudget", "policy/v1", "poddisruptionbudgets", Namespaced, Locally, Always, Usage::Child;
     AdmissionPolicy: "ValidatingAdmissionPolicy", ADMISSION, "validatingadmissionpolicies", Cluster, Everywhere,
         MayBeAbsent, Usage::Child;
     AdmissionBinding: "ValidatingAdmissionPolicyBinding", ADMISSION, "validatingadmissionpolicybindings", Cluster,
@@ -105,25 +105,25 @@ kinds! {
     Node: "Node", "v1", "nodes", Cluster, OnRequest, Always, Usage::Other;
     // The slices of users' Services, listed apart from those that tsk8s writes.
     BackendSlice: "EndpointSlice", "discovery.k8s.io/v1", "endpointslices", Namespaced, OnRequest, Always, Usage::Other;
-    GatewayClass: "GatewayClass", GATEWAY_API, "gatewayclasses", Cluster, ForReview, MayBeAbsentOrForbidden, Usage::Other;
-    Gateway: "Gateway", GATEWAY_API, "gateways", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
-    ListenerSet: "ListenerSet", GATEWAY_API, "listenersets", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
-    HttpRoute: "HTTPRoute", GATEWAY_API, "httproutes", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
-    GrpcRoute: "GRPCRoute", GATEWAY_API, "grpcroutes", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
-    TlsRoute: "TLSRoute", GATEWAY_API, "tlsroutes", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
-    TcpRoute: "TCPRoute", GATEWAY_API, "tcproutes", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
-    UdpRoute: "UDPRoute", GATEWAY_API, "udproutes", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
-    ReferenceGrant: "ReferenceGrant", GATEWAY_API, "referencegrants", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
-    XListenerSet: "XListenerSet", "gateway.networking.x-k8s.io/v1alpha1", "xlistenersets", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
-    EnvoyProxy: "EnvoyProxy", "gateway.envoyproxy.io/v1alpha1", "envoyproxies", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
-    CiliumConfig: "CiliumGatewayClassConfig", "cilium.io/v2alpha1", "ciliumgatewayclassconfigs", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
-    IngressRoute: "IngressRoute", TRAEFIK, "ingressroutes", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
-    IngressRouteTcp: "IngressRouteTCP", TRAEFIK, "ingressroutetcps", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
-    IngressRouteUdp: "IngressRouteUDP", TRAEFIK, "ingressrouteudps", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
-    TraefikService: "TraefikService", TRAEFIK, "traefikservices", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
-    Rollout: "Rollout", "argoproj.io/v1alpha1", "rollouts", Namespaced, ForReview, MayBeAbsentOrForbidden, Usage::Other;
-    DaemonSet: "DaemonSet", "apps/v1", "daemonsets", Namespaced, ForReview, MayBeForbidden, Usage::Other;
-    Job: "Job", "batch/v1", "jobs", Namespaced, ForReview, MayBeForbidden, Usage::Other;
+    GatewayClass: "GatewayClass", GATEWAY_API, "gatewayclasses", Cluster, ForReview, MayBeAbsent, Usage::Other;
+    Gateway: "Gateway", GATEWAY_API, "gateways", Namespaced, ForReview, MayBeAbsent, Usage::Other;
+    ListenerSet: "ListenerSet", GATEWAY_API, "listenersets", Namespaced, ForReview, MayBeAbsent, Usage::Other;
+    HttpRoute: "HTTPRoute", GATEWAY_API, "httproutes", Namespaced, ForReview, MayBeAbsent, Usage::Other;
+    GrpcRoute: "GRPCRoute", GATEWAY_API, "grpcroutes", Namespaced, ForReview, MayBeAbsent, Usage::Other;
+    TlsRoute: "TLSRoute", GATEWAY_API, "tlsroutes", Namespaced, ForReview, MayBeAbsent, Usage::Other;
+    TcpRoute: "TCPRoute", GATEWAY_API, "tcproutes", Namespaced, ForReview, MayBeAbsent, Usage::Other;
+    UdpRoute: "UDPRoute", GATEWAY_API, "udproutes", Namespaced, ForReview, MayBeAbsent, Usage::Other;
+    ReferenceGrant: "ReferenceGrant", GATEWAY_API, "referencegrants", Namespaced, ForReview, MayBeAbsent, Usage::Other;
+    XListenerSet: "XListenerSet", "gateway.networking.x-k8s.io/v1alpha1", "xlistenersets", Namespaced, ForReview, MayBeAbsent, Usage::Other;
+    EnvoyProxy: "EnvoyProxy", "gateway.envoyproxy.io/v1alpha1", "envoyproxies", Namespaced, ForReview, MayBeAbsent, Usage::Other;
+    CiliumConfig: "CiliumGatewayClassConfig", "cilium.io/v2alpha1", "ciliumgatewayclassconfigs", Namespaced, ForReview, MayBeAbsent, Usage::Other;
+    IngressRoute: "IngressRoute", TRAEFIK, "ingressroutes", Namespaced, ForReview, MayBeAbsent, Usage::Other;
+    IngressRouteTcp: "IngressRouteTCP", TRAEFIK, "ingressroutetcps", Namespaced, ForReview, MayBeAbsent, Usage::Other;
+    IngressRouteUdp: "IngressRouteUDP", TRAEFIK, "ingressrouteudps", Namespaced, ForReview, MayBeAbsent, Usage::Other;
+    TraefikService: "TraefikService", TRAEFIK, "traefikservices", Namespaced, ForReview, MayBeAbsent, Usage::Other;
+    Rollout: "Rollout", "argoproj.io/v1alpha1", "rollouts", Namespaced, ForReview, MayBeAbsent, Usage::Other;
+    DaemonSet: "DaemonSet", "apps/v1", "daemonsets", Namespaced, ForReview, Always, Usage::Other;
+    Job: "Job", "batch/v1", "jobs", Namespaced, ForReview, Always, Usage::Other;
     ReplicaSet: "ReplicaSet", "apps/v1", "replicasets", Namespaced, Never, Always, Usage::Other;
     Endpoints: "Endpoints", "v1", "endpoints", Namespaced, Never, Always, Usage::Other;
     Namespace: "Namespace", "v1", "namespaces", Cluster, Never, Always, Usage::Other;
@@ -131,7 +131,7 @@ kinds! {
     Lease: "Lease", "coordination.k8s.io/v1", "leases", Namespaced, Never, Always, Usage::Other;
     Crd: "CustomResourceDefinition", "apiextensions.k8s.io/v1", "customresourcedefinitions", Cluster, Never, Always,
         Usage::Other;
-    IngressClass: "IngressClass", "networking.k8s.io/v1", "ingressclasses", Cluster, OnRequest, MayBeForbidden, Usage::Other;
+    IngressClass: "IngressClass", "networking.k8s.io/v1", "ingressclasses", Cluster, OnRequest, Always, Usage::Other;
     ClusterRole: "ClusterRole", RBAC, "clusterroles", Cluster, Never, Always, Usage::Other;
     ClusterRoleBinding: "ClusterRoleBinding", RBAC, "clusterrolebindings", Cluster, Never, Always, Usage::Other;
     CronJob: "CronJob", "batch/v1", "cronjobs", Namespaced, Never, Always, Usage::Other;
@@ -179,11 +179,7 @@ impl Kind {
     }
 
     pub fn may_be_absent(self) -> bool {
-        matches!(self.description().availability, MayBeAbsent | MayBeAbsentOrForbidden)
-    }
-
-    pub fn may_be_forbidden(self) -> bool {
-        matches!(self.description().availability, MayBeForbidden | MayBeAbsentOrForbidden)
+        self.description().availability == MayBeAbsent
     }
 
     pub fn as_parent(self) -> Option<&'static Parent> {

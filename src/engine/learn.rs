@@ -167,8 +167,8 @@ pub fn store_list(world: &mut World, source: Source, list: Result<Option<List>, 
         Err(error) if error.is(403) && is_read_only && source.kind == Kind::Secret => Listing::Missing(
             ReadGap::unchecked("proxies' config, auth keys, devices and status, as Secrets may not be read"),
         ),
-        Err(error) if error.is(403) && source.kind.may_be_forbidden() => Listing::Missing(ReadGap::unchecked(format!(
-            "{}, which this account may not list; the roles of `tsk8s manifests --from-cluster` allow it",
+        Err(error) if error.is(403) => Listing::Missing(ReadGap::failed(format!(
+            "cannot list {}: {error}; `tsk8s doctor` says which rights are missing",
             source.kind.plural()
         ))),
         Err(error) => Listing::Missing(ReadGap::failed(format!("cannot list {}: {error}", source.kind.plural()))),

@@ -29,12 +29,9 @@ pub async fn settings(remote: &impl Remote, overrides: &Overrides) -> Result<Wor
     let config_map = remote.get(&key).await.map_err(|error| ObserveError::Read(key, error))?;
     let mut deployments = Vec::new();
     if !config_map.as_ref().is_some_and(settings::is_complete) {
-        match remote.list(&Source::within(Kind::Deployment, &overrides.namespace)).await {
-            Ok(list) => deployments.extend(list.into_iter().flat_map(|list| list.objects)),
-            // The account of an API server proxy from 0.1.0 may read the ConfigMap alone.
-            Err(error) if error.is(403) && config_map.is_some() => {}
-            Err(error) => return Err(ObserveError::Official(overrides.namespace.clone(), error)),
-        }
+        let list = remote.list(&Source::within(Kind::Deployment, &overrides.namespace)).await;
+        let list = list.map_err(|error| ObserveError::Official(overrides.namespace.clone(), error))?;
+        deployments.extend(list.into_iter().flat_map(|list| list.objects));
     }
     let official = official::deployment(&deployments).cloned();
     let mut world = World::new(Settings::resolve(overrides, config_map.as_ref(), official.as_ref())?, Timestamp::now());

@@ -9,9 +9,7 @@ use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 /// Adds one if the setting asks for it, and the resource has several replicas.
 pub fn add(view: &View, parent: &Object, wanted: &mut Wanted) {
     let Some(workload) = wanted.workload().filter(|_| view.world.settings.disruption_budgets) else { return };
-    // A missing right is reported with the plan, and stops no proxy.
-    if workload.value["spec"]["replicas"].as_u64() < Some(2) || view.world.unreadable(Kind::DisruptionBudget).is_some()
-    {
+    if workload.value["spec"]["replicas"].as_u64() < Some(2) {
         return;
     }
     let spec = PodDisruptionBudgetSpec {

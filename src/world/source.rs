@@ -65,10 +65,3 @@ pub enum Listing {
     /// The list could not be read. This must never be treated as an empty list.
     Missing(ReadGap),
 }
-
-impl Listing {
-    /// Whether this account may not list the kind, and the run can do without it.
-    pub fn is_forbidden(&self) -> bool {
-        matches!(self, Listing::Missing(gap) if !gap.is_failure())
-    }
-}

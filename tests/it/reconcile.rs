@@ -156,15 +156,16 @@ fn a_pod_that_is_stuck_is_waited_for_by_one_run_only() {
 }
 
 #[test]
-fn the_roles_of_the_first_release_are_enough() {
+fn a_missing_right_fails_the_run_and_doctor_names_it() {
     let lab = Lab::new();
     let roles = lab.ok("manifests --no-crds").out.replace("- ingressclasses", "- none");
     lab.apply(roles);
     lab.kubectl("apply -f examples/ingress.yaml -f examples/proxyclass.yaml");
     let account = format!("--kubeconfig {}", lab.kubeconfig_of("operator"));
-    lab.ok(&format!("reconcile --wait {account}")).says("ingressclasses, which this account may not list");
-    lab.ok(&format!("doctor {account}"))
-        .says("some checks and repairs are left out")
+    lab.run(&format!("reconcile {account}")).exited(1).says("cannot list ingressclasses");
+    lab.run(&format!("doctor {account}"))
+        .exited(1)
+        .says("cannot get ingressclasses, list ingressclasses")
         // This account cannot see the installation, which the advice must not undo.
         .says("apply `tsk8s manifests --from-cluster`");
 }

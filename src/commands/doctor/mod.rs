@@ -17,7 +17,7 @@ use crate::install::{Mode, Present, rbac};
 use crate::json::to_value;
 use crate::plan::Plan;
 use crate::tailscale::{Api, lacks_feature};
-use crate::text::listed;
+use crate::text::{listed, some_of};
 use crate::world::World;
 use anyhow::{Context, Result, anyhow, bail};
 use checkup::Checkup;
@@ -196,23 +196,11 @@ fn rights(checkup: &mut Checkup, args: &Doctor, mode: Mode, present: &Present, d
     // Advice with a guessed mode could turn an operator into a CronJob.
     let is_guessed = present.is_unread && args.mode.is_none();
     let fix = install::reinstall(present, &if is_guessed { String::new() } else { format!(" --mode {mode}") });
-    let cannot = |rights: &[Right]| {
-        let first = listed(rights.iter().take(8).map(|Right(verb, resource)| format!("{verb} {resource}")));
-        let more = if rights.len() > 8 { format!(" and {} more", rights.len() - 8) } else { String::new() };
-        format!("{who} cannot {first}{more}; {fix}")
-    };
-    let is_optional = |Right(verb, resource): &Right| {
-        (*verb, resource.as_str()) == ("delete", Kind::Pod.plural())
-            || Kind::all().any(|kind| kind.may_be_forbidden() && kind.plural() == resource)
-    };
-    let (optional, needed): (Vec<_>, Vec<_>) = denied.into_iter().partition(is_optional);
-    if needed.is_empty() {
+    if denied.is_empty() {
         checkup.check("RBAC", Ok(format!("{who} has every right that {mode} mode needs")));
     } else {
-        checkup.check("RBAC", Err(anyhow!(cannot(&needed))));
-    }
-    if !optional.is_empty() {
-        checkup.warn("RBAC", &format!("some checks and repairs are left out, as {}", cannot(&optional)));
+        let denied = Vec::from_iter(denied.iter().map(|Right(verb, resource)| format!("{verb} {resource}")));
+        checkup.check("RBAC", Err(anyhow!("{who} cannot {}; {fix}", some_of(&denied, 8))));
     }
 }
 

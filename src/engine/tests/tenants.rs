@@ -139,13 +139,13 @@ fn a_class_of_another_controller_starts_nothing_and_stops_nothing() {
 }
 
 #[test]
-fn without_the_right_to_list_classes_an_ingress_is_served_with_a_note() {
+fn a_run_without_the_right_to_list_classes_fails_and_says_where_to_look() {
     let lab = Lab::new();
     lab.memory.faults.borrow_mut().push(("list ingressclasses", 403, "forbidden"));
     lab.add(ingress("site", "www", json!({})));
-    let done = lab.settle();
-    assert_eq!((done.errors(false), lab.devices()), (vec![], vec!["www".to_owned()]));
-    assert_says(&text_of(&done), "ingressclasses, which this account may not list");
+    let errors = lab.settle().errors(false).join("\n");
+    assert_says(&errors, "cannot list ingressclasses");
+    assert_says(&errors, "`tsk8s doctor` says which rights are missing");
 }
 
 #[test]

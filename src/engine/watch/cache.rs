@@ -38,8 +38,8 @@ impl Cache {
 
     pub fn watch_all_that_is_listed(&mut self, world: &mut World) {
         let is_new = |source: &Source| self.watches.get(&source.kind).is_none_or(|watch| watch.source != *source);
-        let allowed = world.listings().values().filter(|(_, listing)| !listing.is_forbidden());
-        for source in Vec::from_iter(allowed.map(|(source, _)| source).filter(|source| is_new(source)).cloned()) {
+        let listed = world.listings().values().map(|(source, _)| source);
+        for source in Vec::from_iter(listed.filter(|source| is_new(source)).cloned()) {
             let (tag, namespace) = (world.next_tick(), world.settings.namespace.clone());
             let watcher = self.cluster.watch(source.clone(), move |it| trim(it, &namespace), tag, self.sender.clone());
             self.watches.insert(source.kind, Watch { source, tag, list: None, is_broken: false, _watcher: watcher });

@@ -82,9 +82,6 @@ impl Schedule {
             _ => have_expired,
         });
         if have_expired {
-            // A list that was forbidden is not watched, and the right may have been granted since.
-            let forbidden = world.listings().values().filter(|(_, listing)| listing.is_forbidden());
-            due.questions.extend(forbidden.map(|(source, _)| Query::List(source.clone())));
             self.facts_read = now;
             self.recheck = self.recheck.map(|recheck| (recheck * 2).min(self.resync));
         }
