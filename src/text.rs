@@ -102,25 +102,10 @@ pub fn with_causes(error: &dyn std::error::Error) -> String {
 #[error("is not UTF-8 or UTF-16 text; save it as UTF-8")]
 pub struct NotText;
 
-/// Decodes UTF-8, UTF-16 or UTF-32, with or without a byte order mark.
+/// For the files that users save: UTF-8, or UTF-16 with a byte order mark.
 pub fn decode(bytes: &[u8]) -> Result<String, NotText> {
-    fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
-        let (pairs, []) = bytes.as_chunks() else { return None };
-        char::decode_utf16(pairs.iter().map(|pair| unit(*pair))).collect::<Result<_, _>>().ok()
-    }
-    fn utf32(bytes: &[u8], unit: fn([u8; 4]) -> u32) -> Option<String> {
-        let (quads, []) = bytes.as_chunks() else { return None };
-        quads.iter().map(|quad| char::from_u32(unit(*quad))).collect()
-    }
-    let text = match bytes {
-        [0xff, 0xfe, 0, 0, ..] => utf32(bytes, u32::from_le_bytes),
-        [0, 0, 0xfe, 0xff, ..] => utf32(bytes, u32::from_be_bytes),
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => utf16(bytes, u16::from_be_bytes),
-        _ => String::from_utf8(bytes.to_vec()).ok(),
-    };
-    let text = text.ok_or(NotText)?;
-    Ok(if text.starts_with('\u{feff}') { text.trim_start_matches('\u{feff}').to_owned() } else { text })
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(bytes);
+    if is_malformed { Err(NotText) } else { Ok(text.into_owned()) }
 }
 
 #[cfg(test)]
@@ -147,11 +132,9 @@ mod tests {
 
     #[test]
     fn text_is_read_in_the_encodings_that_editors_save() {
-        let wide = |unit: fn(u16) -> [u8; 2], text: &str| text.encode_utf16().flat_map(unit).collect::<Vec<_>>();
-        for text in ["\u{feff}a: é", "a: é"] {
-            for bytes in [text.as_bytes().to_vec(), wide(u16::to_le_bytes, text), wide(u16::to_be_bytes, text)] {
-                assert_eq!(decode(&bytes).as_deref(), Ok("a: é"));
-            }
+        let wide = |unit: fn(u16) -> [u8; 2]| Vec::from_iter("\u{feff}a: é".encode_utf16().flat_map(unit));
+        for bytes in ["a: é".into(), "\u{feff}a: é".into(), wide(u16::to_le_bytes), wide(u16::to_be_bytes)] {
+            assert_eq!(decode(&bytes).as_deref(), Ok("a: é"));
         }
         assert!(decode(b"a: \xe9").is_err());
     }

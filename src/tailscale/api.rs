@@ -244,7 +244,7 @@ pub trait Api: Transport {
     }
 
     async fn policy(&self) -> Result<String, ApiError> {
-        crate::text::decode(&self.call(Method::GET, POLICY, None).await?)
+        String::from_utf8(self.call(Method::GET, POLICY, None).await?.into())
             .map_err(|_| ApiError::unanswered("the policy is not text"))
     }
 
