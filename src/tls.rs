@@ -17,7 +17,7 @@ pub fn hidden_system_roots() -> Vec<reqwest::Certificate> {
     if is_set("SSL_CERT_FILE") == is_set("SSL_CERT_DIR") {
         return Vec::new();
     }
-    let bundles = ["/etc/ssl/certs/ca-certificates.crt", "/etc/pki/tls/certs/ca-bundle.crt"];
-    let bundle = bundles.iter().find_map(|file| std::fs::read(file).ok()).unwrap_or_default();
-    reqwest::Certificate::from_pem_bundle(&bundle).unwrap_or_default()
+    let folders = openssl_probe::candidate_cert_dirs();
+    let roots = folders.flat_map(|folder| rustls_native_certs::load_certs_from_paths(None, Some(folder)).certs);
+    roots.filter_map(|root| reqwest::Certificate::from_der(&root).ok()).collect()
 }

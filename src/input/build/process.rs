@@ -75,7 +75,7 @@ pub fn on_path(name: &str) -> Option<PathBuf> {
     let path = std::env::var_os("PATH")?;
     // A relative entry could name a program among the files.
     let folders = std::env::split_paths(&path).filter(|folder| folder.is_absolute());
-    folders.map(|folder| folder.join(name)).find(|file| file.is_file())
+    which::which_in_global(name, std::env::join_paths(folders).ok()).ok()?.next()
 }
 
 /// With an empty environment.

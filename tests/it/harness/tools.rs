@@ -27,7 +27,8 @@ pub fn path() -> OsString {
 
 fn find(name: &str) -> Option<PathBuf> {
     let assets = env::var_os("KUBEBUILDER_ASSETS").map(PathBuf::from);
-    assets.into_iter().chain(env::split_paths(&path())).map(|folder| folder.join(name)).find(|it| it.is_file())
+    let folders = env::join_paths(assets.into_iter().chain(env::split_paths(&path()))).unwrap();
+    which::which_in_global(name, Some(folders)).unwrap().next()
 }
 
 pub fn command(name: &str) -> Command {
