@@ -1,5 +1,6 @@
 //! A failed request to either API, and when to repeat it.
 
+use backon::{ExponentialBuilder, Retryable};
 use std::time::Duration;
 
 #[derive(Clone, Debug, thiserror::Error)]
@@ -14,7 +15,10 @@ pub struct ApiError {
     is_final: bool,
 }
 
-const ATTEMPTS: u32 = 4;
+const RETRIES: usize = 3;
+/// Each such try may leave something behind.
+const RETRIES_IN_DOUBT: usize = 2;
+const FIRST_PAUSE: Duration = Duration::from_millis(150);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
 impl ApiError {
@@ -56,17 +60,15 @@ impl ApiError {
         self.is_final || self.status.is_some_and(|status| status < 500)
     }
 
-    /// How long to pause after the given attempt, or `None` to give up.
-    pub fn pause(&self, attempt: u32) -> Option<Duration> {
-        let attempts = match self.status {
-            _ if self.is_final => 1,
+    /// How often a request that fails in this way is worth sending again.
+    fn retries(&self) -> usize {
+        match self.status {
+            _ if self.is_final || self.retry_after.is_some_and(|pause| pause > LONGEST_PAUSE) => 0,
             // A second hang would already double the deadline.
-            None => 2,
-            Some(429 | 500 | 502..=504) => ATTEMPTS,
-            Some(_) => 1,
-        };
-        let backoff = Duration::from_millis((200 << (attempt - 1)) + fastrand::u64(..100));
-        Some(self.retry_after.unwrap_or(backoff)).filter(|pause| attempt < attempts && *pause <= LONGEST_PAUSE)
+            None => 1,
+            Some(429 | 500 | 502..=504) => RETRIES,
+            Some(_) => 0,
+        }
     }
 }
 
@@ -82,6 +84,8 @@ pub enum Repeat {
     Freely,
     /// Each try that takes effect makes something new.
     IfRefused,
+    /// For a caller that has already repeated what was refused, and that cleans up what an unanswered try has made.
+    IfInDoubt,
 }
 
 pub async fn within<T>(deadline: Duration, request: impl Future<Output = Result<T, ApiError>>) -> Result<T, ApiError> {
@@ -91,20 +95,26 @@ pub async fn within<T>(deadline: Duration, request: impl Future<Output = Result<
 /// Runs a request a bounded number of times.
 pub async fn with_retries<T, F: Future<Output = Result<T, ApiError>>>(
     repeat: Repeat,
-    mut request: impl FnMut() -> F,
+    request: impl FnMut() -> F,
 ) -> Result<T, ApiError> {
-    let mut attempt = 1;
-    loop {
-        let error = match request().await {
-            Ok(reply) => return Ok(reply),
-            Err(error) => error,
+    let mut failures = 0;
+    let is_worth_repeating = |error: &ApiError| {
+        failures += 1;
+        let may_repeat = match repeat {
+            Repeat::Freely => true,
+            Repeat::IfRefused => error.is_refusal(),
+            Repeat::IfInDoubt => !error.is_refusal() && failures <= RETRIES_IN_DOUBT,
         };
-        let may_repeat = repeat == Repeat::Freely || error.is_refusal();
-        let Some(pause) = error.pause(attempt).filter(|_| may_repeat) else { return Err(error) };
-        tracing::debug!("trying again in {pause:?}: {}", crate::text::printable(&error.to_string()));
-        tokio::time::sleep(pause).await;
-        attempt += 1;
-    }
+        may_repeat && failures <= error.retries()
+    };
+    request
+        .retry(ExponentialBuilder::new().with_min_delay(FIRST_PAUSE).with_max_times(RETRIES).with_jitter())
+        .when(is_worth_repeating)
+        .adjust(|error, backoff| backoff.map(|backoff| error.retry_after.unwrap_or(backoff)))
+        .notify(|error, pause| {
+            tracing::debug!("trying again in {pause:?}: {}", crate::text::printable(&error.to_string()))
+        })
+        .await
 }
 
 /// One path segment or query value of a URL.
@@ -123,12 +133,31 @@ mod tests {
         ApiError::from_reply(status.try_into().unwrap(), &headers, b"{\"message\": \"slow down\"}")
     }
 
-    #[test]
-    fn retry_after_is_honoured_within_bounds() {
-        assert_eq!(reply(429, "7").pause(1), Some(Duration::from_secs(7)));
-        assert_eq!(reply(503, "Wed, 21 Oct 2015 07:28:00 GMT").pause(1), Some(Duration::ZERO));
-        assert_eq!(reply(429, "3600").pause(1), None);
-        assert_eq!(reply(429, "1").pause(ATTEMPTS), None);
-        assert_eq!(reply(403, "1").pause(1), None);
+    /// How many tries a request gets that always fails so, and how many whole seconds they take.
+    async fn tries(repeat: Repeat, error: ApiError) -> (u32, u64) {
+        let (started, mut count) = (tokio::time::Instant::now(), 0);
+        let request = || {
+            count += 1;
+            std::future::ready(Err::<(), _>(error.clone()))
+        };
+        with_retries(repeat, request).await.unwrap_err();
+        (count, started.elapsed().as_secs())
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn retry_after_is_honoured_within_bounds() {
+        assert_eq!(tries(Repeat::Freely, reply(429, "7")).await, (4, 21));
+        assert_eq!(tries(Repeat::Freely, reply(503, "Wed, 21 Oct 2015 07:28:00 GMT")).await, (4, 0));
+        assert_eq!(tries(Repeat::Freely, reply(429, "3600")).await, (1, 0));
+        assert_eq!(tries(Repeat::Freely, reply(403, "1")).await, (1, 0));
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_request_that_may_have_taken_effect_is_repeated_only_where_that_is_safe() {
+        assert_eq!(tries(Repeat::Freely, ApiError::unanswered("hung")).await.0, 2);
+        assert_eq!(tries(Repeat::IfRefused, reply(500, "0")).await.0, 1);
+        assert_eq!(tries(Repeat::IfRefused, reply(429, "0")).await.0, 4);
+        assert_eq!(tries(Repeat::IfInDoubt, reply(500, "0")).await.0, 3);
+        assert_eq!(tries(Repeat::IfInDoubt, reply(429, "0")).await.0, 1);
     }
 }

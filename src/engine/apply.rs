@@ -3,7 +3,7 @@
 use super::Remote;
 use crate::api::names::speaks_to_us;
 use crate::api::{Key, Kind, Object, Pairs, Part, decode_entry, encode_entry, placeholder};
-use crate::api_error::ApiError;
+use crate::api_error::{ApiError, Repeat, with_retries};
 use crate::json::{Json, patch_between};
 use crate::plan::{Change, Op};
 use crate::tailscale::{Api, PROXY_KEY_LIFETIME};
@@ -12,6 +12,7 @@ use crate::workloads::keys::NewKey;
 use crate::world::{Device, ReadGap, ServiceId, TailscaleService};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::time::Duration;
 
@@ -51,7 +52,6 @@ pub enum WriteError {
 }
 
 const TRIAL_KEY_LIFETIME: Duration = Duration::from_secs(60);
-const KEY_ATTEMPTS: u32 = 3;
 const NOT_KNOWN_YET: &str = "it holds a value that is not known yet";
 
 /// A Secret, or a patch for one, with `key` in the place of the placeholder.
@@ -226,19 +226,16 @@ impl<'a, R: Remote> Applier<'a, R> {
 
     /// Each try without a clear answer may have made a key, which the next round revokes.
     async fn make_key(&mut self, tailnet: &impl Api, wanted: &NewKey) -> Result<(String, SecretString), ApiError> {
-        let mut attempt = 1;
-        loop {
-            let error = match tailnet.create_key(&wanted.record.tags, &wanted.description, PROXY_KEY_LIFETIME).await {
-                Err(error) if !error.is_refusal() => error,
-                answer => return answer,
-            };
+        let is_in_doubt = Cell::new(false);
+        let create = || async {
+            let made = tailnet.create_key(&wanted.record.tags, &wanted.description, PROXY_KEY_LIFETIME).await;
+            made.inspect_err(|error| is_in_doubt.set(is_in_doubt.get() || !error.is_refusal()))
+        };
+        let made = with_retries(Repeat::IfInDoubt, create).await;
+        if is_in_doubt.get() {
             self.effects.push(Effect::KeyInDoubt(wanted.tailnet.clone()));
-            match error.pause(attempt) {
-                Some(pause) if attempt < KEY_ATTEMPTS => tokio::time::sleep(pause).await,
-                _ => return Err(error),
-            }
-            attempt += 1;
         }
+        made
     }
 
     async fn conclude(&mut self, meant: &Object, stored: Result<Object, ApiError>) -> Result<(), WriteError> {
