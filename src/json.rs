@@ -109,7 +109,7 @@ pub fn to_value(value: &impl Serialize) -> Value {
     value
 }
 
-/// The RFC 7386 patch that turns `before` into `after`.
+/// The RFC 7386 merge patch that turns `before` into `after`. `json_patch` applies such patches, but does not make them.
 pub fn patch_between(before: &Value, after: &Value) -> Value {
     let (Value::Object(before), Value::Object(after)) = (before, after) else { return after.clone() };
     let removed = before.keys().filter(|name| !after.contains_key(*name)).map(|name| (name.clone(), Value::Null));
@@ -117,26 +117,6 @@ pub fn patch_between(before: &Value, after: &Value) -> Value {
     let changed =
         changed.map(|(name, value)| (name.clone(), patch_between(before.get(name).unwrap_or(&Value::Null), value)));
     Value::Object(removed.chain(changed).collect())
-}
-
-/// Applies an RFC 7386 patch.
-pub fn apply_patch(target: &mut Value, patch: &Value) {
-    let Value::Object(changes) = patch else {
-        *target = patch.clone();
-        return;
-    };
-    let mut fields = match target.take() {
-        Value::Object(fields) => fields,
-        _ => Map::new(),
-    };
-    for (name, change) in changes {
-        if change.is_null() {
-            fields.remove(name);
-        } else {
-            apply_patch(fields.entry(name).or_insert(Value::Null), change);
-        }
-    }
-    *target = Value::Object(fields);
 }
 
 /// Equality for proxies' config files, in which no list's order has a meaning.

@@ -7,7 +7,6 @@ use super::sites::Family;
 use crate::access::{Backend, Blind, Doubt, Review, Side, Snapshot, Surroundings, edits_by_controllers};
 use crate::api::{Key, Kind, Object};
 use crate::input::{self, Contents, Manifest, Manifests, Unread, UnreadIn};
-use crate::json::apply_patch;
 use crate::world::{ReadGap, World, trim};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -74,7 +73,7 @@ pub fn snapshots(
                 (Some(_), _) if site.after.objects.contains_key(&key) => {}
                 (Some(service), Some(patch)) => {
                     let mut value = service.to_value();
-                    apply_patch(&mut value, &patch);
+                    json_patch::merge(&mut value, &patch);
                     world.insert(trim(Object::from_value(key.kind, value), &world.settings.namespace));
                 }
                 _ => _ = input::delete(world, &key),

@@ -4,7 +4,7 @@ use super::run::MOST_BATCHES;
 use super::{Remote, learn};
 use crate::api::names::{self, finalizer};
 use crate::api::{Key, Kind, Object, kept, placeholder};
-use crate::json::{apply_patch, patch_between};
+use crate::json::patch_between;
 use crate::plan::{self, Batch, InFlight, Op, Options, Plan, PlanCache};
 use crate::world::{AFTER_EVERY_READ, Answer, Device, Listing, Query, ReadGap, Role, World, as_stored};
 use std::collections::BTreeSet;
@@ -103,8 +103,10 @@ impl<R: Remote> Preview<'_, R> {
                 Op::Update { before, after, .. } => {
                     let Some(held) = world.get(&after.key) else { continue };
                     let patched = || {
-                        held.edited(|value| apply_patch(value, &patch_between(&before.to_value(), &after.to_value())))
-                            .into()
+                        held.edited(|value| {
+                            json_patch::merge(value, &patch_between(&before.to_value(), &after.to_value()))
+                        })
+                        .into()
                     };
                     let mut stored = if std::sync::Arc::ptr_eq(held, before) { after.clone() } else { patched() };
                     // The generation is raised, so that the workload's Pods are not taken to be up to date.

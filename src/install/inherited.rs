@@ -5,7 +5,7 @@ use super::pod::{USER, default_pod};
 use super::present::{Unfit, chosen_metadata, typed};
 use crate::api::names::label;
 use crate::api::{Object, official};
-use crate::json::{apply_patch, to_value, unless_empty};
+use crate::json::{to_value, unless_empty};
 use crate::settings::DEFINITIONS;
 use crate::workloads::Labels;
 use k8s_openapi::api::apps::v1::Deployment;
@@ -26,7 +26,7 @@ pub struct Inherited {
 fn overlaid<T: Serialize + DeserializeOwned + Clone>(ours: &Option<T>, theirs: &Option<T>) -> Option<T> {
     let Some(theirs) = theirs else { return ours.clone() };
     let mut merged = to_value(ours);
-    apply_patch(&mut merged, &to_value(theirs));
+    json_patch::merge(&mut merged, &to_value(theirs));
     Some(serde_json::from_value(merged).unwrap_or_else(|_| theirs.clone()))
 }
 

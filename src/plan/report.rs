@@ -4,7 +4,7 @@ use super::health::HealthMetrics;
 use super::rollout::waves::{PendingWaves, RolloutState};
 use super::{Action, Change, Op, Options};
 use crate::api::{Key, Part};
-use crate::json::{apply_patch, patch_between};
+use crate::json::patch_between;
 use crate::reconcilers::{Endpoint, ExposureSet, ResourceState};
 use crate::workloads::{NotReadyReason, Warning};
 use crate::world::{Query, ReadGap, World};
@@ -84,8 +84,9 @@ impl Resource {
         let (Op::Create(last) | Op::Update { after: last, .. }) = &mut earlier.op else {
             return self.changes.push(change);
         };
-        *last =
-            Arc::new(last.edited(|value| apply_patch(value, &patch_between(&before.to_value(), &after.to_value()))));
+        *last = Arc::new(
+            last.edited(|value| json_patch::merge(value, &patch_between(&before.to_value(), &after.to_value()))),
+        );
         match earlier.op {
             Op::Update { part: Part::Status, .. } => earlier.reasons = change.reasons,
             _ if earlier.is_adoption => earlier.reasons = change.reasons,

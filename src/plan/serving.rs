@@ -8,7 +8,6 @@ use super::unknown::Template;
 use super::{Change, Op, Resource, finalizers};
 use crate::api::names::{self, EGRESS_GATE};
 use crate::api::{Key, Kind, Object};
-use crate::json::apply_patch;
 use crate::reconcilers::{Outcome, Reconciler, ResourceState, Status};
 use crate::workloads::keys::KeyDecision;
 use crate::workloads::{NotReadyReason, Wanted, Warning, config};
@@ -158,7 +157,7 @@ impl Planner<'_, '_> {
             && resource.later.is_none();
 
         if let Some(patch) = &wanted.parent_spec {
-            let after = parent.edited(|value| apply_patch(&mut value["spec"], patch));
+            let after = parent.edited(|value| json_patch::merge(&mut value["spec"], patch));
             resource.changes.push(Change::update(parent, after, "to point it at its proxy"));
             self.warn_of_reset(parent);
         }

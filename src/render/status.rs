@@ -80,7 +80,7 @@ pub fn document(rows: &[Row]) -> Value {
             "detail": row.detail,
             "pendingChanges": row.resource.changes.len(),
         });
-        crate::json::apply_patch(&mut entry, &more);
+        json_patch::merge(&mut entry, &more);
         entry
     };
     json!({"schemaVersion": SCHEMA_VERSION, "resources": rows.iter().map(entry).collect::<Value>()})

@@ -149,7 +149,7 @@ impl NodeState {
     }
 
     pub fn without_reissue_request(secret: &Object) -> Object {
-        secret.edited(|value| crate::json::apply_patch(value, &serde_json::json!({"data": {KEY_REQUEST: null}})))
+        secret.edited(|value| json_patch::merge(value, &serde_json::json!({"data": {KEY_REQUEST: null}})))
     }
 
     /// Whether the state was written by this very Pod, and not by its predecessor.

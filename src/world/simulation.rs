@@ -2,7 +2,6 @@
 
 use super::{Answer, Query, Tick, World};
 use crate::api::{Key, Kind, Object, placeholder};
-use crate::json::apply_patch;
 use k8s_openapi::api::core::v1::ServiceSpec;
 use serde_json::json;
 
@@ -33,7 +32,7 @@ pub fn as_stored(mut object: Object, is_dual_stack: impl FnOnce() -> bool) -> Ob
         addresses.reverse();
     }
     let mut body = object.body();
-    apply_patch(&mut body, &json!({"spec": {"clusterIP": addresses[0], "clusterIPs": addresses[..count]}}));
+    json_patch::merge(&mut body, &json!({"spec": {"clusterIP": addresses[0], "clusterIPs": addresses[..count]}}));
     object.set_body(&body);
     object
 }

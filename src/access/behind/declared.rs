@@ -5,7 +5,7 @@ use super::surroundings::Surroundings;
 use crate::api::names::{annotation, label};
 use crate::api::{Key, Kind, Object, Pairs};
 use crate::gateway_api::{GatewayClassSpec, GatewaySpec, ParametersRef, Topology};
-use crate::json::{Json, apply_patch, as_text, drop_nulls, patch_between};
+use crate::json::{Json, as_text, drop_nulls, patch_between};
 use crate::text::{cut, digest, or_default};
 use serde_json::{Value, json};
 use std::collections::{BTreeSet, HashMap};
@@ -92,17 +92,17 @@ impl<'a> Declarations<'a> {
             if own["mergeType"].is_null() || own["mergeType"] == "Replace" {
                 parameters = own
             } else {
-                apply_patch(&mut parameters, &own)
+                json_patch::merge(&mut parameters, &own)
             }
         }
 
         let annotations = declared.manifest.place("metadata.annotations");
         if !declared.is_envoy && !KEEP_ANNOTATIONS.iter().any(|name| controller.contains(name)) {
-            apply_patch(annotations, &json!(object.meta.annotations));
+            json_patch::merge(annotations, &json!(object.meta.annotations));
         }
-        apply_patch(annotations, &json!(spec.infrastructure.annotations));
+        json_patch::merge(annotations, &json!(spec.infrastructure.annotations));
         if declared.is_shared {
-            apply_patch(annotations, &json!(self.all_annotations[class_name.as_str()]));
+            json_patch::merge(annotations, &json!(self.all_annotations[class_name.as_str()]));
         }
         declared.manifest.put("metadata.labels", json!(spec.infrastructure.labels));
         self.add_ports(&mut declared, gateway);
@@ -171,7 +171,7 @@ impl Declared {
         let spec = ["type", "loadBalancerClass", "loadBalancerIP"].map(|field| (field, service[field].clone()));
         let mut patch = json!({"metadata": {"annotations": service["annotations"], "labels": service["labels"]}, "spec": Value::from_iter(spec)});
         drop_nulls(&mut patch);
-        apply_patch(&mut self.manifest, &patch);
+        json_patch::merge(&mut self.manifest, &patch);
         if service.at("patch.value").is_object() {
             // A strategic merge adds to the ports, where a JSON merge would replace them.
             let mut ports = self.manifest.items("spec.ports").to_vec();
@@ -180,7 +180,7 @@ impl Declared {
                 .iter()
                 .filter(|it| ports.iter().all(|held| held["port"] != it["port"]));
             ports.extend(Vec::from_iter(added.cloned()));
-            apply_patch(&mut self.manifest, service.at("patch.value"));
+            json_patch::merge(&mut self.manifest, service.at("patch.value"));
             self.manifest.put("spec.ports", ports);
         }
         for field in ["metadata.annotations", "metadata.labels"] {

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 fn end_state(lab: &Lab) -> BTreeMap<String, Value> {
     let mut state = BTreeMap::new();
     for (key, mut object) in lab.memory.objects.borrow().clone() {
-        apply_patch(&mut object, &json!({"metadata": {"resourceVersion": null, "creationTimestamp": null}}));
+        json_patch::merge(&mut object, &json!({"metadata": {"resourceVersion": null, "creationTimestamp": null}}));
         let conditions = object.pointer_mut("/status/conditions").and_then(Value::as_array_mut);
         if let Some(conditions) = conditions {
             conditions.sort_by_key(|condition| condition["type"].to_string());

@@ -27,7 +27,7 @@ impl Lab {
     }
 
     pub(super) fn edit_device(&self, name: &str, patch: Value) {
-        apply_patch(self.tailnet().devices.get_mut(name).unwrap(), &patch);
+        json_patch::merge(self.tailnet().devices.get_mut(name).unwrap(), &patch);
     }
 
     fn run_and_report(&self) {
@@ -93,7 +93,7 @@ fn what_may_not_be_read_is_unchecked() {
 fn a_failing_pod_degrades_its_resource() {
     let container = |fields: Value| {
         let mut status = json!({"name": "tailscale"});
-        apply_patch(&mut status, &fields);
+        json_patch::merge(&mut status, &fields);
         json!({"containerStatuses": [status]})
     };
     let crash = json!({"terminated": {"exitCode": 137, "reason": "OOMKilled", "finishedAt": jiff::Timestamp::now()}});

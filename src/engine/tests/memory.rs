@@ -6,7 +6,7 @@ use crate::api::{Key, Kind, Object, Part};
 use crate::api_error::ApiError;
 use crate::cluster::List;
 use crate::engine::Remote;
-use crate::json::{Json, apply_patch, drop_nulls};
+use crate::json::{Json, drop_nulls};
 use crate::shutdown::{Interruption, Shutdown};
 use crate::tailscale::Transport;
 use crate::world::{Ownership, ReadGap, Source, World, classify, trim};
@@ -144,7 +144,7 @@ impl Memory {
 
     pub fn edit(&self, key: &Key, patch: &Value) {
         let mut object = self.objects.borrow().get(key).unwrap_or_else(|| panic!("{key} does not exist")).clone();
-        apply_patch(&mut object, patch);
+        json_patch::merge(&mut object, patch);
         if key.kind.is_custom() && patch.get("spec").is_some() {
             object["metadata"]["generation"] = (object["metadata"]["generation"].as_i64().unwrap() + 1).into();
         }
@@ -398,7 +398,7 @@ impl Remote for Memory {
         assert_eq!(patch.get("status").is_some(), part == Part::Status, "{key}");
         let effect = || {
             let mut object = self.guarded(key, &patch["metadata"])?;
-            apply_patch(&mut object, patch);
+            json_patch::merge(&mut object, patch);
             Ok(self.store(key, object))
         };
         self.write(format!("update {key}{}", part.suffix()), effect).await

@@ -36,7 +36,7 @@ mod watching;
 
 use super::{Writer, observe, preview};
 use crate::api::{Key, Kind};
-use crate::json::{Json, apply_patch};
+use crate::json::Json;
 use crate::plan::{Cleanup, Options, Plan};
 use crate::reconcilers::ResourceState;
 use crate::render::{self, Report};
@@ -191,7 +191,10 @@ impl Lab {
                 .pairs("stringData")
                 .map(|(name, text)| (name.clone(), fakes::proxy::encoded(text.text(""))))
                 .collect();
-            apply_patch(&mut object, &json!({"stringData": null, "data": Some(data).filter(|it| *it != json!({}))}));
+            json_patch::merge(
+                &mut object,
+                &json!({"stringData": null, "data": Some(data).filter(|it| *it != json!({}))}),
+            );
             self.add(object);
         }
     }

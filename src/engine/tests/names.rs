@@ -70,7 +70,7 @@ fn a_trade_with_an_invalid_partner_changes_nothing() {
 fn a_proxy_whose_name_a_refused_member_tries_for_has_its_status_written_once() {
     let refused = |more: Value| {
         let mut annotations = json!({"tailscale.com/tags": "tag:forbidden"});
-        apply_patch(&mut annotations, &more);
+        json_patch::merge(&mut annotations, &more);
         annotations
     };
     let rivals = [ingress("site", "shop-web", refused(on("in"))), exposed("web", refused(json!({})))];

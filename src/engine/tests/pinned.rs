@@ -40,7 +40,7 @@ fn everything_written(lab: &Lab) -> String {
         if let Some(applied) = Applied::of(&Object::from_value(key.kind, object.clone())) {
             let mut object = child(object.clone(), &applied);
             let assigned = json!({"uid": null, "resourceVersion": null, "creationTimestamp": null, "generation": null});
-            apply_patch(&mut object["metadata"], &assigned);
+            json_patch::merge(&mut object["metadata"], &assigned);
             add(key, object);
         } else if !object.at("metadata.finalizers").is_null() {
             add(key, parent(object));

@@ -119,7 +119,7 @@ fn hostile() -> impl Strategy<Value = Value> {
     ]);
     let namespaced = object().prop_filter("in a namespace", |it| !it.at("metadata.namespace").is_null());
     (namespaced, kind).prop_map(|(mut object, kind)| {
-        apply_patch(&mut object, &kind);
+        json_patch::merge(&mut object, &kind);
         // Contested names are another matter: the first to ask gets one.
         let name = format!("evil-{}", object.text("metadata.name"));
         if let Some(hostname) = object.pointer_mut("/metadata/annotations/tailscale.com~1hostname") {
@@ -172,13 +172,13 @@ fn without_evil(lab: &Lab) -> BTreeMap<String, Value> {
                 *entry = serde_json::from_str(&text).unwrap_or(text.into());
                 // A proxy's report on its group's config exists as soon as any member does.
                 if entry.get("podIPv4").is_some() {
-                    apply_patch(entry, &json!({"podIPv4": null, "podIPv6": null}));
+                    json_patch::merge(entry, &json!({"podIPv4": null, "podIPv6": null}));
                 }
             }
         }
         scrub(&mut object);
         if key.name.as_ref() == "dnsrecords" {
-            apply_patch(&mut object, &json!({"data": {"records.json": {"version": null}}}));
+            json_patch::merge(&mut object, &json!({"data": {"records.json": {"version": null}}}));
             scrub(&mut object);
         }
         state.insert(key.to_string(), object);

@@ -184,7 +184,7 @@ fn stale_devices_are_those_with_our_name_and_tags_that_are_long_offline() {
     ];
     for (name, tag, is_connected, hours) in cases {
         let seen = jiff::Timestamp::now() - Duration::from_secs(3600 * hours);
-        apply_patch(
+        json_patch::merge(
             lab.tailnet().add_device(&format!("shop-{name}"), json!([tag])),
             &json!({"connectedToControl": is_connected, "lastSeen": seen}),
         );

@@ -9,7 +9,7 @@ fn image(lab: &Lab) -> String {
 fn mirror(workload: &mut Value) {
     let container = &mut workload["spec"]["template"]["spec"]["containers"][0];
     let image = container.text("image").replace("tailscale/", "mirror.test/");
-    apply_patch(container, &json!({"image": image, "resources": {"requests": {"cpu": "50m"}}}));
+    json_patch::merge(container, &json!({"image": image, "resources": {"requests": {"cpu": "50m"}}}));
 }
 
 #[test]

@@ -113,7 +113,7 @@ fn stale_devices_cannot_be_aimed_at_a_device_whose_tags_are_not_ours_to_grant() 
     for (name, tag) in [("vault", "tag:forbidden"), ("old", "tag:ours")] {
         let mut tailnet = lab.tailnet();
         let device = tailnet.add_device(name, json!([tag]));
-        apply_patch(device, &json!({"connectedToControl": false, "lastSeen": "2020-01-01T00:00:00Z"}));
+        json_patch::merge(device, &json!({"connectedToControl": false, "lastSeen": "2020-01-01T00:00:00Z"}));
         drop(tailnet);
         lab.add(exposed(name, json!({"tailscale.com/hostname": name, "tailscale.com/tags": tag})));
     }

@@ -1,7 +1,7 @@
 //! Merges our part of a status into the live one. A difference only in time or wording causes no write.
 
 use crate::api::{Object, Part};
-use crate::json::{Json, apply_patch, unless_empty};
+use crate::json::{Json, unless_empty};
 use crate::plan::{Change, Op};
 use crate::reconcilers::{Condition, Status};
 use crate::text::{cut, listed, without_secrets};
@@ -36,7 +36,7 @@ pub fn edited(parent: &Object, wanted: &Status, now: Timestamp) -> Option<Object
     if patch.is_empty() {
         return None;
     }
-    apply_patch(&mut live, &Value::Object(patch));
+    json_patch::merge(&mut live, &Value::Object(patch));
     Some(parent.with_status(&live))
 }
 

@@ -1,7 +1,7 @@
 //! tailscaled's config.
 
 use crate::api::Object;
-use crate::json::{apply_patch, unless_empty};
+use crate::json::unless_empty;
 use ipnet::IpNet;
 use k8s_openapi::ByteString;
 use serde::{Deserialize, Serialize};
@@ -69,7 +69,7 @@ pub fn advertising(secret: &Object, services: Vec<String>) -> BTreeMap<String, B
     let patch = json!({"AdvertiseServices": unless_empty(services)});
     let mut files = BTreeMap::new();
     for (name, mut config) in files_in(secret) {
-        apply_patch(&mut config, &patch);
+        json_patch::merge(&mut config, &patch);
         files.insert(name, ByteString(config.to_string().into()));
     }
     files

@@ -8,7 +8,7 @@ use crate::input::deploy::repository::GitRef;
 use crate::input::deploy::unit::{Tool, Unit};
 use crate::input::document::origin::Located;
 use crate::input::revision::{Found, Unreachable, View};
-use crate::json::{Json, apply_patch, is_blank, lenient_text};
+use crate::json::{Json, is_blank, lenient_text};
 use crate::text::{cut, or_default, without_secrets};
 use serde::Deserialize;
 use serde_json::Value;
@@ -175,7 +175,7 @@ impl<'r> Application<'_, 'r> {
             let Ok(file) = view.read(folder, &name) else { continue };
             self.unit.inputs.push(file.clone());
             let overrides = crate::input::build::values::parse(&file.content);
-            apply_patch(
+            json_patch::merge(
                 &mut source,
                 &overrides.map_err(|why| format!("has options in {}, which {why}", file.name_in_revision()))?,
             );

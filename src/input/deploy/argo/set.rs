@@ -11,7 +11,7 @@ use crate::input::document::item::Item;
 use crate::input::document::origin::{Generator, Located, Origin};
 use crate::input::revision::url::RepositoryUrl;
 use crate::input::revision::{Found, View};
-use crate::json::{Json, apply_patch, is_blank};
+use crate::json::{Json, is_blank};
 use regex::Regex;
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
@@ -72,7 +72,7 @@ fn template_of(spec: &Value, generator: &Value) -> Value {
 fn application(spec: &Value, template: &Value, style: Style, parameters: &Parameters) -> Result<Value, String> {
     let mut application = style.render(template, parameters).map_err(|why| why.to_string())?;
     let patch = style.render_text(spec.text("templatePatch"), parameters).map_err(|why| why.to_string())?;
-    apply_patch(
+    json_patch::merge(
         &mut application,
         &values::parse(&Content::new(patch)).map_err(|why| format!("has a templatePatch that {why}"))?,
     );

@@ -10,7 +10,7 @@ mod tests;
 
 use crate::api::names::annotation;
 use crate::api::{Key, Kind, Object};
-use crate::json::{Json, apply_patch, to_value};
+use crate::json::{Json, to_value};
 use crate::text::digest;
 use crate::workloads::Child;
 use crate::world::Applied;
@@ -81,7 +81,7 @@ fn annotated(mut object: Object, child: &Child, applied: &Applied) -> Object {
 pub fn created(child: &Child, applied: &Applied) -> Object {
     let mut value = Cow::Borrowed(&child.value);
     if let Some(initial) = &child.initial {
-        apply_patch(value.to_mut(), &to_value(initial));
+        json_patch::merge(value.to_mut(), &to_value(initial));
     }
     let mut object = Object::copied_from(child.key.kind, &value);
     object.key = child.key.clone();

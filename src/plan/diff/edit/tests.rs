@@ -13,7 +13,7 @@ fn update(kind: Kind, first: Value, patch: Value, second: Value) -> Option<Value
     let (first, applied) = child(kind, first);
     let live = created(&first, &applied).edited(|value| {
         value["metadata"]["uid"] = "stored".into();
-        apply_patch(value, &patch);
+        json_patch::merge(value, &patch);
     });
     let (second, applied) = child(kind, second);
     match compare(&live, &second, applied, false) {
