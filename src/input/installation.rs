@@ -1,7 +1,7 @@
 //! The operator's settings, as the files install it: from ConfigMap `tsk8s`, and from the official Deployment.
 
 use super::deploy::{Contents, Unread};
-use super::manifests::{Placed, UnreadIn};
+use super::placed::{Placed, UnreadIn};
 use crate::api::names::SETTINGS;
 use crate::api::{Kind, Object, official};
 use crate::json::{Json, as_text};

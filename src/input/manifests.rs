@@ -1,11 +1,11 @@
 //! The objects that tsk8s plans, out of all that one cluster would get from one revision.
 
-use super::deploy::{Unit, Unread};
+use super::deploy::Unread;
 use super::document::diagnostic::Diagnostic;
 use super::document::item::Item;
-use super::document::origin::Located;
 use super::installation::Installation;
 use super::markers::Markers;
+use super::placed::{Placed, UnreadIn};
 use super::{others, unknowns};
 use crate::access::Surroundings;
 use crate::api::validate::{is_dns_label, is_object_name};
@@ -14,22 +14,8 @@ use crate::json::{Json, drop_nulls};
 use crate::text::cut;
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet, HashSet};
-use std::sync::Arc;
 
 const DEFAULT_CLASS: &str = "ingressclass.kubernetes.io/is-default-class";
-
-/// One object of a unit.
-#[derive(Clone)]
-pub struct Placed {
-    pub unit: Arc<Unit>,
-    pub index: usize,
-}
-
-#[derive(Clone)]
-pub struct UnreadIn {
-    pub unit: Arc<Unit>,
-    pub unread: Unread,
-}
 
 #[derive(Clone)]
 pub struct Manifest {
@@ -67,44 +53,6 @@ pub struct Rules<'a> {
     pub uncertain_class: Option<&'a str>,
     /// The ConfigMaps and Secrets that pointers have read.
     pub used: &'a HashSet<String>,
-}
-
-impl Placed {
-    pub fn all_in(unit: &Arc<Unit>) -> impl Iterator<Item = Placed> {
-        (0..unit.objects.len()).map(|index| Placed { unit: unit.clone(), index })
-    }
-
-    pub(super) fn object(&self) -> &Located {
-        &self.unit.objects[self.index]
-    }
-
-    pub fn item(&self) -> &Item {
-        &self.object().item
-    }
-
-    pub fn namespace(&self) -> &str {
-        self.unit.namespace_of(self.item())
-    }
-
-    pub fn title(&self) -> String {
-        self.item().in_namespace(self.namespace()).title()
-    }
-
-    /// `None` for a kind that tsk8s does not know.
-    pub fn key(&self) -> Option<Key> {
-        let item = self.item();
-        let kind = Kind::all().find(|kind| kind.name() == &*item.kind && kind.group() == item.group())?;
-        Some(kind.key(self.namespace(), &item.name))
-    }
-
-    pub(super) fn is_from_a_chart(&self) -> bool {
-        matches!(self.object().origin, super::document::origin::Origin::Generated(_))
-    }
-
-    /// The file that a reviewer should open, with the line if it is known.
-    pub fn source(&self) -> String {
-        self.object().source()
-    }
 }
 
 impl Rules<'_> {
@@ -168,7 +116,9 @@ impl Manifests {
     /// As if the text were a file named on the command line, for the namespace `shop`.
     #[cfg(test)]
     pub fn from_text(text: &str) -> Manifests {
+        use super::deploy::Unit;
         use super::document::{content::Content, file::File};
+        use std::sync::Arc;
         let mut unit = Unit { default_namespace: "shop".into(), ..Unit::default() };
         unit.add_named_file(&File::new("test.yaml".into(), Content::new(text)), false);
         let unit = Arc::new(unit);

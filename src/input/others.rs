@@ -2,8 +2,8 @@
 //! annotations.
 
 use super::deploy::{self, Contents, Unread};
-use super::manifests::Placed;
 use super::markers::Markers;
+use super::placed::Placed;
 use crate::api::FieldError;
 use crate::api::names::annotation::KNOWN;
 use crate::json::Json;

@@ -1,7 +1,7 @@
 //! A resource of ours that has a variable with no value, or an encrypted one, where that matters.
 
 use super::deploy::{Contents, Unread, names_in};
-use super::manifests::Placed;
+use super::placed::Placed;
 use crate::api::{Key, names};
 use crate::json::Json;
 use crate::text::{cut, listed};

@@ -122,7 +122,7 @@ impl<'a> Charts<'a> {
     ) -> Result<(), String> {
         let (name, repository) = (dependency.text("name").to_owned(), dependency.text("repository").to_owned());
         let mut version = as_text(&dependency["version"]);
-        if !super::pull::is_exact_version(&version)
+        if !super::version::is_exact_version(&version)
             && let Some(entry) = locked.items("dependencies").iter().find(|entry| entry["name"] == *name)
         {
             version = or_default(&as_text(&entry["version"]), &version).to_owned();

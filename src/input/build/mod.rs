@@ -21,6 +21,7 @@ pub mod scratch;
 mod staged;
 mod staging;
 pub mod values;
+mod version;
 
 pub use builder::{Builder, Built};
 pub use chart::Chart;

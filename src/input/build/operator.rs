@@ -68,7 +68,7 @@ impl OperatorChart {
             format!("{repository}@{}", image.text("digest"))
         } else if !tag.is_empty() {
             format!("{repository}:{tag}")
-        } else if self.is_official && super::pull::is_exact_version(&self.version) {
+        } else if self.is_official && super::version::is_exact_version(&self.version) {
             format!("{repository}:v{}", self.version)
         } else {
             String::new()

@@ -5,15 +5,14 @@ use super::chart::Chart;
 use super::helm;
 use super::process::{self, BuildError};
 use super::scratch::Scratch;
+use super::version::is_exact_version;
 use crate::input::document::content::Content;
 use crate::input::document::load;
 use crate::json::Json;
 use crate::text::{cut, or_default};
-use regex::Regex;
 use serde_json::{Value, json};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::LazyLock;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct RemoteChart {
@@ -24,13 +23,6 @@ pub struct RemoteChart {
     pub version: String,
     /// The registry has no TLS.
     pub is_plain_http: bool,
-}
-
-pub fn is_exact_version(version: &str) -> bool {
-    static EXACT: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"^v?[0-9]+\.[0-9]+\.[0-9]+([-+][-+.0-9A-Za-z]+)?$").expect("the pattern is fixed")
-    });
-    EXACT.is_match(version)
 }
 
 impl RemoteChart {

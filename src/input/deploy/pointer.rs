@@ -3,6 +3,8 @@
 use super::catalog::FLUX_SOURCES;
 use super::flux::artifact;
 use crate::input::document::item::Item;
+use crate::json::Json;
+use serde_json::Value;
 
 pub const FLUX: &str = "kustomize.toolkit.fluxcd.io";
 pub const FLUX_HELM: &str = "helm.toolkit.fluxcd.io";
@@ -31,4 +33,14 @@ pub fn kind_of(item: &Item) -> Option<PointerKind> {
 /// Whether every effect of the object shows in other objects, or is reported as unread.
 pub fn is_understood(item: &Item) -> bool {
     kind_of(item).is_some() || item.group() == FLUX_SOURCES || artifact::is_generator(item)
+}
+
+/// The sources of an Argo CD Application, as they are written.
+pub fn sources_of(spec: &Value) -> Vec<Value> {
+    let hydrated = spec.at("sourceHydrator.drySource");
+    match spec.items("sources") {
+        [] if !hydrated.is_null() => vec![hydrated.clone()],
+        [] => spec.get("source").into_iter().cloned().collect(),
+        sources => sources.to_vec(),
+    }
 }

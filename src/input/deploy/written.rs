@@ -2,13 +2,12 @@
 //!
 //! Patches and variables can change where a pointer leads, so this only says where to start.
 
-use super::argo::application::sources_of;
 use super::catalog::FLUX_SOURCES;
-use super::context::typed;
 use super::flux::artifact::{self, Excerpt};
 use super::flux::{BOOTSTRAP_NAME, SourceRef};
-use super::pointer::{self, PointerKind};
+use super::pointer::{self, PointerKind, sources_of};
 use super::scan::Scan;
+use super::spec::typed;
 use super::start::Start;
 use crate::input::build::{CHART_FILE, kustomization};
 use crate::input::document::file::File;

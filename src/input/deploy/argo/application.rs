@@ -1,16 +1,19 @@
 //! An Argo CD Application.
 
 use super::patterns::digest_of;
-use super::{directory, helm, kustomize};
+use super::reading::Application;
+use super::source::Source;
+use super::{directory, helm};
 use crate::input::build::{CHART_FILE, RemoteChart, Stager, kustomization};
-use crate::input::deploy::context::{Context, note_git_source, note_stand_in, typed};
+use crate::input::deploy::context::{Context, note_git_source, note_stand_in};
+use crate::input::deploy::pointer::sources_of;
 use crate::input::deploy::repository::GitRef;
+use crate::input::deploy::spec::typed;
 use crate::input::deploy::unit::{Tool, Unit};
 use crate::input::document::origin::Located;
 use crate::input::revision::{Found, Unreachable, View};
-use crate::json::{Json, is_blank, lenient_text};
+use crate::json::{Json, is_blank};
 use crate::text::{cut, or_default, without_secrets};
-use serde::Deserialize;
 use serde_json::Value;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -18,40 +21,6 @@ use std::sync::Arc;
 const OWN_CLUSTER: [&str; 3] = ["", "in-cluster", "https://kubernetes.default.svc"];
 /// The destination of Applications whose cluster only a running Argo CD can choose.
 pub const SELECTED_CLUSTERS: &str = "the clusters that Argo CD selects";
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Source {
-    #[serde(rename = "repoURL")]
-    pub repo_url: String,
-    pub path: String,
-    #[serde(deserialize_with = "lenient_text")]
-    target_revision: String,
-    pub chart: String,
-    #[serde(rename = "ref")]
-    pub name: String,
-    pub helm: helm::Options,
-    kustomize: kustomize::Options,
-    pub directory: directory::Options,
-}
-
-/// An Application while its sources are read.
-pub struct Application<'a, 'r> {
-    pub cx: &'a Context<'a, 'r>,
-    pub object: &'a Located,
-    /// As they are written.
-    pub sources: Vec<Value>,
-    pub unit: Unit,
-}
-
-pub fn sources_of(spec: &Value) -> Vec<Value> {
-    let hydrated = spec.at("sourceHydrator.drySource");
-    match spec.items("sources") {
-        [] if !hydrated.is_null() => vec![hydrated.clone()],
-        [] => spec.get("source").into_iter().cloned().collect(),
-        sources => sources.to_vec(),
-    }
-}
 
 pub fn expand(cx: &Context, parent: &Unit, object: &Located) -> Unit {
     let value = object.item.value();

@@ -3,8 +3,9 @@
 use super::parameters::{Parameters, Style};
 use super::patterns::Pattern;
 use super::template::normalized;
-use crate::input::deploy::context::{Context, note_git_source, typed};
+use crate::input::deploy::context::{Context, note_git_source};
 use crate::input::deploy::repository::GitRef;
+use crate::input::deploy::spec::typed;
 use crate::input::deploy::unit::Unit;
 use crate::input::revision::{Found, View};
 use crate::json::{Json, lenient_text};

@@ -1,52 +1,20 @@
-//! A source's `helm` options.
+//! Renders a source that is a Helm chart.
 
-use super::application::{Application, Source};
+use super::helm_options::{NamedFile, NamedValue};
 use super::patterns::{Pattern, digest_of};
+use super::reading::Application;
+use super::source::Source;
 use crate::input::build::{Chart, Parameter, Release, values};
-use crate::input::deploy::context::{note_unknown_values, typed};
+use crate::input::deploy::context::note_unknown_values;
+use crate::input::deploy::spec::typed;
 use crate::input::document::content::Content;
 use crate::input::document::file::File;
 use crate::input::document::origin::Generator;
 use crate::input::revision::{Found, Unreachable, View};
-use crate::json::lenient_text;
 use crate::text::{cut, or_default, without_secrets};
-use serde::Deserialize;
-use serde_json::{Map, Value};
+use serde_json::Value;
 use std::path::Path;
 use std::sync::Arc;
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-pub struct Options {
-    release_name: String,
-    namespace: String,
-    value_files: Vec<String>,
-    ignore_missing_value_files: bool,
-    values: Option<String>,
-    values_object: Option<Map<String, Value>>,
-    parameters: Vec<NamedValue>,
-    file_parameters: Vec<NamedFile>,
-    skip_crds: bool,
-    #[serde(deserialize_with = "lenient_text")]
-    kube_version: String,
-    api_versions: Vec<String>,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct NamedValue {
-    name: String,
-    #[serde(deserialize_with = "lenient_text")]
-    value: String,
-    force_string: bool,
-}
-
-#[derive(Default, Deserialize)]
-#[serde(default)]
-struct NamedFile {
-    name: String,
-    path: String,
-}
 
 /// The view and the folder of a chart that is in a git repository.
 type Home<'a> = Option<(&'a View, &'a Path)>;

@@ -1,6 +1,6 @@
 //! A source's `kustomize` options.
 
-use super::application::Application;
+use super::reading::Application;
 use crate::input::build::Additions;
 use crate::input::revision::View;
 use crate::json::as_text;

@@ -1,7 +1,7 @@
 //! The ExternalArtifacts that an ArtifactGenerator cuts out of a git repository.
 
-use super::source::SourceRef;
-use crate::input::deploy::context::typed;
+use super::source_ref::SourceRef;
+use crate::input::deploy::spec::typed;
 use crate::input::document::item::Item;
 use serde::Deserialize;
 

@@ -1,10 +1,12 @@
 //! A Flux Kustomization.
 
-use super::source::{Source, SourceRef};
+use super::source::Source;
+use super::source_ref::SourceRef;
 use super::substitution::PostBuild;
 use super::{CommonMetadata, KubeConfig, SUSPENDED, place};
 use crate::input::build::Additions;
-use crate::input::deploy::context::{Context, typed};
+use crate::input::deploy::context::Context;
+use crate::input::deploy::spec::typed;
 use crate::input::deploy::unit::{Tool, Unit};
 use crate::input::document::origin::Located;
 use crate::input::revision::Unreachable;

@@ -5,10 +5,11 @@ pub mod kustomization;
 pub mod release;
 mod source;
 mod source_ignore;
+mod source_ref;
 pub mod substitution;
 pub mod variables;
 
-pub use source::{BOOTSTRAP_NAME, SourceRef};
+pub use source_ref::{BOOTSTRAP_NAME, SourceRef};
 
 use super::unit::{Idle, Unit};
 use crate::input::document::item::Item;

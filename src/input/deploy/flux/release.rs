@@ -1,10 +1,12 @@
 //! A Flux HelmRelease.
 
-use super::source::{Source, SourceRef};
+use super::source::Source;
+use super::source_ref::SourceRef;
 use super::substitution::is_readable;
 use super::{CommonMetadata, KubeConfig, SUSPENDED, place};
 use crate::input::build::{Additions, Chart, Release, values};
-use crate::input::deploy::context::{Context, note_stand_in, note_unknown_values, typed};
+use crate::input::deploy::context::{Context, note_stand_in, note_unknown_values};
+use crate::input::deploy::spec::typed;
 use crate::input::deploy::unit::{Tool, Unit};
 use crate::input::document::content::Content;
 use crate::input::document::file::File;

@@ -2,9 +2,11 @@
 
 use super::artifact::{self, Excerpt};
 use super::source_ignore::SourceIgnore;
+use super::source_ref::SourceRef;
 use crate::input::build::{RemoteChart, Stager};
-use crate::input::deploy::context::{Context, note_git_source, typed};
+use crate::input::deploy::context::{Context, note_git_source};
 use crate::input::deploy::repository::GitRef;
+use crate::input::deploy::spec::typed;
 use crate::input::deploy::unit::Unit;
 use crate::input::document::item::Item;
 use crate::input::revision::View;
@@ -12,17 +14,6 @@ use crate::json::lenient_text;
 use crate::text::or_default;
 use serde::Deserialize;
 use std::sync::Arc;
-
-/// `flux bootstrap` and the Flux Operator give this name to the source that they start from.
-pub const BOOTSTRAP_NAME: &str = "flux-system";
-
-#[derive(Clone, Default, Deserialize)]
-#[serde(default)]
-pub struct SourceRef {
-    pub kind: String,
-    pub name: String,
-    pub namespace: String,
-}
 
 /// The spec of a GitRepository, a HelmRepository, an OCIRepository or a HelmChart.
 #[derive(Default, Deserialize)]

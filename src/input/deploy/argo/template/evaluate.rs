@@ -1,6 +1,6 @@
 //! Runs a template's tree.
 
-use super::functions::{self, is_true, printed};
+use super::functions::{self, is_true, printed, within_unknown};
 use super::parse::{Keyword, Node, Pipeline, Term};
 use super::{LONGEST, TemplateError};
 use serde_json::Value;
@@ -19,12 +19,6 @@ pub fn run(nodes: &[Node], parameters: &Value) -> Result<String, TemplateError> 
     let mut run = Run { output: String::new(), variables: vec![("$".into(), parameters.clone())], steps: 0 };
     run.nodes(nodes, parameters)?;
     Ok(run.output)
-}
-
-/// A field of an unknown value is unknown too.
-pub fn within_unknown(value: &Value, field: &str) -> Option<Value> {
-    let name = value.as_str()?.strip_prefix("${")?.strip_suffix('}')?;
-    Some(format!("${{{name}.{field}}}").into())
 }
 
 fn follow(mut value: Value, fields: &[String]) -> Value {

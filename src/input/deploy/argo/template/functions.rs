@@ -1,6 +1,5 @@
 //! Go's own functions, those of Sprig that ApplicationSets use, and Argo CD's additions.
 
-use super::evaluate::within_unknown;
 use super::{LONGEST, TemplateError};
 use crate::input::document::tree;
 use crate::json::{as_text, is_blank};
@@ -218,4 +217,10 @@ fn formatted(format: &str, arguments: &[Value]) -> Option<String> {
         }
     }
     Some(text)
+}
+
+/// A field of an unknown value is unknown too.
+pub fn within_unknown(value: &Value, field: &str) -> Option<Value> {
+    let name = value.as_str()?.strip_prefix("${")?.strip_suffix('}')?;
+    Some(format!("${{{name}.{field}}}").into())
 }

@@ -7,8 +7,7 @@ mod evaluate;
 mod functions;
 mod parse;
 
-pub use evaluate::within_unknown;
-pub use functions::normalized;
+pub use functions::{normalized, within_unknown};
 
 use serde_json::Value;
 
