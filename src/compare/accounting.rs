@@ -1,7 +1,7 @@
 //! Every change that may bear on an exposure is either planned or unread. This finds the second kind.
 
 use super::clusters::Renames;
-use super::diagnostics;
+use super::file_diagnostics;
 use super::outcome::Outcome;
 use super::preparation::Prepared;
 use super::sites::Family;
@@ -49,8 +49,10 @@ pub fn unread(revisions: &Revisions, renames: &Renames, prepared: &Prepared, out
             told.extend(gone.map(|entry| entry.told("in the base, ", prepared)));
         }
     }
-    let with_diagnostics =
-        diagnostics::of_files(revisions).1.into_iter().chain(outcomes.iter().flat_map(|it| it.unread_files.clone()));
+    let with_diagnostics = file_diagnostics::of_files(revisions)
+        .1
+        .into_iter()
+        .chain(outcomes.iter().flat_map(|it| it.unread_files.clone()));
     told.extend(with_diagnostics.map(|unread| Entry::of_file(unread).told("", prepared)));
     merged(told, &revisions.files)
 }

@@ -1,6 +1,6 @@
 //! What lies behind a site's ways in, before and after the files, and what cannot be told of that.
 
-use super::Comparison;
+use super::comparison::Comparison;
 use super::outcome::Outcome;
 use super::preparation::{Prepared, PreparedSite};
 use super::sites::Family;
@@ -18,12 +18,6 @@ pub struct Sides {
 
 fn surrounding(manifests: &Manifests) -> impl Iterator<Item = &Manifest> {
     manifests.objects.values().filter(|manifest| Surroundings::holds(manifest.key.kind))
-}
-
-/// Whether it has anything that an exposure of another site could lead to.
-pub fn may_be_behind(manifests: &Manifests) -> bool {
-    let is_inert = |kind| matches!(kind, Kind::Namespace | Kind::Secret | Kind::ConfigMap | Kind::ServiceAccount);
-    manifests.objects.values().any(|manifest| !manifest.is_ours && !is_inert(manifest.key.kind))
 }
 
 /// Before the files, and after them.

@@ -3,24 +3,21 @@
 mod accounting;
 mod behind;
 mod clusters;
+mod comparison;
 mod diagnostics;
+mod file_diagnostics;
 mod moves;
 mod outcome;
+mod owners;
 mod preparation;
 mod pruning;
 mod site_plan;
 mod sites;
 
-use crate::access::{Surroundings, Tailnets, Who};
-use crate::api::Key;
-use crate::engine::Live;
-use crate::input::Revisions;
-use crate::plan::Options;
 use crate::render::Report;
-use crate::settings::{Overrides, SettingError};
-use crate::world::World;
 use behind::Sides;
 use clusters::Renames;
+pub use comparison::{CompareError, Comparison};
 use outcome::Outcome;
 use preparation::Prepared;
 use sites::Clashes;
@@ -28,33 +25,6 @@ use std::collections::HashMap;
 
 /// Overlays that clash are separated one clash at a time, since one error can hide another.
 const MOST_PARTINGS: usize = 4;
-
-#[derive(Debug, thiserror::Error)]
-pub enum CompareError {
-    #[error("--delete {0}: there is no such object")]
-    NothingToDelete(Key),
-    #[error(transparent)]
-    Settings(#[from] SettingError),
-}
-
-pub struct Comparison<'a> {
-    pub revisions: &'a Revisions,
-    /// The live cluster, or an empty one.
-    pub world: &'a World,
-    /// The surroundings in the live cluster.
-    pub surroundings: &'a Surroundings,
-    pub live: Option<&'a Live>,
-    pub overrides: &'a Overrides,
-    pub options: &'a Options,
-    /// `--delete`.
-    pub deletions: &'a [Key],
-    pub tailnets: &'a Tailnets,
-    /// With the base's policy, if that is known.
-    pub base_tailnets: Option<&'a Tailnets>,
-    pub from: &'a [Who],
-    /// The caller lists every exposure, and not just those that change.
-    pub lists_everything: bool,
-}
 
 impl Comparison<'_> {
     pub async fn report(&self) -> Result<Report, CompareError> {

@@ -1,8 +1,9 @@
 //! What the plan of one site has found, and how those of all sites become one report.
 
+use super::comparison::Comparison;
+use super::file_diagnostics;
 use super::preparation::{Prepared, PreparedSite};
 use super::sites::Clashes;
-use super::{Comparison, diagnostics};
 use crate::access::{Action, Entry, Origin, Review, UnreadInput};
 use crate::api::Key;
 use crate::input::{Diagnostic, Idle, Manifests, Placed, Unread, UnreadIn};
@@ -103,7 +104,7 @@ pub fn merge(comparison: &Comparison, mut outcomes: Vec<Outcome>, unread: Vec<Un
     let mut report = Report {
         is_offline: comparison.live.is_none(),
         skipped,
-        diagnostics: diagnostics::of_files(revisions).0,
+        diagnostics: file_diagnostics::of_files(revisions).0,
         ..Report::default()
     };
     for (index, mut outcome) in outcomes.into_iter().enumerate() {

@@ -4,9 +4,9 @@
 //! the site that it would join: its settings, its default IngressClass, and the Services that its Ingresses may lead
 //! to.
 
-use super::Comparison;
 use super::clusters::Renames;
-use super::pruning::Owners;
+use super::comparison::Comparison;
+use super::owners::Owners;
 use super::sites::{Family, Site};
 use crate::access::Surroundings;
 use crate::api::description::TagsField;
@@ -176,7 +176,7 @@ impl Prepared {
             // The first layer of what nothing applies has borrowed from the others already.
             let mut joins = lenders.clone();
             joins.sort_by_key(|other| sites[*other].family != site.family);
-            let may_be_behind = before.iter().chain([&after]).any(super::behind::may_be_behind);
+            let may_be_behind = before.iter().chain([&after]).any(may_be_behind);
             let mut site = PreparedSite {
                 family,
                 layer: site.layer,
@@ -265,4 +265,10 @@ fn borrow_backends(manifests: &mut Manifests, own: &[Placed], lender: &[Placed],
             manifests.objects.entry(key).or_insert(manifest);
         }
     }
+}
+
+/// Whether it has anything that an exposure of another site could lead to.
+fn may_be_behind(manifests: &Manifests) -> bool {
+    let is_inert = |kind| matches!(kind, Kind::Namespace | Kind::Secret | Kind::ConfigMap | Kind::ServiceAccount);
+    manifests.objects.values().any(|manifest| !manifest.is_ours && !is_inert(manifest.key.kind))
 }

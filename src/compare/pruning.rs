@@ -1,17 +1,10 @@
 //! What becomes of an object that the base has and the files do not.
 
-use super::clusters::Renames;
+use super::owners::Owners;
 use super::preparation::PreparedSite;
 use crate::api::Key;
-use crate::input::{Contents, Idle, Manifest, Owner, Placed, Revision, Revisions, Unit, Unread};
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::sync::Arc;
-
-/// The pointers that each cluster still applies in the files, by cluster and title.
-pub struct Owners {
-    present: HashMap<(Arc<str>, String), Arc<Unit>>,
-    renames: Renames,
-}
+use crate::input::{Contents, Idle, Manifest, Owner, Revision, Revisions, Unit, Unread};
+use std::collections::{BTreeMap, HashSet};
 
 #[derive(Default)]
 pub struct Removals {
@@ -28,35 +21,6 @@ struct Unseen<'a> {
     kinds: HashSet<crate::api::Kind>,
     /// By their titles.
     units: HashSet<&'a str>,
-}
-
-impl Owners {
-    pub fn of(files: &Revision, renames: &Renames) -> Owners {
-        let reachable = files.units.iter().filter(|unit| unit.placement.idle != Some(Idle::Unreferenced));
-        let entry = |unit: &Arc<Unit>| Some(((unit.owner.as_ref()?.cluster.clone(), unit.title.clone()), unit.clone()));
-        Owners { present: reachable.filter_map(entry).collect(), renames: renames.clone() }
-    }
-
-    /// An object is deleted only if the nearest pointer that still exists prunes, and each removed pointer below that
-    /// deletes its own objects.
-    fn why_it_stays(&self, placed: &Placed) -> Option<String> {
-        let nearest = placed.unit.owner.as_ref().filter(|_| placed.unit.placement.idle != Some(Idle::Unreferenced))?;
-        if let Some(why) = nearest.protection_of(placed.item()) {
-            return Some(format!("it {why}"));
-        }
-        for owner in nearest.chain() {
-            let said = |why: &str| format!("{} {why}", owner.title);
-            if let Some(unit) = self.present.get(&(self.renames.apply(&owner.cluster).clone(), owner.title.clone())) {
-                let is_suspended = unit.placement.idle == Some(Idle::Suspended);
-                let why = unit.owner.as_ref().and_then(|now| now.keeps_removed);
-                return why.or(is_suspended.then_some("is below something suspended, so nothing is pruned")).map(said);
-            }
-            if let Some(why) = owner.protection.or(owner.keeps_on_deletion) {
-                return Some(said(why));
-            }
-        }
-        None
-    }
 }
 
 impl<'a> Unseen<'a> {

@@ -3,9 +3,10 @@
 //! The Tailscale clients keep the live cluster's configuration, so no file can send credentials elsewhere.
 
 use super::behind::{self, Sides};
+use super::comparison::{CompareError, Comparison};
 use super::outcome::Outcome;
 use super::preparation::{Prepared, PreparedSite};
-use super::{CompareError, Comparison, diagnostics, pruning};
+use super::{diagnostics, pruning};
 use crate::access::{Devices, Judge, Review, Surroundings};
 use crate::api::{FieldError, Kind, names};
 use crate::engine::{Live, preview};

@@ -1,8 +1,8 @@
 //! The final backends of an exposure: the workloads and addresses behind a Service, or wherever a ProxyClass redirects
 //! the proxy.
 
-use super::pods::Workloads;
 use super::surroundings::Surroundings;
+use super::workloads::Workloads;
 use crate::api::names::label;
 use crate::api::specs::ProxyClassSpec;
 use crate::api::{Key, Kind, Object, kept};

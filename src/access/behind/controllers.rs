@@ -3,8 +3,9 @@
 //! If the controller's workload was read and its flags are known, those decide. Otherwise a class belongs to the
 //! Services whose labels name the same program and the same release.
 
-use super::pods::{INGRESS_NGINX, Program, TRAEFIK, Workloads};
+use super::pods::{INGRESS_NGINX, Program, TRAEFIK};
 use super::surroundings::Surroundings;
+use super::workloads::Workloads;
 use crate::api::names::{annotation, first_label, label};
 use crate::api::{Kind, Object, Pairs, kept, placeholder};
 use crate::reconcilers::exposures::exposure::Port;

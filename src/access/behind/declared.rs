@@ -2,6 +2,7 @@
 
 use super::doubt::Blind;
 use super::surroundings::Surroundings;
+use super::topology::topology;
 use crate::api::names::{annotation, label};
 use crate::api::{Key, Kind, Object, Pairs};
 use crate::gateway_api::{GatewayClassSpec, GatewaySpec, ParametersRef, Topology};
@@ -211,7 +212,7 @@ pub fn named_by(labels: &Pairs, own_namespace: &str) -> Vec<Key> {
 /// For each live Service that a controller made, a merge patch with what the files change in its declaration. `None`
 /// means that its Gateway is removed.
 pub fn edits_by_controllers(before: &Surroundings, after: &Surroundings) -> Vec<(Key, Option<Value>)> {
-    let (old_topology, new_topology) = (super::gateways::topology(before).0, super::gateways::topology(after).0);
+    let (old_topology, new_topology) = (topology(before).0, topology(after).0);
     let (old, new) = (Declarations::new(before, &old_topology), Declarations::new(after, &new_topology));
     let mut edits = Vec::new();
     for service in before.all(Kind::Service).filter(|service| !service.is_unwritten()) {

@@ -7,6 +7,7 @@ use super::doubt::{Blind, Doubt};
 use super::front::Fronts;
 use super::gateway_rules::Rules;
 use super::surroundings::Surroundings;
+use super::topology::topology;
 use crate::api::{Key, Kind, Object, kept};
 use crate::gateway_api::{GatewaySpec, Listener, ROUTE_KINDS, Refusal, RouteSpec, Topology};
 use crate::reconcilers::exposures::exposure::Port;
@@ -25,18 +26,6 @@ struct Gateways<'a> {
     named: HashMap<Key, BTreeMap<usize, bool>>,
     /// Gateways and ListenerSets that could not be read.
     malformed: HashMap<Key, Blind>,
-}
-
-/// Also returns the objects that could not be read.
-pub fn topology(surroundings: &Surroundings) -> (Topology, Vec<(&Object, Blind)>) {
-    let (mut topology, mut malformed) = (Topology::default(), Vec::new());
-    let kinds = [Kind::Gateway, Kind::ListenerSet, Kind::XListenerSet, Kind::ReferenceGrant, Kind::Namespace];
-    for object in kinds.into_iter().flat_map(|kind| surroundings.all(kind)) {
-        if let Err(error) = topology.add(object) {
-            malformed.push((object, Blind::malformed(&error)));
-        }
-    }
-    (topology, malformed)
 }
 
 fn port_of(listener: &Listener) -> Port {

@@ -11,9 +11,11 @@ mod gateways;
 mod ingresses;
 mod pods;
 mod surroundings;
+mod topology;
 mod traefik;
 mod traefik_rule;
 mod ways;
+mod workloads;
 
 pub use backends::Backend;
 pub use declared::{Expected, edits_by_controllers};
@@ -26,9 +28,9 @@ use crate::api::{Kind, Object};
 use backends::Backends;
 use controllers::Controllers;
 use front::Fronts;
-use pods::Workloads;
 use std::collections::HashSet;
 use std::rc::Rc;
+use workloads::Workloads;
 
 /// The gateways, ingress controllers and backends of one cluster, either before or after a change.
 pub struct Behind {
