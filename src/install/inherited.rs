@@ -1,7 +1,8 @@
 //! The official operator's Pod, made into ours.
 
 use super::CredentialMount;
-use super::pod::{USER, default_pod};
+use super::default_pod::default_pod;
+use super::names::USER;
 use super::present::{Unfit, chosen_metadata, typed};
 use crate::api::names::label;
 use crate::api::{Object, official};

@@ -1,7 +1,9 @@
 //! The objects that install tsk8s. No I/O.
 
 mod credentials;
+mod default_pod;
 mod inherited;
+mod names;
 mod objects;
 mod options;
 mod pod;
@@ -13,8 +15,9 @@ mod workloads;
 
 pub use credentials::{CredentialMount, IDENTITY_TOKEN_FOLDER, OAUTH_SECRET};
 pub use inherited::Inherited;
+pub use names::{NAME, PROXY_NAME};
 pub use objects::{AUTH_PROXY_ROLE, crds};
-pub use options::{Install, NAME, PROXY_NAME};
+pub use options::Install;
 pub use pod::main_container;
 pub use present::{Present, typed};
 pub use rbac::Mode;

@@ -9,10 +9,6 @@ use serde::Serialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
-/// Of the CronJob or the operator's Deployment, of its container and of its roles.
-pub const NAME: &str = "tsk8s";
-pub const PROXY_NAME: &str = "tsk8s-apiserver-proxy";
-
 /// A field that is `None` keeps its value from the existing workload, or else has its default.
 pub struct Install<'a> {
     pub mode: Mode,

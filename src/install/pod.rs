@@ -1,18 +1,13 @@
 //! The Pod that runs tsk8s. It starts from a present Pod or from the default one, and only what must differ is edited.
 
+use super::default_pod::default_pod;
+use super::names::USER;
 use super::{CredentialMount, Install, Mode, NAME, PROXY_NAME, sidecar};
 use crate::api::names::label;
 use crate::workloads::Labels;
-use crate::workloads::parts::{self, env, http_get, requests};
-use k8s_openapi::api::core::v1::{
-    Capabilities, Container, ContainerPort, PodSecurityContext, PodSpec, PodTemplateSpec, Probe, SeccompProfile,
-    SecurityContext,
-};
+use crate::workloads::parts::http_get;
+use k8s_openapi::api::core::v1::{Container, ContainerPort, PodSpec, PodTemplateSpec, Probe};
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
-
-/// The user of our image.
-pub const USER: i64 = 65532;
-const DEFAULT_IMAGE: &str = concat!("tsk8s:", env!("CARGO_PKG_VERSION"));
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Task {
@@ -46,33 +41,6 @@ fn main_index(pod: &PodSpec) -> usize {
 
 pub fn main_container(pod: &PodSpec) -> Option<&Container> {
     pod.containers.get(main_index(pod))
-}
-
-/// It names no user, so that OpenShift can choose one.
-pub fn default_pod(namespace: &str) -> PodSpec {
-    let confined = SecurityContext {
-        allow_privilege_escalation: Some(false),
-        read_only_root_filesystem: Some(true),
-        capabilities: Some(Capabilities { drop: Some(vec!["ALL".into()]), add: None }),
-        ..Default::default()
-    };
-    let mut main = Container {
-        resources: Some(requests("10m", "32Mi")),
-        security_context: Some(confined),
-        ..parts::container(NAME, DEFAULT_IMAGE, vec![env("OPERATOR_NAMESPACE", namespace)])
-    };
-    let security = PodSecurityContext {
-        run_as_non_root: Some(true),
-        seccomp_profile: Some(SeccompProfile { type_: "RuntimeDefault".into(), localhost_profile: None }),
-        ..Default::default()
-    };
-    let mut pod = PodSpec {
-        security_context: Some(security),
-        node_selector: Some([("kubernetes.io/os".into(), "linux".into())].into()),
-        ..Default::default()
-    };
-    CredentialMount::oauth().add_to(&mut pod, &mut main);
-    PodSpec { containers: vec![main], ..pod }
 }
 
 fn probe(path: &str) -> Option<Probe> {

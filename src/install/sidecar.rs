@@ -1,6 +1,6 @@
 //! The tailscaled beside the API server proxy, and the init container that keeps it from sharing its node.
 
-use super::pod::USER;
+use super::names::USER;
 use super::{CredentialMount, Install};
 use crate::workloads::parts::{Downward, empty_volume, env};
 use k8s_openapi::api::core::v1::{Container, PodSpec, Sysctl, VolumeMount};

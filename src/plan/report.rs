@@ -1,6 +1,6 @@
 //! The results of planning: a `Round`, and the `Plan` that sums up all rounds of a run.
 
-use super::health::HealthMetrics;
+use super::health::metrics::HealthMetrics;
 use super::rollout::waves::{PendingWaves, RolloutState};
 use super::{Action, Change, Op, Options};
 use crate::api::{Key, Part};

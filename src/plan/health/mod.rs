@@ -1,5 +1,6 @@
 //! Whether a resource that is set up works.
 
+pub mod metrics;
 pub mod pods;
 
 use super::planner::Planner;
@@ -11,29 +12,14 @@ use crate::time::later;
 use crate::workloads::privilege::Running;
 use crate::workloads::{NotReadyReason, Wanted, Warning, certificates};
 use crate::world::{Device, Presence, Role, ServiceId, TailnetRecords, View};
-use jiff::{SignedDuration, Timestamp};
+use jiff::SignedDuration;
+use metrics::{DeviceMetrics, HealthMetrics};
 use pods::Pods;
 
 /// Long enough for a proxy to restart.
 const OFFLINE_GRACE: SignedDuration = SignedDuration::from_mins(2);
 /// Issuing a certificate usually takes under a minute.
 const CERTIFICATE_GRACE: SignedDuration = SignedDuration::from_mins(10);
-
-/// What `describe` and the metrics show of a resource.
-#[derive(Clone, Debug, Default)]
-pub struct HealthMetrics {
-    pub devices: Vec<DeviceMetrics>,
-    /// Each domain, and when its certificate runs out.
-    pub certificates: Vec<(String, Timestamp)>,
-}
-
-#[derive(Clone, Debug)]
-pub struct DeviceMetrics {
-    pub name: String,
-    pub is_online: Option<bool>,
-    pub unapproved_routes: usize,
-    pub key_expiry: Option<Timestamp>,
-}
 
 /// What keeps a device from carrying any traffic.
 pub fn outage_of(view: &View, device: &Device) -> Option<HealthIssue> {

@@ -4,4 +4,5 @@ pub mod device_tags;
 pub mod exposure;
 pub mod external_name;
 pub mod inventory;
+mod owned_endpoints;
 pub mod served;
