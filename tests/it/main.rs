@@ -20,6 +20,7 @@ mod install;
 #[cfg(target_os = "linux")]
 mod interop;
 mod kubeconfigs;
+mod layers;
 mod limits;
 mod manifests;
 mod plan_files;
