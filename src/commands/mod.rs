@@ -1,6 +1,7 @@
 //! What each subcommand does. The flags have been parsed by now, and exit codes are left to `cli/`.
 
 pub mod access;
+mod advice;
 pub mod apiserver_proxy;
 pub mod await_node;
 pub mod cleanup;

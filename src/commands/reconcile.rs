@@ -1,5 +1,6 @@
 //! `tsk8s reconcile`.
 
+use super::advice;
 use super::gate::Gate;
 use super::output::{Format, Output, print};
 use super::passes::{Passes, Record};
@@ -7,8 +8,6 @@ use super::reference::{self, Reference};
 use super::session::{Connection, Session, WriteLimits};
 use super::waiting::{Stay, stay};
 use crate::access::Mark;
-use crate::api::Kind;
-use crate::api::names::label;
 use crate::engine::events::Reporter;
 use crate::engine::{self, Live, Writer, observe};
 use crate::metrics::METRICS;
@@ -77,7 +76,9 @@ pub async fn run(args: &Reconcile) -> Result<Ending> {
         let (gate, output) = (&args.gate, &args.output);
         let mut passes =
             Passes { session: &session, writer, options: &options, gate, output, record: Record::default() };
-        advise(&world);
+        if let Some(advice) = advice::against_a_schedule(&world) {
+            tracing::warn!("{advice}");
+        }
         let mut done = passes.run(&mut world).await?;
         let mut reporter = Reporter::default();
         reporter.report(&session.live, &world, &done).await;
@@ -106,15 +107,6 @@ pub async fn run(args: &Reconcile) -> Result<Ending> {
         Ok((report.plan, refused.or(interruption)))
     };
     session.exclusively("reconcile", settings, &args.limits, in_haste, work).await
-}
-
-/// Set-ups that a run on a schedule serves badly.
-fn advise(world: &World) {
-    let holds_pod_ips = world.all(Kind::DnsConfig).next().is_some()
-        || world.all(Kind::EndpointSlice).any(|it| it.label(label::SERVICE_TYPE).is_some());
-    if holds_pod_ips {
-        tracing::warn!("{}", crate::commands::doctor::POD_IP_ADVICE);
-    }
 }
 
 /// Through a rename, so that a collector never reads half a file.

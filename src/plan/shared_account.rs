@@ -10,11 +10,12 @@ use crate::api::names::{PROXIES_ACCOUNT, PROXIES_ROLE, annotation};
 use crate::api::{Key, Kind, Object, kept, official};
 use crate::json::to_value;
 use crate::time::later;
+use crate::workloads::Wanted;
 use crate::workloads::privilege::Running;
-use crate::workloads::{Wanted, rbac};
+use crate::workloads::rbac::{self, rules_of};
 use crate::world::{DirtySet, Memo, World};
 use jiff::SignedDuration;
-use k8s_openapi::api::rbac::v1::{PolicyRule, Role, RoleBinding};
+use k8s_openapi::api::rbac::v1::RoleBinding;
 use serde_json::json;
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
@@ -29,10 +30,6 @@ pub struct FormerRights<'w> {
     role: Option<&'w Arc<Object>>,
     /// Someone has added a subject or another resource, which must not be lost.
     pub is_customised: bool,
-}
-
-fn rules_of(role: &Object) -> Vec<PolicyRule> {
-    role.read::<Role>().ok().and_then(|role| role.rules).unwrap_or_default()
 }
 
 fn secrets_named_by(role: Option<&Arc<Object>>) -> HashSet<String> {

@@ -1,7 +1,7 @@
 //! The rights that proxies get.
 
 use super::{Child, Labels};
-use crate::api::{Key, Kind};
+use crate::api::{Key, Kind, Object};
 use crate::json::unless_empty;
 use k8s_openapi::api::rbac::v1::{PolicyRule, Role, RoleBinding, RoleRef, Subject};
 
@@ -24,6 +24,10 @@ pub fn own_secrets(names: Vec<String>) -> Option<PolicyRule> {
 /// All that a standalone proxy needs. The kubelet mounts its config, so that is only its state, and Events.
 pub fn for_state(secrets: Vec<String>) -> Vec<PolicyRule> {
     own_secrets(secrets).into_iter().chain([rule(Kind::Event, &["get", "create", "patch"], Vec::new())]).collect()
+}
+
+pub fn rules_of(role: &Object) -> Vec<PolicyRule> {
+    role.read::<Role>().ok().and_then(|role| role.rules).unwrap_or_default()
 }
 
 pub fn covers_every_secret(rule: &PolicyRule) -> bool {

@@ -4,14 +4,13 @@ mod checkup;
 mod install;
 mod proxies;
 
-use super::helm;
 use super::manifests::found;
 use super::output::print;
 use super::policies::Policies;
 use super::session::{Connection, NO_CREDENTIALS, Session};
+use super::{advice, helm};
 use crate::access::{Finding, Judge, Snapshot};
-use crate::api::specs::{GroupType, ProxyGroupSpec};
-use crate::api::{Kind, Object};
+use crate::api::Kind;
 use crate::engine::{Remote, observe};
 use crate::install::{Mode, Present, rbac};
 use crate::json::to_value;
@@ -27,8 +26,6 @@ use k8s_openapi::api::authorization::v1::{
     SubjectAccessReviewSpec, SubjectAccessReviewStatus,
 };
 use std::path::PathBuf;
-
-pub const POD_IP_ADVICE: &str = "egress ProxyGroups and DNSConfig records hold Pod IPs, so on a schedule they lose traffic from a Pod's replacement until the next run; use `tsk8s watch` for them";
 
 pub struct Doctor {
     pub connection: Connection,
@@ -145,12 +142,11 @@ async fn objects(checkup: &mut Checkup, mode: Mode, present: &Present, session: 
             checkup.warn("Helm", &format!("`helm uninstall {release}` would delete {}; {fix}", listed(objects)));
         }),
     }
-    let is_egress =
-        |group: &Object| group.spec::<ProxyGroupSpec>().is_ok_and(|spec| spec.group_type == GroupType::Egress);
-    let has_egress_group = world.all(Kind::ProxyGroup).any(|group| is_egress(group));
-    let holds_pod_ips = has_egress_group || world.all(Kind::DnsConfig).next().is_some();
-    if mode == Mode::Cronjob && holds_pod_ips && !present.is_watching() {
-        checkup.warn("CronJob", POD_IP_ADVICE);
+    if mode == Mode::Cronjob
+        && !present.is_watching()
+        && let Some(advice) = advice::against_a_schedule(world)
+    {
+        checkup.warn("CronJob", advice);
     }
 }
 

@@ -8,7 +8,6 @@ use crate::workloads::pod_security::{ADVICE, Level};
 use crate::workloads::rbac;
 use crate::world::World;
 use anyhow::anyhow;
-use k8s_openapi::api::rbac::v1::Role;
 
 fn workloads(world: &World) -> impl Iterator<Item = (&Key, &Object)> {
     let of = |parent| world.children(parent).map(move |(child, _)| (parent, child.as_ref()));
@@ -38,8 +37,8 @@ pub fn rights(checkup: &mut Checkup, world: &World, reinstall: &str) {
     }
 
     let reads_every_secret = |group: &&Key| {
-        let role = world.child(group, Kind::Role, &group.name).and_then(|role| role.read::<Role>().ok());
-        role.and_then(|role| role.rules).iter().flatten().any(rbac::covers_every_secret)
+        let role = world.child(group, Kind::Role, &group.name);
+        role.is_some_and(|role| rbac::rules_of(role).iter().any(rbac::covers_every_secret))
     };
     let groups = world.named_parents().filter(|key| key.kind == Kind::ProxyGroup);
     let groups = Vec::from_iter(groups.filter(reads_every_secret));
