@@ -123,7 +123,7 @@ impl<'a> Judge<'a> {
         if let Some(policy) = policy {
             let proxy = self.proxy(side, exposure);
             let request = self.request(exposure, &proxy);
-            if exposure.way == Way::KubeApi && exposure.to.name.as_deref() == Some("auth") {
+            if exposure.to.impersonates {
                 let request = Request { traffic: Traffic::Capability(KUBERNETES), ..request.clone() };
                 entry.acts_as = Some(self.reach(policy, (exposure.tailnet.clone(), request, None)));
             }

@@ -69,6 +69,10 @@ impl Backend {
         service.kept()
     }
 
+    pub fn is_headless(&self) -> bool {
+        self.spec.cluster_ip.as_deref() == Some("None")
+    }
+
     /// Empty for a headless or ExternalName Service.
     pub fn cluster_ips(&self) -> Vec<String> {
         let BackendSpec { cluster_ip, cluster_ips, .. } = &self.spec;

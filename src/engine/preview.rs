@@ -11,8 +11,6 @@ use std::collections::BTreeSet;
 
 pub const OFFLINE: &str = "the cluster and the tailnet, which --offline takes to be empty";
 
-const HEADLESS: &str = r#""clusterIP":"None""#;
-
 /// Leaves `world` as it would be afterwards. Without a `remote`, nothing outside is read.
 pub async fn preview(world: &mut World, options: &Options, remote: Option<&impl Remote>) -> Plan {
     Preview { remote, in_haste: false, is_dual_stack: None }.converge(world, options).await
@@ -86,9 +84,7 @@ impl<R: Remote> Preview<'_, R> {
         for change in &batch.changes {
             match &change.op {
                 // Nothing reads what the API server would add to these, so the plan and the `World` share one copy.
-                Op::Create(object) if object.key.kind != Kind::Service || object.body_text().contains(HEADLESS) => {
-                    world.insert(object.clone())
-                }
+                Op::Create(object) if !gets_an_address(object) => world.insert(object.clone()),
                 Op::Create(object) => {
                     // Only a Service with both families shows that the cluster has both.
                     let has_both = |service: &std::sync::Arc<Object>| {
@@ -175,4 +171,8 @@ impl<R: Remote> Preview<'_, R> {
         gone.iter().for_each(|key| world.remove(key));
         !gone.is_empty()
     }
+}
+
+fn gets_an_address(object: &Object) -> bool {
+    object.key.kind == Kind::Service && !kept::Backend::of(object).is_some_and(|service| service.is_headless())
 }

@@ -85,11 +85,17 @@ pub struct Destination {
     pub subnets: Vec<ipnet::IpNet>,
     /// For traffic that is spread over several destinations, the name of each. `name` lists them.
     pub members: BTreeSet<String>,
+    /// For the API server, whether requests act as their tailnet identity.
+    pub impersonates: bool,
 }
 
 impl Destination {
     pub fn named(name: impl Into<String>) -> Destination {
         Destination { name: Some(name.into()), ..Destination::default() }
+    }
+
+    pub fn api_server(impersonates: bool) -> Destination {
+        Destination { impersonates, ..Destination::named(if impersonates { "auth" } else { "noauth" }) }
     }
 
     /// A TCP port of a Service. `service` is `None` if it could not be read.

@@ -1,7 +1,7 @@
 //! What each resource asks to have open, and what is open for it now.
 
 use super::device_tags::DeviceTags;
-use super::exposure::{Exposure, Port, Way};
+use super::exposure::{Destination, Exposure, Port, Way};
 use super::served;
 use crate::api::{Key, Kind, Object, names};
 use crate::reconcilers::quotas::rules;
@@ -161,9 +161,9 @@ fn requested_by(cx: &Context, key: &Key) -> Option<Requested> {
 /// The built-in API server proxy. It comes from the settings, and no plan creates or removes its device.
 pub fn built_in_proxy(world: &World) -> Option<ExposureSet> {
     let settings = &world.settings;
-    let mode = if settings.apiserver_proxy? == ProxyMode::Auth { "auth" } else { "noauth" };
+    let to = Destination::api_server(settings.apiserver_proxy? == ProxyMode::Auth);
     let mut set = ExposureSet::nothing(&world.local_key(Kind::ConfigMap, names::SETTINGS));
-    let exposure = set.exposure(Way::KubeApi, &settings.operator_hostname, Port::HTTPS).to(mode);
-    set.exposures.push(Exposure { tags: settings.operator_tags.clone(), ..exposure });
+    let exposure = set.exposure(Way::KubeApi, &settings.operator_hostname, Port::HTTPS);
+    set.exposures.push(Exposure { to, tags: settings.operator_tags.clone(), ..exposure });
     Some(set)
 }

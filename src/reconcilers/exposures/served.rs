@@ -168,7 +168,7 @@ fn from_config(
     if api_server.enabled {
         let published = api_server.service_name.as_deref().and_then(|name| unless_blank(name.strip_prefix("svc:")?));
         let hostname = published.or(wanted_name).unwrap_or(&set.resource.name);
-        return vec![group::api_server_exposure(set, hostname, &api_server.mode)];
+        return vec![group::api_server_exposure(set, hostname, api_server.mode != "noauth")];
     }
     if let Some(port) = config.relay_server_port {
         return vec![set.exposure(Way::Relay, prefix, Port::Udp(port.into()))];

@@ -3,7 +3,7 @@
 use crate::api::names::finalizer;
 use crate::api::specs::{ProxyClassSpec, ProxyGroupSpec};
 use crate::api::{Kind, Object, validate};
-use crate::reconcilers::exposures::exposure::{Exposure, ExposureSet, Port, Way};
+use crate::reconcilers::exposures::exposure::{Destination, Exposure, ExposureSet, Port, Way};
 use crate::reconcilers::hostnames::conflicts;
 use crate::reconcilers::live_group::Group;
 use crate::reconcilers::{Context, Endpoint, Outcome, Status};
@@ -32,13 +32,14 @@ fn service_id(group: &Group) -> ServiceId {
     ServiceId::new(&group.spec.tailnet, or_default(&group.spec.api_server.hostname, &group.key.name))
 }
 
-pub fn mode(spec: &ProxyGroupSpec) -> &'static str {
+fn mode(spec: &ProxyGroupSpec) -> &'static str {
     if spec.impersonates() { "auth" } else { "noauth" }
 }
 
-pub fn exposure(set: &ExposureSet, hostname: &str, mode: &str) -> Exposure {
+pub fn exposure(set: &ExposureSet, hostname: &str, impersonates: bool) -> Exposure {
     let service = Some(ServiceId::new("", hostname).name);
-    Exposure { service, ..set.exposure(Way::KubeApi, hostname, Port::HTTPS).to(mode) }
+    let to = Destination::api_server(impersonates);
+    Exposure { service, to, ..set.exposure(Way::KubeApi, hostname, Port::HTTPS) }
 }
 
 pub fn publish(cx: &Context, parent: &Object, group: &Group, tags: &[String]) -> ApiService {

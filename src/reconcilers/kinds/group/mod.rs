@@ -152,7 +152,7 @@ impl Reconciler for ProxyGroups {
             return Ok(set);
         }
         let hostname = or_default(&spec.api_server.hostname, group.name());
-        let exposure = api_server::exposure(&set, hostname, api_server::mode(&spec));
+        let exposure = api_server::exposure(&set, hostname, spec.impersonates());
         Ok(set.with([exposure]))
     }
 
