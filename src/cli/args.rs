@@ -132,7 +132,7 @@ impl Args for SettingArgs {
             let arg = Arg::new(name)
                 .long(flag)
                 .help(format!("{help} [env: {name}]{shown}"))
-                .help_heading("Settings (these lie over ConfigMap tsk8s)");
+                .help_heading("Settings (these override ConfigMap tsk8s)");
             match default {
                 "false" => arg.num_args(0..=1).require_equals(true).default_missing_value("true").value_name("BOOL"),
                 _ => arg.value_name("VALUE"),

@@ -114,9 +114,20 @@ pub fn run() -> ExitCode {
 }
 
 impl Command {
+    /// Whether it runs until it is stopped, so that its log is all that it prints.
+    fn keeps_running(&self) -> bool {
+        matches!(
+            self,
+            Command::Watch(_)
+                | Command::ApiserverProxy(_)
+                | Command::AwaitNode(_)
+                | Command::Fwegress(fwegress::Command::Apply { watch: true, .. })
+        )
+    }
+
     /// Returns the exit code. An error means 1.
     async fn run(self, terminal: Terminal) -> Result<u8> {
-        if !matches!(self, Command::Crds | Command::Completions { .. } | Command::Manifests(_)) {
+        if self.keeps_running() {
             tracing::info!("tsk8s {}", env!("CARGO_PKG_VERSION"));
         }
         match self {

@@ -9,7 +9,10 @@ use serde_json::json;
 fn a_service_is_planned_exposed_repaired_and_torn_down() {
     let lab = Lab::new();
     lab.kubectl("apply -f examples/service.yaml");
-    lab.run("plan --detailed-exitcode --diff").exited(2).says("create StatefulSet").says(env!("CARGO_PKG_VERSION"));
+    lab.run("plan --detailed-exitcode --diff")
+        .exited(2)
+        .says("create StatefulSet")
+        .lacks(concat!("tsk8s ", env!("CARGO_PKG_VERSION")));
     assert_eq!((lab.kubernetes.writes(), lab.tailscale.faults.writes()), (vec![], vec![]));
 
     lab.ok(&format!("reconcile --wait --metrics-file {}", lab.path("metrics").display()));
