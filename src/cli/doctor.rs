@@ -3,6 +3,7 @@
 use super::args::{Access, PolicyArgs};
 use super::exit;
 use crate::commands::doctor::{self, Doctor};
+use crate::commands::output::ListFormat;
 use crate::install::Mode;
 use anyhow::Result;
 
@@ -14,6 +15,9 @@ pub struct Args {
     /// Check the rights of this ServiceAccount, in place of your own
     #[arg(long, value_name = "NAME")]
     service_account: Option<String>,
+    /// The form of the result
+    #[arg(short, long, value_enum, default_value = "text")]
+    output: ListFormat,
     #[command(flatten)]
     policy: PolicyArgs,
     #[command(flatten)]
@@ -26,6 +30,7 @@ pub async fn run(args: Args) -> Result<u8> {
         mode: args.mode,
         service_account: args.service_account,
         policy: args.policy.policy,
+        format: args.output,
     };
     Ok(if doctor::run(command).await? { exit::SUCCESS } else { exit::FAILURE })
 }

@@ -54,7 +54,7 @@ const SUMMARIES: &[Summary] = &[
     },
     Summary {
         command: "doctor",
-        flags: &["mode", "service-account", "operator-namespace", "context"],
+        flags: &["mode", "service-account", "output", "operator-namespace", "context"],
         examples: &["tsk8s doctor", "tsk8s doctor --mode ci --service-account tsk8s-ci"],
     },
     Summary {

@@ -47,3 +47,15 @@ fn each_way_in_which_an_installation_stands_still_is_named() {
     lab.kubectl("delete -n tailscale secret/operator-oauth");
     lab.run("doctor").exited(1).says("operator-oauth does not exist");
 }
+
+#[test]
+fn json_has_each_line_of_the_text() {
+    let lab = Lab::new();
+    lab.kubectl(r#"patch -n tailscale cronjob/tsk8s -p {"spec":{"suspend":true}}"#);
+    let (text, document) = (lab.run("doctor").exited(1).out, lab.run("doctor -o json").exited(1).json());
+    let checks = document["checks"].as_array().unwrap();
+    assert_eq!((&document["passed"], checks.len()), (&json!(false), text.lines().count()));
+    let failed = Vec::from_iter(checks.iter().filter(|check| check["result"] == "fail"));
+    assert_eq!((failed.len(), &failed[0]["topic"]), (1, &json!("install")));
+    assert!(text.contains(failed[0]["message"].as_str().unwrap()));
+}

@@ -5,7 +5,7 @@ mod install;
 mod proxies;
 
 use super::manifests::found;
-use super::output::print;
+use super::output::{ListFormat, print};
 use super::policies::Policies;
 use super::session::{Connection, NO_CREDENTIALS, Session};
 use super::{advice, helm};
@@ -34,6 +34,7 @@ pub struct Doctor {
     /// Whose rights to check, in place of our own.
     pub service_account: Option<String>,
     pub policy: Option<PathBuf>,
+    pub format: ListFormat,
 }
 
 /// Returns whether every check passed.
@@ -61,7 +62,7 @@ pub async fn run(args: Doctor) -> Result<bool> {
     let found = found::present(&session.live.cluster, namespace).await;
     match &found {
         Ok(present) => install::check(&mut checkup, &session.live.cluster, &world, present).await,
-        Err(why) => checkup.add("skip", "install", &why.to_string()),
+        Err(why) => checkup.skip("install", &why.to_string()),
     }
     let present = found.unwrap_or(Present { is_unread: true, ..Present::default() });
     let mode = args.mode.or(present.mode()).unwrap_or(Mode::Cronjob);
@@ -87,7 +88,11 @@ pub async fn run(args: Doctor) -> Result<bool> {
         Ok(policies) => policy(&mut checkup, &policies, &world),
         Err(why) => checkup.check("policy", Err(why)),
     }
-    print(&checkup.text).map(|()| !checkup.has_failed)
+    match args.format {
+        ListFormat::Text => print(&checkup.text())?,
+        ListFormat::Json => print(&format!("{:#}\n", checkup.document()))?,
+    }
+    Ok(checkup.has_passed())
 }
 
 fn policy(checkup: &mut Checkup, policies: &Policies, world: &World) {
@@ -104,7 +109,7 @@ fn policy(checkup: &mut Checkup, policies: &Policies, world: &World) {
         Some(_) if findings.is_empty() => {
             checkup.check("policy", Ok("it allows all that the resources ask for".into()))
         }
-        None if policies.failures.is_empty() => checkup.add("skip", "policy", crate::render::NO_POLICY),
+        None if policies.failures.is_empty() => checkup.skip("policy", crate::render::NO_POLICY),
         _ => {}
     }
 }
