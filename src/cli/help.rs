@@ -49,8 +49,12 @@ const SUMMARIES: &[Summary] = &[
     },
     Summary {
         command: "describe",
-        flags: &["namespace", "context"],
-        examples: &["tsk8s describe svc/web -n shop", "tsk8s describe pg/inbound"],
+        flags: &["namespace", "output", "context"],
+        examples: &[
+            "tsk8s describe svc/web -n shop",
+            "tsk8s describe pg/inbound",
+            "tsk8s describe web.tail1234.ts.net",
+        ],
     },
     Summary {
         command: "doctor",

@@ -20,6 +20,7 @@ mod unknown;
 
 pub use cache::PlanCache;
 pub use change::{Action, Change, Impact, Op, Target};
+pub use health::metrics::DeviceMetrics;
 pub use options::{Cleanup, Options};
 pub use planner::InFlight;
 pub use removal::stale_devices::NUMBERED_NAME;

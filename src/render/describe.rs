@@ -3,16 +3,19 @@
 use super::rows::Item;
 use super::status::Row;
 use super::text::aligned;
-use super::{Report, objects};
+use super::{Report, json, objects};
 use crate::api::names::annotation;
 use crate::api::{Kind, Object, kept};
+use crate::plan::DeviceMetrics;
 use crate::plan::diff::safe_text;
 use crate::reconcilers::{Endpoint, ResourceState};
-use crate::text::cut;
+use crate::text::{cut, unless_blank};
 use crate::workloads::{NotReadyReason, certificates};
 use crate::world::{Role, World, is_paused};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Event;
+use serde_json::{Value, json};
+use std::sync::Arc;
 
 /// Of each section.
 const MOST_LINES: usize = 8;
@@ -23,32 +26,76 @@ pub struct Happening {
     pub event: Event,
 }
 
-pub fn page(row: &Row, report: &Report, world: &World, happenings: &mut [Happening]) -> String {
-    let (resource, key) = (row.resource, &row.resource.key);
+/// Why the resource is not ready, if it is not.
+fn trouble(row: &Row, report: &Report) -> Vec<String> {
+    let (resource, waves) = (row.resource, &report.plan.pending_waves);
     let mut trouble = Vec::from_iter(resource.state.health_issues().iter().map(|health_issue| health_issue.finding()));
     if trouble.is_empty() {
-        trouble.extend(crate::text::unless_blank(&resource.state.detail()).map(str::to_owned));
+        trouble.extend(unless_blank(&resource.state.detail()).map(str::to_owned));
     }
-    trouble.extend(
-        report
-            .plan
-            .pending_waves
-            .note()
-            .filter(|_| resource.later.is_some() || report.plan.pending_waves.awaited.contains(key)),
-    );
-    let mut children = Vec::from_iter(world.children(key));
+    if resource.later.is_some() || waves.awaited.contains(&resource.key) {
+        trouble.extend(waves.note());
+    }
+    trouble
+}
+
+/// Workloads first, and then Pods.
+fn children<'w>(row: &Row, world: &'w World) -> Vec<(&'w Arc<Object>, Role)> {
+    let mut children = Vec::from_iter(world.children(&row.resource.key));
     children.sort_by_key(|(child, role)| (!child.key.kind.is_workload(), !matches!(role, Role::Pod(_))));
-    happenings.sort_by_key(|happening| happening.time);
+    children
+}
+
+/// All that [`page`] shows, with nothing cut. `happenings` has the oldest first.
+pub fn document(row: &Row, report: &Report, world: &World, happenings: &[Happening]) -> Value {
+    let resource = row.resource;
+    let device =
+        |it: &DeviceMetrics| json!({"name": safe_text(&it.name), "online": it.is_online, "keyExpiry": it.key_expiry});
+    let certificate = |(domain, expiry): &(String, Timestamp)| json!({"domain": safe_text(domain), "expiry": expiry});
+    let child = |(object, role): (&Arc<Object>, Role)| {
+        let mut child = json::identity(&object.key);
+        child["detail"] = safe_text(&state_of_child(object, role)).into();
+        child
+    };
+    let event = |Happening { time, event }: &Happening| {
+        let text = |field: &Option<String>| field.as_deref().map(safe_text);
+        let about = &event.involved_object;
+        json!({
+            "time": time, "type": text(&event.type_), "kind": text(&about.kind), "name": text(&about.name),
+            "reason": text(&event.reason), "message": text(&event.message),
+        })
+    };
+    let mut document = row.document();
+    document["schemaVersion"] = json::SCHEMA_VERSION.into();
+    document["causes"] = trouble(row, report).iter().map(|cause| safe_text(cause)).collect();
+    document["exposures"] = report.review.exposures.iter().map(json::exposure).collect();
+    document["devices"] = resource.health_metrics.devices.iter().map(device).collect();
+    document["certificates"] = resource.health_metrics.certificates.iter().map(certificate).collect();
+    document["children"] = children(row, world).into_iter().map(child).collect();
+    document["changes"] = resource.changes.iter().map(json::change).collect();
+    document["warnings"] = resource.warnings.iter().map(json::warning).collect();
+    document["events"] = happenings.iter().map(event).collect();
+    document["next"] = safe_text(&next_step(row, world)).into();
+    document["unchecked"] = json::unchecked(&report.plan);
+    document
+}
+
+/// `happenings` has the oldest first.
+pub fn page(row: &Row, report: &Report, world: &World, happenings: &[Happening]) -> String {
+    let (resource, key) = (row.resource, &row.resource.key);
+    let child = |(object, role): (&Arc<Object>, Role)| {
+        [object.key.to_string(), state_of_child(object, role), String::new(), String::new()]
+    };
     let recent = &happenings[happenings.len().saturating_sub(MOST_EVENTS)..];
 
-    let mut text = section(&safe_text(&format!("{key} is {}", row.state)), trouble);
+    let mut text = section(&safe_text(&format!("{key} is {}", row.state)), trouble(row, report));
     for (heading, lines) in [
         (
             "Exposures",
             aligned(&Vec::from_iter(report.review.exposures.iter().map(|it| Item::Exposure(it).row(false).cells))),
         ),
         ("On the tailnet", columns(row.endpoints.iter().map(|it| endpoint(row, it)))),
-        ("Children", columns(children.into_iter().map(|(object, role)| child(object, role)))),
+        ("Children", columns(children(row, world).into_iter().map(child))),
         ("Pending", resource.changes.iter().map(objects::headline).collect()),
         ("Warnings", resource.warnings.iter().map(|warning| warning.field_error.to_string()).collect()),
         ("Events", columns(recent.iter().map(|it| event(it, world.now)))),
@@ -81,8 +128,8 @@ fn endpoint(row: &Row, Endpoint { name, addresses }: &Endpoint) -> [String; 4] {
     [name.clone(), addresses.join(","), presence.to_owned(), crate::text::listed(expiries)]
 }
 
-fn child(object: &Object, role: Role) -> [String; 4] {
-    let state = match (object.key.kind, role) {
+fn state_of_child(object: &Object, role: Role) -> String {
+    match (object.key.kind, role) {
         _ if object.is_deleting() => "being deleted".to_owned(),
         (Kind::Pod, _) => match kept::Pod::of(object) {
             Some(pod) if pod.has_condition("Ready") => "ready".into(),
@@ -94,8 +141,7 @@ fn child(object: &Object, role: Role) -> [String; 4] {
             format!("{ready}/{replicas} ready, {}", workload.containers().next().unwrap_or_default().image)
         }),
         _ => String::new(),
-    };
-    [object.key.to_string(), state, String::new(), String::new()]
+    }
 }
 
 fn event(Happening { time, event }: &Happening, now: Timestamp) -> [String; 4] {

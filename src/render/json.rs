@@ -9,6 +9,7 @@ use crate::plan::diff::{fields, safe_text};
 use crate::plan::{Action, Change, Impact, Plan, Resource};
 use crate::policy::Admission;
 use crate::text::unless_blank;
+use crate::workloads::Warning;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
@@ -58,11 +59,11 @@ fn policy(report: &Report) -> Value {
     if let PolicyUse::Read(name) = &report.policy { safe_text(name).into() } else { Value::Null }
 }
 
-fn unchecked(plan: &Plan) -> Value {
+pub(super) fn unchecked(plan: &Plan) -> Value {
     super::summary::gaps(plan, usize::MAX).into()
 }
 
-fn exposure(Entry { exposure, reach, acts_as, backends, from, forbidden_by, origin, .. }: &Entry) -> Value {
+pub(super) fn exposure(Entry { exposure, reach, acts_as, backends, from, forbidden_by, origin, .. }: &Entry) -> Value {
     let admission =
         |it: &Admission| json!({"source": safe_text(&it.source.text), "line": it.line, "certain": it.is_certain()});
     let acting = |it: &Admission| {
@@ -145,8 +146,11 @@ pub(super) fn identity(key: &Key) -> Value {
     json!({"id": safe_text(&key.to_string()), "kind": key.kind.name(), "namespace": safe_text(&key.namespace), "name": safe_text(&key.name)})
 }
 
+pub(super) fn warning(Warning { reason, field_error, .. }: &Warning) -> Value {
+    json!({"reason": reason, "field": safe_text(&field_error.field), "message": safe_text(&field_error.message)})
+}
+
 fn resource(resource: &Resource) -> Value {
-    let warning = |it: &crate::workloads::Warning| json!({"reason": it.reason, "field": safe_text(&it.field_error.field), "message": safe_text(&it.field_error.message)});
     let mut value = identity(&resource.key);
     value["cluster"] = resource.cluster.as_deref().map(safe_text).into();
     value["state"] = resource.state.word().into();
@@ -156,7 +160,7 @@ fn resource(resource: &Resource) -> Value {
     value
 }
 
-fn change(change: &Change) -> Value {
+pub(super) fn change(change: &Change) -> Value {
     json!({
         "action": change.action().word(), "target": safe_text(&change.target().to_string()), "reason": safe_text(&change.reason()),
         "marks": change.marks().into_iter().map(Impact::words).collect::<Value>(),

@@ -1,6 +1,7 @@
 //! `tsk8s status`: each resource, where it is on the tailnet, and what holds it up.
 
 use super::json::{SCHEMA_VERSION, identity};
+use crate::api::names::first_label;
 use crate::api::placeholder;
 use crate::plan::diff::safe_text;
 use crate::plan::{NUMBERED_NAME, Plan, Resource};
@@ -8,6 +9,7 @@ use crate::reconcilers::quotas::rules;
 use crate::reconcilers::{Endpoint, ResourceState};
 use crate::text::counted;
 use serde_json::{Value, json};
+use std::net::IpAddr;
 
 pub struct Row<'a> {
     pub resource: &'a Resource,
@@ -69,19 +71,34 @@ pub fn table(rows: &[Row]) -> String {
 }
 
 pub fn document(rows: &[Row]) -> Value {
-    let entry = |row: &Row| {
-        let mut entry = identity(&row.resource.key);
-        let names = row.endpoints.iter().map(|it| it.name.as_str()).filter(|name| !name.is_empty());
-        let more = json!({
-            "state": row.state,
-            "names": names.collect::<Value>(),
-            "addresses": row.endpoints.iter().flat_map(|it| it.addresses.clone()).collect::<Value>(),
-            "endpoints": row.endpoints.iter().map(|it| json!({"name": it.name, "addresses": it.addresses})).collect::<Value>(),
-            "detail": row.detail,
-            "pendingChanges": row.resource.changes.len(),
-        });
-        json_patch::merge(&mut entry, &more);
+    json!({"schemaVersion": SCHEMA_VERSION, "resources": rows.iter().map(Row::document).collect::<Value>()})
+}
+
+impl Row<'_> {
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.endpoints.iter().map(|it| it.name.as_str()).filter(|name| !name.is_empty())
+    }
+
+    fn addresses(&self) -> impl Iterator<Item = &str> {
+        self.endpoints.iter().flat_map(|it| &it.addresses).map(String::as_str)
+    }
+
+    /// Whether `wanted` is one of its addresses, or one of its tailnet names with or without the domain.
+    pub fn answers_to(&self, wanted: &str) -> bool {
+        let is_it = |name: &str| name.eq_ignore_ascii_case(wanted) || first_label(name).eq_ignore_ascii_case(wanted);
+        let is_a_name = |name: &&str| name.parse::<IpAddr>().is_err();
+        self.names().filter(is_a_name).any(is_it) || self.addresses().any(|address| address == wanted)
+    }
+
+    pub(super) fn document(&self) -> Value {
+        let endpoint = |it: &Endpoint| json!({"name": it.name, "addresses": it.addresses});
+        let mut entry = identity(&self.resource.key);
+        entry["state"] = self.state.into();
+        entry["names"] = self.names().collect();
+        entry["addresses"] = self.addresses().collect();
+        entry["endpoints"] = self.endpoints.iter().map(endpoint).collect();
+        entry["detail"] = self.detail.as_str().into();
+        entry["pendingChanges"] = self.resource.changes.len().into();
         entry
-    };
-    json!({"schemaVersion": SCHEMA_VERSION, "resources": rows.iter().map(entry).collect::<Value>()})
+    }
 }

@@ -59,3 +59,24 @@ fn an_uninstall_says_to_unpause_and_leaves_no_address_on_any_domain() {
     lab.ok("cleanup --all --yes");
     assert_eq!((addresses("held"), lab.devices()), (Value::Null, vec![]));
 }
+
+#[test]
+fn describe_finds_a_resource_by_its_tailnet_name_or_address_and_prints_json() {
+    let lab = Lab::new();
+    lab.apply(exposed("web"));
+    lab.apply(exposed("db"));
+    lab.settle("");
+    let web = lab.ok("describe svc/web -o json").json();
+    assert_eq!([&web["id"], &web["state"], &web["next"]], ["Service/default/web", "ready", "nothing"]);
+    assert_eq!([&web["exposures"][0]["port"], &web["children"][0]["kind"]], ["tcp:80", "StatefulSet"]);
+    assert_eq!(web["devices"][0]["name"], "web");
+    let (full_name, address) = (web["names"][0].as_str().unwrap(), web["addresses"][0].as_str().unwrap());
+    for name in ["web", "WEB", full_name, &format!("{full_name}."), address] {
+        lab.ok(&format!("describe {name}")).says("Service/default/web is ready");
+    }
+    lab.run("describe web.other.ts.net").exited(1).says("no resource has the tailnet name web.other.ts.net");
+    lab.run("describe web -n shop").exited(1).says("no resource has the tailnet name web");
+
+    lab.apply(service("reader", json!({"tailscale.com/tailnet-fqdn": full_name, "tailscale.com/hostname": "web"})));
+    lab.run("describe web").exited(1).says("Service/default/reader, Service/default/web; name one");
+}
