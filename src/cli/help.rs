@@ -44,7 +44,7 @@ const SUMMARIES: &[Summary] = &[
     },
     Summary {
         command: "status",
-        flags: &["namespace", "check", "output", "context"],
+        flags: &["namespace", "all-namespaces", "watch", "check", "output", "context"],
         examples: &["tsk8s status", "tsk8s status svc/web ing/docs -n shop --check"],
     },
     Summary {

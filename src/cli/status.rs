@@ -15,6 +15,12 @@ pub struct Args {
     /// Only this namespace's resources, and the namespace of those that are named without one
     #[arg(short, long)]
     namespace: Option<String>,
+    /// Look in every namespace, also for resources that are named without one
+    #[arg(short = 'A', long)]
+    all_namespaces: bool,
+    /// Keep printing what changes; with --check, until all are ready
+    #[arg(short, long)]
+    watch: bool,
     /// Exit 1 unless all are ready
     #[arg(long)]
     check: bool,
@@ -30,8 +36,10 @@ pub async fn run(args: Args) -> Result<u8> {
         selection: Selection::parse(&args.resources).map_err(anyhow::Error::msg)?,
         connection: args.access.connection()?,
         namespace: args.namespace,
+        all_namespaces: args.all_namespaces,
         check: args.check,
         format: args.output,
     };
-    status::run(command).await.map(exit::with_errors)
+    let errors = if args.watch { status::watch(command).await? } else { status::run(command).await? };
+    Ok(exit::with_errors(errors))
 }

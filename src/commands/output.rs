@@ -48,7 +48,7 @@ impl Output {
         show_diagnostics(report, self.terminal);
         let look = Look { color: self.terminal.stdout_color, diff: self.shows_objects(), full: self.full };
         match self.format {
-            Format::Text => to_stdout(|out| render::text::write(out, report, look)),
+            Format::Text => to_stdout(|out| render::text::write(out, report, look)).map(drop),
             Format::Json => print(&format!("{:#}\n", render::json::document(report))),
             Format::Markdown => {
                 let page = render::markdown::page(report, self.max_bytes, self.full);
@@ -74,14 +74,20 @@ pub fn show_diagnostics(report: &Report, terminal: Terminal) {
 }
 
 pub fn print(text: &str) -> Result<()> {
+    print_for_a_reader(text).map(drop)
+}
+
+/// Returns whether anyone still reads the output.
+pub fn print_for_a_reader(text: &str) -> Result<bool> {
     to_stdout(|out| out.write_all(text.as_bytes()))
 }
 
-/// A reader that has seen enough, such as `head`, is no failure.
-fn to_stdout(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> std::io::Result<()>) -> Result<()> {
+/// A reader that has seen enough, such as `head`, is no failure. It only makes the result false.
+fn to_stdout(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> std::io::Result<()>) -> Result<bool> {
     let mut out = BufWriter::new(std::io::stdout().lock());
     match write(&mut out).and_then(|()| out.flush()) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(anyhow!("cannot write the output: {error}")),
-        _ => Ok(()),
+        Ok(()) => Ok(true),
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(false),
+        Err(error) => Err(anyhow!("cannot write the output: {error}")),
     }
 }

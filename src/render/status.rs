@@ -2,13 +2,16 @@
 
 use super::json::{SCHEMA_VERSION, identity};
 use crate::api::names::first_label;
-use crate::api::placeholder;
+use crate::api::{Key, placeholder};
 use crate::plan::diff::safe_text;
 use crate::plan::{NUMBERED_NAME, Plan, Resource};
 use crate::reconcilers::quotas::rules;
 use crate::reconcilers::{Endpoint, ResourceState};
-use crate::text::counted;
+use crate::text::{counted, listed};
+use crate::world::differing;
+use jiff::Timestamp;
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 use std::net::IpAddr;
 
 pub struct Row<'a> {
@@ -74,7 +77,34 @@ pub fn document(rows: &[Row]) -> Value {
     json!({"schemaVersion": SCHEMA_VERSION, "resources": rows.iter().map(Row::document).collect::<Value>()})
 }
 
+/// What `status --watch` has shown of each resource.
+#[derive(PartialEq)]
+pub struct Lines(BTreeMap<Key, [String; 4]>);
+
+impl Lines {
+    pub fn of(rows: &[Row]) -> Lines {
+        let cells =
+            |row: &Row| [row.state.to_owned(), listed(row.names()), listed(row.addresses()), row.detail.clone()];
+        Lines(rows.iter().map(|row| (row.resource.key.clone(), cells(row))).collect())
+    }
+
+    /// A line for each resource that has changed or gone.
+    pub fn since(&self, earlier: &Lines, now: Timestamp) -> String {
+        let gone = ["removed".to_owned(), String::new(), String::new(), String::new()];
+        let cells = |key: &Key| {
+            let [state, names, addresses, detail] = self.0.get(key).unwrap_or(&gone).clone();
+            [format!("{now:.0}"), safe_text(&key.to_string()), state, names, addresses, detail]
+        };
+        let changed = Vec::from_iter(differing(&earlier.0, &self.0).map(cells));
+        super::text::aligned(&changed).into_iter().map(|line| line + "\n").collect()
+    }
+}
+
 impl Row<'_> {
+    pub fn is_ready(&self) -> bool {
+        self.resource.state == ResourceState::Ready && self.resource.changes.is_empty()
+    }
+
     fn names(&self) -> impl Iterator<Item = &str> {
         self.endpoints.iter().map(|it| it.name.as_str()).filter(|name| !name.is_empty())
     }

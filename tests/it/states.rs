@@ -80,3 +80,36 @@ fn describe_finds_a_resource_by_its_tailnet_name_or_address_and_prints_json() {
     lab.apply(service("reader", json!({"tailscale.com/tailnet-fqdn": full_name, "tailscale.com/hostname": "web"})));
     lab.run("describe web").exited(1).says("Service/default/reader, Service/default/web; name one");
 }
+
+#[test]
+fn status_looks_in_every_namespace_on_request() {
+    let lab = Lab::new();
+    lab.kubectl("create namespace shop");
+    let mut elsewhere = exposed("web");
+    elsewhere["metadata"]["namespace"] = "shop".into();
+    lab.apply(elsewhere);
+    lab.run("status svc/web").exited(1).says("did you mean Service/shop/web?");
+    lab.ok("status svc/web -A").says("Service/shop/web");
+    lab.ok("status -n default").lacks("Service/shop/web");
+    lab.ok("status -n default -A").says("Service/shop/web");
+}
+
+#[test]
+fn status_watch_prints_each_change_once_and_with_check_ends_when_all_are_ready() {
+    let lab = Lab::new();
+    lab.apply(exposed("web"));
+    let (watching, checking) = (lab.start("status --watch"), lab.start("status --watch --check -o json"));
+    eventually("the first look", || watching.log().contains("Tailnet name") && checking.log().contains("resources"));
+    lab.settle("");
+    let checked = checking.finish().succeeded().out;
+    let last: Value = serde_json::from_str(checked.lines().rfind(|line| line.starts_with('{')).unwrap()).unwrap();
+    assert_eq!(last["resources"][0]["state"], "ready");
+
+    eventually("a line for the ready Service", || watching.log().contains("Service/default/web   ready   web."));
+    lab.kubectl("delete --wait=false -n default service web");
+    lab.settle("");
+    eventually("a line for the removed Service", || watching.log().contains("Service/default/web   removed"));
+    watching.signal(libc::SIGINT);
+    let log = watching.finish().succeeded().out;
+    assert_eq!((log.matches("Tailnet name").count(), log.matches("web   removed").count()), (1, 1), "{log}");
+}
