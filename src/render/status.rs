@@ -7,7 +7,7 @@ use crate::plan::diff::safe_text;
 use crate::plan::{NUMBERED_NAME, Plan, Resource};
 use crate::reconcilers::quotas::rules;
 use crate::reconcilers::{Endpoint, ResourceState};
-use crate::text::{counted, listed};
+use crate::text::counted;
 use crate::world::differing;
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -83,8 +83,14 @@ pub struct Lines(BTreeMap<Key, [String; 4]>);
 
 impl Lines {
     pub fn of(rows: &[Row]) -> Lines {
-        let cells =
-            |row: &Row| [row.state.to_owned(), listed(row.names()), listed(row.addresses()), row.detail.clone()];
+        let cells = |row: &Row| {
+            [
+                row.state.to_owned(),
+                Vec::from_iter(row.names()).join(","),
+                Vec::from_iter(row.addresses()).join(","),
+                row.detail.clone(),
+            ]
+        };
         Lines(rows.iter().map(|row| (row.resource.key.clone(), cells(row))).collect())
     }
 
