@@ -1,13 +1,16 @@
 //! The one cryptography provider, for kube, reqwest and the API server proxy alike, and the roots to trust.
 
 use rustls::crypto::CryptoProvider;
+use rustls::crypto::ring::kx_group;
 
 #[allow(
     deprecated,
     reason = "ring lacks post-quantum key exchange, but is kube's default and builds in a fraction of the time"
 )]
 pub fn provider() -> CryptoProvider {
-    rustls::crypto::ring::default_provider()
+    // The first group is the one that every handshake offers. rustls puts P-384 first, which took a tenth of a run's CPU.
+    let kx_groups = vec![kx_group::X25519, kx_group::SECP256R1, kx_group::SECP384R1];
+    CryptoProvider { kx_groups, ..rustls::crypto::ring::default_provider() }
 }
 
 /// For the official operator, one of `SSL_CERT_FILE` and `SSL_CERT_DIR` adds to the system's roots. For rustls it
