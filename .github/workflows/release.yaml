@@ -30,8 +30,8 @@ jobs:
       - name: Build
         run: |
           rustup toolchain install 1.95 --profile minimal --target "$TARGET"
-          cargo +1.95 build --release --locked --target "$TARGET"
-          cp "target/$TARGET/release/tsk8s" .
+          cargo +1.95 build --profile dist --locked --target "$TARGET"
+          cp "target/$TARGET/dist/tsk8s" .
           tar -czf "tsk8s-$TARGET.tar.gz" tsk8s LICENSE completions
       - uses: actions/upload-artifact@v4
         with:
