@@ -1,6 +1,7 @@
 //! Applies a ProxyClass to a StatefulSet.
 
 use super::add_missing;
+use super::image::may_be_v1_106_or_later;
 use super::parts::{env, http_get, int32};
 use super::pod::{LOCAL_PORT, Pod, StatefulSet, UnreadContainerFields};
 use crate::api::names::annotation;
@@ -8,7 +9,7 @@ use crate::api::specs::{self, ClassContainer, ClassPod, ProxyClassSpec};
 use crate::api::validate::boolean;
 use crate::json::{is_blank, unless_empty};
 use crate::text::unless_blank;
-use k8s_openapi::api::core::v1::{Container, Probe};
+use k8s_openapi::api::core::v1::{Container, Probe, TCPSocketAction};
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
 const DEBUG_PORT: i32 = 9001;
@@ -99,19 +100,27 @@ pub fn add_probes(pod: &mut Pod, class: &ProxyClassSpec, configured_by_env: bool
     }
     let port = if configured_by_env { enable_health_checks(pod) } else { Some(LOCAL_PORT) };
     let Some(port) = port else { return false };
-    pod.main.liveness_probe = settings.liveness_probe.as_ref().map(|settings| probe(settings, "/livez", port, 5));
-    pod.main.readiness_probe = settings.readiness_probe.as_ref().map(|settings| probe(settings, "/readyz", port, 1));
+    let port = IntOrString::Int(port);
+    let get = |path| Probe { http_get: Some(http_get(path, port.clone())), ..Default::default() };
+    let (is_alive, is_ready) = if pod.main.image.as_deref().is_some_and(may_be_v1_106_or_later) {
+        (get("/livez"), get("/readyz"))
+    } else {
+        // Earlier releases serve only /healthz. It fails until the node has joined, which a restart would not mend.
+        let connect = TCPSocketAction { port: port.clone(), host: None };
+        (Probe { tcp_socket: Some(connect), ..Default::default() }, get("/healthz"))
+    };
+    pod.main.liveness_probe = settings.liveness_probe.as_ref().map(|settings| with_timing(is_alive, settings, 5));
+    pod.main.readiness_probe = settings.readiness_probe.as_ref().map(|settings| with_timing(is_ready, settings, 1));
     true
 }
 
-fn probe(settings: &specs::Probe, path: &str, port: i32, usual_timeout: u32) -> Probe {
+fn with_timing(check: Probe, settings: &specs::Probe, usual_timeout: u32) -> Probe {
     Probe {
-        http_get: Some(http_get(path, IntOrString::Int(port))),
         initial_delay_seconds: Some(int32(settings.initial_delay_seconds)).filter(|delay| *delay > 0),
         period_seconds: Some(int32(settings.period_seconds.unwrap_or(10))),
         timeout_seconds: Some(int32(settings.timeout_seconds.unwrap_or(usual_timeout))),
         failure_threshold: Some(int32(settings.failure_threshold.unwrap_or(3))),
-        ..Default::default()
+        ..check
     }
 }
 

@@ -9,6 +9,7 @@ mod child;
 pub mod class;
 pub mod config;
 pub mod disruption_budget;
+mod image;
 pub mod keys;
 pub mod metrics;
 mod not_ready;

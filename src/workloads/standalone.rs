@@ -1,6 +1,7 @@
 //! A proxy that serves one resource: a headless Service, a StatefulSet, and one Secret for each replica.
 
 use super::config::{self, serve, tailscaled};
+use super::image::may_be_v1_106_or_later;
 use super::parts::{self, env, secret_volume};
 use super::pod::{Pod, StatefulSet};
 use super::privilege::{Privilege, Running};
@@ -114,9 +115,10 @@ impl Standalone<'_> {
         workload.selector = selector;
         workload.service_name = Some(name.clone());
         class::overlay(&mut workload, self.class);
+        // From v1.106 on, tailscaled answers only on its tailnet addresses unless told otherwise.
         if self.job.forwards_cluster_traffic()
             && workload.pod.variable(ALL_INTERFACES).is_none()
-            && workload.pod.main.image.as_deref().is_some_and(may_serve_the_tailnet_alone)
+            && workload.pod.main.image.as_deref().is_some_and(may_be_v1_106_or_later)
         {
             workload.pod.add_env(ALL_INTERFACES, "true");
         }
@@ -241,17 +243,6 @@ pub fn inherited_endpoints(world: &World, replica: &Replica) -> Vec<String> {
     let secret = world.get(&replica.key_secret).filter(|_| !world.settings.replace_unknown);
     let config = secret.and_then(|secret| config::current(secret));
     config.unwrap_or_default().static_endpoints
-}
-
-/// From v1.106 on, tailscaled answers only on its tailnet addresses unless told otherwise. A tag that names no version
-/// may be that new.
-fn may_serve_the_tailnet_alone(image: &str) -> bool {
-    let name_and_tag = image.split('@').next().and_then(|image| image.rsplit('/').next()).unwrap_or_default();
-    let tag = name_and_tag.split_once(':').map_or("", |(_, tag)| tag);
-    let after_major = tag.trim_start_matches("unstable-").trim_start_matches('v').strip_prefix("1.");
-    let minor = after_major.and_then(|rest| rest.split(|c: char| !c.is_ascii_digit()).next()?.parse::<u32>().ok());
-    // 1.105 is the unstable line that leads to it.
-    minor.is_none_or(|minor| minor >= 105)
 }
 
 impl Job {

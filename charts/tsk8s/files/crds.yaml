@@ -721,7 +721,7 @@ spec:
                             - IfNotPresent
                             type: string
                           livenessProbe:
-                            description: Probes /livez. For ProxyGroups, with images of v1.106 or later.
+                            description: For ProxyGroups. It probes /livez, or with an image before v1.106 the port alone.
                             properties:
                               failureThreshold:
                                 default: 3
@@ -744,7 +744,7 @@ spec:
                                 type: integer
                             type: object
                           readinessProbe:
-                            description: Probes /readyz. For ProxyGroups, with images of v1.106 or later.
+                            description: For ProxyGroups. It probes /readyz, or /healthz with an image before v1.106.
                             properties:
                               failureThreshold:
                                 default: 3
@@ -891,7 +891,7 @@ spec:
                             - IfNotPresent
                             type: string
                           livenessProbe:
-                            description: Probes /livez. For ProxyGroups, with images of v1.106 or later.
+                            description: For ProxyGroups. It probes /livez, or with an image before v1.106 the port alone.
                             properties:
                               failureThreshold:
                                 default: 3
@@ -914,7 +914,7 @@ spec:
                                 type: integer
                             type: object
                           readinessProbe:
-                            description: Probes /readyz. For ProxyGroups, with images of v1.106 or later.
+                            description: For ProxyGroups. It probes /readyz, or /healthz with an image before v1.106.
                             properties:
                               failureThreshold:
                                 default: 3

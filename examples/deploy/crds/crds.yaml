@@ -720,7 +720,7 @@ spec:
                             - IfNotPresent
                             type: string
                           livenessProbe:
-                            description: Probes /livez. For ProxyGroups, with images of v1.106 or later.
+                            description: For ProxyGroups. It probes /livez, or with an image before v1.106 the port alone.
                             properties:
                               failureThreshold:
                                 default: 3
@@ -743,7 +743,7 @@ spec:
                                 type: integer
                             type: object
                           readinessProbe:
-                            description: Probes /readyz. For ProxyGroups, with images of v1.106 or later.
+                            description: For ProxyGroups. It probes /readyz, or /healthz with an image before v1.106.
                             properties:
                               failureThreshold:
                                 default: 3
@@ -890,7 +890,7 @@ spec:
                             - IfNotPresent
                             type: string
                           livenessProbe:
-                            description: Probes /livez. For ProxyGroups, with images of v1.106 or later.
+                            description: For ProxyGroups. It probes /livez, or with an image before v1.106 the port alone.
                             properties:
                               failureThreshold:
                                 default: 3
@@ -913,7 +913,7 @@ spec:
                                 type: integer
                             type: object
                           readinessProbe:
-                            description: Probes /readyz. For ProxyGroups, with images of v1.106 or later.
+                            description: For ProxyGroups. It probes /readyz, or /healthz with an image before v1.106.
                             properties:
                               failureThreshold:
                                 default: 3

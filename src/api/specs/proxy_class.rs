@@ -108,9 +108,9 @@ api_struct! {
         pub resources: Resources,
         pub security_context: ContainerSecurity,
         pub debug: Option<DebugEndpoints>,
-        /// Probes /livez. For ProxyGroups, with images of v1.106 or later.
+        /// For ProxyGroups. It probes /livez, or with an image before v1.106 the port alone.
         pub liveness_probe: Option<Probe>,
-        /// Probes /readyz. For ProxyGroups, with images of v1.106 or later.
+        /// For ProxyGroups. It probes /readyz, or /healthz with an image before v1.106.
         pub readiness_probe: Option<Probe>,
     }
 

@@ -85,7 +85,7 @@ fn a_relay_resolves_its_load_balancer_and_keeps_the_last_answer() {
 #[test]
 fn the_fields_of_v1_106_reach_the_children() {
     let service = json!({"port": 5000, "ipFamilyPolicy": "RequireDualStack", "ipFamilies": ["IPv4", "IPv6"]});
-    let probes = json!({"livenessProbe": {}, "readinessProbe": {"periodSeconds": 3}});
+    let probes = json!({"image": "tailscale:v1.106.0", "livenessProbe": {}, "readinessProbe": {"periodSeconds": 3}});
     let lab = Lab::with([
         custom("PeerRelay", "edge", json!({"service": service, "staticEndpoints": ["[2001:db8::1]:9"]})),
         custom("ProxyClass", "probed", json!({"statefulSet": {"pod": {"tailscaleContainer": probes}}})),

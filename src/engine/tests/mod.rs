@@ -4,6 +4,7 @@
 mod fakes;
 
 mod access;
+mod classes;
 mod closing;
 mod crashes;
 mod disowning;

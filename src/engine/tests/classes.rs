@@ -1,0 +1,22 @@
+//! Pod templates that a real kubelet and Tailscale's container can run, whatever their ProxyClass says.
+
+use super::*;
+
+fn class(container: Value) -> Value {
+    custom("ProxyClass", "it", json!({"statefulSet": {"pod": {"tailscaleContainer": container}}}))
+}
+
+fn pod_spec(lab: &Lab) -> Value {
+    lab.get(&lab.only(Kind::StatefulSet)).at("spec.template.spec").clone()
+}
+
+#[test]
+fn probes_ask_the_default_image_only_for_what_it_serves() {
+    let lab = Lab::with([
+        class(json!({"livenessProbe": {}, "readinessProbe": {}})),
+        custom("ProxyGroup", "in", json!({"type": "ingress", "proxyClass": "it"})),
+    ]);
+    let container = &pod_spec(&lab)["containers"][0];
+    assert_eq!(container.at("livenessProbe.tcpSocket.port"), 9002);
+    assert_eq!(container.text("readinessProbe.httpGet.path"), "/healthz");
+}
