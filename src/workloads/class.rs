@@ -2,7 +2,7 @@
 
 use super::add_missing;
 use super::image::may_be_v1_106_or_later;
-use super::parts::{env, http_get, int32};
+use super::parts::{empty_volume, env, http_get, int32};
 use super::pod::{LOCAL_PORT, Pod, StatefulSet, UnreadContainerFields};
 use crate::api::names::annotation;
 use crate::api::specs::{self, ClassContainer, ClassPod, ProxyClassSpec};
@@ -67,6 +67,11 @@ fn overlay_pod(pod: &mut Pod, settings: &ClassPod) {
     pod.unread.dns_config = settings.dns_config.value.clone();
     if let Some(settings) = &settings.tailscale_container {
         overlay_container(&mut pod.main, &mut pod.unread.main, settings);
+        if settings.security_context.value["readOnlyRootFilesystem"] == true {
+            // tailscaled keeps its socket in the first, and iptables its lock in the second.
+            pod.mount(empty_volume("tmp"), "/tmp");
+            pod.mount(empty_volume("run"), "/run");
+        }
     }
     if let (Some(init), Some(settings)) = (&mut pod.init, &settings.tailscale_init_container) {
         overlay_container(init, &mut pod.unread.init, settings);

@@ -20,3 +20,17 @@ fn probes_ask_the_default_image_only_for_what_it_serves() {
     assert_eq!(container.at("livenessProbe.tcpSocket.port"), 9002);
     assert_eq!(container.text("readinessProbe.httpGet.path"), "/healthz");
 }
+
+fn web() -> Value {
+    exposed("web", json!({"tailscale.com/proxy-class": "it"}))
+}
+
+#[test]
+fn a_read_only_root_leaves_the_folders_that_the_proxy_writes_to() {
+    for (is_read_only, expected) in [(true, &["/tmp", "/run"][..]), (false, &[])] {
+        let lab = Lab::with([class(json!({"securityContext": {"readOnlyRootFilesystem": is_read_only}})), web()]);
+        let spec = pod_spec(&lab);
+        let writable = spec.items("containers.0.volumeMounts").iter().filter(|mount| mount["readOnly"] != true);
+        assert_eq!(Vec::from_iter(writable.map(|mount| mount.text("mountPath"))), expected);
+    }
+}
