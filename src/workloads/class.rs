@@ -2,23 +2,26 @@
 
 use super::add_missing;
 use super::image::may_be_v1_106_or_later;
-use super::parts::{empty_volume, env, http_get, int32};
+use super::parts::{Downward, empty_volume, env, http_get, int32};
 use super::pod::{LOCAL_PORT, Pod, StatefulSet, UnreadContainerFields};
 use crate::api::names::annotation;
 use crate::api::specs::{self, ClassContainer, ClassPod, ProxyClassSpec};
 use crate::api::validate::boolean;
+use crate::api::{Kind, kept};
 use crate::json::{is_blank, unless_empty};
 use crate::text::unless_blank;
+use crate::world::World;
 use k8s_openapi::api::core::v1::{Container, Probe, TCPSocketAction};
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
+const DEBUG_ADDRESS: &str = "TS_DEBUG_ADDR_PORT";
 const DEBUG_PORT: i32 = 9001;
 
 /// Adds the debug and metrics listeners.
 pub fn open_endpoints(pod: &mut Pod, class: &ProxyClassSpec) {
     let debug = class.container().and_then(|container| container.debug.as_ref());
     if debug.map_or(class.has_metrics(), |debug| debug.enable) {
-        pod.add_env("TS_DEBUG_ADDR_PORT", &format!("$(POD_IP):{DEBUG_PORT}"));
+        pod.add_env(DEBUG_ADDRESS, &format!("$(POD_IP):{DEBUG_PORT}"));
         pod.add_env("TS_TAILSCALED_EXTRA_ARGS", "--debug=$(TS_DEBUG_ADDR_PORT)");
         pod.add_port("debug", "TCP", DEBUG_PORT);
     }
@@ -26,6 +29,29 @@ pub fn open_endpoints(pod: &mut Pod, class: &ProxyClassSpec) {
         pod.add_env("TS_LOCAL_ADDR_PORT", &format!("$(POD_IP):{LOCAL_PORT}"));
         pod.add_env("TS_ENABLE_METRICS", "true");
         pod.add_port("metrics", "TCP", LOCAL_PORT);
+    }
+}
+
+/// Makes containerboot able to parse the addresses from `open_endpoints` where Pods have IPv6 addresses.
+///
+/// No one spelling suits both families. The API server's Service shows which is the cluster's first.
+pub fn fit_endpoints_to_ipv6(world: &World, pod: &mut Pod) {
+    let (has_debug, has_metrics) = (pod.variable(DEBUG_ADDRESS).is_some(), pod.variable("TS_ENABLE_METRICS").is_some());
+    if !has_debug && !has_metrics {
+        return;
+    }
+    let api_server = world.get(&Kind::Service.key("default", "kubernetes")).and_then(|it| kept::Backend::of(it));
+    if !api_server.is_some_and(|service| service.cluster_ips().first().is_some_and(|address| address.contains(':'))) {
+        return;
+    }
+    let variables = pod.main.env.get_or_insert_default();
+    for variable in variables.iter_mut().filter(|variable| variable.name == DEBUG_ADDRESS) {
+        variable.value = Some(format!("[$(POD_IP)]:{DEBUG_PORT}"));
+    }
+    // Given the Pod's addresses, containerboot puts the brackets around the metrics address by itself.
+    let addresses = Downward::Ips.env();
+    if variables.iter().all(|variable| variable.name != addresses.name) {
+        variables.insert(0, addresses);
     }
 }
 

@@ -230,6 +230,7 @@ impl Standalone<'_> {
         // Those proxies forward every port of their Pod's address, so nothing can listen there.
         if !self.job.is_egress() && !forwards {
             class::open_endpoints(&mut pod, self.class);
+            class::fit_endpoints_to_ipv6(world, &mut pod);
         }
         if serves {
             class::choose_issuer(&mut pod, self.class);

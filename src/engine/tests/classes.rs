@@ -34,3 +34,19 @@ fn a_read_only_root_leaves_the_folders_that_the_proxy_writes_to() {
         assert_eq!(Vec::from_iter(writable.map(|mount| mount.text("mountPath"))), expected);
     }
 }
+
+#[test]
+fn the_addresses_of_metrics_suit_the_clusters_first_family() {
+    for (address, expected) in [("10.96.0.1", "$(POD_IP):9001"), ("fd00:96::1", "[$(POD_IP)]:9001")] {
+        let lab = Lab::new();
+        lab.add(json!({"kind": "Service", "metadata": {"name": "kubernetes", "namespace": "default"}}));
+        lab.edit("Service/default/kubernetes", json!({"spec": {"clusterIP": address, "clusterIPs": [address]}}));
+        lab.add(custom("ProxyClass", "it", json!({"metrics": {"enable": true}})));
+        lab.add(web());
+        lab.settle();
+        let spec = pod_spec(&lab);
+        let variable = |name: &str| spec.items("containers.0.env").iter().find(|it| it["name"] == name);
+        assert_eq!(variable("TS_DEBUG_ADDR_PORT").unwrap()["value"], expected);
+        assert_eq!(variable("POD_IPS").is_some(), address.contains(':'));
+    }
+}

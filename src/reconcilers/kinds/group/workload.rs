@@ -34,6 +34,9 @@ pub fn stateful_set(
     (pod.meta.name, pod.meta.namespace) = (Some(key.name.to_string()), Some(key.namespace.to_string()));
     pod.meta.deletion_grace_period_seconds = Some(10);
     class::open_endpoints(&mut pod, class);
+    if group_type != GroupType::ApiServer {
+        class::fit_endpoints_to_ipv6(cx.world, &mut pod);
+    }
     if group_type == GroupType::Egress {
         drain_before_stopping(cx, group, class, &mut pod);
     } else {
