@@ -8,6 +8,7 @@ pub mod certificates;
 mod child;
 pub mod class;
 pub mod config;
+pub mod containerboot;
 pub mod disruption_budget;
 mod image;
 pub mod keys;

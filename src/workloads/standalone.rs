@@ -6,7 +6,9 @@ use super::parts::{self, env, secret_volume};
 use super::pod::{Pod, StatefulSet};
 use super::privilege::{Privilege, Running};
 use super::replicas::{Fleet, Replica};
-use super::{Child, Labels, NotReadyReason, TemplateHashes, Wanted, account, certificates, class, metrics, with};
+use super::{
+    Child, Labels, NotReadyReason, TemplateHashes, Wanted, account, certificates, class, containerboot, metrics, with,
+};
 use crate::api::names::{annotation, label};
 use crate::api::specs::ProxyClassSpec;
 use crate::api::{Key, Kind, Object, kept};
@@ -123,6 +125,7 @@ impl Standalone<'_> {
             workload.pod.add_env(ALL_INTERFACES, "true");
         }
         self.privilege.restrict_proxy(view.world, &mut workload.pod, self.class_field)?;
+        containerboot::check_variables(&workload.pod, self.class_field)?;
         children.push(workload.into_child());
         if !self.job.is_egress() {
             children.extend(metrics::children(view.world, parent, &name, self.class));

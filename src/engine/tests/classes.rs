@@ -50,3 +50,19 @@ fn the_addresses_of_metrics_suit_the_clusters_first_family() {
         assert_eq!(variable("POD_IPS").is_some(), address.contains(':'));
     }
 }
+
+#[test]
+fn a_working_proxy_is_not_restarted_onto_variables_that_it_cannot_start_with() {
+    for (name, value) in [("TS_EXTRA_ARGS", "--ssh"), ("TS_ROUTES", ""), ("TS_ACCEPT_DNS", "0"), ("TS_USERSPACE", "1")]
+    {
+        let lab = Lab::with([class(json!({})), web()]);
+        let before = pod_spec(&lab);
+        lab.edit("ProxyClass/it", json!({"spec": class(json!({"env": [{"name": name, "value": value}]}))["spec"]}));
+        lab.settle();
+        assert_eq!(pod_spec(&lab), before);
+        let said = lab.state_and_detail("Service/shop/web");
+        for part in ["invalid: ", "the proxy cannot start", name] {
+            assert_says(&said, part);
+        }
+    }
+}

@@ -153,7 +153,7 @@ fn a_password_in_a_url_is_in_no_plan() {
     let variables = json!([
         {"name": "HTTPS_PROXY", "value": "http://user:s3cr3t@proxy:3128"},
         {"name": "all_proxy", "value": "user:s3cr3t@proxy:1080"},
-        {"name": "TS_EXTRA_ARGS", "value": "--login-server=https://user:s3cr3t@control"},
+        {"name": "TS_TAILSCALED_EXTRA_ARGS", "value": "--upstream=https://user:s3cr3t@control"},
     ]);
     let pod = json!({"tailscaleContainer": {"env": variables}, "annotations": {"url": "amqp://user:s3cr3t@queue"}});
     let lab = Lab::new();

@@ -16,7 +16,8 @@ use crate::workloads::parts::{self, Downward, env, int32, service_port};
 use crate::workloads::pod::{LOCAL_PORT, Pod, StatefulSet};
 use crate::workloads::replicas::{Fleet, Replica, numbered, spec_tags};
 use crate::workloads::{
-    Child, Labels, NotReadyReason, Privilege, TemplateHashes, Wanted, Warning, account, add_missing, class, with,
+    Child, Labels, NotReadyReason, Privilege, TemplateHashes, Wanted, Warning, account, add_missing, class,
+    containerboot, with,
 };
 use crate::world::{Answer, Query, World};
 use k8s_openapi::api::core::v1::ServiceSpec;
@@ -104,6 +105,7 @@ impl Reconciler for PeerRelays {
         let mut workload = workload(cx.world, &name, account, &labels, &replicas);
         class::overlay(&mut workload, &class);
         privilege.restrict_proxy(cx.world, &mut workload.pod, "spec.proxyClass")?;
+        containerboot::check_variables(&workload.pod, "spec.proxyClass")?;
         let live = cx.world.get(&workload.key).and_then(|live| kept::Workload::of(live));
         let running = live.map_or(0, |live| live.status.ready_replicas as usize);
         children.push(workload.into_child());

@@ -9,7 +9,7 @@ use crate::workloads::config::{egress, ingress, serve};
 use crate::workloads::parts::{self, Downward, config_map_volume, env, http_get};
 use crate::workloads::pod::{LOCAL_PORT, Pod, StatefulSet};
 use crate::workloads::replicas::Replica;
-use crate::workloads::{Child, Labels, Warning, class};
+use crate::workloads::{Child, Labels, Warning, class, containerboot};
 use k8s_openapi::api::core::v1::{EnvVar, Lifecycle, LifecycleHandler};
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
@@ -52,6 +52,7 @@ pub fn stateful_set(
         group.privilege.restrict(cx.world, &mut workload.pod, "spec.proxyClass")?;
     } else {
         group.privilege.restrict_proxy(cx.world, &mut workload.pod, "spec.proxyClass")?;
+        containerboot::check_variables(&workload.pod, "spec.proxyClass")?;
     }
     Ok(workload.into_child())
 }
