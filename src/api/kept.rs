@@ -185,6 +185,11 @@ kept! {
         containers: Vec<Container>,
         pub init_containers: Vec<Named>,
         pub service_account_name: String,
+        pub security_context: PodSecurity,
+    }
+
+    pub struct PodSecurity {
+        pub sysctls: Vec<core::Sysctl>,
     }
 
     /// Not k8s-openapi's, which refuses `cpu: 1` until the API server has respelt it.

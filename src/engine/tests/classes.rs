@@ -66,3 +66,13 @@ fn a_working_proxy_is_not_restarted_onto_variables_that_it_cannot_start_with() {
         }
     }
 }
+
+#[test]
+fn an_unprivileged_api_server_group_may_listen_on_port_80() {
+    let mut lab = Lab::new();
+    lab.set("TSK8S_UNPRIVILEGED", "true");
+    lab.add(group("kube", "kube-apiserver"));
+    lab.settle();
+    let expected = json!([{"name": "net.ipv4.ip_unprivileged_port_start", "value": "80"}]);
+    assert_eq!(pod_spec(&lab)["securityContext"]["sysctls"], expected);
+}

@@ -2,7 +2,8 @@
 
 use super::live::{self};
 use crate::api::specs::{GroupType, ProxyClassSpec};
-use crate::api::{FieldError, Kind};
+use crate::api::{FieldError, Kind, kept};
+use crate::json::{lenient, to_value};
 use crate::reconcilers::Context;
 use crate::reconcilers::live_group::Group;
 use crate::workloads::config::{egress, ingress, serve};
@@ -10,9 +11,10 @@ use crate::workloads::parts::{self, Downward, config_map_volume, env, http_get};
 use crate::workloads::pod::{LOCAL_PORT, Pod, StatefulSet};
 use crate::workloads::replicas::Replica;
 use crate::workloads::{Child, Labels, Warning, class, containerboot};
-use k8s_openapi::api::core::v1::{EnvVar, Lifecycle, LifecycleHandler};
+use k8s_openapi::api::core::v1::{EnvVar, Lifecycle, LifecycleHandler, Sysctl};
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
+const LOW_PORTS: &str = "net.ipv4.ip_unprivileged_port_start";
 const SHARED_CONFIG: &str = "/etc/proxies";
 const MAPPINGS_VARIABLE: &str = "TS_INGRESS_PROXIES_CONFIG_PATH";
 
@@ -50,11 +52,32 @@ pub fn stateful_set(
     }
     if group_type == GroupType::ApiServer {
         group.privilege.restrict(cx.world, &mut workload.pod, "spec.proxyClass")?;
+        if group.privilege.is_dropped() {
+            allow_port_80(cx, &mut workload);
+        }
     } else {
         group.privilege.restrict_proxy(cx.world, &mut workload.pod, "spec.proxyClass")?;
         containerboot::check_variables(&workload.pod, "spec.proxyClass")?;
     }
     Ok(workload.into_child())
+}
+
+/// k8s-proxy listens on port 80, which only some container runtimes let a user other than root do. A group that works
+/// without the sysctl is not restarted for it.
+fn allow_port_80(cx: &Context, workload: &mut StatefulSet) {
+    let has_it = |sysctls: &[Sysctl]| sysctls.iter().any(|sysctl| sysctl.name == LOW_PORTS);
+    let live = cx.world.get(&workload.key).and_then(|live| kept::Workload::of(live));
+    if live.is_some_and(|live| {
+        live.status.ready_replicas > 0 && !has_it(&live.spec.template.spec.security_context.sysctls)
+    }) {
+        return;
+    }
+    let security = &mut workload.pod.unread.security_context;
+    let mut sysctls: Vec<Sysctl> = lenient(&security["sysctls"]).unwrap_or_default();
+    if !has_it(&sysctls) {
+        sysctls.push(Sysctl { name: LOW_PORTS.into(), value: "80".into() });
+        security["sysctls"] = to_value(&sysctls);
+    }
 }
 
 fn drain_before_stopping(cx: &Context, group: &Group, class: &ProxyClassSpec, pod: &mut Pod) {
