@@ -33,7 +33,9 @@ pub use read_set::{Dependency, DirtySet, ReadSet, Shared, SharedResults};
 pub use simulation::{AFTER_EVERY_READ, as_stored};
 pub use snapshot::{Failure, GlobalInputs, World};
 pub use source::{Listing, Source};
-pub use tailnet::{Device, KeyState, Owner, OwningResource, ServiceId, TailscaleService, key_id, same_set};
+pub use tailnet::{
+    Device, KeyState, OFFLINE_GRACE, Owner, OwningResource, ServiceId, TailscaleService, key_id, same_set,
+};
 pub use tracked::Tracked;
 pub use trim::trim;
 pub use trust::Trust;

@@ -2,12 +2,15 @@
 
 use crate::api::Object;
 use crate::json::{lenient, to_value};
-use jiff::Timestamp;
+use crate::time::later;
+use jiff::{SignedDuration, Timestamp};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 
+/// How long a device may be offline before that counts as an outage. It is long enough for a proxy to restart.
+pub const OFFLINE_GRACE: SignedDuration = SignedDuration::from_mins(2);
 const OWNERS: &str = "tailscale.com/owner-references";
 
 /// The API sends null for some empty values, and an empty string for some times.
@@ -33,7 +36,7 @@ pub struct Device {
     pub expires: Option<Timestamp>,
     #[serde(deserialize_with = "lenient")]
     pub key_expiry_disabled: bool,
-    /// `None` for a control server that does not report it.
+    /// `None` for a control server from whose answer it cannot be told.
     #[serde(deserialize_with = "lenient")]
     pub connected_to_control: Option<bool>,
     #[serde(deserialize_with = "lenient")]
@@ -48,21 +51,40 @@ pub struct Device {
     /// The advertised routes that are approved.
     #[serde(deserialize_with = "lenient")]
     pub enabled_routes: Vec<String>,
+    /// The control server left `connected_to_control` out, and it was worked out from `last_seen`.
+    #[serde(skip)]
+    pub is_connection_inferred: bool,
     /// When it was found to be offline.
     #[serde(skip)]
     pub missed_at: Option<Timestamp>,
 }
 
 impl Device {
-    /// Clears the timestamps of a connected device. They change in every list, and would make a healthy device look
-    /// changed.
+    /// Works out whether the device is connected, where the server does not say.
+    ///
+    /// It also clears the timestamps of a connected device. They change in every list, and would make a healthy device
+    /// look changed.
     pub fn read_at(mut self, now: Timestamp) -> Device {
+        if self.connected_to_control.is_none() {
+            self.is_connection_inferred = true;
+            if self.has_a_bare_name() {
+                // Headscale gives `lastSeen` only while a device is offline.
+                self.connected_to_control = Some(self.last_seen.is_none());
+            } else if self.last_seen.is_some_and(|seen| later(seen, OFFLINE_GRACE) <= now) {
+                self.connected_to_control = Some(false);
+            }
+        }
         match self.connected_to_control {
             Some(true) => self.last_seen = None,
             Some(false) => self.missed_at = Some(now),
             None => {}
         }
         self
+    }
+
+    /// Headscale lists its devices without their domain.
+    pub fn has_a_bare_name(&self) -> bool {
+        !self.name.is_empty() && !self.name.contains('.')
     }
 
     pub fn label(&self) -> &str {

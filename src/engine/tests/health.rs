@@ -67,15 +67,17 @@ fn a_device_that_carries_nothing_is_degraded_with_its_cause_time_and_fix_and_fai
 }
 
 #[test]
-fn a_moment_offline_and_a_server_that_does_not_say_are_no_trouble() {
-    for patch in [
-        json!({"connectedToControl": false}),
-        json!({"connectedToControl": null, "lastSeen": "2020-01-01T00:00:00Z"}),
-        json!({"expires": "2020-01-01T00:00:00Z", "keyExpiryDisabled": true}),
+fn only_a_device_that_is_known_to_be_connected_is_ready() {
+    let long_ago = "2020-01-01T00:00:00Z";
+    for (patch, expected) in [
+        (json!({"connectedToControl": false}), "waiting: waiting for the device shop-web to connect"),
+        (json!({"connectedToControl": null, "lastSeen": long_ago}), "degraded: the device shop-web is offline"),
+        (json!({"connectedToControl": null}), "unchecked: "),
+        (json!({"expires": long_ago, "keyExpiryDisabled": true}), "ready: "),
     ] {
         let lab = Lab::with([exposed("web", json!({}))]);
         lab.edit_device("shop-web", patch);
-        assert_eq!(lab.state_and_detail(WEB), "ready: ");
+        assert_says(&lab.state_and_detail(WEB), expected);
     }
 }
 

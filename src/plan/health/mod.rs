@@ -11,13 +11,11 @@ use crate::text::{listed, some_of};
 use crate::time::later;
 use crate::workloads::privilege::Running;
 use crate::workloads::{NotReadyReason, Wanted, Warning, certificates};
-use crate::world::{Device, Presence, Role, ServiceId, TailnetRecords, View};
+use crate::world::{Device, OFFLINE_GRACE, Presence, Role, ServiceId, TailnetRecords, View};
 use jiff::SignedDuration;
 use metrics::{DeviceMetrics, HealthMetrics};
 use pods::Pods;
 
-/// Long enough for a proxy to restart.
-const OFFLINE_GRACE: SignedDuration = SignedDuration::from_mins(2);
 /// Issuing a certificate usually takes under a minute.
 const CERTIFICATE_GRACE: SignedDuration = SignedDuration::from_mins(10);
 
@@ -69,6 +67,7 @@ impl Planner<'_, '_> {
         let mut health_issues = pods.as_ref().map(|pods| pods.health_issues(cx.view)).unwrap_or_default();
         self.warn_of_tailnet_range(parent, pods.as_ref());
         let mut is_checked = true;
+        let mut awaited_device = None;
         for (replica, id, record) in self.current_devices(wanted, tailnet_records) {
             match self.presence(key, id, record) {
                 Presence::Present(device) => {
@@ -77,6 +76,11 @@ impl Planner<'_, '_> {
                         cx.view.await_outside();
                     }
                     health_issues.extend(found);
+                    match device.connected_to_control {
+                        Some(true) => {}
+                        Some(false) => awaited_device = Some(format!("the device {} to connect", device.label())),
+                        None => is_checked = false,
+                    }
                 }
                 Presence::Gone => {
                     let health_issue = self.report_missing(key, replica);
@@ -115,7 +119,7 @@ impl Planner<'_, '_> {
             resource.state = ResourceState::Degraded(health_issues);
         } else if resource.state == ResourceState::Ready {
             let turn = || resource.later.as_ref().map(|_| "its turn in a staged restart".to_owned());
-            match pods.and_then(|pods| pods.awaited()).or_else(turn) {
+            match pods.and_then(|pods| pods.awaited()).or(awaited_device).or_else(turn) {
                 Some(what) => resource.state = NotReadyReason::Waiting(what).into(),
                 None if !is_checked => resource.state = ResourceState::Unchecked,
                 None => {}
