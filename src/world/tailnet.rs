@@ -4,10 +4,11 @@ use crate::api::Object;
 use crate::json::{lenient, to_value};
 use crate::time::later;
 use jiff::{SignedDuration, Timestamp};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
+use std::net::{IpAddr, SocketAddr};
 
 /// How long a device may be offline before that counts as an outage. It is long enough for a proxy to restart.
 pub const OFFLINE_GRACE: SignedDuration = SignedDuration::from_mins(2);
@@ -51,12 +52,26 @@ pub struct Device {
     /// The advertised routes that are approved.
     #[serde(deserialize_with = "lenient")]
     pub enabled_routes: Vec<String>,
+    /// The addresses at which the node last told the control server that peers can reach it.
+    #[serde(rename = "clientConnectivity", deserialize_with = "endpoint_addresses")]
+    pub endpoints: Vec<IpAddr>,
     /// The control server left `connected_to_control` out, and it was worked out from `last_seen`.
     #[serde(skip)]
     pub is_connection_inferred: bool,
     /// When it was found to be offline.
     #[serde(skip)]
     pub missed_at: Option<Timestamp>,
+}
+
+/// Drops the ports, which change too often to be worth planning again for.
+fn endpoint_addresses<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<IpAddr>, D::Error> {
+    #[derive(Default, Deserialize)]
+    struct Connectivity {
+        endpoints: Vec<String>,
+    }
+    let Connectivity { endpoints } = lenient(deserializer)?;
+    let addresses = endpoints.iter().filter_map(|text| text.parse().ok()).map(|endpoint: SocketAddr| endpoint.ip());
+    Ok(Vec::from_iter(BTreeSet::from_iter(addresses)))
 }
 
 impl Device {

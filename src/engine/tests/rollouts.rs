@@ -180,3 +180,43 @@ fn scaling_or_a_new_target_during_a_halted_rollout_keeps_the_image_that_works() 
     lab.settle();
     assert_eq!((lab.having("good").as_str(), steps(&lab.plan())), ("in, a-first, nas", vec![]));
 }
+
+/// Two Services, of which the first has restarted. Its device is then as `device` says.
+fn after_the_first_restart(device: Value) -> Lab {
+    let mut lab = fleet(2);
+    lab.set("PROXY_IMAGE", "next");
+    lab.run();
+    lab.memory.let_controllers_act();
+    lab.edit_device("shop-s0", device);
+    lab
+}
+
+fn first_pod(lab: &Lab) -> Value {
+    lab.get(&format!("Pod/{}", lab.names(Kind::Pod)[0]))
+}
+
+#[test]
+fn a_proxy_is_back_once_the_control_server_has_its_new_pods_address() {
+    let lab = after_the_first_restart(json!({"clientConnectivity": {"endpoints": ["10.9.9.9:41641"]}}));
+    assert_eq!(lab.waves("next"), ["s0"]);
+    let endpoint = format!("{}:41641", first_pod(&lab).text("status.podIP"));
+    lab.edit_device("shop-s0", json!({"clientConnectivity": {"endpoints": [endpoint]}}));
+    assert_eq!(lab.waves("next"), ["s0, s1"]);
+}
+
+#[test]
+fn a_proxy_whose_state_is_from_its_predecessor_is_not_back() {
+    let lab = after_the_first_restart(json!({}));
+    let secret = format!("Secret/{}", first_pod(&lab).text("metadata.name"));
+    lab.edit(&secret, json!({"data": {"pod_uid": fakes::proxy::encoded("earlier")}}));
+    lab.run();
+    assert_eq!(lab.having("next"), "s0");
+}
+
+#[test]
+fn where_the_server_does_not_say_a_proxy_is_back_once_it_has_outlived_its_boot() {
+    let mut lab = after_the_first_restart(json!({"connectedToControl": null}));
+    assert_eq!(lab.waves("next"), ["s0"]);
+    lab.later = Duration::from_secs(80);
+    assert_eq!(lab.waves("next"), ["s0, s1"]);
+}

@@ -121,7 +121,8 @@ impl Pod<'_> {
         self.state.addresses()
     }
 
-    fn unready_since(&self) -> Option<Timestamp> {
+    /// When it last became ready or unready.
+    pub fn last_transition(&self) -> Option<Timestamp> {
         let turned = self.state.condition("Ready").and_then(|ready| ready.last_transition_time.as_ref());
         turned.map(from_kubernetes).max(self.object.meta.created)
     }
@@ -130,7 +131,7 @@ impl Pod<'_> {
         if self.object.is_deleting() {
             return None;
         }
-        let (key, since) = (&self.object.key, self.unready_since());
+        let (key, since) = (&self.object.key, self.last_transition());
         let failing =
             |cause: String, fix: &str| Some(HealthIssue::new("PodFailing", key, cut(&cause, 600), fix).since(since));
         let kubectl = |verb: &str| format!("see `kubectl -n {} {verb} {}`", key.namespace, key.name);

@@ -3,10 +3,10 @@
 //! This file decides what happens to one workload. `waves.rs` decides whose turn it is.
 
 pub mod own_edits;
+mod proof;
 pub mod waves;
 
 use super::change::{Change, Impact, Op};
-use super::health::outage_of;
 use super::health::pods::Pods;
 use super::planner::Planner;
 use super::report::Resource;
@@ -14,7 +14,7 @@ use crate::api::names::annotation;
 use crate::api::{Key, Object, kept};
 use crate::workloads::standalone::Job;
 use crate::workloads::{Child, TemplateHashes};
-use crate::world::{Applied, Presence};
+use crate::world::Applied;
 use serde::{Deserialize, Serialize};
 use std::sync::Arc;
 use waves::{Condition, Pending, RestartTurn, RolloutState};
@@ -183,7 +183,7 @@ impl Planner<'_, '_> {
         record.restarted_for.retain(|input| !inputs.contains(input));
         let condition = if record.is_awaited {
             Condition::BrokenByAChange
-        } else if self.works(&resource.key, 0) {
+        } else if self.seems_to_work(&resource.key) {
             Condition::Healthy
         } else {
             Condition::BrokenBefore
@@ -210,38 +210,6 @@ impl Planner<'_, '_> {
         let (workload, _) = self.cx.world.children(key).find(|(child, _)| child.key.kind.is_workload())?;
         let record = Record::of(workload)?;
         Record { is_awaited: record.is_awaited && !self.is_back(key), ..record }.rollout_state(None)
-    }
-
-    /// Whether the proxy works again after a restart, according to a device list that is newer than its Pods.
-    fn is_back(&self, key: &Key) -> bool {
-        let cx = &self.cx;
-        let Some(pods) = Pods::of(cx.view, key).filter(|pods| pods.awaited().is_none()) else { return false };
-        let started = pods.pods.iter().flatten().map(|pod| cx.world.tick_of(&pod.object.key)).max().unwrap_or_default();
-        let is_back = self.works(key, started);
-        if !is_back {
-            cx.view.await_outside();
-        }
-        is_back
-    }
-
-    /// Whether every Pod is ready on the current template, with its device connected. With `since` 0, the Pods alone
-    /// decide if the tailnet cannot be read.
-    fn works(&self, key: &Key, since: u64) -> bool {
-        let cx = &self.cx;
-        let Some(pods) = Pods::of(cx.view, key).filter(|pods| pods.awaited().is_none()) else { return false };
-        let tailnet_records = self.ledger_entry.borrow().tailnet_records.clone().unwrap_or_default();
-        let is_connected = |(id, record)| match self.presence(key, id, record) {
-            _ if since > 0 && cx.view.devices(&record.tailnet, since).is_none() => false,
-            Presence::Present(device) => {
-                device.connected_to_control != Some(false) && outage_of(cx.view, device).is_none()
-            }
-            Presence::Gone => false,
-            Presence::Unknown => since == 0,
-        };
-        (0..).zip(pods.pods.iter().flatten()).all(|(ordinal, pod)| {
-            let mut devices = tailnet_records.devices.iter().filter(|(_, record)| record.ordinal == ordinal);
-            pod.health_issue(cx.view).is_none() && devices.any(|(id, record)| is_connected((id.as_str(), record)))
-        })
     }
 
     /// Deletes one Pod at a time. All Pods before it must be ready, or the StatefulSet would not recreate it.
