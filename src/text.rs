@@ -19,17 +19,18 @@ pub fn printable(text: &str) -> String {
     shown
 }
 
-/// Hides Tailscale keys, and the user and password of a URL.
+/// Hides Tailscale's and Headscale's keys, and the user and password of a URL.
 pub fn without_secrets(text: &str) -> String {
     static LOGIN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"://[^/\s]*@").expect("the pattern is fixed"));
+    static KEY: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("[th]skey-[A-Za-z0-9_-]*").expect("the pattern is fixed"));
     let text = if text.contains('@') { LOGIN.replace_all(text, "://(hidden)@") } else { text.into() };
-    let mut pieces = text.split("tskey-");
-    let mut shown = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        shown.push_str("(hidden key)");
-        shown.push_str(piece.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_'));
-    }
-    shown
+    if holds_a_key(&text) { KEY.replace_all(&text, "(hidden key)").into_owned() } else { text.into_owned() }
+}
+
+/// Whether the text holds a secret of Tailscale's or Headscale's.
+pub fn holds_a_key(text: &str) -> bool {
+    text.contains("tskey-") || text.contains("hskey-")
 }
 
 /// The first `digits` hex digits of the SHA-256 of `bytes`.
@@ -116,6 +117,7 @@ mod tests {
     fn terminal_codes_and_keys_are_not_passed_on() {
         assert_eq!(printable("a\u{1b}[2J\nb\u{202e}"), "a\\u{1b}[2J\\nb\\u{202e}");
         assert_eq!(printable("bad tskey-auth-k1-abc, sorry"), "bad (hidden key), sorry");
+        assert_eq!(printable("hskey-client-a_b-c or tskey-api-d"), "(hidden key) or (hidden key)");
     }
 
     #[test]

@@ -79,7 +79,7 @@ impl Credentials {
         let given = |id: &Material| {
             // People swap the two files, and then this one is the secret.
             let id = id.stored().ok()??;
-            Some(crate::text::cut(id.expose_secret(), 64).to_owned()).filter(|id| !id.starts_with("tskey-"))
+            Some(crate::text::cut(id.expose_secret(), 64).to_owned()).filter(|id| !crate::text::holds_a_key(id))
         };
         match self {
             Credentials::Token(token) => inside(token),

@@ -133,7 +133,7 @@ fn looks_secret(variable: &str, value: &str) -> bool {
     let is_named_so = names_a_secret(variable) && !["TS_KUBE_SECRET", "TS_AUTHKEY_FILE"].contains(&variable);
     // A variable such as TS_EXTRA_ARGS holds flags, of which `--auth-key` is one.
     let mut flags = value.split_whitespace().filter_map(|word| word.strip_prefix('-')?.split('=').next());
-    is_proxy_with_login || is_named_so || flags.any(names_a_secret) || value.contains("tskey-")
+    is_proxy_with_login || is_named_so || flags.any(names_a_secret) || crate::text::holds_a_key(value)
 }
 
 fn names_a_secret(name: &str) -> bool {
