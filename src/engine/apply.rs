@@ -1,6 +1,7 @@
 //! Makes one resource's changes, in order, and stops at the first that does not go through.
 
 use super::Remote;
+use crate::api::names::annotation;
 use crate::api::names::speaks_to_us;
 use crate::api::{Key, Kind, Object, Pairs, Part, decode_entry, encode_entry, placeholder};
 use crate::api_error::{ApiError, Repeat, with_retries};
@@ -8,7 +9,8 @@ use crate::json::{Json, patch_between};
 use crate::plan::{Change, Op};
 use crate::tailscale::{Api, PROXY_KEY_LIFETIME};
 use crate::workloads::config;
-use crate::workloads::keys::NewKey;
+use crate::workloads::keys::{KeyRecord, NewKey};
+use crate::world::key_id;
 use crate::world::{Device, ReadGap, ServiceId, TailscaleService};
 use secrecy::{ExposeSecret, SecretString};
 use serde_json::{Value, json};
@@ -201,7 +203,11 @@ impl<'a, R: Remote> Applier<'a, R> {
         }
         let tailnet = remote.tailnet(&new_key.tailnet)?;
         let (id, key) = self.make_key(&tailnet, new_key).await.map_err(WriteError::Key)?;
-        let body = with_key(&body, key.expose_secret());
+        let mut body = with_key(&body, key.expose_secret());
+        if key_id(key.expose_secret()).is_none() {
+            let record = KeyRecord { id: Some(id.clone()), ..new_key.record.clone() };
+            body["metadata"]["annotations"][annotation::KEY] = json!(record).to_string().into();
+        }
         let mut stored = self.send(&after.key, before.is_some(), part, &body).await;
         // The write may have gone through although its reply was lost, or although a retry conflicted with the first
         // attempt.

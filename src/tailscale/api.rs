@@ -55,7 +55,7 @@ struct AuthKey {
 }
 
 fn is_no_such_device(error: &ApiError) -> bool {
-    error.is(404) && error.message.contains("no manageable device")
+    error.is(404) && ["no manageable device", "device not found"].iter().any(|it| error.message.contains(it))
 }
 
 /// The items of a list, by name. An item with no name means that the reply is not the expected list.

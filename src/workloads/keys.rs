@@ -1,5 +1,6 @@
 //! Decides when a replica needs a new auth key, keeps the one that it has, or no longer needs one.
 
+use super::config;
 use crate::api::names::annotation;
 use crate::api::{Key, Object, placeholder};
 use crate::text::cut;
@@ -19,12 +20,21 @@ pub struct KeyRecord {
     /// How many times in a row the proxy has asked for a new key, and when it last got one that way.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reissued: Option<(u32, Timestamp)>,
+    /// The key's ID, if its text does not hold that. Headscale gives it only in the reply that makes the key.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub id: Option<String>,
 }
 
 impl KeyRecord {
     pub fn of(secret: &Object) -> Option<KeyRecord> {
         serde_json::from_str(secret.annotation(annotation::KEY)?).ok()
     }
+}
+
+/// The ID of the auth key that a Secret holds.
+pub fn id_in(secret: &Object) -> Option<String> {
+    let key = config::auth_key(secret)?;
+    key_id(&key).map(str::to_owned).or_else(|| KeyRecord::of(secret)?.id)
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -78,12 +88,12 @@ pub fn decide(view: &View, question: KeyQuestion) -> KeyDecision {
         KeyDecision::Make(NewKey {
             tailnet: tailnet.to_owned(),
             description: description(view.world, question.parent),
-            record: KeyRecord { tags: question.tags.to_vec(), reissued },
+            record: KeyRecord { tags: question.tags.to_vec(), reissued, id: None },
             reason,
             revokes: revokes.map(str::to_owned),
         })
     };
-    let held_id = held.as_deref().and_then(key_id);
+    let held_id = held.as_deref().and_then(|key| key_id(key).or_else(|| record.as_ref()?.id.as_deref()));
     let key_state = || held_id.map_or(KeyState::Usable, |id| view.key(tailnet, id));
     let usable_id = || held_id.filter(|_| key_state() == KeyState::Usable);
 

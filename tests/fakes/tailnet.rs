@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 use std::collections::BTreeMap;
 
 pub const DOMAIN: &str = "example-net.ts.net";
+pub const HEADSCALE_DOMAIN: &str = "mesh.example.org";
 /// Part of every secret that the fakes make, so that one search finds any leak.
 pub const SECRET_MARK: &str = "s3cr3t";
 
@@ -32,6 +33,8 @@ pub struct Tailnet {
     pub keys: BTreeMap<String, AuthKey>,
     /// No admin has approved the hosts of any Tailscale Service.
     pub has_unapproved_hosts: bool,
+    /// It answers as Headscale does.
+    pub is_headscale: bool,
     /// How often each name has been joined, so that IDs do not depend on the order of joins.
     joins: BTreeMap<String, u32>,
 }
@@ -49,12 +52,25 @@ fn refusal(status: u16, message: &str) -> (u16, Value) {
     (status, json!({"message": message}))
 }
 
+/// Headscale leaves out the domain and `connectedToControl`, and gives `lastSeen` only while a device is offline.
+fn as_headscale_shows(device: &Value) -> Value {
+    let mut shown = device.as_object().unwrap().clone();
+    shown["name"] = device["name"].as_str().unwrap().split('.').next().into();
+    if shown.remove("connectedToControl") == Some(true.into()) {
+        shown.remove("lastSeen");
+    }
+    shown.into()
+}
+
 impl Tailnet {
     pub fn named(name: &str) -> Tailnet {
         Tailnet { name: name.to_owned(), ..Tailnet::default() }
     }
 
     pub fn domain(&self) -> String {
+        if self.is_headscale {
+            return HEADSCALE_DOMAIN.to_owned();
+        }
         if self.name.is_empty() { DOMAIN.to_owned() } else { format!("{}-net.ts.net", self.name) }
     }
 
@@ -118,8 +134,11 @@ impl Tailnet {
         if tags.as_array().is_some_and(|tags| tags.contains(&json!("tag:forbidden"))) {
             return refusal(400, "requested tags [tag:forbidden] are invalid or not permitted");
         }
+        let is_headscale = self.is_headscale;
+        let shown = |device: &Value| if is_headscale { as_headscale_shows(device) } else { device.clone() };
         match (method, &path.split('/').skip(1).collect::<Vec<_>>()[..]) {
-            ("GET", ["devices"]) => (200, json!({"devices": self.devices.values().collect::<Vec<_>>()})),
+            (_, ["vip-services" | "services", ..]) if self.is_headscale => (404, Value::Null),
+            ("GET", ["devices"]) => (200, json!({"devices": self.devices.values().map(shown).collect::<Value>()})),
             (_, ["device", id, rest @ ..]) => {
                 match (self.devices.iter_mut().find(|(_, device)| device["nodeId"] == *id), method, rest) {
                     (Some((_, device)), "POST", ["tags"]) => {
@@ -130,11 +149,12 @@ impl Tailnet {
                         let label = label.clone();
                         self.rename(&label, body["name"].as_str().unwrap())
                     }
-                    (Some((_, device)), "GET", []) => (200, device.clone()),
+                    (Some((_, device)), "GET", []) => (200, shown(device)),
                     (Some(_), "DELETE", []) => {
                         self.devices.retain(|_, device| device["nodeId"] != *id);
                         (200, Value::Null)
                     }
+                    _ if is_headscale => refusal(404, "device not found"),
                     _ => refusal(404, "no manageable device matching this ID found"),
                 }
             }
@@ -194,8 +214,13 @@ impl Tailnet {
         if description.len() > 50 || !description.chars().all(|c| c.is_ascii_alphanumeric() || c == ' ' || c == '-') {
             return refusal(400, "keys: description had invalid characters");
         }
-        let id = format!("k{}{}CNTRL", self.name, self.keys.len());
-        let text = format!("tskey-auth-{id}-{SECRET_MARK}");
+        let count = self.keys.len();
+        let (id, text) = if self.is_headscale {
+            (format!("{}", 7000 + count), format!("hskey-auth-unrelated{count}-{SECRET_MARK}"))
+        } else {
+            let id = format!("k{}{count}CNTRL", self.name);
+            (id.clone(), format!("tskey-auth-{id}-{SECRET_MARK}"))
+        };
         self.keys.insert(
             id.clone(),
             AuthKey {

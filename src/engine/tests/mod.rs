@@ -11,6 +11,7 @@ mod disowning;
 mod files;
 mod fuzz;
 mod groups;
+mod headscale;
 mod health;
 mod keys;
 mod kinds;

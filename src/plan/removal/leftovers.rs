@@ -5,8 +5,8 @@ use crate::plan::planner::Planner;
 use crate::plan::{Change, Cleanup, Op, Resource};
 use crate::reconcilers::{ResourceState, login_server};
 use crate::text::or_default;
-use crate::workloads::{certificates, config, keys};
-use crate::world::{Answer, DirtySet, KeyState, Memo, Query, TailscaleService, key_id};
+use crate::workloads::{certificates, keys};
+use crate::world::{Answer, DirtySet, KeyState, Memo, Query, TailscaleService};
 use std::collections::BTreeSet;
 
 /// The Service with the owner `us` replaced by `new_holder`.
@@ -145,8 +145,8 @@ impl Planner<'_, '_> {
         let ours = usable.iter().filter(|(id, text)| text.starts_with(&prefix) && !cx.view.has_written_key(id));
         let mut lost: BTreeSet<&str> = ours.map(|(id, _)| id.as_str()).collect();
         if !lost.is_empty() {
-            for held in cx.world.all(Kind::Secret).filter_map(|secret| config::auth_key(secret)) {
-                lost.remove(key_id(&held).unwrap_or_default());
+            for id in cx.world.all(Kind::Secret).filter_map(|secret| keys::id_in(secret)) {
+                lost.remove(id.as_str());
             }
         }
         // The list may be older than the Secrets, and a key is removed from its Secret once it has been used.

@@ -13,10 +13,8 @@ use crate::api::names::annotation;
 use crate::api::{Key, Kind, Object, validate};
 use crate::reconcilers::{Reconciler, ResourceState, TeardownCause, advertisers, certified_service};
 use crate::time::later;
-use crate::workloads::{NotReadyReason, Wanted, certificates, config};
-use crate::world::{
-    DeviceRecord, KeyState, NodeState, Presence, Role, ServiceId, TailnetRecords, TailscaleService, key_id,
-};
+use crate::workloads::{NotReadyReason, Wanted, certificates, keys};
+use crate::world::{DeviceRecord, KeyState, NodeState, Presence, Role, ServiceId, TailnetRecords, TailscaleService};
 use std::sync::Arc;
 
 /// The children and tailnet objects that a resource has and no longer wants.
@@ -193,11 +191,9 @@ impl Planner<'_, '_> {
                     format!("{corrupt}; --force tears down without its device"),
                 ));
             }
-            let (held, tailnet) = (config::auth_key(secret), self.cx.world.tailnet_of(key));
-            if let Some(id) =
-                held.as_deref().and_then(key_id).filter(|id| self.cx.view.key(&tailnet, id) == KeyState::Usable)
-            {
-                changes.push(Change::new(Op::RevokeKey { tailnet, id: id.to_owned() }, "it was never used"));
+            let tailnet = self.cx.world.tailnet_of(key);
+            if let Some(id) = keys::id_in(secret).filter(|id| self.cx.view.key(&tailnet, id) == KeyState::Usable) {
+                changes.push(Change::new(Op::RevokeKey { tailnet, id }, "it was never used"));
             }
         }
         Ok(changes)

@@ -1,0 +1,47 @@
+//! A tailnet whose control server is Headscale.
+
+use super::*;
+
+const WEB: &str = "Service/shop/web";
+
+fn on_headscale() -> Lab {
+    let lab = Lab::new();
+    lab.tailnet().is_headscale = true;
+    lab
+}
+
+fn with_web() -> Lab {
+    let lab = on_headscale();
+    lab.add(exposed("web", json!({})));
+    lab.settle();
+    lab
+}
+
+#[test]
+fn an_unused_key_is_kept_until_its_resource_goes() {
+    let lab = on_headscale();
+    lab.memory.pods_are_pending.set(true);
+    lab.add(exposed("web", json!({})));
+    lab.settle();
+    assert_eq!(lab.tailnet().keys.len(), 1);
+    assert_eq!(lab.tailnet().usable_keys(), 1);
+    lab.delete(WEB);
+    lab.settle();
+    assert_eq!(lab.tailnet().usable_keys(), 0);
+}
+
+#[test]
+fn a_device_is_offline_while_it_has_a_last_seen() {
+    let lab = with_web();
+    assert_eq!(lab.state_and_detail(WEB), "ready: ");
+    lab.edit_device("shop-web", json!({"connectedToControl": false, "lastSeen": "2020-01-01T00:00:00Z"}));
+    assert_says(&lab.state_and_detail(WEB), "degraded: the device shop-web is offline");
+}
+
+#[test]
+fn a_proxy_that_asked_for_a_key_and_recovered_is_ready() {
+    let lab = with_web();
+    lab.edit(&lab.only(Kind::Secret), json!({"data": {"reissue_authkey": fakes::proxy::encoded("no-authkey")}}));
+    lab.settle();
+    assert_eq!(lab.state_and_detail(WEB), "ready: ");
+}
