@@ -318,9 +318,14 @@ impl<'w> View<'w> {
     }
 
     pub fn services(&self, tailnet: &str) -> Vec<(ServiceId, &'w TailscaleService)> {
-        let Some((Answer::Services(services), _)) = self.consult(Query::Services { tailnet: tailnet.to_owned() }, 0)
-        else {
-            return Vec::new();
+        let services = match self.ask(Query::Services { tailnet: tailnet.to_owned() }, 0) {
+            Ok((Answer::Services(services), _)) => services,
+            // A tailnet without the feature has none, so nothing has gone unseen.
+            Err(gap) if gap.kind != super::ReadGapKind::Unavailable => {
+                self.note(gap);
+                return Vec::new();
+            }
+            _ => return Vec::new(),
         };
         let ids = services.keys().map(|name| ServiceId { tailnet: tailnet.to_owned(), name: name.clone() });
         ids.filter_map(|id| self.service(&id).ok().flatten().map(|service| (id, service))).collect()

@@ -232,6 +232,8 @@ async fn scopes(client: &crate::tailscale::Client, mode: Mode) -> Result<String>
         .scopes()
         .await
         .map_err(|api_error| anyhow!("{api_error}; check the client's ID and secret, and OPERATOR_LOGIN_SERVER"))?;
+    let (devices, keys, services) = futures::join!(client.devices(), client.usable_keys(), client.services());
+    let offers_services = !services.as_ref().is_err_and(lacks_feature);
     let suffixes: &[&str] = if mode == Mode::Ci { &["", ":read"] } else { &[""] };
     if let Some(granted) = &granted {
         let has = |scope: &str| {
@@ -242,17 +244,17 @@ async fn scopes(client: &crate::tailscale::Client, mode: Mode) -> Result<String>
         let missing = listed(
             ["auth_keys", "devices:core", "services"]
                 .into_iter()
-                .filter(|scope| !has(scope))
+                .filter(|scope| !has(scope) && (offers_services || *scope != "services"))
                 .map(|scope| format!("{scope}{}", suffixes[suffixes.len() - 1])),
         );
         if !missing.is_empty() {
             bail!("they lack the scopes {missing}; make a client that has them in the admin console");
         }
     }
-    let (devices, keys, services) = futures::join!(client.devices(), client.usable_keys(), client.services());
-    let services = services.err().filter(|api_error| !lacks_feature(api_error));
+    let services = services.err().filter(|_| offers_services);
     match devices.err().or(keys.err()).or(services) {
         Some(api_error) => Err(anyhow!("the API refused a list: {api_error}")),
+        None if !offers_services => Ok("they work; this tailnet has no Tailscale Services".into()),
         None => Ok(granted.map_or("the API token can list devices, keys and Services".into(), |scopes| {
             format!("they work, with the scopes {scopes}")
         })),

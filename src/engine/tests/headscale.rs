@@ -45,3 +45,16 @@ fn a_proxy_that_asked_for_a_key_and_recovered_is_ready() {
     lab.settle();
     assert_eq!(lab.state_and_detail(WEB), "ready: ");
 }
+
+#[test]
+fn only_what_needs_a_tailscale_service_fails_for_the_lack_of_them() {
+    let mut lab = with_web();
+    lab.add(group("in", "ingress"));
+    lab.add(exposed("shared", on("in")));
+    lab.settle();
+    assert_says(&lab.state_and_detail("Service/shop/shared"), "does not offer Tailscale Services");
+    assert_eq!(lab.state_and_detail(WEB), "ready: ");
+
+    let done = lab.clean_up(Cleanup { all: true, ..Cleanup::default() });
+    assert_eq!((done.errors(false), lab.devices()), (vec![], vec![]));
+}

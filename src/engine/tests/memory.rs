@@ -324,7 +324,10 @@ impl Transport for TailnetApi<'_> {
             let usual = memory.tailnet_named(name).answer(method.as_str(), path, body.unwrap_or(&Value::Null));
             match odd.map_or(usual, |(_, status, reply)| (status, reply)) {
                 (200, reply) => Ok(reply.to_string().into()),
-                (status, reply) => Err(ApiError::http(status, reply.text("message"))),
+                (status, reply) => {
+                    let status = http::StatusCode::from_u16(status).unwrap();
+                    Err(ApiError::from_reply(status, &Default::default(), reply.to_string().as_bytes()))
+                }
             }
         };
         if method == http::Method::GET {
