@@ -1,8 +1,17 @@
 //! Checks that a tailnet's credentials still reach the tailnet that the proxies joined, before anything is written there.
 
-use super::{NodeState, Trust, View};
+use super::{Device, NodeState, Trust, View, same_set};
+use crate::api::names::first_label;
+use std::collections::BTreeMap;
 
 const FIX: &str = "use the right credentials, or run `tsk8s reconcile --force` once to accept the change";
+
+/// For Headscale, which does not tell its domain. Its IDs count up from 1, so an ID alone could be another server's.
+fn is_listed(state: &NodeState, devices: &BTreeMap<String, Device>) -> bool {
+    let Some(device) = state.device_id().and_then(|id| devices.get(id)) else { return false };
+    state.fqdn().is_some_and(|name| first_label(name) == device.label())
+        && same_set(&state.addresses, &device.addresses)
+}
 
 impl View<'_> {
     pub fn trust(&self, tailnet: &str) -> Trust {
@@ -43,6 +52,18 @@ impl View<'_> {
                 Trust::NoWrites(format!("the client {client} is new, and only a device list can show its tailnet"))
             });
         };
+        let is_same_client = clients.is_some() && new_client.is_none();
+        if !is_same_client && devices.values().any(Device::has_a_bare_name) {
+            let mut states = self.states_on(tailnet).filter(|state| state.device_id().is_some()).peekable();
+            if states.peek().is_some() {
+                if states.any(|state| is_listed(&state, devices)) {
+                    return Trust::Full;
+                }
+                return Trust::NoWrites(format!(
+                    "the credentials reach a tailnet that has none of the proxies that joined {joined}; {FIX}"
+                ));
+            }
+        }
         let lists_ours = || {
             if !ledger.domains.contains_key(tailnet) {
                 return self.states_on(tailnet).any(|it| it.device_id().is_some_and(|id| devices.contains_key(id)));

@@ -58,3 +58,15 @@ fn only_what_needs_a_tailscale_service_fails_for_the_lack_of_them() {
     let done = lab.clean_up(Cleanup { all: true, ..Cleanup::default() });
     assert_eq!((done.errors(false), lab.devices()), (vec![], vec![]));
 }
+
+#[test]
+fn another_server_with_the_same_device_id_loses_no_device() {
+    let lab = with_web();
+    let id = lab.tailnet().devices["shop-web"]["nodeId"].clone();
+    lab.tailnet().devices.clear();
+    lab.tailnet().add_device("laptop", json!([]))["nodeId"] = id;
+    lab.delete(WEB);
+    let errors = lab.settle().errors(false).join("\n");
+    assert_says(&errors, "has none of the proxies that joined mesh.example.org");
+    assert_eq!(lab.devices(), ["laptop"]);
+}

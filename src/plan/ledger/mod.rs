@@ -203,6 +203,9 @@ impl Planner<'_, '_> {
         match cx.view.tailnet_domain(tailnet) {
             Some(domain) => _ = ledger.domains.insert(tailnet.to_owned(), domain.to_owned()),
             None if self.options.force => {}
+            // Headscale's devices name no domain. The proxies' states have supplied it.
+            None if ledger.domains.contains_key(tailnet)
+                && cx.view.devices(tailnet, 0).is_some_and(|(devices, _)| !devices.is_empty()) => {}
             None => return,
         }
         // `plan` uses other credentials than the writer, and must not report a change just because of that.
