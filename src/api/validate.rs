@@ -112,6 +112,13 @@ pub fn is_magic_dns_name(text: &str) -> bool {
     name.split_once('.').is_some_and(|(host, tailnet)| is_dns_label(host) && is_dns_label(tailnet))
 }
 
+/// Whether a name has the form of a device's under Headscale, where any domain but Tailscale's is possible.
+pub fn is_own_domain_name(name: &str) -> bool {
+    let ends_in_a_word =
+        name.rsplit_once('.').is_some_and(|(_, last)| last.starts_with(|c: char| c.is_ascii_alphabetic()));
+    ends_in_a_word && is_dns_name(name) && !name.ends_with(".ts.net")
+}
+
 /// Whether an address is in the ranges of devices and Tailscale Services. 4via6 addresses are for subnets, and do not
 /// count.
 pub fn is_tailnet_address(address: std::net::IpAddr) -> bool {

@@ -90,6 +90,7 @@ impl Target {
         // Anything else, such as a mistyped address, could match no target.
         Target::new(text, |name| {
             validate::is_magic_dns_name(name)
+                || (validate::is_own_domain_name(name) && !text.ends_with('*'))
                 || (text.contains('*') && name.ends_with(".ts.net") && validate::is_dns_name(name))
         })
     }
@@ -264,6 +265,7 @@ mod tests {
             ("NAS.example-net.ts.net.", "nas.Example-net.ts.net", true),
             ("db-*.example-net.ts.net", "nas.example-net.ts.net", false),
             ("*.ts.net", "nas.example-net.ts.net", true),
+            ("*.mesh.example.org", "nas.mesh.example.org", true),
             ("*", "100.64.0.1", false),
         ] {
             assert_eq!(Target::on_a_tailnet(allowed).unwrap().admits(target), is_admitted, "{allowed} and {target}");

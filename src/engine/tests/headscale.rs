@@ -70,3 +70,16 @@ fn another_server_with_the_same_device_id_loses_no_device() {
     assert_says(&errors, "has none of the proxies that joined mesh.example.org");
     assert_eq!(lab.devices(), ["laptop"]);
 }
+
+#[test]
+fn an_egress_target_may_be_on_the_servers_own_domain() {
+    let mut lab = on_headscale();
+    lab.set("OPERATOR_LOGIN_SERVER", "https://headscale.example.org");
+    lab.tailnet().add_device("nas", json!([]));
+    lab.add(egress("nas", json!({}), json!([])));
+    for (name, expected) in [("nas.mesh.example.org", "ready: "), ("nas.example.org", "not a full MagicDNS name")] {
+        lab.annotate("Service/shop/nas", json!({"tailscale.com/tailnet-fqdn": name}));
+        lab.settle();
+        assert_says(&lab.state_and_detail("Service/shop/nas"), expected);
+    }
+}

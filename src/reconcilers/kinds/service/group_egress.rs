@@ -35,7 +35,7 @@ fn front<'a>(cx: &'a Context, service: &Key) -> Option<&'a Arc<Object>> {
 }
 
 fn check(cx: &Context, request: &Request) -> Result<(), NotReadyReason> {
-    request.check(cx.world)?;
+    request.check(cx)?;
     let mut field_errors = Vec::new();
     if !request.is_external_name() {
         let fix = "egress through a ProxyGroup needs `type: ExternalName`, with any `externalName`";

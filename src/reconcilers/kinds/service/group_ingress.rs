@@ -23,7 +23,7 @@ const NO_BACKENDS: &str = "IngressSvcNoBackendsConfigured";
 
 /// Validates the Service, and returns its tags and cluster IPs.
 fn check(cx: &Context, request: &Request) -> Result<(Vec<String>, Vec<String>), NotReadyReason> {
-    let tags = request.check(cx.world)?;
+    let tags = request.check(cx)?;
     let targets = kept::Backend::of(request.service).map(|it| it.cluster_ips()).unwrap_or_default();
     if targets.is_empty() {
         let fix = format!(

@@ -19,7 +19,7 @@ pub const READY: &str = "TailscaleProxyReady";
 
 pub fn outcome(cx: &Context, request: &Request) -> Result<Outcome, NotReadyReason> {
     let service = request.service;
-    let tags = request.check(cx.world)?;
+    let tags = request.check(cx)?;
     let class = annotations::class(cx, service)?;
     request.warn_if_subnet_is_out_of_reach(cx, annotations::chosen_class(cx.world, service).0, "the Service");
     let privilege = Privilege::of(cx.world, service, &class)?;
@@ -75,12 +75,8 @@ fn warn_of_second_family(cx: &Context, request: &Request, is_ipv6: bool) {
 }
 
 pub fn exposures(cx: &Context, request: &Request) -> Result<ExposureSet, NotReadyReason> {
-    let set = annotations::own_exposures(
-        cx.world,
-        request.service,
-        request.check(cx.world)?,
-        request::hostname(request.service),
-    );
+    let set =
+        annotations::own_exposures(cx.world, request.service, request.check(cx)?, request::hostname(request.service));
     // An unusable class is ignored here. It stops the resource when that is reconciled.
     let class = annotations::class(cx, request.service).unwrap_or_default();
     let privilege = Privilege::of(cx.world, request.service, &class)?;

@@ -6,9 +6,10 @@ use crate::api::{FieldError, Kind, Object, Unreadable};
 use crate::reconcilers::kinds::annotations::{self, is_on};
 use crate::reconcilers::kinds::load_balancer::{self, Address};
 use crate::reconcilers::kinds::proxy_class;
-use crate::reconcilers::{Context, Status};
+use crate::reconcilers::{Context, Status, login_server};
+use crate::settings::DEFAULT_LOGIN_SERVER;
 use crate::workloads::{NotReadyReason, Warning};
-use crate::world::World;
+use crate::world::{Device, World};
 use k8s_openapi::api::core::v1::ServiceSpec;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -70,8 +71,8 @@ impl<'a> Request<'a> {
     }
 
     /// Validates the Service, and returns its tags.
-    pub fn check(&self, world: &World) -> Result<Vec<String>, NotReadyReason> {
-        let tags = annotations::tags(world, self.service);
+    pub fn check(&self, cx: &Context) -> Result<Vec<String>, NotReadyReason> {
+        let tags = annotations::tags(cx.world, self.service);
         let mut field_errors = Vec::from_iter(tags.clone().err());
         if self.spec.cluster_ip.as_deref() == Some("None") {
             field_errors.push(FieldError::new(
@@ -90,7 +91,7 @@ impl<'a> Request<'a> {
         if let Some((name, ip)) = ip.filter(|(_, ip)| ip.parse::<std::net::IpAddr>().is_err()) {
             field_errors.push(FieldError::annotation(name, format!("{ip:?} is not an IP address, such as 100.64.0.1")));
         }
-        if let Some(fqdn) = fqdn.filter(|fqdn| !validate::is_magic_dns_name(fqdn)) {
+        if let Some(fqdn) = fqdn.filter(|fqdn| !validate::is_magic_dns_name(fqdn) && !self.is_on_own_domain(cx, fqdn)) {
             field_errors.push(FieldError::annotation(
                 TAILNET_FQDN,
                 format!("{fqdn:?} is not a full MagicDNS name, such as nas.example-net.ts.net"),
@@ -104,6 +105,22 @@ impl<'a> Request<'a> {
         }
         NotReadyReason::unless_empty(field_errors)?;
         Ok(tags?)
+    }
+
+    /// Whether the name may be a device's on a control server whose administrator chooses the domain.
+    fn is_on_own_domain(&self, cx: &Context, fqdn: &str) -> bool {
+        let name = fqdn.strip_suffix('.').unwrap_or(fqdn);
+        let Some((_, domain)) = name.split_once('.') else { return false };
+        let group = self.service.annotation(PROXY_GROUP).map(|name| Kind::ProxyGroup.key("", name));
+        let tailnet = group.map(|group| cx.world.tailnet_of(&group)).unwrap_or_default();
+        let has_own_server = || login_server(cx, &tailnet).is_ok_and(|url| url != DEFAULT_LOGIN_SERVER);
+        if !validate::is_own_domain_name(name) || !has_own_server() {
+            return false;
+        }
+        if let Some(joined) = cx.view.joined_domain(&tailnet) {
+            return domain == joined;
+        }
+        cx.view.devices(&tailnet, 0).is_none_or(|(devices, _)| devices.values().any(Device::has_a_bare_name))
     }
 
     /// `class` is the name of the proxy's class, and `place` is what to give one to.
