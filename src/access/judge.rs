@@ -244,6 +244,8 @@ impl<'a> Judge<'a> {
         let identity = |device: &Device| match (device.tags.is_empty(), device.user.is_empty()) {
             _ if device.is_external => Identity::Unknown,
             (false, _) => Identity::Tagged(device.tags.clone()),
+            // A policy for Headscale writes a user who has no email address as `alice@`.
+            (true, false) if !device.user.contains('@') => Identity::User(format!("{}@", device.user.to_lowercase())),
             (true, false) => Identity::User(device.user.to_lowercase()),
             (true, true) => Identity::Unknown,
         };

@@ -3,6 +3,7 @@
 use super::addresses::{Addresses, TAILNET};
 use std::collections::BTreeSet;
 use std::net::IpAddr;
+use std::ops::Bound;
 use std::rc::Rc;
 
 /// People of other tailnets, with whom a device is shared.
@@ -112,7 +113,7 @@ impl Selector {
                 tags.iter().any(|it| it.eq_ignore_ascii_case(tag)).into()
             }
             (Selector::Service(wanted), Is::Service(name, _)) => wanted.eq_ignore_ascii_case(name).into(),
-            (Selector::Users(users), Is::User(login)) => users.contains(login).into(),
+            (Selector::Users(users), Is::User(login)) => includes_user(users, login),
             (Selector::Domain(ending), Is::User(login)) => login.ends_with(ending).into(),
             (Selector::Members, Is::User(_)) | (Selector::Tagged, Is::Tagged(_)) => Answer::Yes,
             _ => Answer::No,
@@ -169,6 +170,37 @@ impl Source {
             (Selector::Members, Selector::Role(name)) => name != SHARED,
             (Selector::Addresses(ours), Selector::Addresses(theirs)) => ours.covers(theirs),
             _ => self.text == other.text && self.selector == other.selector,
+        }
+    }
+}
+
+/// For Headscale, `alice@` is the user of that name, who may or may not be the one with an address that begins so.
+fn includes_user(users: &BTreeSet<String>, login: &str) -> Answer {
+    if users.contains(login) {
+        return Answer::Yes;
+    }
+    let Some((name, domain)) = login.split_once('@') else { return Answer::No };
+    let short = &login[..=name.len()];
+    let next = users.range::<str, _>((Bound::Included(short), Bound::Unbounded)).next();
+    let has_other_spelling = next.is_some_and(|user| user == short || (domain.is_empty() && user.starts_with(short)));
+    if has_other_spelling { Answer::Unknown } else { Answer::No }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_users_name_and_an_address_that_begins_with_it_may_be_one_person() {
+        let users = BTreeSet::from(["alice@".to_owned(), "bob@example.com".to_owned()]);
+        for (login, expected) in [
+            ("alice@", Answer::Yes),
+            ("alice@example.com", Answer::Unknown),
+            ("bob@", Answer::Unknown),
+            ("bob@example.org", Answer::No),
+            ("al@", Answer::No),
+        ] {
+            assert_eq!(includes_user(&users, login), expected, "{login}");
         }
     }
 }
