@@ -67,7 +67,10 @@ fn describe_finds_a_resource_by_its_tailnet_name_or_address_and_prints_json() {
     lab.apply(exposed("db"));
     lab.settle("");
     let web = lab.ok("describe svc/web -o json").json();
-    assert_eq!([&web["id"], &web["state"], &web["next"]], ["Service/default/web", "ready", "nothing"]);
+    assert_eq!(
+        [&web["id"], &web["state"], &web["next"]],
+        ["Service/default/web", "ready", "see to the warnings above"]
+    );
     assert_eq!([&web["exposures"][0]["port"], &web["children"][0]["kind"]], ["tcp:80", "StatefulSet"]);
     assert_eq!(web["devices"][0]["name"], "web");
     let (full_name, address) = (web["names"][0].as_str().unwrap(), web["addresses"][0].as_str().unwrap());
@@ -99,7 +102,7 @@ fn status_watch_prints_each_change_once_and_with_check_ends_when_all_are_ready()
     let lab = Lab::new();
     lab.apply(exposed("web"));
     let (watching, checking) = (lab.start("status --watch"), lab.start("status --watch --check -o json"));
-    eventually("the first look", || watching.log().contains("Tailnet name") && checking.log().contains("resources"));
+    eventually("the first look", || watching.log().contains("TAILNET NAME") && checking.log().contains("resources"));
     lab.settle("");
     let checked = checking.finish().succeeded().out;
     let last: Value = serde_json::from_str(checked.lines().rfind(|line| line.starts_with('{')).unwrap()).unwrap();
@@ -111,5 +114,5 @@ fn status_watch_prints_each_change_once_and_with_check_ends_when_all_are_ready()
     eventually("a line for the removed Service", || watching.log().contains("Service/default/web   removed"));
     watching.signal(libc::SIGINT);
     let log = watching.finish().succeeded().out;
-    assert_eq!((log.matches("Tailnet name").count(), log.matches("web   removed").count()), (1, 1), "{log}");
+    assert_eq!((log.matches("TAILNET NAME").count(), log.matches("web   removed").count()), (1, 1), "{log}");
 }

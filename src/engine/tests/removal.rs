@@ -97,7 +97,10 @@ fn a_list_that_fails_is_not_an_empty_list() {
     lab.set("TSK8S_ORPHAN_GRACE", "0s");
     lab.memory.faults.borrow_mut().push(("list connectors", 403, "forbidden"));
     lab.add(exposed("web", json!({})));
-    assert_eq!(lab.settle().errors(false), ["cannot list connectors: forbidden (HTTP 403)"]);
+    assert_eq!(
+        lab.settle().errors(false),
+        ["cannot list connectors: forbidden (HTTP 403); `tsk8s doctor` says which rights are missing"]
+    );
     assert_eq!(lab.devices(), ["exit-connector", "shop-web"]);
 }
 
