@@ -7,7 +7,7 @@ use crate::api::{Key, Object, names};
 use crate::plan::change::{Change, Op};
 use crate::plan::planner::Planner;
 use crate::plan::report::Resource;
-use crate::reconcilers::quotas::rules;
+use crate::reconcilers::quotas::allowed;
 use crate::reconcilers::wanted_tags;
 use crate::text::listed;
 use crate::time::later;
@@ -41,7 +41,7 @@ impl<'w> Planner<'_, 'w> {
     }
 
     fn may_have_its_names(&self, key: &Key) -> bool {
-        self.cx.world.failure(key).is_none() && rules::allows_names(&self.cx, key)
+        self.cx.world.failure(key).is_none() && allowed::allows_names(&self.cx, key)
     }
 
     fn stale_devices_for(&self, parent: &Object, offline_for: Duration, doomed: &mut BTreeSet<String>) -> Vec<Change> {

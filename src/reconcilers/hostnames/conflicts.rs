@@ -4,7 +4,7 @@
 use super::claims::{FirstDevice, Hold, NameUse, folded};
 use crate::api::names::first_label;
 use crate::api::{FieldError, Key};
-use crate::reconcilers::quotas::rules;
+use crate::reconcilers::quotas::allowed;
 use crate::reconcilers::{Context, Name};
 use crate::workloads::{NotReadyReason, Warning, config};
 use crate::world::{NodeState, Role, ServiceId};
@@ -65,7 +65,7 @@ fn first_device(cx: &Context, id: &ServiceId) -> Option<FirstDevice> {
     let rank = |parent: &Key| {
         let (object, hold) = (cx.world.get(parent)?, hold(cx, parent, id));
         let wants_a_device = cx.names_of(parent).iter().any(|name| name.used_for != NameUse::Service);
-        let may_get_it = wants_a_device && !cx.is_torn_down(parent) && rules::allows_names(cx, parent);
+        let may_get_it = wants_a_device && !cx.is_torn_down(parent) && allowed::allows_names(cx, parent);
         let counts = hold != Hold::Nothing || may_get_it;
         counts.then(|| (hold, object.seniority().0, parent.clone()))
     };

@@ -1,7 +1,7 @@
 //! Enforces `TSK8S_NAMESPACE_RULES`. It checks a resource's exposures, so it sees what the resource would really get,
 //! defaults included.
 
-use crate::api::description::TagsField;
+use super::allowed::{limited_kinds, name_breach, refusal, rule_of, unless_listed};
 use crate::api::names::annotation::{FUNNEL, OLD_TAILNET_IP, PROXY_GROUP, TAGS, TAILNET_FQDN, TAILNET_IP};
 use crate::api::validate::annotation_field;
 use crate::api::{FieldError, Key, Kind, Object};
@@ -10,26 +10,16 @@ use crate::reconcilers::exposures::served;
 use crate::reconcilers::kinds::annotations::chosen_class;
 use crate::reconcilers::round_cache::Places;
 use crate::reconcilers::{Budget, Context, Limits, Reconciler, for_kind};
-use crate::settings::rules::{Pattern, Rule};
-use crate::text::{cut, some_of};
+use crate::settings::rules::Rule;
+use crate::text::some_of;
 use crate::workloads::{NotReadyReason, Warning};
 use crate::world::Role;
 use std::collections::BTreeSet;
-use std::fmt::Display;
 use std::rc::Rc;
 
 /// The reason of the warning about what a resource keeps, which `status` shows too.
 pub const FORBIDDEN: &str = "Forbidden";
 const NAMESPACE_FIELD: &str = "metadata.namespace";
-
-/// The kinds with which a namespace can put something on a tailnet.
-fn limited_kinds() -> impl Iterator<Item = Kind> {
-    Kind::parents().filter(|(kind, it)| kind.is_namespaced() && it.tags != TagsField::NoDevices).map(|(kind, _)| kind)
-}
-
-fn rule_of<'a>(cx: &'a Context, key: &Key) -> Option<&'a Rule> {
-    cx.world.settings.namespace_rules.of(&key.namespace).filter(|_| limited_kinds().any(|kind| kind == key.kind))
-}
 
 /// Fails if the resource asks for what its rule forbids, or is not valid enough to say what it asks for.
 pub fn check(cx: &Context, reconciler: &dyn Reconciler, parent: &Object) -> Result<(), NotReadyReason> {
@@ -78,11 +68,6 @@ pub fn reserve_a_place(cx: &Context, key: &Key) -> Result<(), FieldError> {
         .allocator
         .with_budget(&Kind::Namespace.key("", &key.namespace), count, |it| it.take(key, NAMESPACE_FIELD, 1, 1));
     taken.map_err(|_| too_many(rule, most))
-}
-
-/// Whether the rule allows the names that the resource asks for.
-pub fn allows_names(cx: &Context, key: &Key) -> bool {
-    rule_of(cx, key).is_none_or(|rule| cx.names_of(key).iter().all(|it| name_breach(rule, it.id.hostname()).is_none()))
 }
 
 /// The rule, if any, that a resource with something on a tailnet breaks, either by what it asks for or by what it has.
@@ -175,22 +160,6 @@ fn breaches(rule: &Rule, set: &ExposureSet, parent: Option<&Object>) -> Vec<Fiel
         field_errors.push(FieldError::new("spec.externalName", message));
     }
     field_errors
-}
-
-fn name_breach(rule: &Rule, hostname: &str) -> Option<String> {
-    // As the control server spells a default name that comes from a long or dotted one.
-    let given = cut(hostname, 63).replace('.', "-").to_lowercase();
-    unless_listed(rule, &rule.hostnames, "the name", &given)
-}
-
-fn unless_listed(rule: &Rule, allowed: &Option<Vec<Pattern>>, what: &str, name: &str) -> Option<String> {
-    let allowed = allowed.as_ref()?;
-    (!allowed.iter().any(|pattern| pattern.matches(name))).then(|| refusal(rule, what, name, allowed))
-}
-
-fn refusal(rule: &Rule, what: &str, name: &str, allowed: &[impl Display]) -> String {
-    let fix = if allowed.is_empty() { "none".to_owned() } else { some_of(allowed, 8) };
-    format!("{rule} forbids {what} {name}; it allows {fix}")
 }
 
 fn too_many(rule: &Rule, most: usize) -> FieldError {
