@@ -1,5 +1,6 @@
 //! What each resource asks to have open, and what is open for it now.
 
+use super::closings::exposures_once_closed;
 use super::device_tags::DeviceTags;
 use super::exposure::{Destination, Exposure, Port, Way};
 use super::served;
@@ -87,9 +88,7 @@ impl ExposureInventory {
             sets.extend(
                 served_as(&cx, key, requested.as_ref().or(last_requested.as_ref())).map(|set| (key.clone(), set)),
             );
-            if let Some(set) =
-                served::exposures_once_closed(&cx, key, requested.as_ref().and_then(Requested::exposures))
-            {
+            if let Some(set) = exposures_once_closed(&cx, key, requested.as_ref().and_then(Requested::exposures)) {
                 once_closed.insert(key.clone(), set);
             }
             requests.extend(requested.map(|requested| (key.clone(), requested)));

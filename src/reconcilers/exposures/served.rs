@@ -63,23 +63,13 @@ pub fn exposures(cx: &Context, key: &Key, wanted: Option<&ExposureSet>) -> Expos
     exposures_with(cx, key, wanted, &[])
 }
 
-/// Each of the resource's Secrets that has something to close, as it is and as it should be.
-pub fn closings<'w>(cx: &Context<'_, 'w>, key: &Key) -> Vec<(&'w Arc<Object>, Object)> {
-    let Some((parent, reconciler)) = cx.world.get(key).zip(crate::reconcilers::for_kind(key.kind)) else {
-        return Vec::new();
-    };
-    let secrets = cx.world.children(key).filter(|(child, role)| matches!(role, Role::State(_)) && !child.is_deleting());
-    secrets.filter_map(|(secret, _)| Some((secret, reconciler.closed(parent, secret)?))).collect()
-}
-
-/// What the resource would serve after the [`closings`]. `None` if there are none.
-pub fn exposures_once_closed(cx: &Context, key: &Key, wanted: Option<&ExposureSet>) -> Option<ExposureSet> {
-    let closed = Vec::from_iter(closings(cx, key).into_iter().map(|(_, closed)| Arc::new(closed)));
-    (!closed.is_empty()).then(|| exposures_with(cx, key, wanted, &closed))
-}
-
 /// Each of `edited` is read in place of the live Secret with its name.
-fn exposures_with(cx: &Context, key: &Key, wanted: Option<&ExposureSet>, edited: &[Arc<Object>]) -> ExposureSet {
+pub(super) fn exposures_with(
+    cx: &Context,
+    key: &Key,
+    wanted: Option<&ExposureSet>,
+    edited: &[Arc<Object>],
+) -> ExposureSet {
     let mut set = on_own_devices(cx, key, wanted, edited).unwrap_or_else(|| ExposureSet::nothing(key));
     for id in cx.held_services(key) {
         set.exposures.extend(as_service(cx, key, &id, wanted));
