@@ -31,8 +31,8 @@ pub fn print_script(shell: Shell) -> Result<u8> {
 }
 
 /// If a script is asking, this answers and ends the process.
-pub fn answer_if_asked() {
-    CompleteEnv::with_factory(|| with_candidates(super::command())).var(VARIABLE).complete();
+pub fn answer_if_asked(command: fn() -> Command) {
+    CompleteEnv::with_factory(|| with_candidates(command())).var(VARIABLE).complete();
 }
 
 fn with_candidates(command: Command) -> Command {

@@ -88,7 +88,7 @@ fn command() -> clap::Command {
 
 /// Runs the command line that this process was started with.
 pub fn run() -> ExitCode {
-    completions::answer_if_asked();
+    completions::answer_if_asked(command);
     let typed = |mut matches| Cli::from_arg_matches_mut(&mut matches).map_err(|error| error.format(&mut command()));
     let cli = match command().try_get_matches().and_then(typed) {
         Ok(cli) => cli,

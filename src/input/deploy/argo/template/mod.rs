@@ -3,31 +3,15 @@
 //! A string that contains `${` is a value that only a live system knows. It can be printed, but a condition cannot
 //! depend on it.
 
+mod error;
 mod evaluate;
 mod functions;
 mod parse;
 
+pub use error::{LONGEST, TemplateError};
 pub use functions::{normalized, within_unknown};
 
 use serde_json::Value;
-
-/// Of any text that a template makes.
-pub const LONGEST: usize = 1 << 20;
-
-/// Each message is worded to follow the title of the ApplicationSet.
-#[derive(Debug, PartialEq, thiserror::Error)]
-pub enum TemplateError {
-    #[error("has a template that cannot be read: {0}")]
-    Syntax(&'static str),
-    #[error("has a template that uses `{0}`, which tsk8s does not have; use --render")]
-    Unsupported(String),
-    #[error("has a template that gives `{0}` a value which it cannot take")]
-    BadArgument(String),
-    #[error("has a template that decides by a value which only a live system knows; use --render")]
-    Undecidable,
-    #[error("has a template that runs too long or prints too much")]
-    TooLarge,
-}
 
 pub fn render(text: &str, parameters: &Value) -> Result<String, TemplateError> {
     evaluate::run(&parse::parse(text)?, parameters)
