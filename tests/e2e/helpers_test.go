@@ -18,7 +18,7 @@ import (
 )
 
 // patience is how long anything may take that should happen. Many Pods start at once, on two cores.
-const patience = 60 * time.Second
+var patience = 60 * time.Second
 
 // restricted is the chart's value that makes proxies unprivileged.
 const restricted = "settings.TSK8S_UNPRIVILEGED=true"

@@ -180,6 +180,10 @@ func egressReachesAPeer(t *testing.T) {
 	eventually(t, "bob, by the Service's name", func() error { return answersInCluster("http://to-bob:8080", bob.Name) })
 	becomes(t, "svc/to-bob", "ready")
 
+	if cluster.Headscale != "" {
+		// Tailscale's nameserver answers only for ts.net.
+		return
+	}
 	becomes(t, "dnsconfig/names", "ready")
 	lab.TailnetNameserver.Store(new(field("dnsconfig/names", ".status.nameserver.ip") + ":53"))
 	defer lab.TailnetNameserver.Store(nil)

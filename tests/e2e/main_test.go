@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"sync"
 	"testing"
+	"time"
 
 	"tsk8s/e2e/lab"
 )
@@ -39,6 +40,10 @@ var startLab = sync.OnceValue(func() (err error) {
 		return err
 	}
 	tailnet = cluster.Tailnet
+	if cluster.Headscale != "" {
+		// Headscale takes a minute to notice a lost connection, and each wave of a staged restart takes longer still.
+		patience = 4 * time.Minute
+	}
 	var ofAlice, ofBob error
 	alice, ofAlice = cluster.Join("alice")
 	bob, ofBob = cluster.Join("bob")

@@ -36,7 +36,10 @@ derp:
 
 const headscalePolicy = `{
 	"tagOwners": {"tag:k8s-operator": [], "tag:k8s": ["tag:k8s-operator"], "tag:web": ["tag:k8s-operator"]},
-	"acls": [{"action": "accept", "src": ["*"], "dst": ["*:*"]}]
+	"grants": [
+		{"src": ["*"], "dst": ["*"], "ip": ["*"]},
+		{"src": ["*"], "dst": ["tag:k8s"], "app": {"tailscale.com/cap/relay": []}}
+	]
 }`
 
 func (l *Lab) headscale(arguments string) *exec.Cmd {
