@@ -3,6 +3,9 @@
 use super::Cluster;
 use crate::text::{NotText, decode, with_causes};
 use http::header::{HeaderValue, USER_AGENT};
+use hyper_util::client::legacy::{self, connect::HttpConnector};
+use hyper_util::rt::{TokioExecutor, TokioTimer};
+use kube::client::ConfigExt;
 use kube::config::{InClusterError, KubeConfigOptions, Kubeconfig, KubeconfigError};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -106,6 +109,24 @@ impl Cluster {
         config.headers.push((USER_AGENT, HeaderValue::from_static(concat!("tsk8s/", env!("CARGO_PKG_VERSION")))));
         let unusable =
             |error: kube::Error| ConnectError::Client { url: config.cluster_url.to_string(), error: Box::new(error) };
-        Ok(Cluster { client: kube::Client::try_from(config.clone()).map_err(unusable)?, config, is_inside, deadline })
+        let client = if config.proxy_url.is_none() { direct_client(&config) } else { config.clone().try_into() };
+        Ok(Cluster { client: client.map_err(unusable)?, config, is_inside, deadline })
     }
+}
+
+/// kube's own client leaves Nagle's algorithm on, which holds back the first request of each connection for 40 ms.
+fn direct_client(config: &kube::Config) -> Result<kube::Client, kube::Error> {
+    let mut tcp = HttpConnector::new();
+    tcp.enforce_http(false);
+    tcp.set_nodelay(true);
+    tcp.set_connect_timeout(config.connect_timeout);
+    let https = config.rustls_https_connector_with_connector(tcp)?;
+    let http = legacy::Client::builder(TokioExecutor::new()).pool_timer(TokioTimer::new()).build(https);
+    let service = tower::ServiceBuilder::new()
+        .layer(config.base_uri_layer())
+        .option_layer(config.auth_layer()?)
+        .layer(config.extra_headers_layer()?)
+        .map_err(tower::BoxError::from)
+        .service(http);
+    Ok(kube::Client::new(service, &config.default_namespace))
 }
