@@ -156,6 +156,11 @@ func peerRelayCarriesWhatCannotGoDirectly(t *testing.T) {
 	})
 	becomes(t, "peerrelay/relay", "ready")
 
+	// Clients would otherwise punch through to the relay's Pod, which would prove nothing about its Service.
+	toPod := " PREROUTING -p udp -s 192.0.2.0/24 -d " + field("-n tailscale pod/peerrelay-relay-0", ".status.podIP") + " -j DROP"
+	run(t, "iptables --table raw --insert"+toPod)
+	defer run(t, "iptables --table raw --delete"+toPod)
+
 	// This drops UDP between any two clients. It is on the node, since tailscaled opens its own machine's firewall.
 	const rule = " FORWARD -p udp -s 192.0.2.0/24 -d 192.0.2.0/24 -j DROP"
 	run(t, "iptables --insert"+rule)
