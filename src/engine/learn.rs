@@ -84,9 +84,9 @@ async fn answer(remote: &impl Remote, query: &Query) -> Result<Answer, ReadGap> 
     let gap = |what: &str, error: ApiError| {
         let tailnet = query.tailnet().filter(|name| !name.is_empty());
         let kind = match error.status {
+            _ if matches!(query, Query::Services { .. }) && lacks_feature(&error) => ReadGapKind::Unavailable,
             // A reviewer's credentials may lack a scope on purpose.
             Some(403 | 404) if remote.is_read_only() && tailnet.is_none() => ReadGapKind::Unchecked,
-            _ if matches!(query, Query::Services { .. }) && lacks_feature(&error) => ReadGapKind::Unavailable,
             Some(400..=404) => ReadGapKind::Refused,
             _ => ReadGapKind::Failed,
         };

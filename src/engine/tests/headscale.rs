@@ -83,3 +83,14 @@ fn an_egress_target_may_be_on_the_servers_own_domain() {
         assert_says(&lab.state_and_detail("Service/shop/nas"), expected);
     }
 }
+
+#[test]
+fn a_run_that_only_reads_gives_the_same_reason_for_a_member() {
+    let lab = on_headscale();
+    lab.add(group("in", "ingress"));
+    lab.add(exposed("shared", on("in")));
+    let of_the_writer = lab.settle().resources[&key("Service/shop/shared")].state.clone();
+    lab.memory.is_read_only.set(true);
+    assert_eq!(lab.state("Service/shop/shared"), of_the_writer);
+    assert_says(&of_the_writer.detail(), "does not offer Tailscale Services");
+}
