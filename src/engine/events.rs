@@ -4,7 +4,7 @@ use super::Remote;
 use crate::api::{Kind, Meta, Object};
 use crate::json::to_value;
 use crate::plan::{Plan, Resource};
-use crate::reconcilers::ResourceState;
+use crate::reconcilers::{ResourceState, asks_for_a_tailscale_service};
 use crate::text::{cut, digest, or_default, printable};
 use crate::time;
 use crate::workloads::NotReadyReason;
@@ -18,6 +18,8 @@ use std::collections::{BTreeSet, HashMap};
 
 pub(super) const LABEL: &str = "tsk8s/event";
 pub(super) const WRITE: &str = "tsk8s/failed-write";
+/// The target in a [`write_mark`] for a resource that was stopped before it could ask for its Tailscale Service.
+pub(super) const PUBLISHING: &str = "publishing";
 /// Together with one Event for its state and one for the remaining warnings, a resource has at most ten.
 const MOST_WARNINGS: usize = 8;
 const MOST_IN_A_NAMESPACE: usize = 200;
@@ -104,15 +106,26 @@ fn of_state<'a>(world: &World, object: &'a Object, resource: &Resource) -> Optio
         return (!is_told)
             .then(|| Notice { subject: Some(first.subject.clone()), ..Notice::new(object, first.reason, detail) });
     }
+    // Why a Tailscale Service cannot be made often shows only on the tailnet, which not every reader can see.
+    let of_publishing = || asks_for_a_tailscale_service(world, object).then(|| write_mark(object, PUBLISHING));
     Some(match resource.state.not_ready_reason()? {
-        NotReadyReason::Invalid(_) => Notice::new(object, format!("{kind}Invalid"), detail),
+        NotReadyReason::Invalid(_) => {
+            Notice { write: of_publishing(), ..Notice::new(object, invalid_reason(kind), detail) }
+        }
         NotReadyReason::Missing(_) | NotReadyReason::NoTailnet(_) => Notice::new(object, "DependencyMissing", detail),
         NotReadyReason::Failed(_) => Notice {
-            write: world.failure(&resource.key).map(|failure| write_mark(object, &failure.first)),
+            write: world
+                .failure(&resource.key)
+                .map(|failure| write_mark(object, &failure.first))
+                .or_else(of_publishing),
             ..Notice::new(object, format!("{kind}CreationFailed"), detail)
         },
         NotReadyReason::Waiting(_) => return None,
     })
+}
+
+pub(super) fn invalid_reason(kind: Kind) -> String {
+    format!("{kind}Invalid")
 }
 
 /// Identifies a write for the current version of a resource, so that a later run can tell whether the failure in an

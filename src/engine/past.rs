@@ -1,14 +1,15 @@
 //! Reads Events: why a Pod was never made, and what an earlier run could not do.
 
 use super::Remote;
-use super::events::{LABEL, WRITE, write_mark};
+use super::events::{LABEL, PUBLISHING, WRITE, invalid_reason, write_mark};
 use crate::api::{Kind, Object};
 use crate::api_error::ApiError;
 use crate::json::Json;
-use crate::plan::Plan;
+use crate::plan::{Op, Plan, Resource};
 use crate::reconcilers::ResourceState;
 use crate::time::from_kubernetes;
-use crate::world::{ReadGap, Refusal, Source, World};
+use crate::workloads::{NotReadyReason, Warning};
+use crate::world::{Query, ReadGap, Refusal, Source, World};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Event;
 use std::collections::{BTreeMap, HashMap};
@@ -48,34 +49,91 @@ pub(super) async fn refusals(remote: &impl Remote, namespace: &str) -> Result<BT
     Ok(refusals)
 }
 
-/// A preview assumes that every write succeeds. This marks a resource as failed if it still needs a write that the last
-/// run could not make.
+/// What went wrong for a resource in the last run, and would go unnoticed in a preview.
+enum PastFailure {
+    /// A write was refused, and is still needed. The cause may have been put right since.
+    Write(String),
+    /// The resource was stopped by something on the tailnet, which this run cannot read.
+    OnTheTailnet(NotReadyReason),
+}
+
+/// For `status` and `describe`. A preview assumes that every write succeeds, so this marks a resource as failed if it
+/// still needs a write that the last run could not make.
 pub async fn add_failures(remote: &impl Remote, world: &World, plan: &mut Plan) {
+    for (resource, failure) in failures(remote, world, plan).await {
+        resource.state = match failure {
+            PastFailure::Write(message) => ResourceState::failed(message),
+            PastFailure::OnTheTailnet(not_ready) => not_ready.into(),
+        };
+    }
+}
+
+/// For `plan`, which shows what the next run will try. A write that failed before is therefore only a warning.
+pub async fn warn_of_failures(remote: &impl Remote, world: &World, plan: &mut Plan) {
+    for (resource, failure) in failures(remote, world, plan).await {
+        match failure {
+            PastFailure::Write(message) => {
+                resource.warnings.push(Warning::new(
+                    "LastRunFailed",
+                    "status",
+                    format!("the last run failed: {message}"),
+                ));
+            }
+            PastFailure::OnTheTailnet(not_ready) => resource.state = not_ready.into(),
+        }
+    }
+}
+
+async fn failures<'p>(remote: &impl Remote, world: &World, plan: &'p mut Plan) -> Vec<(&'p mut Resource, PastFailure)> {
     if !plan.has_changes() {
-        return;
+        return Vec::new();
     }
     let events = list(remote, Source { selector: LABEL.into(), ..Source::all(Kind::Event) }).await;
+    if let Err(error) = &events {
+        plan.gaps.insert(ReadGap::unchecked(format!(
+            "failures that only an Event records, as events cannot be listed: {error}"
+        )));
+    }
     let marked = events
         .iter()
         .flatten()
         .filter_map(|(object, event)| Some(((&*object.key.namespace, object.annotation(WRITE)?), event)));
     let by_write = HashMap::<_, _>::from_iter(marked);
+
+    let mut failures = Vec::new();
     for resource in plan.resources.values_mut().filter(|it| !it.changes.is_empty() && !it.state.is_error()) {
         let Some(object) = world.get(&resource.key) else { continue };
         let namespace = crate::text::or_default(&object.key.namespace, "default");
-        let marks = Vec::from_iter(resource.changes.iter().map(|it| write_mark(object, &it.target().to_string())));
-        let recorded = match &events {
-            Ok(_) => marks.iter().find_map(|mark| by_write.get(&(namespace, mark.as_str()))?.message.clone()),
-            Err(_) => failure_in_status(object),
+        let event_for = |target: &str| by_write.get(&(namespace, write_mark(object, target).as_str())).copied();
+        let of_a_write = resource.changes.iter().find_map(|change| event_for(&change.target().to_string()));
+        let failure = if events.is_err() {
+            failure_in_status(object).map(PastFailure::Write)
+        } else if let Some(event) = of_a_write {
+            event.message.clone().map(PastFailure::Write)
+        } else if publishes_unseen(world, resource) {
+            event_for(PUBLISHING).map(|event| PastFailure::OnTheTailnet(reason_in(event, object.key.kind)))
+        } else {
+            None
         };
-        if let Some(message) = recorded {
-            resource.state = ResourceState::failed(message);
-        }
+        failures.extend(failure.map(|failure| (resource, failure)));
     }
-    if let Err(error) = &events {
-        plan.gaps.insert(ReadGap::unchecked(format!(
-            "failures that only an Event records, as events cannot be listed: {error}"
-        )));
+    failures
+}
+
+/// Whether the resource would write a Tailscale Service on a tailnet whose Services could not be listed.
+fn publishes_unseen(world: &World, resource: &Resource) -> bool {
+    resource.changes.iter().any(|change| match &change.op {
+        Op::Service { id, .. } => !world.facts().knows(&Query::Services { tailnet: id.tailnet.clone() }),
+        _ => false,
+    })
+}
+
+fn reason_in(event: &Event, kind: Kind) -> NotReadyReason {
+    let message = format!("the last run found: {}", event.message.as_deref().unwrap_or_default());
+    if event.reason == Some(invalid_reason(kind)) {
+        NotReadyReason::invalid("status", message)
+    } else {
+        NotReadyReason::Failed(message)
     }
 }
 

@@ -39,6 +39,6 @@ pub use pass::{MemberResult, MemberWork, Pass, Tables, context, is_or_was_on_a_g
 pub use quotas::allocator::Reservation;
 pub use quotas::budget::{Budget, Limits};
 pub use reconciler::Reconciler;
-pub use registry::{crd, for_kind, wanted_tags};
+pub use registry::{asks_for_a_tailscale_service, crd, for_kind, wanted_tags};
 pub use state::ResourceState;
 pub use status::{Condition, Status};

@@ -1,6 +1,7 @@
 //! Which reconciler serves which kind.
 
 use super::Reconciler;
+use super::hostnames::claims::NameUse;
 use super::kinds::{
     annotations, connector, dns_config, group, ingress, peer_relay, policy, proxy_class, recorder, service, tailnet,
 };
@@ -61,4 +62,9 @@ fn every_parent_has_a_reconciler_and_every_custom_kind_a_crd() {
     for kind in Kind::all() {
         assert_eq!((for_kind(kind).is_some(), crd(kind).is_some()), (kind.is_parent(), kind.is_custom()), "{kind}");
     }
+}
+
+pub fn asks_for_a_tailscale_service(world: &World, resource: &Object) -> bool {
+    let names = for_kind(resource.key.kind).map(|reconciler| reconciler.names(world, resource)).unwrap_or_default();
+    names.iter().any(|name| name.used_for == NameUse::Service)
 }

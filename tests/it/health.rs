@@ -77,6 +77,7 @@ fn a_write_that_failed_is_failed_in_status_until_it_goes_through() {
     lab.apply(service("web", json!({"tailscale.com/expose": "true", "tailscale.com/tags": "tag:forbidden"})));
     lab.run("reconcile").exited(1);
     lab.ok("status").says("failed").says("tagOwners").lacks("waiting for Pod");
+    lab.ok("plan").says("the last run failed").says("tagOwners");
     lab.apply(service("web", json!({"tailscale.com/expose": "true"})));
     lab.ok("reconcile --wait --timeout 90s");
     lab.ok("status --check");

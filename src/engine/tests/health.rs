@@ -15,7 +15,9 @@ impl Lab {
             let mut world = self.observe().await;
             let resources = Vec::from_iter(world.resources().into_iter().cloned());
             observe::hosts(&self.memory, &mut world, &resources).await;
-            let mut plan = preview(&mut world.clone(), &self.options, Some(&self.memory)).await;
+            let mut copy = world.clone();
+            let mut plan = preview(&mut copy, &self.options, Some(&self.memory)).await;
+            world.learn_from(&copy);
             past::add_failures(&self.memory, &world, &mut plan).await;
             plan
         })
@@ -267,4 +269,36 @@ fn a_disruption_budget_is_for_several_replicas_and_only_when_asked_for() {
     lab.edit("ProxyGroup/in", json!({"spec": {"replicas": 1}}));
     lab.settle();
     assert_eq!(lab.names(Kind::DisruptionBudget), [""; 0]);
+}
+
+#[test]
+fn a_reader_without_credentials_gives_the_reason_that_the_last_run_found_on_the_tailnet() {
+    const SITE: &str = "Ingress/shop/site";
+    for (is_headscale, state, reason) in
+        [(true, "failed: ", "does not offer Tailscale Services"), (false, "invalid: ", "was not made by an operator")]
+    {
+        let lab = Lab::new();
+        lab.tailnet().is_headscale = is_headscale;
+        lab.tailnet().add_service("svc:site", None);
+        lab.add(group("in", "ingress"));
+        lab.add(ingress("site", "site", on("in")));
+        lab.settle();
+        lab.run_and_report();
+        lab.memory.is_read_only.set(true);
+        lab.memory.lacks_credentials.set(true);
+        [state, reason].iter().for_each(|part| assert_says(&lab.state_and_detail(SITE), part));
+
+        lab.edit(SITE, json!({"spec": {"tls": [{"hosts": ["renamed"]}]}}));
+        assert_says(&lab.state_and_detail(SITE), "waiting: ");
+    }
+}
+
+#[test]
+fn a_reader_that_sees_the_tailnet_does_not_repeat_a_reason_that_has_gone() {
+    let lab = Lab::with([group("in", "ingress")]);
+    lab.tailnet().add_service("svc:site", None);
+    lab.add(ingress("site", "site", on("in")));
+    lab.run_and_report();
+    lab.tailnet().services.clear();
+    assert_says(&lab.state_and_detail("Ingress/shop/site"), "waiting: ");
 }
