@@ -56,7 +56,7 @@ impl Planner<'_, '_> {
         if !self.cx.is_name_in_play(&parent.key) {
             changes.extend(self.stopped_status(reconciler, parent, &not_ready));
         }
-        Resource { changes, is_stopped: true, ..Resource::new(&parent.key, not_ready.into()) }
+        Resource { changes, is_stopped: true, ..Resource::new(&parent.key, self.state_when_stopped(parent, not_ready)) }
     }
 
     /// Keeps only the writes that put other resources' entries in place.

@@ -164,6 +164,18 @@ fn a_member_is_degraded_once_no_replica_of_its_group_works() {
 }
 
 #[test]
+fn a_member_that_waits_for_a_broken_group_says_what_is_wrong_with_it() {
+    let mut lab = Lab::new();
+    lab.set("PROXY_IMAGE", "tailscale/tailscale:typo");
+    lab.add(group("in", "ingress"));
+    lab.add(exposed("web", on("in")));
+    lab.settle();
+    let state = lab.state_and_detail(WEB);
+    assert_says(&state, "waiting: waiting for ProxyGroup/in to have a running Pod");
+    assert_says(&state, "Pod/tailscale/in-0 is in ImagePullBackOff");
+}
+
+#[test]
 fn a_certificate_is_awaited_for_ten_minutes_and_its_expiry_is_a_metric() {
     let mut lab = Lab::with([group("in", "ingress")]);
     lab.add(ingress("late", "late", on("in")));

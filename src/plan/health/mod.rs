@@ -127,6 +127,16 @@ impl Planner<'_, '_> {
         }
     }
 
+    /// The state of a stopped resource. A member that waits for a group which is down says what is wrong with that.
+    pub fn state_when_stopped(&self, parent: &Object, not_ready: NotReadyReason) -> ResourceState {
+        if let NotReadyReason::Waiting(what) = &not_ready
+            && let Some(outage) = group_of(parent).and_then(|group| self.outage_of_group(&group))
+        {
+            return ResourceState::waiting(format!("{what}; {outage}"));
+        }
+        not_ready.into()
+    }
+
     /// tailscaled's firewall drops what comes from 100.64.0.0/10 and not from the tailnet, replies from the cluster too.
     fn warn_of_tailnet_range(&self, parent: &Object, pods: Option<&Pods>) {
         let cx = &self.cx;
@@ -217,7 +227,8 @@ impl Planner<'_, '_> {
             };
             let first = (0..).zip(&pods.pods).map(outage).collect::<Option<Vec<_>>>()?.into_iter().next()?;
             let fix = format!("see `tsk8s describe {group}`");
-            Some(HealthIssue::new("ProxyGroupDown", group, "has no replica that works", fix).since(first.since))
+            let cause = format!("has no replica that works: {} {}", first.subject, first.cause);
+            Some(HealthIssue::new("ProxyGroupDown", group, cause, fix).since(first.since))
         };
         cx.view.shared(&self.cache.group_outages, group.clone(), work_out)
     }
