@@ -35,13 +35,19 @@ pub struct Planner<'a, 'w> {
 /// Results that many resources need, and that are therefore computed once in a round.
 #[derive(Default)]
 pub struct RoundCache {
-    /// The state Secret that names each device.
-    pub device_users: OnceCell<Shared<HashMap<String, Key>>>,
+    /// By the device's ID.
+    pub device_users: OnceCell<Shared<HashMap<String, Vec<DeviceUser>>>>,
     /// The Secrets that the Role of the account `proxies` names.
     pub secrets_in_shared_role: OnceCell<Shared<HashSet<String>>>,
     pub api_server_addresses: OnceCell<Shared<Vec<String>>>,
     /// Why no replica of a ProxyGroup works.
     pub group_outages: SharedResults<Key, Option<HealthIssue>>,
+}
+
+/// A state Secret that names a device.
+pub struct DeviceUser {
+    pub resource: Key,
+    pub secret: Key,
 }
 
 #[derive(Default)]

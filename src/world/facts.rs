@@ -27,16 +27,45 @@ pub(super) struct Known {
 pub(super) struct Written<T> {
     pub value: T,
     pub tick: Tick,
-    pub tailnet: String,
+}
+
+/// By tailnet, and then by ID or name. Headscale counts its IDs up from 1, so two servers have the same ones.
+#[derive(Clone)]
+pub(super) struct Writes<T>(HashMap<String, HashMap<String, Written<T>>>);
+
+impl<T> Default for Writes<T> {
+    fn default() -> Self {
+        Writes(HashMap::new())
+    }
+}
+
+impl<T> Writes<T> {
+    pub fn get(&self, tailnet: &str, id: &str) -> Option<&Written<T>> {
+        self.0.get(tailnet)?.get(id)
+    }
+
+    pub fn on(&self, tailnet: &str) -> impl Iterator<Item = &T> {
+        self.0.get(tailnet).into_iter().flat_map(HashMap::values).map(|written| &written.value)
+    }
+
+    fn insert(&mut self, tailnet: &str, id: &str, value: T, tick: Tick) {
+        self.0.entry(tailnet.to_owned()).or_default().insert(id.to_owned(), Written { value, tick });
+    }
+
+    /// Returns the IDs.
+    fn remove_older(&mut self, tailnet: &str, than: Tick) -> Vec<String> {
+        let Some(writes) = self.0.get_mut(tailnet) else { return Vec::new() };
+        writes.extract_if(|_, written| written.tick < than).map(|(id, _)| id).collect()
+    }
 }
 
 #[derive(Clone, Default)]
 pub struct Facts {
     pub(super) answers: BTreeMap<Query, Known>,
-    pub(super) devices: HashMap<String, Written<Option<Device>>>,
-    pub(super) services: HashMap<ServiceId, Written<Option<TailscaleService>>>,
+    pub(super) devices: Writes<Option<Device>>,
+    pub(super) services: Writes<Option<TailscaleService>>,
     /// Auth keys that we created (true) or revoked (false).
-    pub(super) keys: HashMap<String, Written<bool>>,
+    pub(super) keys: Writes<bool>,
     /// The queries that are in flight, and when each was sent.
     open: BTreeMap<Query, Tick>,
     /// Set when there are no credentials. It is then the result of every query to a tailnet.
@@ -87,22 +116,13 @@ impl Facts {
 
     /// Forgets the results of our own writes that are older than this list, since the list now includes them.
     fn supersede(&mut self, tailnet: &str, list: &Answer, asked: Tick) {
-        let is_older = |on: &str, tick: Tick| on == tailnet && tick < asked;
-        match list {
-            Answer::Devices(_) => {
-                let older = self.devices.extract_if(|_, it| is_older(&it.tailnet, it.tick));
-                older.for_each(|(id, _)| self.journal.add(Dependency::Entry(&id)));
-            }
-            Answer::Services(_) => {
-                let older = self.services.extract_if(|_, it| is_older(&it.tailnet, it.tick));
-                older.for_each(|(id, _)| self.journal.add(Dependency::Entry(&id.name)));
-            }
-            Answer::Keys(_) => {
-                let older = self.keys.extract_if(|_, it| is_older(&it.tailnet, it.tick));
-                older.for_each(|(id, _)| self.journal.add(Dependency::Entry(&id)));
-            }
-            _ => {}
-        }
+        let older = match list {
+            Answer::Devices(_) => self.devices.remove_older(tailnet, asked),
+            Answer::Services(_) => self.services.remove_older(tailnet, asked),
+            Answer::Keys(_) => self.keys.remove_older(tailnet, asked),
+            _ => Vec::new(),
+        };
+        older.iter().for_each(|id| self.journal.add(Dependency::Entry(id)));
     }
 
     pub fn wrote_device(&mut self, tailnet: &str, id: &str, value: Option<Device>, tick: Tick) {
@@ -111,17 +131,17 @@ impl Facts {
             // The write may have renamed the device, which matters to anything that looks devices up by name.
             self.journal.add(Dependency::Answer(&Query::Devices { tailnet: tailnet.to_owned() }));
         }
-        self.devices.insert(id.to_owned(), Written { value, tick, tailnet: tailnet.to_owned() });
+        self.devices.insert(tailnet, id, value, tick);
     }
 
     pub fn wrote_service(&mut self, id: &ServiceId, value: Option<TailscaleService>, tick: Tick) {
         self.journal.add(Dependency::Entry(&id.name));
-        self.services.insert(id.clone(), Written { value, tick, tailnet: id.tailnet.clone() });
+        self.services.insert(&id.tailnet, &id.name, value, tick);
     }
 
     pub fn wrote_key(&mut self, tailnet: &str, id: &str, is_usable: bool, tick: Tick) {
         self.journal.add(Dependency::Entry(id));
-        self.keys.insert(id.to_owned(), Written { value: is_usable, tick, tailnet: tailnet.to_owned() });
+        self.keys.insert(tailnet, id, is_usable, tick);
     }
 
     pub fn forget(&mut self, query: &Query) {

@@ -190,7 +190,7 @@ impl<'w> View<'w> {
     }
 
     fn written_service(&self, id: &ServiceId) -> Option<&'w Written<Option<TailscaleService>>> {
-        self.facts(Dependency::Entry(&id.name)).services.get(id)
+        self.facts(Dependency::Entry(&id.name)).services.get(&id.tailnet, &id.name)
     }
 
     /// Why one of a tailnet's lists could not be refreshed.
@@ -243,7 +243,8 @@ impl<'w> View<'w> {
             Some(Answer::Devices(devices)) => devices.get(id),
             _ => self.devices(tailnet, 0).and_then(|(devices, _)| devices.get(id)),
         };
-        let written = self.facts(Dependency::Entry(id)).devices.get(id).map(|written| (&written.value, written.tick));
+        let written =
+            self.facts(Dependency::Entry(id)).devices.get(tailnet, id).map(|written| (&written.value, written.tick));
         match (written, listed) {
             (Some((Some(device), _)), _) | (None, Some(device)) => Presence::Present(device),
             (Some((None, deleted)), _) if deleted >= named => Presence::Gone,
@@ -253,8 +254,8 @@ impl<'w> View<'w> {
     }
 
     /// Whether this process has deleted the device, and no list has been asked for since.
-    pub fn has_deleted_device(&self, id: &str) -> bool {
-        self.facts(Dependency::Entry(id)).devices.get(id).is_some_and(|written| written.value.is_none())
+    pub fn has_deleted_device(&self, tailnet: &str, id: &str) -> bool {
+        self.facts(Dependency::Entry(id)).devices.get(tailnet, id).is_some_and(|written| written.value.is_none())
     }
 
     /// A list can be cut short or come back empty, so a device that is missing from it is asked for by its ID.
@@ -279,8 +280,7 @@ impl<'w> View<'w> {
         let (devices, _) = self.devices(tailnet, 0)?;
         let index = || {
             let facts = self.facts(Dependency::Answer(&Query::Devices { tailnet: tailnet.to_owned() }));
-            let written = facts.devices.values().filter(|written| written.tailnet == tailnet);
-            let all = devices.values().chain(written.filter_map(|written| written.value.as_ref()));
+            let all = devices.values().chain(facts.devices.on(tailnet).flatten());
             Rc::new(all.filter(|it| !it.is_external).map(|it| (it.label(), it)).collect())
         };
         let by_name = self.devices_by_name.borrow_mut().entry(tailnet.to_owned()).or_insert_with(index).clone();
@@ -344,14 +344,14 @@ impl<'w> View<'w> {
     }
 
     /// Whether this process has made or revoked the key, and no list has been asked for since.
-    pub fn has_written_key(&self, id: &str) -> bool {
-        self.facts(Dependency::Entry(id)).keys.contains_key(id)
+    pub fn has_written_key(&self, tailnet: &str, id: &str) -> bool {
+        self.facts(Dependency::Entry(id)).keys.get(tailnet, id).is_some()
     }
 
     /// A key that cannot be checked counts as usable.
     pub fn key(&self, tailnet: &str, id: &str) -> KeyState {
         let tailnet = tailnet.to_owned();
-        let written = self.facts(Dependency::Entry(id)).keys.get(id);
+        let written = self.facts(Dependency::Entry(id)).keys.get(&tailnet, id);
         match (written, self.glance(&Query::Keys { tailnet: tailnet.clone() }, id)) {
             (Some(written), _) => return if written.value { KeyState::Usable } else { KeyState::Dead },
             (None, Some(Answer::Keys(usable))) if usable.contains_key(id) => return KeyState::Usable,

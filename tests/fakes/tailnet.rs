@@ -76,6 +76,10 @@ impl Tailnet {
 
     /// Whether `text` holds the ID of one of this tailnet's devices or keys.
     pub fn is_named_in(&self, text: &str) -> bool {
+        // Every Headscale server has the same IDs.
+        if self.is_headscale {
+            return false;
+        }
         let devices = self.devices.values().filter_map(|device| device["nodeId"].as_str());
         devices.chain(self.keys.keys().map(String::as_str)).any(|id| text.contains(id))
     }
@@ -86,8 +90,13 @@ impl Tailnet {
         let label =
             (0..).map(|n| if n == 0 { hostname.to_owned() } else { format!("{hostname}-{n}") }).find(is_free).unwrap();
         let joins = *self.joins.entry(label.clone()).and_modify(|joins| *joins += 1).or_insert(1);
+        let id = if self.is_headscale {
+            self.joins.values().sum::<u32>().to_string()
+        } else {
+            format!("n{}{:x}x{joins}CNTRL", self.name, number(&label))
+        };
         let device = json!({
-            "nodeId": format!("n{}{:x}x{joins}CNTRL", self.name, number(&label)), "name": format!("{label}.{}", self.domain()), "hostname": hostname,
+            "nodeId": id, "name": format!("{label}.{}", self.domain()), "hostname": hostname,
             "addresses": addresses(&label), "tags": tags, "connectedToControl": true, "created": "", "lastSeen": jiff::Timestamp::now(),
         });
         self.devices.entry(label).or_insert(device)

@@ -94,3 +94,30 @@ fn a_run_that_only_reads_gives_the_same_reason_for_a_member() {
     assert_eq!(lab.state("Service/shop/shared"), of_the_writer);
     assert_says(&of_the_writer.detail(), "does not offer Tailscale Services");
 }
+
+#[test]
+fn two_servers_with_the_same_ids_lose_only_the_device_that_is_meant() {
+    for loses_its_secret in [false, true] {
+        let lab = on_headscale();
+        lab.memory.tailnet_named("partner").is_headscale = true;
+        lab.add_yaml(&example("tailnet"));
+        for (name, tailnet) in [("ours", ""), ("theirs", "partner")] {
+            lab.add(custom("Connector", name, json!({"exitNode": true, "hostname": name, "tailnet": tailnet})));
+        }
+        lab.settle();
+        assert_eq!(lab.tailnet().devices["ours"]["nodeId"], "1");
+        assert_eq!(lab.memory.tailnet_named("partner").devices["theirs"]["nodeId"], "1");
+
+        if loses_its_secret {
+            let secret = lab.names(Kind::Secret).into_iter().find(|name| name.starts_with("ts-theirs")).unwrap();
+            lab.delete(&format!("Secret/{secret}"));
+        }
+        lab.delete("Connector/theirs");
+        lab.run();
+        lab.memory.finish_deletions();
+        assert_eq!(lab.run().resources[&key("Connector/ours")].state, ResourceState::Ready);
+        lab.settle();
+        assert_eq!(lab.devices(), ["ours"]);
+        assert!(lab.memory.tailnet_named("partner").devices.is_empty(), "{loses_its_secret}");
+    }
+}

@@ -3,8 +3,8 @@
 use crate::api::description::TagsField;
 use crate::api::names::{self, annotation};
 use crate::api::validate::annotation_field;
-use crate::api::{Key, Kind, Object};
-use crate::plan::planner::Planner;
+use crate::api::{Key, Kind};
+use crate::plan::planner::{DeviceUser, Planner};
 use crate::plan::{Change, Op, Resource};
 use crate::reconcilers::HealthIssue;
 use crate::reconcilers::quotas::rules;
@@ -13,7 +13,7 @@ use crate::workloads::keys::KeyDecision;
 use crate::workloads::replicas::Replica;
 use crate::workloads::{Wanted, Warning};
 use crate::world::{Device, DeviceRecord, NodeState, Presence, Role, TailnetRecords, same_set};
-use std::sync::Arc;
+use std::collections::HashMap;
 
 fn tags_field(kind: Kind) -> String {
     match kind.as_parent().map(|parent| parent.tags) {
@@ -36,19 +36,28 @@ impl<'w> Planner<'_, 'w> {
     }
 
     /// The state Secret that holds a device's identity, whatever the ledger says.
-    pub fn user_of(&self, device: &str) -> Option<&Key> {
-        let user = |(_, secret): (_, &Arc<Object>)| {
-            Some((NodeState::read(secret).ok()?.device_id()?.to_owned(), secret.key.clone()))
+    pub fn user_of(&self, tailnet: &str, device: &str) -> Option<&Key> {
+        let cx = &self.cx;
+        let index = || {
+            let mut users: HashMap<String, Vec<DeviceUser>> = HashMap::new();
+            for (parent, secret) in cx.world.state_secrets() {
+                if let Some(id) = NodeState::read(secret).unwrap_or_default().device_id() {
+                    let user = DeviceUser { resource: parent.clone(), secret: secret.key.clone() };
+                    users.entry(id.to_owned()).or_default().push(user);
+                }
+            }
+            users
         };
-        self.cx
-            .view
-            .shared_once(&self.cache.device_users, || self.cx.world.state_secrets().filter_map(user).collect())
-            .get(device)
+        let users = cx.view.shared_once(&self.cache.device_users, index).get(device)?;
+        // Tailscale's IDs are unique across tailnets, and Headscale's are small numbers that every server has.
+        let is_unique = device.parse::<u64>().is_err();
+        users.iter().find(|user| is_unique || cx.world.tailnet_of(&user.resource) == tailnet).map(|user| &user.secret)
     }
 
     /// A stand-in for a device that the tailnet cannot be asked about, with the best name that the cluster has for it.
     fn as_recorded(&self, key: &Key, id: &str, record: &DeviceRecord) -> Device {
-        let joined_as = || Some(NodeState::read(self.cx.world.get(self.user_of(id)?)?).ok()?.fqdn()?.to_owned());
+        let joined_as =
+            || Some(NodeState::read(self.cx.world.get(self.user_of(&record.tailnet, id)?)?).ok()?.fqdn()?.to_owned());
         let asked_for = || Some(self.cx.names_of(key).get(record.ordinal as usize)?.id.hostname().to_owned());
         let name = joined_as().or_else(asked_for).unwrap_or_default();
         Device { node_id: id.to_owned(), name, tags: record.tags.clone(), ..Device::default() }
@@ -82,7 +91,7 @@ impl<'w> Planner<'_, 'w> {
             }
             if let Some(device) = self.cx.view.device_named(&wanted.tailnet, &replica.hostname)
                 && !tailnet_records.devices.contains_key(&device.node_id)
-                && self.user_of(&device.node_id).is_none()
+                && self.user_of(&wanted.tailnet, &device.node_id).is_none()
                 && !self.reclaimed.borrow().contains(&device.node_id)
                 && let Some(name) = self.cx.names_of(key).first()
             {

@@ -107,9 +107,9 @@ impl Planner<'_, '_> {
         // A Secret that we cannot read may still name the device, so the record goes only if we deleted the device
         // ourselves.
         if self.cx.world.secrets_unreadable() {
-            return self.cx.view.has_deleted_device(id);
+            return self.cx.view.has_deleted_device(&record.tailnet, id);
         }
-        self.user_of(id).is_some() || matches!(self.presence(key, id, record), Presence::Gone)
+        self.user_of(&record.tailnet, id).is_some() || matches!(self.presence(key, id, record), Presence::Gone)
     }
 
     fn update_tags(&self, key: &Key, wanted: &Wanted, tailnet_records: &mut TailnetRecords) {

@@ -142,7 +142,8 @@ impl Planner<'_, '_> {
         let Ok((Answer::Keys(usable), _)) = cx.view.ask(Query::Keys { tailnet: tailnet.to_owned() }, 0) else {
             return Vec::new();
         };
-        let ours = usable.iter().filter(|(id, text)| text.starts_with(&prefix) && !cx.view.has_written_key(id));
+        let ours =
+            usable.iter().filter(|(id, text)| text.starts_with(&prefix) && !cx.view.has_written_key(tailnet, id));
         let mut lost: BTreeSet<&str> = ours.map(|(id, _)| id.as_str()).collect();
         if !lost.is_empty() {
             for id in cx.world.all(Kind::Secret).filter_map(|secret| keys::id_in(secret)) {

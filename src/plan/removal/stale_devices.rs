@@ -114,7 +114,7 @@ impl<'w> Planner<'_, 'w> {
             let device = cx.view.device_named(&id.tailnet, id.hostname())?;
             let is_meant = device.connected_to_control == Some(false) && !is_own(&device.node_id) && is_meant(device);
             let may_go = is_meant
-                && self.user_of(&device.node_id).is_none()
+                && self.user_of(&id.tailnet, &device.node_id).is_none()
                 && !is_recorded(&device.node_id)
                 && cx.view.trust(&id.tailnet).for_removals().is_ok();
             may_go.then(|| (id.tailnet.clone(), device))
@@ -138,7 +138,7 @@ impl<'w> Planner<'_, 'w> {
             let is_free =
                 cx.holder_or_claimant(wanted).is_none_or(|(holder_or_claimant, _)| holder_or_claimant == *key)
                     && !matches!(cx.view.service(&ServiceId::new(&record.tailnet, &name)), Ok(Some(_)));
-            let may_write = self.user_of(id).is_some() || cx.world.secrets_unreadable();
+            let may_write = self.user_of(&record.tailnet, id).is_some() || cx.world.secrets_unreadable();
             if is_free
                 && may_write
                 && cx.view.trust(&record.tailnet).for_writes().is_ok()
@@ -160,7 +160,9 @@ impl<'w> Planner<'_, 'w> {
         let fix = match cx.view.device_named(tailnet, wanted) {
             // The name is held by another replica of this same resource.
             Some(holder) if is_own(holder) => return,
-            Some(holder) if self.user_of(&holder.node_id).is_some() => "another proxy has that name, so choose another",
+            Some(holder) if self.user_of(tailnet, &holder.node_id).is_some() => {
+                "another proxy has that name, so choose another"
+            }
             Some(_) => "if the device with that name is an earlier cluster's, `tsk8s cleanup --stale-devices` frees it",
             None if self.renamed_to.borrow().contains(&ServiceId::new(tailnet, &wanted.to_lowercase())) => return,
             None => "`tsk8s cleanup --stale-devices` gives it that name once it is free",
