@@ -32,6 +32,11 @@ impl View<'_> {
         pinned.or_else(|| self.states_on(tailnet).find_map(|state| Some(state.domain()?.to_owned())))
     }
 
+    /// The joined domain, if it shows that the control server is not Tailscale's.
+    pub fn foreign_domain(&self, tailnet: &str) -> Option<String> {
+        self.joined_domain(tailnet).filter(|domain| !domain.ends_with(".ts.net"))
+    }
+
     fn states_on(&self, tailnet: &str) -> impl Iterator<Item = NodeState> {
         // A quick check on the text saves parsing the state of proxies that have not joined.
         let has_joined = |text: &str| text.contains("\"device_id\"") || text.contains("\"_current-profile\"");

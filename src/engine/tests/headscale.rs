@@ -121,3 +121,26 @@ fn two_servers_with_the_same_ids_lose_only_the_device_that_is_meant() {
         assert!(lab.memory.tailnet_named("partner").devices.is_empty(), "{loses_its_secret}");
     }
 }
+
+#[test]
+fn a_nameserver_that_cannot_answer_for_the_domain_is_degraded() {
+    let lab = with_web();
+    lab.add(custom("DNSConfig", "names", json!({"nameserver": {}})));
+    lab.settle();
+    assert_says(
+        &lab.state_and_detail("DNSConfig/names"),
+        "degraded: Tailscale's nameserver answers only for ts.net, and the tailnet's domain is mesh.example.org",
+    );
+}
+
+#[test]
+fn an_ingress_is_not_told_to_enable_what_the_server_lacks() {
+    let lab = on_headscale();
+    lab.add(ingress("site", "site", json!({})));
+    lab.settle();
+    lab.edit(&lab.only(Kind::Secret), json!({"data": {"https_endpoint": fakes::proxy::encoded("no-https")}}));
+    assert_eq!(
+        lab.state_and_detail("Ingress/shop/site"),
+        "degraded: the tailnet issues no certificates; its control server has no such feature, so expose the Service instead"
+    );
+}

@@ -6,7 +6,7 @@ use crate::api::names::label;
 use crate::api::specs::{DnsConfigSpec, DnsConfigStatus, Nameserver, NameserverStatus};
 use crate::api::{FieldError, Key, Kind, Object, kept, validate};
 use crate::json::unless_empty;
-use crate::reconcilers::{Context, Endpoint, ExposureSet, Outcome, Reconciler, Status};
+use crate::reconcilers::{Context, Endpoint, ExposureSet, HealthIssue, Outcome, Reconciler, Status};
 use crate::text::{or_default, unless_blank};
 use crate::workloads::parts::{self, config_map_volume, int32, selecting, service_port};
 use crate::workloads::pod::Pod;
@@ -71,7 +71,7 @@ impl Reconciler for DnsConfigs {
             .with_fields(&DnsConfigStatus { nameserver: NameserverStatus { ip: ip.clone() } });
         Ok(Outcome {
             endpoints: vec![Endpoint { name: String::new(), addresses: vec![ip] }],
-            ..Outcome::new(wanted, status)
+            ..Outcome::new(wanted, status).degraded_by(Vec::from_iter(unserved_domain(cx)))
         })
     }
 
@@ -98,6 +98,16 @@ impl Reconciler for DnsConfigs {
     fn status_needs_secrets(&self) -> bool {
         false
     }
+}
+
+/// Only proxies on the default tailnet matter, unless a Tailnet brings another that the nameserver may answer for.
+fn unserved_domain(cx: &Context) -> Option<HealthIssue> {
+    if cx.world.all(Kind::Tailnet).next().is_some() {
+        return None;
+    }
+    let cause = format!("answers only for ts.net, and the tailnet's domain is {}", cx.view.foreign_domain("")?);
+    let fix = "have Pods use the names of the egress Services, and delete the DNSConfig";
+    Some(HealthIssue::new("DomainNotServed", "Tailscale's nameserver", cause, fix))
 }
 
 fn records(cx: &Context, config: &Object, labels: &Labels) -> Child {

@@ -272,14 +272,14 @@ fn on_own_proxy(cx: &Context, ingress: &Object, spec: &IngressSpec) -> Result<Ou
     let (mut addresses, mut health_issues) = (Vec::new(), routes.health_issues);
     for name in wanted.replicas.iter().filter_map(https_name) {
         if name == "no-https" {
-            let message = "the tailnet issues no certificates; enable HTTPS in its DNS settings";
+            let fix = if cx.view.foreign_domain("").is_some() {
+                "its control server has no such feature, so expose the Service instead"
+            } else {
+                "enable HTTPS in its DNS settings"
+            };
+            let message = format!("the tailnet issues no certificates; {fix}");
             cx.warn(&ingress.key, Warning::new("HTTPSNotEnabled", "spec.tls", message));
-            health_issues.push(HealthIssue::new(
-                "HTTPSNotEnabled",
-                "the tailnet",
-                "issues no certificates",
-                "enable HTTPS in its DNS settings",
-            ));
+            health_issues.push(HealthIssue::new("HTTPSNotEnabled", "the tailnet", "issues no certificates", fix));
         } else {
             addresses.push(address(name.trim_end_matches('.'), true, http));
         }
