@@ -8,6 +8,7 @@ mod classes;
 mod closing;
 mod crashes;
 mod disowning;
+mod draining;
 mod files;
 mod fuzz;
 mod groups;

@@ -180,6 +180,8 @@ fn status(group: &Group, has_front: bool, ready: usize) -> Status {
 enum Routes {
     ThisEntry,
     AnEarlierEntry,
+    /// The Pod has been deleted, and goes on routing until its `preStop` hook ends.
+    WhileDraining,
     Nothing,
 }
 
@@ -193,9 +195,10 @@ struct Routing<'a> {
 impl Routing<'_> {
     fn of(&self, backend: &Backend, ipv6: bool) -> Routes {
         let reporter = if ipv6 { &backend.egress.pod_ipv6 } else { &backend.egress.pod_ipv4 };
-        let is_current = backend.address(ipv6).is_some_and(|address| address.eq_ignore_ascii_case(reporter))
-            && backend.pod.as_ref().is_some_and(|pod| !pod.is_deleting());
+        let is_current = backend.address(ipv6).is_some_and(|address| address.eq_ignore_ascii_case(reporter));
+        let is_deleted = backend.pod.as_ref().is_some_and(|pod| pod.is_deleting());
         match (backend.egress.services.get(&self.key), self.entry) {
+            (Some(_), _) if is_current && is_deleted => Routes::WhileDraining,
             (Some(reported), Some(entry)) if is_current && reported.routes_like(entry) => Routes::ThisEntry,
             (Some(_), _) if is_current => Routes::AnEarlierEntry,
             _ => Routes::Nothing,
@@ -217,16 +220,19 @@ fn slice(cx: &Context, routing: &Routing, labels: &Labels, ports: &[ServicePort]
             // A Pod that is still catching up stays an endpoint. Under a CronJob nothing would add it back until the
             // next run.
             Routes::AnEarlierEntry => place.is_some(),
+            // A terminating endpoint gets traffic only while no other is ready, and is then better than none.
+            Routes::WhileDraining => place.is_some() && routing.group.replicas() > 0,
             Routes::Nothing => cx.world.secrets_unreadable() && place.is_some(),
         };
         if serves {
+            let is_terminating = pod.is_deleting();
             let endpoint = discovery::Endpoint {
                 hostname: Some(pod.meta.uid.clone()),
                 addresses: vec![address.into()],
                 conditions: Some(EndpointConditions {
-                    ready: Some(true),
+                    ready: Some(!is_terminating),
                     serving: Some(true),
-                    terminating: Some(false),
+                    terminating: Some(is_terminating),
                 }),
                 ..Default::default()
             };
