@@ -186,6 +186,7 @@ kept! {
         pub init_containers: Vec<Named>,
         pub service_account_name: String,
         pub security_context: PodSecurity,
+        pub termination_grace_period_seconds: Option<i64>,
     }
 
     pub struct PodSecurity {

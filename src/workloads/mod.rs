@@ -10,7 +10,7 @@ pub mod class;
 pub mod config;
 pub mod containerboot;
 pub mod disruption_budget;
-mod image;
+pub mod image;
 pub mod keys;
 pub mod metrics;
 mod not_ready;

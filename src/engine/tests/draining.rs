@@ -2,6 +2,10 @@
 
 use super::*;
 
+fn seconds_to_drain(lab: &Lab) -> Option<u64> {
+    lab.get("StatefulSet/out").at("spec.template.spec.terminationGracePeriodSeconds").as_u64()
+}
+
 fn with_replicas(replicas: u32) -> Lab {
     let group = custom("ProxyGroup", "out", json!({"type": "egress", "replicas": replicas}));
     Lab::with([group, egress("db", on("out"), json!([{"port": 5432}]))])
@@ -24,4 +28,31 @@ fn a_draining_pod_is_a_terminating_endpoint_until_it_has_gone() {
     lab.force_delete("Pod/out-1");
     lab.run();
     assert_eq!(endpoints(&lab), [ready]);
+}
+
+#[test]
+fn only_a_pod_that_another_can_take_over_from_gets_six_minutes() {
+    let lab = with_replicas(2);
+    assert_eq!(seconds_to_drain(&lab), Some(360));
+    lab.edit("ProxyGroup/out", json!({"spec": {"replicas": 1}}));
+    lab.settle();
+    assert_eq!(seconds_to_drain(&lab), None);
+}
+
+#[test]
+fn an_adopted_group_gets_the_time_only_when_it_restarts_anyway() {
+    for is_scaled in [false, true] {
+        let mut lab = with_replicas(2);
+        lab.edit("StatefulSet/out", json!({"spec": {"template": {"spec": {"terminationGracePeriodSeconds": 30}}}}));
+        lab.forget_tsk8s();
+        lab.settle();
+        assert_eq!(seconds_to_drain(&lab), Some(30));
+        if is_scaled {
+            lab.edit("ProxyGroup/out", json!({"spec": {"replicas": 3}}));
+        } else {
+            lab.set("PROXY_IMAGE", "tailscale/tailscale:v1.102.5");
+        }
+        lab.settle();
+        assert_eq!((seconds_to_drain(&lab), steps(&lab.plan())), (Some(360), vec![]));
+    }
 }

@@ -10,10 +10,12 @@ use crate::workloads::config::{egress, ingress, serve};
 use crate::workloads::parts::{self, Downward, config_map_volume, env, http_get};
 use crate::workloads::pod::{LOCAL_PORT, Pod, StatefulSet};
 use crate::workloads::replicas::Replica;
-use crate::workloads::{Child, Labels, Warning, class, containerboot};
+use crate::workloads::{Child, Labels, Warning, class, containerboot, image};
 use k8s_openapi::api::core::v1::{EnvVar, Lifecycle, LifecycleHandler, Sysctl};
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 
+/// Long enough for a Pod to go on routing while tsk8s is down, or between two runs of a CronJob.
+const DRAIN_SECONDS: i64 = 360;
 const LOW_PORTS: &str = "net.ipv4.ip_unprivileged_port_start";
 const SHARED_CONFIG: &str = "/etc/proxies";
 const MAPPINGS_VARIABLE: &str = "TS_INGRESS_PROXIES_CONFIG_PATH";
@@ -46,6 +48,9 @@ pub fn stateful_set(
     }
     let mut workload = StatefulSet::new(key, labels, replicas.len(), pod);
     class::overlay(&mut workload, class);
+    if workload.pod.main.lifecycle.is_some() {
+        allow_time_to_drain(cx, &mut workload);
+    }
     if !class::add_probes(&mut workload.pod, class, group_type != GroupType::ApiServer) {
         let message = "the class's variables turn the health endpoints off or hide them from the kubelet, so its probes are left out";
         cx.warn(&group.key, Warning::new("ProbesUnreachable", "spec.proxyClass", message));
@@ -90,7 +95,27 @@ fn drain_before_stopping(cx: &Context, group: &Group, class: &ProxyClassSpec, po
     let http_get = Some(http_get("/internal-egress-services-preshutdown", IntOrString::Int(LOCAL_PORT)));
     let pre_stop = Some(LifecycleHandler { http_get, ..Default::default() });
     pod.main.lifecycle = Some(Lifecycle { pre_stop, ..Default::default() });
-    pod.meta.deletion_grace_period_seconds = Some(360);
+    // This field does nothing in a template. The official operator sets it, so leaving it out would restart its Pods.
+    pod.meta.deletion_grace_period_seconds = Some(DRAIN_SECONDS);
+}
+
+/// The hook lasts until another replica answers, so a lone replica would only wait the whole time.
+///
+/// A group that has the default time is not restarted for more. It gets that with its next image or number of replicas.
+fn allow_time_to_drain(cx: &Context, workload: &mut StatefulSet) {
+    if workload.replicas < 2 {
+        return;
+    }
+    if let Some(live) = cx.world.get(&workload.key).and_then(|live| kept::Workload::of(live)) {
+        let has_it = live.spec.template.spec.termination_grace_period_seconds == Some(DRAIN_SECONDS);
+        let is_scaled = live.spec.replicas.unwrap_or(1) as usize != workload.replicas;
+        let wanted_tag = image::tag(workload.pod.main.image.as_deref().unwrap_or_default());
+        let has_new_image = live.containers().next().is_some_and(|main| image::tag(&main.image) != wanted_tag);
+        if !has_it && !is_scaled && !has_new_image {
+            return;
+        }
+    }
+    workload.pod.spec.termination_grace_period_seconds = Some(DRAIN_SECONDS);
 }
 
 fn proxy_pod(cx: &Context, group: &Group, replicas: &[Replica], port: Option<EnvVar>) -> Pod {
