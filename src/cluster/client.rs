@@ -208,8 +208,14 @@ impl Cluster {
     }
 
     /// Returns the object if it lingers.
-    pub async fn delete(&self, key: &Key, preconditions: Value) -> Result<Option<Object>, ApiError> {
-        let options = json!({"preconditions": preconditions, "propagationPolicy": if key.kind.is_workload() { "Foreground" } else { "Background" }});
+    pub async fn delete(
+        &self,
+        key: &Key,
+        preconditions: Value,
+        grace_seconds: Option<u32>,
+    ) -> Result<Option<Object>, ApiError> {
+        let propagation = if key.kind.is_workload() { "Foreground" } else { "Background" };
+        let options = json!({"preconditions": preconditions, "propagationPolicy": propagation, "gracePeriodSeconds": grace_seconds});
         let reply = absent_if_404(
             self.exchange(Method::DELETE, Some(key.kind), &path(key), Some(&options), |reply| parse(key.kind, &reply))
                 .await,

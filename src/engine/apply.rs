@@ -95,7 +95,7 @@ impl<'a, R: Remote> Applier<'a, R> {
                 if object.key.kind == Kind::Secret {
                     preconditions["resourceVersion"] = self.version(object).into();
                 }
-                match self.remote.delete(&object.key, preconditions).await {
+                match self.remote.delete(&object.key, preconditions, change.grace_seconds).await {
                     Ok(lingering) => lingering
                         .map_or(Effect::Gone(object.key.clone(), object.meta.uid.clone()), |it| {
                             Effect::Stored(Box::new(it))

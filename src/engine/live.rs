@@ -161,8 +161,13 @@ impl Remote for Live {
         self.cluster.dry_run(key, exists, body).await
     }
 
-    async fn delete(&self, key: &Key, preconditions: Value) -> Result<Option<Object>, ApiError> {
-        self.write(self.cluster.delete(key, preconditions)).await
+    async fn delete(
+        &self,
+        key: &Key,
+        preconditions: Value,
+        grace_seconds: Option<u32>,
+    ) -> Result<Option<Object>, ApiError> {
+        self.write(self.cluster.delete(key, preconditions, grace_seconds)).await
     }
 
     async fn resolve(&self, host: &str) -> Option<Vec<Ipv4Addr>> {

@@ -27,7 +27,12 @@ pub trait Remote {
     async fn patch(&self, key: &Key, part: Part, patch: &Value) -> Result<Object, ApiError>;
     /// Asks whether the API server would take a patch, or with `exists` false a new object. Nothing is stored.
     async fn dry_run(&self, key: &Key, exists: bool, body: &Value) -> Result<(), ApiError>;
-    async fn delete(&self, key: &Key, preconditions: Value) -> Result<Option<Object>, ApiError>;
+    async fn delete(
+        &self,
+        key: &Key,
+        preconditions: Value,
+        grace_seconds: Option<u32>,
+    ) -> Result<Option<Object>, ApiError>;
 
     async fn resolve(&self, host: &str) -> Option<Vec<Ipv4Addr>>;
     /// Whether a request to `url` reaches a healthy Pod at `pod_ip`. `None` from outside the cluster.

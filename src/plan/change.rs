@@ -130,6 +130,8 @@ pub struct Change {
     /// The write has every wanted field of a child, so any difference in the reply comes from an admission webhook.
     pub is_whole: bool,
     pub is_adoption: bool,
+    /// For the deletion of a Pod: how long it gets to stop, in place of its own time.
+    pub grace_seconds: Option<u32>,
     /// It removes a device for `TSK8S_RECLAIM_TAG`, and so counts towards `--max-removals`.
     pub is_reclaim: bool,
     /// The change depends on Secrets that could not be read.
@@ -145,6 +147,7 @@ impl Change {
             needs_dry_run: false,
             is_whole: false,
             is_adoption: false,
+            grace_seconds: None,
             is_reclaim: false,
             is_unchecked: false,
         }
@@ -233,6 +236,8 @@ impl Change {
             Op::Update { before, after, .. } if after.key.kind.is_workload() && template(before) != template(after) => {
                 Some(Impact::RestartsPods)
             }
+            // The deletion of its workload follows, and has the mark.
+            Op::Delete(_) if self.grace_seconds.is_some() => None,
             Op::Delete(object) if object.key.kind == Kind::Pod => Some(Impact::RestartsPods),
             Op::Delete(object) if object.key.kind.is_workload() => Some(Impact::StopsPods),
             Op::Delete(object) if crate::workloads::certificates::is_certificate(object) => {

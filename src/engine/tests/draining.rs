@@ -56,3 +56,15 @@ fn an_adopted_group_gets_the_time_only_when_it_restarts_anyway() {
         assert_eq!((seconds_to_drain(&lab), steps(&lab.plan())), (Some(360), vec![]));
     }
 }
+
+#[test]
+fn the_pods_of_a_deleted_group_do_not_wait_for_another_to_take_over() {
+    let lab = with_replicas(2);
+    lab.delete("ProxyGroup/out");
+    let plan = lab.plan();
+    let first = plan.resources[&key("ProxyGroup/out")].changes.iter().take(3);
+    assert_eq!(
+        Vec::from_iter(first.map(|change| format!("{} {:?}", change.target(), change.grace_seconds))),
+        ["Pod/tailscale/out-0 Some(10)", "Pod/tailscale/out-1 Some(10)", "StatefulSet/tailscale/out None"]
+    );
+}

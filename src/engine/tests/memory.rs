@@ -407,7 +407,7 @@ impl Remote for Memory {
         self.write(format!("update {key}{}", part.suffix()), effect).await
     }
 
-    async fn delete(&self, key: &Key, preconditions: Value) -> Result<Option<Object>, ApiError> {
+    async fn delete(&self, key: &Key, preconditions: Value, _: Option<u32>) -> Result<Option<Object>, ApiError> {
         assert!(preconditions["uid"].is_string(), "an unguarded delete of {key}");
         let effect = || {
             self.guarded(key, &preconditions)?;

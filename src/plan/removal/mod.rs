@@ -10,11 +10,12 @@ use super::diff::status;
 use super::planner::Planner;
 use super::{Change, Op, Resource, finalizers};
 use crate::api::names::annotation;
-use crate::api::{Key, Kind, Object, validate};
+use crate::api::{Key, Kind, Object, kept, validate};
 use crate::reconcilers::{Reconciler, ResourceState, TeardownCause, advertisers, certified_service};
 use crate::time::later;
 use crate::workloads::{NotReadyReason, Wanted, certificates, keys};
 use crate::world::{DeviceRecord, KeyState, NodeState, Presence, Role, ServiceId, TailnetRecords, TailscaleService};
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 /// The children and tailnet objects that a resource has and no longer wants.
@@ -25,6 +26,26 @@ pub struct Unwanted<'a> {
     pub pods: Vec<&'a Arc<Object>>,
     pub devices: Vec<(&'a String, &'a DeviceRecord)>,
     pub services: Vec<ServiceId>,
+}
+
+/// How long a Pod gets to stop when no other will take over from it.
+const LAST_POD_SECONDS: u32 = 10;
+/// Kubernetes' default.
+const USUAL_SECONDS: i64 = 30;
+
+/// Deletes the Pods of a workload that gives them a long time to drain. Their hook would use all of it, waiting for
+/// another replica to answer, and a kubelet does not shorten a wait that has begun.
+fn without_draining(workload: &Object, pods: &[&Arc<Object>]) -> Vec<Change> {
+    let seconds = kept::Workload::of(workload).and_then(|it| it.spec.template.spec.termination_grace_period_seconds);
+    if workload.is_deleting() || seconds <= Some(USUAL_SECONDS) {
+        return Vec::new();
+    }
+    let running = BTreeMap::from_iter(pods.iter().filter(|pod| !pod.is_deleting()).map(|pod| (&pod.key, *pod)));
+    let delete = |pod| Change {
+        grace_seconds: Some(LAST_POD_SECONDS),
+        ..Change::delete(pod, "no replica will be left to drain to")
+    };
+    running.into_values().map(delete).collect()
 }
 
 impl Planner<'_, '_> {
@@ -145,7 +166,10 @@ impl Planner<'_, '_> {
         // Workloads go first, since a running proxy would recreate its Secret, and could still log in.
         let workloads =
             unwanted.objects.iter().map(|(object, _)| *object).filter(|object| object.key.kind.is_workload());
-        resource.changes.extend(workloads.clone().flat_map(delete));
+        for workload in workloads.clone() {
+            resource.changes.extend(without_draining(workload, &unwanted.pods));
+            resource.changes.extend(delete(workload));
+        }
         if let Some(running) = unwanted.pods.iter().copied().chain(workloads).next() {
             resource.awaits_deletion = true;
             return Err(NotReadyReason::Waiting(format!("{} to go", running.key)));
