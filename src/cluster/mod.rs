@@ -3,6 +3,7 @@
 mod client;
 mod connect;
 pub mod lease;
+pub mod pod_condition;
 mod watch;
 
 pub use client::{Cluster, List, path};
