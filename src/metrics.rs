@@ -25,6 +25,7 @@ pub struct Metrics {
     pub key_expiry: OfResource,
     pub certificate_expiry: OfResource,
     pub later_restarts: Gauge,
+    pub proxy_down: Gauge,
 }
 
 pub static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
@@ -47,6 +48,7 @@ pub static METRICS: LazyLock<Metrics> = LazyLock::new(|| {
         key_expiry,
         certificate_expiry,
         later_restarts,
+        proxy_down: Gauge::default(),
     }
 });
 
@@ -76,6 +78,8 @@ impl Metrics {
             "Resources that wait for their turn to restart",
             self.later_restarts.clone(),
         );
+        let down = "1 while the API server proxy is on, and does not serve";
+        registry.register("apiserver_proxy_down", down, self.proxy_down.clone());
         for (name, help, family) in [
             ("resource_state", "1 for the state that a resource is in", &self.state),
             ("device_online", "1 while a device is connected to the control server", &self.online),

@@ -74,3 +74,14 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, domain: soon.test}
             exp_annotations: {summary: The certificate of soon.test expires within a week. See its proxy's log.}
+  - name: an API server proxy that takes a while to start, and later fails
+    interval: 1m
+    input_series:
+      - {series: tsk8s_apiserver_proxy_down, values: 1x2 0x20 1x20}
+    alert_rule_test:
+      - {alertname: Tsk8sAPIServerProxyDown, eval_time: 10m, exp_alerts: []}
+      - alertname: Tsk8sAPIServerProxyDown
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: Nobody can use kubectl over the tailnet. `tsk8s status` says why.}

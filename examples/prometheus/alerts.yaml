@@ -34,6 +34,12 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Staged restarts have stood still for 15 minutes. `tsk8s plan` says which proxy is not back.
+      - alert: Tsk8sAPIServerProxyDown
+        expr: max(tsk8s_apiserver_proxy_down) == 1
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Nobody can use kubectl over the tailnet. `tsk8s status` says why.
       - alert: Tsk8sDeviceKeyExpiring
         expr: min by (device) (tsk8s_device_key_expiry_timestamp_seconds) - time() < 7 * 86400
         for: 15m

@@ -163,3 +163,11 @@ pub fn ordinal(name: &str) -> Option<u32> {
 pub fn first_label(name: &str) -> &str {
     name.split('.').next().unwrap_or_default()
 }
+
+/// The condition in which `watch` tells, on its own Pod, whether its API server proxy serves.
+pub mod proxy_condition {
+    pub const NAME: &str = "tsk8s/APIServerProxy";
+    pub const SERVING: &str = "Serving";
+    pub const STARTING: &str = "Starting";
+    pub const FAILED: &str = "Failed";
+}

@@ -38,6 +38,12 @@ pub struct Target {
     pub request_timeout: Duration,
 }
 
+/// In a Pod, this is the Pod's name.
+pub fn host_name() -> String {
+    let name = std::env::var("HOSTNAME").ok().or_else(|| std::fs::read_to_string("/etc/hostname").ok());
+    name.unwrap_or_default().trim().to_owned()
+}
+
 impl Target {
     pub async fn connect(&self) -> Result<Cluster, ConnectError> {
         let files = self.files();

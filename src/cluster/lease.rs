@@ -80,13 +80,10 @@ fn guarded(lease: &Object, spec: Value) -> Value {
 
 impl Contender {
     pub fn new(cluster: &Cluster, namespace: &str, command: &str) -> Contender {
-        let host = std::env::var("HOSTNAME")
-            .ok()
-            .or_else(|| std::fs::read_to_string("/etc/hostname").ok())
-            .unwrap_or_default();
+        let host = super::connect::host_name();
         let identity = format!(
             "tsk8s {command} on {} ({:08x})",
-            crate::text::or_default(host.trim(), "an unnamed host"),
+            crate::text::or_default(&host, "an unnamed host"),
             fastrand::u32(..)
         );
         Contender {

@@ -7,5 +7,5 @@ pub mod pod_condition;
 mod watch;
 
 pub use client::{Cluster, List, path};
-pub use connect::{ConnectError, Target};
+pub use connect::{ConnectError, Target, host_name};
 pub use watch::{Event, Watcher};

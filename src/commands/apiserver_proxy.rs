@@ -2,8 +2,13 @@
 
 use super::health;
 use super::session::{Connection, Session};
-use crate::data_paths::apiserver_proxy::{CertificateSource, Proxy};
+use crate::api::Kind;
+use crate::api::names::proxy_condition;
+use crate::cluster::pod_condition::Condition;
+use crate::cluster::{Cluster, host_name};
+use crate::data_paths::apiserver_proxy::{CertificateSource, Health, Proxy, Report};
 use crate::engine::observe;
+use crate::metrics::METRICS;
 use crate::settings::{ProxyMode, Settings};
 use crate::shutdown::Shutdown;
 use crate::tailscale::local::LocalApi;
@@ -11,10 +16,12 @@ use crate::text::printable;
 use anyhow::{Result, bail};
 use std::convert::Infallible;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering;
 use std::time::Duration;
+use tokio::sync::watch;
 
 const READ_SETTINGS_EVERY: Duration = Duration::from_secs(10);
+const REPORT_AGAIN_AFTER: Duration = Duration::from_secs(60);
 const FIRST_PAUSE: Duration = Duration::from_secs(2);
 const LONGEST_PAUSE: Duration = Duration::from_secs(300);
 
@@ -36,7 +43,11 @@ pub async fn run(connection: &Connection, serving: &Serving, listen: &str) -> Re
         bail!("APISERVER_PROXY is false; set it to true or noauth");
     }
     let mode = settings.apiserver_proxy.unwrap_or(ProxyMode::Auth);
-    match shutdown.unless(serve(&session, connection, serving, settings, mode, &is_ready)).await {
+    let report = |health: Health| {
+        METRICS.proxy_down.set((health != Health::Serving).into());
+        is_ready.store(health == Health::Serving, Ordering::Relaxed);
+    };
+    match shutdown.unless(serve(&session, connection, serving, settings, mode, &report)).await {
         Ok(Err(why)) => Err(why),
         Err(_) => Ok(()),
     }
@@ -48,7 +59,7 @@ async fn serve(
     serving: &Serving,
     mut settings: Arc<Settings>,
     mode: ProxyMode,
-    is_ready: &AtomicBool,
+    report: Report<'_>,
 ) -> Result<Infallible> {
     loop {
         let proxy = Proxy {
@@ -59,7 +70,7 @@ async fn serve(
             tailscaled: serving.tailscaled.clone(),
             certificate: serving.certificate.clone(),
             port: serving.port,
-            is_ready,
+            report,
         };
         settings = tokio::select! {
             ended = proxy.run() => ended.map(|()| settings.clone())?,
@@ -79,28 +90,65 @@ async fn with_another_hostname(session: &Session, known: &Settings) -> Arc<Setti
     }
 }
 
-/// For `watch`, which goes on reconciling whatever is wrong with the proxy.
+/// For `watch`, which goes on reconciling whatever is wrong with the proxy. Its Pod therefore stays Ready, and has a
+/// condition for the proxy.
+///
+/// The mode is read once: turning the proxy on or off also changes the Pod, which restarts it.
 pub async fn keep_serving_if_asked_for(connection: &Connection, serving: &Serving) {
-    let mut pause = FIRST_PAUSE;
-    while let Err(why) = if_asked_for(connection, serving).await {
-        let (why, wait) = (printable(&format!("{why:#}")), humantime::format_duration(pause));
-        tracing::warn!("the API server proxy is down, and tries again in {wait}: {why}");
-        tokio::time::sleep(pause).await;
-        pause = (pause * 2).min(LONGEST_PAUSE);
+    let (session, settings) = until_settings_are_read(connection).await;
+    let Some(mode) = settings.apiserver_proxy else { return };
+    let (latest, changes) = watch::channel(Health::Starting("starting".into()));
+    let report = |health: Health| {
+        METRICS.proxy_down.set((health != Health::Serving).into());
+        if *latest.borrow() != health {
+            latest.send_replace(health);
+        }
+    };
+    let keep_serving = async {
+        let mut pause = FIRST_PAUSE;
+        loop {
+            let current = observe::settings(&session.live, &session.overrides).await;
+            let settings = current.map_or(settings.clone(), |world| world.settings);
+            let Err(why) = serve(&session, connection, serving, settings, mode, &report).await;
+            let (why, wait) = (printable(&format!("{why:#}")), humantime::format_duration(pause));
+            tracing::warn!("the API server proxy is down, and tries again in {wait}: {why}");
+            report(Health::Failed(why));
+            tokio::time::sleep(pause).await;
+            pause = (pause * 2).min(LONGEST_PAUSE);
+        }
+    };
+    tokio::join!(keep_serving, show_on_own_pod(&session.live.cluster, &session.overrides.namespace, changes));
+}
+
+async fn until_settings_are_read(connection: &Connection) -> (Session, Arc<Settings>) {
+    loop {
+        if let Ok(session) = Session::reading(connection).await
+            && let Ok(world) = observe::settings(&session.live, &session.overrides).await
+        {
+            return (session, world.settings);
+        }
+        tokio::time::sleep(FIRST_PAUSE).await;
     }
 }
 
-/// The mode is read once: turning the proxy on or off also changes the Pod, which restarts it.
-async fn if_asked_for(connection: &Connection, serving: &Serving) -> Result<()> {
-    let session = Session::reading(connection).await?;
-    let settings: Arc<Settings> = loop {
-        match observe::settings(&session.live, &session.overrides).await {
-            Ok(world) => break world.settings,
-            Err(_) => tokio::time::sleep(FIRST_PAUSE).await,
+async fn show_on_own_pod(cluster: &Cluster, namespace: &str, mut changes: watch::Receiver<Health>) {
+    if !cluster.is_inside {
+        return;
+    }
+    let pod = Kind::Pod.key(namespace, &host_name());
+    loop {
+        let health = changes.borrow_and_update().clone();
+        let (reason, message) = match &health {
+            Health::Starting(what) => (proxy_condition::STARTING, what.as_str()),
+            Health::Failed(why) => (proxy_condition::FAILED, why.as_str()),
+            Health::Serving => (proxy_condition::SERVING, "it serves the Kubernetes API"),
+        };
+        let condition = Condition { name: proxy_condition::NAME, is_true: health == Health::Serving, reason, message };
+        if let Err(why) = condition.report(cluster, &pod).await {
+            tracing::warn!("{}", printable(&why.to_string()));
+            tokio::time::sleep(REPORT_AGAIN_AFTER).await;
+        } else if changes.changed().await.is_err() {
+            return;
         }
-    };
-    match settings.apiserver_proxy {
-        Some(mode) => serve(&session, connection, serving, settings, mode, &AtomicBool::default()).await.map(|_| ()),
-        None => Ok(()),
     }
 }

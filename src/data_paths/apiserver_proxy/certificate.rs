@@ -1,5 +1,6 @@
 //! The proxy's TLS certificate, kept fresh.
 
+use super::health::{Health, Report};
 use crate::api_error::ApiError;
 use crate::tailscale::local::LocalApi;
 use crate::text::{NotText, printable};
@@ -22,7 +23,9 @@ pub struct CertificateSource {
 
 #[derive(Debug, thiserror::Error)]
 pub enum CertificateError {
-    #[error("the tailnet issues no certificates; enable HTTPS in its DNS settings, or pass --tls-cert and --tls-key")]
+    #[error(
+        "the tailnet issues no certificates; enable HTTPS in its DNS settings if it has that, or pass --tls-cert and --tls-key"
+    )]
     HttpsOff,
     #[error("cannot read {0}: {1}")]
     Unreadable(PathBuf, std::io::Error),
@@ -58,10 +61,12 @@ impl Certificates {
         source: &CertificateSource,
         tailscaled: &LocalApi,
         domain: String,
+        report: Report<'_>,
     ) -> Result<Certificates, CertificateError> {
         if domain.is_empty() && source.files.is_none() {
             return Err(CertificateError::HttpsOff);
         }
+        report(Health::Starting("getting a certificate".into()));
         loop {
             match fetch(source, tailscaled, &domain).await {
                 Ok(certificate) => return Ok(Certificates { domain, current: RwLock::new(certificate) }),
@@ -69,6 +74,7 @@ impl Certificates {
                 // Restarting would only ask the issuer again, and sooner.
                 Err(why) => {
                     tracing::warn!("{}", printable(&why.to_string()));
+                    report(Health::Failed(why.to_string()));
                     tokio::time::sleep(why.pause().unwrap_or(RETRY_AFTER.min(source.reload_every))).await;
                 }
             }

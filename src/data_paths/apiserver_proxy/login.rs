@@ -1,5 +1,6 @@
 //! Brings tailscaled to `Running`, and back to it.
 
+use super::health::{Health, Report};
 use crate::api_error::ApiError;
 use crate::settings::Settings;
 use crate::tailscale::local::{LocalApi, Status};
@@ -33,12 +34,14 @@ pub struct Node<'a> {
     pub credentials: Option<&'a Credentials>,
     /// For a call to the Tailscale API.
     pub deadline: Duration,
+    pub report: Report<'a>,
     /// What was last logged.
     pub told: String,
 }
 
 impl Node<'_> {
     fn say_once(&mut self, news: &str) {
+        (self.report)(Health::Starting(news.to_owned()));
         if self.told != news {
             tracing::info!("{}", printable(news));
             news.clone_into(&mut self.told);
@@ -86,6 +89,7 @@ impl Node<'_> {
             if self.until_running().await?.cert_domains != known.cert_domains {
                 return Ok(());
             }
+            (self.report)(Health::Serving);
         }
     }
 

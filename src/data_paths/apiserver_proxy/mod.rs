@@ -4,10 +4,12 @@
 
 mod certificate;
 mod forward;
+mod health;
 mod identity;
 mod login;
 
 pub use certificate::CertificateSource;
+pub use health::{Health, Report};
 
 use crate::cluster::{Cluster, ConnectError};
 use crate::settings::{ProxyMode, Settings};
@@ -19,7 +21,6 @@ use hyper_util::rt::{TokioIo, TokioTimer};
 use std::convert::Infallible;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 use tokio::net::{TcpListener, TcpStream};
 use tokio::task::JoinSet;
@@ -48,7 +49,7 @@ pub struct Proxy<'a> {
     pub tailscaled: LocalApi,
     pub certificate: CertificateSource,
     pub port: u16,
-    pub is_ready: &'a AtomicBool,
+    pub report: Report<'a>,
 }
 
 impl Proxy<'_> {
@@ -62,14 +63,15 @@ impl Proxy<'_> {
             tailscaled: &self.tailscaled,
             credentials: self.credentials.as_ref(),
             deadline: self.cluster.deadline,
+            report: self.report,
             told: String::new(),
         };
         let status = node.until_running().await?;
         let domain = status.cert_domains.first().cloned().unwrap_or_default();
         let certificates =
-            Arc::new(certificate::Certificates::load(&self.certificate, &self.tailscaled, domain).await?);
+            Arc::new(certificate::Certificates::load(&self.certificate, &self.tailscaled, domain, self.report).await?);
         let acceptor = certificates.acceptor().map_err(ProxyError::Tls)?;
-        self.is_ready.store(true, Ordering::Relaxed);
+        (self.report)(Health::Serving);
         tracing::info!("serving the Kubernetes API on port {} of {}", self.port, printable(&status.node.dns_name));
         let serve = async {
             let mut connections = JoinSet::new();
