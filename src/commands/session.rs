@@ -4,6 +4,7 @@ use crate::api::Key;
 use crate::cluster::Target;
 use crate::cluster::lease::Contender;
 use crate::engine::{self, Live, Writer, observe};
+use crate::install;
 use crate::plan::{Options, Plan};
 use crate::render::Report;
 use crate::settings::Overrides;
@@ -73,6 +74,9 @@ impl Session {
         plan.resources.retain(|key, resource| resource.is_ours && is_wanted(key));
         engine::past::add_failures(&self.live, world, &mut plan).await;
         engine::endpoints::add_warnings(&self.live, world, &mut plan).await;
+        if let Some(proxy) = install::api_server_proxy(world).filter(|proxy| is_wanted(&proxy.deployment)) {
+            plan.resources.insert(proxy.deployment.clone(), proxy.examine(world));
+        }
         plan
     }
 

@@ -22,4 +22,4 @@ pub use pod::main_container;
 pub use present::{Present, typed};
 pub use rbac::Mode;
 pub use schema::would_narrow;
-pub use sidecar::{SIDECAR, has_sidecar};
+pub use sidecar::{SIDECAR, api_server_proxy, has_sidecar};

@@ -1,9 +1,13 @@
 //! The tailscaled beside the API server proxy, and the init container that keeps it from sharing its node.
 
-use super::names::USER;
+use super::names::{NAME, PROXY_NAME, USER};
 use super::{CredentialMount, Install};
+use crate::api::{Kind, Object, kept};
+use crate::plan::ApiServerProxy;
 use crate::workloads::parts::{Downward, empty_volume, env};
+use crate::world::World;
 use k8s_openapi::api::core::v1::{Container, PodSpec, Sysctl, VolumeMount};
+use std::sync::Arc;
 
 pub const SIDECAR: &str = "tailscaled";
 /// The init container, and its subcommand.
@@ -13,6 +17,26 @@ const LOW_PORTS: &str = "net.ipv4.ip_unprivileged_port_start";
 
 pub fn has_sidecar(pod: &PodSpec) -> bool {
     pod.containers.iter().any(|container| container.name == SIDECAR)
+}
+
+/// `None` if the API server proxy is off, or is still the official operator's.
+pub fn api_server_proxy(world: &World) -> Option<ApiServerProxy<'_>> {
+    if world.settings.apiserver_proxy.is_none() || world.official_operator().is_some() {
+        return None;
+    }
+    let runs_it = |pod: &&Arc<Object>| {
+        let Some(state) = kept::Pod::of(pod) else { return false };
+        let has_ended = pod.is_deleting() || matches!(state.status.phase.as_str(), "Succeeded" | "Failed");
+        !has_ended && state.spec.init_containers.iter().any(|container| container.name == GATE)
+    };
+    // The oldest Pod is the one that gets the node.
+    let pod = world.all(Kind::Pod).filter(runs_it).min_by_key(|pod| pod.meta.created);
+    let stands_alone = match pod {
+        Some(pod) => pod.name().starts_with(PROXY_NAME),
+        None => world.local(Kind::Deployment, PROXY_NAME).is_some(),
+    };
+    let deployment = world.local_key(Kind::Deployment, if stands_alone { PROXY_NAME } else { NAME });
+    Some(ApiServerProxy { deployment, pod, is_in_the_operator: !stands_alone })
 }
 
 /// Removes our items from a list, and the list itself if nothing else is in it.

@@ -20,6 +20,7 @@ mod unknown;
 
 pub use cache::PlanCache;
 pub use change::{Action, Change, Impact, Op, Target};
+pub use health::api_server_proxy::ApiServerProxy;
 pub use health::metrics::DeviceMetrics;
 pub use options::{Cleanup, Options};
 pub use planner::InFlight;

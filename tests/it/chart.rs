@@ -24,7 +24,8 @@ fn run_as_installed(lab: &Lab) {
     let account = format!("--kubeconfig {}", lab.kubeconfig_of("operator"));
     lab.kubectl("wait --for condition=established crd --all");
     lab.settle(&account);
-    lab.ok(&format!("status --check {account}")).lacks("forbidden");
+    // The kinds leave out the API server proxy, whose Pod nothing runs here.
+    lab.ok(&format!("status --check svc,ing,connector,pg {account}")).lacks("forbidden");
 }
 
 fn proxy_pods(lab: &Lab) -> String {

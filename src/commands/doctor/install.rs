@@ -4,6 +4,7 @@ use super::checkup::Checkup;
 use crate::api::{Kind, names};
 use crate::cluster::Cluster;
 use crate::install::{CredentialMount, Mode, NAME, PROXY_NAME, Present, has_sidecar, main_container};
+use crate::reconcilers::ResourceState;
 use crate::text::listed;
 use crate::time::from_kubernetes;
 use crate::world::World;
@@ -69,6 +70,20 @@ pub async fn check(checkup: &mut Checkup, cluster: &Cluster, world: &World, pres
         Ok(None) => {}
         Ok(Some(finding)) => checkup.check("credentials Secret", Ok(finding)),
         Err(why) => checkup.check("credentials Secret", Err(why)),
+    }
+}
+
+/// A proxy that has no Pod is left to the check of its Deployment.
+pub fn api_server_proxy(checkup: &mut Checkup, world: &World) {
+    const TOPIC: &str = "API server proxy";
+    let Some(proxy) = crate::install::api_server_proxy(world).filter(|proxy| proxy.pod.is_some()) else { return };
+    match proxy.examine(world).state {
+        ResourceState::Ready => checkup.check(TOPIC, Ok("it serves, and its device is connected".into())),
+        ResourceState::Unchecked => {
+            checkup.skip(TOPIC, "its Pod does not say whether it serves, or its device cannot be seen")
+        }
+        state @ ResourceState::Degraded(_) => checkup.check(TOPIC, Err(anyhow!(state.detail()))),
+        state => checkup.warn(TOPIC, &state.detail()),
     }
 }
 

@@ -125,6 +125,7 @@ async fn objects(checkup: &mut Checkup, mode: Mode, present: &Present, session: 
     }
     proxies::rights(checkup, world, &install::reinstall(present, ""));
     proxies::pod_security(checkup, world);
+    install::api_server_proxy(checkup, world);
     let class = Kind::IngressClass.key("", &world.settings.ingress_class);
     if let Ok(None) = session.live.cluster.get(&class).await {
         checkup.warn("IngressClass", &format!("{class} does not exist; {}", install::reinstall(present, "")));

@@ -314,3 +314,40 @@ fn a_reader_that_sees_the_tailnet_does_not_repeat_a_reason_that_has_gone() {
     lab.tailnet().services.clear();
     assert_says(&lab.state_and_detail("Ingress/shop/site"), "waiting: ");
 }
+
+#[test]
+fn the_api_server_proxy_has_a_state_from_its_pod_and_its_device() {
+    let mut lab = Lab::new();
+    let state = |lab: &Lab| {
+        let world = block_on(lab.observe());
+        let state = crate::install::api_server_proxy(&world)?.examine(&world).state;
+        Some(format!("{}: {}", state.word(), state.detail()))
+    };
+    assert_eq!(state(&lab), None);
+    lab.set("APISERVER_PROXY", "true");
+    assert_says(&state(&lab).unwrap(), "degraded: the API server proxy has no Pod");
+
+    let spec = json!({"initContainers": [{"name": "await-node"}], "containers": [{"name": "tsk8s"}]});
+    lab.add(json!({"kind": "Pod", "metadata": {"name": "tsk8s-1", "namespace": "tailscale"}, "spec": spec}));
+    let says = |status: &str, reason: &str| {
+        let now = format!("{:.0}", jiff::Timestamp::now());
+        let ours = json!({"type": "tsk8s/APIServerProxy", "status": status, "reason": reason, "message": "no key", "lastTransitionTime": now});
+        json!({"status": {"conditions": [{"type": "Ready", "status": "True"}, ours]}})
+    };
+    lab.edit("Pod/tsk8s-1", says("False", "Failed"));
+    assert_says(&state(&lab).unwrap(), "degraded: the API server proxy is down: no key");
+    lab.edit("Pod/tsk8s-1", says("False", "Starting"));
+    assert_says(&state(&lab).unwrap(), "waiting: ");
+    lab.later = Duration::from_secs(180);
+    assert_says(&state(&lab).unwrap(), "degraded: ");
+
+    lab.edit("Pod/tsk8s-1", says("True", "Serving"));
+    assert_eq!(state(&lab).unwrap(), "unchecked: ", "its device is not known");
+    let profile = json!({"Config": {"NodeID": lab.tailnet().add_device("operator", json!([]))["nodeId"]}});
+    let encoded = fakes::proxy::encoded;
+    let data = json!({"_current-profile": encoded("profile-1"), "profile-1": encoded(&profile.to_string())});
+    lab.add(json!({"kind": "Secret", "metadata": {"name": "operator", "namespace": "tailscale"}, "data": data}));
+    assert_eq!(state(&lab).unwrap(), "ready: ");
+    lab.edit_device("operator", json!({"connectedToControl": false, "lastSeen": "2020-01-02T03:04:05Z"}));
+    assert_says(&state(&lab).unwrap(), "degraded: the device operator is offline");
+}

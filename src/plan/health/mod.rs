@@ -1,5 +1,6 @@
 //! Whether a resource that is set up works.
 
+pub mod api_server_proxy;
 pub mod metrics;
 pub mod pods;
 

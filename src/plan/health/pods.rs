@@ -23,7 +23,7 @@ pub struct Pods<'w> {
 
 pub struct Pod<'w> {
     pub object: &'w Arc<Object>,
-    state: kept::Pod,
+    pub state: kept::Pod,
 }
 
 impl<'w> Pods<'w> {
@@ -35,15 +35,14 @@ impl<'w> Pods<'w> {
             return None;
         }
         let state = kept::Workload::of(workload).filter(|state| state.status.observed_generation.is_some())?;
-        let read = |object: &'w Arc<Object>| Some(Pod { object, state: kept::Pod::of(object)? });
         let pod_named = |suffix: String| world.local_key(Kind::Pod, &format!("{}-{suffix}", workload.name()));
         let pods = if workload.key.kind == Kind::StatefulSet {
             let ordinals = 0..state.spec.replicas.unwrap_or(1).min(1000);
-            ordinals.map(|ordinal| read(world.get(&pod_named(ordinal.to_string()))?)).collect()
+            ordinals.map(|ordinal| Pod::of(world.get(&pod_named(ordinal.to_string()))?)).collect()
         } else {
             let app = state.spec.selector.match_labels.as_ref().and_then(|labels| labels.get(label::APP));
             let named_after_it = world.starting_with(pod_named(String::new()));
-            named_after_it.filter(|pod| pod.label(label::APP) == app.map(String::as_str)).map(read).collect()
+            named_after_it.filter(|pod| pod.label(label::APP) == app.map(String::as_str)).map(Pod::of).collect()
         };
         Some(Pods { workload, state, pods })
     }
@@ -112,7 +111,11 @@ impl<'w> Pods<'w> {
     }
 }
 
-impl Pod<'_> {
+impl<'w> Pod<'w> {
+    pub fn of(object: &'w Arc<Object>) -> Option<Pod<'w>> {
+        Some(Pod { object, state: kept::Pod::of(object)? })
+    }
+
     pub fn is_ready(&self) -> bool {
         self.state.has_condition("Ready") && !self.object.is_deleting()
     }
