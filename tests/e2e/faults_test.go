@@ -21,7 +21,8 @@ func TestRecovery(t *testing.T) {
 	parallel(t, "Offline", offlineDeviceIsNotReadyAndRecovers)
 	parallel(t, "Probes", groupWithProbesBecomesReady)
 	parallel(t, "ReadOnlyRoot", proxyRunsWithAReadOnlyRoot)
-	parallel(t, "MemberReasons", memberWaitsForTheSameReasonEverywhere)
+	parallel(t, "BrokenGroup", memberOfABrokenGroupSaysWhy)
+	parallel(t, "RefusedMember", memberThatTheTailnetRefusesSaysWhy)
 }
 
 // class is a ProxyClass with these fields for the proxy's container.
@@ -161,17 +162,39 @@ func proxyRunsWithAReadOnlyRoot(t *testing.T) {
 	reaches(t, "http://"+onTailnet("sealed"))
 }
 
-func memberWaitsForTheSameReasonEverywhere(t *testing.T) {
-	needsTailscale(t, "Tailscale Services")
+// everyCommandSays checks the reason that a person gets for a resource, with Tailscale credentials and without.
+func everyCommandSays(t *testing.T, resource, reason string) {
+	t.Helper()
+	for _, environment := range []string{"env", "env -u CLIENT_ID_FILE -u CLIENT_SECRET_FILE"} {
+		for _, verb := range []string{"status", "describe", "plan --only"} {
+			line := environment + " tsk8s " + verb + " " + resource
+			eventually(t, line, func() error {
+				printed, _ := lab.Run(command(line))
+				return contains(printed, reason)
+			})
+		}
+	}
+}
+
+func memberOfABrokenGroupSaysWhy(t *testing.T) {
 	apply(t, class("absent", "image: tailscale/tailscale:typo")+
 		custom("ProxyGroup", "unstarted", "{type: ingress, replicas: 1, proxyClass: absent}")+
-		exposed("member", "proxy-group: unstarted"))
+		exposed("stranded", "proxy-group: unstarted"))
 	becomes(t, "pg/unstarted", "degraded", "Image")
-	for _, line := range []string{"tsk8s status svc/member", "tsk8s describe svc/member", "tsk8s plan --only svc/member"} {
-		printed, _ := lab.Run(command(line))
-		t.Log(printed)
-		must(t, contains(printed, "ProxyGroup/unstarted"))
+	everyCommandSays(t, "svc/stranded", "Pod/tailscale/unstarted-0 is in ")
+}
+
+func memberThatTheTailnetRefusesSaysWhy(t *testing.T) {
+	apply(t, custom("ProxyGroup", "started", "{type: ingress, replicas: 1}")+
+		exposed("refused", "proxy-group: started", "tags: tag:forbidden")+
+		service("namesake", "proxy-group: started", `expose: "true"`, "hostname: "+bob.Name))
+	becomes(t, "pg/started", "ready")
+	if cluster.Headscale != "" {
+		everyCommandSays(t, "svc/refused", "does not offer Tailscale Services")
+		return
 	}
+	everyCommandSays(t, "svc/refused", "invalid or not permitted")
+	everyCommandSays(t, "svc/namesake", "already holds this name")
 }
 
 func TestMetricsOnIPv6(t *testing.T) {

@@ -28,6 +28,15 @@ func refuse(w http.ResponseWriter, status int, message string) {
 	reply(w, status, object{"message": message})
 }
 
+// mayGrant replies with an error and returns false for the one tag that the OAuth client does not own.
+func mayGrant(w http.ResponseWriter, tags []string) bool {
+	if slices.Contains(tags, "tag:forbidden") {
+		refuse(w, http.StatusBadRequest, "requested tags [tag:forbidden] are invalid or not permitted")
+		return false
+	}
+	return true
+}
+
 // adminAPI serves the part of Tailscale's API that tsk8s, the official operator and the tests use.
 func adminAPI(t *tailnet, clientSecret string) http.Handler {
 	token := "tskey-api-" + rand.Text()
@@ -82,6 +91,9 @@ func (t *tailnet) createKey(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	tags := request.Capabilities.Devices.Create.Tags
+	if !mayGrant(w, tags) {
+		return
+	}
 	if len(tags) == 0 && request.User == "" {
 		refuse(w, http.StatusBadRequest, "tailnet-owned auth key must have tags set")
 		return
@@ -202,7 +214,7 @@ func (t *tailnet) listServices(w http.ResponseWriter, _ *http.Request) {
 
 func (t *tailnet) putService(w http.ResponseWriter, r *http.Request) {
 	var wanted service
-	if !decode(w, r, &wanted) {
+	if !decode(w, r, &wanted) || !mayGrant(w, wanted.Tags) {
 		return
 	}
 	name := r.PathValue("name")
