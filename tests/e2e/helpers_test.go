@@ -23,6 +23,9 @@ var patience = 60 * time.Second
 // restricted is the chart's value that makes proxies unprivileged.
 const restricted = "settings.TSK8S_UNPRIVILEGED=true"
 
+// apiServerProxy selects the row of the built-in API server proxy, which is all that `tsk8s status` has in its namespace.
+const apiServerProxy = "-n tailscale"
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
@@ -94,10 +97,12 @@ func needsLab(t *testing.T, primaryFamily string) {
 	t.Cleanup(func() { saveLogs(t) })
 }
 
-// needsTailscale skips a test of something that Headscale does not have.
-func needsTailscale(t *testing.T, feature string) {
+// skipOnHeadscale skips the rest of a test of something that Headscale lacks, once tsk8s has given the reason.
+func skipOnHeadscale(t *testing.T, resource, state, reason string) {
+	t.Helper()
 	if cluster.Headscale != "" {
-		t.Skipf("Headscale has no %s", feature)
+		becomes(t, resource, state, reason)
+		t.Skip(status(resource))
 	}
 }
 

@@ -85,8 +85,8 @@ func knowsTheCaller(t *testing.T, site string) {
 }
 
 func ingressHasACertificateAndTellsWhoCalls(t *testing.T) {
-	needsTailscale(t, "certificates")
 	apply(t, ingress("docs", ""))
+	skipOnHeadscale(t, "ing/docs", "degraded", "issues no certificates")
 	knowsTheCaller(t, "https://"+onTailnet("docs"))
 	becomes(t, "ing/docs", "ready")
 	must(t, same("its status", field("ingress/docs", "..loadBalancer.ingress[0].hostname"), onTailnet("docs")))
@@ -106,9 +106,9 @@ func connectorRoutesOnceApproved(t *testing.T) {
 }
 
 func ingressGroupServesTailscaleServices(t *testing.T) {
-	needsTailscale(t, "Tailscale Services")
 	apply(t, custom("ProxyGroup", "inbound", "{type: ingress}")+
 		ingress("shop", "tailscale.com/proxy-group: inbound")+exposed("till", "proxy-group: inbound"))
+	skipOnHeadscale(t, "svc/till", "failed", "does not offer Tailscale Services")
 	reaches(t, "http://"+onTailnet("till"))
 	knowsTheCaller(t, "https://"+onTailnet("shop"))
 	becomes(t, "ing/shop", "ready")
@@ -132,15 +132,15 @@ func actsAsTheCaller(t *testing.T, label string) {
 }
 
 func apiServerGroupActsAsTheCaller(t *testing.T) {
-	needsTailscale(t, "Tailscale Services")
 	apply(t, custom("ProxyGroup", "kube", "{type: kube-apiserver, replicas: 1, kubeAPIServer: {mode: auth}}"))
+	skipOnHeadscale(t, "pg/kube", "failed", "does not offer Tailscale Services")
 	becomes(t, "pg/kube", "ready")
 	actsAsTheCaller(t, "kube")
 }
 
 func builtInAPIServerProxyActsAsTheCaller(t *testing.T) {
-	needsTailscale(t, "certificates")
-	device(t, "tailscale-operator")
+	skipOnHeadscale(t, apiServerProxy, "degraded", "issues no certificates")
+	becomes(t, apiServerProxy, "ready")
 	actsAsTheCaller(t, "tailscale-operator")
 }
 
@@ -185,10 +185,7 @@ func egressReachesAPeer(t *testing.T) {
 	eventually(t, "bob, by the Service's name", func() error { return answersInCluster("http://to-bob:8080", bob.Name) })
 	becomes(t, "svc/to-bob", "ready")
 
-	if cluster.Headscale != "" {
-		// Tailscale's nameserver answers only for ts.net.
-		return
-	}
+	skipOnHeadscale(t, "dnsconfig/names", "degraded", "answers only for ts.net")
 	becomes(t, "dnsconfig/names", "ready")
 	lab.TailnetNameserver.Store(new(field("dnsconfig/names", ".status.nameserver.ip") + ":53"))
 	defer lab.TailnetNameserver.Store(nil)
