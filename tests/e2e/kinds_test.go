@@ -36,6 +36,7 @@ func everyKindOfEitherPrivilege(t *testing.T) {
 	parallel(t, "IngressGroup", ingressGroupServesTailscaleServices)
 	parallel(t, "APIServerGroup", apiServerGroupActsAsTheCaller)
 	parallel(t, "APIServerProxy", builtInAPIServerProxyActsAsTheCaller)
+	parallel(t, "Recorder", recorderJoinsAndKeepsItsDevice)
 	parallel(t, "PeerRelay", peerRelayCarriesWhatCannotGoDirectly)
 }
 
@@ -142,6 +143,21 @@ func builtInAPIServerProxyActsAsTheCaller(t *testing.T) {
 	skipOnHeadscale(t, apiServerProxy, "degraded", "issues no certificates")
 	becomes(t, apiServerProxy, "ready")
 	actsAsTheCaller(t, "tailscale-operator")
+}
+
+func recorderJoinsAndKeepsItsDevice(t *testing.T) {
+	apply(t, custom("Recorder", "sessions", "{enableUI: true}"))
+	request := func() error { return answers("http://"+onTailnet("sessions-0")+":8080", "recorder") }
+	eventually(t, "the recorder", request)
+	becomes(t, "recorder/sessions", "ready")
+	joined := device(t, "sessions-0")
+	eventually(t, "its status", func() error {
+		return same("the address", field("recorder/sessions", ".status.devices[0].tailnetIPs[0]"), joined.Addresses[0].String())
+	})
+
+	run(t, "kubectl delete -n tailscale pod sessions-0")
+	eventually(t, "the new Pod", request)
+	must(t, same("the device", device(t, "sessions-0").NodeID, joined.NodeID))
 }
 
 func peerRelayCarriesWhatCannotGoDirectly(t *testing.T) {
