@@ -210,22 +210,30 @@ func egressReachesAPeer(t *testing.T) {
 	})
 }
 
-func egressGroupLosesNoRequestToAReplacedReplica(t *testing.T) {
+// startEgressGroup returns once Pods reach alice through both replicas of the group `outbound`.
+func startEgressGroup(t *testing.T) {
 	target := device(t, alice.Name).Addresses[0].String()
 	apply(t, custom("ProxyGroup", "outbound", "{type: egress}")+
 		egress("to-alice", "tailscale.com/proxy-group: outbound, tailscale.com/tailnet-ip: "+target))
-	request := func() error { return answersInCluster("http://to-alice:8080", alice.Name) }
-	bothServe := func() error {
-		const slices = "-n tailscale endpointslices -l tailscale.com/parent-resource=to-alice"
-		return same("the number of endpoints", len(strings.Fields(field(slices, "..endpoints[*].addresses[0]"))), 2)
-	}
-	eventually(t, "both replicas", bothServe)
-	eventually(t, "alice", request)
-	becomes(t, "svc/to-alice", "ready")
+	eventually(t, "both replicas", bothReplicasRoute)
+	eventually(t, "alice", requestThroughEgressGroup)
+}
 
-	underTraffic(t, request, func() {
+func requestThroughEgressGroup() error {
+	return answersInCluster("http://to-alice:8080", alice.Name)
+}
+
+func bothReplicasRoute() error {
+	const slices = "-n tailscale endpointslices -l tailscale.com/parent-resource=to-alice"
+	return same("the endpoints' readiness", field(slices, "..endpoints[*].conditions.ready"), "true true")
+}
+
+func egressGroupLosesNoRequestToAReplacedReplica(t *testing.T) {
+	startEgressGroup(t)
+	becomes(t, "svc/to-alice", "ready")
+	underTraffic(t, requestThroughEgressGroup, func() {
 		run(t, "kubectl delete -n tailscale pod outbound-1")
-		eventually(t, "the new replica", bothServe)
+		eventually(t, "the new replica", bothReplicasRoute)
 		becomes(t, "pg/outbound", "ready")
 	})
 }
