@@ -26,14 +26,14 @@ const restricted = "settings.TSK8S_UNPRIVILEGED=true"
 // apiServerProxy selects the row of the built-in API server proxy, which is all that `tsk8s status` has in its namespace.
 const apiServerProxy = "-n tailscale"
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func eventually(t *testing.T, what string, try func() error) {
+func eventually(t testing.TB, what string, try func() error) {
 	t.Helper()
 	must(t, lab.Await(what, patience, try))
 }
@@ -66,7 +66,7 @@ func command(line string) *exec.Cmd {
 }
 
 // run runs a command whose words hold no spaces, and returns what it prints.
-func run(t *testing.T, line string) string {
+func run(t testing.TB, line string) string {
 	t.Helper()
 	printed, err := lab.Run(command(line))
 	must(t, err)
@@ -79,7 +79,7 @@ func field(object, path string) string {
 	return printed
 }
 
-func apply(t *testing.T, manifests string) {
+func apply(t testing.TB, manifests string) {
 	t.Helper()
 	apply := command("kubectl apply -f -")
 	apply.Stdin = strings.NewReader(manifests)
@@ -88,7 +88,7 @@ func apply(t *testing.T, manifests string) {
 }
 
 // needsLab starts the lab, with the Service `app` in it. It skips the test in a cluster of the other address family.
-func needsLab(t *testing.T, primaryFamily string) {
+func needsLab(t testing.TB, primaryFamily string) {
 	if *family != primaryFamily {
 		t.SkipNow()
 	}
@@ -107,14 +107,14 @@ func skipOnHeadscale(t *testing.T, resource, state, reason string) {
 }
 
 // install installs the chart with these values, and uninstalls it when the test ends.
-func install(t *testing.T, values ...string) {
+func install(t testing.TB, values ...string) {
 	t.Helper()
 	must(t, helmInstall(values...))
 	t.Cleanup(func() { uninstall(t) })
 }
 
 // uninstall follows the manual, and checks that nothing is left in the cluster or on the tailnet.
-func uninstall(t *testing.T) {
+func uninstall(t testing.TB) {
 	saveLogs(t)
 	_, steps, _ := strings.Cut(run(t, "tsk8s cleanup --all --yes"), "admin console):")
 	devices, err := tailnet.Devices()
@@ -140,7 +140,7 @@ func uninstall(t *testing.T) {
 }
 
 // saveLogs keeps the Pods' logs and the resources' states of a test that has failed.
-func saveLogs(t *testing.T) {
+func saveLogs(t testing.TB) {
 	folder := filepath.Join(cluster.Logs, t.Name())
 	if !t.Failed() || os.Mkdir(folder, 0o755) != nil {
 		return
@@ -212,7 +212,7 @@ func answers(address, name string) error {
 	return same("who answered "+address, request.Name, name)
 }
 
-func reaches(t *testing.T, address string) {
+func reaches(t testing.TB, address string) {
 	t.Helper()
 	eventually(t, address, func() error { return answers(address, "app") })
 }
@@ -229,7 +229,7 @@ func answersInCluster(address, name string) error {
 	return same("who answered "+address, request.Name, name)
 }
 
-func device(t *testing.T, name string) lab.Device {
+func device(t testing.TB, name string) lab.Device {
 	t.Helper()
 	var found lab.Device
 	eventually(t, "the device "+name, func() error {

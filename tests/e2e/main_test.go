@@ -20,9 +20,10 @@ import (
 )
 
 var (
-	logs    = flag.String("logs", "", "the folder for logs")
-	family  = flag.String("family", "IPv4", "the cluster's primary address family")
-	inShell = flag.Bool("shell", false, "start a shell in place of the tests")
+	logs          = flag.String("logs", "", "the folder for logs")
+	family        = flag.String("family", "IPv4", "the cluster's primary address family")
+	officialFiles = flag.String("official", "", "the folder with the official operator's chart and CRDs")
+	inShell       = flag.Bool("shell", false, "start a shell in place of the tests")
 
 	cluster *lab.Lab
 	tailnet *lab.Tailnet
@@ -79,8 +80,12 @@ Leave this shell to remove it all.
 }
 
 func helmInstall(values ...string) error {
-	arguments := []string{"install", "tsk8s", "charts/tsk8s", "--namespace=tailscale", "--create-namespace", "--wait",
-		"--set=image.repository=tsk8s,replicas=1,loginServer=" + lab.ControlURL,
+	return installChart("tsk8s", "charts/tsk8s", append(values, "image.repository=tsk8s", "replicas=1")...)
+}
+
+func installChart(release, chart string, values ...string) error {
+	arguments := []string{"install", release, chart, "--namespace=tailscale", "--create-namespace", "--wait",
+		"--set=loginServer=" + lab.ControlURL,
 		"--set-string=oauth.clientId=" + tailnet.ClientID + ",oauth.clientSecret=" + tailnet.ClientSecret}
 	for _, value := range values {
 		arguments = append(arguments, "--set="+value)
