@@ -61,6 +61,8 @@ func (l *Lab) serveImages() error {
 
 	app := programs("app")
 	r.storeImage("app:latest", imageConfig{User: "1000", Entrypoint: []string{"/usr/local/bin/app"}}, app)
+	// docs/getting-started.md runs this image.
+	r.storeImage("traefik/whoami:latest", imageConfig{Env: []string{"NAME=whoami"}, Entrypoint: []string{"/usr/local/bin/app"}}, app)
 	recorder := r.storeLayer(newLayer().file("/tsrecorder", "tests/e2e/testdata/tsrecorder"))
 	r.storeImage("tailscale/tsrecorder:"+ProxyTag, ofTailscale("tsrecorder"), base, tools, proxy, app, recorder)
 	r.storeImage("pause:latest", imageConfig{User: "1000", Entrypoint: []string{"/usr/local/bin/app", "pause"}}, app)
