@@ -85,6 +85,7 @@ impl Planner<'_, '_> {
     ) -> Resource {
         let Outcome { wanted, finalizers, status, state, endpoints, .. } = outcome;
         let (cx, key) = (&self.cx, &parent.key);
+        wanted.warning.iter().for_each(|warning| cx.warn(key, warning.clone()));
         let tailnet_records = self.update_tailnet_records(key, Some(&wanted));
         let mut resource = Resource { endpoints, ..Resource::new(key, state) };
         resource.changes.extend(finalizers::add(parent, &finalizers));

@@ -8,6 +8,7 @@ use crate::plan::{NUMBERED_NAME, Plan, Resource};
 use crate::reconcilers::quotas::rules;
 use crate::reconcilers::{Endpoint, ResourceState};
 use crate::text::counted;
+use crate::workloads::Warning;
 use crate::world::differing;
 use jiff::Timestamp;
 use serde_json::{Value, json};
@@ -39,10 +40,9 @@ fn row<'a>(plan: &Plan, resource: &'a Resource) -> Row<'a> {
     if plan.pending_waves.awaited.contains(&resource.key) {
         details.push(format!("it holds up {}", counted(plan.pending_waves.waves.len(), "later restart")));
     }
-    let lasting = resource
-        .warnings
-        .iter()
-        .filter(|it| [NUMBERED_NAME, rules::FORBIDDEN, crate::workloads::Warning::NO_ENDPOINT].contains(&it.reason));
+    let lasting = resource.warnings.iter().filter(|it| {
+        [NUMBERED_NAME, rules::FORBIDDEN, Warning::NO_ENDPOINT, Warning::CANNOT_START].contains(&it.reason)
+    });
     details.extend(lasting.map(|it| it.field_error.message.clone()));
     if is_pending {
         details.push(format!("{} for the next reconcile", counted(resource.changes.len(), "change")));

@@ -83,6 +83,7 @@ pub struct Warning {
 impl Warning {
     /// For what a newer official operator made.
     pub const LEFT_AS_IT_IS: &str = "LeftAsItIs";
+    pub const CANNOT_START: &str = "ProxyCannotStart";
     pub const NO_ENDPOINT: &str = "NoReadyEndpoint";
 
     pub fn new(reason: &'static str, field: impl Into<String>, message: impl Into<String>) -> Warning {

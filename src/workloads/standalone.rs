@@ -125,7 +125,7 @@ impl Standalone<'_> {
             workload.pod.add_env(ALL_INTERFACES, "true");
         }
         self.privilege.restrict_proxy(view.world, &mut workload.pod, self.class_field)?;
-        containerboot::check_variables(&workload.pod, self.class_field)?;
+        let warning = containerboot::check_variables(view.world, &workload, self.class_field)?;
         children.push(workload.into_child());
         if !self.job.is_egress() {
             children.extend(metrics::children(view.world, parent, &name, self.class));
@@ -139,6 +139,7 @@ impl Standalone<'_> {
             tags: self.tags,
             replicas,
             template_hashes,
+            warning,
             ..Wanted::default()
         })
     }

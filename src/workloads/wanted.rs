@@ -2,7 +2,7 @@
 
 use super::publish::Publication;
 use super::replicas::Replica;
-use super::{Child, TemplateHashes};
+use super::{Child, TemplateHashes, Warning};
 use crate::api::Key;
 use crate::world::ServiceId;
 use serde_json::Value;
@@ -26,6 +26,8 @@ pub struct Wanted {
     pub routed_pods: Vec<Key>,
     /// Pods that hold a certificate which has been renewed, and will soon run out.
     pub outdated_pods: Vec<Key>,
+    /// About the workload.
+    pub warning: Option<Warning>,
 }
 
 impl Wanted {

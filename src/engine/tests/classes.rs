@@ -68,6 +68,14 @@ fn a_working_proxy_is_not_restarted_onto_variables_that_it_cannot_start_with() {
 }
 
 #[test]
+fn a_new_proxy_that_cannot_start_is_made_with_a_warning_on_it_and_on_its_class() {
+    let lab = Lab::with([class(json!({"env": [{"name": "TS_EXTRA_ARGS", "value": "--ssh"}]})), web()]);
+    assert_says(&pod_spec(&lab).to_string(), "--ssh");
+    assert_says(&lab.warnings("Service/shop/web"), "the proxy cannot start with this ProxyClass");
+    assert_says(&lab.warnings("ProxyClass/it"), "a proxy cannot start with this class");
+}
+
+#[test]
 fn an_unprivileged_api_server_group_may_listen_on_port_80() {
     let mut lab = Lab::new();
     lab.set("TSK8S_UNPRIVILEGED", "true");

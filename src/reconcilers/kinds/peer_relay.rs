@@ -105,7 +105,9 @@ impl Reconciler for PeerRelays {
         let mut workload = workload(cx.world, &name, account, &labels, &replicas);
         class::overlay(&mut workload, &class);
         privilege.restrict_proxy(cx.world, &mut workload.pod, "spec.proxyClass")?;
-        containerboot::check_variables(&workload.pod, "spec.proxyClass")?;
+        if let Some(warning) = containerboot::check_variables(cx.world, &workload, "spec.proxyClass")? {
+            cx.warn(&relay.key, warning);
+        }
         let live = cx.world.get(&workload.key).and_then(|live| kept::Workload::of(live));
         let running = live.map_or(0, |live| live.status.ready_replicas as usize);
         children.push(workload.into_child());

@@ -5,7 +5,7 @@ use crate::api::specs::{NoStatus, PortRange, ProxyClassSpec};
 use crate::api::{FieldError, Kind, Object, validate};
 use crate::reconcilers::{Context, ExposureSet, Outcome, Reconciler, Status};
 use crate::text::{counted, digest, unless_blank};
-use crate::workloads::{NotReadyReason, Wanted, Warning, privilege};
+use crate::workloads::{NotReadyReason, Wanted, Warning, containerboot, privilege};
 use std::rc::Rc;
 
 const READY: &str = "ProxyClassReady";
@@ -24,10 +24,12 @@ impl Reconciler for ProxyClasses {
         for (index, variable) in
             spec.container().iter().flat_map(|it| it.env.iter().enumerate()).filter(|(_, it)| built_in(&it.name))
         {
-            let message = format!(
-                "{} changes how Tailscale's own container works, and may stop doing so in a later image",
-                variable.name
-            );
+            let name = &variable.name;
+            let message = if containerboot::conflicts_with_config(name, &variable.value) {
+                format!("a proxy cannot start with this class, since Tailscale's container refuses {name}; remove it")
+            } else {
+                format!("{name} changes how Tailscale's own container works, and may stop doing so in a later image")
+            };
             cx.warn(
                 &class.key,
                 Warning::new(

@@ -62,7 +62,9 @@ pub fn stateful_set(
         }
     } else {
         group.privilege.restrict_proxy(cx.world, &mut workload.pod, "spec.proxyClass")?;
-        containerboot::check_variables(&workload.pod, "spec.proxyClass")?;
+        if let Some(warning) = containerboot::check_variables(cx.world, &workload, "spec.proxyClass")? {
+            cx.warn(&group.key, warning);
+        }
     }
     Ok(workload.into_child())
 }
