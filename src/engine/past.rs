@@ -2,14 +2,15 @@
 
 use super::Remote;
 use super::events::{LABEL, PUBLISHING, WRITE, invalid_reason, write_mark};
+use super::preview::preview;
 use crate::api::{Kind, Object};
 use crate::api_error::ApiError;
 use crate::json::Json;
-use crate::plan::{Op, Plan, Resource};
+use crate::plan::{Op, Options, Plan, Resource};
 use crate::reconcilers::ResourceState;
 use crate::time::from_kubernetes;
 use crate::workloads::{NotReadyReason, Warning};
-use crate::world::{Query, ReadGap, Refusal, Source, World};
+use crate::world::{Failure, Query, ReadGap, Refusal, Source, World};
 use jiff::Timestamp;
 use k8s_openapi::api::core::v1::Event;
 use std::collections::{BTreeMap, HashMap};
@@ -60,12 +61,29 @@ enum PastFailure {
 /// For `status` and `describe`. A preview assumes that every write succeeds, so this marks a resource as failed if it
 /// still needs a write that the last run could not make.
 pub async fn add_failures(remote: &impl Remote, world: &World, plan: &mut Plan) {
+    let mut failed = Vec::new();
     for (resource, failure) in failures(remote, world, plan).await {
         resource.state = match failure {
             PastFailure::Write(message) => ResourceState::failed(message),
             PastFailure::OnTheTailnet(not_ready) => not_ready.into(),
         };
+        failed.push(resource.key.clone());
     }
+    if failed.is_empty() {
+        return;
+    }
+
+    // Other resources have no changes pending that would only follow from these, such as a member's entry in its group.
+    let mut copy = world.clone();
+    for key in &failed {
+        let failure =
+            Failure { message: plan.resources[key].state.detail(), first: String::new(), targets: Vec::new() };
+        copy.failures.edit().insert(key.clone(), failure);
+    }
+    let mut without_them = preview(&mut copy, &Options::default(), Some(remote)).await;
+    without_them.add_what_the_cluster_shows(world);
+    failed.iter().for_each(|key| drop(without_them.resources.remove(key)));
+    plan.resources.append(&mut without_them.resources);
 }
 
 /// For `plan`, which shows what the next run will try. A write that failed before is therefore only a warning.

@@ -351,3 +351,13 @@ fn the_api_server_proxy_has_a_state_from_its_pod_and_its_device() {
     lab.edit_device("operator", json!({"connectedToControl": false, "lastSeen": "2020-01-02T03:04:05Z"}));
     assert_says(&state(&lab).unwrap(), "degraded: the device operator is offline");
 }
+
+#[test]
+fn a_group_has_nothing_pending_for_a_member_that_the_tailnet_refuses() {
+    let lab = Lab::with([group("in", "ingress")]);
+    lab.add(exposed("web", json!({"tailscale.com/proxy-group": "in", "tailscale.com/tags": "tag:forbidden"})));
+    lab.run_and_report();
+    assert_says(&lab.state_and_detail(WEB), "failed: cannot create TailscaleService/svc:shop-web");
+    let group = &lab.diagnosis().resources[&key("ProxyGroup/in")];
+    assert_eq!((&group.state, group.changes.len()), (&ResourceState::Ready, 0));
+}
