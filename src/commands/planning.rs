@@ -7,7 +7,7 @@ use super::session::{Connection, Session};
 use crate::access::{Blind, Judge, Review, Snapshot, Surroundings, Tailnets, Who};
 use crate::api::Key;
 use crate::compare::Comparison;
-use crate::engine::{past, surroundings};
+use crate::engine::{past_failures, surroundings};
 use crate::input::{Request, Revisions};
 use crate::plan::Options;
 use crate::render::{PolicyUse, Report};
@@ -104,7 +104,7 @@ impl Planning {
         if self.lists_everything {
             snapshot.go_by_tags_of_devices();
         } else {
-            past::warn_of_failures(&session.live, &world, &mut plan).await;
+            past_failures::warn_of_failures(&session.live, &world, &mut plan).await;
         }
         plan.gaps.extend(snapshot.gaps().iter().cloned());
         let judge = Judge::new(&world, tailnets, &self.from);

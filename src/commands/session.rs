@@ -71,7 +71,7 @@ impl Session {
         let wanted = Vec::from_iter(world.resources().into_iter().filter(|key| is_wanted(key)).cloned());
         observe::hosts(&self.live, world, &wanted).await;
         let mut plan = self.preview(world, &Options::default()).await;
-        engine::past::add_failures(&self.live, world, &mut plan).await;
+        engine::past_failures::add_failures(&self.live, world, &mut plan).await;
         plan.resources.retain(|key, resource| resource.is_ours && is_wanted(key));
         engine::endpoints::add_warnings(&self.live, world, &mut plan).await;
         if let Some(proxy) = install::api_server_proxy(world).filter(|proxy| is_wanted(&proxy.deployment)) {

@@ -12,6 +12,7 @@ mod live;
 mod measure;
 pub mod observe;
 pub mod past;
+pub mod past_failures;
 mod preview;
 mod remote;
 mod run;

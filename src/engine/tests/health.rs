@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::engine::events::Reporter;
-use crate::engine::past;
+use crate::engine::past_failures;
 use crate::metrics::METRICS;
 use crate::render::status;
 
@@ -18,7 +18,7 @@ impl Lab {
             let mut copy = world.clone();
             let mut plan = preview(&mut copy, &self.options, Some(&self.memory)).await;
             world.learn_from(&copy);
-            past::add_failures(&self.memory, &world, &mut plan).await;
+            past_failures::add_failures(&self.memory, &world, &mut plan).await;
             plan
         })
     }
