@@ -138,7 +138,9 @@ func classThatContainerbootRefusesRestartsNothing(t *testing.T) {
 func offlineDeviceIsNotReadyAndRecovers(t *testing.T) {
 	apply(t, exposed("cut-off"))
 	becomes(t, "svc/cut-off", "ready")
-	rule := " INPUT -p tcp --dport 443 -s " + field(podOf("cut-off"), ".items[0].status.podIP") + " -j REJECT --reject-with tcp-reset"
+	// Resets get through, since they are all that tells Headscale that a connection has ended.
+	address := field(podOf("cut-off"), ".items[0].status.podIP")
+	rule := " INPUT -p tcp --dport 443 ! --tcp-flags RST RST -s " + address + " -j REJECT --reject-with tcp-reset"
 	run(t, "iptables --insert"+rule)
 	becomes(t, "svc/cut-off", "waiting", "the device cut-off to connect")
 	run(t, "iptables --delete"+rule)
