@@ -117,6 +117,14 @@ func install(t testing.TB, values ...string) {
 func uninstall(t testing.TB) {
 	saveLogs(t)
 	_, steps, _ := strings.Cut(run(t, "tsk8s cleanup --all --yes"), "admin console):")
+	_, err := lab.Run(exec.Command("sh", "-ec", steps))
+	must(t, err)
+	run(t, "kubectl delete ingresses,services --field-selector metadata.name!=app,metadata.name!=kubernetes")
+	eventually(t, "the namespace to be empty", func() error {
+		return same("what is left", field("-n tailscale pods,statefulsets,services,secrets,roles", "..metadata.name"), "")
+	})
+
+	// The API server proxy would join again if its device were deleted while it ran.
 	devices, err := tailnet.Devices()
 	must(t, err)
 	for name, device := range devices {
@@ -131,12 +139,6 @@ func uninstall(t testing.TB) {
 		must(t, tailnet.Call("GET", "/tailnet/-/vip-services", nil, &list))
 		must(t, same("the list of Tailscale Services", fmt.Sprint(list.VipServices), "[]"))
 	}
-	_, err = lab.Run(exec.Command("sh", "-ec", steps))
-	must(t, err)
-	run(t, "kubectl delete ingresses,services --field-selector metadata.name!=app,metadata.name!=kubernetes")
-	eventually(t, "the namespace to be empty", func() error {
-		return same("what is left", field("-n tailscale pods,statefulsets,services,secrets,roles", "..metadata.name"), "")
-	})
 }
 
 // saveLogs keeps the Pods' logs and the resources' states of a test that has failed.
