@@ -225,7 +225,8 @@ func requestThroughEgressGroup() error {
 
 func bothReplicasRoute() error {
 	const slices = "-n tailscale endpointslices -l tailscale.com/parent-resource=to-alice"
-	return same("the endpoints' readiness", field(slices, "..endpoints[*].conditions.ready"), "true true")
+	// Each replica is an endpoint in both address families.
+	return same("the endpoints' readiness", field(slices, "..endpoints[*].conditions.ready"), "true true true true")
 }
 
 func egressGroupLosesNoRequestToAReplacedReplica(t *testing.T) {
