@@ -5,3 +5,6 @@
 "*:*:StatefulSet/tailscale/*.spec.template.spec.terminationGracePeriodSeconds": >-
   The official operator puts an egress group's 360 s into the template's deletionGracePeriodSeconds, which Kubernetes
   ignores, so its Pods are killed after 30 s of draining. Ours get the 360 s.
+"*:*:ConfigMap/tailscale/*-egress-config.data.hep-pings": >-
+  With three pings for each replica, a stopping Pod that still gets traffic takes itself to be drained by chance, in one
+  of 64 tries. Ours ask for fifteen.

@@ -6,6 +6,10 @@ fn seconds_to_drain(lab: &Lab) -> Option<u64> {
     lab.get("StatefulSet/out").at("spec.template.spec.terminationGracePeriodSeconds").as_u64()
 }
 
+fn pings(lab: &Lab) -> Value {
+    lab.file("ConfigMap/out-egress-config", "hep-pings")
+}
+
 fn with_replicas(replicas: u32) -> Lab {
     let group = custom("ProxyGroup", "out", json!({"type": "egress", "replicas": replicas}));
     Lab::with([group, egress("db", on("out"), json!([{"port": 5432}]))])
@@ -33,10 +37,10 @@ fn a_draining_pod_is_a_terminating_endpoint_until_it_has_gone() {
 #[test]
 fn only_a_pod_that_another_can_take_over_from_gets_six_minutes() {
     let lab = with_replicas(2);
-    assert_eq!(seconds_to_drain(&lab), Some(360));
+    assert_eq!((seconds_to_drain(&lab), pings(&lab)), (Some(360), json!(30)));
     lab.edit("ProxyGroup/out", json!({"spec": {"replicas": 1}}));
     lab.settle();
-    assert_eq!(seconds_to_drain(&lab), None);
+    assert_eq!((seconds_to_drain(&lab), pings(&lab)), (None, json!(3)));
 }
 
 #[test]
@@ -46,7 +50,7 @@ fn an_adopted_group_gets_the_time_only_when_it_restarts_anyway() {
         lab.edit("StatefulSet/out", json!({"spec": {"template": {"spec": {"terminationGracePeriodSeconds": 30}}}}));
         lab.forget_tsk8s();
         lab.settle();
-        assert_eq!(seconds_to_drain(&lab), Some(30));
+        assert_eq!((seconds_to_drain(&lab), pings(&lab)), (Some(30), json!(6)));
         if is_scaled {
             lab.edit("ProxyGroup/out", json!({"spec": {"replicas": 3}}));
         } else {

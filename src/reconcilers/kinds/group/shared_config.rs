@@ -1,7 +1,7 @@
 //! A ProxyGroup's shared config, computed in this one place from its members' entries.
 
 use super::live::config_map_name;
-use super::readiness;
+use super::workload;
 use crate::api::names::label;
 use crate::api::specs::GroupType;
 use crate::api::{Key, Kind, kept};
@@ -137,7 +137,7 @@ impl SharedConfig {
         let held = cx.world.get(&key).and_then(|live| live.entries().ok()).unwrap_or_default();
         files.retain(|(name, text)| text != "{}" || held.contains_key(*name));
         if group.spec.group_type == GroupType::Egress {
-            files.push(("hep-pings", readiness::attempts(group).to_string()));
+            files.push(("hep-pings", workload::pings_until_drained(cx, group).to_string()));
         }
         let files = BTreeMap::from_iter(files.into_iter().map(|(name, text)| (name.into(), ByteString(text.into()))));
         Some(Child::new(key, labels, &ConfigMap { binary_data: unless_empty(files), ..Default::default() }))

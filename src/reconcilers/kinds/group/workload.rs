@@ -1,6 +1,6 @@
 //! A ProxyGroup's StatefulSet.
 
-use super::live::{self};
+use super::{live, readiness};
 use crate::api::specs::{GroupType, ProxyClassSpec};
 use crate::api::{FieldError, Kind, kept};
 use crate::json::{lenient, to_value};
@@ -118,6 +118,20 @@ fn allow_time_to_drain(cx: &Context, workload: &mut StatefulSet) {
         }
     }
     workload.pod.spec.termination_grace_period_seconds = Some(DRAIN_SECONDS);
+}
+
+/// How many requests in a row must reach other replicas before a stopping Pod takes itself to be drained.
+///
+/// It tries once a second. With the usual number, one try in 64 succeeds by chance, long before six minutes are up.
+pub fn pings_until_drained(cx: &Context, group: &Group) -> u32 {
+    let has_time =
+        |live: kept::Workload| live.spec.template.spec.termination_grace_period_seconds == Some(DRAIN_SECONDS);
+    let live = cx.world.local(Kind::StatefulSet, &group.key.name).and_then(|live| kept::Workload::of(live));
+    if group.replicas() > 1 && live.is_none_or(has_time) {
+        group.spec.replicas().saturating_mul(15)
+    } else {
+        readiness::attempts(group)
+    }
 }
 
 fn proxy_pod(cx: &Context, group: &Group, replicas: &[Replica], port: Option<EnvVar>) -> Pod {
