@@ -52,7 +52,9 @@ impl Topology {
                 self.listener_sets.insert(key.clone(), spec);
             }
             Kind::ReferenceGrant => self.grants.add(&key.namespace, object.spec()?),
-            Kind::Namespace => _ = self.namespaces.0.insert(key.name.to_string(), object.meta.labels.clone()),
+            Kind::Namespace | Kind::RouteNamespace => {
+                _ = self.namespaces.0.insert(key.name.to_string(), object.meta.labels.clone())
+            }
             _ => {}
         }
         Ok(())
@@ -66,7 +68,11 @@ impl Topology {
         spec.listeners.iter().chain(taken.flat_map(|set| &self.listener_sets[set].listeners)).collect()
     }
 
-    fn takes_set(&self, gateway: &Key, spec: &GatewaySpec, set: &Key) -> Admitted {
+    pub fn listeners_of_set(&self, set: &Key) -> &[Listener] {
+        self.listener_sets.get(set).map_or(&[], |spec| &spec.listeners)
+    }
+
+    pub fn takes_set(&self, gateway: &Key, spec: &GatewaySpec, set: &Key) -> Admitted {
         self.namespaces.admit(&spec.allowed_listeners.namespaces, "None", &gateway.namespace, &set.namespace)
     }
 
@@ -127,6 +133,10 @@ impl Topology {
     }
 
     pub fn allows_backend(&self, route: &Key, backend: &BackendRef) -> bool {
-        self.grants.allow(route, backend)
+        self.grants.allow(route, (&backend.group, backend.kind()), &backend.namespace, &backend.name)
+    }
+
+    pub fn allows_reference(&self, from: &Key, to: &Key) -> bool {
+        self.grants.allow(from, (to.kind.group(), to.kind.name()), &to.namespace, &to.name)
     }
 }

@@ -1,6 +1,6 @@
-//! ReferenceGrants, without which a route has no backend in another namespace.
+//! ReferenceGrants, without which nothing may refer to an object in another namespace.
 
-use super::types::{BackendRef, GrantEnd, ReferenceGrantSpec};
+use super::types::{GrantEnd, ReferenceGrantSpec};
 use crate::api::Key;
 use crate::text::or_default;
 use std::collections::HashMap;
@@ -20,15 +20,14 @@ impl Grants {
         }
     }
 
-    pub fn allow(&self, route: &Key, backend: &BackendRef) -> bool {
-        let namespace = or_default(&backend.namespace, &route.namespace);
-        if namespace == &*route.namespace {
+    /// An empty `namespace` is that of `from`.
+    pub fn allow(&self, from: &Key, (group, kind): (&str, &str), namespace: &str, name: &str) -> bool {
+        let namespace = or_default(namespace, &from.namespace);
+        if namespace == &*from.namespace {
             return true;
         }
-        let is_it = |to: &GrantEnd| {
-            to.group == backend.group && to.kind == backend.kind() && (to.name.is_empty() || to.name == backend.name)
-        };
-        let key = (namespace.to_owned(), route.kind.name().to_owned(), route.namespace.to_string());
+        let is_it = |to: &GrantEnd| to.group == group && to.kind == kind && (to.name.is_empty() || to.name == name);
+        let key = (namespace.to_owned(), from.kind.name().to_owned(), from.namespace.to_string());
         self.0.get(&key).into_iter().flatten().any(|ends| ends.iter().any(is_it))
     }
 }

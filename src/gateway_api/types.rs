@@ -1,20 +1,14 @@
-//! The fields of the Gateway API's kinds that decide what answers. They are the same in all its versions.
+//! The fields of the Gateway API's kinds. They are the same in all its versions that have them.
 
+use super::filters::{Cors, HeaderModifier, Redirect, Rewrite};
+use super::read::read;
+use super::tls::{GatewayTls, ListenerTls};
 use crate::api::{Key, Kind, Pairs};
 use crate::text::or_default;
 use k8s_openapi::apimachinery::pkg::apis::meta::v1::LabelSelector;
 use serde::Deserialize;
 
 pub const ROUTE_KINDS: [Kind; 5] = [Kind::HttpRoute, Kind::GrpcRoute, Kind::TlsRoute, Kind::TcpRoute, Kind::UdpRoute];
-
-macro_rules! read {
-    ($($(#[$attribute:meta])* pub struct $name:ident $fields:tt)*) => {$(
-        #[derive(Default, Deserialize)]
-        #[serde(default, rename_all = "camelCase")]
-        $(#[$attribute])*
-        pub struct $name $fields
-    )*};
-}
 
 read! {
     pub struct GatewayClassSpec {
@@ -34,9 +28,11 @@ read! {
         pub addresses: Vec<GatewayAddress>,
         pub infrastructure: Infrastructure,
         pub allowed_listeners: Allowed,
+        pub tls: GatewayTls,
     }
 
     pub struct GatewayAddress {
+        pub r#type: String,
         pub value: String,
     }
 
@@ -60,10 +56,6 @@ read! {
         pub protocol: String,
         pub tls: ListenerTls,
         pub allowed_routes: Allowed,
-    }
-
-    pub struct ListenerTls {
-        pub mode: String,
     }
 
     pub struct Allowed {
@@ -101,6 +93,22 @@ read! {
         pub matches: Vec<RouteMatch>,
         pub filters: Vec<Filter>,
         pub backend_refs: Vec<BackendRef>,
+        pub timeouts: Timeouts,
+        pub retry: Option<Retry>,
+        /// Only for people, and for policies that tsk8s does not have.
+        #[serde(rename = "name")]
+        pub _name: String,
+    }
+
+    pub struct Timeouts {
+        pub request: Option<String>,
+        pub backend_request: Option<String>,
+    }
+
+    pub struct Retry {
+        pub codes: Vec<u16>,
+        pub attempts: Option<u32>,
+        pub backoff: Option<String>,
     }
 
     pub struct RouteMatch {
@@ -118,11 +126,23 @@ read! {
 
     pub struct Filter {
         pub r#type: String,
+        pub request_header_modifier: HeaderModifier,
+        pub response_header_modifier: HeaderModifier,
+        pub request_redirect: Redirect,
+        pub url_rewrite: Rewrite,
         pub request_mirror: Option<Mirror>,
+        pub cors: Cors,
     }
 
     pub struct Mirror {
         pub backend_ref: BackendRef,
+        pub percent: Option<u32>,
+        pub fraction: Option<Fraction>,
+    }
+
+    pub struct Fraction {
+        pub numerator: u32,
+        pub denominator: Option<u32>,
     }
 
     pub struct BackendRef {
@@ -132,6 +152,7 @@ read! {
         pub namespace: String,
         pub port: Option<i32>,
         pub weight: Option<u32>,
+        pub filters: Vec<Filter>,
     }
 
     pub struct ReferenceGrantSpec {
@@ -151,7 +172,7 @@ read! {
 #[serde(untagged)]
 pub enum Method {
     Http(String),
-    Grpc { service: Option<String>, method: Option<String> },
+    Grpc { r#type: Option<String>, service: Option<String>, method: Option<String> },
 }
 
 impl ParentRef {
@@ -174,7 +195,7 @@ impl RouteMatch {
     /// For gRPC, the path of its method.
     pub fn path(&self) -> String {
         match &self.method {
-            Some(Method::Grpc { service, method }) if service.is_some() || method.is_some() => {
+            Some(Method::Grpc { service, method, .. }) if service.is_some() || method.is_some() => {
                 format!("/{}/{}", service.as_deref().unwrap_or("*"), method.as_deref().unwrap_or_default())
             }
             _ => or_default(&self.path.value, "/").to_owned(),
@@ -192,7 +213,7 @@ impl Listener {
     }
 
     /// Whether the listener's protocol carries this kind of route, and its `allowedRoutes.kinds` does not exclude it.
-    pub(super) fn takes(&self, kind: Kind) -> bool {
+    pub fn takes(&self, kind: Kind) -> bool {
         let is_carried = match (self.protocol.as_str(), kind) {
             ("HTTP" | "HTTPS", Kind::HttpRoute | Kind::GrpcRoute) => true,
             ("TLS", Kind::TlsRoute) | ("TCP", Kind::TcpRoute) | ("UDP", Kind::UdpRoute) => true,

@@ -8,7 +8,7 @@ use syn::visit::{self, Visit};
 #[rustfmt::skip]
 const LAYERS: &[&str] = &[
     "json", "text", "time", "tls", "yaml", "logging", "metrics", "api_error",
-    "api", "shutdown", "settings", "world", "workloads", "reconcilers", "plan", "gateway_api", "policy", "access",
+    "api", "shutdown", "settings", "world", "gateway_api", "workloads", "reconcilers", "plan", "policy", "access",
     "cluster", "tailscale", "data_paths", "engine", "install", "input", "render", "compare", "commands", "cli",
 ];
 const PURE: &[&str] =
