@@ -1,6 +1,7 @@
-//! The files that Tailscale's programs read. Their field names are those programs' own.
+//! The files that proxies read. For Tailscale's programs, the field names are those programs' own.
 
 pub mod egress;
+pub mod gateway;
 pub mod ingress;
 pub mod k8s_proxy;
 pub mod serve;

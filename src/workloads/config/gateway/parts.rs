@@ -1,0 +1,169 @@
+//! Spreads a Gateway's config over ConfigMaps, each of which can hold only so much.
+//!
+//! The first has the head, with a digest of each further part. A Pod takes a new config only once all digests agree, so
+//! it never serves half of a change.
+
+use super::routes::{Listener, Route};
+use crate::api::Entries;
+use crate::text::{cut, digest};
+use serde::{Deserialize, Serialize};
+
+const FORMAT: u32 = 1;
+const HEAD: &str = "tsk8s.head";
+const LISTENER: &str = "tsk8s.listener.";
+
+/// Small enough that changing one route sends little through the API server.
+pub const PART_BYTES: usize = 256 << 10;
+/// A Gateway's Role names this many ConfigMaps.
+pub const MOST_PARTS: usize = 64;
+
+#[derive(Clone, Debug, Default, PartialEq, Deserialize, Serialize)]
+#[serde(default, deny_unknown_fields, rename_all = "camelCase")]
+pub struct Head {
+    format: u32,
+    /// The Tailscale Service to serve, such as `svc:edge`. Without one, the Pod's own device is served.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub service: Option<String>,
+    /// The Gateway's name on the tailnet.
+    pub hostname: String,
+    /// Whether backends that ask for a certificate get one.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub has_client_certificate: bool,
+    /// The digest of each further part.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub parts: Vec<String>,
+}
+
+impl Head {
+    pub fn new(hostname: &str, service: Option<String>, has_client_certificate: bool) -> Head {
+        Head { format: FORMAT, service, hostname: hostname.to_owned(), has_client_certificate, parts: Vec::new() }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Config {
+    pub head: Head,
+    pub listeners: Vec<Listener>,
+    pub routes: Vec<Route>,
+}
+
+/// What one ConfigMap holds.
+#[derive(Default)]
+pub struct Part {
+    pub head: Option<Head>,
+    pub listeners: Vec<Listener>,
+    pub routes: Vec<Route>,
+}
+
+/// It does not quote the entry, which may hold a header's value.
+#[derive(Debug, thiserror::Error)]
+#[error("its entry {0} is damaged, or was written by a later version of tsk8s")]
+pub struct UnreadableEntry(String);
+
+/// `workload` is the name of the Gateway's StatefulSet.
+pub fn part_name(workload: &str, index: usize) -> String {
+    if index == 0 { format!("{workload}-routes") } else { format!("{workload}-routes-{index}") }
+}
+
+fn ours_among(entries: &Entries) -> impl Iterator<Item = (&String, &String)> {
+    entries.iter().filter(|(name, _)| is_entry(name))
+}
+
+/// Whether this is the name of an entry in a Gateway's ConfigMap or Secret.
+pub fn is_entry(name: &str) -> bool {
+    name.starts_with("tsk8s.")
+}
+
+pub fn digest_of_part(entries: &Entries) -> String {
+    digest(String::from_iter(ours_among(entries).flat_map(|(name, text)| [name, "\n", text, "\n"])), 16)
+}
+
+/// A ConfigMap's keys have at most 253 characters.
+fn entry_name(whole: String) -> String {
+    if whole.len() <= 253 { whole } else { format!("{}_{}", cut(&whole, 220), digest(&whole, 32)) }
+}
+
+fn text(value: &impl Serialize) -> String {
+    serde_json::to_string(value).unwrap_or_default()
+}
+
+/// The name counts twice, since the annotation `tsk8s/applied` repeats it.
+fn bytes_of(name: &str, text: &str) -> usize {
+    name.len() * 2 + text.len()
+}
+
+fn route_entry(route: &Route) -> (String, String) {
+    (entry_name(format!("tsk8s.{}", route.name.replace('/', "."))), text(route))
+}
+
+/// How much of a part a route takes.
+pub fn entry_bytes(route: &Route) -> usize {
+    let (name, text) = route_entry(route);
+    bytes_of(&name, &text)
+}
+
+impl Config {
+    /// The entries of each ConfigMap. Routes are kept in order, so a new one changes only the last part and the head.
+    pub fn parts(&self) -> Vec<Entries> {
+        let listeners = self.listeners.iter().map(|it| (entry_name(format!("{LISTENER}{}", it.id)), text(it)));
+        let (mut parts, mut last, mut bytes) = (Vec::new(), Entries::new(), 0);
+        for (name, text) in listeners.chain(self.routes.iter().map(route_entry)) {
+            if bytes + bytes_of(&name, &text) > PART_BYTES {
+                parts.push(std::mem::take(&mut last));
+                bytes = 0;
+            }
+            bytes += bytes_of(&name, &text);
+            last.insert(name, text);
+        }
+        parts.push(last);
+        let head = Head { parts: parts[1..].iter().map(digest_of_part).collect(), ..self.head.clone() };
+        parts[0].insert(HEAD.into(), text(&head));
+        parts
+    }
+}
+
+impl Part {
+    pub fn read(entries: &Entries) -> Result<Part, UnreadableEntry> {
+        let mut part = Part::default();
+        for (name, text) in ours_among(entries) {
+            let unreadable = || UnreadableEntry(name.clone());
+            if name == HEAD {
+                let head = serde_json::from_str::<Head>(text).ok().filter(|head| head.format == FORMAT);
+                part.head = Some(head.filter(|head| head.parts.len() < MOST_PARTS).ok_or_else(unreadable)?);
+            } else if name.starts_with(LISTENER) {
+                part.listeners.push(serde_json::from_str(text).map_err(|_| unreadable())?);
+            } else {
+                part.routes.push(serde_json::from_str(text).map_err(|_| unreadable())?);
+            }
+        }
+        Ok(part)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn config(routes: usize) -> Config {
+        let route =
+            |number| Route { name: format!("HTTPRoute/shop/{}{number:05}", "n".repeat(248)), ..Route::default() };
+        Config { head: Head::new("edge", None, false), listeners: Vec::new(), routes: (0..routes).map(route).collect() }
+    }
+
+    #[test]
+    fn many_routes_are_spread_over_parts_that_the_head_vouches_for() {
+        let parts = config(1000).parts();
+        let read = Vec::from_iter(parts.iter().map(|entries| Part::read(entries).unwrap()));
+        assert_eq!((parts.len(), read.iter().map(|part| part.routes.len()).sum()), (4, 1000));
+        assert_eq!(read[0].head.as_ref().unwrap().parts, Vec::from_iter(parts[1..].iter().map(digest_of_part)));
+        assert!(parts.iter().flatten().all(|(name, _)| name.len() <= 253));
+        assert_eq!(config(1001).parts()[1..3], parts[1..3]);
+    }
+
+    #[test]
+    fn a_field_from_a_later_version_is_not_ignored() {
+        let entries = Entries::from([("tsk8s.HTTPRoute.a.b".into(), r#"{"name": "x", "password": "hunter2"}"#.into())]);
+        let error = Part::read(&entries).err().unwrap().to_string();
+        assert!(error.contains("tsk8s.HTTPRoute.a.b") && !error.contains("hunter2"), "{error}");
+    }
+}
