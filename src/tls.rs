@@ -1,7 +1,11 @@
-//! The one cryptography provider, for kube, reqwest and the API server proxy alike, and the roots to trust.
+//! The one cryptography provider, for kube, reqwest and our own proxies alike, the roots to trust, and PEM files.
 
+use rustls::RootCertStore;
 use rustls::crypto::CryptoProvider;
 use rustls::crypto::ring::kx_group;
+use rustls::pki_types::pem::PemObject;
+use rustls::pki_types::{CertificateDer, PrivateKeyDer};
+use rustls::sign::CertifiedKey;
 
 #[allow(
     deprecated,
@@ -23,4 +27,26 @@ pub fn hidden_system_roots() -> Vec<reqwest::Certificate> {
     let folders = openssl_probe::candidate_cert_dirs();
     let roots = folders.flat_map(|folder| rustls_native_certs::load_certs_from_paths(None, Some(folder)).certs);
     roots.filter_map(|root| reqwest::Certificate::from_der(&root).ok()).collect()
+}
+
+/// Reads a certificate chain and its private key. The error follows the word "it", and never quotes the text.
+pub fn certified_key(pem: &str) -> Result<CertifiedKey, &'static str> {
+    let chain = CertificateDer::pem_slice_iter(pem.as_bytes()).collect::<Result<Vec<_>, _>>().unwrap_or_default();
+    if chain.is_empty() {
+        return Err("has no PEM certificate");
+    }
+    let key = PrivateKeyDer::from_pem_slice(pem.as_bytes()).map_err(|_| "has no PEM private key")?;
+    CertifiedKey::from_der(chain, key, &provider()).map_err(|error| match error {
+        rustls::Error::InconsistentKeys(_) => "has a key that does not belong to its certificate",
+        _ => "has a certificate or key that cannot be used, such as one with fewer than 2048 bits of RSA",
+    })
+}
+
+/// Reads bundles of certificate authorities. `None` if they hold none.
+pub fn authorities<'a>(bundles: impl IntoIterator<Item = &'a str>) -> Option<RootCertStore> {
+    let mut store = RootCertStore::empty();
+    for bundle in bundles {
+        store.add_parsable_certificates(CertificateDer::pem_slice_iter(bundle.as_bytes()).flatten());
+    }
+    if store.is_empty() { None } else { Some(store) }
 }

@@ -47,7 +47,7 @@ pub struct Args {
 impl ServingArgs {
     pub fn serving(self) -> Serving {
         Serving {
-            tailscaled: LocalApi { socket: self.socket },
+            tailscaled: LocalApi::new(self.socket),
             port: self.proxy_port,
             certificate: CertificateSource { files: self.tls_cert.zip(self.tls_key), reload_every: self.tls_reload },
         }
