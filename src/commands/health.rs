@@ -1,10 +1,9 @@
 //! `/healthz`, `/readyz` and `/metrics`.
 
+use crate::data_paths::{accept, probes};
 use crate::metrics::METRICS;
 use crate::tailscale::local::LocalApi;
 use anyhow::{Result, anyhow};
-use bytes::Bytes;
-use http_body_util::Full;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -27,7 +26,7 @@ pub async fn serve(listen: &str, tailscaled: Option<LocalApi>) -> Result<Arc<Ato
     let flag = is_ready.clone();
     tokio::spawn(async move {
         loop {
-            let (stream, peer) = crate::data_paths::apiserver_proxy::accept(&listener).await;
+            let (stream, peer) = accept(&listener).await;
             let (flag, tailscaled) = (flag.clone(), tailscaled.clone());
             // tailscaled knows a connection for certain only once it has passed a request on.
             let answer = move |request: http::Request<_>| {
@@ -38,7 +37,7 @@ pub async fn serve(listen: &str, tailscaled: Option<LocalApi>) -> Result<Arc<Ato
                     {
                         return http::Response::builder().status(403).body("not served to the tailnet\n".into());
                     }
-                    reply(request.uri().path(), flag.load(Ordering::Relaxed))
+                    probes::reply(request.uri().path(), flag.load(Ordering::Relaxed), || METRICS.text())
                 }
             };
             let mut server = hyper::server::conn::http1::Builder::new();
@@ -50,14 +49,4 @@ pub async fn serve(listen: &str, tailscaled: Option<LocalApi>) -> Result<Arc<Ato
         }
     });
     Ok(is_ready)
-}
-
-fn reply(path: &str, is_ready: bool) -> http::Result<http::Response<Full<Bytes>>> {
-    let (status, content_type, body) = match path {
-        "/metrics" => (200, "application/openmetrics-text; version=1.0.0; charset=utf-8", METRICS.text()),
-        "/readyz" if !is_ready => (503, "text/plain", "not ready\n".to_owned()),
-        "/healthz" | "/readyz" => (200, "text/plain", "ok\n".to_owned()),
-        _ => (404, "text/plain", "try /healthz, /readyz or /metrics\n".to_owned()),
-    };
-    http::Response::builder().status(status).header("content-type", content_type).body(body.into())
 }

@@ -11,6 +11,7 @@ mod login;
 pub use certificate::CertificateSource;
 pub use health::{Health, Report};
 
+use super::accept;
 use crate::cluster::{Cluster, ConnectError};
 use crate::settings::{ProxyMode, Settings};
 use crate::tailscale::Credentials;
@@ -19,10 +20,10 @@ use crate::text::printable;
 use forward::Forwarder;
 use hyper_util::rt::{TokioIo, TokioTimer};
 use std::convert::Infallible;
-use std::net::{Ipv4Addr, SocketAddr};
+use std::net::Ipv4Addr;
 use std::sync::Arc;
 use std::time::Duration;
-use tokio::net::{TcpListener, TcpStream};
+use tokio::net::TcpListener;
 use tokio::task::JoinSet;
 
 const HANDSHAKE_LIMIT: Duration = Duration::from_secs(10);
@@ -99,19 +100,6 @@ impl Proxy<'_> {
             never = serve => never,
             never = certificates.renew(&self.certificate, &self.tailscaled) => match never {},
             renamed = node.stay_logged_in(&status) => Ok(renamed?),
-        }
-    }
-}
-
-/// Outlasts passing errors, such as running out of file descriptors.
-pub async fn accept(listener: &TcpListener) -> (TcpStream, SocketAddr) {
-    loop {
-        match listener.accept().await {
-            Ok((stream, peer)) => {
-                let _ = stream.set_nodelay(true);
-                return (stream, peer);
-            }
-            Err(_) => tokio::time::sleep(Duration::from_millis(100)).await,
         }
     }
 }
