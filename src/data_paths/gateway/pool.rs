@@ -1,0 +1,117 @@
+//! Connections to backends.
+
+use super::stream::{OnThisThread, Stream};
+use super::tls::BackendClient;
+use super::upload::Upload;
+use crate::text::with_causes;
+use foldhash::HashMap;
+use hyper::client::conn::{http1, http2};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use std::cell::RefCell;
+use std::net::SocketAddr;
+use std::time::Duration;
+use tokio::net::TcpStream;
+use tokio::task::spawn_local;
+
+/// Short, since the address of a Pod that has just gone answers nothing, and another endpoint is waiting to be tried.
+const CONNECT_LIMIT: Duration = Duration::from_secs(3);
+const MOST_IDLE_FOR_EACH: usize = 256;
+const PING_EVERY: Duration = Duration::from_secs(300);
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Endpoint {
+    pub address: SocketAddr,
+    /// The ID of its `BackendClient`.
+    pub tls: Option<u64>,
+    pub is_http2: bool,
+}
+
+pub enum Sender {
+    Http1(http1::SendRequest<Upload>),
+    Http2(http2::SendRequest<Upload>),
+}
+
+#[derive(Default)]
+pub struct Pool(RefCell<HashMap<Endpoint, Open>>);
+
+#[derive(Default)]
+struct Open {
+    /// The most recently used is last. For HTTP/2 there is one, which all requests share.
+    idle: Vec<Sender>,
+    /// How many at the start of `idle` have not been used since the last sweep.
+    unused: usize,
+}
+
+impl Pool {
+    pub fn take(&self, endpoint: &Endpoint) -> Option<Sender> {
+        let mut all = self.0.borrow_mut();
+        let open = all.get_mut(endpoint)?;
+        loop {
+            let sender = open.idle.pop()?;
+            open.unused = open.unused.min(open.idle.len());
+            match &sender {
+                Sender::Http1(http1) if http1.is_ready() => return Some(sender),
+                Sender::Http2(http2) if !http2.is_closed() => {
+                    open.idle.push(Sender::Http2(http2.clone()));
+                    return Some(sender);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    pub fn put(&self, endpoint: Endpoint, sender: Sender) {
+        let mut all = self.0.borrow_mut();
+        let open = all.entry(endpoint).or_default();
+        if open.idle.len() < if endpoint.is_http2 { 1 } else { MOST_IDLE_FOR_EACH } {
+            open.idle.push(sender);
+        }
+    }
+
+    /// After one connection has turned out to be dead, the others are not worth a try.
+    pub fn forget(&self, endpoint: &Endpoint) {
+        self.0.borrow_mut().remove(endpoint);
+    }
+
+    /// Closes the connections that have been idle since the last call.
+    pub fn sweep(&self) {
+        self.0.borrow_mut().retain(|_, open| {
+            open.idle.drain(..open.unused);
+            open.unused = open.idle.len();
+            !open.idle.is_empty()
+        });
+    }
+
+    pub async fn connect(&self, endpoint: Endpoint, tls: Option<&BackendClient>) -> Result<Sender, String> {
+        let sender = match tokio::time::timeout(CONNECT_LIMIT, open(endpoint, tls)).await {
+            Ok(opened) => opened.map_err(|error| with_causes(&*error))?,
+            Err(_) => return Err("it did not accept a connection in time".into()),
+        };
+        if let Sender::Http2(shared) = &sender {
+            self.put(endpoint, Sender::Http2(shared.clone()));
+        }
+        Ok(sender)
+    }
+}
+
+async fn open(endpoint: Endpoint, tls: Option<&BackendClient>) -> Result<Sender, Box<dyn std::error::Error>> {
+    let tcp = TcpStream::connect(endpoint.address).await?;
+    tcp.set_nodelay(true)?;
+    let stream: Stream = match tls {
+        Some(client) => {
+            let config = if endpoint.is_http2 { &client.for_http2 } else { &client.for_http1 };
+            Box::new(tokio_rustls::TlsConnector::from(config.clone()).connect(client.name.clone(), tcp).await?)
+        }
+        None => Box::new(tcp),
+    };
+    if endpoint.is_http2 {
+        let mut builder = http2::Builder::new(OnThisThread);
+        builder.timer(TokioTimer::new()).keep_alive_interval(PING_EVERY);
+        let (sender, connection) = builder.handshake(TokioIo::new(stream)).await?;
+        spawn_local(connection);
+        return Ok(Sender::Http2(sender));
+    }
+    let (sender, connection) = http1::Builder::new().writev(false).handshake(TokioIo::new(stream)).await?;
+    spawn_local(connection.with_upgrades());
+    Ok(Sender::Http1(sender))
+}
