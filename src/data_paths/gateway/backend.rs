@@ -1,0 +1,115 @@
+//! Sends one request to one of a Service's endpoints.
+
+use super::pool::{Endpoint, Sender};
+use super::reply::Download;
+use super::state::Gateway;
+use super::upload::Upload;
+use crate::text::with_causes;
+use crate::workloads::config::gateway::Target;
+use http::header::{HOST, TRANSFER_ENCODING, UPGRADE};
+use http::uri::{Authority, Scheme};
+use http::{HeaderValue, Request, Response, Uri, Version};
+use hyper::body::{Body, Incoming};
+use std::net::SocketAddr;
+use std::rc::Rc;
+
+/// How many endpoints may refuse a connection before the request fails.
+const MOST_FAILED_ENDPOINTS: usize = 3;
+
+pub enum BackendError {
+    /// Its certificates are missing, or the request cannot be expressed in HTTP/2.
+    Unusable(&'static str),
+    NoEndpoint,
+    Failed(SocketAddr, String),
+    TimedOut,
+}
+
+/// `None` if the body can be sent only once.
+pub fn copy_of(request: &Request<Upload>) -> Option<Request<Upload>> {
+    Some(with_body(request, request.body().again()?))
+}
+
+pub fn with_body(request: &Request<Upload>, body: Upload) -> Request<Upload> {
+    let mut copy = Request::new(body);
+    *copy.method_mut() = request.method().clone();
+    *copy.uri_mut() = request.uri().clone();
+    *copy.headers_mut() = request.headers().clone();
+    copy
+}
+
+/// HTTP/2 has the scheme and the host in the request's target.
+fn make_http2(request: &mut Request<Upload>, has_tls: bool) -> Option<()> {
+    let mut target = request.uri().clone().into_parts();
+    target.scheme = Some(if has_tls { Scheme::HTTPS } else { Scheme::HTTP });
+    target.authority = Some(Authority::try_from(request.headers_mut().remove(HOST)?.as_bytes()).ok()?);
+    (*request.uri_mut(), *request.version_mut()) = (Uri::from_parts(target).ok()?, Version::HTTP_2);
+    Some(())
+}
+
+/// Returns the response, and who sent it.
+///
+/// A request that no backend can have seen is tried elsewhere. So is one that may be repeated, if it met a connection
+/// which the backend had just closed.
+pub async fn send(
+    gateway: &Rc<Gateway>,
+    target: &Target,
+    mut request: Request<Upload>,
+) -> Result<(Response<Download>, SocketAddr), BackendError> {
+    let tls = match &target.tls {
+        Some(tls) => {
+            let client = gateway.tls.borrow().client(tls, gateway.table.borrow().head.has_client_certificate);
+            Some(Box::new(client.ok_or(BackendError::Unusable("the certificates for the backend are missing"))?))
+        }
+        None => None,
+    };
+    let is_http2 = target.is_http2 && !request.headers().contains_key(UPGRADE);
+    if is_http2 {
+        make_http2(&mut request, tls.is_some()).ok_or(BackendError::Unusable("the host does not suit HTTP/2"))?;
+    } else if !request.body().is_end_stream() && !request.headers().contains_key(http::header::CONTENT_LENGTH) {
+        // Left to itself, hyper would drop a body of unknown length from a GET.
+        request.headers_mut().insert(TRANSFER_ENCODING, HeaderValue::from_static("chunked"));
+    }
+
+    let (mut failed, mut last_error) = (Vec::new(), BackendError::NoEndpoint);
+    while failed.len() < MOST_FAILED_ENDPOINTS {
+        let Some(address) = gateway.endpoints.borrow().choose(target, &failed) else { break };
+        let endpoint = Endpoint { address, tls: tls.as_ref().map(|client| client.id), is_http2 };
+        let (mut sender, is_reused) = match gateway.pool.take(&endpoint) {
+            Some(sender) => (sender, true),
+            // Boxed, so that the usual request does not carry the room for a handshake.
+            None => match Box::pin(gateway.pool.connect(endpoint, tls.as_deref())).await {
+                Ok(sender) => (sender, false),
+                Err(why) => {
+                    failed.push(address);
+                    last_error = BackendError::Failed(address, why);
+                    continue;
+                }
+            },
+        };
+        let spare = if is_reused && request.method().is_idempotent() { copy_of(&request) } else { None };
+        let sent = match &mut sender {
+            Sender::Http1(sender) => sender.try_send_request(request).await,
+            Sender::Http2(sender) => sender.try_send_request(request).await,
+        };
+        let mut error = match sent {
+            Ok(response) => return Ok((with_lease(response, gateway, endpoint, sender), address)),
+            Err(error) => error,
+        };
+        last_error = BackendError::Failed(address, with_causes(error.error()));
+        let Some(again) = error.take_message().or(spare) else { break };
+        request = again;
+        if is_reused { gateway.pool.forget(&endpoint) } else { failed.push(address) }
+    }
+    Err(last_error)
+}
+
+fn with_lease(
+    response: Response<Incoming>,
+    gateway: &Rc<Gateway>,
+    endpoint: Endpoint,
+    sender: Sender,
+) -> Response<Download> {
+    // An HTTP/2 connection never left the pool, and one that has been upgraded never returns.
+    let returns = !endpoint.is_http2 && response.status() != http::StatusCode::SWITCHING_PROTOCOLS;
+    response.map(|incoming| Download::new(incoming, returns.then(|| (gateway.clone(), endpoint, sender))))
+}
