@@ -1,0 +1,181 @@
+//! One connection from tailscaled: its PROXY header, its TLS handshake, and its requests until it ends or stalls.
+
+use super::request::handle;
+use super::state::{Connection, Counted, Gateway, Handshake};
+use super::stream::{Io, OnThisThread, Stall, Stream, TICK, Watched};
+use super::tls::HTTP2;
+use hyper::server::conn::{http1, http2};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use std::net::IpAddr;
+use std::pin::{Pin, pin};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
+use tokio::time::{Instant, interval_at, timeout};
+
+/// For the handshake, and again for the head of the first request.
+const OPENING_LIMIT: Duration = Duration::from_secs(10);
+/// For the head of each further request.
+const IDLE_LIMIT: Duration = Duration::from_secs(90);
+/// For a caller that sends no more of its body, or reads no more of the response.
+const STALL_LIMIT: Duration = Duration::from_secs(60);
+const MOST_HEAD_BYTES: usize = 64 << 10;
+const MOST_STREAMS: u32 = 250;
+const MOST_CONNECTIONS_OF_A_PEER: usize = 1000;
+const MOST_CONNECTIONS: i64 = 20_000;
+
+/// The part of a version 2 PROXY header that ends with the length of the rest.
+const PROXY_PREAMBLE: usize = 16;
+
+pub async fn serve(gateway: Rc<Gateway>, stream: impl Io + 'static, port: u16) {
+    if gateway.metrics.connections.get() >= MOST_CONNECTIONS {
+        return;
+    }
+    let Ok(Some((connection, stream, is_http2))) = timeout(OPENING_LIMIT, Box::pin(open(gateway, stream, port))).await
+    else {
+        return;
+    };
+    let connection = Rc::new(connection);
+    connection.idle.begin();
+    let service = hyper::service::service_fn(|request| handle(connection.clone(), request));
+    if is_http2 {
+        let mut builder = http2::Builder::new(OnThisThread);
+        builder.timer(TokioTimer::new()).keep_alive_interval(STALL_LIMIT);
+        builder.max_concurrent_streams(MOST_STREAMS).max_header_list_size(MOST_HEAD_BYTES as u32);
+        let serving = pin!(builder.serve_connection(TokioIo::new(stream), service));
+        supervise(&connection, serving, http2::Connection::graceful_shutdown).await;
+    } else {
+        let mut builder = http1::Builder::new();
+        builder.header_read_timeout(None).max_buf_size(MOST_HEAD_BYTES).writev(false);
+        builder.keep_alive(!*connection.gateway.is_draining.borrow());
+        let serving = pin!(builder.serve_connection(TokioIo::new(stream), service).with_upgrades());
+        supervise(&connection, serving, http1::UpgradeableConnection::graceful_shutdown).await;
+    }
+}
+
+/// The caller's address. `None` unless the stream starts with a PROXY header for TCP.
+pub async fn read_proxy_header(stream: &mut impl Io) -> Option<IpAddr> {
+    let mut header = vec![0; PROXY_PREAMBLE];
+    stream.read_exact(&mut header).await.ok()?;
+    let rest = header.strip_prefix(ppp::v2::PROTOCOL_PREFIX)?;
+    header.resize(PROXY_PREAMBLE + usize::from(u16::from_be_bytes([rest[2], rest[3]])), 0);
+    stream.read_exact(&mut header[PROXY_PREAMBLE..]).await.ok()?;
+    match ppp::v2::Header::try_from(&header[..]).ok()?.addresses {
+        ppp::v2::Addresses::IPv4(addresses) => Some(addresses.source_address.into()),
+        ppp::v2::Addresses::IPv6(addresses) => Some(addresses.source_address.to_canonical()),
+        _ => None,
+    }
+}
+
+/// Also returns whether the caller speaks HTTP/2.
+async fn open(gateway: Rc<Gateway>, stream: impl Io + 'static, port: u16) -> Option<(Connection, Stream, bool)> {
+    let (count, opened, unread) = (Counted::new(&gateway), Instant::now(), Arc::<Stall>::default());
+    // Reads that are larger than this buffer go around it.
+    let mut stream = BufReader::with_capacity(512, Watched { inner: stream, unread: unread.clone() });
+    let peer = gateway.peers.at(read_proxy_header(&mut stream).await?);
+    if Rc::strong_count(&peer) > MOST_CONNECTIONS_OF_A_PEER {
+        return None;
+    }
+    let (stream, handshake, is_http2): (Stream, _, _) = if gateway.table().ports.get(&port)?.has_tls {
+        let (stream, handshake) = shake_hands(&gateway, Box::new(stream), port).await?;
+        let is_http2 = stream.get_ref().1.alpn_protocol() == Some(HTTP2);
+        (Box::new(stream), Some(handshake), is_http2)
+    } else {
+        let is_http2 = stream.fill_buf().await.ok()?.starts_with(b"PRI ");
+        (Box::new(stream), None, is_http2)
+    };
+    let (has_had_a_request, requests_under_way, idle, upload) = Default::default();
+    let connection = Connection {
+        gateway,
+        peer,
+        port,
+        handshake,
+        opened,
+        has_had_a_request,
+        requests_under_way,
+        idle,
+        upload,
+        unread,
+        _count: count,
+    };
+    Some((connection, stream, is_http2))
+}
+
+async fn shake_hands(
+    gateway: &Gateway,
+    stream: Stream,
+    port: u16,
+) -> Option<(tokio_rustls::server::TlsStream<Stream>, Handshake)> {
+    let start = tokio_rustls::LazyConfigAcceptor::new(rustls::server::Acceptor::default(), stream).await.ok()?;
+    let server_name = start.client_hello().server_name().unwrap_or_default().trim_end_matches('.').to_lowercase();
+    let (server, proof) = {
+        let (table, tls) = (gateway.table(), gateway.tls.borrow());
+        let listener = &table.ports.get(&port)?.listener_for(&server_name)?.config;
+        (tls.server(listener)?, tls.proof_for(listener))
+    };
+    Some((start.into_stream(server).await.ok()?, Handshake { server_name, proof }))
+}
+
+/// Runs a connection until it ends or stalls. `wind_down` makes it end after the requests that are under way.
+async fn supervise<F: Future>(connection: &Connection, mut serving: Pin<&mut F>, wind_down: fn(Pin<&mut F>)) {
+    let mut verdicts = pin!(Watchdog::new(connection).verdicts());
+    loop {
+        tokio::select! {
+            biased;
+            _ = serving.as_mut() => return,
+            verdict = futures::StreamExt::next(&mut verdicts) => match verdict {
+                Some(Verdict::WindDown) => wind_down(serving.as_mut()),
+                Some(Verdict::Cut) | None => return,
+            },
+        }
+    }
+}
+
+enum Verdict {
+    WindDown,
+    Cut,
+}
+
+struct Watchdog<'a> {
+    connection: &'a Connection,
+    ticks: tokio::time::Interval,
+    draining: tokio::sync::watch::Receiver<bool>,
+    is_winding_down: bool,
+}
+
+impl<'a> Watchdog<'a> {
+    fn new(connection: &'a Connection) -> Watchdog<'a> {
+        let (ticks, draining) = (interval_at(Instant::now() + TICK, TICK), connection.gateway.is_draining.subscribe());
+        Watchdog { connection, ticks, draining, is_winding_down: false }
+    }
+
+    fn verdicts(self) -> impl futures::Stream<Item = Verdict> {
+        futures::stream::unfold(self, async |mut watchdog| Some((watchdog.next_verdict().await, watchdog)))
+    }
+
+    async fn next_verdict(&mut self) -> Verdict {
+        let connection = self.connection;
+        loop {
+            let mut is_idle = false;
+            tokio::select! {
+                _ = self.draining.changed() => {}
+                _ = self.ticks.tick() => {
+                    let idle = connection.idle.tick();
+                    let limit = if connection.has_had_a_request.get() { IDLE_LIMIT } else { OPENING_LIMIT };
+                    // One tick after being wound down, a connection with half a request's head is still there.
+                    if idle > limit || connection.upload.tick().max(connection.unread.tick()) >= STALL_LIMIT {
+                        return Verdict::Cut;
+                    }
+                    is_idle = idle == limit;
+                }
+            }
+            // A connection that has just been opened is about to bring a request, which must not be lost.
+            let is_drained = *self.draining.borrow() && connection.has_had_a_request.get();
+            let has_lost_its_port = !connection.gateway.table.borrow().ports.contains_key(&connection.port);
+            if (is_idle || is_drained || has_lost_its_port) && !std::mem::replace(&mut self.is_winding_down, true) {
+                return Verdict::WindDown;
+            }
+        }
+    }
+}
