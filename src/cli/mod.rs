@@ -11,6 +11,7 @@ mod doctor;
 mod exit;
 mod files;
 mod fwegress;
+mod gateway;
 mod help;
 mod inputs;
 mod manifests;
@@ -71,6 +72,8 @@ enum Command {
     Fwegress(fwegress::Command),
     /// Serve the Kubernetes API to the tailnet, beside a tailscaled
     ApiserverProxy(apiserver_proxy::Args),
+    /// Serve a Gateway's routes to the tailnet, beside a tailscaled
+    Gateway(gateway::Args),
     /// Wait until no other Pod uses the operator's own node
     #[command(hide = true)]
     AwaitNode(await_node::Args),
@@ -120,6 +123,7 @@ impl Command {
             self,
             Command::Watch(_)
                 | Command::ApiserverProxy(_)
+                | Command::Gateway(_)
                 | Command::AwaitNode(_)
                 | Command::Fwegress(fwegress::Command::Apply { watch: true, .. })
         )
@@ -141,6 +145,7 @@ impl Command {
             Command::Doctor(args) => doctor::run(args).await,
             Command::Fwegress(command) => fwegress::run(command).await,
             Command::ApiserverProxy(args) => apiserver_proxy::run(args).await,
+            Command::Gateway(args) => gateway::run(args).await,
             Command::AwaitNode(args) => await_node::run(args).await,
             Command::Manifests(args) => manifests::run(args).await,
             Command::Crds => print(&crate::yaml::stream(&crate::install::crds(Kind::custom()))).map(|()| exit::SUCCESS),

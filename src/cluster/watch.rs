@@ -1,7 +1,7 @@
 //! Follows one list for as long as it is wanted, through expiry, restarts, refusals and CRDs that come and go.
 
 use super::client::{Cluster, page_size, unreadable};
-use crate::api::{Kind, Object};
+use crate::api::Object;
 use crate::api_error::ApiError;
 use crate::text::{printable, with_causes};
 use crate::world::Source;
@@ -76,23 +76,23 @@ impl std::fmt::Debug for Unparsed {
 }
 
 impl kube::Resource for Unparsed {
-    type DynamicType = Kind;
+    type DynamicType = Source;
     type Scope = kube::core::DynamicResourceScope;
 
-    fn kind(kind: &Kind) -> Cow<'_, str> {
-        kind.name().into()
+    fn kind(source: &Source) -> Cow<'_, str> {
+        source.kind.name().into()
     }
 
-    fn group(kind: &Kind) -> Cow<'_, str> {
-        kind.group().into()
+    fn group(source: &Source) -> Cow<'_, str> {
+        source.kind.group().into()
     }
 
-    fn version(kind: &Kind) -> Cow<'_, str> {
-        kind.api_version().rsplit('/').next().unwrap_or_default().into()
+    fn version(source: &Source) -> Cow<'_, str> {
+        source.api_version.rsplit('/').next().unwrap_or_default().into()
     }
 
-    fn plural(kind: &Kind) -> Cow<'_, str> {
-        kind.plural().into()
+    fn plural(source: &Source) -> Cow<'_, str> {
+        source.kind.plural().into()
     }
 
     fn meta(&self) -> &ObjectMeta {
@@ -144,12 +144,13 @@ struct Follower {
 impl Follower {
     /// Returns when it is time to begin again with a list. After most errors the watch goes on from where it was.
     async fn follow(&mut self) {
-        let (client, Source { kind, namespace, selector, .. }) = (self.cluster.client.clone(), self.source.clone());
+        let (client, Source { kind, namespace, selector, fields, .. }) =
+            (self.cluster.client.clone(), self.source.clone());
         let api = match namespace.as_str() {
-            "" => kube::Api::<Unparsed>::all_with(client, &kind),
-            namespace => kube::Api::namespaced_with(client, namespace, &kind),
+            "" => kube::Api::<Unparsed>::all_with(client, &self.source),
+            namespace => kube::Api::namespaced_with(client, namespace, &self.source),
         };
-        let config = watcher::Config::default().labels(&selector).page_size(page_size(kind));
+        let config = watcher::Config::default().labels(&selector).fields(&fields).page_size(page_size(kind));
         let (mut stream, mut is_listing) = (watcher(api, config).boxed(), true);
         loop {
             let limit = if is_listing { self.cluster.deadline } else { PROBATION };

@@ -10,6 +10,7 @@ pub mod doctor;
 mod files;
 pub mod fwegress;
 pub mod gate;
+pub mod gateway;
 mod health;
 mod helm;
 pub mod manifests;

@@ -2,3 +2,8 @@
 
 pub mod apiserver_proxy;
 pub mod fwegress;
+pub mod gateway;
+mod listener;
+pub mod probes;
+
+pub use listener::accept;
