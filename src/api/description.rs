@@ -26,6 +26,10 @@ pub enum Listed {
     LocallyWith(&'static str, &'static str),
     /// Those that a reconciler asks for.
     OnRequest,
+    /// Those in each namespace that a reconciler asks for.
+    ByNamespace,
+    /// All, if `TSK8S_GATEWAY` is on.
+    ForGateways,
     /// None. `plan` and `access` list them all, and keep them outside the `World`.
     ForReview,
     Never,

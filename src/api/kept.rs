@@ -253,6 +253,28 @@ kept! {
         pub image_pull_secrets: Vec<core::LocalObjectReference>,
     }
 
+    /// A Secret with a certificate for a Gateway.
+    pub struct TlsSecret {
+        data: KeyPair,
+    }
+
+    struct KeyPair {
+        #[serde(rename = "tls.crt")]
+        chain: String,
+        #[serde(rename = "tls.key")]
+        key: String,
+    }
+
+    /// A ConfigMap that may hold certificate authorities for a Gateway.
+    pub struct CaBundle {
+        data: Authorities,
+    }
+
+    struct Authorities {
+        #[serde(rename = "ca.crt")]
+        pem: String,
+    }
+
     /// A Secret that is no child, and so is read only for a Tailnet's credentials or the operator's own node.
     pub struct Secret {
         data: Entries,
@@ -263,6 +285,33 @@ impl Node {
     pub fn of(node: &Object) -> Option<Node> {
         node.kept()
     }
+}
+
+impl TlsSecret {
+    pub fn of(secret: &Object) -> Option<TlsSecret> {
+        secret.kept()
+    }
+
+    /// The chain, and then the key.
+    pub fn pem(&self) -> String {
+        let [chain, key] = [&self.data.chain, &self.data.key].map(|entry| decode_entry(entry));
+        format!("{}\n{}\n", without_mark(&chain), without_mark(&key))
+    }
+}
+
+impl CaBundle {
+    pub fn of(config_map: &Object) -> Option<CaBundle> {
+        config_map.kept()
+    }
+
+    pub fn pem(&self) -> String {
+        format!("{}\n", without_mark(&self.data.pem))
+    }
+}
+
+/// Without the byte order mark or the whitespace that `echo` or an editor adds.
+fn without_mark(text: &str) -> &str {
+    text.trim_start_matches('\u{feff}').trim()
 }
 
 impl ServiceAccount {
@@ -295,10 +344,9 @@ impl Secret {
         Some(secret)
     }
 
-    /// An entry without the whitespace that `echo` or an editor adds.
     fn entry(&self, name: &str) -> Option<String> {
         let text = decode_entry(self.data.get(name)?);
-        let text = text.trim_start_matches('\u{feff}').trim();
+        let text = without_mark(&text);
         if text.is_empty() { None } else { Some(text.to_owned()) }
     }
 

@@ -36,24 +36,23 @@ const GATEWAY_API: &str = "gateway.networking.k8s.io/v1";
 const TRAEFIK: &str = "traefik.io/v1alpha1";
 const ADMISSION: &str = "admissionregistration.k8s.io/v1";
 
+/// For a kind that has no devices, and no children with its labels.
+const CHILDLESS: Usage = Usage::Parent(Parent {
+    labels: LabelScheme::Unlabelled,
+    metrics_type: None,
+    tags: TagsField::NoDevices,
+    groups: &[],
+    owns_children: false,
+});
+
 kinds! {
-    Tailnet: "Tailnet", TAILSCALE, "tailnets", Cluster, Everywhere, MayBeAbsent, Usage::Parent(Parent {
-        labels: LabelScheme::Unlabelled,
-        metrics_type: None, tags: TagsField::NoDevices, groups: &[], owns_children: false,
-    });
-    ProxyClass: "ProxyClass", TAILSCALE, "proxyclasses", Cluster, Everywhere, MayBeAbsent, Usage::Parent(Parent {
-        labels: LabelScheme::Unlabelled,
-        metrics_type: None, tags: TagsField::NoDevices, groups: &[], owns_children: false,
-    });
+    Tailnet: "Tailnet", TAILSCALE, "tailnets", Cluster, Everywhere, MayBeAbsent, CHILDLESS;
+    ProxyClass: "ProxyClass", TAILSCALE, "proxyclasses", Cluster, Everywhere, MayBeAbsent, CHILDLESS;
     ProxyGroup: "ProxyGroup", TAILSCALE, "proxygroups", Cluster, Everywhere, MayBeAbsent, Usage::Parent(Parent {
         labels: LabelScheme::Tailscale("proxygroup", NamespaceLabel::Omitted),
         metrics_type: Some("proxygroup"), tags: TagsField::Spec, groups: &[], owns_children: true,
     });
-    ProxyGroupPolicy: "ProxyGroupPolicy", TAILSCALE, "proxygrouppolicies", Namespaced, Everywhere, MayBeAbsent,
-        Usage::Parent(Parent {
-            labels: LabelScheme::Unlabelled,
-            metrics_type: None, tags: TagsField::NoDevices, groups: &[], owns_children: false,
-        });
+    ProxyGroupPolicy: "ProxyGroupPolicy", TAILSCALE, "proxygrouppolicies", Namespaced, Everywhere, MayBeAbsent, CHILDLESS;
     DnsConfig: "DNSConfig", TAILSCALE, "dnsconfigs", Cluster, Everywhere, MayBeAbsent, Usage::Parent(Parent {
         labels: LabelScheme::Tailscale("nameserver", NamespaceLabel::Operators),
         metrics_type: None, tags: TagsField::NoDevices, groups: &[], owns_children: true,
@@ -105,15 +104,19 @@ kinds! {
     Node: "Node", "v1", "nodes", Cluster, OnRequest, Always, Usage::Other;
     // The slices of users' Services, listed apart from those that tsk8s writes.
     BackendSlice: "EndpointSlice", "discovery.k8s.io/v1", "endpointslices", Namespaced, OnRequest, Always, Usage::Other;
-    GatewayClass: "GatewayClass", GATEWAY_API, "gatewayclasses", Cluster, ForReview, MayBeAbsent, Usage::Other;
-    Gateway: "Gateway", GATEWAY_API, "gateways", Namespaced, ForReview, MayBeAbsent, Usage::Other;
-    ListenerSet: "ListenerSet", GATEWAY_API, "listenersets", Namespaced, ForReview, MayBeAbsent, Usage::Other;
-    HttpRoute: "HTTPRoute", GATEWAY_API, "httproutes", Namespaced, ForReview, MayBeAbsent, Usage::Other;
-    GrpcRoute: "GRPCRoute", GATEWAY_API, "grpcroutes", Namespaced, ForReview, MayBeAbsent, Usage::Other;
+    GatewayClass: "GatewayClass", GATEWAY_API, "gatewayclasses", Cluster, ForGateways, MayBeAbsent, CHILDLESS;
+    Gateway: "Gateway", GATEWAY_API, "gateways", Namespaced, ForGateways, MayBeAbsent, Usage::Parent(Parent {
+        labels: LabelScheme::Tailscale("gateway", NamespaceLabel::Parents),
+        metrics_type: Some("gateway"), tags: TagsField::Annotation, groups: &[], owns_children: false,
+    });
+    ListenerSet: "ListenerSet", GATEWAY_API, "listenersets", Namespaced, ForGateways, MayBeAbsent, CHILDLESS;
+    HttpRoute: "HTTPRoute", GATEWAY_API, "httproutes", Namespaced, ForGateways, MayBeAbsent, CHILDLESS;
+    GrpcRoute: "GRPCRoute", GATEWAY_API, "grpcroutes", Namespaced, ForGateways, MayBeAbsent, CHILDLESS;
     TlsRoute: "TLSRoute", GATEWAY_API, "tlsroutes", Namespaced, ForReview, MayBeAbsent, Usage::Other;
     TcpRoute: "TCPRoute", GATEWAY_API, "tcproutes", Namespaced, ForReview, MayBeAbsent, Usage::Other;
     UdpRoute: "UDPRoute", GATEWAY_API, "udproutes", Namespaced, ForReview, MayBeAbsent, Usage::Other;
-    ReferenceGrant: "ReferenceGrant", GATEWAY_API, "referencegrants", Namespaced, ForReview, MayBeAbsent, Usage::Other;
+    ReferenceGrant: "ReferenceGrant", GATEWAY_API, "referencegrants", Namespaced, ForGateways, MayBeAbsent, Usage::Other;
+    BackendTlsPolicy: "BackendTLSPolicy", GATEWAY_API, "backendtlspolicies", Namespaced, ForGateways, MayBeAbsent, CHILDLESS;
     XListenerSet: "XListenerSet", "gateway.networking.x-k8s.io/v1alpha1", "xlistenersets", Namespaced, ForReview, MayBeAbsent, Usage::Other;
     EnvoyProxy: "EnvoyProxy", "gateway.envoyproxy.io/v1alpha1", "envoyproxies", Namespaced, ForReview, MayBeAbsent, Usage::Other;
     CiliumConfig: "CiliumGatewayClassConfig", "cilium.io/v2alpha1", "ciliumgatewayclassconfigs", Namespaced, ForReview, MayBeAbsent, Usage::Other;
@@ -127,6 +130,11 @@ kinds! {
     ReplicaSet: "ReplicaSet", "apps/v1", "replicasets", Namespaced, Never, Always, Usage::Other;
     Endpoints: "Endpoints", "v1", "endpoints", Namespaced, Never, Always, Usage::Other;
     Namespace: "Namespace", "v1", "namespaces", Cluster, Never, Always, Usage::Other;
+    // Every namespace's labels, by which listeners choose their routes. `Namespace` is the operator's own alone.
+    RouteNamespace: "Namespace", "v1", "namespaces", Cluster, ForGateways, Always, Usage::Other;
+    // The certificates and authorities that Gateways refer to, listed apart from the operator's own objects.
+    TlsSecret: "Secret", "v1", "secrets", Namespaced, ByNamespace, Always, Usage::Other;
+    CaBundle: "ConfigMap", "v1", "configmaps", Namespaced, ByNamespace, Always, Usage::Other;
     Event: "Event", "v1", "events", Namespaced, Never, Always, Usage::Other;
     Lease: "Lease", "coordination.k8s.io/v1", "leases", Namespaced, Never, Always, Usage::Other;
     Crd: "CustomResourceDefinition", "apiextensions.k8s.io/v1", "customresourcedefinitions", Cluster, Never, Always,
@@ -202,14 +210,23 @@ impl Kind {
     }
 
     pub fn is_for_review(self) -> bool {
-        self.description().listed == ForReview
+        self.description().listed == ForReview || self.is_served_gateway_api()
+    }
+
+    /// Whether this is one of the Gateway API's kinds that tsk8s reads in order to serve its own Gateways.
+    pub fn is_served_gateway_api(self) -> bool {
+        self.description().listed == ForGateways && self.api_version() == GATEWAY_API
+    }
+
+    pub fn is_served_route(self) -> bool {
+        matches!(self, Kind::HttpRoute | Kind::GrpcRoute)
     }
 
     /// Those that a review lists throughout the cluster: its own kinds, and some that a run has other uses for.
     pub fn listed_by_a_review() -> impl Iterator<Item = Kind> {
         use Kind::*;
         let shared = [StatefulSet, Deployment, CronJob, Namespace, IngressClass, BackendSlice];
-        Kind::all().filter(move |kind| kind.is_for_review() || shared.contains(kind))
+        Kind::all().filter(move |kind| (kind.is_for_review() && *kind != BackendTlsPolicy) || shared.contains(kind))
     }
 
     /// The versions under which a cluster with older CRDs serves the kind.

@@ -89,6 +89,10 @@ pub mod annotation {
     pub const PAUSED: &str = "tsk8s/paused";
     pub const UNPRIVILEGED: &str = "tsk8s/unprivileged";
     pub const PROXY_PROTOCOL: &str = "tsk8s/proxy-protocol";
+    /// On a Gateway.
+    pub const REPLICAS: &str = "tsk8s/replicas";
+    /// On a route.
+    pub const CAPABILITY: &str = "tsk8s/require-capability";
     /// On a namespace for whose Pods OpenShift chooses the user ID.
     pub const UID_RANGE: &str = "openshift.io/sa.scc.uid-range";
     /// On each child: see `world::Applied`.
@@ -138,11 +142,20 @@ pub const PROXIES_ROLE: &str = "tsk8s-proxies";
 pub const AUTH_PROXY_ACCOUNT: &str = "kube-apiserver-auth-proxy";
 pub const SLICE_MANAGER: &str = "tailscale.com";
 pub const INGRESS_CONTROLLER: &str = "tailscale.com/ts-ingress";
+pub const GATEWAY_CONTROLLER: &str = "tsk8s/gateway";
+/// The value of `label::SECRET_TYPE` on the Secret with a Gateway's certificates.
+pub const GATEWAY_TLS: &str = "gateway-tls";
 pub const EGRESS_GATE: &str = "tailscale.com/egress-services";
 
 /// Whether a label or annotation is one of Tailscale's or ours.
 pub fn speaks_to_us(name: &str) -> bool {
     name.starts_with("tailscale.com/") || name.starts_with("tsk8s")
+}
+
+/// Whether an annotation looks meant to guard a route. One that is misspelt must not leave the route open.
+pub fn may_be_a_guard(name: &str) -> bool {
+    let last_part = name.rsplit('/').next().unwrap_or_default();
+    last_part.contains("capa") && crate::text::nearest(last_part, ["require-capability"]).is_some()
 }
 
 /// Fits a name into a label, in the way that the official operator's metrics labels do.

@@ -168,7 +168,9 @@ impl Object {
     /// controller it belongs to and which address it has.
     pub fn drop_others_metadata(&mut self, for_review: bool) {
         let is_kept = |name: &str| for_review && is_for_review(name);
-        self.meta.annotations.retain(|name, _| names::speaks_to_us(name) || is_kept(name));
+        self.meta
+            .annotations
+            .retain(|name, _| names::speaks_to_us(name) || names::may_be_a_guard(name) || is_kept(name));
         self.meta.labels.retain(|name, _| keeps_label(self.key.kind, name) || is_kept(name));
         self.meta.owner_references = Box::default();
         self.has_others_metadata = false;

@@ -18,6 +18,15 @@ pub enum Unreadable {
     Malformed(FieldError),
 }
 
+impl From<Unreadable> for FieldError {
+    fn from(error: Unreadable) -> FieldError {
+        match error {
+            Unreadable::Malformed(field_error) => field_error,
+            Unreadable::Trimmed => FieldError::new("spec", error.to_string()),
+        }
+    }
+}
+
 #[derive(Deserialize)]
 struct WithSpec<T> {
     spec: T,
@@ -87,7 +96,7 @@ impl Object {
 
     /// Whether a custom resource, which is never trimmed, has this condition with the status `True`.
     pub fn has_condition(&self, name: &str) -> bool {
-        debug_assert!(self.key.kind.is_custom());
+        debug_assert!(self.key.kind.is_custom() || self.key.kind.is_served_gateway_api());
         let holds = |condition: &Condition| condition.r#type == name && condition.status == "True";
         self.status::<Conditions>().is_ok_and(|status| status.conditions.iter().any(holds))
     }
