@@ -44,4 +44,8 @@ pub const DEFINITIONS: &[Definition] = &[
     define("TSK8S_REPLACE_UNKNOWN", "replace-unknown", "false", "Replace Pod templates and delete children that a newer official operator made, in stages"),
     define("TSK8S_RETAG", "retag", "false", "Also undo differences in tags that tsk8s did not cause"),
     define("TSK8S_KEEP_CERTIFICATES", "keep-certificates", "0s", "How long to keep a deleted Ingress's certificate for reuse"),
+    define("TSK8S_GATEWAY", "gateway", "false", "Serve the Gateways whose class has the controller tsk8s/gateway"),
+    define("TSK8S_GATEWAY_IMAGE", "gateway-image", "", "Image of tsk8s that Gateways' Pods run; the chart and `manifests` set it to their own"),
+    define("TSK8S_GATEWAY_CLASS", "gateway-class", "tsk8s", "The GatewayClass that the chart and `manifests` make; --offline takes it to exist"),
+    define("TSK8S_GATEWAY_CERTIFICATE_NAMESPACES", "gateway-certificate-namespaces", "", "Namespaces in which Gateways' certificates may be read, separated by commas"),
 ];

@@ -12,7 +12,7 @@ pub use portion::Portion;
 use crate::api::{Object, validate};
 use crate::text::digest;
 use rules::NamespaceRules;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::time::Duration;
 
@@ -20,6 +20,9 @@ pub const DEFAULT_NAMESPACE: &str = "tailscale";
 /// The two settings that choose which resources are ours.
 pub const INGRESS_CLASS: &str = "OPERATOR_INGRESS_CLASS_NAME";
 pub const DEFAULT_LOAD_BALANCER: &str = "OPERATOR_DEFAULT_LOAD_BALANCER";
+pub const GATEWAY: &str = "TSK8S_GATEWAY";
+pub const GATEWAY_IMAGE: &str = "TSK8S_GATEWAY_IMAGE";
+pub const CERTIFICATE_NAMESPACES: &str = "TSK8S_GATEWAY_CERTIFICATE_NAMESPACES";
 pub const DEFAULT_LOGIN_SERVER: &str = "https://controlplane.tailscale.com";
 
 const IN_PODS: [&str; 8] = [
@@ -89,6 +92,10 @@ pub struct Settings {
     pub replace_unknown: bool,
     pub retag: bool,
     pub keep_certificates: Duration,
+    pub gateway: bool,
+    pub gateway_image: String,
+    pub gateway_class: String,
+    pub certificate_namespaces: BTreeSet<String>,
     /// A digest of this version of tsk8s, and of the settings that go into Pod templates.
     pub pod_digest: String,
     pub values: Values,
@@ -154,6 +161,10 @@ impl Settings {
             replace_unknown: switch("TSK8S_REPLACE_UNKNOWN")?,
             retag: switch("TSK8S_RETAG")?,
             keep_certificates: duration("TSK8S_KEEP_CERTIFICATES")?,
+            gateway: switch(GATEWAY)?,
+            gateway_image: text(GATEWAY_IMAGE),
+            gateway_class: text("TSK8S_GATEWAY_CLASS"),
+            certificate_namespaces: reader.read(CERTIFICATE_NAMESPACES, namespace_list)?,
             pod_digest: digest(format!("{} {:?}", env!("CARGO_PKG_VERSION"), IN_PODS.map(|name| reader.text(name))), 8),
             values,
             notes,
@@ -205,6 +216,12 @@ impl<'a> Reader<'a> {
         let fix = format!("use one of {}", crate::text::listed(choices.iter().filter(|choice| !choice.is_empty())));
         self.read(name, |value| if choices.contains(&value) { Ok(value) } else { Err(fix) })
     }
+}
+
+fn namespace_list(text: &str) -> Result<BTreeSet<String>, &'static str> {
+    let names = BTreeSet::from_iter(text.split(',').map(str::trim).filter(|name| !name.is_empty()).map(str::to_owned));
+    let are_valid = names.iter().all(|name| validate::is_dns_label(name));
+    if are_valid { Ok(names) } else { Err("use the names of namespaces, separated by commas") }
 }
 
 /// Bounded, so that adding a duration to any time of ours cannot overflow.

@@ -1,14 +1,14 @@
 //! `TSK8S_NAMESPACE_RULES`: what the resources of each namespace may ask for.
 
 use crate::api::validate;
-use crate::text::{cut, listed, nearest};
+use crate::text::{cut, listed, nearest, some_of};
 use globset::{Glob, GlobMatcher};
 use ipnet::IpNet;
 use serde_json::{Map, Value};
 use std::fmt;
 use std::net::IpAddr;
 
-const FIELDS: [&str; 9] = [
+const FIELDS: [&str; 11] = [
     "namespaces",
     "tags",
     "hostnames",
@@ -17,6 +17,8 @@ const FIELDS: [&str; 9] = [
     "externalNames",
     "proxyClasses",
     "proxyGroups",
+    "gateways",
+    "domains",
     "maxResources",
 ];
 
@@ -34,7 +36,24 @@ pub struct Rule {
     pub external_names: Option<Vec<Target>>,
     pub proxy_classes: Option<Vec<Pattern>>,
     pub proxy_groups: Option<Vec<Pattern>>,
+    /// The Gateways that its routes may attach to, as `namespace/name`.
+    pub gateways: Option<Vec<Pattern>>,
+    /// The hosts that its routes may answer for.
+    pub domains: Option<Vec<Pattern>>,
     pub max_resources: Option<usize>,
+}
+
+impl Rule {
+    /// Why `name` is refused, unless `allowed`, which is one of this rule's lists, has it.
+    pub fn unless_listed(&self, allowed: &Option<Vec<Pattern>>, what: &str, name: &str) -> Option<String> {
+        let allowed = allowed.as_ref()?;
+        (!allowed.iter().any(|pattern| pattern.matches(name))).then(|| self.refusal(what, name, allowed))
+    }
+
+    pub fn refusal(&self, what: &str, name: &str, allowed: &[impl fmt::Display]) -> String {
+        let fix = if allowed.is_empty() { "none".to_owned() } else { some_of(allowed, 8) };
+        format!("{self} forbids {what} {name}; it allows {fix}")
+    }
 }
 
 impl fmt::Display for Rule {
@@ -158,6 +177,11 @@ fn rule(number: usize, item: &Value) -> Result<Rule, String> {
     let namespaces = object_names("namespaces", r#"[shop, "team-*"]"#)?.filter(|patterns| !patterns.is_empty());
     let tag = |text: &str| Pattern::new(text, |name| validate::tag(name).is_ok());
     let hostname = |text: &str| Pattern::new(&text.to_lowercase(), validate::is_dns_label);
+    let domain = |text: &str| Pattern::new(&text.to_lowercase(), validate::is_dns_name);
+    let is_a_key = |text: &str| {
+        text.split_once('/').is_some_and(|(it, name)| [it, name].into_iter().all(validate::is_object_name))
+    };
+    let gateway = |text: &str| Pattern::new(text, is_a_key);
     let targets = |field, example, read: fn(&str) -> Option<Target>| match fields.get(field) {
         Some(Value::Bool(is_allowed)) => Ok((!is_allowed).then(Vec::new)),
         _ => list(fields, field, example, read),
@@ -177,6 +201,8 @@ fn rule(number: usize, item: &Value) -> Result<Rule, String> {
         )?,
         proxy_classes: object_names("proxyClasses", "[small]")?,
         proxy_groups: object_names("proxyGroups", "[inbound]")?,
+        gateways: list(fields, "gateways", r#"[net/edge, "shop/*"]"#, gateway)?,
+        domains: list(fields, "domains", r#"[shop.example.com, "*.shop.example.com"]"#, domain)?,
         max_resources: match fields.get("maxResources") {
             Some(value) => Some(count(value).ok_or("maxResources: write a whole number")?),
             None => None,

@@ -3,9 +3,8 @@
 use crate::api::description::TagsField;
 use crate::api::{Key, Kind};
 use crate::reconcilers::Context;
-use crate::settings::rules::{Pattern, Rule};
-use crate::text::{cut, some_of};
-use std::fmt::Display;
+use crate::settings::rules::Rule;
+use crate::text::cut;
 
 /// The kinds with which a namespace can put something on a tailnet.
 pub(super) fn limited_kinds() -> impl Iterator<Item = Kind> {
@@ -24,15 +23,5 @@ pub fn allows_names(cx: &Context, key: &Key) -> bool {
 pub(super) fn name_breach(rule: &Rule, hostname: &str) -> Option<String> {
     // As the control server spells a default name that comes from a long or dotted one.
     let given = cut(hostname, 63).replace('.', "-").to_lowercase();
-    unless_listed(rule, &rule.hostnames, "the name", &given)
-}
-
-pub(super) fn unless_listed(rule: &Rule, allowed: &Option<Vec<Pattern>>, what: &str, name: &str) -> Option<String> {
-    let allowed = allowed.as_ref()?;
-    (!allowed.iter().any(|pattern| pattern.matches(name))).then(|| refusal(rule, what, name, allowed))
-}
-
-pub(super) fn refusal(rule: &Rule, what: &str, name: &str, allowed: &[impl Display]) -> String {
-    let fix = if allowed.is_empty() { "none".to_owned() } else { some_of(allowed, 8) };
-    format!("{rule} forbids {what} {name}; it allows {fix}")
+    rule.unless_listed(&rule.hostnames, "the name", &given)
 }

@@ -1,7 +1,7 @@
 //! Enforces `TSK8S_NAMESPACE_RULES`. It checks a resource's exposures, so it sees what the resource would really get,
 //! defaults included.
 
-use super::allowed::{limited_kinds, name_breach, refusal, rule_of, unless_listed};
+use super::allowed::{limited_kinds, name_breach, rule_of};
 use crate::api::names::annotation::{FUNNEL, OLD_TAILNET_IP, PROXY_GROUP, TAGS, TAILNET_FQDN, TAILNET_IP};
 use crate::api::validate::annotation_field;
 use crate::api::{FieldError, Key, Kind, Object};
@@ -72,6 +72,10 @@ pub fn reserve_a_place(cx: &Context, key: &Key) -> Result<(), FieldError> {
 
 /// The rule, if any, that a resource with something on a tailnet breaks, either by what it asks for or by what it has.
 pub fn broken_by(cx: &Context, key: &Key) -> Option<String> {
+    if key.kind.is_served_route() {
+        let rule = cx.world.settings.namespace_rules.of(&key.namespace)?;
+        return cx.route_keeps_something_forbidden(key).then(|| rule.to_string());
+    }
     if let Some(rule) = namespace_rule_broken_by(cx, key) {
         return Some(rule.to_string());
     }
@@ -108,7 +112,8 @@ pub fn warning_of_what_is_kept(cx: &Context, key: &Key) -> Option<Warning> {
 
 fn names_in(set: &ExposureSet) -> BTreeSet<&str> {
     let services = set.exposures.iter().filter_map(|exposure| exposure.service.as_ref()?.strip_prefix("svc:"));
-    services.chain(set.devices.iter().map(String::as_str)).collect()
+    let hosts = set.exposures.iter().filter(|exposure| exposure.is_route_of_our_gateway()).map(|it| it.name.as_str());
+    services.chain(hosts).chain(set.devices.iter().map(String::as_str)).collect()
 }
 
 fn breaches_asked_for(cx: &Context, rule: &Rule, parent: &Object, set: &ExposureSet) -> Vec<FieldError> {
@@ -117,7 +122,7 @@ fn breaches_asked_for(cx: &Context, rule: &Rule, parent: &Object, set: &Exposure
         field_errors.extend(name_breach(rule, name.id.hostname()).map(|message| FieldError::new(&name.field, message)));
     }
     if let Some(class) = set.uses.iter().find(|used| used.kind == Kind::ProxyClass) {
-        let message = unless_listed(rule, &rule.proxy_classes, "the ProxyClass", &class.name);
+        let message = rule.unless_listed(&rule.proxy_classes, "the ProxyClass", &class.name);
         field_errors.extend(message.map(|message| FieldError::new(chosen_class(cx.world, parent).1, message)));
     }
     if let Some(most) = rule.max_resources.filter(|_| is_over_the_limit(cx, rule, &parent.key)) {
@@ -135,11 +140,11 @@ fn breaches(rule: &Rule, set: &ExposureSet, parent: Option<&Object>) -> Vec<Fiel
     // Egress through a group has the group's tags, which no namespace chooses.
     let inbound = set.exposures.iter().filter(|exposure| exposure.way != Way::Egress);
     let mut tags = set.tags.iter().chain(inbound.flat_map(|exposure| &exposure.tags));
-    add(TAGS, tags.find_map(|tag| unless_listed(rule, &rule.tags, "the tag", tag)));
+    add(TAGS, tags.find_map(|tag| rule.unless_listed(&rule.tags, "the tag", tag)));
 
     let carriers = set.exposures.iter().map(|exposure| &exposure.proxy);
     let mut groups = set.uses.iter().chain(carriers).filter(|key| key.kind == Kind::ProxyGroup);
-    add(PROXY_GROUP, groups.find_map(|group| unless_listed(rule, &rule.proxy_groups, "the ProxyGroup", &group.name)));
+    add(PROXY_GROUP, groups.find_map(|group| rule.unless_listed(&rule.proxy_groups, "the ProxyGroup", &group.name)));
 
     if !rule.funnel && set.exposures.iter().any(|exposure| exposure.is_public) {
         add(FUNNEL, Some(format!("{rule} forbids Funnel; remove this")));
@@ -150,13 +155,13 @@ fn breaches(rule: &Rule, set: &ExposureSet, parent: Option<&Object>) -> Vec<Fiel
     {
         let names_it = |name: &&str| parent.and_then(|it| it.annotation(name)) == Some(target.as_str());
         let annotation = [TAILNET_IP, OLD_TAILNET_IP].into_iter().find(names_it).unwrap_or(TAILNET_FQDN);
-        add(annotation, Some(refusal(rule, "egress to", target, allowed)));
+        add(annotation, Some(rule.refusal("egress to", target, allowed)));
     }
     let mut outside = set.exposures.iter().flat_map(|exposure| &exposure.to.outside);
     if let Some(allowed) = &rule.external_names
         && let Some(name) = outside.find(|name| !allowed.iter().any(|it| it.admits(name)))
     {
-        let message = refusal(rule, "leaving the namespace for", name, allowed);
+        let message = rule.refusal("leaving the namespace for", name, allowed);
         field_errors.push(FieldError::new("spec.externalName", message));
     }
     field_errors
