@@ -3,10 +3,10 @@
 
 use super::apply::Effect;
 use super::learn;
-use crate::api::{Key, Kind, Object};
+use crate::api::{Key, Object};
 use crate::api_error::ApiError;
 use crate::cluster::List;
-use crate::world::{Query, Source, Tick, World};
+use crate::world::{ListId, Query, Source, Tick, World};
 use std::collections::{HashMap, HashSet};
 
 #[derive(Default)]
@@ -16,7 +16,7 @@ pub struct Intake {
     /// The versions of recent deletions and lists, so that a reply that was already in flight cannot bring an object
     /// back.
     deleted: HashMap<Key, (u128, Tick)>,
-    listed: HashMap<Kind, (u128, Tick)>,
+    listed: HashMap<ListId, (u128, Tick)>,
 }
 
 impl Intake {
@@ -43,7 +43,8 @@ impl Intake {
     pub fn reply(&mut self, world: &mut World, object: Object, sent: Tick) {
         let is_later = |(version, seen): &(u128, Tick)| *seen > sent && *version >= object.version();
         let has_gone_since = self.deleted.get(&object.key).is_some_and(is_later)
-            || (self.listed.get(&object.key.kind).is_some_and(is_later) && world.get(&object.key).is_none());
+            || (self.listed.get(&ListId::new(object.key.kind, &object.key.namespace)).is_some_and(is_later)
+                && world.get(&object.key).is_none());
         if !has_gone_since {
             self.buried.remove(&object.key);
             world.absorb(object);
@@ -54,7 +55,7 @@ impl Intake {
         if let Ok(Some(List { objects, version })) = &mut list {
             let is_deleted = |object: &Object| self.deleted.get(&object.key).is_some_and(|it| it.0 >= object.version());
             objects.retain(|object| !self.is_buried(object) && !is_deleted(object));
-            self.listed.insert(source.kind, (version.parse().unwrap_or_default(), world.next_tick()));
+            self.listed.insert(source.id(), (version.parse().unwrap_or_default(), world.next_tick()));
         }
         learn::store_list(world, source, list, false);
     }
@@ -99,12 +100,13 @@ impl Intake {
     }
 
     /// Ends a watch's relist that began at `begun`. Objects that it has not `seen`, as of `version`, are removed.
-    pub fn relisted(&mut self, world: &mut World, kind: Kind, seen: &HashSet<Key>, (version, begun): (u128, Tick)) {
+    pub fn relisted(&mut self, world: &mut World, list: ListId, seen: &HashSet<Key>, (version, begun): (u128, Tick)) {
         let is_older = |held: &Object| world.tick_of(&held.key) < begun || held.version() <= version;
-        let gone = world.all(kind).filter(|held| !seen.contains(&held.key) && is_older(held));
+        let gone =
+            world.all(list.kind).filter(|held| list.covers(&held.key) && !seen.contains(&held.key) && is_older(held));
         Vec::from_iter(gone.map(|held| held.key.clone())).iter().for_each(|key| world.remove(key));
-        self.buried.retain(|key, _| key.kind != kind || seen.contains(key));
-        self.listed.insert(kind, (version, world.next_tick()));
+        self.buried.retain(|key, _| !list.covers(key) || seen.contains(key));
+        self.listed.insert(list, (version, world.next_tick()));
     }
 
     /// Forgets old deletions, once no request from before `tick` is in flight.

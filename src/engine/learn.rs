@@ -167,11 +167,14 @@ pub fn store_list(world: &mut World, source: Source, list: Result<Option<List>, 
         Err(error) if error.is(403) && is_read_only && source.kind == Kind::Secret => Listing::Missing(
             ReadGap::unchecked("proxies' config, auth keys, devices and status, as Secrets may not be read"),
         ),
+        Err(error) if error.is(403) && is_read_only && matches!(source.kind, Kind::TlsSecret | Kind::CaBundle) => {
+            Listing::Missing(ReadGap::unchecked("Gateways' certificates, as they may not be read"))
+        }
         Err(error) if error.is(403) => Listing::Missing(ReadGap::failed(format!(
             "cannot list {}: {error}; `tsk8s doctor` says which rights are missing",
             source.kind.plural()
         ))),
         Err(error) => Listing::Missing(ReadGap::failed(format!("cannot list {}: {error}", source.kind.plural()))),
     };
-    world.listings.edit().insert(source.kind, (source, listing));
+    world.set_listing(source, listing);
 }

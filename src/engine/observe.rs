@@ -1,6 +1,7 @@
 //! Reads the cluster into a `World`, with a number of requests that depends on the kinds.
 
 use super::{Remote, learn};
+use crate::api::description::Listed;
 use crate::api::{Key, Kind, names, official, validate};
 use crate::api_error::ApiError;
 use crate::settings::{self, Overrides, SettingError, Settings};
@@ -112,15 +113,16 @@ pub fn reconfigure(remote: &impl Remote, world: &mut World) -> Vec<String> {
 
 async fn lists(remote: &impl Remote, world: &mut World) -> Result<(), ObserveError> {
     let namespace = Kind::Namespace.key("", &world.settings.namespace);
-    let sources = Source::standard(&namespace.name);
+    let sources = Source::standard(&world.settings);
     let (found, lists) =
         futures::join!(remote.get(&namespace), join_all(sources.iter().map(|source| remote.list(source))));
 
     for (source, list) in sources.into_iter().zip(lists) {
         let kind = source.kind;
-
+        // What only Gateways need holds up only them.
+        let is_essential = !kind.may_be_absent() && kind.description().listed != Listed::ForGateways;
         learn::store_list(world, source, list, remote.is_read_only());
-        if let Some(gap) = world.unreadable(kind).filter(|gap| gap.is_failure() && !kind.may_be_absent()) {
+        if let Some(gap) = world.unreadable(kind).filter(|gap| gap.is_failure() && is_essential) {
             return Err(ObserveError::List(gap.clone()));
         }
     }

@@ -73,7 +73,7 @@ impl<R: Remote> Preview<'_, R> {
         for query in queries {
             let gap = ReadGap::unchecked(OFFLINE);
             match query {
-                Query::List(source) => drop(world.listings.edit().insert(source.kind, (source, Listing::Missing(gap)))),
+                Query::List(source) => world.set_listing(source, Listing::Missing(gap)),
                 Query::Absence(_) => world.facts.edit().learn(query, Ok(Answer::Flag(true)), AFTER_EVERY_READ),
                 _ => world.facts.edit().learn(query, Err(gap), AFTER_EVERY_READ),
             }

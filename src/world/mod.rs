@@ -32,7 +32,7 @@ pub use query::{Answer, Query, Refusal};
 pub use read_set::{Dependency, DirtySet, ReadSet, Shared, SharedResults};
 pub use simulation::{AFTER_EVERY_READ, as_stored};
 pub use snapshot::{Failure, GlobalInputs, World};
-pub use source::{Listing, Source};
+pub use source::{ListId, Listing, Source};
 pub use tailnet::{
     Device, KeyState, OFFLINE_GRACE, Owner, OwningResource, ServiceId, TailscaleService, key_id, same_set,
 };

@@ -145,6 +145,7 @@ fn role(object: &Object) -> Option<Role> {
     match object.key.kind {
         Kind::Pod => names::ordinal(name).map(Role::Pod),
         Kind::Secret if object.label(label::SECRET_TYPE) == Some("certs") => Some(Role::Certificate),
+        Kind::Secret if object.label(label::SECRET_TYPE) == Some(names::GATEWAY_TLS) => Some(Role::Other),
         Kind::Secret => match (name.strip_suffix("-config"), label_of(object, label::APP_INSTANCE)) {
             (Some(replica), _) => names::ordinal(replica).map(Role::Config),
             (None, Some(recorder)) if name.starts_with(&format!("{recorder}-auth-")) => {

@@ -3,9 +3,10 @@
 use super::read_set::Journal;
 use super::tracked::{Reads, Tracked};
 use super::{
-    Dependency, DirtySet, Facts, History, Ledger, LedgerError, Listing, Ownership, Query, ReadGap, Role, Source,
-    TailnetRecords, Tick, classify, differing, trim,
+    Dependency, DirtySet, Facts, History, Ledger, LedgerError, ListId, Listing, Ownership, Query, ReadGap, Role,
+    Source, TailnetRecords, Tick, classify, differing, trim,
 };
+use crate::api::description::Listed;
 use crate::api::{Key, Kind, Object, Part, names};
 use crate::settings::Settings;
 use jiff::Timestamp;
@@ -54,7 +55,7 @@ pub struct World {
     journal: Journal,
 }
 
-type Listings = BTreeMap<Kind, (Source, Listing)>;
+type Listings = BTreeMap<ListId, (Source, Listing)>;
 
 /// Inputs that nearly every plan reads and that seldom change. When one does, everything is planned again.
 #[derive(PartialEq)]
@@ -127,8 +128,21 @@ impl World {
         self.listings.read(&self.reads, Dependency::Untracked)
     }
 
-    pub(super) fn listing(&self, kind: Kind) -> Option<&(Source, Listing)> {
-        self.listings.read(&self.reads, Dependency::Listing(kind)).get(&kind)
+    pub(super) fn listing(&self, id: &ListId) -> Option<&(Source, Listing)> {
+        self.listings.read(&self.reads, Dependency::Listing(id.kind)).get(id)
+    }
+
+    pub fn set_listing(&mut self, source: Source, listing: Listing) {
+        self.listings.edit().insert(source.id(), (source, listing));
+    }
+
+    /// Whether this run has tried to list the kind.
+    pub fn is_listed(&self, kind: Kind) -> bool {
+        self.listing(&ListId::new(kind, "")).is_some()
+    }
+
+    pub fn lists_gateways(&self) -> bool {
+        Kind::all().any(|kind| kind.description().listed == Listed::ForGateways && self.is_listed(kind))
     }
 
     pub fn failures(&self) -> &BTreeMap<Key, Failure> {
@@ -208,6 +222,11 @@ impl World {
         self.children.read(&self.reads, Dependency::Parents).keys()
     }
 
+    pub fn named_parents_of(&self, kind: Kind) -> impl Iterator<Item = &Key> {
+        let from_the_first = self.children.read(&self.reads, Dependency::Parents).range(kind.key("", "")..);
+        from_the_first.map(|(key, _)| key).take_while(move |key| key.kind == kind)
+    }
+
     /// Every resource that may need serving, or that has children or ledger records, in order.
     pub fn resources(&self) -> Vec<&Key> {
         let recorded = self.ledger().into_iter().flat_map(|ledger| ledger.tailnet_records.keys());
@@ -266,11 +285,11 @@ impl World {
     }
 
     pub fn is_installed(&self, kind: Kind) -> bool {
-        !matches!(self.listing(kind), Some((_, Listing::NotInstalled)))
+        !matches!(self.listing(&ListId::new(kind, "")), Some((_, Listing::NotInstalled)))
     }
 
     pub fn unreadable(&self, kind: Kind) -> Option<&ReadGap> {
-        match self.listing(kind) {
+        match self.listing(&ListId::new(kind, "")) {
             Some((_, Listing::Missing(gap))) => Some(gap),
             _ => None,
         }
@@ -398,8 +417,12 @@ impl World {
     /// Stores a whole list of trimmed objects, as of `version`.
     pub fn absorb_list(&mut self, source: Source, objects: Vec<Object>, version: u128) {
         let newer = |held: &Object| version != 0 && held.version() > version;
-        let mut stale: BTreeSet<Key> =
-            self.all(source.kind).filter(|held| !newer(held)).map(|held| held.key.clone()).collect();
+        let id = source.id();
+        let mut stale: BTreeSet<Key> = self
+            .all(source.kind)
+            .filter(|held| id.covers(&held.key) && !newer(held))
+            .map(|held| held.key.clone())
+            .collect();
         for object in objects {
             stale.remove(&object.key);
             if !self.get(&object.key).is_some_and(|held| newer(held)) {
@@ -407,7 +430,7 @@ impl World {
             }
         }
         stale.iter().for_each(|key| self.remove(key));
-        self.listings.edit().insert(source.kind, (source, Listing::Complete));
+        self.set_listing(source, Listing::Complete);
     }
 
     /// Copies the answers that a preview fetched on a copy of this `World`, so that they are not fetched again.

@@ -28,7 +28,7 @@ fn keep<T: Serialize>(object: &mut Object, part: fn(&Object) -> Option<T>) {
 pub fn trim(mut object: Object, namespace: &str) -> Object {
     let is_foreign = classify(&object, namespace) == Ownership::Foreign;
     let is_official = is_foreign && object.key.kind == Kind::Deployment && official::container(&object).is_some();
-    if is_foreign && object.key.kind != Kind::Namespace {
+    if is_foreign && !matches!(object.key.kind, Kind::Namespace | Kind::RouteNamespace) {
         let may_be_a_front = may_be_ours(&object);
         object.drop_others_metadata(may_be_a_front);
     }
@@ -37,7 +37,9 @@ pub fn trim(mut object: Object, namespace: &str) -> Object {
             keep(&mut object, kept::Pod::of);
             (object.meta.annotations, object.meta.owner_references) = Default::default();
         }
-        Kind::Event | Kind::IngressClass => {}
+        Kind::Event | Kind::IngressClass | Kind::ReferenceGrant => {}
+        Kind::TlsSecret => keep(&mut object, kept::TlsSecret::of),
+        Kind::CaBundle => keep(&mut object, kept::CaBundle::of),
         Kind::Node => keep(&mut object, kept::Node::of),
         Kind::BackendSlice => keep(&mut object, kept::BackendSlice::of),
         Kind::StatefulSet | Kind::Deployment if !is_foreign || is_official => {

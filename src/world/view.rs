@@ -219,7 +219,7 @@ impl<'w> View<'w> {
 
     /// Objects of a kind that not every run reads.
     pub fn listed(&self, source: Source) -> Result<impl Iterator<Item = &'w Arc<Object>> + use<'w>, &'w ReadGap> {
-        match self.world.listing(source.kind).filter(|(held, _)| *held == source) {
+        match self.world.listing(&source.id()).filter(|(held, _)| *held == source) {
             Some((_, Listing::Missing(gap))) => Err(gap),
             Some(_) => Ok(self.world.all(source.kind)),
             None => {

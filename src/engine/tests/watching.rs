@@ -44,7 +44,11 @@ impl Watch<'_> {
         let mut pending = self.lab.memory.events.borrow_mut();
         let heard = Vec::from_iter(pending.as_mut().unwrap().extract_if(.., |(object, _)| is_heard(object.key.kind)));
         for (object, is_deleted) in &heard {
-            let Some((source, _)) = self.world.listings().get(&object.key.kind) else { continue };
+            let Some((source, _)) =
+                self.world.listings().get(&crate::world::ListId::new(object.key.kind, &object.key.namespace))
+            else {
+                continue;
+            };
             if !source.namespace.is_empty() && source.namespace != *object.key.namespace {
                 continue;
             }

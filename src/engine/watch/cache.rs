@@ -1,16 +1,16 @@
 //! Keeps a watch on each list that the `World` holds, and takes its events in.
 
-use crate::api::{Key, Kind};
+use crate::api::Key;
 use crate::cluster::{Cluster, Event, Watcher};
 use crate::engine::intake::Intake;
 use crate::engine::learn;
-use crate::world::{Listing, Source, Tick, World, trim};
+use crate::world::{ListId, Listing, Source, Tick, World, trim};
 use std::collections::{BTreeMap, HashSet};
 use tokio::sync::mpsc::{UnboundedReceiver, UnboundedSender, unbounded_channel};
 
 pub struct Cache {
     cluster: Cluster,
-    watches: BTreeMap<Kind, Watch>,
+    watches: BTreeMap<ListId, Watch>,
     sender: UnboundedSender<(Tick, Event)>,
     receiver: UnboundedReceiver<(Tick, Event)>,
 }
@@ -37,12 +37,12 @@ impl Cache {
     }
 
     pub fn watch_all_that_is_listed(&mut self, world: &mut World) {
-        let is_new = |source: &Source| self.watches.get(&source.kind).is_none_or(|watch| watch.source != *source);
+        let is_new = |source: &Source| self.watches.get(&source.id()).is_none_or(|watch| watch.source != *source);
         let listed = world.listings().values().map(|(source, _)| source);
         for source in Vec::from_iter(listed.filter(|source| is_new(source)).cloned()) {
             let (tag, namespace) = (world.next_tick(), world.settings.namespace.clone());
             let watcher = self.cluster.watch(source.clone(), move |it| trim(it, &namespace), tag, self.sender.clone());
-            self.watches.insert(source.kind, Watch { source, tag, list: None, is_broken: false, _watcher: watcher });
+            self.watches.insert(source.id(), Watch { source, tag, list: None, is_broken: false, _watcher: watcher });
         }
     }
 
@@ -81,8 +81,8 @@ impl Cache {
             }
             Event::Listed => {
                 let Some(list) = watch.list.take() else { return false };
-                intake.relisted(world, source.kind, &list.seen, (list.latest_version, list.begun));
-                world.listings.edit().insert(source.kind, (source.clone(), Listing::Complete));
+                intake.relisted(world, source.id(), &list.seen, (list.latest_version, list.begun));
+                world.set_listing(source.clone(), Listing::Complete);
                 true
             }
             Event::NotInstalled if world.is_installed(source.kind) => {

@@ -37,6 +37,8 @@ enum Reason {
     Paused,
     #[error(transparent)]
     OfficialOperator(official::Running),
+    #[error("TSK8S_GATEWAY has changed, so everything is listed anew")]
+    OtherKinds,
     #[error("the Lease is held by {0}")]
     LeaseHeld(String),
     #[error(transparent)]
@@ -258,6 +260,9 @@ impl Operator<'_> {
         crate::logging::set_debug(world.settings.debug);
         if world.is_paused() {
             return Some(Reason::Paused);
+        }
+        if world.settings.gateway != world.lists_gateways() {
+            return Some(Reason::OtherKinds);
         }
         if self.options.force { None } else { world.official_operator().map(Reason::OfficialOperator) }
     }
