@@ -24,7 +24,7 @@ struct ServiceMonitor<'a> {
 struct MonitorSpec<'a> {
     selector: LabelSelector,
     namespace_selector: NamespaceSelector<'a>,
-    endpoints: [MonitorEndpoint; 1],
+    endpoints: Vec<MonitorEndpoint>,
     job_label: &'a str,
     target_labels: [&'a str; 3],
 }
@@ -45,10 +45,14 @@ pub fn children(world: &World, parent: &Key, workload: &str, class: &ProxyClassS
     let Some(proxy_type) = parent.kind.as_parent().and_then(|it| it.metrics_type) else { return Vec::new() };
     let labels = labels(parent, proxy_type, workload);
     let key = world.local_key(Kind::Service, &format!("{workload}-metrics"));
+    let mut ports = vec![(PORT_NAME, LOCAL_PORT)];
+    if parent.kind == Kind::Gateway {
+        ports.push((super::gateway::CONTAINER, super::config::gateway::ADMIN_PORT.into()));
+    }
     let spec = ServiceSpec {
         type_: Some("ClusterIP".into()),
         selector: Some(world.labels_for(parent)),
-        ports: Some(vec![service_port(PORT_NAME, "TCP", LOCAL_PORT, LOCAL_PORT)]),
+        ports: Some(ports.iter().map(|(name, port)| service_port(name, "TCP", *port, *port)).collect()),
         ..Default::default()
     };
     let mut children = vec![parts::service(key.clone(), &labels, spec)];
@@ -59,7 +63,7 @@ pub fn children(world: &World, parent: &Key, workload: &str, class: &ProxyClassS
         let spec = MonitorSpec {
             selector: selecting(labels.clone()),
             namespace_selector: NamespaceSelector { match_names: [&key.namespace] },
-            endpoints: [MonitorEndpoint { port: PORT_NAME }],
+            endpoints: ports.iter().map(|(port, _)| MonitorEndpoint { port }).collect(),
             job_label: JOB_LABEL,
             target_labels: [label::METRICS_PARENT, label::METRICS_NAMESPACE, label::METRICS_TYPE],
         };

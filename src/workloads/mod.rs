@@ -10,6 +10,7 @@ pub mod class;
 pub mod config;
 pub mod containerboot;
 pub mod disruption_budget;
+pub mod gateway;
 pub mod image;
 pub mod keys;
 pub mod metrics;

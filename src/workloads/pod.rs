@@ -18,13 +18,15 @@ pub const LOCAL_PORT: i32 = 9002;
 /// The init container that only a Pod which routes packets in the kernel has.
 pub const SYSCTLER: &str = "sysctler";
 
-/// A Pod with one container, and at most one init container.
+/// A Pod with a main container, and at most one more and one init container.
 #[derive(Default)]
 pub struct Pod {
     pub meta: ObjectMeta,
     /// Without the containers.
     pub spec: PodSpec,
     pub main: Container,
+    /// It gets the security context and the resources that a user gives `main`.
+    pub second: Option<Container>,
     pub init: Option<Container>,
     pub unread: UnreadFields,
 }
@@ -42,7 +44,7 @@ pub struct UnreadFields {
     pub init: UnreadContainerFields,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct UnreadContainerFields {
     pub security_context: Value,
     /// Each of its fields, such as `requests`, replaces ours.
@@ -64,11 +66,13 @@ impl UnreadFields {
         set_unless_null(pod, "topologySpreadConstraints", self.topology_spread_constraints);
         set_unless_null(pod, "dnsConfig", self.dns_config);
         for (list, fields) in [("containers", self.main), ("initContainers", self.init)] {
-            let Some(container) = pod.get_mut(list).and_then(|list| list.get_mut(0)) else { continue };
-            set_unless_null(container, "securityContext", fields.security_context);
-            match (container.get_mut("resources"), fields.resources) {
-                (Some(Value::Object(ours)), Value::Object(theirs)) => ours.extend(theirs),
-                (_, theirs) => set_unless_null(container, "resources", theirs),
+            for container in pod.get_mut(list).and_then(Value::as_array_mut).into_iter().flatten() {
+                let UnreadContainerFields { security_context, resources } = fields.clone();
+                set_unless_null(container, "securityContext", security_context);
+                match (container.get_mut("resources"), resources) {
+                    (Some(Value::Object(ours)), Value::Object(theirs)) => ours.extend(theirs),
+                    (_, theirs) => set_unless_null(container, "resources", theirs),
+                }
             }
         }
         drop_nulls(pod);
@@ -159,8 +163,8 @@ impl Pod {
         labels: &Labels,
         workload: impl FnOnce(PodTemplateSpec) -> T,
     ) -> Child {
-        let spec =
-            PodSpec { containers: vec![self.main], init_containers: self.init.map(|init| vec![init]), ..self.spec };
+        let containers = [self.main].into_iter().chain(self.second).collect();
+        let spec = PodSpec { containers, init_containers: self.init.map(|init| vec![init]), ..self.spec };
         let mut child =
             Child::new(key, labels, &workload(PodTemplateSpec { metadata: Some(self.meta), spec: Some(spec) }));
         self.unread.lay_over(&mut child.value["spec"]["template"]["spec"]);

@@ -29,6 +29,8 @@ pub enum Privilege {
     /// Whatever the official operator gives this kind.
     Usual,
     Dropped,
+    /// As `Dropped`, for a kind that no annotation can give privileges.
+    Never,
 }
 
 /// What the annotation on a resource or a ProxyClass says.
@@ -55,7 +57,17 @@ impl Privilege {
     }
 
     pub fn is_dropped(self) -> bool {
-        self == Privilege::Dropped
+        self != Privilege::Usual
+    }
+
+    fn lacking(self, field: &str, what: &str) -> FieldError {
+        if self == Privilege::Never {
+            return FieldError::new(
+                field,
+                format!("its Pods are always unprivileged, and so cannot {what}; use another class"),
+            );
+        }
+        lacking(field, what)
     }
 
     /// Whether a standalone proxy has a ServiceAccount of its own.
@@ -84,7 +96,7 @@ impl Privilege {
         }
         let of_pod = lenient(&pod.unread.security_context).unwrap_or_default();
         match Level::Restricted.objection(&of_pod, &lenient(&pod.unread.main.security_context).unwrap_or_default()) {
-            Some(what) => Err(lacking(field, &format!("have a securityContext with {what}"))),
+            Some(what) => Err(self.lacking(field, &format!("have a securityContext with {what}"))),
             None => Ok(()),
         }
     }
@@ -97,7 +109,7 @@ impl Privilege {
             return Ok(());
         }
         if pod.variable("TS_USERSPACE").is_some_and(|it| validate::boolean(it) == Some(false)) {
-            return Err(lacking(field, "have TS_USERSPACE=false"));
+            return Err(self.lacking(field, "have TS_USERSPACE=false"));
         }
         let variables = pod.main.env.get_or_insert_default();
         // containerboot needs the second to put brackets around an IPv6 address.
@@ -110,10 +122,9 @@ impl Privilege {
             variables.push(env(LOCAL_ADDRESS, &format!("$(POD_IP):{LOCAL_PORT}")));
         }
         if let Some(name) = listener_on_loopback(pod) {
-            return Err(lacking(
-                field,
-                &format!("have {name} listen anywhere but on $(POD_IP), as peers would reach it"),
-            ));
+            return Err(
+                self.lacking(field, &format!("have {name} listen anywhere but on $(POD_IP), as peers would reach it"))
+            );
         }
         self.restrict(world, pod, field)
     }

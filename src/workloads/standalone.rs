@@ -7,7 +7,8 @@ use super::pod::{Pod, StatefulSet};
 use super::privilege::{Privilege, Running};
 use super::replicas::{Fleet, Replica};
 use super::{
-    Child, Labels, NotReadyReason, TemplateHashes, Wanted, account, certificates, class, containerboot, metrics, with,
+    Child, Labels, NotReadyReason, TemplateHashes, Wanted, account, certificates, class, containerboot, gateway,
+    metrics, with,
 };
 use crate::api::names::{annotation, label};
 use crate::api::specs::ProxyClassSpec;
@@ -26,8 +27,18 @@ pub enum Job {
     ToClusterName(String),
     ToTailnetIp(String),
     ToTailnetName(String),
-    Serve { config: serve::Config, forwards_cluster_traffic: bool },
-    Route { routes: Vec<String>, app_connector: bool },
+    Serve {
+        config: serve::Config,
+        forwards_cluster_traffic: bool,
+    },
+    Route {
+        routes: Vec<String>,
+        app_connector: bool,
+    },
+    /// With the Tailscale Service that its replicas advertise, if there is one.
+    Gateway {
+        service: Option<String>,
+    },
 }
 
 pub struct Standalone<'a> {
@@ -111,12 +122,19 @@ impl Standalone<'_> {
         let key = view.world.local_key(Kind::StatefulSet, &name);
         let (account, identity) = account::choose(view.world, parent, &name, self.privilege, &replicas);
         children.extend(identity);
-        let pod = self.pod(view.world, account, &replicas, clears_forwards);
+        let mut pod = self.pod(view.world, account, &replicas, clears_forwards);
+        let is_a_gateway = matches!(self.job, Job::Gateway { .. });
+        if is_a_gateway {
+            gateway::add_data_plane(view.world, &mut pod, &name);
+        }
         let mut workload = StatefulSet::new(key, &labels, replicas.len(), pod);
         workload.pod.meta.labels.get_or_insert_default().extend(selector.clone());
         workload.selector = selector;
         workload.service_name = Some(name.clone());
         class::overlay(&mut workload, self.class);
+        if is_a_gateway {
+            gateway::check_class(&workload.pod, self.class_field)?;
+        }
         // From v1.106 on, tailscaled answers only on its tailnet addresses unless told otherwise.
         if self.job.forwards_cluster_traffic()
             && workload.pod.variable(ALL_INTERFACES).is_none()
@@ -181,6 +199,9 @@ impl Standalone<'_> {
                 || world.get(&replica.key_secret).is_some_and(|secret| tailscaled::lists_routes(secret));
             settings.advertise_routes = (!routes.is_empty() || has_had_routes()).then(|| routes.clone());
             settings.static_endpoints = inherited_endpoints(world, replica);
+        }
+        if let Job::Gateway { service } = &self.job {
+            settings.advertise_services.extend(service.clone());
         }
         // An older tailscaled refuses a field that it does not know.
         let mut files = vec![(tailscaled::file_name(95), config::text(&settings))];
@@ -278,7 +299,7 @@ impl Job {
         match self {
             Job::ToClusterIp(_) | Job::ToClusterName(_) => "k8s-operator-ingress-proxy",
             Job::ToTailnetIp(_) | Job::ToTailnetName(_) => "k8s-operator-egress-proxy",
-            Job::Serve { .. } => "k8s-operator-ingress-resource",
+            Job::Serve { .. } | Job::Gateway { .. } => "k8s-operator-ingress-resource",
             Job::Route { .. } => "k8s-operator-connector-resource",
         }
     }
@@ -290,7 +311,7 @@ impl Job {
             Job::ToClusterName(name) => Some(("TS_EXPERIMENTAL_DEST_DNS_NAME", annotation::LAST_CLUSTER_NAME, name)),
             Job::ToTailnetIp(ip) => Some(("TS_TAILNET_TARGET_IP", annotation::LAST_TAILNET_IP, ip)),
             Job::ToTailnetName(name) => Some((FQDN_VARIABLE, annotation::LAST_TAILNET_FQDN, name)),
-            Job::Serve { .. } | Job::Route { .. } => None,
+            Job::Serve { .. } | Job::Route { .. } | Job::Gateway { .. } => None,
         }
     }
 }
