@@ -1,0 +1,49 @@
+//! The config that a Gateway has now.
+
+use crate::api::names::{GATEWAY_TLS, label};
+use crate::api::{Key, Kind};
+use crate::workloads::config::gateway::{Config, Part, Route, TlsFiles, part_name};
+use crate::workloads::standalone;
+use crate::world::World;
+use std::collections::HashMap;
+
+#[derive(Default)]
+pub struct Live {
+    /// False for a Gateway that has no config yet, or none that can be read.
+    pub exists: bool,
+    pub config: Config,
+    /// The place of each route in `config`.
+    places: HashMap<String, usize>,
+}
+
+impl Live {
+    pub fn of(world: &World, gateway: &Key) -> Live {
+        let (name, mut live) = (standalone::name(world, gateway), Live::default());
+        let read =
+            |index| Part::read(&world.child(gateway, Kind::ConfigMap, &part_name(&name, index))?.entries().ok()?).ok();
+        let Some(mut first) = read(0) else { return live };
+        let Some(head) = first.head.take() else { return live };
+        let further = head.parts.len();
+        (live.exists, live.config.head) = (true, head);
+        for part in [first].into_iter().chain((1..=further).filter_map(read)) {
+            live.config.listeners.extend(part.listeners);
+            live.config.routes.extend(part.routes);
+        }
+        // A run that was cut short may have left a route in two parts.
+        live.config.routes.sort_by(|one, other| one.seniority().cmp(&other.seniority()));
+        live.config.routes.dedup_by(|one, other| one.name == other.name);
+        live.places = live.config.routes.iter().enumerate().map(|(place, route)| (route.name.clone(), place)).collect();
+        live
+    }
+
+    pub fn route(&self, key: &Key) -> Option<&Route> {
+        self.config.routes.get(*self.places.get(&key.to_string())?)
+    }
+}
+
+pub fn tls_files(world: &World, gateway: &Key) -> TlsFiles {
+    let mut children = world.children(gateway).map(|(child, _)| child);
+    let secret =
+        children.find(|child| child.key.kind == Kind::Secret && child.label(label::SECRET_TYPE) == Some(GATEWAY_TLS));
+    secret.and_then(|secret| TlsFiles::read(secret)).unwrap_or_default()
+}
