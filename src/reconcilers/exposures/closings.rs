@@ -7,13 +7,14 @@ use crate::reconcilers::{Context, for_kind};
 use crate::world::Role;
 use std::sync::Arc;
 
-/// Each of the resource's Secrets that has something to close, as it is and as it should be.
+/// Each of the resource's Secrets and ConfigMaps that has something to close, as it is and as it should be.
 pub fn closings<'w>(cx: &Context<'_, 'w>, key: &Key) -> Vec<(&'w Arc<Object>, Object)> {
     let Some((parent, reconciler)) = cx.world.get(key).zip(for_kind(key.kind)) else {
         return Vec::new();
     };
     let secrets = cx.world.children(key).filter(|(child, role)| matches!(role, Role::State(_)) && !child.is_deleting());
-    secrets.filter_map(|(secret, _)| Some((secret, reconciler.closed(parent, secret)?))).collect()
+    let closed = secrets.filter_map(|(secret, _)| Some((secret, reconciler.closed(parent, secret)?)));
+    closed.chain(reconciler.closed_config(cx, parent)).collect()
 }
 
 /// What the resource would serve after the [`closings`]. `None` if there are none.

@@ -1,7 +1,7 @@
 //! A way into or out of the cluster.
 
 use crate::api::{Key, Kind, Object, Pairs, kept};
-use crate::text::listed;
+use crate::text::{digest, listed};
 use k8s_openapi::apimachinery::pkg::util::intstr::IntOrString;
 use std::collections::BTreeSet;
 use std::fmt;
@@ -158,6 +158,22 @@ pub struct Through {
     pub addresses: BTreeSet<IpAddr>,
     /// What a request must have besides its host and path.
     pub conditions: BTreeSet<String>,
+    /// The front is a Gateway of ours, so the route opens by a reconcile, and not by another controller's doing.
+    pub is_ours: bool,
+    /// The app capability that callers need.
+    pub capability: Option<String>,
+}
+
+/// The condition of a route that matches one path, and nothing below it.
+pub const EXACT_PATH: &str = "the exact path";
+
+pub fn capability_condition(capability: &str) -> String {
+    format!("the capability {capability}")
+}
+
+/// The condition for a header or a query parameter. Its value may be a shared secret.
+pub fn value_condition(what: &str, name: &str, match_type: &str, value: &str) -> String {
+    format!("the {what} {name} (digest {})", digest(format!("{match_type} {value}"), 8))
 }
 
 fn port_of(port: &kept::BackendPort) -> Port {
@@ -245,6 +261,14 @@ impl Exposure {
 
     pub fn front(&self) -> Option<&Key> {
         self.through.as_ref().map(|through| &through.front)
+    }
+
+    pub fn is_route_of_our_gateway(&self) -> bool {
+        self.through.as_ref().is_some_and(|through| through.is_ours)
+    }
+
+    pub fn capability(&self) -> Option<&str> {
+        self.through.as_ref()?.capability.as_deref()
     }
 
     /// The subnets that it advertises.

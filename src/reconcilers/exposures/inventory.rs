@@ -46,6 +46,8 @@ pub struct ExposureInventory {
     pub unseen: BTreeSet<Key>,
     /// The resources that have something on a tailnet against their namespace's rule, each with that rule.
     pub forbidden: BTreeMap<Key, String>,
+    /// The routes that a Gateway still serves, although they are gone or no longer ours.
+    pub departed: BTreeSet<Key>,
     pub gaps: BTreeSet<ReadGap>,
     device_tags: BTreeMap<Key, DeviceTags>,
 }
@@ -93,6 +95,10 @@ impl ExposureInventory {
             }
             requests.extend(requested.map(|requested| (key.clone(), requested)));
         }
+        let routes_of = |gateway: &Key| Vec::from_iter(served::routes_of_gateway(&cx, gateway).keys().cloned());
+        let mut departed = BTreeSet::from_iter(cx.running_gateways().iter().flat_map(routes_of));
+        departed.retain(|route| !dispositions.contains_key(route));
+        sets.extend(departed.iter().map(|route| (route.clone(), served::exposures(&cx, route, None))));
         if let Some(set) = built_in_proxy(world) {
             sets.insert(set.resource.clone(), set.clone());
             requests.insert(set.resource.clone(), Requested::Exposures(Box::new(set)));
@@ -116,6 +122,7 @@ impl ExposureInventory {
             once_closed,
             unseen,
             forbidden,
+            departed,
             gaps: view.unchecked(),
             device_tags,
         };

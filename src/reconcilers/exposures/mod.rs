@@ -6,4 +6,5 @@ pub mod exposure;
 pub mod external_name;
 pub mod inventory;
 mod owned_endpoints;
+pub mod routes;
 pub mod served;

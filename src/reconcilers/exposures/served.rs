@@ -1,11 +1,13 @@
 //! What the proxies are configured to serve for a resource now, which may differ from what the resource asks for.
 
 use super::exposure::{Destination, Exposure, ExposureSet, Port, REDIRECT, Way, egress_name, recorder_port};
-use super::external_name;
+use super::{external_name, routes};
 use crate::api::names::{first_label, label, label_value};
 use crate::api::{Key, Kind, Object, kept};
 use crate::reconcilers::Context;
+use crate::reconcilers::kinds::annotations;
 use crate::reconcilers::kinds::group::{self, Group};
+use crate::reconcilers::round_cache::RouteExposures;
 use crate::text::{or_default, unless_blank};
 use crate::workloads::config::{self, egress as egress_config, ingress, serve};
 use crate::workloads::keys::KeyRecord;
@@ -44,7 +46,7 @@ pub fn forwarded(cx: &Context, set: &ExposureSet, job: &Job, service: Option<&Ob
         (Job::ToTailnetIp(target) | Job::ToTailnetName(target), _) => {
             vec![set.exposure(Way::Egress, &egress_name(&set.resource), Port::Any).to(target.trim_end_matches('.'))]
         }
-        (Job::Serve { .. } | Job::Route { .. }, _) => Vec::new(),
+        (Job::Serve { .. } | Job::Route { .. } | Job::Gateway { .. }, _) => Vec::new(),
     }
 }
 
@@ -70,12 +72,33 @@ pub(super) fn exposures_with(
     wanted: Option<&ExposureSet>,
     edited: &[Arc<Object>],
 ) -> ExposureSet {
+    if key.kind.is_served_route() {
+        let on = |gateway: &Key| routes_of_gateway(cx, gateway).get(key).cloned();
+        return ExposureSet {
+            exposures: cx.running_gateways().iter().filter_map(on).flatten().collect(),
+            ..ExposureSet::nothing(key)
+        };
+    }
     let mut set = on_own_devices(cx, key, wanted, edited).unwrap_or_else(|| ExposureSet::nothing(key));
     for id in cx.held_services(key) {
         set.exposures.extend(as_service(cx, key, &id, wanted));
     }
     set.exposures.extend(through_egress_group(cx, key).unwrap_or_default());
     set
+}
+
+/// What a Gateway's config opens for each of its routes.
+pub fn routes_of_gateway(cx: &Context, gateway: &Key) -> Rc<RouteExposures> {
+    cx.view.shared(&cx.cache.served_routes, gateway.clone(), || {
+        let (live, devices) = (cx.live_config(gateway), devices_of_gateway(cx, gateway));
+        Rc::new(routes::exposures(cx, &devices, &live.config.head, &live.config.listeners, &live.config.routes))
+    })
+}
+
+pub fn devices_of_gateway(cx: &Context, gateway: &Key) -> ExposureSet {
+    let tags = cx.world.get(gateway).and_then(|gateway| annotations::tags(cx.world, gateway).ok()).unwrap_or_default();
+    let wanted = ExposureSet::new(gateway, "", tags, Vec::new());
+    on_own_devices(cx, gateway, Some(&wanted), &[]).unwrap_or(wanted)
 }
 
 fn on_own_devices(
@@ -115,7 +138,10 @@ fn on_own_devices(
 
     let variable = |name: &str| variables.iter().rfind(|it| it.name == name).and_then(|it| it.value.as_deref());
     let own = Vec::from_iter(wanted.iter().flat_map(|it| &it.exposures).filter(|it| it.proxy == *key).cloned());
-    let exposures = if let Some(job) = Job::forwarding(&variables) {
+    let exposures = if key.kind == Kind::Gateway {
+        let live = cx.live_config(key);
+        routes::ports(&set, &live.config.head, &live.config.listeners)
+    } else if let Some(job) = Job::forwarding(&variables) {
         let service = if let Job::ToClusterIp(address) = &job { service_at(cx, key, address) } else { None };
         forwarded(cx, &set, &job, service)
     } else if variable("TSRECORDER_DST").is_some() {
