@@ -2,9 +2,11 @@
 
 use super::rollout::waves::Waves;
 use super::triage::Triage;
-use crate::api::{Key, Kind};
+use crate::api::Key;
 use crate::reconcilers::{Reservation, Tables};
-use crate::world::{Dependency, DirtySet, Failure, GlobalInputs, Listing, Memo, ReadSet, Source, World, differing};
+use crate::world::{
+    Dependency, DirtySet, Failure, GlobalInputs, ListId, Listing, Memo, ReadSet, Source, World, differing,
+};
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 /// A cache is valid for one `World` and one set of options.
@@ -12,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 pub struct PlanCache {
     pub(super) dirty: DirtySet,
     global_inputs: Option<GlobalInputs>,
-    listings: BTreeMap<Kind, (Source, Listing)>,
+    listings: BTreeMap<ListId, (Source, Listing)>,
     failures: BTreeMap<Key, Failure>,
     pub(super) triage: Triage,
     pub(super) tables: Tables,
@@ -68,7 +70,7 @@ impl PlanCache {
         if self.global_inputs != global_inputs {
             dirty.add_everything();
         }
-        differing(&self.listings, world.listings()).for_each(|kind| dirty.add(Dependency::Listing(*kind)));
+        differing(&self.listings, world.listings()).for_each(|id| dirty.add(Dependency::Listing(id.kind)));
         differing(&self.failures, world.failures()).for_each(|key| dirty.add(Dependency::Key(key)));
         (self.global_inputs, self.listings, self.failures) =
             (global_inputs, world.listings().clone(), world.failures().clone());

@@ -26,8 +26,8 @@ pub fn round(world: &mut World, options: &Options, plan_cache: &mut PlanCache, i
         Err(error) => view.note(&ReadGap::failed(error.to_string())),
     }
     // Kinds that are listed on request are left out, since the reconciler that asks for one reports its gap.
-    let listed = world.listings().keys().filter(|kind| kind.description().listed != Listed::OnRequest);
-    listed.filter_map(|kind| world.unreadable(*kind)).chain(world.facts().outdated()).for_each(|gap| view.note(gap));
+    let listed = world.listings().keys().filter(|id| id.kind.description().listed != Listed::OnRequest);
+    listed.filter_map(|id| world.unreadable(id.kind)).chain(world.facts().outdated()).for_each(|gap| view.note(gap));
     let found = view.take_side_results();
     let gaps = Rc::unwrap_or_clone(found.gaps);
     Round { queries: found.queries, gaps, wake: found.wake, awaits_outside: found.awaits_outside, ..round }

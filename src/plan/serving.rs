@@ -7,7 +7,7 @@ use super::removal::Unwanted;
 use super::unknown::Template;
 use super::{Change, Op, Resource, finalizers};
 use crate::api::names::{self, EGRESS_GATE};
-use crate::api::{Key, Kind, Object};
+use crate::api::{Entries, Key, Kind, Object};
 use crate::reconcilers::{Outcome, Reconciler, ResourceState, Status};
 use crate::workloads::keys::KeyDecision;
 use crate::workloads::{NotReadyReason, Wanted, Warning, config};
@@ -16,6 +16,11 @@ use std::sync::Arc;
 
 /// Whether a change puts other resources' entries in place.
 fn edits_shared_config(change: &Change) -> bool {
+    if let Op::Create(new) = &change.op {
+        // A Gateway's routes may need a further ConfigMap.
+        let is_a_part = |entries: Entries| entries.keys().any(|name| config::gateway::is_entry(name));
+        return new.key.kind == Kind::ConfigMap && new.entries().is_ok_and(is_a_part);
+    }
     let Op::Update { before, after, .. } = &change.op else { return false };
     let advertised = |secret: &Object| config::current(secret).unwrap_or_default().advertise_services;
     match after.key.kind {

@@ -115,6 +115,9 @@ fn disposition(view: &View, options: &Options, key: &Key, reconciler: &dyn Recon
         _ if view.world.unreadable(key.kind).is_some() => {
             Disposition::Hold(ResourceState::waiting(format!("access to {}", key.kind.plural())))
         }
+        _ if key.kind.is_served_gateway_api() && !view.world.is_listed(key.kind) && !view.world.is_offline() => {
+            Disposition::Hold(ResourceState::waiting("TSK8S_GATEWAY=true, which the chart's gateway.enabled sets"))
+        }
         _ if is_paused => Disposition::Hold(ResourceState::Paused),
         None => Disposition::Serve,
         Some(cause) => {

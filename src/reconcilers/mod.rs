@@ -6,6 +6,7 @@ mod context;
 mod disposition;
 mod endpoint;
 pub mod exposures;
+mod gateway_context;
 mod group_entry;
 mod health_issue;
 mod hostnames;
@@ -17,6 +18,7 @@ pub mod quotas;
 mod reconciler;
 mod registry;
 mod round_cache;
+mod routing;
 mod state;
 mod status;
 

@@ -7,6 +7,7 @@ use crate::api::{Key, Object};
 use crate::settings::Settings;
 use crate::workloads::{Child, NotReadyReason, Warning};
 use crate::world::{View, World};
+use std::sync::Arc;
 
 pub trait Reconciler {
     /// `None` for a kind that Kubernetes defines.
@@ -25,6 +26,11 @@ pub trait Reconciler {
     /// This is written even while the resource is stopped. `None` if there is nothing to close.
     fn closed(&self, _parent: &Object, _secret: &Object) -> Option<Object> {
         None
+    }
+
+    /// As `closed`, for what is in its ConfigMaps: each as it is, and as it should be.
+    fn closed_config<'w>(&self, _: &Context<'_, 'w>, _: &Object) -> Vec<(&'w Arc<Object>, Object)> {
+        Vec::new()
     }
 
     /// Whether this resource is ours to serve.

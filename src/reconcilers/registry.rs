@@ -3,7 +3,8 @@
 use super::Reconciler;
 use super::hostnames::claims::NameUse;
 use super::kinds::{
-    annotations, connector, dns_config, group, ingress, peer_relay, policy, proxy_class, recorder, service, tailnet,
+    annotations, connector, dns_config, gateway, group, ingress, peer_relay, policy, proxy_class, recorder, service,
+    tailnet,
 };
 use crate::api::description::TagsField;
 use crate::api::specs::CommonSpec;
@@ -19,6 +20,11 @@ pub fn for_kind(kind: Kind) -> Option<&'static dyn Reconciler> {
         Beacon => &crate::reconcilers::kinds::example_kind::Beacons,
         Connector => &connector::Connectors,
         DnsConfig => &dns_config::DnsConfigs,
+        Gateway => &gateway::Gateways,
+        GatewayClass => &gateway::GatewayClasses,
+        HttpRoute | GrpcRoute => &gateway::Routes,
+        ListenerSet => &gateway::ListenerSets,
+        BackendTlsPolicy => &gateway::TlsPolicies,
         Ingress => &ingress::Ingresses,
         PeerRelay => &peer_relay::PeerRelays,
         ProxyClass => &proxy_class::ProxyClasses,
@@ -30,10 +36,10 @@ pub fn for_kind(kind: Kind) -> Option<&'static dyn Reconciler> {
         Secret | ServiceAccount | Role | RoleBinding | ConfigMap | StatefulSet | Deployment | EndpointSlice
         | ServiceMonitor | DisruptionBudget | AdmissionPolicy | AdmissionBinding | Pod | Node | BackendSlice
         | Namespace | Event | Lease | Crd | IngressClass | ClusterRole | ClusterRoleBinding | CronJob => return None,
+        ReferenceGrant | RouteNamespace | TlsSecret | CaBundle => return None,
         // Only a review reads these.
-        GatewayClass | Gateway | ListenerSet | XListenerSet | HttpRoute | GrpcRoute | TlsRoute | TcpRoute
-        | UdpRoute | ReferenceGrant | EnvoyProxy | CiliumConfig | IngressRoute | IngressRouteTcp | IngressRouteUdp
-        | TraefikService | Rollout | DaemonSet | Job | ReplicaSet | Endpoints => return None,
+        XListenerSet | TlsRoute | TcpRoute | UdpRoute | EnvoyProxy | CiliumConfig | IngressRoute | IngressRouteTcp
+        | IngressRouteUdp | TraefikService | Rollout | DaemonSet | Job | ReplicaSet | Endpoints => return None,
     })
 }
 
@@ -56,15 +62,15 @@ pub fn wanted_tags(world: &World, parent: &Object) -> Vec<String> {
     }
 }
 
+pub fn asks_for_a_tailscale_service(world: &World, resource: &Object) -> bool {
+    let names = for_kind(resource.key.kind).map(|reconciler| reconciler.names(world, resource)).unwrap_or_default();
+    names.iter().any(|name| name.used_for == NameUse::Service)
+}
+
 #[cfg(test)]
 #[test]
 fn every_parent_has_a_reconciler_and_every_custom_kind_a_crd() {
     for kind in Kind::all() {
         assert_eq!((for_kind(kind).is_some(), crd(kind).is_some()), (kind.is_parent(), kind.is_custom()), "{kind}");
     }
-}
-
-pub fn asks_for_a_tailscale_service(world: &World, resource: &Object) -> bool {
-    let names = for_kind(resource.key.kind).map(|reconciler| reconciler.names(world, resource)).unwrap_or_default();
-    names.iter().any(|name| name.used_for == NameUse::Service)
 }

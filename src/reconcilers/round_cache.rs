@@ -1,7 +1,12 @@
 //! Results that many resources need, and that are therefore computed once in a round. See `View::shared`.
 
+use super::exposures::exposure::Exposure;
 use super::hostnames::claims::FirstDevice;
 use super::live_group::Group;
+use super::routing::certificates::Certificates;
+use super::routing::compile::Compiled;
+use super::routing::index::Index;
+use super::routing::live::Live;
 use crate::api::Key;
 use crate::api::specs::ProxyClassSpec;
 use crate::workloads::NotReadyReason;
@@ -22,6 +27,26 @@ pub struct RoundCache {
     /// The Service that has each cluster IP, within one namespace or, for `None`, in all.
     pub services_by_address: SharedResults<Option<String>, Rc<HashMap<String, Key>>>,
     pub first_devices: SharedResults<ServiceId, Option<FirstDevice>>,
+    pub routing_index: SharedResults<(), Rc<Index>>,
+    /// The rest are by Gateway.
+    pub compiled: SharedResults<Key, Rc<Compiled>>,
+    pub live_configs: SharedResults<Key, Rc<Live>>,
+    pub certificates: SharedResults<Key, Rc<Certificates>>,
+    /// The listeners of a Gateway or ListenerSet that its status shows to be serving.
+    pub programmed_listeners: SharedResults<Key, Rc<HashSet<String>>>,
+    pub served_routes: SharedResults<Key, Rc<RouteExposures>>,
+    pub requested_routes: SharedResults<Key, Rc<RequestedRoutes>>,
+}
+
+/// By route.
+pub type RouteExposures = HashMap<Key, Vec<Exposure>>;
+
+#[derive(Default)]
+pub struct RequestedRoutes {
+    /// What a run will leave open.
+    pub granted: RouteExposures,
+    /// What opens once the Gateway is no longer stopped or paused.
+    pub awaited: RouteExposures,
 }
 
 /// The resources of a namespace that count towards `maxResources`.

@@ -1,7 +1,10 @@
 //! Edits to our part of a status. Whatever is not named stays.
 
+use crate::api::Object;
+use crate::text::{cut, without_secrets};
+use jiff::Timestamp;
 use serde::Serialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 #[derive(Clone, Debug)]
 pub struct Condition {
@@ -22,6 +25,21 @@ impl Condition {
             None => "Unknown",
         }
     }
+
+    /// As it stands in the status of `parent`. It keeps its time from `held`, unless its status has changed.
+    pub fn stored(&self, parent: &Object, held: &[Value], now: Timestamp) -> Value {
+        let earlier = held.iter().find(|held| held["type"] == self.name && held["status"] == self.status());
+        let time = earlier.and_then(|earlier| earlier["lastTransitionTime"].as_str()).map(str::to_owned);
+        let mut stored = json!({
+            "type": self.name, "status": self.status(), "reason": self.reason,
+            "message": cut(&without_secrets(&self.message), 4000),
+            "lastTransitionTime": time.unwrap_or_else(|| format!("{now:.0}")),
+        });
+        if parent.key.kind.is_custom() || parent.key.kind.is_served_gateway_api() {
+            stored["observedGeneration"] = parent.meta.generation.unwrap_or(1).into();
+        }
+        stored
+    }
 }
 
 #[derive(Clone, Debug, Default)]
@@ -30,6 +48,8 @@ pub struct Status {
     pub dropped_conditions: Vec<&'static str>,
     /// The other fields, as a merge patch. An empty list also removes its field.
     pub fields: Value,
+    /// Lists that are written exactly as they are here, for schemas that require an empty one.
+    pub lists: Vec<(&'static str, Value)>,
     pub clears_everything: bool,
 }
 
@@ -62,6 +82,11 @@ impl Status {
         Status { fields: serde_json::to_value(fields).unwrap_or_default(), ..self }
     }
 
+    pub fn with_list(mut self, name: &'static str, items: Vec<Value>) -> Status {
+        self.lists.push((name, items.into()));
+        self
+    }
+
     /// Drops each of `names` that is not being set.
     pub fn dropping(mut self, names: &[&'static str]) -> Status {
         let is_unset = |name: &&str| self.conditions.iter().all(|condition| condition.name != *name);
@@ -78,6 +103,7 @@ impl Status {
         self.conditions.is_empty()
             && self.dropped_conditions.is_empty()
             && self.fields.is_null()
+            && self.lists.is_empty()
             && !self.clears_everything
     }
 }

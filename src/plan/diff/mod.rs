@@ -8,7 +8,7 @@ use crate::api::names::{PROXIES_ROLE, annotation};
 use crate::api::{Kind, Object, placeholder};
 use crate::json::Json;
 use crate::text::{digest, printable};
-use crate::workloads::config::{k8s_proxy, serve, tailscaled};
+use crate::workloads::config::{gateway, k8s_proxy, serve, tailscaled};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -100,6 +100,10 @@ fn show_names_singly(role: &mut Value) {
 fn entry(kind: Kind, name: &str, text: &str) -> Value {
     let is_config = tailscaled::capability(name).is_some() || [k8s_proxy::FILE, serve::ENTRY].contains(&name);
     match serde_json::from_str::<Value>(text).ok().filter(Value::is_object) {
+        Some(mut file) if kind == Kind::ConfigMap && gateway::is_entry(name) => {
+            mask_values(&mut file);
+            file
+        }
         Some(mut file) if kind == Kind::ConfigMap || is_config => {
             mask_keys(&mut file);
             file
@@ -123,6 +127,22 @@ fn mask_keys(file: &mut Value) {
         } else {
             mask_keys(field);
         }
+    }
+}
+
+/// The value of a header or a query parameter in a route may be a shared secret.
+fn mask_values(entry: &mut Value) {
+    match entry {
+        Value::Array(items) => items.iter_mut().for_each(mask_values),
+        Value::Object(fields) => {
+            for (name, field) in fields {
+                match field.as_str() {
+                    Some(text) if name == "value" => *field = masked(text),
+                    _ => mask_values(field),
+                }
+            }
+        }
+        _ => {}
     }
 }
 

@@ -4,7 +4,7 @@ use crate::api::{Object, Part};
 use crate::json::{Json, unless_empty};
 use crate::plan::{Change, Op};
 use crate::reconcilers::{Condition, Status};
-use crate::text::{cut, listed, without_secrets};
+use crate::text::listed;
 use jiff::Timestamp;
 use serde_json::{Map, Value, json};
 use std::sync::Arc;
@@ -28,8 +28,12 @@ pub fn edited(parent: &Object, wanted: &Status, now: Timestamp) -> Option<Object
         Value::Object(fields) => differences(&live, fields),
         _ => Map::new(),
     };
-    let generation = parent.key.kind.is_custom().then(|| parent.meta.generation.unwrap_or(1));
-    let conditions = with_conditions(live.items("conditions"), wanted, generation, now);
+    for (name, list) in &wanted.lists {
+        if comparable(&live[name]) != comparable(list) {
+            patch.insert(name.to_string(), list.clone());
+        }
+    }
+    let conditions = with_conditions(live.items("conditions"), wanted, parent, now);
     if conditions != live.items("conditions") {
         patch.insert("conditions".into(), json!(unless_empty(conditions)));
     }
@@ -68,25 +72,14 @@ fn comparable(value: &Value) -> Value {
 }
 
 /// Conditions are handled as JSON, since those of other writers must be sent back unchanged.
-fn with_conditions(live: &[Value], wanted: &Status, generation: Option<i64>, now: Timestamp) -> Vec<Value> {
+fn with_conditions(live: &[Value], wanted: &Status, parent: &Object, now: Timestamp) -> Vec<Value> {
     let mut conditions = live.to_vec();
     conditions.retain(|held| !wanted.dropped_conditions.iter().any(|name| held["type"] == *name));
     for condition in &wanted.conditions {
-        let mut fresh = json!({
-            "type": condition.name, "status": condition.status(), "reason": condition.reason,
-            "message": cut(&without_secrets(&condition.message), 4000), "lastTransitionTime": format!("{now:.0}"),
-        });
-        if let Some(generation) = generation {
-            fresh["observedGeneration"] = generation.into();
-        }
+        let fresh = condition.stored(parent, live, now);
         match conditions.iter_mut().find(|held| held["type"] == condition.name) {
             Some(held) if says_the_same(held, &fresh, condition) => {}
-            Some(held) => {
-                if held["status"] == fresh["status"] && held["lastTransitionTime"].is_string() {
-                    fresh["lastTransitionTime"] = held["lastTransitionTime"].take();
-                }
-                *held = fresh;
-            }
+            Some(held) => *held = fresh,
             None => conditions.push(fresh),
         }
     }

@@ -45,7 +45,7 @@ pub fn is_on(parent: &Object, name: &str) -> bool {
 
 /// Annotations that look meant for us and will do nothing.
 pub fn misspelt(parent: &Object) -> Vec<Warning> {
-    let known = || KNOWN.into_iter().chain([PAUSED, UNPRIVILEGED, PROXY_PROTOCOL]);
+    let known = || KNOWN.into_iter().chain([PAUSED, UNPRIVILEGED, PROXY_PROTOCOL, REPLICAS, CAPABILITY]);
     let complaint = |name: &str, value: &str| {
         let on = match name {
             EXPOSE | FUNNEL | HTTP_REDIRECT | FORWARD_CLUSTER_TRAFFIC => "true",

@@ -7,6 +7,7 @@ pub mod dns_config;
 pub mod dns_records;
 #[cfg(test)]
 pub mod example_kind;
+pub mod gateway;
 pub mod group;
 pub mod ingress;
 pub mod ingress_routes;

@@ -9,16 +9,21 @@ const TARGETS: [&str; 3] = [TAILNET_IP, OLD_TAILNET_IP, TAILNET_FQDN];
 
 /// `is_served` is false for a Service or Ingress that asks nothing of tsk8s.
 pub fn annotations(parent: &Object, is_served: bool) -> Vec<Warning> {
+    // Another controller may pass a Gateway's annotations on to a Service.
+    if parent.key.kind.is_served_gateway_api() && !is_served && parent.annotation(CAPABILITY).is_none() {
+        return Vec::new();
+    }
     let present = KNOWN
         .into_iter()
-        .chain([UNPRIVILEGED, PROXY_PROTOCOL])
+        .chain([UNPRIVILEGED, PROXY_PROTOCOL, REPLICAS, CAPABILITY])
         .filter(|name| parent.annotation(name).is_some_and(|value| !is_off(name, value)));
     let warning = |name| {
-        Some(Warning::new(
-            "IdleAnnotation",
-            annotation_field(name),
-            format!("this does nothing {}", why(parent, name, is_served)?),
-        ))
+        let message = format!("this does nothing {}", why(parent, name, is_served)?);
+        // Whoever wrote a guard takes the resource to be guarded.
+        Some(Warning {
+            fails_review: name == CAPABILITY,
+            ..Warning::new("IdleAnnotation", annotation_field(name), message)
+        })
     };
     present.filter_map(warning).collect()
 }
@@ -32,6 +37,13 @@ fn why(parent: &Object, name: &str, is_served: bool) -> Option<String> {
     let (kind, is_on_group) = (parent.key.kind, parent.annotation(PROXY_GROUP).is_some());
     let is_egress = TARGETS.iter().any(|target| parent.annotation(target).is_some());
     let why = match (kind, name) {
+        (_, CAPABILITY) if is_served && (kind.is_served_route() || kind == Kind::Gateway) => return None,
+        (_, CAPABILITY) => "here; only a route on one of tsk8s's own Gateways can be guarded",
+        (Kind::Gateway, HOSTNAME | TAGS | PROXY_CLASS | REPLICAS) => return None,
+        (Kind::Gateway, UNPRIVILEGED) if parent.annotation(name) == Some("true") => return None,
+        (Kind::Gateway, _) => "on a Gateway, which takes only a hostname, tags, a ProxyClass and tsk8s/replicas",
+        (_, REPLICAS) => "here; it is for a Gateway",
+        _ if kind.is_served_gateway_api() => "here; put it on the Gateway",
         (Kind::Service, PROXY_PROTOCOL) if is_egress && (is_on_group || parent.annotation(EXPOSE).is_none()) => {
             "for egress; put it on an exposed Service"
         }

@@ -13,6 +13,7 @@ use super::shape::{self, Shape};
 use crate::api::{Kind, decode_entry};
 use crate::json::{Json, same_unordered};
 use crate::text::digest;
+use crate::workloads::config::gateway;
 use crate::world::Applied;
 use serde_json::{Map, Value};
 use std::collections::BTreeSet;
@@ -75,7 +76,7 @@ impl<'a> Merge<'a> {
             let held = map.entry(key).or_insert(Value::Null);
             changed |= match shape {
                 Shape::Texts { .. } => self.replace(key, held, value, value),
-                Shape::Entries { section } => !self.is_same_entry(section, held, value) && set(held, value),
+                Shape::Entries { section } => !self.is_same_entry(section, key, held, value) && set(held, value),
                 _ => {
                     let inner = shape.fields().iter().find(|(name, _)| name == key);
                     self.part(inner.map_or(&Shape::Ours, |(_, shape)| shape), key, held, value)
@@ -93,8 +94,11 @@ impl<'a> Merge<'a> {
         changed
     }
 
-    /// The official operator orders the keys and lists in a config file differently.
-    fn is_same_entry(&self, section: &str, live: &Value, wanted: &Value) -> bool {
+    /// The official operator orders the keys and lists in a config file differently. In a Gateway's, the order counts.
+    fn is_same_entry(&self, section: &str, name: &str, live: &Value, wanted: &Value) -> bool {
+        if gateway::is_entry(name) {
+            return live == wanted;
+        }
         let is_encoded = self.kind == Kind::Secret || section == "binaryData";
         let parsed = |entry: &Value| {
             let text = entry.as_str()?;
