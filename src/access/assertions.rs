@@ -73,7 +73,7 @@ impl Judge<'_> {
         results: &mut Results,
     ) {
         let mut asked: Vec<(Request, Vec<&Key>)> = Vec::new();
-        let traffic = test.traffic.unwrap_or(Traffic::Any);
+        let traffic = test.traffic.clone().unwrap_or(Traffic::Any);
         match &test.subject {
             Subject::Tag(name) | Subject::Service(name) => {
                 for (request, resources) in subjects.by_name.get(name).into_iter().flatten() {
@@ -85,7 +85,7 @@ impl Judge<'_> {
                         let peer = Peer { is_new: true, ..Identity::Tagged(vec![tag.clone()]).into() };
                         request.goals = vec![Goal::Peer(peer)];
                     }
-                    asked.push((Request { traffic, ..request }, resources.clone()));
+                    asked.push((Request { traffic: traffic.clone(), ..request }, resources.clone()));
                 }
             }
             Subject::Addresses(prefix) => {
@@ -95,7 +95,10 @@ impl Judge<'_> {
                     } else {
                         Goal::Subnet(*prefix)
                     };
-                    asked.push((Request { goals: vec![goal], traffic, router: Some(tags.to_vec()) }, vec![resource]));
+                    asked.push((
+                        Request { goals: vec![goal], traffic: traffic.clone(), router: Some(tags.to_vec()) },
+                        vec![resource],
+                    ));
                 }
             }
             Subject::Other => {}

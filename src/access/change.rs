@@ -71,14 +71,15 @@ fn opened(entry: &Entry) -> AccessChange {
     AccessChange::new(Action::Open, entry, marks.collect())
 }
 
-/// The sources that gain access from one entry to another, and those that gain Kubernetes groups.
+/// The sources that gain access from one entry to another, and those that gain Kubernetes groups or a capability.
 fn gains_between(from: &Entry, to: &Entry, gains: &mut Gains) -> Rc<[String]> {
     let mut between = |from: &Option<Rc<Reach>>, to: &Option<Rc<Reach>>| match (from, to) {
         (Some(from), Some(to)) => gains.between(from, to),
         _ => Rc::default(),
     };
-    let (access, groups) = (between(&from.reach, &to.reach), between(&from.acts_as, &to.acts_as));
-    if groups.is_empty() { access } else { [access, groups].concat().into() }
+    let access = between(&from.reach, &to.reach);
+    let more = [between(&from.acts_as, &to.acts_as), between(&from.granted, &to.granted)].concat();
+    if more.is_empty() { access } else { [&access[..], &more].concat().into() }
 }
 
 /// The backends of `entry` that `other` lacks. A Job gets a new name for each version, so all Jobs count as one.

@@ -16,6 +16,8 @@ pub struct Entry {
     pub reach: Option<Rc<Reach>>,
     /// For an API server proxy that impersonates: the sources that a grant gives Kubernetes groups.
     pub acts_as: Option<Rc<Reach>>,
+    /// For a guarded route: the sources that have its capability. `None` without a policy.
+    pub granted: Option<Rc<Reach>>,
     /// Sorted. Empty for the commands that write, which do not read backends.
     pub backends: Rc<[Backend]>,
     /// For each `--from`.
@@ -95,7 +97,7 @@ impl Entry {
         remarks
     }
 
-    /// Who can reach it, which is the same for all that is behind one port.
+    /// Who can reach it. Unless it is guarded, that is the same for all that is behind one port.
     pub fn who(&self, most_sources: usize) -> Vec<String> {
         let exposure = &self.exposure;
         let mut remarks = Vec::from_iter(self.from.iter().map(|(who, answer)| format!("{who}: {}", answer.word())));
@@ -107,7 +109,11 @@ impl Entry {
             Some(reach) if exposure.way == Way::Egress => {
                 remarks.push(format!("allowed for {}", reach.words(most_sources)))
             }
-            Some(reach) => remarks.push(reach.words(most_sources)),
+            Some(reach) => remarks.push(match &self.granted {
+                Some(granted) if granted.admissions.is_empty() => "nobody: no grant gives its capability".into(),
+                Some(granted) => format!("{}, if among {}", granted.words(most_sources), reach.words(most_sources)),
+                None => reach.words(most_sources),
+            }),
             None => {}
         }
         remarks.extend(self.acts_as.iter().filter(|it| !it.admissions.is_empty()).map(|it| it.words(most_sources)));
@@ -151,13 +157,17 @@ impl Entry {
             is_public
         ]);
         // Without files nothing else can change, and the digest must equal the one that `reconcile` computes.
-        let Some(origin) = &self.origin else { return serde_json::json!([own]) };
         let mut all = vec![own];
+        let Some(origin) = &self.origin else {
+            let ours = self.exposure.through.iter().filter(|through| through.is_ours);
+            all.extend(ours.map(|through| serde_json::json!([through.front.to_string(), through.conditions])));
+            return all.into();
+        };
         all.extend(
             origin.place().into_iter().chain(self.through()).chain(self.remarks_beyond_public()).map(Into::into),
         );
         all.extend(self.backends.iter().map(|backend| backend.to_string().into()));
-        all.extend(self.reach.iter().chain(&self.acts_as).map(|reach| reach.digest().into()));
+        all.extend(self.reach.iter().chain(&self.acts_as).chain(&self.granted).map(|reach| reach.digest().into()));
         all.extend(self.reach.iter().map(|_| format!("{:?} {:?}", self.approval, self.funnel).into()));
         all.into()
     }

@@ -29,6 +29,14 @@ fn tags_of(peer: &Peer) -> &[String] {
     if let Identity::Tagged(tags) = &peer.identity { tags } else { &[] }
 }
 
+fn missing_capability(Entry { exposure, granted, .. }: &Entry) -> Option<(String, String)> {
+    let capability = exposure.capability().filter(|_| granted.as_ref().is_some_and(|it| it.admissions.is_empty()))?;
+    let target = exposure.service.as_ref().map_or_else(|| list(&exposure.tags), |service| list([service]));
+    let app = format!("{{{}: [{{}}]}}", json!(capability));
+    let snippet = format!(r#""grants": [{{"src": ["autogroup:admin"], "dst": {target}, "app": {app}}}]"#);
+    Some((format!("no grant gives {capability} at {}, so every request is refused", exposure.proxy), snippet))
+}
+
 impl Judge<'_> {
     /// Only for those of `entries` that `--from` leaves.
     pub fn findings(&self, side: &Side, entries: &[Entry]) -> BTreeSet<Finding> {
@@ -52,6 +60,9 @@ impl Judge<'_> {
             if let Some(policy) = self.policy(&entry.exposure.tailnet) {
                 add(&entry.exposure.resource, self.of_exposure(policy, entry, &self.proxy(side, &entry.exposure)));
             }
+        }
+        for entry in shown().filter(|entry| entry.exposure.is_route_of_our_gateway()) {
+            add(&entry.exposure.resource, Vec::from_iter(missing_capability(entry)));
         }
         let failed = self.run_tests(side).failed.into_iter();
         findings.extend(failed.filter(|finding| !is_filtered || involved.contains(&finding.resource)));
@@ -125,7 +136,7 @@ impl Judge<'_> {
             found.push((message.to_owned(), String::new()));
         }
         if exposure.way == Way::KubeApi && exposure.resource.kind == Kind::ConfigMap {
-            let request = Request { traffic: Traffic::Capability(KUBERNETES), ..self.request(exposure, proxy) };
+            let request = Request { traffic: Traffic::Capability(KUBERNETES.into()), ..self.request(exposure, proxy) };
             if policy.enforces_recording(&request) {
                 let message = "a grant has enforceRecorder, and the built-in API server proxy does not record, so it refuses \
                                what must be recorded; use a kube-apiserver ProxyGroup";

@@ -111,6 +111,7 @@ impl<'a> Judge<'a> {
             exposure: exposure.clone(),
             reach: None,
             acts_as: None,
+            granted: None,
             backends: side.backends_of(exposure),
             from: BTreeMap::new(),
             domain: self.domain(&exposure.tailnet),
@@ -124,8 +125,12 @@ impl<'a> Judge<'a> {
             let proxy = self.proxy(side, exposure);
             let request = self.request(exposure, &proxy);
             if exposure.to.impersonates {
-                let request = Request { traffic: Traffic::Capability(KUBERNETES), ..request.clone() };
+                let request = Request { traffic: Traffic::Capability(KUBERNETES.into()), ..request.clone() };
                 entry.acts_as = Some(self.reach(policy, (exposure.tailnet.clone(), request, None)));
+            }
+            if let Some(capability) = exposure.capability() {
+                let request = Request { traffic: Traffic::Capability(capability.into()), ..request.clone() };
+                entry.granted = Some(self.reach(policy, (exposure.tailnet.clone(), request, None)));
             }
             let source = (exposure.way == Way::Egress).then(|| proxy.clone());
             entry.reach = Some(self.reach(policy, (exposure.tailnet.clone(), request, source)));
@@ -138,9 +143,12 @@ impl<'a> Judge<'a> {
                 _ if exposure.way == Way::Egress => Answer::No,
                 Some((policy, reach)) => {
                     let mut answers = self.answers.borrow_mut();
-                    *answers
-                        .entry((Rc::as_ptr(reach), place))
-                        .or_insert_with(|| reach.admits_all(&policy.peers_of(peer)))
+                    let mut admits = |reach: &Rc<Reach>| {
+                        *answers
+                            .entry((Rc::as_ptr(reach), place))
+                            .or_insert_with(|| reach.admits_all(&policy.peers_of(peer)))
+                    };
+                    admits(reach).min(entry.granted.as_ref().map_or(Answer::Yes, admits))
                 }
                 None => Answer::Unknown,
             };
@@ -218,7 +226,7 @@ impl<'a> Judge<'a> {
             Way::Egress => vec![self.target(exposure)],
         };
         let traffic = match exposure.port {
-            _ if exposure.way == Way::Relay => Traffic::Capability(RELAY),
+            _ if exposure.way == Way::Relay => Traffic::Capability(RELAY.into()),
             Port::Any => Traffic::Any,
             Port::Tcp(number) => Traffic::Port(Traffic::TCP, number),
             Port::Udp(number) => Traffic::Port(Traffic::UDP, number),

@@ -117,7 +117,10 @@ impl Review {
     /// The fingerprints of the things that earn a mark, from which an approval's digest is made.
     pub fn fingerprints(&self, mark: Mark) -> Vec<String> {
         // Without files, what lies behind a way in changes only with that way, and `reconcile` does not look at it.
-        let counts = |change: &&AccessChange| change.entry.origin.is_some() || change.entry.exposure.through.is_none();
+        let counts = |change: &&AccessChange| {
+            let Entry { origin, exposure, .. } = &change.entry;
+            origin.is_some() || exposure.through.is_none() || exposure.is_route_of_our_gateway()
+        };
         let changes = self.changes.iter().filter(|change| change.marks.contains(&mark)).filter(counts);
         let mut all = Vec::from_iter(changes.map(AccessChange::fingerprint));
         let disruptions = self.disruptions.iter().filter(|it| it.mark() == Some(mark));

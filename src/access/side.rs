@@ -78,7 +78,11 @@ impl Snapshot {
 
     /// Also with what lies behind each way in.
     pub fn looking_behind(world: &World, surroundings: Surroundings) -> Snapshot {
-        let is_ours = |ingress: &Object| for_kind(Kind::Ingress).is_some_and(|ours| ours.serves(world, ingress));
+        let is_ours = |object: &Object| {
+            let held =
+                if object.key.kind == Kind::Ingress { Some(object) } else { world.get(&object.key).map(AsRef::as_ref) };
+            held.zip(for_kind(object.key.kind)).is_some_and(|(held, ours)| ours.serves(world, held))
+        };
         let (mut behind, expected) = Behind::of(surroundings.with(world), is_ours);
         let (mut inventory, sets) =
             ExposureInventory::expecting(world, &Vec::from_iter(expected.iter().map(|it| &it.service)));
@@ -135,6 +139,14 @@ impl Snapshot {
         for key in BTreeSet::from_iter(self.inventory.requests.keys().chain(served.keys())) {
             let resource = plan.resources.get(key).filter(|resource| resource.is_ours);
             let kept = self.inventory.once_closed.get(key).or(served.get(key));
+            if let Some(mut set) = served.get(key).filter(|_| self.inventory.departed.contains(key)).cloned() {
+                // Its Gateways close it, unless they are left as they are.
+                let is_planned =
+                    |gateway: &Key| plan.resources.get(gateway).is_some_and(|it| it.state != ResourceState::Paused);
+                set.exposures.retain(|exposure| !is_planned(&exposure.proxy));
+                sets.insert(key.clone(), set);
+                continue;
+            }
             let set = match resource.map(|resource| &resource.state) {
                 Some(ResourceState::Removed) => None,
                 Some(ResourceState::Paused) | None => served.get(key),
@@ -235,9 +247,11 @@ impl Side {
         Side { sets: Side::carried(sets, &BTreeSet::new()), ..Side::default() }
     }
 
-    /// Drops the exposures of members whose group has no replica. Groups in `unseen` are assumed to be running.
+    /// Drops the exposures of members whose group or Gateway has no replica. Groups in `unseen` are assumed to be running.
     fn carried(mut sets: BTreeMap<Key, ExposureSet>, unseen: &BTreeSet<Key>) -> BTreeMap<Key, ExposureSet> {
-        let running = sets.values().filter(|it| it.resource.kind == Kind::ProxyGroup && !it.devices.is_empty());
+        let running = sets
+            .values()
+            .filter(|it| matches!(it.resource.kind, Kind::ProxyGroup | Kind::Gateway) && !it.devices.is_empty());
         let mut groups = BTreeMap::from_iter(running.map(|group| (group.resource.clone(), group.tags.clone())));
         groups.extend(unseen.iter().map(|key| (key.clone(), vec![placeholder::unknown().to_owned()])));
         for set in sets.values_mut() {

@@ -2,16 +2,17 @@
 
 use super::selector::Answer;
 use std::ops::RangeInclusive;
+use std::rc::Rc;
 
 /// What is sent.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Traffic {
     /// Anything with a port.
     Any,
     /// An IP protocol's number, and a port.
     Port(u8, i32),
     /// No traffic, but the grant of a capability.
-    Capability(&'static str),
+    Capability(Rc<str>),
 }
 
 impl Traffic {
@@ -81,9 +82,9 @@ impl Ports {
         self.protocols().contains(&protocol) && self.1.contains(&port)
     }
 
-    pub fn allow(&self, traffic: Traffic) -> Answer {
+    pub fn allow(&self, traffic: &Traffic) -> Answer {
         let Ports(protocol, range) = self;
-        match (traffic, *protocol) {
+        match (traffic.clone(), *protocol) {
             (Traffic::Capability(_), _) => Answer::No,
             (Traffic::Port(_, port), _) if !range.contains(&port) => Answer::No,
             (_, Protocol::Unknown) => Answer::Unknown,

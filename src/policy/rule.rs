@@ -51,17 +51,17 @@ impl Rule {
         let mut grants = Vec::new();
         for &target in targets {
             let (selector, all_ports) = &self.targets[target];
-            match request.traffic {
-                Traffic::Capability(KUBERNETES) => {
+            match &request.traffic {
+                Traffic::Capability(name) if &**name == KUBERNETES => {
                     let answer = self.reaches(target, request);
                     grants.extend(self.kubernetes_groups.iter().map(|group| (answer, Extent::Group(group.clone()))));
                 }
-                Traffic::Capability(name) if self.capabilities.iter().any(|granted| granted == name) => {
+                Traffic::Capability(name) if self.capabilities.iter().any(|granted| **granted == **name) => {
                     grants.push((self.reaches(target, request), Extent::Whole));
                 }
                 Traffic::Capability(_) => {}
                 Traffic::Port(..) => {
-                    let carries = Answer::any(all_ports.iter().map(|ports| ports.allow(request.traffic)));
+                    let carries = Answer::any(all_ports.iter().map(|ports| ports.allow(&request.traffic)));
                     grants.push((carries.min(self.reaches(target, request)), Extent::Whole));
                 }
                 Traffic::Any => {
@@ -69,7 +69,7 @@ impl Rule {
                         let answer = self.reaches_goal(selector, goal, request);
                         for ports in all_ports.iter().filter(|_| answer != Answer::No) {
                             let extent = Extent::Ports(area(selector, goal), ports.clone());
-                            grants.push((answer.min(ports.allow(Traffic::Any)), extent));
+                            grants.push((answer.min(ports.allow(&Traffic::Any)), extent));
                         }
                     }
                 }

@@ -63,7 +63,9 @@ pub(super) fn unchecked(plan: &Plan) -> Value {
     super::summary::gaps(plan, usize::MAX).into()
 }
 
-pub(super) fn exposure(Entry { exposure, reach, acts_as, backends, from, forbidden_by, origin, .. }: &Entry) -> Value {
+pub(super) fn exposure(
+    Entry { exposure, reach, acts_as, granted, backends, from, forbidden_by, origin, .. }: &Entry,
+) -> Value {
     let admission =
         |it: &Admission| json!({"source": safe_text(&it.source.text), "line": it.line, "certain": it.is_certain()});
     let acting = |it: &Admission| {
@@ -96,6 +98,8 @@ pub(super) fn exposure(Entry { exposure, reach, acts_as, backends, from, forbidd
         "public": exposure.is_public,
         "forbiddenBy": forbidden_by,
         "reach": reach.as_ref().map(|reach| reach.admissions.iter().map(admission).collect::<Value>()),
+        "capability": exposure.capability().map(safe_text),
+        "granted": granted.as_ref().map(|reach| reach.admissions.iter().map(admission).collect::<Value>()),
         "from": from.iter().map(|(who, answer)| (who.clone(), answer.word())).collect::<Value>(),
     })
 }

@@ -2,12 +2,11 @@
 
 use super::doubt::Blind;
 use super::front::Route;
-use super::ingresses::EXACT_PATH;
 use super::surroundings::Surroundings;
 use crate::api::{Key, Kind};
 use crate::gateway_api::{BackendRef, RouteMatch, RouteRule, RouteSpec, Topology};
-use crate::reconcilers::exposures::exposure::Destination;
-use crate::text::{digest, or_default};
+use crate::reconcilers::exposures::exposure::{Destination, EXACT_PATH, value_condition};
+use crate::text::or_default;
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -66,15 +65,9 @@ fn conditions(matching: &RouteMatch) -> BTreeSet<String> {
     let mut conditions = BTreeSet::from_iter(matching.http_method().map(|method| format!("the method {method}")));
     conditions.extend((matching.path.r#type == "Exact").then(|| EXACT_PATH.to_owned()));
     for (what, matches) in [("header", &matching.headers), ("query parameter", &matching.query_params)] {
-        // The value may be a shared secret.
-        let told = matches.iter().map(|it| {
-            format!(
-                "the {what} {} (digest {})",
-                it.name,
-                digest(format!("{} {}", or_default(&it.r#type, "Exact"), it.value), 8)
-            )
-        });
-        conditions.extend(told);
+        conditions.extend(
+            matches.iter().map(|it| value_condition(what, &it.name, or_default(&it.r#type, "Exact"), &it.value)),
+        );
     }
     conditions
 }

@@ -26,17 +26,25 @@ struct Gateways<'a> {
     named: HashMap<Key, BTreeMap<usize, bool>>,
     /// Gateways and ListenerSets that could not be read.
     malformed: HashMap<Key, Blind>,
+    /// The Gateways that tsk8s serves itself.
+    ours: HashSet<&'a Key>,
 }
 
 fn port_of(listener: &Listener) -> Port {
     if listener.is_udp() { Port::Udp(listener.port) } else { Port::Tcp(listener.port) }
 }
 
-pub fn add(fronts: &mut Fronts, surroundings: &Surroundings, controllers: &Controllers) -> Vec<Expected> {
+pub fn add(
+    fronts: &mut Fronts,
+    surroundings: &Surroundings,
+    controllers: &Controllers,
+    is_ours: &impl Fn(&Object) -> bool,
+) -> Vec<Expected> {
     let (topology, unreadable) = topology(surroundings);
     let (named, malformed) = Default::default();
     let rules = Rules { surroundings, topology: &topology };
-    let mut gateways = Gateways { surroundings, controllers, topology: &topology, rules, named, malformed };
+    let ours = surroundings.all(Kind::Gateway).filter(|gateway| is_ours(gateway)).map(|gateway| &gateway.key).collect();
+    let mut gateways = Gateways { surroundings, controllers, topology: &topology, rules, named, malformed, ours };
     for (object, blind) in unreadable {
         gateways.malformed.insert(object.key.clone(), blind.about(&object.key));
         fronts.unplaced.push(Doubt::of(object, blind));
@@ -50,7 +58,7 @@ pub fn add(fronts: &mut Fronts, surroundings: &Surroundings, controllers: &Contr
     }
     for route in ROUTE_KINDS.into_iter().flat_map(|kind| surroundings.all(kind)) {
         match route.spec() {
-            Ok(spec) => gateways.attach(fronts, route, &spec),
+            Ok(spec) => gateways.attach(fronts, route, &spec, !gateways.ours.is_empty() && is_ours(route)),
             Err(error) => fronts.unplaced.push(Doubt::of(route, Blind::malformed(&error))),
         }
     }
@@ -58,11 +66,15 @@ pub fn add(fronts: &mut Fronts, surroundings: &Surroundings, controllers: &Contr
 }
 
 impl Gateways<'_> {
-    fn attach(&self, fronts: &mut Fronts, route: &Object, spec: &RouteSpec) {
+    fn attach(&self, fronts: &mut Fronts, route: &Object, spec: &RouteSpec, is_ours: bool) {
         for parent in &spec.parent_refs {
             match self.topology.attach(&route.key, spec, parent) {
                 Ok(attachments) => {
                     for attachment in attachments {
+                        // Its reconciler has the exposures of such a route, and no other kind is served there.
+                        if self.ours.contains(attachment.gateway) && (is_ours || !route.key.kind.is_served_route()) {
+                            continue;
+                        }
                         let blind = (!attachment.is_certain).then(|| {
                             let (gateway, namespace) = (attachment.gateway, &route.key.namespace);
                             Blind::Unreadable(format!(
@@ -113,6 +125,11 @@ impl Gateways<'_> {
         let (mut expected, mut used) = (Vec::new(), HashSet::new());
         for (key, spec) in &self.topology.gateways {
             let Some(gateway) = self.surroundings.get(key) else { continue };
+            if self.ours.contains(key) {
+                // With its name among the fronts, objects from which a controller may make a route to it are looked for.
+                fronts.of_gateway(key);
+                continue;
+            }
             let services = self.services_of(gateway, spec);
             let ports = fronts.of_gateway(key).ports.clone();
             let listeners = self.topology.listeners(key);

@@ -9,6 +9,7 @@ use crate::api::names::annotation::{INGRESS_CLASS, TRAEFIK_ENTRY_POINTS};
 use crate::api::{Key, Kind, Object};
 use crate::json::Json;
 use crate::reconcilers::exposures::exposure::Destination;
+use crate::reconcilers::exposures::exposure::EXACT_PATH;
 use crate::reconcilers::port_text;
 use crate::text::{or_default, unless_blank};
 use k8s_openapi::api::networking::v1::{IngressBackend, IngressSpec};
@@ -17,7 +18,6 @@ use std::rc::Rc;
 
 const TRAEFIK_CONTROLLER: &str = "traefik.io/ingress-controller";
 const NGINX_CONTROLLER: &str = "k8s.io/ingress-nginx";
-pub const EXACT_PATH: &str = "the exact path";
 
 /// How an Ingress chooses its controller.
 #[derive(Clone, PartialEq, Eq, Hash)]

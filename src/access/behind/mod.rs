@@ -40,14 +40,14 @@ pub struct Behind {
 }
 
 impl Behind {
-    /// Also returns the Services that Gateways' controllers have yet to make.
+    /// `is_ours` says which Ingresses, Gateways and routes tsk8s serves itself. Also returns the Services that Gateways' controllers have yet to make.
     pub fn of(surroundings: Surroundings, is_ours: impl Fn(&Object) -> bool) -> (Behind, Vec<Expected>) {
         let (surroundings, mut fronts, mut expected) = (Rc::new(surroundings), Fronts::default(), Vec::new());
         let workloads = Workloads::of(&surroundings);
         let others = Vec::from_iter(surroundings.all(Kind::Ingress).filter(|ingress| !is_ours(ingress)));
         if !others.is_empty() || surroundings.has_gateways_or_routes() {
             let controllers = Controllers::of(&surroundings, &workloads);
-            expected = gateways::add(&mut fronts, &surroundings, &controllers);
+            expected = gateways::add(&mut fronts, &surroundings, &controllers, &is_ours);
             ingresses::add(&mut fronts, &surroundings, &controllers, &others);
             traefik::add(&mut fronts, &surroundings, &controllers);
         }

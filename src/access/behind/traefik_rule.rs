@@ -1,6 +1,6 @@
 //! The `match` of one of Traefik's routes, as a list of alternatives.
 
-use super::ingresses::EXACT_PATH;
+use crate::reconcilers::exposures::exposure::EXACT_PATH;
 use regex::Regex;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;

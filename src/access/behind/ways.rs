@@ -6,7 +6,7 @@ use super::front::{Front, Fronts, Route};
 use crate::api::{Key, Kind};
 use crate::policy::PrefixMap;
 use crate::reconcilers::ExposureSet;
-use crate::reconcilers::exposures::exposure::{Destination, Exposure, Port, Through, Way};
+use crate::reconcilers::exposures::exposure::{Destination, Exposure, Port, Through, Way, capability_condition};
 use crate::text::or_default;
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashSet, VecDeque};
@@ -104,7 +104,9 @@ impl<'a> Walk<'a> {
     }
 
     fn start_at(&mut self, way: &'a Exposure) {
-        let passage = Passage { way, port: way.port, address: None, mount: way.path.as_deref() };
+        // A Gateway's route may rewrite the path.
+        let mount = way.path.as_deref().filter(|_| !way.is_route_of_our_gateway());
+        let passage = Passage { way, port: way.port, address: None, mount };
         if way.way == Way::Service
             && let Some(front) = self.fronts.by_key.get(&way.resource)
         {
@@ -169,12 +171,15 @@ impl<'a> Walk<'a> {
                 let Exposure { to, through, .. } = held.get_mut();
                 *to = Destination::of_all(vec![std::mem::take(to), route.to.clone()]);
                 if let Some(through) = through {
+                    let of_its_guard = through.capability.as_deref().map(capability_condition);
                     through.addresses.extend(address);
-                    through.conditions.retain(|condition| route.conditions.contains(condition));
+                    through.conditions.retain(|it| route.conditions.contains(it) || Some(it) == of_its_guard.as_ref());
                 }
             }
             Entry::Vacant(place) => {
-                let (addresses, conditions) = (address.into_iter().collect(), route.conditions.clone());
+                let (addresses, mut conditions) = (address.into_iter().collect(), route.conditions.clone());
+                let capability = way.capability().map(str::to_owned);
+                conditions.extend(capability.iter().map(|name| capability_condition(name)));
                 place.insert(Exposure {
                     resource: route.resource.clone(),
                     way: route.way(),
@@ -187,7 +192,13 @@ impl<'a> Walk<'a> {
                     is_public: way.is_public,
                     proxy: way.proxy.clone(),
                     service: way.service.clone(),
-                    through: Some(Box::new(Through { front: way.resource.clone(), addresses, conditions })),
+                    through: Some(Box::new(Through {
+                        front: way.resource.clone(),
+                        addresses,
+                        conditions,
+                        is_ours: false,
+                        capability,
+                    })),
                 });
             }
         }
