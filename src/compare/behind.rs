@@ -42,7 +42,7 @@ fn surroundings(comparison: &Comparison, site: &PreparedSite, deleted: &[Key]) -
             after.lay(&manifest.key, manifest.value());
         }
     }
-    deleted.iter().for_each(|key| after.remove(key));
+    deleted.iter().chain(comparison.deletions).for_each(|key| after.remove(key));
     [before, after]
 }
 

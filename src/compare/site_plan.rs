@@ -43,7 +43,7 @@ pub async fn plan(
     removals
         .deleted
         .iter()
-        .filter(|key| !Surroundings::holds(key.kind))
+        .filter(|key| !Surroundings::holds(key.kind) || key.kind.is_served_gateway_api())
         .for_each(|key| _ = input::delete(&mut world, key));
     let deleted = comparison.deletions.iter().filter(|key| input::delete(&mut world, key) || before.get(key).is_some());
     outcome.deleted = deleted.cloned().collect();

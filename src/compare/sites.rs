@@ -67,7 +67,10 @@ impl Family {
 /// Role, but two that run the same workload are overlays.
 fn telling_key(placed: &Placed) -> Option<Key> {
     let is_telling = |key: &Key| {
-        key.kind.is_parent() || key.kind.is_workload() || key.kind == Kind::Gateway || Surroundings::is_route(key.kind)
+        (key.kind.is_parent() && !key.kind.is_for_review())
+            || key.kind.is_workload()
+            || key.kind == Kind::Gateway
+            || Surroundings::is_route(key.kind)
     };
     placed.key().filter(|key| is_telling(key) || (key.kind == Kind::ConfigMap && &*key.name == names::SETTINGS))
 }

@@ -1,12 +1,13 @@
 //! Makes the `World` what it would be once the files are applied.
 
 use super::document::diagnostic::Diagnostic;
-use super::manifests::Manifests;
+use super::manifests::{Manifest, Manifests};
 use super::schema::{self, Schemas};
 use crate::access::Surroundings;
 use crate::api::names::annotation;
 use crate::api::{FieldError, Key, Kind, Meta, Object, Pairs, crd, encode_entry};
 use crate::json::Json;
+use crate::reconcilers::for_kind;
 use crate::world::{World, as_stored, trim};
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
@@ -46,7 +47,32 @@ pub fn lay(world: &mut World, manifests: &Manifests, installed: &BTreeMap<Kind, 
         }
         world.insert(object);
     }
+    lay_gateway_api(world, manifests);
     diagnostics
+}
+
+/// The Gateway API's objects go into the `World` only if there may be a Gateway of ours, so that others' cost nothing.
+fn lay_gateway_api(world: &mut World, manifests: &Manifests) {
+    let as_stored_in = |world: &World, manifest: &Manifest| {
+        let kind = if manifest.key.kind == Kind::Namespace { Kind::RouteNamespace } else { manifest.key.kind };
+        let key = manifest.key.twin(kind);
+        let object = laid_over(world, &key, &manifest.value(), &Value::Null, world.get(&key).map(AsRef::as_ref));
+        trim(object, &world.settings.namespace)
+    };
+    let is_ours =
+        |object: &Object| for_kind(object.key.kind).is_some_and(|reconciler| reconciler.serves(world, object));
+    let telling = manifests.objects.values().filter(|it| matches!(it.key.kind, Kind::GatewayClass | Kind::Gateway));
+    let mut live = world.all(Kind::GatewayClass).chain(world.all(Kind::Gateway));
+    if !live.any(|object| is_ours(object)) && !telling.map(|it| as_stored_in(world, it)).any(|object| is_ours(&object))
+    {
+        return;
+    }
+    drop(live);
+    for manifest in
+        manifests.objects.values().filter(|it| it.key.kind.is_served_gateway_api() || it.key.kind == Kind::Namespace)
+    {
+        world.insert(as_stored_in(world, manifest));
+    }
 }
 
 /// Marks an object as being deleted, or removes it if nothing holds it. False if there is none.
@@ -86,7 +112,7 @@ fn laid_over(world: &World, key: &Key, value: &Value, schema: &Value, live: Opti
         _ => Value::from_iter([("spec", file.place("spec").take()), ("status", held["status"].clone())]),
     };
     // A custom resource's reconciler reports its own misfits.
-    if !key.kind.is_custom() {
+    if !key.kind.is_custom() && !schema.is_null() {
         schema::drop_misfits(schema, &mut body);
     }
     let mut meta = live.map_or_else(Meta::default, |live| live.meta.clone());
