@@ -16,6 +16,8 @@ pub fn short_name(kind: Kind) -> Option<&'static str> {
     match kind {
         Kind::Service => Some("svc"),
         Kind::Ingress => Some("ing"),
+        Kind::Gateway => Some("gtw"),
+        Kind::GatewayClass => Some("gc"),
         _ => for_kind(kind).and_then(|reconciler| reconciler.crd()?.short_name),
     }
 }

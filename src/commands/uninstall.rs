@@ -2,6 +2,7 @@
 
 use crate::api::Kind;
 use crate::api::names::{AUTH_PROXY_ACCOUNT, LEASE, LEDGER, OWNER, PROXIES_ACCOUNT, SETTINGS};
+use crate::install::gateway::{CERTIFICATES_ROLE, CI_ROLE, PODS_ROLE, ROLE};
 use crate::install::{AUTH_PROXY_ROLE, NAME, OAUTH_SECRET, PROXY_NAME, Present};
 use crate::text::printable;
 use crate::world::World;
@@ -27,6 +28,17 @@ pub fn what_is_left(world: &World, present: &Present) -> String {
         delete_here(format!("configmap/{SETTINGS} configmap/{LEDGER} configmap/{OWNER} lease/{LEASE}")),
         delete_here(format!("secret {OAUTH_SECRET} {secret}")),
     ];
+    if settings.gateway {
+        steps.push(delete(format!("clusterrolebinding,clusterrole {ROLE} {CI_ROLE} {PODS_ROLE}")));
+        steps.push(delete_here(format!("rolebinding,role {ROLE}")));
+        for namespace in &settings.certificate_namespaces {
+            steps
+                .push(format!("kubectl -n {namespace} delete --ignore-not-found rolebinding,role {CERTIFICATES_ROLE}"));
+        }
+        if world.is_installed(Kind::GatewayClass) && !settings.gateway_class.is_empty() {
+            steps.push(delete(format!("gatewayclass {}", settings.gateway_class)));
+        }
+    }
     let crds: Vec<_> = Kind::custom().filter(|kind| world.is_installed(*kind)).map(|kind| kind.crd().name).collect();
     if !crds.is_empty() {
         steps.push(format!("kubectl delete crd {}   # and with them your resources of these kinds", crds.join(" ")));

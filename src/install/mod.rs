@@ -2,6 +2,7 @@
 
 mod credentials;
 mod default_pod;
+pub mod gateway;
 mod inherited;
 mod names;
 mod objects;

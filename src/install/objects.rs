@@ -4,11 +4,9 @@ use super::present::chosen_metadata;
 use super::{Install, Mode, NAME, PROXY_NAME, rbac};
 use crate::api::Kind;
 use crate::api::names::{self, AUTH_PROXY_ACCOUNT, PROXIES_ACCOUNT};
-use crate::settings::ProxyMode;
-use crate::workloads::rbac::{role_ref, service_account};
+use crate::settings::{GATEWAY_IMAGE, ProxyMode};
 use k8s_openapi::api::core::v1::{ConfigMap, Namespace, ServiceAccount};
 use k8s_openapi::api::networking::v1::{IngressClass, IngressClassSpec};
-use k8s_openapi::api::rbac::v1::{ClusterRole, ClusterRoleBinding, Role, RoleBinding};
 use serde_json::Value;
 
 pub const AUTH_PROXY_ROLE: &str = "tailscale-auth-proxy";
@@ -34,22 +32,6 @@ impl Install<'_> {
         self.manifest(Kind::ServiceAccount, name, &ServiceAccount { metadata, secrets: None, ..held })
     }
 
-    /// A Role or ClusterRole, and its binding to a ServiceAccount.
-    fn grant(&self, kind: Kind, name: &str, rules: &[rbac::Rule], account: &str) -> [Value; 2] {
-        let rules = Some(rules.iter().map(rbac::Rule::to_policy_rule).collect());
-        let (role_ref, subjects) =
-            (role_ref(kind, name), Some(vec![service_account(&self.settings.namespace, account)]));
-        if kind == Kind::Role {
-            let (role, binding) =
-                (Role { rules, ..Default::default() }, RoleBinding { role_ref, subjects, ..Default::default() });
-            [self.manifest(kind, name, &role), self.manifest(Kind::RoleBinding, name, &binding)]
-        } else {
-            let role = ClusterRole { rules, ..Default::default() };
-            let binding = ClusterRoleBinding { role_ref, subjects, ..Default::default() };
-            [self.manifest(kind, name, &role), self.manifest(Kind::ClusterRoleBinding, name, &binding)]
-        }
-    }
-
     pub fn objects(&self) -> Vec<Value> {
         let mut objects =
             vec![protected(self.manifest(Kind::Namespace, &self.settings.namespace, &Namespace::default()))];
@@ -72,6 +54,9 @@ impl Install<'_> {
                 objects.extend(self.grant(Kind::ClusterRole, PROXY_NAME, &rbac::impersonation(), account));
             }
         }
+        if self.settings.gateway {
+            objects.extend(self.gateway_class_and_role().into_iter().map(protected));
+        }
         objects.extend(self.workloads());
         objects
     }
@@ -79,15 +64,21 @@ impl Install<'_> {
     fn rights(&self, name: &str) -> Vec<Value> {
         let needs = rbac::needed(self.mode, self.settings, self.ci_reads_secrets);
         let cluster = self.grant(Kind::ClusterRole, name, &needs.cluster, self.account);
-        [cluster, self.grant(Kind::Role, name, &needs.namespace, self.account)].concat()
+        let mut objects = [cluster, self.grant(Kind::Role, name, &needs.namespace, self.account)].concat();
+        if self.settings.gateway {
+            objects.extend(self.gateway_rights());
+        }
+        objects
     }
 
     fn shared_with_the_official_chart(&self) -> Vec<Value> {
         let class = IngressClassSpec { controller: Some(names::INGRESS_CONTROLLER.into()), parameters: None };
         let class = IngressClass { spec: Some(class), ..Default::default() };
         let mut objects = Vec::new();
-        if !self.stored.is_empty() {
-            let settings = ConfigMap { data: Some(self.stored.clone()), ..Default::default() };
+        let mut stored = self.stored.clone();
+        stored.extend(self.gateway_image().map(|image| (GATEWAY_IMAGE.to_owned(), image)));
+        if !stored.is_empty() {
+            let settings = ConfigMap { data: Some(stored), ..Default::default() };
             objects.push(self.manifest(Kind::ConfigMap, names::SETTINGS, &settings));
         }
         objects.push(self.manifest(Kind::IngressClass, &self.settings.ingress_class, &class));

@@ -1,10 +1,12 @@
 //! What to install.
 
-use super::{CredentialMount, Inherited, Mode, Present};
+use super::{CredentialMount, Inherited, Mode, Present, rbac};
 use crate::api::Kind;
 use crate::json::to_value;
 use crate::settings::{Origin, Settings};
+use crate::workloads::rbac::{role_ref, service_account};
 use k8s_openapi::api::core::v1::ServiceAccount;
+use k8s_openapi::api::rbac::v1::{ClusterRole, ClusterRoleBinding, Role, RoleBinding};
 use serde::Serialize;
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -42,6 +44,22 @@ impl Install<'_> {
             manifest["metadata"]["namespace"] = self.settings.namespace.as_str().into();
         }
         manifest
+    }
+
+    /// A Role or ClusterRole, and its binding to a ServiceAccount.
+    pub(super) fn grant(&self, kind: Kind, name: &str, rules: &[rbac::Rule], account: &str) -> [Value; 2] {
+        let rules = Some(rules.iter().map(rbac::Rule::to_policy_rule).collect());
+        let (role_ref, subjects) =
+            (role_ref(kind, name), Some(vec![service_account(&self.settings.namespace, account)]));
+        if kind == Kind::Role {
+            let (role, binding) =
+                (Role { rules, ..Default::default() }, RoleBinding { role_ref, subjects, ..Default::default() });
+            [self.manifest(kind, name, &role), self.manifest(Kind::RoleBinding, name, &binding)]
+        } else {
+            let role = ClusterRole { rules, ..Default::default() };
+            let binding = ClusterRoleBinding { role_ref, subjects, ..Default::default() };
+            [self.manifest(kind, name, &role), self.manifest(Kind::ClusterRoleBinding, name, &binding)]
+        }
     }
 
     /// Whether this command was told the setting, and did not find it in the cluster.

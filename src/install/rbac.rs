@@ -59,20 +59,21 @@ fn on_each(choose: impl Fn(Kind) -> bool, first: &[Kind], suffix: &str, verbs: &
     kinds.chunk_by(|a, b| a.group() == b.group()).map(|kinds| on(kinds, suffix, verbs)).collect()
 }
 
+/// The verbs with which a mode reads, and `more` if it writes.
+fn verbs_of(mode: Mode, more: &[&'static str]) -> Vec<&'static str> {
+    let watch = if mode == Mode::Operator { &["watch"][..] } else { &[] };
+    [&["get", "list"][..], watch, if mode == Mode::Ci { &[] } else { more }].concat()
+}
+
 pub fn needed(mode: Mode, settings: &Settings, ci_reads_secrets: bool) -> Needs {
     use Kind::*;
     let writes = mode != Mode::Ci;
-    let verbs = |more: &[&'static str]| {
-        [
-            &["get", "list"][..],
-            if mode == Mode::Operator { &["watch"][..] } else { &[] },
-            if writes { more } else { &[] },
-        ]
-        .concat()
-    };
+    let verbs = |more| verbs_of(mode, more);
     let (read, edit, own) = (verbs(&[]), verbs(&["patch"]), verbs(&["create", "patch", "delete"]));
     let listed = |kind: Kind| kind.description().listed;
-    let on_parents = |suffix, verbs| on_each(Kind::is_parent, &[Service, Ingress], suffix, verbs);
+    let on_parents = |suffix, verbs| {
+        on_each(|kind| kind.is_parent() && !kind.is_served_gateway_api(), &[Service, Ingress], suffix, verbs)
+    };
 
     let mut cluster = on_parents("", &edit);
     cluster.extend(on_each(|kind| listed(kind) == Listed::OnRequest, &[], "", &read));
@@ -108,6 +109,29 @@ pub fn needed(mode: Mode, settings: &Settings, ci_reads_secrets: bool) -> Needs 
         on(&[Lease], "", &["get", "patch"]).named([names::LEASE]),
     ]);
     Needs { cluster, namespace }
+}
+
+/// What `TSK8S_GATEWAY` needs besides.
+pub fn for_gateways(mode: Mode) -> Needs {
+    let is_listed = |kind: Kind| kind.description().listed == Listed::ForGateways;
+    let (mut cluster, mut namespace) = (on_each(is_listed, &[], "", &verbs_of(mode, &[])), Vec::new());
+    if mode != Mode::Ci {
+        cluster.push(on(&[Kind::Gateway], "", &["patch"]));
+        cluster.extend(on_each(|kind| is_listed(kind) && kind.is_parent(), &[], "/status", &["patch"]));
+        // Kubernetes lets nobody grant a right that they lack, and a Gateway's Role has this.
+        namespace.push(on(&[Kind::ConfigMap], "", &["watch"]));
+    }
+    Needs { cluster, namespace }
+}
+
+/// In each of `TSK8S_GATEWAY_CERTIFICATE_NAMESPACES`.
+pub fn for_certificates() -> Vec<Rule> {
+    vec![on(&[Kind::TlsSecret, Kind::CaBundle], "", &["list", "watch"])]
+}
+
+/// A Gateway's Pod follows its backends' endpoints by itself.
+pub fn for_gateway_pods() -> Vec<Rule> {
+    vec![on(&[Kind::BackendSlice], "", &["list", "watch"])]
 }
 
 pub fn impersonation() -> Vec<Rule> {

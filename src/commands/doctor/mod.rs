@@ -161,10 +161,15 @@ struct Right(&'static str, String);
 
 async fn denied_rights(args: &Doctor, mode: Mode, session: &Session, world: &World) -> Result<Vec<Right>> {
     let (needs, namespace) = (rbac::needed(mode, &world.settings, false), world.settings.namespace.as_str());
+    let mut rules = vec![(needs.cluster, ""), (needs.namespace, namespace)];
+    if world.settings.gateway {
+        let more = rbac::for_gateways(mode);
+        rules.extend([(more.cluster, ""), (more.namespace, namespace)]);
+        let with_certificates = world.settings.certificate_namespaces.iter().filter(|_| mode != Mode::Ci);
+        rules.extend(with_certificates.map(|namespace| (rbac::for_certificates(), namespace.as_str())));
+    }
     let mut questions = Vec::new();
-    for (rule, scope) in
-        needs.cluster.iter().map(|rule| (rule, "")).chain(needs.namespace.iter().map(|rule| (rule, namespace)))
-    {
+    for (rule, scope) in rules.iter().flat_map(|(rules, scope)| rules.iter().map(|rule| (rule, *scope))) {
         for (resource, verb) in
             rule.resources.iter().flat_map(|resource| rule.verbs.iter().map(move |verb| (resource, verb)))
         {
