@@ -19,6 +19,14 @@ cronjob:
 # Any setting, by its name, such as TSK8S_MAX_RESTARTS. These count before all values below.
 settings: {}
 
+# Serves the Gateway API, whose CRDs must be installed first.
+gateway:
+  enabled: false
+  # The GatewayClass to make.
+  className: tsk8s
+  # Where Gateways' certificates and backends' authorities are. tsk8s may list every Secret in these namespaces.
+  certificateNamespaces: []
+
 # A read-only ServiceAccount for `tsk8s plan` in CI.
 ci:
   enabled: false

@@ -46,14 +46,21 @@ fn the_chart_and_manifests_give_the_same_rights_and_pods() {
         "--set fullnameOverride=net,oauth.clientId=abc,oauth.audience=x,apiServerProxyConfig.mode=noauth,openshift=true",
         "--service-account net --operator-secret net --client-id abc --audience x --apiserver-proxy noauth --openshift",
     );
+    let gateway = (
+        "--set gateway.enabled=true,gateway.className=edge,gateway.certificateNamespaces={net}",
+        "--gateway --gateway-class edge --gateway-certificate-namespaces net",
+    );
     for mode in ["operator", "cronjob"] {
-        for (values, flags) in [("", ""), federated, auth, renamed] {
+        for (values, flags) in [("", ""), federated, auth, renamed, gateway] {
             let chart = template(&format!("{CHART} --set mode={mode},ci.enabled=true {values}")).succeeded().out;
             let image = concat!("--image example.test/tsk8s:", env!("CARGO_PKG_VERSION"));
-            let printed = [format!("--mode {mode} {image} {flags}"), "--mode ci".into()]
+            let of_ci = if flags == gateway.1 { flags } else { "" };
+            let printed = [format!("--mode {mode} {image} {flags}"), format!("--mode ci {of_ci}")]
                 .map(|flags| Ran::of(&mut tsk8s(&format!("manifests {flags}"))).succeeded().out);
             let [chart, printed] = [chart, printed.join("---\n")].map(|yaml| {
                 let mut objects = by_name(&yaml);
+                let gateway_image = objects.get("ConfigMap/tsk8s").map(|it| it["data"]["TSK8S_GATEWAY_IMAGE"].clone());
+                assert_eq!(gateway_image.is_some_and(|it| it == image["--image ".len()..]), flags == gateway.1);
                 objects.retain(|name, _| !["Namespace/tailscale", "ConfigMap/tsk8s"].contains(&name.as_str()));
                 // They differ in what they keep from pruning.
                 objects.values_mut().for_each(|object| object["metadata"]["annotations"] = Value::Null);

@@ -38,6 +38,13 @@ fn rights() -> Value {
         "ci": of("tsk8s-ci", "--mode ci"),
         "ciWithSecrets": of("tsk8s-ci", "--mode ci --with-secrets"),
         "apiServerProxy": of("tsk8s-apiserver-proxy", "--apiserver-proxy true"),
+        "gateway": {
+            "operator": of("tsk8s-gateway", "--gateway --mode operator"),
+            "cronjob": of("tsk8s-gateway", "--gateway --mode cronjob"),
+            "ci": of("tsk8s-ci-gateway", "--gateway --mode ci"),
+            "certificates": of("tsk8s-gateway-certificates", "--gateway --gateway-certificate-namespaces any"),
+            "pods": of("tsk8s-gateway-pods", "--gateway"),
+        },
     })
 }
 

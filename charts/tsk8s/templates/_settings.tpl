@@ -41,7 +41,7 @@ Where Helm reads no cluster, as under `helm template`, there are none.
 {{- $value := last . -}}
 {{- if kindIs "string" $value -}}
   {{- $value -}}
-{{- else if and (kindIs "slice" $value) (hasSuffix "_TAGS" (first .)) -}}
+{{- else if and (kindIs "slice" $value) (regexMatch "_(TAGS|NAMESPACES)$" (first .)) -}}
   {{- join "," $value -}}
 {{- else if not (kindIs "invalid" $value) -}}
   {{- toYaml $value -}}
@@ -72,6 +72,11 @@ Where Helm reads no cluster, as under `helm template`, there are none.
   "PROXY_FIREWALL_MODE" $values.proxyConfig.firewallMode
   "PROXY_DEFAULT_CLASS" $values.proxyConfig.defaultProxyClass
 -}}
+{{- if $values.gateway.enabled -}}
+  {{- $_ := set $chosen "TSK8S_GATEWAY" "true" -}}
+  {{- $_ := set $chosen "TSK8S_GATEWAY_CLASS" $values.gateway.className -}}
+  {{- $_ := set $chosen "TSK8S_GATEWAY_CERTIFICATE_NAMESPACES" $values.gateway.certificateNamespaces -}}
+{{- end -}}
 
 {{- $env := list -}}
 {{- range $variable := $values.operatorConfig.extraEnv -}}
@@ -107,6 +112,10 @@ Where Helm reads no cluster, as under `helm template`, there are none.
 {{- if hasKey $settings "AUTH_PROXY" -}}
   {{- fail "AUTH_PROXY is the older name of apiServerProxyConfig.mode; set that instead" -}}
 {{- end -}}
+{{- $servesGateways := eq (get $settings "TSK8S_GATEWAY") "true" -}}
+{{- if and $servesGateways (not $settings.TSK8S_GATEWAY_IMAGE) -}}
+  {{- $_ := set $settings "TSK8S_GATEWAY_IMAGE" (include "tsk8s.image" .) -}}
+{{- end -}}
 {{- $all := merge (dict) $settings $defaults -}}
 {{- $isFederated := and $values.oauth.audience (not $values.oauthSecretVolume) -}}
 {{- $account := $all.OPERATOR_SERVICE_ACCOUNT_NAME -}}
@@ -119,6 +128,7 @@ Where Helm reads no cluster, as under `helm template`, there are none.
   "account" $account
   "proxyAccount" $proxyAccount
   "isFederated" (not (not $isFederated))
+  "servesGateways" $servesGateways
   "hasProxy" (has $all.APISERVER_PROXY (list "true" "noauth"))
   | toJson -}}
 {{- end -}}

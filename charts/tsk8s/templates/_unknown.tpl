@@ -4,7 +4,7 @@ the official chart can be reused.
 */}}
 {{- define "tsk8s.unknownKeys" -}}
 {{- $known := dict
-  "" "image mode replicas cronjob settings ci metrics openshift extraVolumes extraVolumeMounts nameOverride fullnameOverride annotations oauth oauthSecretVolume loginServer installCRDs imagePullSecrets operatorConfig ingressClass proxyConfig apiServerProxyConfig global enabled"
+  "" "image mode replicas cronjob settings gateway ci metrics openshift extraVolumes extraVolumeMounts nameOverride fullnameOverride annotations oauth oauthSecretVolume loginServer installCRDs imagePullSecrets operatorConfig ingressClass proxyConfig apiServerProxyConfig global enabled"
   "oauth." "clientId clientSecret audience"
   "operatorConfig." "defaultTags image hostname logging annotations podAnnotations podLabels serviceAccountAnnotations nodeSelector tolerations affinity priorityClassName resources podSecurityContext securityContext extraEnv"
   "ingressClass." "enabled name"

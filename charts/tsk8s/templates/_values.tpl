@@ -5,7 +5,7 @@ The values, in which each section is a map even if --reuse-values or a null has 
 */}}
 {{- define "tsk8s.values" -}}
 {{- $values := .Values | toJson | fromJson -}}
-{{- range list "image" "cronjob" "settings" "ci" "metrics" "oauth" "operatorConfig" "ingressClass" "proxyConfig" "apiServerProxyConfig" -}}
+{{- range list "image" "cronjob" "settings" "gateway" "ci" "metrics" "oauth" "operatorConfig" "ingressClass" "proxyConfig" "apiServerProxyConfig" -}}
   {{- $_ := set $values . (get $values . | default dict) -}}
 {{- end -}}
 {{- range list "service" "serviceMonitor" "alerts" -}}

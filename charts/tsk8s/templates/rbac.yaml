@@ -1,11 +1,11 @@
-{{/* Takes a map of root, name, account and rights (`cluster` and `namespace`). */}}
+{{/* Takes a map of root, name, account, rights (`cluster` and `namespace`) and perhaps the Role's namespace. */}}
 {{- define "tsk8s.grant" -}}
 {{- $grant := . -}}
 {{- range $kind, $rules := dict "ClusterRole" .rights.cluster "Role" .rights.namespace }}
 {{- if $rules }}
 {{- $metadata := dict "name" $grant.name }}
 {{- if eq $kind "Role" }}
-  {{- $_ := set $metadata "namespace" $grant.root.Release.Namespace }}
+  {{- $_ := set $metadata "namespace" ($grant.namespace | default $grant.root.Release.Namespace) }}
 {{- end }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -98,6 +98,13 @@ metadata:
 {{ include "tsk8s.grant" (dict "root" . "name" "tailscale-auth-proxy" "account" "kube-apiserver-auth-proxy" "rights" (pick $rights.apiServerProxy "cluster")) }}
 {{- end }}
 
+{{- if $config.servesGateways }}
+{{ include "tsk8s.grant" (dict "root" . "name" "tsk8s-gateway" "account" $config.account "rights" (get $rights.gateway $values.mode)) }}
+{{- range $config.all.TSK8S_GATEWAY_CERTIFICATE_NAMESPACES | nospace | splitList "," | compact | uniq }}
+{{ include "tsk8s.grant" (dict "root" $ "name" "tsk8s-gateway-certificates" "namespace" . "account" $config.account "rights" $rights.gateway.certificates) }}
+{{- end }}
+{{- end }}
+
 {{- if $values.ci.enabled }}
 {{- $account := $values.ci.serviceAccount | default "tsk8s-ci" }}
 {{- if has $account (list $config.account "proxies") }}
@@ -105,4 +112,7 @@ metadata:
 {{- end }}
 {{ include "tsk8s.account" (dict "root" . "name" $account) }}
 {{ include "tsk8s.grant" (dict "root" . "name" "tsk8s-ci" "account" $account "rights" (ternary $rights.ciWithSecrets $rights.ci (eq (toString $values.ci.readSecrets) "true"))) }}
+{{- if $config.servesGateways }}
+{{ include "tsk8s.grant" (dict "root" . "name" "tsk8s-ci-gateway" "account" $account "rights" $rights.gateway.ci) }}
+{{- end }}
 {{- end }}
