@@ -733,6 +733,145 @@ cronjob:
     verbs:
     - get
     - patch
+gateway:
+  certificates:
+    cluster: []
+    namespace:
+    - apiGroups:
+      - ''
+      resources:
+      - secrets
+      - configmaps
+      verbs:
+      - list
+      - watch
+  ci:
+    cluster:
+    - apiGroups:
+      - gateway.networking.k8s.io
+      resources:
+      - gatewayclasses
+      - gateways
+      - listenersets
+      - httproutes
+      - grpcroutes
+      - referencegrants
+      - backendtlspolicies
+      verbs:
+      - get
+      - list
+    - apiGroups:
+      - ''
+      resources:
+      - namespaces
+      verbs:
+      - get
+      - list
+    namespace: []
+  cronjob:
+    cluster:
+    - apiGroups:
+      - gateway.networking.k8s.io
+      resources:
+      - gatewayclasses
+      - gateways
+      - listenersets
+      - httproutes
+      - grpcroutes
+      - referencegrants
+      - backendtlspolicies
+      verbs:
+      - get
+      - list
+    - apiGroups:
+      - ''
+      resources:
+      - namespaces
+      verbs:
+      - get
+      - list
+    - apiGroups:
+      - gateway.networking.k8s.io
+      resources:
+      - gateways
+      verbs:
+      - patch
+    - apiGroups:
+      - gateway.networking.k8s.io
+      resources:
+      - gatewayclasses/status
+      - gateways/status
+      - listenersets/status
+      - httproutes/status
+      - grpcroutes/status
+      - backendtlspolicies/status
+      verbs:
+      - patch
+    namespace:
+    - apiGroups:
+      - ''
+      resources:
+      - configmaps
+      verbs:
+      - watch
+  operator:
+    cluster:
+    - apiGroups:
+      - gateway.networking.k8s.io
+      resources:
+      - gatewayclasses
+      - gateways
+      - listenersets
+      - httproutes
+      - grpcroutes
+      - referencegrants
+      - backendtlspolicies
+      verbs:
+      - get
+      - list
+      - watch
+    - apiGroups:
+      - ''
+      resources:
+      - namespaces
+      verbs:
+      - get
+      - list
+      - watch
+    - apiGroups:
+      - gateway.networking.k8s.io
+      resources:
+      - gateways
+      verbs:
+      - patch
+    - apiGroups:
+      - gateway.networking.k8s.io
+      resources:
+      - gatewayclasses/status
+      - gateways/status
+      - listenersets/status
+      - httproutes/status
+      - grpcroutes/status
+      - backendtlspolicies/status
+      verbs:
+      - patch
+    namespace:
+    - apiGroups:
+      - ''
+      resources:
+      - configmaps
+      verbs:
+      - watch
+  pods:
+    cluster:
+    - apiGroups:
+      - discovery.k8s.io
+      resources:
+      - endpointslices
+      verbs:
+      - list
+      - watch
+    namespace: []
 operator:
   cluster:
   - apiGroups:
