@@ -11,6 +11,7 @@ mod flux;
 mod gateways;
 mod kustomize;
 mod live;
+mod own_gateway;
 mod policy;
 mod privacy;
 mod properties;
