@@ -11,7 +11,7 @@ use crate::shutdown::{Interruption, Shutdown};
 use crate::tailscale::Transport;
 use crate::world::{Ownership, ReadGap, Source, World, classify, trim};
 use serde_json::{Value, json};
-use std::cell::{Cell, OnceCell, RefCell, RefMut};
+use std::cell::{Cell, RefCell, RefMut};
 use std::collections::BTreeMap;
 use std::net::Ipv4Addr;
 use std::task::Poll;
@@ -48,7 +48,7 @@ pub struct Memory {
     /// `None` is a run outside the cluster.
     pub probes_pass: Cell<Option<bool>>,
     /// Every object is created at this time, so that no test depends on when a second ends.
-    started: OnceCell<jiff::Timestamp>,
+    started: RefCell<Option<jiff::Timestamp>>,
     version: Cell<u64>,
     incarnations: RefCell<BTreeMap<Key, u32>>,
 }
@@ -58,6 +58,10 @@ impl Memory {
         RefMut::map(self.tailnets.borrow_mut(), |all| {
             all.entry(name.to_owned()).or_insert_with(|| Tailnet::named(name))
         })
+    }
+
+    pub fn start_at(&self, time: &str) {
+        self.started.replace(time.parse().ok());
     }
 
     #[track_caller]
@@ -128,7 +132,10 @@ impl Memory {
         let [a, b, c, d] =
             number(&format!("{key}{incarnation}{}", object["metadata"]["annotations"]["template"])).to_be_bytes();
         object.put("metadata.uid", format!("uid-{a:x}-{b:x}-{c:x}-{d:x}"));
-        object.put("metadata.creationTimestamp", format!("{:.0}", self.started.get_or_init(jiff::Timestamp::now)));
+        object.put(
+            "metadata.creationTimestamp",
+            format!("{:.0}", self.started.borrow_mut().get_or_insert_with(jiff::Timestamp::now)),
+        );
         object.put("metadata.generation", kind.is_custom().then_some(1));
         if kind == Kind::Service
             && object.text("spec.clusterIP").is_empty()
@@ -373,7 +380,13 @@ impl Remote for Memory {
             Err(error) if error.is(404) => return Ok(None),
             result => result?,
         }
-        let kind = if source.kind == Kind::BackendSlice { Kind::EndpointSlice } else { source.kind };
+        let kind = match source.kind {
+            Kind::BackendSlice => Kind::EndpointSlice,
+            Kind::RouteNamespace => Kind::Namespace,
+            Kind::TlsSecret => Kind::Secret,
+            Kind::CaBundle => Kind::ConfigMap,
+            kind => kind,
+        };
         let is_listed =
             |key: &Key| key.kind == kind && (source.namespace.is_empty() || *key.namespace == source.namespace);
         let listed = |(_, object): (_, &Value)| trim(Object::from_value(source.kind, object.clone()), "tailscale");

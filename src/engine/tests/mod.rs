@@ -11,6 +11,8 @@ mod disowning;
 mod draining;
 mod files;
 mod fuzz;
+mod gateway_routes;
+mod gateways;
 mod groups;
 mod headscale;
 mod health;
