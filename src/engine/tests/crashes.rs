@@ -8,13 +8,14 @@ fn end_state(lab: &Lab) -> BTreeMap<String, Value> {
     let mut state = BTreeMap::new();
     for (key, mut object) in lab.memory.objects.borrow().clone() {
         json_patch::merge(&mut object, &json!({"metadata": {"resourceVersion": null, "creationTimestamp": null}}));
-        let conditions = object.pointer_mut("/status/conditions").and_then(Value::as_array_mut);
-        if let Some(conditions) = conditions {
+        for path in ["/status/conditions", "/status/listeners/0/conditions", "/status/parents/0/conditions"] {
+            let Some(conditions) = object.pointer_mut(path).and_then(Value::as_array_mut) else { continue };
             conditions.sort_by_key(|condition| condition["type"].to_string());
             conditions.iter_mut().for_each(|condition| condition["lastTransitionTime"] = Value::Null);
         }
-        if let Some(key) = object.pointer_mut("/data/authkey") {
-            *key = Value::Null;
+        for path in ["/data/authkey", "/data/tsk8s.HTTPRoute.shop.web"] {
+            // A route's entry has the time of its creation.
+            object.pointer_mut(path).into_iter().for_each(|entry| *entry = Value::Null);
         }
         state.insert(key.to_string(), object);
     }
@@ -29,8 +30,12 @@ fn end_state(lab: &Lab) -> BTreeMap<String, Value> {
 
 /// `steps` are played in turn; each is then played again with a kill at every point.
 fn survives_any_kill(steps: &[&dyn Fn(&Lab)]) {
+    survives_any_kill_in(Lab::new, steps);
+}
+
+fn survives_any_kill_in(new_lab: fn() -> Lab, steps: &[&dyn Fn(&Lab)]) {
     let up_to = |last: usize, fuse: Option<usize>| {
-        let lab = Lab::new();
+        let lab = new_lab();
         for (index, step) in steps[..=last].iter().enumerate() {
             step(&lab);
             lab.writes();
@@ -89,6 +94,19 @@ fn a_connector() {
     survives_any_kill(&[&|lab| lab.add(custom("Connector", "exit", spec.clone())), &shrink, &|lab| {
         lab.delete("Connector/exit")
     }]);
+}
+
+#[test]
+fn a_gateway_and_its_route() {
+    let add = |lab: &Lab| {
+        [gateways::gateway(gateways::EDGE, "ours"), gateways::route("shop", "web")]
+            .into_iter()
+            .for_each(|it| lab.add(it))
+    };
+    let rename = |lab: &Lab| {
+        lab.annotate(gateways::EDGE, json!({"tailscale.com/hostname": "edge", "tailscale.com/tags": "tag:new"}))
+    };
+    survives_any_kill_in(Lab::for_gateways, &[&add, &rename, &|lab| lab.delete(gateways::EDGE)]);
 }
 
 /// The kind is a row in `api/kind.rs`, a module and a line in `reconcilers/registry.rs`, and nothing else.

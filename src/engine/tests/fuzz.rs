@@ -184,3 +184,22 @@ fn a_damaged_owner_annotation_never_panics_or_costs_a_service() {
         lab.tailnet().services.clone_from(&services);
     }
 }
+
+#[test]
+fn no_gateway_or_route_causes_a_panic_or_stops_another_route() {
+    let text = [
+        example("gateway/gateway").replace("edge", "other"),
+        example("gateway/routes"),
+        super::pinned::case("every-filter"),
+    ]
+    .join("---\n");
+    let lab = Lab::with_edge([gateways::class("tsk8s", "tsk8s/gateway"), gateways::route("shop", "web")]);
+    let settled = block_on(lab.observe());
+    for (seed, mut rng) in rounds() {
+        let (manifests, mut world) = (Manifests::from_text(&tree_mangled(&text, &mut rng)), settled.clone());
+        input::lay(&mut world, &manifests, &Default::default());
+        let plan = block_on(preview(&mut world, &lab.options, Some(&lab.memory)));
+        assert!(!plan.did_not_converge, "seed {seed}");
+        assert_eq!(plan.resources[&key("HTTPRoute/shop/web")].state, ResourceState::Ready, "seed {seed}");
+    }
+}

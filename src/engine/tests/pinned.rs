@@ -23,8 +23,10 @@ fn child(mut object: Value, applied: &Applied) -> Value {
 /// What we write on a user's object.
 fn parent(object: &Value) -> Value {
     let mut status = object["status"].clone();
-    for condition in status.get_mut("conditions").and_then(Value::as_array_mut).into_iter().flatten() {
-        condition["lastTransitionTime"] = Value::Null;
+    for path in ["/conditions", "/listeners/0/conditions"] {
+        for condition in status.pointer_mut(path).and_then(Value::as_array_mut).into_iter().flatten() {
+            condition["lastTransitionTime"] = Value::Null;
+        }
     }
     let is_egress = object.text("spec.externalName").contains(".svc.");
     json!({"metadata": {"finalizers": object.at("metadata.finalizers")}, "spec": is_egress.then(|| &object["spec"]), "status": status})
@@ -96,6 +98,14 @@ fn what_no_example_uses() {
     for name in cases {
         pin(name, &Lab::new(), &case(name));
     }
+}
+
+#[test]
+fn a_gateway() {
+    let lab = Lab::for_gateways();
+    lab.memory.start_at("2026-01-01T00:00:00Z");
+    lab.add(gateways::gateway(gateways::EDGE, "ours"));
+    pin("gateway", &lab, &[example("gateway/routes"), case("every-filter")].join("---\n"));
 }
 
 #[test]
