@@ -255,7 +255,7 @@ func status(resource string) string {
 }
 
 // becomes waits until a resource has this state, with each of the parts in its detail.
-func becomes(t *testing.T, resource, state string, parts ...string) {
+func becomes(t testing.TB, resource, state string, parts ...string) {
 	t.Helper()
 	eventually(t, resource+" to be "+state, func() error {
 		found := status(resource)

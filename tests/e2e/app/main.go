@@ -14,6 +14,9 @@ import (
 )
 
 func echo(w http.ResponseWriter, r *http.Request) {
+	if wait, err := time.ParseDuration(r.URL.Query().Get("wait")); err == nil {
+		time.Sleep(wait)
+	}
 	seen := map[string]any{"Name": os.Getenv("NAME"), "Path": r.URL.Path, "Caller": r.RemoteAddr, "Header": r.Header}
 	if err := json.NewEncoder(w).Encode(seen); err != nil {
 		log.Print(err)

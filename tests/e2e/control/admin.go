@@ -51,6 +51,7 @@ func adminAPI(t *tailnet, clientSecret string) http.Handler {
 		reply(w, http.StatusOK, object{"access_token": token, "token_type": "Bearer", "expires_in": 3600, "scope": scopes})
 	})
 	for pattern, handler := range map[string]http.HandlerFunc{
+		"POST /tailnet/-/acl":                    t.setPolicy,
 		"POST /tailnet/-/keys":                   t.createKey,
 		"GET /tailnet/-/keys":                    t.listKeys,
 		"/tailnet/-/keys/{id}":                   t.serveKey,

@@ -11,7 +11,7 @@ import (
 	"tailscale.com/tailcfg"
 )
 
-// editMap makes one node's network map show the tailnet's names, tags, users, routes and Tailscale Services.
+// editMap makes one node's network map show the tailnet's names, tags, users, routes, grants and Tailscale Services.
 func (t *tailnet) editMap(netmap *tailcfg.MapResponse) {
 	netmap.ControlTime = new(time.Now())
 	self := t.deviceWithKey(netmap.Node.Key)
@@ -26,6 +26,7 @@ func (t *tailnet) editMap(netmap *tailcfg.MapResponse) {
 	netmap.UserProfiles = []tailcfg.UserProfile{t.editNode(netmap.Node, self)}
 	netmap.Node.CapMap = t.capabilities(self)
 	netmap.DNSConfig = t.dnsConfig(self)
+	netmap.PacketFilter = append(netmap.PacketFilter, t.grantRules()...)
 	var peers []*tailcfg.Node
 	for _, peer := range netmap.Peers {
 		if d := t.deviceWithKey(peer.Key); d != nil {

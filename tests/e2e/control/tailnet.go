@@ -24,6 +24,7 @@ type tailnet struct {
 	keys         []*authKey
 	services     map[string]*service
 	servicesMade int
+	grants       []grant
 	// challenges holds the TXT records that nodes have set for ACME, by name.
 	challenges map[string][]string
 }

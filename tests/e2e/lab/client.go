@@ -33,16 +33,34 @@ type Client struct {
 // Join returns once the client is on the tailnet.
 func (l *Lab) Join(name string) (*Client, error) {
 	c := &Client{Name: name, Login: name + "@example.com"}
-	address := fmt.Sprintf("192.0.2.%d", 10+clientsMade.Add(1))
-	transport := &http.Transport{DialContext: c.dialByName, TLSClientConfig: tlsConfig(), DisableKeepAlives: true}
-	c.HTTP = &http.Client{Transport: transport, Timeout: 5 * time.Second}
 	authKey, err := l.Tailnet.userKey(c.Login)
 	if err != nil {
 		return nil, err
 	}
+	return c, l.start(c, authKey)
+}
+
+// JoinTagged is Join for a computer that has a tag in place of an owner.
+func (l *Lab) JoinTagged(name, tag string) (*Client, error) {
+	type object = map[string]any
+	create := object{"tags": []string{tag}, "preauthorized": true}
+	var made struct{ Key string }
+	err := l.Tailnet.Call("POST", "/tailnet/-/keys", object{"capabilities": object{"devices": object{"create": create}}}, &made)
+	if err != nil {
+		return nil, err
+	}
+	c := &Client{Name: name}
+	return c, l.start(c, made.Key)
+}
+
+func (l *Lab) start(c *Client, authKey string) error {
+	name := c.Name
+	address := fmt.Sprintf("192.0.2.%d", 10+clientsMade.Add(1))
+	transport := &http.Transport{DialContext: c.Dial, TLSClientConfig: tlsConfig(), DisableKeepAlives: true}
+	c.HTTP = &http.Client{Transport: transport, Timeout: 5 * time.Second}
 	// `ip netns exec` shows a program these files in place of the node's.
 	resolverConfig := "nameserver " + magicDNS + "\nsearch " + l.Tailnet.Domain + "\n"
-	err = errors.Join(
+	err := errors.Join(
 		writeFiles(map[string]string{"/etc/netns/" + name + "/resolv.conf": resolverConfig}),
 		shell(strings.NewReplacer("NAME", name, "ADDRESS", address).Replace(`
 			ip netns add NAME
@@ -55,9 +73,9 @@ func (l *Lab) Join(name string) (*Client, error) {
 		l.Background(name, c.Command("env", "NAME="+name, "app")),
 	)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return c, Await(name+" to join", time.Minute, func() error {
+	return Await(name+" to join", time.Minute, func() error {
 		_, err := c.Tailscale("up", "--login-server", ControlURL, "--auth-key", authKey, "--hostname", name,
 			"--accept-routes", "--accept-dns=false", "--timeout=20s")
 		return err
@@ -83,7 +101,8 @@ func (c *Client) Get(url string) ([]byte, error) {
 	return bodyOf(c.HTTP.Get(url))
 }
 
-func (c *Client) dialByName(ctx context.Context, network, address string) (net.Conn, error) {
+// Dial connects from the client, and looks a name up with MagicDNS.
+func (c *Client) Dial(ctx context.Context, network, address string) (net.Conn, error) {
 	host, port, err := net.SplitHostPort(address)
 	if err != nil || net.ParseIP(host) != nil {
 		return c.dial(ctx, network, address)
@@ -98,9 +117,13 @@ func (c *Client) dialByName(ctx context.Context, network, address string) (net.C
 	return c.dial(ctx, network, net.JoinHostPort(addresses[0].String(), port))
 }
 
-// dial connects from inside the client's namespace. A socket stays in the namespace of the thread that made it.
-func (c *Client) dial(ctx context.Context, network, address string) (connection net.Conn, err error) {
-	namespace, err := os.Open("/run/netns/" + c.Name)
+func (c *Client) dial(ctx context.Context, network, address string) (net.Conn, error) {
+	return DialIn(ctx, "/run/netns/"+c.Name, network, address)
+}
+
+// DialIn connects from inside the network namespace at a path. A socket stays in the namespace of the thread that made it.
+func DialIn(ctx context.Context, path, network, address string) (connection net.Conn, err error) {
+	namespace, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}

@@ -74,6 +74,11 @@ func Kubectl(arguments ...string) (string, error) {
 	return Run(exec.Command("kubectl", arguments...))
 }
 
+// Create makes an object in the collection at a path, without the time that kubectl takes to start.
+func Create(path string, object any) error {
+	return call("POST", apiServer+path, adminToken, object, nil)
+}
+
 func (l *Lab) startControlPlane() error {
 	return errors.Join(
 		writeFiles(map[string]string{

@@ -65,6 +65,12 @@ func (l *Lab) serveImages() error {
 	r.storeImage("traefik/whoami:latest", imageConfig{Env: []string{"NAME=whoami"}, Entrypoint: []string{"/usr/local/bin/app"}}, app)
 	recorder := r.storeLayer(newLayer().file("/tsrecorder", "tests/e2e/testdata/tsrecorder"))
 	r.storeImage("tailscale/tsrecorder:"+ProxyTag, ofTailscale("tsrecorder"), base, tools, proxy, app, recorder)
+	// The Gateway API's suite starts these. It asks CoreDNS nothing unless it tests UDP routes.
+	echo := programs("echo-basic")
+	for _, tag := range []string{"v1.5.1", "v1.6.0-dev.2", "v1.6.0-dev.3"} {
+		r.storeImage("gateway-api/echo-basic:"+tag, imageConfig{User: "65532", Entrypoint: []string{"/usr/local/bin/echo-basic"}}, echo)
+	}
+	r.storeImage("coredns/coredns:v1.12.2", imageConfig{User: "1000", Entrypoint: []string{"/usr/local/bin/app", "pause"}}, app)
 	r.storeImage("pause:latest", imageConfig{User: "1000", Entrypoint: []string{"/usr/local/bin/app", "pause"}}, app)
 	return r.serve()
 }

@@ -51,7 +51,7 @@ func bodyOf(response *http.Response, err error) ([]byte, error) {
 	}
 	defer response.Body.Close()
 	body, err := io.ReadAll(response.Body)
-	if err == nil && response.StatusCode != http.StatusOK {
+	if err == nil && response.StatusCode != http.StatusOK && response.StatusCode != http.StatusCreated {
 		err = fmt.Errorf("%s: %s: %s", response.Request.URL, response.Status, body)
 	}
 	return body, err
