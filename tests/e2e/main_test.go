@@ -23,6 +23,8 @@ var (
 	logs          = flag.String("logs", "", "the folder for logs")
 	family        = flag.String("family", "IPv4", "the cluster's primary address family")
 	officialFiles = flag.String("official", "", "the folder with the official operator's chart and CRDs")
+	gatewayCRDs   = flag.String("gateway-api", "", "the folder with the Gateway API's CRDs")
+	conformance   = flag.Bool("conformance", false, "run the Gateway API's suite, with the arguments after -- as its flags")
 	inShell       = flag.Bool("shell", false, "start a shell in place of the tests")
 
 	cluster *lab.Lab
