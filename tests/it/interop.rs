@@ -211,7 +211,7 @@ fn an_unprivileged_group_starts_and_takes_its_members_forwards() {
 fn the_recipe_for_ones_own_domain_shows_the_backend_who_calls() {
     isolated(|| {
         let (lab, _tailnet) = without_a_kubelet();
-        let page = include_str!("../../docs/own-domain.md");
+        let page = include_str!("../../docs/other-controllers.md");
         let blocks = page.split("```").skip(1).step_by(2).map(|block| block.split_once('\n').unwrap().1);
         let [front, flags, ingress] = Vec::from_iter(blocks)[..] else { panic!("the recipe has three parts") };
         lab.apply(front.replace("spec:", &format!("spec:\n  clusterIP: {BACKEND}")));

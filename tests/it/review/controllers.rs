@@ -56,7 +56,7 @@ fn an_ingress_without_a_class_follows_the_default_one() {
 
 #[test]
 fn the_recipe_for_ones_own_domain_shows_its_host() {
-    let page = include_str!("../../../docs/own-domain.md");
+    let page = include_str!("../../../docs/other-controllers.md");
     let blocks =
         Vec::from_iter(page.split("```yaml\n").skip(1).flat_map(|rest| documents(rest.split("```").next().unwrap())));
     assert_eq!(summary(&blocks[..1], &blocks), "open Ingress/default/app app.example.com; [open]");
