@@ -54,9 +54,12 @@ fn ingress(name: &str, class: &str, annotations: Value) -> Value {
 #[test]
 fn the_manual_shows_real_output() {
     let mut count = 0;
-    for page in
-        [include_str!("../../README.md"), include_str!("../../docs/access.md"), include_str!("../../docs/behind.md")]
-    {
+    for page in [
+        include_str!("../../README.md"),
+        include_str!("../../docs/access.md"),
+        include_str!("../../docs/behind.md"),
+        include_str!("../../docs/own-domain.md"),
+    ] {
         for block in page.split("```console\n$ tsk8s ").skip(1) {
             let (command, shown) = block.split_once("```").unwrap().0.split_once('\n').unwrap();
             assert_eq!(run(command).out, shown, "{command}");
