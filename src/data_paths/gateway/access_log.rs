@@ -35,9 +35,12 @@ pub struct Line<'a> {
     pub error: &'a str,
 }
 
+/// The thread, and the way to hand it a batch.
+type Writer = (SyncSender<Vec<u8>>, JoinHandle<()>);
+
 pub struct AccessLog {
     batch: RefCell<Vec<u8>>,
-    writer: RefCell<Option<(SyncSender<Vec<u8>>, JoinHandle<()>)>>,
+    writer: RefCell<Option<Writer>>,
     lost_lines: Counter,
 }
 

@@ -28,7 +28,7 @@ pub async fn serve(
                 probes::reply(path, forwarding.is_in_place.get(), || gateway.metrics.text())
             };
             let mut server = hyper::server::conn::http1::Builder::new();
-            let service = hyper::service::service_fn(|request| answer(request));
+            let service = hyper::service::service_fn(&answer);
             let _ = server.timer(TokioTimer::new()).serve_connection(TokioIo::new(stream), service).await;
         });
     }

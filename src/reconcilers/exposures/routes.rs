@@ -92,8 +92,9 @@ pub fn exposures<'a>(
 /// If a guarded route for `/admin` is deleted, a route for `/` to the same Service gets its requests. So that route has
 /// a condition for as long as the guard stands, and losing it counts as an opening.
 fn note_guarded_paths(openings: &mut BTreeMap<Place, Opening>) {
-    // By host, port, path without a slash at its end, and Service.
-    let mut guards: HashMap<(&str, u16, String, Key), BTreeSet<(String, String)>> = HashMap::new();
+    /// A host, a port, a path without a slash at its end, and a Service.
+    type Wider<'a> = (&'a str, u16, String, Key);
+    let mut guards: HashMap<Wider, BTreeSet<(String, String)>> = HashMap::new();
     for ((route, host, port, path), opening) in openings.iter().filter(|(_, opening)| opening.capability.is_some()) {
         let wildcards = host.match_indices('.').map(|(dot, _)| &host[dot..]);
         for wider_host in [*host, ""].into_iter().chain(wildcards) {

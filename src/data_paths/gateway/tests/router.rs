@@ -29,7 +29,8 @@ fn any_path(rng: &mut Rng) -> String {
 }
 
 fn any_pairs(rng: &mut Rng, one_in: u8) -> Vec<(&'static str, &'static str)> {
-    ["x", "y"].into_iter().filter_map(|name| (rng.u8(..one_in) == 0).then(|| (name, any(rng, &["1", "2"])))).collect()
+    let all = ["x", "y"].map(|name| (name, any(rng, &["1", "2"])));
+    all.into_iter().filter(|_| rng.u8(..one_in) == 0).collect()
 }
 
 fn any_match(rng: &mut Rng) -> Match {

@@ -6,6 +6,7 @@ use crate::reconcilers::{Outcome, ResourceState, Status};
 use jiff::Timestamp;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use std::collections::BTreeMap;
 
 pub const ACCEPTED: &str = "Accepted";
 pub const PROGRAMMED: &str = "Programmed";
@@ -33,7 +34,8 @@ pub fn status_only(status: Status, state: ResourceState) -> Outcome {
 
 /// A list in the object's status, such as `listeners`.
 pub fn held_list(object: &Object, name: &str) -> Vec<Value> {
-    Vec::deserialize(object.status_value().get_mut(name).map(Value::take).unwrap_or_default()).unwrap_or_default()
+    let mut fields: BTreeMap<String, Value> = object.status().unwrap_or_default();
+    Vec::deserialize(fields.remove(name).unwrap_or_default()).unwrap_or_default()
 }
 
 /// The conditions for an item of such a list. `held` is that item as it is now.
