@@ -73,7 +73,7 @@ fn target() -> Target {
 /// A cluster that cannot be read offers nothing, and says nothing.
 fn ask(question: impl AsyncFnOnce(&Cluster) -> Vec<String>) -> Vec<String> {
     let _ = crate::tls::provider().install_default();
-    let Ok(runtime) = crate::commands::runtime::new() else { return Vec::new() };
+    let Ok(runtime) = crate::commands::runtime::for_this_thread() else { return Vec::new() };
     let answer = async { Some(question(&target().connect().await.ok()?).await) };
     let words = runtime.block_on(async { tokio::time::timeout(PATIENCE, answer).await });
     runtime.shutdown_background();

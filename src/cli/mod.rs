@@ -104,7 +104,7 @@ pub fn run() -> ExitCode {
     let terminal = output::terminal(cli.color);
     crate::logging::start(cli.log_format == LogFormat::Json, terminal.stderr_color);
     let _ = crate::tls::provider().install_default();
-    let outcome = runtime::new().and_then(|runtime| {
+    let outcome = runtime::for_this_thread().and_then(|runtime| {
         let outcome = runtime.block_on(cli.command.run(terminal));
         // A DNS lookup that outlived its limit must not hold up the exit.
         runtime.shutdown_background();

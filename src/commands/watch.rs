@@ -28,7 +28,7 @@ pub async fn run(Watch { connection, resync, listen, force, concurrency, proxy }
     let shutdown = Shutdown::on_signals();
     let is_ready = health::serve(&listen, Some(proxy.tailscaled.clone())).await?;
     // The proxy has a thread of its own, so that planning never stalls a user's kubectl.
-    let runtime = runtime::new()?;
+    let runtime = runtime::for_another_thread()?;
     std::thread::spawn(move || runtime.block_on(apiserver_proxy::keep_serving_if_asked_for(&connection, &proxy)));
 
     let options = Options { force, ..Options::default() };

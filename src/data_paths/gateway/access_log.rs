@@ -82,3 +82,10 @@ impl AccessLog {
         }
     }
 }
+
+/// Requests that the end of the process cuts off are logged as they are dropped, which is before this.
+impl Drop for AccessLog {
+    fn drop(&mut self) {
+        self.close();
+    }
+}

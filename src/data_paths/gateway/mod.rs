@@ -44,7 +44,7 @@ use std::time::Duration;
 use tailnet::Forwarding;
 use tokio::net::TcpListener;
 use tokio::sync::watch;
-use tokio::task::{LocalSet, spawn_local};
+use tokio::task::spawn_local;
 use tokio::time::{Instant, sleep};
 
 const FLUSH_LOG_EVERY: Duration = Duration::from_millis(250);
@@ -77,27 +77,18 @@ impl DataPlane {
         let gateway = Rc::new(Gateway::new(self.tailscaled, self.addresses, std::io::stdout()));
         let (forwarding, is_drained) = (Rc::new(Forwarding::new(&gateway)), watch::Sender::new(false));
         let mut sources = Sources::new(&gateway, self.cluster, &self.namespace, &self.name);
-        let tasks = LocalSet::new();
-        tasks.spawn_local(admin::serve(self.admin, gateway.clone(), forwarding.clone(), is_drained.clone()));
-        tasks.spawn_local(keep_house(gateway.clone()));
-        let to_keep = forwarding.clone();
-        tasks.spawn_local(async move {
+        spawn_local(admin::serve(self.admin, gateway.clone(), forwarding.clone(), is_drained.clone()));
+        spawn_local(keep_house(gateway.clone()));
+        spawn_local(async move {
             sources.load().await;
-            spawn_local(async move { to_keep.keep_in_place().await });
+            spawn_local(async move { forwarding.keep_in_place().await });
             sources.follow().await;
         });
-        let (shutdown, to_drain) = (shutdown.clone(), gateway.clone());
-        let end = tasks.spawn_local(async move {
-            tracing::info!("{}; draining", shutdown.requested().await);
-            drain(&to_drain).await;
-            is_drained.send_replace(true);
-            // The kubelet's request for `/drained` may still be on its way.
-            sleep(Duration::from_secs(1)).await;
-        });
-        let _ = tasks.run_until(end).await;
-        // Requests that are cut off here are logged as they are dropped.
-        drop(tasks);
-        gateway.log.close();
+        tracing::info!("{}; draining", shutdown.requested().await);
+        drain(&gateway).await;
+        is_drained.send_replace(true);
+        // The kubelet's request for `/drained` may still be on its way.
+        sleep(Duration::from_secs(1)).await;
     }
 }
 

@@ -20,7 +20,7 @@ use std::rc::Rc;
 use std::time::Duration;
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, DuplexStream};
 use tokio::net::{TcpListener, TcpStream, UnixListener};
-use tokio::task::{LocalSet, spawn_local};
+use tokio::task::spawn_local;
 
 const DEV: &str = "100.64.0.1";
 const ROBOT: &str = "100.64.0.2";
@@ -138,8 +138,7 @@ struct Bench {
 }
 
 fn on_a_bench(test: impl AsyncFnOnce(Bench)) {
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
-    LocalSet::new().block_on(&runtime, async { test(Bench::new().await).await });
+    tokio::runtime::LocalRuntime::new().unwrap().block_on(async { test(Bench::new().await).await });
 }
 
 impl Bench {
