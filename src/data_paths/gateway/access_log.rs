@@ -1,45 +1,20 @@
 //! One line of JSON for each request. A thread of its own writes them, so that a slow reader holds up no request.
 
-use jiff::Timestamp;
+use super::log_line::{Line, LineWriter};
 use prometheus_client::metrics::counter::Counter;
-use serde::Serialize;
 use std::cell::RefCell;
 use std::io::Write;
-use std::net::SocketAddr;
 use std::sync::mpsc::{SyncSender, TrySendError, sync_channel};
 use std::thread::JoinHandle;
 
 const BATCH_BYTES: usize = 32 << 10;
 const MOST_WAITING_BATCHES: usize = 64;
 
-/// The query is left out, since it may hold a token.
-#[derive(Serialize)]
-pub struct Line<'a> {
-    pub time: Timestamp,
-    pub address: &'a str,
-    #[serde(skip_serializing_if = "str::is_empty")]
-    pub user: &'a str,
-    #[serde(skip_serializing_if = "str::is_empty")]
-    pub node: &'a str,
-    pub method: &'a str,
-    pub host: &'a str,
-    pub path: &'a str,
-    pub status: u16,
-    pub bytes: u64,
-    pub ms: u128,
-    #[serde(skip_serializing_if = "str::is_empty")]
-    pub route: &'a str,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub backend: Option<SocketAddr>,
-    #[serde(skip_serializing_if = "str::is_empty")]
-    pub error: &'a str,
-}
-
 /// The thread, and the way to hand it a batch.
 type Writer = (SyncSender<Vec<u8>>, JoinHandle<()>);
 
 pub struct AccessLog {
-    batch: RefCell<Vec<u8>>,
+    batch: RefCell<LineWriter>,
     writer: RefCell<Option<Writer>>,
     lost_lines: Counter,
 }
@@ -53,19 +28,18 @@ impl AccessLog {
 
     pub fn add(&self, line: &Line) {
         let mut batch = self.batch.borrow_mut();
-        if batch.is_empty() {
-            batch.reserve(BATCH_BYTES + 1024);
+        if batch.text.is_empty() {
+            batch.text.reserve(BATCH_BYTES + 1024);
         }
-        let _ = serde_json::to_writer(&mut *batch, line);
-        batch.push(b'\n');
-        if batch.len() >= BATCH_BYTES {
+        batch.write(line);
+        if batch.text.len() >= BATCH_BYTES {
             drop(batch);
             self.flush();
         }
     }
 
     pub fn flush(&self) {
-        let batch = self.batch.take();
+        let batch = self.batch.take().text;
         if let Some((sender, _)) = self.writer.borrow().as_ref().filter(|_| !batch.is_empty())
             && let Err(TrySendError::Full(batch)) = sender.try_send(batch)
         {

@@ -1,5 +1,6 @@
 //! Who is calling, according to tailscaled.
 
+use super::log_line::CallerFields;
 use crate::api_error::ApiError;
 use crate::tailscale::local::{LocalApi, Whois};
 use foldhash::HashMap;
@@ -16,14 +17,13 @@ use tokio::time::Instant;
 #[derive(Default)]
 pub struct Caller {
     /// Empty for an address that is no device's, such as one behind a subnet router.
-    pub node: String,
+    pub for_the_log: CallerFields,
     /// `None` for a tagged device, which has no user.
     pub user: Option<User>,
     grants: BTreeMap<String, Option<Vec<Value>>>,
 }
 
 pub struct User {
-    pub login: String,
     pub login_header: HeaderValue,
     pub name_header: HeaderValue,
     pub picture_header: HeaderValue,
@@ -33,15 +33,15 @@ impl Caller {
     fn of(whois: Whois) -> Caller {
         let is_tagged = whois.node.tags.is_some_and(|tags| !tags.is_empty());
         let profile = whois.user_profile;
+        let login = if is_tagged { "" } else { &profile.login_name };
         let user = User {
-            login_header: encoded(&profile.login_name),
+            login_header: encoded(login),
             name_header: encoded(&profile.display_name),
             picture_header: encoded(&profile.picture),
-            login: profile.login_name,
         };
         Caller {
-            node: whois.node.name.trim_end_matches('.').to_owned(),
-            user: if is_tagged || user.login.is_empty() { None } else { Some(user) },
+            for_the_log: CallerFields::new(login, whois.node.name.trim_end_matches('.')),
+            user: if login.is_empty() { None } else { Some(user) },
             grants: whois.cap_map.unwrap_or_default(),
         }
     }

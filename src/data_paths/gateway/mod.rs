@@ -14,6 +14,7 @@ mod forward;
 mod headers;
 mod hosts;
 mod identity;
+mod log_line;
 mod metrics;
 mod pool;
 mod record;

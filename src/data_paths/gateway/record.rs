@@ -1,7 +1,7 @@
 //! What is known of one request. It goes into the access log and the metrics when the response has ended.
 
-use super::access_log::Line;
 use super::identity::Caller;
+use super::log_line::Line;
 use super::rule::RouteInfo;
 use super::state::Connection;
 use crate::text::cut;
@@ -65,18 +65,16 @@ impl Drop for Record {
             None => ("", &gateway.unrouted),
         };
         figures.borrow_mut().count(self.status, self.bytes, time, self.is_denied);
-        let caller = self.caller.as_deref();
         gateway.log.add(&Line {
             time: jiff::Timestamp::now(),
             address: connection.peer.address_header.to_str().unwrap_or_default(),
-            user: caller.and_then(|caller| caller.user.as_ref()).map_or("", |user| &user.login),
-            node: caller.map_or("", |caller| &caller.node),
+            caller: self.caller.as_ref().map(|caller| &caller.for_the_log),
             method: cut(self.method.as_str(), 32),
             host: cut(self.authority.as_ref().and_then(|it| it.to_str().ok()).unwrap_or_default(), MOST_LOGGED_BYTES),
             path: cut(self.uri.path(), MOST_LOGGED_BYTES),
             status: self.status,
             bytes: self.bytes,
-            ms: time.as_millis(),
+            ms: time.as_millis() as u64,
             route,
             backend: self.backend,
             error: &self.error,
