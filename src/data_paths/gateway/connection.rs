@@ -2,24 +2,18 @@
 
 use super::request::handle;
 use super::state::{Connection, Counted, Gateway, Handshake};
-use super::stream::{Io, OnThisThread, Stall, Stream, TICK, Watched};
+use super::stream::{Io, OnThisThread, Stall, Stream, Watched};
 use super::tls::HTTP2;
+use super::watchdog::{self, OPENING_LIMIT, STALL_LIMIT, Verdict};
 use hyper::server::conn::{http1, http2};
 use hyper_util::rt::{TokioIo, TokioTimer};
 use std::net::IpAddr;
 use std::pin::{Pin, pin};
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
-use tokio::time::{Instant, interval_at, timeout};
+use tokio::time::{Instant, timeout};
 
-/// For the handshake, and again for the head of the first request.
-const OPENING_LIMIT: Duration = Duration::from_secs(10);
-/// For the head of each further request.
-const IDLE_LIMIT: Duration = Duration::from_secs(90);
-/// For a caller that sends no more of its body, or reads no more of the response.
-const STALL_LIMIT: Duration = Duration::from_secs(60);
 const MOST_HEAD_BYTES: usize = 64 << 10;
 const MOST_STREAMS: u32 = 250;
 const MOST_CONNECTIONS_OF_A_PEER: usize = 1000;
@@ -118,64 +112,16 @@ async fn shake_hands(
 }
 
 /// Runs a connection until it ends or stalls. `wind_down` makes it end after the requests that are under way.
-async fn supervise<F: Future>(connection: &Connection, mut serving: Pin<&mut F>, wind_down: fn(Pin<&mut F>)) {
-    let mut verdicts = pin!(Watchdog::new(connection).verdicts());
+async fn supervise<F: Future>(connection: &Rc<Connection>, mut serving: Pin<&mut F>, wind_down: fn(Pin<&mut F>)) {
+    let mut verdicts = watchdog::start(connection.clone());
     loop {
         tokio::select! {
             biased;
             _ = serving.as_mut() => return,
-            verdict = futures::StreamExt::next(&mut verdicts) => match verdict {
+            verdict = verdicts.recv() => match verdict {
                 Some(Verdict::WindDown) => wind_down(serving.as_mut()),
                 Some(Verdict::Cut) | None => return,
             },
-        }
-    }
-}
-
-enum Verdict {
-    WindDown,
-    Cut,
-}
-
-struct Watchdog<'a> {
-    connection: &'a Connection,
-    ticks: tokio::time::Interval,
-    draining: tokio::sync::watch::Receiver<bool>,
-    is_winding_down: bool,
-}
-
-impl<'a> Watchdog<'a> {
-    fn new(connection: &'a Connection) -> Watchdog<'a> {
-        let (ticks, draining) = (interval_at(Instant::now() + TICK, TICK), connection.gateway.is_draining.subscribe());
-        Watchdog { connection, ticks, draining, is_winding_down: false }
-    }
-
-    fn verdicts(self) -> impl futures::Stream<Item = Verdict> {
-        futures::stream::unfold(self, async |mut watchdog| Some((watchdog.next_verdict().await, watchdog)))
-    }
-
-    async fn next_verdict(&mut self) -> Verdict {
-        let connection = self.connection;
-        loop {
-            let mut is_idle = false;
-            tokio::select! {
-                _ = self.draining.changed() => {}
-                _ = self.ticks.tick() => {
-                    let idle = connection.idle.tick();
-                    let limit = if connection.has_had_a_request.get() { IDLE_LIMIT } else { OPENING_LIMIT };
-                    // One tick after being wound down, a connection with half a request's head is still there.
-                    if idle > limit || connection.upload.tick().max(connection.unread.tick()) >= STALL_LIMIT {
-                        return Verdict::Cut;
-                    }
-                    is_idle = idle == limit;
-                }
-            }
-            // A connection that has just been opened is about to bring a request, which must not be lost.
-            let is_drained = *self.draining.borrow() && connection.has_had_a_request.get();
-            let has_lost_its_port = !connection.gateway.table.borrow().ports.contains_key(&connection.port);
-            if (is_idle || is_drained || has_lost_its_port) && !std::mem::replace(&mut self.is_winding_down, true) {
-                return Verdict::WindDown;
-            }
         }
     }
 }

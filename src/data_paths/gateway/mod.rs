@@ -32,6 +32,7 @@ mod tests;
 mod tls;
 mod upload;
 mod verifiers;
+mod watchdog;
 mod websocket;
 
 use crate::cluster::Cluster;
