@@ -37,6 +37,10 @@ pub fn authority(request: &Parts) -> Result<HeaderValue, Refusal> {
 /// The host in lower case, without its port or a dot at its end.
 pub fn host_in(authority: &HeaderValue) -> Result<Cow<'_, str>, Refusal> {
     let text = authority.to_str().unwrap_or_default();
+    let is_plain = text.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'-' | b'.'));
+    if is_plain && (1..=253).contains(&text.len()) && !text.ends_with('.') {
+        return Ok(text.into());
+    }
     let with_port = text.rsplit_once(':').filter(|_| !text.ends_with(']'));
     let (host, port) = with_port.unwrap_or((text, ""));
     let host = host.strip_suffix('.').unwrap_or(host);
@@ -68,12 +72,19 @@ pub fn remove_where(headers: &mut HeaderMap, is_unwanted: impl Fn(&str) -> bool)
 
 /// `Connection` can name any header for removal, so this must come before any header of ours is added.
 pub fn drop_hop_headers(headers: &mut HeaderMap) {
-    if !headers.keys().any(|name| is_hop_by_hop(name.as_str())) {
-        return;
+    let mut unwanted = Vec::new();
+    for (name, value) in &*headers {
+        if is_hop_by_hop(name.as_str()) {
+            unwanted.push(name.clone());
+            if name == CONNECTION && value != "keep-alive" {
+                let words = value.as_bytes().split(|byte| *byte == b',');
+                unwanted.extend(words.filter_map(|word| HeaderName::from_bytes(word.trim_ascii()).ok()));
+            }
+        }
     }
-    let named = words(headers, CONNECTION).filter(|word| !word.eq_ignore_ascii_case("keep-alive"));
-    let named = Vec::from_iter(named.map(str::to_ascii_lowercase));
-    remove_where(headers, |name| is_hop_by_hop(name) || named.iter().any(|word| word == name));
+    for name in unwanted {
+        headers.remove(name);
+    }
 }
 
 /// Takes out what a caller may not pass on. Returns whether the request asks for a WebSocket.

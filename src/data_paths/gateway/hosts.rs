@@ -31,7 +31,8 @@ impl<T> Hosts<T> {
 
     /// The best match first. `host` is in lower case.
     pub fn matching<'s>(&'s self, host: &str) -> impl Iterator<Item = &'s T> {
-        let suffixes = host.bytes().enumerate().skip(1).filter(|(_, byte)| *byte == b'.').map(|(dot, _)| &host[dot..]);
+        let searched = if self.wildcards.is_empty() { "" } else { host };
+        let suffixes = searched.match_indices('.').filter(|(dot, _)| *dot > 0).map(|(dot, _)| &host[dot..]);
         let wildcards = suffixes.filter_map(|suffix| self.wildcards.get(suffix));
         self.exact.get(host).into_iter().chain(wildcards).chain(&self.any)
     }
