@@ -25,7 +25,7 @@ const (
 
 var benchmarkPage = strings.Repeat("x", 1000)
 
-// BenchmarkGateway puts the same load on a Gateway's Pod, and on nginx and Traefik in that Pod's network namespace.
+// BenchmarkGateway puts the same load on a Gateway's Pod, and on nginx and Traefik in its network namespace and cgroups.
 func BenchmarkGateway(b *testing.B) {
 	needsLab(b, "IPv4")
 	installWithGateways(b, "standard", []string{"default"})
@@ -136,9 +136,11 @@ func within(b *testing.B, pod process, address string) func() (net.Conn, error) 
 	}
 }
 
-// beside makes a contender of a program that was started in the Pod of another.
+// beside makes a contender of a program that was started in the Pod of another. It joins that one's cgroups, since a
+// container's low share of the CPU has it interrupted more often.
 func beside(b *testing.B, ours *contender, name, address string, program *exec.Cmd) *contender {
 	running := process(fmt.Sprint("/proc/", program.Process.Pid))
+	must(b, running.joinCgroupsOf(ours.processes[0]))
 	return &contender{name: name, processes: []process{running}, hosts: ours.hosts, dial: within(b, ours.processes[0], address)}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net"
 	"os"
 	"path/filepath"
@@ -56,6 +57,20 @@ func (p process) peakMiB() float64 {
 	_, rest, _ := strings.Cut(string(text), "VmHWM:")
 	kibibytes, _ := strconv.Atoi(strings.Fields(rest)[0])
 	return float64(kibibytes) / 1024
+}
+
+func (p process) joinCgroupsOf(other process) error {
+	id, othersID := filepath.Base(string(p)), filepath.Base(string(other))
+	return filepath.WalkDir("/sys/fs/cgroup", func(path string, _ fs.DirEntry, err error) error {
+		if err != nil || filepath.Base(path) != "cgroup.procs" {
+			return nil
+		}
+		text, _ := os.ReadFile(path)
+		if members := strings.Fields(string(text)); slices.Contains(members, othersID) && !slices.Contains(members, id) {
+			return os.WriteFile(path, []byte(id), 0)
+		}
+		return nil
+	})
 }
 
 // A contender is a proxy under load. Each connection asks for the hosts in turn, one request at a time.
