@@ -26,7 +26,7 @@ pub async fn run(Config { target, name, namespace, pod_ips, socket }: Config) ->
     files.current = files.maximum;
     let _ = setrlimit(Resource::Nofile, files);
     // Each request frees a few pages, which the next would otherwise have to get back from the kernel.
-    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 100);
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 1000);
 
     let address = SocketAddr::new(*pod_ips.first().context("--pod-ips names no address")?, ADMIN_PORT);
     let admin =

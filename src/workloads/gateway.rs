@@ -77,9 +77,10 @@ pub fn tls_secret(world: &World, gateway: &Key, name: &str, files: &TlsFiles) ->
 
 /// The right to read the Gateway's own config and certificates, and no other's.
 pub fn rights(world: &World, gateway: &Key, name: &str) -> [Child; 2] {
-    let parts = (0..config::MOST_PARTS).map(|index| config::part_name(name, index)).collect();
+    let further = (1..config::MOST_PARTS).map(|index| config::part_name(name, index)).collect();
     let rules = vec![
-        rbac::rule(Kind::ConfigMap, &["list", "watch"], parts),
+        rbac::rule(Kind::ConfigMap, &["list", "watch"], vec![config::part_name(name, 0)]),
+        rbac::rule(Kind::ConfigMap, &["get"], further),
         rbac::rule(Kind::Secret, &["list", "watch"], vec![config::tls_secret_name(name)]),
     ];
     rbac::grant(world.local_key(Kind::Role, &config::part_name(name, 0)), &world.labels_for(gateway), &[name], rules)

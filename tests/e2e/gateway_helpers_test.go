@@ -64,6 +64,19 @@ func route(gateway, label, service string, annotations ...string) string {
 `, gateway, label, service, strings.Join(annotations, ", "))
 }
 
+// bulkyRoutes fill more than one ConfigMap, so that the routes that come later are in a further one.
+func bulkyRoutes(gateway string) (routes string) {
+	var headers []string
+	for number := range 16 {
+		headers = append(headers, fmt.Sprintf("{name: x-%d, value: %s}", number, strings.Repeat("x", 4000)))
+	}
+	filters := "rules: [{filters: [{type: RequestHeaderModifier, requestHeaderModifier: {set: [" + strings.Join(headers, ", ") + "]}}], "
+	for number := range 6 {
+		routes += strings.Replace(route(gateway, fmt.Sprint("bulky", number), "app"), "rules: [{", filters, 1)
+	}
+	return routes
+}
+
 func requires(capability string) string {
 	return "tsk8s/require-capability: " + capability
 }

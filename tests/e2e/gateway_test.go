@@ -168,7 +168,7 @@ func nobodyCanClaimAnotherIdentity(t *testing.T) {
 
 func noRequestFailsWhileRoutesEndpointsAndCertificatesChange(t *testing.T) {
 	apply(t, backend("blue")+backend("green"))
-	startGateway(t, "changing", route("changing", "shop", "blue"))
+	startGateway(t, "changing", bulkyRoutes("changing")+route("changing", "shop", "blue"))
 	run(t, "kubectl rollout status deployment blue green")
 	address, pod := addressOf("changing"), podID("changing")
 	kept, fresh := newBrowser(alice, address, withHTTP2), newBrowser(alice, address, withoutReuse)
@@ -185,7 +185,7 @@ func noRequestFailsWhileRoutesEndpointsAndCertificatesChange(t *testing.T) {
 			apply(t, route("changing", fmt.Sprint("more", index), "blue"))
 			fresh.eventuallyGets(t, 200, fmt.Sprintf("https://more%d.example.com", index))
 		}
-		run(t, "kubectl delete httproute changing-more0")
+		run(t, "kubectl delete httproute changing-bulky0 changing-more0")
 		fresh.eventuallyGets(t, 404, "https://more0.example.com")
 		apply(t, route("changing", "shop", "green"))
 		shows("the backend", func(p page) string { return p.Name }, "green")
@@ -194,6 +194,7 @@ func noRequestFailsWhileRoutesEndpointsAndCertificatesChange(t *testing.T) {
 		run(t, "kubectl wait --for=delete --timeout=2m pod/"+old)
 		shows("the certificate", func(p page) string { return p.certificate }, newCertificate(t, "changing"))
 	})
+	must(t, contains(run(t, "kubectl get configmaps -n tailscale -l tailscale.com/parent-resource=changing"), "-routes-1"))
 	must(t, errors.Join(same("the Pod", podID("changing"), pod), same("the number of connections", kept.connections, 1)))
 }
 
@@ -237,7 +238,7 @@ func replicasShareATailscaleService(t *testing.T) {
 }
 
 func gatewayServesWithoutTheAPIServerAndDrains(t *testing.T) {
-	startGateway(t, "alone", route("alone", "old", "app"))
+	startGateway(t, "alone", bulkyRoutes("alone")+route("alone", "old", "app"))
 	b := newBrowser(alice, addressOf("alone"), withoutReuse)
 	b.eventuallyGets(t, 200, "https://old.example.com")
 

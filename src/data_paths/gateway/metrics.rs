@@ -4,10 +4,11 @@
 
 use prometheus_client::collector::Collector;
 use prometheus_client::encoding::{DescriptorEncoder, EncodeMetric, NoLabelSet};
+use prometheus_client::metrics::MetricType;
 use prometheus_client::metrics::counter::{ConstCounter, Counter};
-use prometheus_client::metrics::{MetricType, gauge::Gauge};
+use prometheus_client::metrics::gauge::{ConstGauge, Gauge};
 use prometheus_client::registry::Registry;
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, HashSet};
 use std::rc::Rc;
 use std::time::Duration;
@@ -21,7 +22,9 @@ pub struct Metrics {
     of_routes: RefCell<BTreeMap<Box<str>, SharedFigures>>,
     pub connections: Gauge,
     pub routes: Gauge,
-    pub is_config_stale: Gauge,
+    pub are_routes_stale: Cell<bool>,
+    /// Of the certificates and the endpoints.
+    pub are_sources_stale: Cell<bool>,
     pub lost_log_lines: Counter,
 }
 
@@ -116,7 +119,8 @@ impl Metrics {
         registry.register("connections", "Open connections from callers", self.connections.clone());
         registry.register("routes", "Routes in the config that is served", self.routes.clone());
         let stale = "1 while the config or the endpoints cannot be kept current";
-        registry.register("config_stale", stale, self.is_config_stale.clone());
+        let is_stale = self.are_routes_stale.get() || self.are_sources_stale.get();
+        registry.register("config_stale", stale, ConstGauge::new(i64::from(is_stale)));
         let lost = "Lines of the access log that were dropped, since nothing read them in time";
         registry.register("lost_log_lines", lost, self.lost_log_lines.clone());
         let mut text = String::new();

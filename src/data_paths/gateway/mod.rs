@@ -1,6 +1,6 @@
 //! A Gateway's data plane: an HTTP proxy beside a tailscaled in userspace mode.
 //!
-//! `sources` turns what a reconcile wrote into a `table`. `tailnet` has tailscaled send it the callers' connections, and
+//! `loader` turns what a reconcile wrote into a `table`. `tailnet` has tailscaled send it the callers' connections, and
 //! `request` has the steps that each request then takes.
 
 mod access_log;
@@ -14,6 +14,7 @@ mod forward;
 mod headers;
 mod hosts;
 mod identity;
+mod loader;
 mod log_line;
 mod metrics;
 mod pool;
@@ -35,9 +36,12 @@ mod verifiers;
 mod watchdog;
 mod websocket;
 
+use crate::api::Kind;
 use crate::cluster::Cluster;
 use crate::shutdown::Shutdown;
 use crate::tailscale::local::LocalApi;
+use crate::workloads::config::gateway::tls_secret_name;
+use loader::Loader;
 use sources::Sources;
 use state::{Gateway, Intake};
 use std::net::IpAddr;
@@ -78,13 +82,17 @@ impl DataPlane {
     pub async fn run(self, shutdown: &Shutdown) {
         let gateway = Rc::new(Gateway::new(self.tailscaled, self.addresses, std::io::stdout()));
         let (forwarding, is_drained) = (Rc::new(Forwarding::new(&gateway)), watch::Sender::new(false));
-        let mut sources = Sources::new(&gateway, self.cluster, &self.namespace, &self.name);
+        let secret = Kind::Secret.key(&self.namespace, &tls_secret_name(&self.name));
+        let mut sources = Sources::new(&gateway, &self.cluster, &secret);
+        let mut loader = Loader::new(&gateway, self.cluster, &self.namespace, &self.name);
         spawn_local(admin::serve(self.admin, gateway.clone(), forwarding.clone(), is_drained.clone()));
         spawn_local(keep_house(gateway.clone()));
         spawn_local(async move {
             sources.load().await;
-            spawn_local(async move { forwarding.keep_in_place().await });
-            sources.follow().await;
+            spawn_local(async move { sources.follow().await });
+            loader.load().await;
+            spawn_local(async move { loader.follow().await });
+            forwarding.keep_in_place().await;
         });
         tracing::info!("{}; draining", shutdown.requested().await);
         drain(&gateway).await;
