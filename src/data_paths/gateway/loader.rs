@@ -52,6 +52,11 @@ fn compiled(config_map: &Object) -> Result<Part, Trouble> {
     part.map_err(|error| Trouble::Unreadable(config_map.key.clone(), error))
 }
 
+/// A change leaves old tables and copies of ConfigMaps in pages that the allocator would keep for a while.
+fn give_memory_back() {
+    mimalloc::collect(true);
+}
+
 impl Loader {
     pub fn new(gateway: &Rc<Gateway>, cluster: Cluster, namespace: &str, name: &str) -> Loader {
         let (first, (sender, events)) = (Kind::ConfigMap.key(namespace, &part_name(name, 0)), unbounded_channel());
@@ -107,6 +112,7 @@ impl Loader {
                 tracing::warn!("{news}; the routes stay as they are");
             }
             self.trouble = trouble;
+            give_memory_back();
         }
         self.gateway.metrics.are_routes_stale.set(self.is_watch_broken || self.trouble.is_some());
     }
@@ -156,9 +162,8 @@ impl Loader {
 
     fn keep(&mut self, number: usize, config_map: Object) -> Result<(), Trouble> {
         self.parts.insert(number, compiled(&config_map)?);
-        // Reading a ConfigMap leaves several copies of it in pages that the allocator would keep for a while.
         drop(config_map);
-        mimalloc::collect(true);
+        give_memory_back();
         Ok(())
     }
 }

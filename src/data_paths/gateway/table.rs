@@ -38,7 +38,7 @@ pub struct Part {
     pub digest: String,
     pub head: Option<Head>,
     listeners: Vec<config::Listener>,
-    pub routes: Vec<Route>,
+    pub routes: Box<[Route]>,
 }
 
 #[derive(Debug, thiserror::Error)]
