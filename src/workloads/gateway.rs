@@ -1,6 +1,6 @@
 //! What a Gateway's Pod has besides tailscaled: `tsk8s gateway`, its config, and the right to follow that.
 
-use super::config::gateway::{self as config, ADMIN_PORT, Config, DRAINED_PATH, SOCKET, TlsFiles};
+use super::config::gateway::{self as config, ADMIN_PORT, DRAINED_PATH, SOCKET, TlsFiles};
 use super::parts::{Downward, container, empty_volume, http_get, requests};
 use super::pod::Pod;
 use super::{Child, rbac, with};
@@ -56,13 +56,13 @@ pub fn check_class(pod: &Pod, field: &str) -> Result<(), FieldError> {
 }
 
 /// The first ConfigMap comes last, as it names the others.
-pub fn config_maps(world: &World, gateway: &Key, name: &str, config: &Config) -> Vec<Child> {
+pub fn config_maps(world: &World, gateway: &Key, name: &str, parts: Vec<Entries>) -> Vec<Child> {
     let labels = world.labels_for(gateway);
     let child = |(index, entries)| {
         let key = world.local_key(Kind::ConfigMap, &config::part_name(name, index));
         Child::new(key, &labels, &ConfigMap { data: Some(entries), ..Default::default() })
     };
-    config.parts().into_iter().enumerate().rev().map(child).collect()
+    parts.into_iter().enumerate().rev().map(child).collect()
 }
 
 pub fn tls_secret(world: &World, gateway: &Key, name: &str, files: &TlsFiles) -> Child {

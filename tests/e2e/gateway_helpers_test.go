@@ -64,7 +64,7 @@ func route(gateway, label, service string, annotations ...string) string {
 `, gateway, label, service, strings.Join(annotations, ", "))
 }
 
-// bulkyRoutes fill more than one ConfigMap, so that the routes that come later are in a further one.
+// bulkyRoutes need several ConfigMaps.
 func bulkyRoutes(gateway string) (routes string) {
 	var headers []string
 	for number := range 16 {

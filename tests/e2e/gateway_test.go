@@ -187,6 +187,7 @@ func noRequestFailsWhileRoutesEndpointsAndCertificatesChange(t *testing.T) {
 		}
 		run(t, "kubectl delete httproute changing-bulky0 changing-more0")
 		fresh.eventuallyGets(t, 404, "https://more0.example.com")
+		fresh.eventuallyGets(t, 404, "https://bulky0.example.com")
 		apply(t, route("changing", "shop", "green"))
 		shows("the backend", func(p page) string { return p.Name }, "green")
 		old := field("pods -l app=green", ".items[0].metadata.name")
@@ -194,7 +195,7 @@ func noRequestFailsWhileRoutesEndpointsAndCertificatesChange(t *testing.T) {
 		run(t, "kubectl wait --for=delete --timeout=2m pod/"+old)
 		shows("the certificate", func(p page) string { return p.certificate }, newCertificate(t, "changing"))
 	})
-	must(t, contains(run(t, "kubectl get configmaps -n tailscale -l tailscale.com/parent-resource=changing"), "-routes-1"))
+	must(t, contains(run(t, "kubectl get configmaps -n tailscale -l tailscale.com/parent-resource=changing"), "-routes-2"))
 	must(t, errors.Join(same("the Pod", podID("changing"), pod), same("the number of connections", kept.connections, 1)))
 }
 

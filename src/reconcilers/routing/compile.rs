@@ -9,7 +9,8 @@ use crate::reconcilers::quotas::budget::{Budget, Limits};
 use crate::workloads::config::gateway::{self as config, Config, PART_BYTES, PathMatch, entry_bytes};
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-/// With routes of at most half a part, every part is at least half full, so the total fits the parts that there are.
+/// With routes of at most half a part, a part is added only when the others are half full, so the total fits those that
+/// there may be.
 const LIMITS: Limits = Limits {
     unit: "bytes",
     resource: PART_BYTES / 2,

@@ -1,7 +1,7 @@
 //! The config that a Gateway has now.
 
 use crate::api::names::{GATEWAY_TLS, label};
-use crate::api::{Key, Kind};
+use crate::api::{Entries, Key, Kind};
 use crate::workloads::config::gateway::{Config, Part, Route, TlsFiles, part_name};
 use crate::workloads::standalone;
 use crate::world::World;
@@ -12,6 +12,8 @@ pub struct Live {
     /// False for a Gateway that has no config yet, or none that can be read.
     pub exists: bool,
     pub config: Config,
+    /// The entries of each ConfigMap. They are empty for one that is missing.
+    pub parts: Vec<Entries>,
     /// The place of each route in `config`.
     places: HashMap<String, usize>,
 }
@@ -19,13 +21,16 @@ pub struct Live {
 impl Live {
     pub fn of(world: &World, gateway: &Key) -> Live {
         let (name, mut live) = (standalone::name(world, gateway), Live::default());
-        let read =
-            |index| Part::read(&world.child(gateway, Kind::ConfigMap, &part_name(&name, index))?.entries().ok()?).ok();
-        let Some(mut first) = read(0) else { return live };
+        let entries = |index| {
+            let config_map = world.child(gateway, Kind::ConfigMap, &part_name(&name, index));
+            config_map.and_then(|it| it.entries().ok()).unwrap_or_default()
+        };
+        live.parts.push(entries(0));
+        let Ok(mut first) = Part::read(&live.parts[0]) else { return live };
         let Some(head) = first.head.take() else { return live };
-        let further = head.parts.len();
+        live.parts.extend((1..=head.parts.len()).map(entries));
         (live.exists, live.config.head) = (true, head);
-        for part in [first].into_iter().chain((1..=further).filter_map(read)) {
+        for part in [first].into_iter().chain(live.parts[1..].iter().flat_map(Part::read)) {
             live.config.listeners.extend(part.listeners);
             live.config.routes.extend(part.routes);
         }

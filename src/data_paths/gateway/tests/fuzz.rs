@@ -89,7 +89,7 @@ fn no_bytes_on_a_connection_cause_a_panic_or_get_past_a_guard() {
 fn a_damaged_config_is_refused_or_served_and_never_panics() {
     let listeners = serde_json::from_value(json!([{"id": "http", "port": 80, "hostname": "*.example.com"}])).unwrap();
     let entries =
-        Config { head: Head::new("edge", None, false), listeners, routes: with_every_filter() }.parts().remove(0);
+        Config { head: Head::new("edge", None, false), listeners, routes: with_every_filter() }.parts(&[]).remove(0);
     let (mut served, mut refused) = (0, 0);
     for mut rng in rounds() {
         let mut entries = entries.clone();

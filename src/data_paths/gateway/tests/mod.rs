@@ -123,7 +123,7 @@ fn route(prefix: &str, capability: Option<&str>, mut rule: Value) -> Route {
 }
 
 fn table_of(config: &Config) -> Table {
-    let parts = Vec::from_iter(config.parts().iter().map(|entries| Part::new(entries).unwrap()));
+    let parts = Vec::from_iter(config.parts(&[]).iter().map(|entries| Part::new(entries).unwrap()));
     Table::new(&config.head, &Vec::from_iter(&parts))
 }
 

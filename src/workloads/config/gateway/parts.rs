@@ -7,6 +7,7 @@ use super::routes::{Listener, Route};
 use crate::api::Entries;
 use crate::text::{cut, digest};
 use serde::{Deserialize, Serialize};
+use std::collections::HashMap;
 
 const FORMAT: u32 = 1;
 const HEAD: &str = "tsk8s.head";
@@ -14,6 +15,8 @@ const LISTENER: &str = "tsk8s.listener.";
 
 /// Small enough that changing one route sends little through the API server.
 pub const PART_BYTES: usize = 256 << 10;
+/// The first part is written, and sent to each Pod, with every change.
+const FIRST_PART_BYTES: usize = 32 << 10;
 /// A Gateway's Role names this many ConfigMaps.
 pub const MOST_PARTS: usize = 64;
 
@@ -102,20 +105,51 @@ pub fn entry_bytes(route: &Route) -> usize {
     bytes_of(&name, &text)
 }
 
-impl Config {
-    /// The entries of each ConfigMap. Routes are kept in order, so a new one changes only the last part and the head.
-    pub fn parts(&self) -> Vec<Entries> {
-        let listeners = self.listeners.iter().map(|it| (entry_name(format!("{LISTENER}{}", it.id)), text(it)));
-        let (mut parts, mut last, mut bytes) = (Vec::new(), Entries::new(), 0);
-        for (name, text) in listeners.chain(self.routes.iter().map(route_entry)) {
-            if bytes + bytes_of(&name, &text) > PART_BYTES {
-                parts.push(std::mem::take(&mut last));
-                bytes = 0;
-            }
-            bytes += bytes_of(&name, &text);
-            last.insert(name, text);
+/// The ConfigMaps of a config that is being spread, each with its size.
+struct Packing(Vec<(Entries, usize)>);
+
+impl Packing {
+    fn add(&mut self, index: usize, name: String, text: String) {
+        if index >= self.0.len() {
+            self.0.resize_with(index + 1, Default::default);
         }
-        parts.push(last);
+        let (entries, bytes) = &mut self.0[index];
+        *bytes += bytes_of(&name, &text);
+        entries.insert(name, text);
+    }
+
+    /// `preferred` if it has room for so many bytes, or else the first that has, or else a new one.
+    fn place_for(&self, bytes: usize, preferred: Option<usize>) -> usize {
+        let has_room = |index: &usize| {
+            let taken = self.0.get(*index).map_or(0, |(_, taken)| *taken);
+            taken + bytes <= if *index == 0 { FIRST_PART_BYTES } else { PART_BYTES }
+        };
+        preferred.into_iter().chain(0..self.0.len()).find(has_room).unwrap_or(self.0.len())
+    }
+}
+
+impl Config {
+    /// The entries of each ConfigMap. `held` has those that there are now.
+    ///
+    /// An entry that has not changed never moves. So a change to one route writes one part and the head, and a run that is
+    /// cut short between two writes cannot lose a paused route, of which there is no other copy.
+    pub fn parts(&self, held: &[Entries]) -> Vec<Entries> {
+        let mut places = HashMap::new();
+        for (index, entries) in held.iter().enumerate() {
+            places.extend(entries.iter().map(|(name, text)| (name, (index, text))));
+        }
+        let listeners = self.listeners.iter().map(|it| (entry_name(format!("{LISTENER}{}", it.id)), text(it)));
+        let (mut packing, mut changed) = (Packing(vec![Default::default()]), Vec::new());
+        for (name, text) in listeners.chain(self.routes.iter().map(route_entry)) {
+            match places.get(&name) {
+                Some((index, held)) if **held == text => packing.add(*index, name, text),
+                place => changed.push((place.map(|(index, _)| *index), name, text)),
+            }
+        }
+        for (place, name, text) in changed {
+            packing.add(packing.place_for(bytes_of(&name, &text), place), name, text);
+        }
+        let mut parts = Vec::from_iter(packing.0.into_iter().map(|(entries, _)| entries));
         let head = Head { parts: parts[1..].iter().map(digest_of_part).collect(), ..self.head.clone() };
         parts[0].insert(HEAD.into(), text(&head));
         parts
@@ -152,12 +186,29 @@ mod tests {
 
     #[test]
     fn many_routes_are_spread_over_parts_that_the_head_vouches_for() {
-        let parts = config(1000).parts();
+        let parts = config(1000).parts(&[]);
         let read = Vec::from_iter(parts.iter().map(|entries| Part::read(entries).unwrap()));
         assert_eq!((parts.len(), read.iter().map(|part| part.routes.len()).sum()), (4, 1000));
         assert_eq!(read[0].head.as_ref().unwrap().parts, Vec::from_iter(parts[1..].iter().map(digest_of_part)));
         assert!(parts.iter().flatten().all(|(name, _)| name.len() <= 253));
-        assert_eq!(config(1001).parts()[1..3], parts[1..3]);
+    }
+
+    #[test]
+    fn a_change_moves_no_other_route() {
+        let held = config(1000).parts(&[]);
+        let changed_parts = |edit: fn(&mut Vec<Route>)| {
+            let mut config = config(1000);
+            edit(&mut config.routes);
+            let parts = config.parts(&held);
+            assert_eq!(config.parts(&parts), parts);
+            Vec::from_iter((0..5).filter(|index| parts.get(*index) != held.get(*index)))
+        };
+        assert_eq!(changed_parts(|routes| _ = routes.remove(0)), [0]);
+        assert_eq!(changed_parts(|routes| _ = routes.remove(100)), [0, 1]);
+        assert_eq!(changed_parts(|routes| routes[100].capability = Some("a".into())), [0, 1]);
+        assert_eq!(changed_parts(|routes| routes[100].capability = Some("a".repeat(5000))), [0, 1, 4]);
+        assert_eq!(changed_parts(|routes| routes.extend(config(1001).routes.pop())), [0, 3]);
+        assert_eq!(config(10).parts(&held).len(), 1);
     }
 
     #[test]
