@@ -76,7 +76,7 @@ fn the_examples_fit_a_screen_and_their_policy() {
     let plan = run("plan --offline -f examples/").succeeded().says("--policy FILE").lacks("finalizers");
     assert!(plan.out.lines().count() <= 50, "{}", plan.out);
     run("plan --offline -f examples/ --diff").says("finalizers");
-    run(&format!("access --offline -f examples/ {POLICY} --fail-on policy")).succeeded().says("10 exposures");
+    run(&format!("access --offline -f examples/ {POLICY} --fail-on policy")).succeeded().says("13 exposures");
 }
 
 #[test]
@@ -219,7 +219,7 @@ fn from_answers_for_each_and_text_shows_only_what_can_be_reached() {
     let right = json!({
         "resource": "Ingress/shop/docs", "type": "web", "name": "docs", "port": "tcp:443", "path": "/",
         "to": "Service/shop/docs:8080", "selector": {"app": "docs"}, "targetPort": null, "through": null,
-        "outside": null, "backends": [], "addresses": [], "conditions": [], "actsAs": null,
+        "outside": null, "backends": [], "addresses": [], "conditions": [], "capability": null, "actsAs": null,
         "tailnet": null, "tags": ["tag:k8s"], "public": false, "forbiddenBy": null,
         "cluster": null, "applied": true, "source": "tests/review/main.yaml:1",
         "reach": [{"source": "group:eng", "line": 14, "certain": true}],
