@@ -4,7 +4,7 @@ ARG BINARY=source
 FROM rust:1.95-trixie AS source
 WORKDIR /src
 COPY . .
-RUN cargo build --release --locked && cp target/release/tsk8s /tsk8s
+RUN cargo build --profile dist --locked && cp target/dist/tsk8s /tsk8s
 
 FROM scratch AS released
 ARG TARGETARCH
