@@ -38,7 +38,9 @@ func BenchmarkGateway(b *testing.B) {
 	small := directly(b, "small", "tsk8s", hosts)
 	guarded := directly(b, "small", "tsk8s and tailscaled, guarded route", []string{"guarded.example.com"})
 	guarded.processes = append(guarded.processes, tailscaledOf(b, "small"))
-	race(b, "Without the tailnet", small, startNginx(b, small), startTraefik(b, small), guarded)
+	bareNginx := startNginx(b, small, "nginx", "127.0.0.1:8082", "access_log off;")
+	fullNginx := startNginx(b, small, "nginx-with-log-and-identity", "127.0.0.1:8084", logAndIdentity)
+	race(b, "Without the tailnet", small, bareNginx, fullNginx, startTraefik(b, small), guarded)
 	raceServe(b, small.processes[0], hosts)
 	timeNewRoutes(b, "small", fewRoutes)
 
@@ -55,7 +57,7 @@ func BenchmarkGateway(b *testing.B) {
 // nginx runs one worker with these directives for HTTP, after the words of a command such as nsenter.
 func nginx(b *testing.B, name, directives string, prefix ...string) *exec.Cmd {
 	config := lab.Path(name + ".conf")
-	text := "daemon off; master_process off; pid " + name + ".pid; events {} http { access_log off; keepalive_requests 100000000; "
+	text := "daemon off; master_process off; pid " + name + ".pid; events {} http { keepalive_requests 100000000; "
 	for _, kind := range strings.Fields("client_body proxy fastcgi uwsgi scgi") {
 		text += kind + "_temp_path " + name + "; "
 	}
@@ -67,7 +69,7 @@ func nginx(b *testing.B, name, directives string, prefix ...string) *exec.Cmd {
 }
 
 func startBackend(b *testing.B) {
-	nginx(b, "backend", "server { listen "+benchmarkBackend+"; return 200 "+benchmarkPage+"; }")
+	nginx(b, "backend", "access_log off; server { listen "+benchmarkBackend+"; return 200 "+benchmarkPage+"; }")
 	apply(b, `
 {apiVersion: v1, kind: Service, metadata: {name: page}, spec: {ports: [{port: 80}]}}
 ---
@@ -144,16 +146,24 @@ func beside(b *testing.B, ours *contender, name, address string, program *exec.C
 	return &contender{name: name, processes: []process{running}, hosts: ours.hosts, dial: within(b, ours.processes[0], address)}
 }
 
-func startNginx(b *testing.B, ours *contender) *contender {
-	directives := `upstream page { server ` + benchmarkBackend + `; keepalive 256; keepalive_requests 100000000; }
+// logAndIdentity has nginx write the same access log as a Gateway, though to no reader, and add the same headers.
+const logAndIdentity = `log_format json escape=json '{"time":"$time_iso8601","address":"$proxy_protocol_addr",'
+		'"user":"alice@example.com","node":"alice.example.ts.net","method":"$request_method","host":"$host","path":"$uri",'
+		'"status":$status,"bytes":$body_bytes_sent,"ms":$request_time,"route":"$server_name","backend":"$upstream_addr"}';
+	access_log /dev/null json buffer=32k;
+	proxy_set_header Tailscale-User-Login alice@example.com; proxy_set_header Tailscale-User-Name alice@example.com;
+	proxy_set_header Tailscale-Headers-Info https://tailscale.com/s/serve-headers;`
+
+func startNginx(b *testing.B, ours *contender, name, address, directives string) *contender {
+	directives += `upstream page { server ` + benchmarkBackend + `; keepalive 256; keepalive_requests 100000000; }
 		proxy_http_version 1.1; proxy_set_header Connection ""; proxy_set_header Host $http_host;
 		proxy_set_header X-Forwarded-For $proxy_protocol_addr; proxy_set_header X-Forwarded-Host $http_host;
 		proxy_set_header X-Forwarded-Proto $scheme;`
 	for _, host := range ours.hosts {
-		directives += "server { listen 127.0.0.1:8082 proxy_protocol; server_name " + host + "; location /api { proxy_pass http://page; } }"
+		directives += "server { listen " + address + " proxy_protocol; server_name " + host + "; location /api { proxy_pass http://page; } }"
 	}
-	program := nginx(b, "nginx", directives, "nsenter", "--net="+networkOf(ours.processes[0]))
-	return beside(b, ours, "nginx", "127.0.0.1:8082", program)
+	program := nginx(b, name, directives, "nsenter", "--net="+networkOf(ours.processes[0]))
+	return beside(b, ours, name, address, program)
 }
 
 func startTraefik(b *testing.B, ours *contender) *contender {
