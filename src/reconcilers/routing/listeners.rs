@@ -1,6 +1,7 @@
 //! A Gateway's listeners, with those of its ListenerSets, and which of them can be served.
 
 use super::index::Index;
+use super::route::listener_id;
 use crate::api::{FieldError, Key, Kind};
 use crate::gateway_api::{Admitted, GatewaySpec, Listener};
 use crate::reconcilers::quotas::budget::{Budget, Limits};
@@ -31,11 +32,6 @@ impl PlannedListener {
     pub fn field(&self) -> String {
         format!("spec.listeners[{}]", self.place)
     }
-}
-
-/// No part can hold an underscore.
-pub fn listener_id(owner: &Key, name: &str) -> String {
-    if owner.kind == Kind::Gateway { name.to_owned() } else { format!("{}_{}_{name}", owner.namespace, owner.name) }
 }
 
 /// The ListenerSets that a Gateway takes. As for a route, a doubt about a namespace counts in a review alone.

@@ -1,7 +1,6 @@
 //! One HTTPRoute or GRPCRoute: where it attaches, who may use it, and its rules.
 
 use super::backends::Backends;
-use super::listeners::listener_id;
 use super::tls_policies::TlsPolicies;
 use super::{filters, matches};
 use crate::api::names::annotation::{CAPABILITY, PAUSED};
@@ -122,6 +121,11 @@ impl Route {
             rules: self.rules.clone(),
         }
     }
+}
+
+/// How the config names a listener. No part of it can hold an underscore.
+pub fn listener_id(owner: &Key, name: &str) -> String {
+    if owner.kind == Kind::Gateway { name.to_owned() } else { format!("{}_{}_{name}", owner.namespace, owner.name) }
 }
 
 /// `spec.rules[0].name` for `spec.rules.0.name`.
