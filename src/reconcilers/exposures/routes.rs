@@ -31,6 +31,58 @@ struct Opening<'a> {
     conditions: BTreeSet<String>,
     capability: Option<&'a String>,
     is_regex: bool,
+    /// The highest of its matches.
+    precedence: Precedence,
+}
+
+/// Of two matches for one host, the greater gets a request that both accept. This is the order of the Pod's router.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Precedence {
+    is_exact: bool,
+    is_regex: bool,
+    prefix_length: usize,
+    has_method: bool,
+    headers: usize,
+    parameters: usize,
+}
+
+impl Precedence {
+    fn of(matching: &Match) -> Precedence {
+        Precedence {
+            is_exact: matches!(matching.path, PathMatch::Exact(_)),
+            is_regex: matches!(matching.path, PathMatch::Regex(_)),
+            prefix_length: if let PathMatch::Prefix(path) = &matching.path {
+                path.trim_end_matches('/').len()
+            } else {
+                0
+            },
+            has_method: matching.method.is_some() || matching.grpc_method.is_some(),
+            headers: matching.headers.len(),
+            parameters: matching.query.len(),
+        }
+    }
+}
+
+/// One match of a guarded route, for one host, port and Service.
+struct Guard<'a> {
+    route: &'a str,
+    host: &'a str,
+    port: u16,
+    matching: &'a Match,
+    service: Key,
+}
+
+impl Guard<'_> {
+    /// It changes with anything that would let a request get past the guard.
+    fn condition(&self) -> String {
+        let mut limits = conditions(self.matching);
+        limits.extend(matches!(self.matching.path, PathMatch::Regex(_)).then(|| "a regular expression".to_owned()));
+        let mut text = format!("a path outside the guarded {}{}", self.host, path(self.matching));
+        if !limits.is_empty() {
+            text += &format!(" ({})", Vec::from_iter(limits).join(" and "));
+        }
+        text
+    }
 }
 
 /// One for each host, port and path of each route. `gateway` gives the tags.
@@ -42,7 +94,7 @@ pub fn exposures<'a>(
     routes: &'a [Route],
 ) -> RouteExposures {
     let ports = HashMap::<&str, u16>::from_iter(listeners.into_iter().map(|it| (it.id.as_str(), it.port)));
-    let mut openings: BTreeMap<Place, Opening> = BTreeMap::new();
+    let (mut openings, mut guards) = (BTreeMap::<Place, Opening>::new(), Vec::new());
     for route in routes {
         let attached =
             route.attachments.iter().filter_map(|it| Some((*ports.get(it.listener.as_str())?, &it.hostnames)));
@@ -54,21 +106,34 @@ pub fn exposures<'a>(
             {
                 let (conditions, capability) = (conditions(matching), route.capability.as_ref());
                 let is_regex = matches!(matching.path, PathMatch::Regex(_)) || matching.grpc_method.is_some();
+                let precedence = Precedence::of(matching);
+                if capability.is_some() {
+                    for (service, _) in &to.services {
+                        guards.push(Guard {
+                            route: &route.name,
+                            host,
+                            port: *port,
+                            matching,
+                            service: service.clone(),
+                        });
+                    }
+                }
                 match openings.entry((&route.name, host, *port, path(matching))) {
                     Entry::Vacant(place) => {
-                        _ = place.insert(Opening { to: to.clone(), conditions, capability, is_regex })
+                        _ = place.insert(Opening { to: to.clone(), conditions, capability, is_regex, precedence })
                     }
                     Entry::Occupied(mut held) => {
                         let held = held.get_mut();
                         held.to = Destination::of_all(vec![std::mem::take(&mut held.to), to.clone()]);
                         held.is_regex |= is_regex;
+                        held.precedence = held.precedence.max(precedence);
                         held.conditions.retain(|condition| conditions.contains(condition));
                     }
                 }
             }
         }
     }
-    note_guarded_paths(&mut openings);
+    note_guarded_paths(&mut openings, &guards);
 
     let mut all = RouteExposures::new();
     for ((route, host, port, path), Opening { to, mut conditions, capability, .. }) in openings {
@@ -91,30 +156,36 @@ pub fn exposures<'a>(
 
 /// If a guarded route for `/admin` is deleted, a route for `/` to the same Service gets its requests. So that route has
 /// a condition for as long as the guard stands, and losing it counts as an opening.
-fn note_guarded_paths(openings: &mut BTreeMap<Place, Opening>) {
+fn note_guarded_paths(openings: &mut BTreeMap<Place, Opening>, guards: &[Guard]) {
+    if guards.is_empty() {
+        return;
+    }
     /// A host, a port, a path without a slash at its end, and a Service.
     type Wider<'a> = (&'a str, u16, String, Key);
-    let mut guards: HashMap<Wider, BTreeSet<(String, String)>> = HashMap::new();
-    for ((route, host, port, path), opening) in openings.iter().filter(|(_, opening)| opening.capability.is_some()) {
+    let mut guards_within: HashMap<Wider, Vec<&Guard>> = HashMap::new();
+    for guard in guards {
+        let (host, path) = (guard.host, path(guard.matching));
         let wildcards = host.match_indices('.').map(|(dot, _)| &host[dot..]);
-        for wider_host in [*host, ""].into_iter().chain(wildcards) {
+        for wider_host in [host, ""].into_iter().chain(wildcards) {
             // A regular expression may match anything, so only a route for every path is known to be wider.
-            for (prefix, (service, _)) in prefixes_of(path)
-                .chain([""])
-                .flat_map(|it| opening.to.services.iter().map(move |service| (it, service)))
-            {
-                let guarded = guards.entry((wider_host, *port, prefix.to_owned(), service.clone())).or_default();
-                guarded.insert((route.to_string(), format!("{host}{path}")));
+            for prefix in prefixes_of(&path).chain([""]) {
+                let wider = (wider_host, guard.port, prefix.to_owned(), guard.service.clone());
+                guards_within.entry(wider).or_default().push(guard);
             }
         }
     }
-    for ((route, host, port, path), opening) in openings.iter_mut().filter(|_| !guards.is_empty()) {
+    for ((route, host, port, path), opening) in openings {
         // A pattern may cover any guarded path, as the prefix `/` does.
         let prefix = if opening.is_regex { "" } else { path.trim_end_matches('/') };
         for (service, _) in &opening.to.services {
             let place = (host.trim_start_matches('*'), *port, prefix.to_owned(), service.clone());
-            let of_others = guards.get(&place).into_iter().flatten().filter(|(guard, _)| guard != route);
-            opening.conditions.extend(of_others.map(|(_, guarded)| format!("a path outside the guarded {guarded}")));
+            for guard in guards_within.get(&place).into_iter().flatten() {
+                // A guard protects nothing from a route that comes before it.
+                let comes_first = guard.host != *host || Precedence::of(guard.matching) > opening.precedence;
+                if comes_first && guard.route != *route {
+                    opening.conditions.insert(guard.condition());
+                }
+            }
         }
     }
 }
