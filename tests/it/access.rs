@@ -219,7 +219,7 @@ fn from_answers_for_each_and_text_shows_only_what_can_be_reached() {
     let right = json!({
         "resource": "Ingress/shop/docs", "type": "web", "name": "docs", "port": "tcp:443", "path": "/",
         "to": "Service/shop/docs:8080", "selector": {"app": "docs"}, "targetPort": null, "through": null,
-        "outside": null, "backends": [], "addresses": [], "conditions": [], "capability": null, "actsAs": null,
+        "outside": null, "backends": [], "addresses": [], "conditions": [], "capability": null, "granted": null, "actsAs": null,
         "tailnet": null, "tags": ["tag:k8s"], "public": false, "forbiddenBy": null,
         "cluster": null, "applied": true, "source": "tests/review/main.yaml:1",
         "reach": [{"source": "group:eng", "line": 14, "certain": true}],
