@@ -23,9 +23,8 @@ func TestGatewayConformance(t *testing.T) {
 	installWithGateways(t, "experimental", suiteNamespaces)
 	becomes(t, "gatewayclass/tsk8s", "ready")
 
-	// Tests in parallel start some forty Pods at once, which is too much for two cores.
 	version := strings.TrimPrefix(run(t, "tsk8s --version"), "tsk8s ")
-	arguments := []string{"gateway-conformance", "-test.v", "--disable-parallel-tests", "--gateway-class=tsk8s", "--version=v" + version}
+	arguments := []string{"gateway-conformance", "-test.v", "--gateway-class=tsk8s", "--version=v" + version}
 	suite := alice.Command(append(arguments, flag.Args()...)...)
 	suite.Stdout, suite.Stderr = os.Stdout, os.Stderr
 	must(t, suite.Run())

@@ -77,4 +77,4 @@ require (
 )
 
 // The suite's module asks for a version that exists only in its own repository.
-replace sigs.k8s.io/gateway-api v0.0.0-00010101000000-000000000000 => sigs.k8s.io/gateway-api v1.6.3
+replace sigs.k8s.io/gateway-api v0.0.0-00010101000000-000000000000 => sigs.k8s.io/gateway-api v1.6.1

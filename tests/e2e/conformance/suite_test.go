@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"sigs.k8s.io/gateway-api/conformance"
+	"sigs.k8s.io/gateway-api/conformance/tests"
 	"sigs.k8s.io/gateway-api/conformance/utils/suite"
 )
 
@@ -15,6 +16,10 @@ func TestConformance(t *testing.T) {
 	options.ConformanceProfiles = []suite.ConformanceProfileName{
 		suite.GatewayHTTPConformanceProfileName,
 		suite.GatewayGRPCConformanceProfileName,
+	}
+	// Tests in parallel start some forty Pods at once, which is too much for two cores.
+	for index := range tests.ConformanceTests {
+		tests.ConformanceTests[index].Parallel = false
 	}
 	options.Implementation.Organization = "tsk8s"
 	options.Implementation.Project = "tsk8s"
