@@ -1,15 +1,17 @@
 //! Sends one request to one of a Service's endpoints.
 
-use super::pool::{Endpoint, Sender};
-use super::reply::Download;
+use super::lean_client::LeanClient;
+use super::pool::{Client, Endpoint, HyperSender, Sender};
+use super::reply::{Download, Source};
+use super::response_syntax::announced_length;
 use super::state::Gateway;
 use super::upload::Upload;
 use crate::text::with_causes;
 use crate::workloads::config::gateway::Target;
-use http::header::{HOST, TRANSFER_ENCODING, UPGRADE};
+use http::header::{CONTENT_LENGTH, HOST, TRANSFER_ENCODING, UPGRADE};
 use http::uri::{Authority, Scheme};
-use http::{HeaderValue, Request, Response, Uri, Version};
-use hyper::body::{Body, Incoming};
+use http::{HeaderValue, Request, Response, StatusCode, Uri, Version};
+use hyper::body::Body;
 use std::net::SocketAddr;
 use std::rc::Rc;
 
@@ -62,19 +64,24 @@ pub async fn send(
         }
         None => None,
     };
-    let is_http2 = target.is_http2 && !request.headers().contains_key(UPGRADE);
-    if is_http2 {
+    let client = if target.is_http2 && !request.headers().contains_key(UPGRADE) {
         make_http2(&mut request, tls.is_some()).ok_or(BackendError::Unusable("the host does not suit HTTP/2"))?;
-    } else if !request.body().is_end_stream() && !request.headers().contains_key(http::header::CONTENT_LENGTH) {
-        // Left to itself, hyper would drop a body of unknown length from a GET.
-        request.headers_mut().insert(TRANSFER_ENCODING, HeaderValue::from_static("chunked"));
-    }
+        Client::Http2
+    } else if LeanClient::can_send(&request) {
+        Client::Lean
+    } else {
+        if !request.body().is_end_stream() && !request.headers().contains_key(CONTENT_LENGTH) {
+            // Left to itself, hyper would drop a body of unknown length from a GET.
+            request.headers_mut().insert(TRANSFER_ENCODING, HeaderValue::from_static("chunked"));
+        }
+        Client::Http1
+    };
 
     let (mut failed, mut last_error) = (Vec::new(), BackendError::NoEndpoint);
     while failed.len() < MOST_FAILED_ENDPOINTS {
         let Some(address) = gateway.endpoints.borrow().choose(target, &failed) else { break };
-        let endpoint = Endpoint { address, tls: tls.as_ref().map(|client| client.id), is_http2 };
-        let (mut sender, is_reused) = match gateway.pool.take(&endpoint) {
+        let endpoint = Endpoint { address, tls: tls.as_ref().map(|tls| tls.id), client };
+        let (sender, is_reused) = match gateway.pool.take(&endpoint) {
             Some(sender) => (sender, true),
             // Boxed, so that the usual request does not carry the room for a handshake.
             None => match Box::pin(gateway.pool.connect(endpoint, tls.as_deref())).await {
@@ -86,30 +93,39 @@ pub async fn send(
                 }
             },
         };
-        let spare = if is_reused && request.method().is_idempotent() { copy_of(&request) } else { None };
-        let sent = match &mut sender {
-            Sender::Http1(sender) => sender.try_send_request(request).await,
-            Sender::Http2(sender) => sender.try_send_request(request).await,
+        let (why, again) = match sender {
+            Sender::Lean(mut lean) => match lean.send(&request).await {
+                Ok(head) => return Ok((head.map(|()| Download::new(Source::Lean(lean), gateway, endpoint)), address)),
+                Err(error) => (with_causes(&error), is_reused.then_some(request)),
+            },
+            // Boxed, so that the usual request does not carry the room for this.
+            Sender::Hyper(sender) => match Box::pin(send_with_hyper(sender, request, is_reused)).await {
+                Ok(response) => return Ok((response.map(|source| Download::new(source, gateway, endpoint)), address)),
+                Err(failure) => failure,
+            },
         };
-        let mut error = match sent {
-            Ok(response) => return Ok((with_lease(response, gateway, endpoint, sender), address)),
-            Err(error) => error,
-        };
-        last_error = BackendError::Failed(address, with_causes(error.error()));
-        let Some(again) = error.take_message().or(spare) else { break };
+        last_error = BackendError::Failed(address, why);
+        let Some(again) = again else { break };
         request = again;
         if is_reused { gateway.pool.forget(&endpoint) } else { failed.push(address) }
     }
     Err(last_error)
 }
 
-fn with_lease(
-    response: Response<Incoming>,
-    gateway: &Rc<Gateway>,
-    endpoint: Endpoint,
-    sender: Sender,
-) -> Response<Download> {
+/// A failure comes with its cause, and with the request if that may be sent again.
+async fn send_with_hyper(
+    mut sender: HyperSender,
+    request: Request<Upload>,
+    is_reused: bool,
+) -> Result<Response<Source>, (String, Option<Request<Upload>>)> {
+    let spare = if is_reused && request.method().is_idempotent() { copy_of(&request) } else { None };
+    let sent = match &mut sender {
+        HyperSender::Http1(sender) => sender.try_send_request(request).await,
+        HyperSender::Http2(sender) => sender.try_send_request(request).await,
+    };
+    let mut response = sent.map_err(|mut error| (with_causes(error.error()), error.take_message().or(spare)))?;
+    announced_length(response.version(), response.headers_mut()).map_err(|error| (error.to_string(), None))?;
     // An HTTP/2 connection never left the pool, and one that has been upgraded never returns.
-    let returns = !endpoint.is_http2 && response.status() != http::StatusCode::SWITCHING_PROTOCOLS;
-    response.map(|incoming| Download::new(incoming, returns.then(|| (gateway.clone(), endpoint, sender))))
+    let returns = matches!(sender, HyperSender::Http1(_)) && response.status() != StatusCode::SWITCHING_PROTOCOLS;
+    Ok(response.map(|incoming| Source::Hyper { incoming, has_ended: false, sender: returns.then_some(sender) }))
 }

@@ -60,7 +60,7 @@ fn words(headers: &HeaderMap, name: HeaderName) -> impl Iterator<Item = &str> {
     values.flat_map(|value| value.split(',')).map(str::trim)
 }
 
-fn has_word(headers: &HeaderMap, name: HeaderName, word: &str) -> bool {
+pub fn has_word(headers: &HeaderMap, name: HeaderName, word: &str) -> bool {
     words(headers, name).any(|found| found.eq_ignore_ascii_case(word))
 }
 

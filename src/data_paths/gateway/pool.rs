@@ -1,5 +1,7 @@
 //! Connections to backends.
 
+use super::lean_client::LeanClient;
+use super::response_syntax::MOST_HEAD_BYTES;
 use super::stream::{OnThisThread, Stream};
 use super::tls::BackendClient;
 use super::upload::Upload;
@@ -23,10 +25,22 @@ pub struct Endpoint {
     pub address: SocketAddr,
     /// The ID of its `BackendClient`.
     pub tls: Option<u64>,
-    pub is_http2: bool,
+    pub client: Client,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub enum Client {
+    Lean,
+    Http1,
+    Http2,
 }
 
 pub enum Sender {
+    Lean(Box<LeanClient>),
+    Hyper(HyperSender),
+}
+
+pub enum HyperSender {
     Http1(http1::SendRequest<Upload>),
     Http2(http2::SendRequest<Upload>),
 }
@@ -47,15 +61,18 @@ impl Pool {
         let mut all = self.0.borrow_mut();
         let open = all.get_mut(endpoint)?;
         loop {
-            let sender = open.idle.pop()?;
+            let mut sender = open.idle.pop()?;
             open.unused = open.unused.min(open.idle.len());
-            match &sender {
-                Sender::Http1(http1) if http1.is_ready() => return Some(sender),
-                Sender::Http2(http2) if !http2.is_closed() => {
-                    open.idle.push(Sender::Http2(http2.clone()));
-                    return Some(sender);
+            let is_ready = match &mut sender {
+                Sender::Lean(lean) => lean.is_ready(),
+                Sender::Hyper(HyperSender::Http1(http1)) => http1.is_ready(),
+                Sender::Hyper(HyperSender::Http2(http2)) => !http2.is_closed(),
+            };
+            if is_ready {
+                if let Sender::Hyper(HyperSender::Http2(shared)) = &sender {
+                    open.idle.push(Sender::Hyper(HyperSender::Http2(shared.clone())));
                 }
-                _ => {}
+                return Some(sender);
             }
         }
     }
@@ -63,7 +80,7 @@ impl Pool {
     pub fn put(&self, endpoint: Endpoint, sender: Sender) {
         let mut all = self.0.borrow_mut();
         let open = all.entry(endpoint).or_default();
-        if open.idle.len() < if endpoint.is_http2 { 1 } else { MOST_IDLE_FOR_EACH } {
+        if open.idle.len() < if endpoint.client == Client::Http2 { 1 } else { MOST_IDLE_FOR_EACH } {
             open.idle.push(sender);
         }
     }
@@ -87,8 +104,8 @@ impl Pool {
             Ok(opened) => opened.map_err(|error| with_causes(&*error))?,
             Err(_) => return Err("it did not accept a connection in time".into()),
         };
-        if let Sender::Http2(shared) = &sender {
-            self.put(endpoint, Sender::Http2(shared.clone()));
+        if let Sender::Hyper(HyperSender::Http2(shared)) = &sender {
+            self.put(endpoint, Sender::Hyper(HyperSender::Http2(shared.clone())));
         }
         Ok(sender)
     }
@@ -99,19 +116,26 @@ async fn open(endpoint: Endpoint, tls: Option<&BackendClient>) -> Result<Sender,
     tcp.set_nodelay(true)?;
     let stream: Stream = match tls {
         Some(client) => {
-            let config = if endpoint.is_http2 { &client.for_http2 } else { &client.for_http1 };
+            let config = if endpoint.client == Client::Http2 { &client.for_http2 } else { &client.for_http1 };
             Box::new(tokio_rustls::TlsConnector::from(config.clone()).connect(client.name.clone(), tcp).await?)
         }
         None => Box::new(tcp),
     };
-    if endpoint.is_http2 {
-        let mut builder = http2::Builder::new(OnThisThread);
-        builder.timer(TokioTimer::new()).keep_alive_interval(PING_EVERY);
-        let (sender, connection) = builder.handshake(TokioIo::new(stream)).await?;
-        spawn_local(connection);
-        return Ok(Sender::Http2(sender));
+    match endpoint.client {
+        Client::Lean => Ok(Sender::Lean(Box::new(LeanClient::new(stream)))),
+        Client::Http1 => {
+            let mut builder = http1::Builder::new();
+            builder.writev(false).max_header_size(MOST_HEAD_BYTES);
+            let (sender, connection) = builder.handshake(TokioIo::new(stream)).await?;
+            spawn_local(connection.with_upgrades());
+            Ok(Sender::Hyper(HyperSender::Http1(sender)))
+        }
+        Client::Http2 => {
+            let mut builder = http2::Builder::new(OnThisThread);
+            builder.timer(TokioTimer::new()).keep_alive_interval(PING_EVERY);
+            let (sender, connection) = builder.handshake(TokioIo::new(stream)).await?;
+            spawn_local(connection);
+            Ok(Sender::Hyper(HyperSender::Http2(sender)))
+        }
     }
-    let (sender, connection) = http1::Builder::new().writev(false).handshake(TokioIo::new(stream)).await?;
-    spawn_local(connection.with_upgrades());
-    Ok(Sender::Http1(sender))
 }
