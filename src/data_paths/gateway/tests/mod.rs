@@ -4,6 +4,7 @@ mod fuzz;
 mod identity;
 mod limits;
 mod proxying;
+mod responses;
 mod router;
 mod tls;
 
