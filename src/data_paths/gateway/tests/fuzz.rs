@@ -1,7 +1,12 @@
 //! Seeded mutations of what the data plane parses. `TSK8S_FUZZ_ROUNDS` makes them more.
 
+use super::super::lean_client::LeanClient;
+use super::super::upload::Upload;
 use super::*;
+use bytes::Bytes;
 use fastrand::Rng;
+use http_body_util::BodyExt;
+use hyper_util::rt::TokioIo;
 
 const SPLICES: [&[u8]; 20] = [
     b"\r\n",
@@ -82,6 +87,59 @@ fn no_bytes_on_a_connection_cause_a_panic_or_get_past_a_guard() {
             assert!(!seen.line.contains(" /admin/") && seen.header("tailscale-user-login") != "root", "{seen:?}");
         }
         assert!([0, 200, 204, 301, 400, 403].iter().all(|status| statuses.contains(status)), "{statuses:?}");
+    });
+}
+
+/// The status and the body, or `None` if the response is refused.
+async fn read_by_the_lean_client(response: &[u8], piece_length: usize) -> Option<(u16, Vec<u8>)> {
+    let (ours, mut theirs) = tokio::io::duplex(piece_length);
+    let response = response.to_vec();
+    spawn_local(async move {
+        theirs.read_exact(&mut [0; "GET / HTTP/1.1\r\n\r\n".len()]).await?;
+        theirs.write_all(&response).await
+    });
+    let (mut client, mut body) = (LeanClient::new(Box::new(ours)), Vec::new());
+    let head = client.send(&http::Request::new(Upload::Whole(Bytes::new()))).await.ok()?;
+    while let Some(frame) = std::future::poll_fn(|context| client.poll_frame(context)).await.ok()? {
+        body.extend(frame.into_data().unwrap_or_default());
+    }
+    Some((head.status().as_u16(), body))
+}
+
+async fn read_by_hyper(response: &[u8]) -> Option<(u16, Vec<u8>)> {
+    let (ours, theirs) = tokio::io::duplex(4096);
+    let (mut backend, response) = (Wire(BufReader::new(theirs)), response.to_vec());
+    spawn_local(async move {
+        backend.head().await;
+        backend.send(response).await;
+    });
+    let (mut sender, connection) = hyper::client::conn::http1::handshake(TokioIo::new(ours)).await.unwrap();
+    spawn_local(connection);
+    let response = sender.send_request(http::Request::new(String::new())).await.ok()?;
+    Some((response.status().as_u16(), response.collect().await.ok()?.to_bytes().into()))
+}
+
+#[test]
+fn the_lean_client_refuses_a_damaged_response_or_reads_it_as_hyper_does() {
+    const RESPONSES: [&str; 3] = [
+        "HTTP/1.1 103 Hints\r\nLink: a\r\n\r\nHTTP/1.1 200 OK\r\nContent-Length: 5\r\nX-A: b\r\n\r\nhello, and more",
+        "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n2;a=b\r\nhe\r\n0b\r\nllo, world!\r\n0\r\nX-Sum: 7\r\n\r\n",
+        "HTTP/1.0 404 Not Found\nConnection: close\n\nhello",
+    ];
+    on_a_bench(async |_| {
+        let (mut read, mut refused) = (0, 0);
+        for mut rng in rounds() {
+            let response = mangled(RESPONSES[rng.usize(..RESPONSES.len())].as_bytes(), &mut rng);
+            let (ours, shown) = (read_by_the_lean_client(&response, 4096).await, response.escape_ascii());
+            assert_eq!(ours, read_by_the_lean_client(&response, rng.usize(1..8)).await, "in pieces: {shown}");
+            if ours.is_some() {
+                assert_eq!(ours, read_by_hyper(&response).await, "{shown}");
+                read += 1;
+            } else {
+                refused += 1;
+            }
+        }
+        assert!(read > 300 && refused > 300, "{read} {refused}");
     });
 }
 
