@@ -2,7 +2,7 @@
 
 use super::request::handle;
 use super::state::{Connection, Counted, Gateway, Handshake};
-use super::stream::{Io, OnThisThread, Stall, Stream, Watched};
+use super::stream::{Io, OnThisThread, Stream, StreamState, Watched};
 use super::tls::HTTP2;
 use super::watchdog::{self, OPENING_LIMIT, STALL_LIMIT, Verdict};
 use hyper::server::conn::{http1, http2};
@@ -64,9 +64,9 @@ pub async fn read_proxy_header(stream: &mut impl Io) -> Option<IpAddr> {
 
 /// Also returns whether the caller speaks HTTP/2.
 async fn open(gateway: Rc<Gateway>, stream: impl Io + 'static, port: u16) -> Option<(Connection, Stream, bool)> {
-    let (count, opened, unread) = (Counted::new(&gateway), Instant::now(), Arc::<Stall>::default());
+    let (count, opened, state) = (Counted::new(&gateway), Instant::now(), Arc::<StreamState>::default());
     // Reads that are larger than this buffer go around it.
-    let mut stream = BufReader::with_capacity(512, Watched { inner: stream, unread: unread.clone() });
+    let mut stream = BufReader::with_capacity(512, Watched::new(stream, state.clone()));
     let peer = gateway.peers.at(read_proxy_header(&mut stream).await?);
     if Rc::strong_count(&peer) > MOST_CONNECTIONS_OF_A_PEER {
         return None;
@@ -90,7 +90,7 @@ async fn open(gateway: Rc<Gateway>, stream: impl Io + 'static, port: u16) -> Opt
         requests_under_way,
         idle,
         upload,
-        unread,
+        stream: state,
         _count: count,
     };
     Some((connection, stream, is_http2))

@@ -87,6 +87,11 @@ pub fn drop_hop_headers(headers: &mut HeaderMap) {
     }
 }
 
+/// A caller of HTTP/1.0 does not count, since it may wait for the connection's end even if it knows the response's length.
+pub fn promises_to_close(request: &Parts) -> bool {
+    request.version == Version::HTTP_11 && has_word(&request.headers, CONNECTION, "close")
+}
+
 /// Takes out what a caller may not pass on. Returns whether the request asks for a WebSocket.
 ///
 /// No other upgrade is passed on: after one to HTTP/2, the caller could send the backend requests that no route has seen.

@@ -22,6 +22,7 @@ use hyper::body::Incoming;
 use hyper::upgrade::OnUpgrade;
 use std::convert::Infallible;
 use std::rc::Rc;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use tokio::time::Instant;
 
@@ -71,6 +72,9 @@ async fn answer(
 ) -> Result<Response<Content>, Refusal> {
     let (connection, uri) = (record.connection.clone(), request.uri().clone());
     let (mut head, incoming) = request.into_parts();
+    if headers::promises_to_close(&head) {
+        connection.stream.caller_will_close.store(true, Relaxed);
+    }
     let authority = headers::authority(&head)?;
     record.authority = Some(authority.clone());
     let (host, path) = (headers::host_in(&authority)?, path_of(&head.method, &uri)?);

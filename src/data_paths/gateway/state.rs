@@ -5,7 +5,7 @@ use super::endpoints::Endpoints;
 use super::identity::{Peer, Peers};
 use super::metrics::{Metrics, SharedFigures};
 use super::pool::Pool;
-use super::stream::Stall;
+use super::stream::{Stall, StreamState};
 use super::table::Table;
 use super::tls::{ClientProof, Tls};
 use crate::tailscale::local::LocalApi;
@@ -89,8 +89,7 @@ pub struct Connection {
     pub idle: Stall,
     /// The wait for more of a request's body.
     pub upload: Rc<Stall>,
-    /// The wait for the caller to read.
-    pub unread: Arc<Stall>,
+    pub stream: Arc<StreamState>,
     pub _count: Counted,
 }
 

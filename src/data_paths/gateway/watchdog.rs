@@ -40,7 +40,7 @@ async fn watch(connection: &Connection, verdicts: UnboundedSender<Verdict>) {
                 let idle = connection.idle.tick();
                 let limit = if connection.has_had_a_request.get() { IDLE_LIMIT } else { OPENING_LIMIT };
                 // One tick after being wound down, a connection with half a request's head is still there.
-                if idle > limit || connection.upload.tick().max(connection.unread.tick()) >= STALL_LIMIT {
+                if idle > limit || connection.upload.tick().max(connection.stream.unread.tick()) >= STALL_LIMIT {
                     _ = verdicts.send(Verdict::Cut);
                     return;
                 }

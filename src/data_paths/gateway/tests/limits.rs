@@ -101,6 +101,23 @@ fn a_slow_caller_is_cut_off() {
 }
 
 #[test]
+fn a_caller_that_has_promised_to_close_has_a_second_to_do_so_first() {
+    on_a_bench(async |bench| {
+        for (version, waits) in [("1.1", true), ("1.0", false)] {
+            let mut caller = bench.connect(DEV).await;
+            // The Gateway answers this itself, so no real socket is waited for while the clock jumps.
+            tokio::time::pause();
+            caller.send(format!("GET /% HTTP/{version}\r\nHost: a\r\nConnection: close\r\n\r\n")).await;
+            assert_eq!(caller.receive().await.status(), 400);
+            let began = Instant::now();
+            assert!(caller.has_ended().await);
+            assert_eq!(began.elapsed().as_secs(), u64::from(waits), "{version}");
+            tokio::time::resume();
+        }
+    });
+}
+
+#[test]
 fn one_peer_cannot_take_every_connection() {
     on_a_bench(async |bench| {
         let mut held = Vec::new();
