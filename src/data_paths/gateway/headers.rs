@@ -72,17 +72,14 @@ pub fn remove_where(headers: &mut HeaderMap, is_unwanted: impl Fn(&str) -> bool)
 
 /// `Connection` can name any header for removal, so this must come before any header of ours is added.
 pub fn drop_hop_headers(headers: &mut HeaderMap) {
-    let mut unwanted = Vec::new();
-    for (name, value) in &*headers {
-        if is_hop_by_hop(name.as_str()) {
-            unwanted.push(name.clone());
-            if name == CONNECTION && value != "keep-alive" {
-                let words = value.as_bytes().split(|byte| *byte == b',');
-                unwanted.extend(words.filter_map(|word| HeaderName::from_bytes(word.trim_ascii()).ok()));
+    while let Some(name) = headers.keys().find(|name| is_hop_by_hop(name.as_str())).cloned() {
+        if name == CONNECTION {
+            let values = headers.get_all(CONNECTION).iter().filter(|value| *value != "keep-alive");
+            let words = values.flat_map(|value| value.as_bytes().split(|byte| *byte == b','));
+            for named in Vec::from_iter(words.filter_map(|word| HeaderName::from_bytes(word.trim_ascii()).ok())) {
+                headers.remove(named);
             }
         }
-    }
-    for name in unwanted {
         headers.remove(name);
     }
 }
