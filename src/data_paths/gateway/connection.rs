@@ -1,16 +1,18 @@
 //! One connection from tailscaled: its PROXY header, its TLS handshake, and its requests until it ends or stalls.
 
 use super::request::handle;
-use super::state::{Connection, Counted, Gateway, Handshake};
+use super::state::{Connection, Counted, Gateway, Handshake, Verdict};
 use super::stream::{Io, OnThisThread, Stream, StreamState, Watched};
 use super::tls::HTTP2;
-use super::watchdog::{self, OPENING_LIMIT, STALL_LIMIT, Verdict};
+use super::watchdog::{OPENING_LIMIT, STALL_LIMIT, Watchdog};
 use hyper::server::conn::{http1, http2};
 use hyper_util::rt::{TokioIo, TokioTimer};
+use std::future::poll_fn;
 use std::net::IpAddr;
 use std::pin::{Pin, pin};
 use std::rc::Rc;
 use std::sync::Arc;
+use std::task::Poll;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::time::{Instant, timeout};
 
@@ -79,7 +81,7 @@ async fn open(gateway: Rc<Gateway>, stream: impl Io + 'static, port: u16) -> Opt
         let is_http2 = stream.fill_buf().await.ok()?.starts_with(b"PRI ");
         (Box::new(stream), None, is_http2)
     };
-    let (has_had_a_request, requests_under_way, idle, upload) = Default::default();
+    let (has_had_a_request, requests_under_way, idle, upload, verdict) = Default::default();
     let connection = Connection {
         gateway,
         peer,
@@ -91,6 +93,7 @@ async fn open(gateway: Rc<Gateway>, stream: impl Io + 'static, port: u16) -> Opt
         idle,
         upload,
         stream: state,
+        verdict,
         _count: count,
     };
     Some((connection, stream, is_http2))
@@ -113,15 +116,18 @@ async fn shake_hands(
 
 /// Runs a connection until it ends or stalls. `wind_down` makes it end after the requests that are under way.
 async fn supervise<F: Future>(connection: &Rc<Connection>, mut serving: Pin<&mut F>, wind_down: fn(Pin<&mut F>)) {
-    let mut verdicts = watchdog::start(connection.clone());
-    loop {
-        tokio::select! {
-            biased;
-            _ = serving.as_mut() => return,
-            verdict = verdicts.recv() => match verdict {
+    let this_task = poll_fn(|context| Poll::Ready(context.waker().clone())).await;
+    let _watchdog = Watchdog::start(connection.clone(), this_task);
+    poll_fn(|context| {
+        // The connection comes before the verdict, so that a request which has just arrived counts as under way.
+        while serving.as_mut().poll(context).is_pending() {
+            match connection.verdict.take() {
                 Some(Verdict::WindDown) => wind_down(serving.as_mut()),
-                Some(Verdict::Cut) | None => return,
-            },
+                Some(Verdict::Cut) => break,
+                None => return Poll::Pending,
+            }
         }
-    }
+        Poll::Ready(())
+    })
+    .await;
 }

@@ -90,7 +90,15 @@ pub struct Connection {
     /// The wait for more of a request's body.
     pub upload: Rc<Stall>,
     pub stream: Arc<StreamState>,
+    /// The watchdog's, until it is carried out.
+    pub verdict: Cell<Option<Verdict>>,
     pub _count: Counted,
+}
+
+pub enum Verdict {
+    /// End after the requests that are under way.
+    WindDown,
+    Cut,
 }
 
 /// Counts a connection in the metrics until it is dropped.
