@@ -26,6 +26,13 @@ pub enum BackendError {
     TimedOut,
 }
 
+/// Of one attempt.
+struct Failure {
+    why: String,
+    /// Whether the request is still whole, and may be sent again.
+    may_repeat: bool,
+}
+
 /// `None` if the body can be sent only once.
 pub fn copy_of(request: &Request<Upload>) -> Option<Request<Upload>> {
     Some(with_body(request, request.body().again()?))
@@ -48,14 +55,14 @@ fn make_http2(request: &mut Request<Upload>, has_tls: bool) -> Option<()> {
     Some(())
 }
 
-/// Returns the response, and who sent it.
+/// Returns the response, and who sent it. The request is used up, and is borrowed only since it is large to move.
 ///
 /// A request that no backend can have seen is tried elsewhere. So is one that may be repeated, if it met a connection
 /// which the backend had just closed.
 pub async fn send(
     gateway: &Rc<Gateway>,
     target: &Target,
-    mut request: Request<Upload>,
+    request: &mut Request<Upload>,
 ) -> Result<(Response<Download>, SocketAddr), BackendError> {
     let tls = match &target.tls {
         Some(tls) => {
@@ -65,9 +72,9 @@ pub async fn send(
         None => None,
     };
     let client = if target.is_http2 && !request.headers().contains_key(UPGRADE) {
-        make_http2(&mut request, tls.is_some()).ok_or(BackendError::Unusable("the host does not suit HTTP/2"))?;
+        make_http2(request, tls.is_some()).ok_or(BackendError::Unusable("the host does not suit HTTP/2"))?;
         Client::Http2
-    } else if LeanClient::can_send(&request) {
+    } else if LeanClient::can_send(request) {
         Client::Lean
     } else {
         if !request.body().is_end_stream() && !request.headers().contains_key(CONTENT_LENGTH) {
@@ -93,10 +100,14 @@ pub async fn send(
                 }
             },
         };
-        let (why, again) = match sender {
-            Sender::Lean(mut lean) => match lean.send(&request).await {
-                Ok(head) => return Ok((head.map(|()| Download::new(Source::Lean(lean), gateway, endpoint)), address)),
-                Err(error) => (with_causes(&error), is_reused.then_some(request)),
+        let failure = match sender {
+            Sender::Lean(mut lean) => match lean.send(request).await {
+                Ok(()) => {
+                    let head =
+                        lean.read_head(request).await.map_err(|it| BackendError::Failed(address, with_causes(&it)))?;
+                    return Ok((head.map(|()| Download::new(Source::Lean(lean), gateway, endpoint)), address));
+                }
+                Err(error) => Failure { why: with_causes(&error), may_repeat: is_reused },
             },
             // Boxed, so that the usual request does not carry the room for this.
             Sender::Hyper(sender) => match Box::pin(send_with_hyper(sender, request, is_reused)).await {
@@ -104,27 +115,36 @@ pub async fn send(
                 Err(failure) => failure,
             },
         };
-        last_error = BackendError::Failed(address, why);
-        let Some(again) = again else { break };
-        request = again;
+        last_error = BackendError::Failed(address, failure.why);
+        if !failure.may_repeat {
+            break;
+        }
         if is_reused { gateway.pool.forget(&endpoint) } else { failed.push(address) }
     }
     Err(last_error)
 }
 
-/// A failure comes with its cause, and with the request if that may be sent again.
 async fn send_with_hyper(
     mut sender: HyperSender,
-    request: Request<Upload>,
+    request: &mut Request<Upload>,
     is_reused: bool,
-) -> Result<Response<Source>, (String, Option<Request<Upload>>)> {
-    let spare = if is_reused && request.method().is_idempotent() { copy_of(&request) } else { None };
+) -> Result<Response<Source>, Failure> {
+    let spare = if is_reused && request.method().is_idempotent() { copy_of(request) } else { None };
     let sent = match &mut sender {
-        HyperSender::Http1(sender) => sender.try_send_request(request).await,
-        HyperSender::Http2(sender) => sender.try_send_request(request).await,
+        HyperSender::Http1(sender) => sender.try_send_request(std::mem::take(request)).await,
+        HyperSender::Http2(sender) => sender.try_send_request(std::mem::take(request)).await,
     };
-    let mut response = sent.map_err(|mut error| (with_causes(error.error()), error.take_message().or(spare)))?;
-    announced_length(response.version(), response.headers_mut()).map_err(|error| (error.to_string(), None))?;
+    let mut response = match sent {
+        Ok(response) => response,
+        Err(mut error) => {
+            let again = error.take_message().or(spare);
+            let failure = Failure { why: with_causes(error.error()), may_repeat: again.is_some() };
+            *request = again.unwrap_or_default();
+            return Err(failure);
+        }
+    };
+    announced_length(response.version(), response.headers_mut())
+        .map_err(|error| Failure { why: error.to_string(), may_repeat: false })?;
     // An HTTP/2 connection never left the pool, and one that has been upgraded never returns.
     let returns = matches!(sender, HyperSender::Http1(_)) && response.status() != StatusCode::SWITCHING_PROTOCOLS;
     Ok(response.map(|incoming| Source::Hyper { incoming, has_ended: false, sender: returns.then_some(sender) }))

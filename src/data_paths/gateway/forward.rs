@@ -30,11 +30,11 @@ pub fn start_mirrors(gateway: &Rc<Gateway>, rule: &Rule, request: &mut Request<U
             continue;
         }
         let Some(body) = request.body_mut().for_a_mirror() else { continue };
-        let (copy, gateway, target) = (with_body(request, body), gateway.clone(), mirror.target.clone());
+        let (mut copy, gateway, target) = (with_body(request, body), gateway.clone(), mirror.target.clone());
         gateway.mirrors_under_way.update(|count| count + 1);
         tokio::task::spawn_local(async move {
             let exchange = async {
-                let Ok((response, _)) = backend::send(&gateway, &target, copy).await else { return };
+                let Ok((response, _)) = backend::send(&gateway, &target, &mut copy).await else { return };
                 // Only a response that has been read leaves its connection usable.
                 let mut body = Reply { content: Content::Backend(response.into_body()), record: None };
                 while let Some(Ok(_)) = body.frame().await {}
@@ -49,7 +49,7 @@ pub async fn forward(
     record: &mut Record,
     rule: &Rule,
     target: &Target,
-    request: Request<Upload>,
+    request: &mut Request<Upload>,
 ) -> Result<Response<Download>, Refusal> {
     if rule.timeout.is_none() && rule.backend_timeout.is_none() && rule.retry.is_none() {
         let sent = backend::send(&record.connection.gateway, target, request).await;
@@ -68,7 +68,7 @@ async fn with_retries(
     record: &mut Record,
     rule: &Rule,
     target: &Target,
-    mut request: Request<Upload>,
+    request: &mut Request<Upload>,
     deadline: Option<Instant>,
 ) -> Result<Response<Download>, Refusal> {
     let no_retry = Retry::default();
@@ -80,7 +80,7 @@ async fn with_retries(
     }
     let mut retries_left = retry.attempts;
     loop {
-        let spare = if retries_left > 0 { copy_of(&request) } else { None };
+        let spare = if retries_left > 0 { copy_of(request) } else { None };
         let own_deadline = rule.backend_timeout.map(|limit| Instant::now() + limit);
         let attempt = backend::send(&record.connection.gateway, target, request);
         let sent = match own_deadline {
@@ -97,7 +97,7 @@ async fn with_retries(
             return Ok(response);
         };
         drop(sent);
-        (request, retries_left) = (again, retries_left - 1);
+        (*request, retries_left) = (again, retries_left - 1);
         sleep(Duration::from_millis(retry.backoff_ms)).await;
     }
 }

@@ -11,7 +11,7 @@ use super::stream::Stream;
 use super::upload::Upload;
 use bytes::{Buf, Bytes, BytesMut};
 use http::header::{CONNECTION, CONTENT_LENGTH, TRANSFER_ENCODING, UPGRADE};
-use http::{HeaderMap, Method, Request, Response, StatusCode, Version};
+use http::{Method, Request, Response, StatusCode, Version};
 use hyper::body::{Body, Frame, SizeHint};
 use std::future::poll_fn;
 use std::pin::pin;
@@ -68,22 +68,27 @@ impl LeanClient {
         read.poll(&mut Context::from_waker(Waker::noop())).is_pending()
     }
 
-    /// Returns the response's head. Its body then comes from `poll_frame`.
-    pub async fn send(&mut self, request: &Request<Upload>) -> Result<Response<()>, BadResponse> {
+    /// Returns once the response has begun.
+    pub async fn send(&mut self, request: &Request<Upload>) -> Result<(), BadResponse> {
         self.put_head_in_buffer(request);
         self.stream.write_all(&self.buffer).await?;
         self.stream.flush().await?;
         self.buffer.clear();
+        poll_fn(|context| self.poll_read(context)).await
+    }
 
-        // hyper's server keeps a response's map for the next request, so with this size that one never has to grow.
-        let mut headers = HeaderMap::with_capacity(request.headers().len());
+    /// The body then comes from `poll_frame`.
+    ///
+    /// The response takes over the request's map of headers, which hyper's server keeps in turn for the next request.
+    pub async fn read_head(&mut self, request: &mut Request<Upload>) -> Result<Response<()>, BadResponse> {
+        let mut headers = std::mem::take(request.headers_mut());
         let (version, status) = loop {
+            headers.clear();
             let head = poll_fn(|context| self.poll_head(context)).await?;
             let (version, status) = parse_head(&head, &mut headers)?;
             if !status.is_informational() || status == StatusCode::SWITCHING_PROTOCOLS {
                 break (version, status);
             }
-            headers.clear();
         };
         let has_body = request.method() != Method::HEAD && !matches!(status.as_u16(), 101 | 204 | 304);
         self.next = match announced_length(version, &mut headers)? {

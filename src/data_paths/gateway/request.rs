@@ -108,7 +108,7 @@ async fn answer(
     } else {
         // A stream of HTTP/2, as gRPC uses it, may rightly be silent for long.
         let upload = Upload::new(incoming, (head.version != Version::HTTP_2).then_some(&connection.upload));
-        response = pass_on(record, &matcher, &path, Request::from_parts(head, upload), upgrade.is_some()).await?;
+        response = pass_on(record, &matcher, &path, &mut Request::from_parts(head, upload), upgrade.is_some()).await?;
     }
     if let Some(cors) = &rule.cors {
         cors.edit_response(allowed_origin, response.headers_mut());
@@ -210,7 +210,7 @@ async fn pass_on(
     record: &mut Record,
     matcher: &Matcher,
     path: &NormalPath<'_>,
-    mut request: Request<Upload>,
+    request: &mut Request<Upload>,
     is_websocket: bool,
 ) -> Result<Response<Content>, Refusal> {
     let rule = &matcher.rule;
@@ -237,7 +237,7 @@ async fn pass_on(
         }
         // One backend's edits may add a credential, which is not for the mirrors.
         if is_the_rules && !is_websocket {
-            start_mirrors(&record.connection.gateway, rule, &mut request);
+            start_mirrors(&record.connection.gateway, rule, request);
         }
     }
     if is_websocket {

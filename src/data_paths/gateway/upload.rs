@@ -37,7 +37,7 @@ impl Upload {
     /// `awaited` notes when the caller keeps us waiting.
     pub fn new(incoming: Incoming, awaited: Option<&Rc<Stall>>) -> Upload {
         if incoming.is_end_stream() {
-            return Upload::Whole(Bytes::new());
+            return Upload::default();
         }
         Upload::Streamed { incoming, mirrors: Vec::new(), awaited: awaited.cloned() }
     }
@@ -51,6 +51,12 @@ impl Upload {
         let (sender, receiver) = mpsc::channel(MIRROR_BACKLOG);
         mirrors.push(sender);
         Some(Upload::Mirrored(receiver))
+    }
+}
+
+impl Default for Upload {
+    fn default() -> Upload {
+        Upload::Whole(Bytes::new())
     }
 }
 

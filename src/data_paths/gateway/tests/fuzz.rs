@@ -1,9 +1,7 @@
 //! Seeded mutations of what the data plane parses. `TSK8S_FUZZ_ROUNDS` makes them more.
 
 use super::super::lean_client::LeanClient;
-use super::super::upload::Upload;
 use super::*;
-use bytes::Bytes;
 use fastrand::Rng;
 use http_body_util::BodyExt;
 use hyper_util::rt::TokioIo;
@@ -99,7 +97,9 @@ async fn read_by_the_lean_client(response: &[u8], piece_length: usize) -> Option
         theirs.write_all(&response).await
     });
     let (mut client, mut body) = (LeanClient::new(Box::new(ours)), Vec::new());
-    let head = client.send(&http::Request::new(Upload::Whole(Bytes::new()))).await.ok()?;
+    let mut request = http::Request::default();
+    client.send(&request).await.ok()?;
+    let head = client.read_head(&mut request).await.ok()?;
     while let Some(frame) = std::future::poll_fn(|context| client.poll_frame(context)).await.ok()? {
         body.extend(frame.into_data().unwrap_or_default());
     }
