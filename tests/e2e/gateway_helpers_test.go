@@ -223,7 +223,7 @@ func grant(t testing.TB, source, destination, capability string) (revoke func())
 		policy.Lock()
 		defer policy.Unlock()
 		change()
-		must(t, tailnet.Call("POST", "/tailnet/-/acl", map[string]any{"grants": slices.Collect(maps.Values(policy.grants))}, nil))
+		must(t, cluster.SetGrants(slices.Collect(maps.Values(policy.grants))))
 	}
 	app := map[string]any{capability: []any{map[string]string{"for": source}}}
 	edit(func() {

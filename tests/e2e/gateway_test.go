@@ -52,9 +52,6 @@ func usersReachOnlyTheRoutesThatTheyAreGranted(t *testing.T) {
 	ofAlice.eventuallyGets(t, 200, "https://open.example.com")
 	ofBob.eventuallyGets(t, 200, "https://open.example.com")
 	must(t, ofAlice.gets(403, "https://wiki.example.com"))
-	if cluster.Headscale != "" {
-		t.Skip("the lab does not edit Headscale's policy")
-	}
 
 	revokeWiki, revokeAdmin := grant(t, alice.Login, "tag:k8s", wiki), grant(t, bob.Login, "tag:k8s", admin)
 	ofAlice.eventuallyGets(t, 200, "https://wiki.example.com")
@@ -106,10 +103,8 @@ func nobodyCanClaimAnotherIdentity(t *testing.T) {
 	const vault = "example.com/cap/vault"
 	startGateway(t, "forged", route("forged", "open", "app")+route("forged", "vault", "app", requires(vault)))
 	address, alicesAddress := addressOf("forged"), device(t, alice.Name).Addresses[0]
-	if cluster.Headscale == "" {
-		grant(t, alice.Login, "tag:k8s", vault)
-		newBrowser(alice, address).eventuallyGets(t, 200, "http://vault.example.com")
-	}
+	grant(t, alice.Login, "tag:k8s", vault)
+	newBrowser(alice, address).eventuallyGets(t, 200, "http://vault.example.com")
 	robot, err := cluster.JoinTagged("robot", "tag:k8s")
 	must(t, err)
 	defer func() { must(t, tailnet.Call("DELETE", "/device/"+device(t, robot.Name).NodeID, nil, nil)) }()
@@ -204,7 +199,7 @@ func replicasShareATailscaleService(t *testing.T) {
 	routes := route("pair", "open", "app") + route("pair", "staff", "app", requires(shared))
 	newCertificate(t, "pair")
 	apply(t, gateway("pair", `tsk8s/replicas: "2"`)+routes)
-	skipOnHeadscale(t, "gateway/pair", "invalid", "Tailscale Services")
+	skipOnHeadscale(t, "gateway/pair", "failed", "does not offer Tailscale Services")
 	becomes(t, "gateway/pair", "ready")
 	var service struct{ Addrs []string }
 	must(t, tailnet.Call("GET", "/tailnet/-/vip-services/svc:pair", nil, &service))

@@ -43,7 +43,7 @@ func (l *Lab) Join(name string) (*Client, error) {
 // JoinTagged is Join for a computer that has a tag in place of an owner.
 func (l *Lab) JoinTagged(name, tag string) (*Client, error) {
 	type object = map[string]any
-	create := object{"tags": []string{tag}, "preauthorized": true}
+	create := object{"tags": []string{tag}, "preauthorized": true, "reusable": false, "ephemeral": false}
 	var made struct{ Key string }
 	err := l.Tailnet.Call("POST", "/tailnet/-/keys", object{"capabilities": object{"devices": object{"create": create}}}, &made)
 	if err != nil {

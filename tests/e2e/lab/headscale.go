@@ -2,6 +2,7 @@ package lab
 
 import (
 	"encoding/json"
+	"fmt"
 	"os/exec"
 	"strings"
 	"time"
@@ -18,7 +19,7 @@ tls_cert_path: server.pem
 tls_key_path: server.key
 noise: {private_key_path: noise.key}
 database: {type: sqlite, sqlite: {path: headscale.db}}
-policy: {mode: file, path: policy.json}
+policy: {mode: database}
 prefixes: {v4: 100.64.0.0/10, v6: "fd7a:115c:a1e0::/48", allocation: sequential}
 dns: {magic_dns: true, override_local_dns: false, base_domain: ` + headscaleDomain + `}
 disable_check_updates: true
@@ -34,11 +35,13 @@ derp:
     stun_listen_addr: :3478
     ipv4: ` + NodeAddress
 
+// headscalePolicy has a place for further grants.
 const headscalePolicy = `{
 	"tagOwners": {"tag:k8s-operator": [], "tag:k8s": ["tag:k8s-operator"], "tag:web": ["tag:k8s-operator"]},
 	"grants": [
 		{"src": ["*"], "dst": ["*"], "ip": ["*"]},
-		{"src": ["*"], "dst": ["tag:k8s"], "app": {"tailscale.com/cap/relay": []}}
+		{"src": ["*"], "dst": ["tag:k8s"], "app": {"tailscale.com/cap/relay": []}},
+		%s
 	]
 }`
 
@@ -61,7 +64,7 @@ func (l *Lab) askHeadscale(arguments string, result any) error {
 func (l *Lab) headscaleUserKey(login string) (string, error) {
 	name, _, _ := strings.Cut(login, "@")
 	var user struct{ ID json.Number }
-	if err := l.askHeadscale("users create "+name, &user); err != nil {
+	if err := l.askHeadscale("users create "+name+" --email "+login, &user); err != nil {
 		return "", err
 	}
 	var made struct{ Key string }
@@ -69,16 +72,34 @@ func (l *Lab) headscaleUserKey(login string) (string, error) {
 	return made.Key, err
 }
 
+func (l *Lab) setHeadscaleGrants(grants []any) error {
+	var listed string
+	for _, grant := range grants {
+		text, err := json.Marshal(grant)
+		if err != nil {
+			return err
+		}
+		listed += string(text) + ","
+	}
+	if err := writeFiles(map[string]string{Path("policy.json"): fmt.Sprintf(headscalePolicy, listed)}); err != nil {
+		return err
+	}
+	_, err := Run(l.headscale("policy set --file policy.json"))
+	return err
+}
+
 func (l *Lab) startHeadscale() error {
-	err := writeFiles(map[string]string{Path("headscale.yaml"): headscaleConfig, Path("policy.json"): headscalePolicy})
-	if err != nil {
+	if err := writeFiles(map[string]string{Path("headscale.yaml"): headscaleConfig}); err != nil {
 		return err
 	}
 	if err := l.Background("headscale", l.headscale("serve")); err != nil {
 		return err
 	}
 	var client struct{ ID, Key string }
-	err = Await("Headscale", time.Minute, func() error {
+	err := Await("Headscale", time.Minute, func() error {
+		if err := l.setHeadscaleGrants(nil); err != nil {
+			return err
+		}
 		const scopes = "--scope auth_keys --scope devices:core --scope devices:routes"
 		return l.askHeadscale("oauth-clients create --tag tag:k8s-operator "+scopes, &client)
 	})

@@ -137,3 +137,11 @@ func (t *Tailnet) Devices() (map[string]Device, error) {
 func Get(address string) ([]byte, error) {
 	return bodyOf(labClient().Get(address))
 }
+
+// SetGrants replaces the grants of an earlier call. Every device can still reach every other.
+func (l *Lab) SetGrants(grants []any) error {
+	if l.Headscale != "" {
+		return l.setHeadscaleGrants(grants)
+	}
+	return l.Tailnet.Call("POST", "/tailnet/-/acl", map[string]any{"grants": grants}, nil)
+}
