@@ -23,6 +23,7 @@ func TestGateway(t *testing.T) {
 	run(t, "kubectl label namespace tailscale pod-security.kubernetes.io/enforce=restricted")
 	t.Cleanup(func() { run(t, "kubectl label namespace tailscale pod-security.kubernetes.io/enforce-") })
 	t.Run("BetweenRuns", gatewayFollowsEndpointsButNotRoutesByItself)
+	t.Run("ShortConnections", aCallerCanUseItsPortAgainAtOnce)
 	parallel(t, "Grants", usersReachOnlyTheRoutesThatTheyAreGranted)
 	parallel(t, "Forgery", nobodyCanClaimAnotherIdentity)
 	parallel(t, "Changes", noRequestFailsWhileRoutesEndpointsAndCertificatesChange)
@@ -192,6 +193,35 @@ func noRequestFailsWhileRoutesEndpointsAndCertificatesChange(t *testing.T) {
 	})
 	must(t, contains(run(t, "kubectl get configmaps -n tailscale -l tailscale.com/parent-resource=changing"), "-routes-2"))
 	must(t, errors.Join(same("the Pod", podID("changing"), pod), same("the number of connections", kept.connections, 1)))
+}
+
+// A caller that opens a connection for each request soon comes back to a port that it has used.
+func aCallerCanUseItsPortAgainAtOnce(t *testing.T) {
+	startGateway(t, "short", route("short", "app", "app"))
+	address := addressOf("short")
+	newBrowser(alice, address).eventuallyGets(t, 200, "http://app.example.com")
+	ask := func() error {
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+		defer cancel()
+		connection, err := alice.DialFromPort(ctx, 20000, address+":80")
+		if err != nil {
+			return err
+		}
+		defer connection.Close()
+		_, _ = io.WriteString(connection, "GET / HTTP/1.1\r\nHost: app.example.com\r\nConnection: close\r\n\r\n")
+		response, err := http.ReadResponse(bufio.NewReader(connection), nil)
+		if err != nil {
+			return err
+		}
+		_, err = io.Copy(io.Discard, response.Body)
+		// A Gateway that does not wait for its caller would close in this time.
+		time.Sleep(50 * time.Millisecond)
+		return errors.Join(err, same("the status", response.StatusCode, http.StatusOK))
+	}
+	for range 3 {
+		must(t, ask())
+		time.Sleep(2 * time.Second)
+	}
 }
 
 func replicasShareATailscaleService(t *testing.T) {

@@ -11,6 +11,7 @@ import (
 	"runtime"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -121,8 +122,22 @@ func (c *Client) dial(ctx context.Context, network, address string) (net.Conn, e
 	return DialIn(ctx, "/run/netns/"+c.Name, network, address)
 }
 
-// DialIn connects from inside the network namespace at a path. A socket stays in the namespace of the thread that made it.
-func DialIn(ctx context.Context, path, network, address string) (connection net.Conn, err error) {
+// DialFromPort connects from this local port, even if an earlier connection from it has only just ended.
+func (c *Client) DialFromPort(ctx context.Context, port int, address string) (net.Conn, error) {
+	allowReuse := func(_, _ string, socket syscall.RawConn) error {
+		return socket.Control(func(fd uintptr) { _ = unix.SetsockoptInt(int(fd), unix.SOL_SOCKET, unix.SO_REUSEADDR, 1) })
+	}
+	dialer := &net.Dialer{LocalAddr: &net.TCPAddr{Port: port}, Control: allowReuse}
+	return dialWith(ctx, dialer, "/run/netns/"+c.Name, "tcp", address)
+}
+
+// DialIn connects from inside the network namespace at a path.
+func DialIn(ctx context.Context, path, network, address string) (net.Conn, error) {
+	return dialWith(ctx, new(net.Dialer), path, network, address)
+}
+
+// dialWith uses a thread of its own, since a socket stays in the namespace of the thread that made it.
+func dialWith(ctx context.Context, dialer *net.Dialer, path, network, address string) (connection net.Conn, err error) {
 	namespace, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -134,7 +149,7 @@ func DialIn(ctx context.Context, path, network, address string) (connection net.
 		// The thread is never unlocked, so it ends with this goroutine and nothing else runs in the namespace.
 		runtime.LockOSThread()
 		if err = unix.Setns(int(namespace.Fd()), unix.CLONE_NEWNET); err == nil {
-			connection, err = new(net.Dialer).DialContext(ctx, network, address)
+			connection, err = dialer.DialContext(ctx, network, address)
 		}
 	}()
 	<-done
