@@ -40,14 +40,17 @@ func BenchmarkGateway(b *testing.B) {
 	guarded.processes = append(guarded.processes, tailscaledOf(b, "small"))
 	bareNginx := startNginx(b, small, "nginx", "127.0.0.1:8082", "access_log off;")
 	fullNginx := startNginx(b, small, "nginx-with-log-and-identity", "127.0.0.1:8084", logAndIdentity)
-	race(b, "Without the tailnet", small, bareNginx, fullNginx, startTraefik(b, small), guarded)
+	race(b, "Without the tailnet", 21, small, bareNginx, fullNginx, startTraefik(b, small), guarded)
 	raceServe(b, small.processes[0], hosts)
 	timeNewRoutes(b, "small", fewRoutes)
 
 	startGateway(b, "large", "")
 	large := directly(b, "large", fmt.Sprint(manyRoutes, " routes"), addRoutes(b, "large", manyRoutes))
 	small.name = fmt.Sprint(fewRoutes, " routes")
-	race(b, "By the number of routes", small, large)
+	// This tells the cost of having many routes from that of using them all.
+	mostlyIdle := directly(b, "large", large.name+", 20 of them used", hosts)
+	// The difference is small beside the noise, so it takes more rounds.
+	race(b, "By the number of routes", 51, small, large, mostlyIdle)
 	timeNewRoutes(b, "large", manyRoutes)
 	fmt.Printf("\nPeak memory: %.1f MiB with %s, %.1f MiB with %s\n",
 		small.processes[0].peakMiB(), small.name, large.processes[0].peakMiB(), large.name)
@@ -198,7 +201,7 @@ func raceServe(b *testing.B, dataPlane process, hosts []string) {
 	trustOf := func(client *http.Client) *tls.Config { return client.Transport.(*http.Transport).TLSClientConfig }
 	toGateway := dial(addressOf("small"), hosts[0], trustOf(&newBrowser(alice, "").Client))
 	pod, name := []process{dataPlane, tailscaledOf(b, "small")}, onTailnet("serve")
-	race(b, "Through the tailnet",
+	race(b, "Through the tailnet", 11,
 		&contender{name: "tsk8s and tailscaled", processes: pod, hosts: hosts, dial: toGateway},
 		&contender{name: "tsk8s and tailscaled, guarded route", processes: pod, hosts: []string{"guarded.example.com"}, dial: toGateway},
 		&contender{name: "tailscale serve", processes: []process{tailscaledOf(b, "serve")}, hosts: []string{name}, dial: dial(name, name, trustOf(alice.HTTP))},

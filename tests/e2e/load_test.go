@@ -20,8 +20,8 @@ import (
 
 const (
 	loadConnections = 32
-	roundLength     = 2 * time.Second
-	rounds          = 9
+	// A shared machine's speed changes within seconds, so many short rounds compare better than a few long ones.
+	roundLength = time.Second
 )
 
 // A process is the folder in /proc of a running program.
@@ -124,7 +124,7 @@ func (c *contender) round() error {
 	for index, connection := range connections {
 		workers.Go(func() {
 			responses := bufio.NewReader(connection)
-			failures[index] = connection.SetDeadline(began.Add(10 * roundLength))
+			failures[index] = connection.SetDeadline(began.Add(20 * roundLength))
 			for turn := index; failures[index] == nil && time.Since(began) < roundLength; turn += loadConnections + 1 {
 				sent := time.Now()
 				failures[index] = exchange(connection, responses, c.hosts[turn%len(c.hosts)])
@@ -145,8 +145,8 @@ func (c *contender) round() error {
 }
 
 // race gives the contenders their rounds in turn, so that all meet the same changes in the machine's speed. It prints the
-// median of each figure.
-func race(t testing.TB, title string, contenders ...*contender) {
+// median of each figure, and the range of the middle half of the rates.
+func race(t testing.TB, title string, rounds int, contenders ...*contender) {
 	for _, c := range contenders {
 		eventually(t, c.name+" to warm up", c.round)
 		c.perSecond, c.perCPUSecond, c.slowest = nil, nil, nil
@@ -156,8 +156,10 @@ func race(t testing.TB, title string, contenders ...*contender) {
 			must(t, c.round())
 		}
 	}
-	fmt.Printf("\n%-36s %12s %16s %10s\n", title, "requests/s", "requests/CPU s", "p99, ms")
+	fmt.Printf("\n%-36s %12s %16s %10s   %s\n", title, "requests/s", "requests/CPU s", "p99, ms", "quartiles of requests/s")
 	for _, c := range contenders {
-		fmt.Printf("  %-34s %12.0f %16.0f %10.2f\n", c.name, median(c.perSecond), median(c.perCPUSecond), median(c.slowest))
+		rates := slices.Sorted(slices.Values(c.perSecond))
+		fmt.Printf("  %-34s %12.0f %16.0f %10.2f   %.0f to %.0f\n",
+			c.name, median(rates), median(c.perCPUSecond), median(c.slowest), rates[rounds/4], rates[rounds*3/4])
 	}
 }
