@@ -45,6 +45,14 @@ pub enum HyperSender {
     Http2(http2::SendRequest<Upload>),
 }
 
+impl Sender {
+    /// A second handle to the connection, if several requests can use it at once.
+    fn shared(&self) -> Option<Sender> {
+        let Sender::Hyper(HyperSender::Http2(http2)) = self else { return None };
+        Some(Sender::Hyper(HyperSender::Http2(http2.clone())))
+    }
+}
+
 #[derive(Default)]
 pub struct Pool(RefCell<HashMap<Endpoint, Open>>);
 
@@ -69,8 +77,8 @@ impl Pool {
                 Sender::Hyper(HyperSender::Http2(http2)) => !http2.is_closed(),
             };
             if is_ready {
-                if let Sender::Hyper(HyperSender::Http2(shared)) = &sender {
-                    open.idle.push(Sender::Hyper(HyperSender::Http2(shared.clone())));
+                if let Some(shared) = sender.shared() {
+                    open.idle.push(shared);
                 }
                 return Some(sender);
             }
@@ -104,8 +112,8 @@ impl Pool {
             Ok(opened) => opened.map_err(|error| with_causes(&*error))?,
             Err(_) => return Err("it did not accept a connection in time".into()),
         };
-        if let Sender::Hyper(HyperSender::Http2(shared)) = &sender {
-            self.put(endpoint, Sender::Hyper(HyperSender::Http2(shared.clone())));
+        if let Some(shared) = sender.shared() {
+            self.put(endpoint, shared);
         }
         Ok(sender)
     }
