@@ -16,7 +16,7 @@ use std::task::Poll;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, BufReader};
 use tokio::time::{Instant, timeout};
 
-const MOST_HEAD_BYTES: usize = 64 << 10;
+const MOST_REQUEST_HEAD_BYTES: usize = 64 << 10;
 const MOST_STREAMS: u32 = 250;
 const MOST_CONNECTIONS_OF_A_PEER: usize = 1000;
 const MOST_CONNECTIONS: i64 = 20_000;
@@ -38,12 +38,12 @@ pub async fn serve(gateway: Rc<Gateway>, stream: impl Io + 'static, port: u16) {
     if is_http2 {
         let mut builder = http2::Builder::new(OnThisThread);
         builder.timer(TokioTimer::new()).keep_alive_interval(STALL_LIMIT);
-        builder.max_concurrent_streams(MOST_STREAMS).max_header_list_size(MOST_HEAD_BYTES as u32);
+        builder.max_concurrent_streams(MOST_STREAMS).max_header_list_size(MOST_REQUEST_HEAD_BYTES as u32);
         let serving = pin!(builder.serve_connection(TokioIo::new(stream), service));
         supervise(&connection, serving, http2::Connection::graceful_shutdown).await;
     } else {
         let mut builder = http1::Builder::new();
-        builder.header_read_timeout(None).max_buf_size(MOST_HEAD_BYTES).writev(false);
+        builder.header_read_timeout(None).max_buf_size(MOST_REQUEST_HEAD_BYTES).writev(false);
         builder.keep_alive(!*connection.gateway.is_draining.borrow());
         let serving = pin!(builder.serve_connection(TokioIo::new(stream), service).with_upgrades());
         supervise(&connection, serving, http1::UpgradeableConnection::graceful_shutdown).await;
