@@ -1,6 +1,11 @@
 //! What backends send, read by the lean client for a GET and by hyper's for a DELETE.
 
 use super::*;
+use crate::data_paths::gateway::stream::OnThisThread;
+use hyper::body::Incoming;
+use hyper::server::conn::http2;
+use hyper::service::service_fn;
+use hyper_util::rt::TokioIo;
 
 const METHODS: [&str; 2] = ["GET", "DELETE"];
 const OK: &str = "HTTP/1.1 200 OK\r\nContent-Length: 2\r\n\r\nok";
@@ -126,6 +131,32 @@ fn a_head_that_is_malformed_ambiguous_or_too_large_is_a_bad_gateway() {
                 backend.send(text).await;
                 assert_eq!(caller.head().await.status(), 502, "{method} {text:.80?}");
             }
+        }
+    });
+}
+
+/// The caller may speak HTTP/1.1, where the length says when the next response begins.
+#[test]
+fn two_lengths_from_an_http2_backend_are_a_bad_gateway() {
+    on_a_bench(async |bench| {
+        let mut over_http2 = route("/", None, json!({}));
+        over_http2.rules[0].backends[0].target.as_mut().unwrap().is_http2 = true;
+        bench.serve(vec![over_http2]);
+        let listener = bench.own_backend().await;
+        let with_lengths_from_the_path = service_fn(async |request: http::Request<Incoming>| {
+            let mut response = http::Response::builder();
+            for length in request.uri().path().split('/').skip(1) {
+                response = response.header("content-length", length);
+            }
+            response.body(String::from("ok"))
+        });
+        spawn_local(async move {
+            let stream = TokioIo::new(listener.accept().await.unwrap().0);
+            http2::Builder::new(OnThisThread).serve_connection(stream, with_lengths_from_the_path).await
+        });
+        let mut caller = bench.connect(DEV).await;
+        for (path, status) in [("/2", 200), ("/2/3", 502), ("/2", 200)] {
+            assert_eq!(caller.get(path, "").await.status(), status, "{path}");
         }
     });
 }
