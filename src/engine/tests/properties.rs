@@ -1,6 +1,7 @@
 //! What holds for any cluster, tried on generated ones.
 
 use super::fakes::tailnet::SECRET_MARK;
+use super::gateways::{class, gateway, of_gateway_api, route};
 use super::*;
 use crate::access::Snapshot;
 use proptest::prelude::*;
@@ -60,8 +61,64 @@ fn object() -> impl Strategy<Value = Value> {
 }
 
 /// Batches of objects to apply, or to delete.
+fn batches_of(object: impl Strategy<Value = Value>) -> impl Strategy<Value = Vec<Vec<(Value, bool)>>> {
+    prop::collection::vec(prop::collection::vec((object, prop::bool::weighted(0.25)), 1..8), 1..5)
+}
+
 pub fn history() -> impl Strategy<Value = Vec<Vec<(Value, bool)>>> {
-    prop::collection::vec(prop::collection::vec((object(), prop::bool::weighted(0.25)), 1..8), 1..5)
+    batches_of(object())
+}
+
+/// Two Gateways, and all that their routes depend on.
+fn object_of_gateways() -> impl Strategy<Value = Value> {
+    fn patched(object: Value, patches: Vec<Value>) -> impl Strategy<Value = Value> {
+        prop::sample::subsequence(patches, 0..3).prop_map(move |patches| {
+            let mut object = object.clone();
+            patches.iter().for_each(|patch| json_patch::merge(&mut object, patch));
+            object
+        })
+    }
+    let annotated = |name: &str, value: &str| json!({"metadata": {"annotations": {name: value}}});
+    let listener = |port: u16, protocol: &str, from: &str| {
+        let allowed = json!({"namespaces": {"from": from}});
+        json!({"name": format!("p{port}"), "port": port, "protocol": protocol, "allowedRoutes": allowed})
+    };
+    let of_a_gateway = vec![
+        json!({"spec": {"listeners": [listener(80, "HTTP", "Same")]}}),
+        json!({"spec": {"listeners": [listener(80, "HTTP", "All"), listener(443, "HTTPS", "All")]}}),
+        json!({"spec": {"allowedListeners": {"namespaces": {"from": "All"}}}}),
+        json!({"spec": {"gatewayClassName": "theirs"}}),
+        annotated("tailscale.com/proxy-class", "missing"),
+        annotated("tsk8s/paused", "true"),
+    ];
+    let parent = |kind: &str, name: &str| json!({"kind": kind, "namespace": "net", "name": name});
+    let of_a_route = vec![
+        json!({"spec": {"parentRefs": [parent("Gateway", "other"), parent("Gateway", "edge")]}}),
+        json!({"spec": {"parentRefs": [parent("ListenerSet", "more")]}}),
+        json!({"spec": {"hostnames": ["c.example.com"]}}),
+        json!({"spec": {"rules": [{"backendRefs": [{"name": "backend", "namespace": "shop", "port": 80}]}]}}),
+        annotated("tsk8s/require-capability", "example.com/cap/a"),
+        annotated("tsk8s/paused", "true"),
+    ];
+    let select = |names: &'static [&'static str]| prop::sample::select(names);
+    let set = json!({"parentRef": {"name": "edge"}, "listeners": [listener(8080, "HTTP", "All")]});
+    let from = json!([{"group": "gateway.networking.k8s.io", "kind": "HTTPRoute", "namespace": "team"}]);
+    let grant = json!({"from": from, "to": [{"group": "", "kind": "Service"}]});
+    let validation = json!({"hostname": "backend.example.com", "wellKnownCACertificates": "System"});
+    let policy = json!({"targetRefs": [{"group": "", "kind": "Service", "name": "backend"}], "validation": validation});
+    prop_oneof![
+        3 => select(&["Gateway/net/edge", "Gateway/net/other"]).prop_flat_map(move |key| patched(gateway(key, "ours"), of_a_gateway.clone())),
+        6 => (select(&["shop", "team"]), select(&NAMES)).prop_flat_map(move |(namespace, name)| patched(route(namespace, name), of_a_route.clone())),
+        1 => select(&["shop", "team"]).prop_map(backend),
+        1 => Just(class("theirs", "example.com/other")),
+        1 => Just(of_gateway_api("ListenerSet/net/more", set)),
+        1 => Just(of_gateway_api("ReferenceGrant/shop/team", grant)),
+        1 => Just(of_gateway_api("BackendTLSPolicy/shop/backend", policy)),
+    ]
+}
+
+pub fn history_of_gateways() -> impl Strategy<Value = Vec<Vec<(Value, bool)>>> {
+    batches_of(object_of_gateways())
 }
 
 pub fn play(lab: &Lab, batch: &[(Value, bool)]) {

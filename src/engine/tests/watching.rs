@@ -1,27 +1,50 @@
 //! A run that does not end, moved one step at a time: what waits for what, and what is planned again.
 
-use super::properties::{history, play};
+use super::gateways::route;
+use super::properties::{history, history_of_gateways, play};
 use super::*;
 use crate::engine::run::Run;
-use crate::plan::{InFlight, PlanCache};
+use crate::plan::{InFlight, PlanCache, Round};
+use crate::reconcilers::ExposureSet;
 use futures::FutureExt;
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
+use std::collections::BTreeMap;
 
 struct Watch<'a> {
     lab: &'a Lab,
     world: World,
     run: Run<'a>,
-    standing: Plan,
+    standing: Standing,
     /// Each time that a resource has been planned.
     planned: Vec<String>,
+}
+
+/// What the rounds so far have reported.
+#[derive(Default)]
+struct Standing {
+    plan: Plan,
+    served: BTreeMap<Key, Option<ExposureSet>>,
+}
+
+impl Standing {
+    fn add(&mut self, mut round: Round) {
+        self.served.extend(round.served_exposures.take().into_iter().flatten());
+        self.plan.replace_with(round);
+    }
+
+    fn summary(&self) -> Vec<String> {
+        let exposures = self.served.values().flatten().flat_map(|set| &set.exposures);
+        summary(&self.plan).into_iter().chain(exposures.map(|exposure| format!("{exposure:?}"))).collect()
+    }
 }
 
 fn watch<T>(lab: &Lab, test: impl FnOnce(&mut Watch) -> T) -> T {
     let (world, shutdown) = (block_on(lab.observe()), Shutdown::default());
     lab.memory.events.replace(Some(Vec::new()));
-    let run = Run::new(&lab.memory, &shutdown, 4, &lab.options);
-    let mut watch = Watch { lab, world, run, standing: Plan::default(), planned: Vec::new() };
+    let mut run = Run::new(&lab.memory, &shutdown, 4, &lab.options);
+    run.plan_cache = PlanCache::with_exposures();
+    let mut watch = Watch { lab, world, run, standing: Standing::default(), planned: Vec::new() };
     watch.rest();
     test(&mut watch)
 }
@@ -30,7 +53,7 @@ impl Watch<'_> {
     fn plan(&mut self) {
         let round = self.run.plan(&mut self.world);
         self.planned.extend(round.resources.iter().map(|resource| resource.key.to_string()));
-        self.standing.replace_with(round);
+        self.standing.add(round);
     }
 
     /// Moves each request on a little. Returns whether one has ended.
@@ -90,18 +113,18 @@ impl Watch<'_> {
     }
 
     fn state(&self, name: &str) -> String {
-        let state = &self.standing.resources[&key(name)].state;
+        let state = &self.standing.plan.resources[&key(name)].state;
         format!("{}: {}", state.word(), state.detail())
     }
 
     /// How everything stands by one round that remembers nothing.
-    fn planned_afresh(&self) -> Plan {
-        let mut plan = Plan::default();
-        let (world, plan_cache) = (&mut self.world.clone(), &mut PlanCache::default());
+    fn planned_afresh(&self) -> Standing {
+        let mut standing = Standing::default();
+        let (world, plan_cache) = (&mut self.world.clone(), &mut PlanCache::with_exposures());
         let round = crate::plan::round(world, &self.lab.options, plan_cache, &InFlight::new());
         assert!(!round.is_unfinished, "a restart is due");
-        plan.replace_with(round);
-        plan
+        standing.add(round);
+        standing
     }
 }
 
@@ -241,6 +264,49 @@ const FAULTS: [(&str, u16, &str); 6] = [
     ("delete Secret", 403, "refused"),
 ];
 
+/// Plays each batch among faults and delays, and compares where the watch comes to rest with plans that cache nothing.
+fn check_against_full_plans(
+    lab: &Lab,
+    history: &[Vec<(Value, bool)>],
+    mut rng: fastrand::Rng,
+) -> Result<(), TestCaseError> {
+    lab.memory.delays.replace(Some(rng.fork()));
+    watch(lab, |watch| {
+        for batch in history {
+            for edit in batch.chunks(1) {
+                play(lab, edit);
+                for _ in 0..rng.usize(..60) {
+                    match rng.u8(..40) {
+                        0 => drop(lab.memory.faults.replace(Vec::from_iter(FAULTS.get(rng.usize(..9)).copied()))),
+                        1 => watch.renew_facts(),
+                        2 => watch.world.failures.edit().clear(),
+                        3 | 4 => drop(lab.memory.let_controllers_act()),
+                        5..=12 => {
+                            let kinds = rng.u64(..);
+                            watch.hear(|kind| kinds & (1 << kind as u64) != 0);
+                        }
+                        13..=19 => watch.plan(),
+                        _ => drop((watch.poll(), watch.poll(), watch.poll())),
+                    }
+                }
+            }
+            watch.rest();
+            prop_assert_eq!(watch.standing.summary(), watch.planned_afresh().summary());
+
+            lab.memory.faults.take();
+            for _ in 0..2 {
+                watch.world.failures.edit().clear();
+                watch.world.history = Default::default();
+                watch.renew_facts();
+                watch.settle();
+            }
+            prop_assert_eq!(watch.standing.summary(), watch.planned_afresh().summary());
+            prop_assert_eq!(summary(&watch.standing.plan), summary(&lab.plan()));
+        }
+        Ok(())
+    })
+}
+
 proptest! {
     #![proptest_config(Config { rng_seed: RngSeed::Fixed(1102), failure_persistence: None, max_shrink_iters: 50, cases: std::env::var("PROPTEST_CASES").map_or(64, |it| it.parse().unwrap()), ..Config::default() })]
 
@@ -250,40 +316,15 @@ proptest! {
         if rng.u8(..3) == 0 {
             lab.limit("maxResources: 2, tags: ['tag:k8s', 'tag:x'], funnel: false");
         }
-        lab.memory.delays.replace(Some(rng.fork()));
-        watch(&lab, |watch| {
-            for batch in &history {
-                for edit in batch.chunks(1) {
-                    play(&lab, edit);
-                    for _ in 0..rng.usize(..60) {
-                        match rng.u8(..40) {
-                            0 => drop(lab.memory.faults.replace(Vec::from_iter(FAULTS.get(rng.usize(..9)).copied()))),
-                            1 => watch.renew_facts(),
-                            2 => watch.world.failures.edit().clear(),
-                            3 | 4 => drop(lab.memory.let_controllers_act()),
-                            5..=12 => {
-                                let kinds = rng.u64(..);
-                                watch.hear(|kind| kinds & (1 << kind as u64) != 0);
-                            }
-                            13..=19 => watch.plan(),
-                            _ => drop((watch.poll(), watch.poll(), watch.poll())),
-                        }
-                    }
-                }
-                watch.rest();
-                prop_assert_eq!(summary(&watch.standing), summary(&watch.planned_afresh()));
+        check_against_full_plans(&lab, &history, rng)?;
+    }
 
-                lab.memory.faults.take();
-                for _ in 0..2 {
-                    watch.world.failures.edit().clear();
-                    watch.world.history = Default::default();
-                    watch.renew_facts();
-                    watch.settle();
-                }
-                prop_assert_eq!(summary(&watch.standing), summary(&watch.planned_afresh()));
-                prop_assert_eq!(summary(&watch.standing), summary(&lab.plan()));
-            }
-            Ok(())
-        })?;
+    #[test]
+    fn the_same_holds_for_gateways_and_their_routes(history in history_of_gateways(), seed in any::<u64>()) {
+        let (mut lab, mut rng) = (Lab::with_edge([route("shop", "a"), route("team", "b")]), fastrand::Rng::with_seed(seed));
+        if rng.u8(..3) == 0 {
+            lab.limit("domains: [a.example.com, b.example.com]");
+        }
+        check_against_full_plans(&lab, &history, rng)?;
     }
 }
