@@ -1,5 +1,6 @@
 //! The indexed snapshot that reconcilers read.
 
+mod declarations;
 mod facts;
 mod gap;
 mod history;

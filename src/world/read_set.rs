@@ -18,6 +18,8 @@ pub enum Dependency<'a> {
     Kind(Kind),
     /// The objects of a kind in one namespace, and which of them have a disposition.
     Within(Kind, &'a str),
+    /// What Gateways and ListenerSets ask for, without their status and children.
+    Declarations,
     /// Whether a kind could be listed.
     Listing(Kind),
     /// Which resources there are, and their children.

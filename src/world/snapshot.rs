@@ -45,6 +45,8 @@ pub struct World {
     pub failures: Tracked<BTreeMap<Key, Failure>>,
     pub history: Tracked<History>,
     objects: Tracked<BTreeMap<Key, (Arc<Object>, Tick)>>,
+    /// See [`World::declaration`].
+    pub(super) declarations: Tracked<BTreeMap<Key, Object>>,
     /// The objects that may be resources for tsk8s to serve.
     parents: Tracked<BTreeSet<Key>>,
     children: Tracked<BTreeMap<Key, BTreeMap<Key, Role>>>,
@@ -52,7 +54,7 @@ pub struct World {
 
     pub reads: Reads,
     clock: Tick,
-    journal: Journal,
+    pub(super) journal: Journal,
 }
 
 type Listings = BTreeMap<ListId, (Source, Listing)>;
@@ -81,6 +83,7 @@ impl World {
             failures: Tracked::default(),
             history: Tracked::default(),
             objects: Tracked::default(),
+            declarations: Tracked::default(),
             parents: Tracked::default(),
             children: Tracked::default(),
             ledger: Tracked::new(Ok(Arc::default())),
@@ -102,6 +105,7 @@ impl World {
             failures: Tracked { .. },
             history: Tracked { .. },
             objects: Tracked { .. },
+            declarations: Tracked { .. },
             parents: Tracked { .. },
             children: Tracked { .. },
             ledger: Tracked { .. },
@@ -312,6 +316,7 @@ impl World {
         if self.is_ledger(&key) {
             self.set_ledger(Ledger::read(&object));
         }
+        self.set_declaration(&object);
         self.take_out(&key);
         let tick = self.next_tick();
         self.objects.edit().insert(key.clone(), (object, tick));
@@ -321,6 +326,7 @@ impl World {
 
     pub fn remove(&mut self, key: &Key) {
         if self.objects.edit().contains_key(key) {
+            self.remove_declaration(key);
             self.take_out(key);
             if self.is_ledger(key) {
                 self.set_ledger(Ok(Ledger::default()));

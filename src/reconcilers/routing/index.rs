@@ -17,8 +17,8 @@ pub struct Index {
     pub topology: Topology,
     pub policies: TlsPolicies,
     /// For each Gateway, the ListenerSets that name it, the oldest first.
-    sets: HashMap<Key, Vec<Arc<Object>>>,
-    /// For each Gateway, the routes that name it or one of its sets, the oldest first.
+    sets: HashMap<Key, Vec<Object>>,
+    /// For each Gateway, the routes that name it or one of its sets.
     routes_of: HashMap<Key, Vec<Rc<Route>>>,
     routes: HashMap<Key, Rc<Route>>,
 }
@@ -32,9 +32,9 @@ pub fn check_lists(world: &World) -> Result<(), NotReadyReason> {
     }
 }
 
-fn oldest_first<'w>(world: &'w World, kinds: &[Kind]) -> Vec<&'w Arc<Object>> {
-    let mut objects = Vec::from_iter(kinds.iter().flat_map(|kind| world.all(*kind)).filter(|it| !it.is_deleting()));
-    objects.sort_by_key(|object| (object.seniority().0, &object.key.namespace, &object.key.name));
+fn oldest_first<'w>(objects: impl Iterator<Item = &'w Object>) -> Vec<&'w Object> {
+    let mut objects = Vec::from_iter(objects.filter(|object| !object.is_deleting()));
+    objects.sort_by_key(|object| object.seniority());
     objects
 }
 
@@ -42,21 +42,23 @@ impl Index {
     pub fn of(view: &View) -> Index {
         let (world, mut index) = (view.world, Index::default());
         // An object that cannot be read is left out here, and its own reconciler says why.
-        let gateways = world.all(Kind::Gateway).filter(|gateway| is_our_gateway(world, gateway));
-        for object in gateways.chain(world.all(Kind::ReferenceGrant)).chain(world.all(Kind::RouteNamespace)) {
+        let gateways = world.all_declarations(Kind::Gateway).filter(|gateway| is_our_gateway(world, gateway));
+        let all = |kind| world.all(kind).map(Arc::as_ref);
+        for object in gateways.chain(all(Kind::ReferenceGrant)).chain(all(Kind::RouteNamespace)) {
             let _ = index.topology.add(object);
         }
-        for set in oldest_first(world, &[Kind::ListenerSet]) {
+        for set in oldest_first(world.all_declarations(Kind::ListenerSet)) {
             if let Some(gateway) = gateway_behind(world, &set.key)
                 && index.topology.add(set).is_ok()
             {
                 index.sets.entry(gateway).or_default().push(set.clone());
             }
         }
-        index.policies = TlsPolicies::of(oldest_first(world, &[Kind::BackendTlsPolicy]));
+        index.policies = TlsPolicies::of(oldest_first(all(Kind::BackendTlsPolicy)));
 
         let mut gateways: HashMap<Key, Option<Key>> = HashMap::new();
-        for object in oldest_first(world, &[Kind::HttpRoute, Kind::GrpcRoute]) {
+        for object in world.all(Kind::HttpRoute).chain(world.all(Kind::GrpcRoute)).filter(|route| !route.is_deleting())
+        {
             let mut ours = Vec::new();
             for (place, reference) in parent_refs(object).into_iter().enumerate() {
                 let Some(parent) = reference.key(&object.key.namespace) else { continue };
@@ -77,7 +79,7 @@ impl Index {
         index
     }
 
-    pub fn sets_of(&self, gateway: &Key) -> &[Arc<Object>] {
+    pub fn sets_of(&self, gateway: &Key) -> &[Object] {
         self.sets.get(gateway).map_or(&[], Vec::as_slice)
     }
 

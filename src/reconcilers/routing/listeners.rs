@@ -2,7 +2,7 @@
 
 use super::index::Index;
 use super::route::listener_id;
-use crate::api::{FieldError, Key, Kind};
+use crate::api::{FieldError, Key, Kind, Object};
 use crate::gateway_api::{Admitted, GatewaySpec, Listener};
 use crate::reconcilers::quotas::budget::{Budget, Limits};
 use crate::text::or_default;
@@ -37,9 +37,7 @@ impl PlannedListener {
 /// The ListenerSets that a Gateway takes. As for a route, a doubt about a namespace counts in a review alone.
 pub fn taken_sets<'i>(index: &'i Index, gateway: &'i Key) -> impl Iterator<Item = &'i Key> {
     let spec = index.topology.gateways.get(gateway);
-    let is_taken = move |set: &&std::sync::Arc<crate::api::Object>| match spec
-        .map(|it| index.topology.takes_set(gateway, it, &set.key))
-    {
+    let is_taken = move |set: &&Object| match spec.map(|it| index.topology.takes_set(gateway, it, &set.key)) {
         Some(Admitted::Yes) => true,
         Some(Admitted::Perhaps) => set.is_unwritten(),
         _ => false,

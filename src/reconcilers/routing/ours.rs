@@ -43,9 +43,9 @@ pub fn is_our_gateway(world: &World, gateway: &Object) -> bool {
 
 /// The Gateway of ours that a Gateway or a ListenerSet stands for.
 pub fn gateway_behind(world: &World, parent: &Key) -> Option<Key> {
-    let mut object = world.get(parent)?;
+    let mut object = world.declaration(parent)?;
     if parent.kind == Kind::ListenerSet {
-        object = world.get(&links(object).parent_ref.key(&parent.namespace)?)?;
+        object = world.declaration(&links(object).parent_ref.key(&parent.namespace)?)?;
     }
     let is_ours = object.key.kind == Kind::Gateway && !object.is_deleting() && is_our_gateway(world, object);
     is_ours.then(|| object.key.clone())

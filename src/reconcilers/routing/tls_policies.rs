@@ -4,7 +4,6 @@ use crate::api::{FieldError, Key, Kind, Object};
 use crate::gateway_api::tls::BackendTlsPolicySpec;
 use crate::workloads::config::gateway::BackendTls;
 use std::collections::HashMap;
-use std::sync::Arc;
 
 pub struct TlsPolicy {
     pub spec: BackendTlsPolicySpec,
@@ -49,7 +48,7 @@ fn read(policy: &Object) -> Result<BackendTlsPolicySpec, FieldError> {
 
 impl TlsPolicies {
     /// `policies` has the oldest first.
-    pub fn of(policies: Vec<&Arc<Object>>) -> TlsPolicies {
+    pub fn of(policies: Vec<&Object>) -> TlsPolicies {
         let mut index = TlsPolicies::default();
         for object in policies {
             for target in targets_of(object) {
