@@ -24,6 +24,8 @@ pub enum Dependency<'a> {
     Listing(Kind),
     /// Which resources there are, and their children.
     Parents,
+    /// Which resources of a kind have children.
+    ParentsOf(Kind),
     /// The ledger's records of all resources.
     Ledger,
     /// The whole answer to a query.

@@ -227,7 +227,7 @@ impl World {
     }
 
     pub fn named_parents_of(&self, kind: Kind) -> impl Iterator<Item = &Key> {
-        let from_the_first = self.children.read(&self.reads, Dependency::Parents).range(kind.key("", "")..);
+        let from_the_first = self.children.read(&self.reads, Dependency::ParentsOf(kind)).range(kind.key("", "")..);
         from_the_first.map(|(key, _)| key).take_while(move |key| key.kind == kind)
     }
 
@@ -392,6 +392,7 @@ impl World {
         if let Ownership::Child(parent, role) = self.ownership(object) {
             self.journal.add(Dependency::Key(&parent));
             self.journal.add(Dependency::Parents);
+            self.journal.add(Dependency::ParentsOf(parent.kind));
             self.children.edit().entry(parent).or_default().insert(key.clone(), role);
         } else if trim::may_be_ours(object) {
             self.journal.add(Dependency::Parents);
@@ -409,6 +410,7 @@ impl World {
         self.journal.add(Dependency::Key(&parent));
         self.journal.add(Dependency::Parents);
         if children.is_empty() {
+            self.journal.add(Dependency::ParentsOf(parent.kind));
             self.children.edit().remove(&parent);
         }
     }

@@ -146,7 +146,10 @@ impl ExposureInventory {
 
 /// What the proxies are configured to serve for one resource, if anything.
 pub fn served_for(cx: &Context, key: &Key) -> Option<ExposureSet> {
-    served_as(cx, key, cx.is_staying(key).then(|| requested_by(cx, key)).flatten().as_ref())
+    // All that is served for a route can be read from its Gateways' configs.
+    let needs_the_request = cx.is_staying(key) && !key.kind.is_served_route();
+    let requested = if needs_the_request { requested_by(cx, key) } else { None };
+    served_as(cx, key, requested.as_ref())
 }
 
 fn served_as(cx: &Context, key: &Key, requested: Option<&Requested>) -> Option<ExposureSet> {
