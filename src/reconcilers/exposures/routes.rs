@@ -8,9 +8,10 @@ use crate::gateway_api::path::prefixes_of;
 use crate::reconcilers::Context;
 use crate::reconcilers::round_cache::RouteExposures;
 use crate::text::or_default;
-use crate::workloads::config::gateway::{Head, Listener, Match, PathMatch, Route, Rule};
+use crate::workloads::config::gateway::{Head, Listener, Match, PathMatch, RouteEntry, Rule};
 use std::collections::btree_map::Entry;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::rc::Rc;
 
 /// The Gateway's own exposures, which is one for each port. `set` is the Gateway's.
 pub fn ports<'l>(set: &ExposureSet, head: &Head, listeners: impl IntoIterator<Item = &'l Listener>) -> Vec<Exposure> {
@@ -91,11 +92,11 @@ pub fn exposures<'a>(
     gateway: &ExposureSet,
     head: &Head,
     listeners: impl IntoIterator<Item = &'a Listener>,
-    routes: &'a [Route],
+    routes: &'a [Rc<RouteEntry>],
 ) -> RouteExposures {
     let ports = HashMap::<&str, u16>::from_iter(listeners.into_iter().map(|it| (it.id.as_str(), it.port)));
     let (mut openings, mut guards) = (BTreeMap::<Place, Opening>::new(), Vec::new());
-    for route in routes {
+    for route in routes.iter().map(|entry| entry.route()) {
         let attached =
             route.attachments.iter().filter_map(|it| Some((*ports.get(it.listener.as_str())?, &it.hostnames)));
         let sites =

@@ -6,8 +6,10 @@ use super::live::Live;
 use super::route::Route;
 use crate::api::{FieldError, Key};
 use crate::reconcilers::quotas::budget::{Budget, Limits};
-use crate::workloads::config::gateway::{self as config, Config, PART_BYTES, PathMatch, entry_bytes};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use crate::workloads::config::gateway::{self as config, Config, PART_BYTES, PathMatch, RouteEntry};
+use foldhash::{HashMap, HashSet};
+use std::collections::BTreeSet;
+use std::rc::Rc;
 
 /// With routes of at most half a part, a part is added only when the others are half full, so the total fits those that
 /// there may be.
@@ -35,7 +37,7 @@ pub enum Treatment {
 pub struct Compiled {
     pub listeners: Vec<PlannedListener>,
     /// The oldest first.
-    pub routes: Vec<config::Route>,
+    pub routes: Vec<Rc<RouteEntry>>,
     /// The place of each route in `routes`.
     places: HashMap<Key, usize>,
     pub without_room: HashMap<Key, FieldError>,
@@ -43,29 +45,40 @@ pub struct Compiled {
     pub policies: BTreeSet<Key>,
 }
 
-fn cost(route: &config::Route) -> usize {
-    let matches = || route.rules.iter().flat_map(|rule| &rule.matches);
+/// How much of the budget a route takes.
+fn size(entry: &RouteEntry) -> usize {
+    let matches = || entry.route().rules.iter().flat_map(|rule| &rule.matches);
     let regexes = |it: &config::Match| {
         usize::from(matches!(it.path, PathMatch::Regex(_)))
             + it.headers.iter().chain(&it.query).filter(|it| it.is_regex).count()
     };
-    let hosts: usize = route.attachments.iter().map(|attachment| attachment.hostnames.len()).sum();
-    matches().map(regexes).sum::<usize>() * REGEX_BYTES + matches().count() * hosts * LOOKUP_BYTES
+    let hosts: usize = entry.route().attachments.iter().map(|attachment| attachment.hostnames.len()).sum();
+    entry.bytes() + matches().map(regexes).sum::<usize>() * REGEX_BYTES + matches().count() * hosts * LOOKUP_BYTES
+}
+
+/// The route on only some of its listeners, which are given by their ID. `None` if that leaves none.
+fn only_on(entry: &Rc<RouteEntry>, is_kept: impl Fn(&str) -> bool) -> Option<Rc<RouteEntry>> {
+    if entry.route().attachments.iter().all(|attachment| is_kept(&attachment.listener)) {
+        return Some(entry.clone());
+    }
+    let mut route = entry.route().clone();
+    route.attachments.retain(|attachment| is_kept(&attachment.listener));
+    if route.attachments.is_empty() { None } else { Some(RouteEntry::new(route)) }
 }
 
 /// A route's live entry, without what it no longer asks for: listeners that it has left, and the lack of a guard.
-fn narrowed(live: &config::Route, route: &Route, gateway: &Key) -> Option<config::Route> {
-    let (mut kept, wanted) = (live.clone(), route.attachments_on(gateway));
-    kept.attachments.retain(|attachment| wanted.contains_key(attachment.listener.as_str()));
-    if route.capability.is_some() {
-        kept.capability.clone_from(&route.capability);
+fn narrowed(live: &RouteEntry, route: &Route, gateway: &Key) -> Option<Rc<RouteEntry>> {
+    let (mut kept, wanted) = (live.route().clone(), route.entry_on(gateway)?.route());
+    if wanted.capability.is_some() {
+        kept.capability.clone_from(&wanted.capability);
     }
     if !route.has_a_working_rule {
         kept.rules
             .iter_mut()
             .for_each(|rule| *rule = config::Rule { matches: rule.matches.clone(), ..Default::default() });
     }
-    if kept.attachments.is_empty() { None } else { Some(kept) }
+    let listeners = HashSet::from_iter(wanted.attachments.iter().map(|attachment| attachment.listener.as_str()));
+    only_on(&RouteEntry::new(kept), |id| listeners.contains(id))
 }
 
 impl Compiled {
@@ -76,65 +89,66 @@ impl Compiled {
         );
         let mut wanted = Vec::new();
         for route in index.routes_of(gateway) {
-            let (key, mut attachments) = (&route.object.key, Vec::new());
-            for (id, attachment) in route.attachments_on(gateway) {
-                let Some(listener) = listeners.get_mut(id) else { continue };
+            let (key, Some(entry)) = (&route.object.key, route.entry_on(gateway)) else { continue };
+            for attachment in &entry.route().attachments {
+                let Some(listener) = listeners.get_mut(&attachment.listener) else { continue };
                 listener.attached_routes += usize::from(route.has_a_working_rule || route.refused.is_empty());
-                attachments.extend(listener.refusal.is_none().then(|| attachment.clone()));
             }
             if treatment(key) != Treatment::Serve {
                 continue;
             }
             // As with any resource, a route that breaks its namespace's rule keeps what it has.
-            if route.parents_on(gateway).any(|parent| parent.breach.is_some()) {
-                wanted.extend(
-                    live.route(key).and_then(|live| narrowed(live, route, gateway)).map(|it| (key.clone(), it)),
-                );
-            } else if !attachments.is_empty() {
-                wanted.push((key.clone(), route.config(attachments)));
+            let entry = if route.parents_on(gateway).any(|parent| parent.breach.is_some()) {
+                live.route(key).and_then(|live| narrowed(live, route, gateway))
+            } else {
+                only_on(entry, |id| listeners.get(id).is_some_and(|listener| listener.refusal.is_none()))
+            };
+            wanted.extend(entry.map(|entry| (key, entry)));
+        }
+        let served = HashSet::from_iter(wanted.iter().map(|(key, _)| *key));
+        for (key, entry) in &live.routes {
+            if !served.contains(key) && treatment(key) == Treatment::Keep {
+                wanted.push((key, entry.clone()));
             }
         }
-        for route in &live.config.routes {
-            let key = route.name.parse::<Key>().ok().filter(|key| treatment(key) == Treatment::Keep);
-            wanted.extend(key.map(|key| (key, route.clone())));
-        }
-        wanted.sort_by(|(_, one), (_, other)| one.seniority().cmp(&other.seniority()));
+        wanted.sort_by(|(_, one), (_, other)| one.route().seniority().cmp(&other.route().seniority()));
         compiled.admit(gateway, live, wanted);
-        let targets = compiled.routes.iter().flat_map(|route| &route.rules).flat_map(|rule| rule.targets());
+        let rules = compiled.routes.iter().flat_map(|entry| &entry.route().rules);
+        let targets = rules.flat_map(|rule| rule.targets());
         compiled.policies = targets.filter_map(|target| target.tls.as_ref()?.policy.parse().ok()).collect();
         compiled
     }
 
     /// What is served keeps its room, so the route that does not fit is the one that is new or has grown. That one then
     /// keeps what it has.
-    fn admit(&mut self, gateway: &Key, live: &Live, wanted: Vec<(Key, config::Route)>) {
+    fn admit(&mut self, gateway: &Key, live: &Live, wanted: Vec<(&Key, Rc<RouteEntry>)>) {
         let mut budget = Budget::new(format!("the config of {gateway}"), &LIMITS);
-        let mut sizes = Vec::new();
-        for (key, route) in &wanted {
-            let bytes = entry_bytes(route);
-            let size = bytes + cost(route);
-            let held = match live.route(key) {
-                Some(held) if held == route => size,
-                Some(held) => entry_bytes(held) + cost(held),
+        let mut growths = Vec::new();
+        for (key, entry) in &wanted {
+            let wanted_size = size(entry);
+            let held_size = match live.route(key) {
+                Some(held) if held == entry => wanted_size,
+                Some(held) => size(held),
                 None => 0,
             };
-            budget.add(&key.namespace, held);
-            sizes.push((bytes, size.saturating_sub(held)));
+            budget.add(&key.namespace, held_size);
+            growths.push(wanted_size.saturating_sub(held_size));
         }
-        for ((key, mut route), (bytes, more)) in wanted.into_iter().zip(sizes) {
-            if (more > 0 || bytes > LIMITS.resource)
-                && let Err(error) = budget.take(&key, "spec.rules", bytes, more)
+        for ((key, mut entry), growth) in wanted.into_iter().zip(growths) {
+            if (growth > 0 || entry.bytes() > LIMITS.resource)
+                && let Err(error) = budget.take(key, "spec.rules", entry.bytes(), growth)
             {
                 self.without_room.insert(key.clone(), error);
-                let Some(held) = live.route(&key) else { continue };
-                route = config::Route { capability: route.capability.or(held.capability.clone()), ..held.clone() };
+                let Some(held) = live.route(key).map(|held| held.route().clone()) else { continue };
+                let capability = entry.route().capability.clone().or(held.capability);
+                entry = RouteEntry::new(config::Route { capability, ..held });
             }
-            self.places.insert(key, self.routes.len());
-            self.routes.push(route);
+            self.places.insert(key.clone(), self.routes.len());
+            self.routes.push(entry);
         }
     }
 
-    pub fn route(&self, key: &Key) -> Option<&config::Route> {
+    pub fn route(&self, key: &Key) -> Option<&Rc<RouteEntry>> {
         self.routes.get(*self.places.get(key)?)
     }
 
@@ -153,7 +167,7 @@ impl Compiled {
         let wanted = HashSet::<&str>::from_iter(self.listeners.iter().map(|listener| listener.config.id.as_str()));
         config.listeners.retain(|listener| wanted.contains(listener.id.as_str()));
         config.routes = Vec::from_iter(live.config.routes.iter().filter_map(|held| {
-            let key = held.name.parse().ok()?;
+            let key = held.route().name.parse().ok()?;
             match index.route(&key) {
                 _ if self.route(&key) == Some(held) => Some(held.clone()),
                 Some(route) => narrowed(held, route, gateway),

@@ -2,10 +2,11 @@
 
 use crate::api::names::{GATEWAY_TLS, label};
 use crate::api::{Entries, Key, Kind};
-use crate::workloads::config::gateway::{Config, Part, Route, TlsFiles, part_name};
+use crate::workloads::config::gateway::{Config, Part, RouteEntry, TlsFiles, part_name};
 use crate::workloads::standalone;
 use crate::world::World;
-use std::collections::HashMap;
+use foldhash::HashMap;
+use std::rc::Rc;
 
 #[derive(Default)]
 pub struct Live {
@@ -14,8 +15,8 @@ pub struct Live {
     pub config: Config,
     /// The entries of each ConfigMap. They are empty for one that is missing.
     pub parts: Vec<Entries>,
-    /// The place of each route in `config`.
-    places: HashMap<String, usize>,
+    /// The routes of `config`, by their key.
+    pub routes: HashMap<Key, Rc<RouteEntry>>,
 }
 
 impl Live {
@@ -30,19 +31,22 @@ impl Live {
         let Some(head) = first.head.take() else { return live };
         live.parts.extend((1..=head.parts.len()).map(entries));
         (live.exists, live.config.head) = (true, head);
+        let mut routes = Vec::new();
         for part in [first].into_iter().chain(live.parts[1..].iter().flat_map(Part::read)) {
             live.config.listeners.extend(part.listeners);
-            live.config.routes.extend(part.routes);
+            routes.extend(part.routes);
         }
         // A run that was cut short may have left a route in two parts.
-        live.config.routes.sort_by(|one, other| one.seniority().cmp(&other.seniority()));
-        live.config.routes.dedup_by(|one, other| one.name == other.name);
-        live.places = live.config.routes.iter().enumerate().map(|(place, route)| (route.name.clone(), place)).collect();
+        routes.sort_by(|one, other| one.seniority().cmp(&other.seniority()));
+        routes.dedup_by(|one, other| one.name == other.name);
+        live.config.routes = routes.into_iter().map(RouteEntry::new).collect();
+        let with_key = |entry: &Rc<RouteEntry>| Some((entry.route().name.parse().ok()?, entry.clone()));
+        live.routes = live.config.routes.iter().filter_map(with_key).collect();
         live
     }
 
-    pub fn route(&self, key: &Key) -> Option<&Route> {
-        self.config.routes.get(*self.places.get(&key.to_string())?)
+    pub fn route(&self, key: &Key) -> Option<&Rc<RouteEntry>> {
+        self.routes.get(key)
     }
 }
 

@@ -7,9 +7,10 @@ use crate::api::names::annotation::{CAPABILITY, PAUSED};
 use crate::api::{FieldError, Key, Kind, Object, names, validate};
 use crate::gateway_api::{ParentRef, Refusal, RouteMatch, RouteRule, RouteSpec, Topology};
 use crate::text::{cut, listed};
-use crate::workloads::config::gateway::{self as config, Attachment, Rule};
+use crate::workloads::config::gateway::{self as config, Attachment, RouteEntry, Rule};
 use crate::world::{View, World};
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 use std::sync::Arc;
 
 pub const UNSUPPORTED: &str = "UnsupportedValue";
@@ -18,8 +19,8 @@ pub struct Route {
     pub object: Arc<Object>,
     /// Those of its `parentRefs` that lead to a Gateway of ours.
     pub parents: Vec<Parent>,
-    pub capability: Option<String>,
-    pub rules: Vec<Rule>,
+    /// What it asks to have in the config of each of its Gateways.
+    entries: Vec<(Key, Rc<RouteEntry>)>,
     /// Why rules answer with an error, or have lost a match.
     pub refused: Vec<FieldError>,
     pub has_a_working_rule: bool,
@@ -86,11 +87,23 @@ impl Route {
             let breach = breach(view.world, &object.key, &gateway, attachments.as_deref().unwrap_or_default(), &field);
             Parent { reference, key, gateway, attachments, breach }
         };
+        let parents = Vec::from_iter(parents.into_iter().map(parent));
+        let capability = capability.unwrap_or_default();
+        let entry_for = |gateway: &Key| {
+            let route = config::Route {
+                name: object.key.to_string(),
+                created: object.meta.created,
+                capability: capability.clone(),
+                attachments: attachments_on(gateway, &parents),
+                rules: rules.clone(),
+            };
+            (gateway.clone(), RouteEntry::new(route))
+        };
+        let gateways = BTreeSet::from_iter(parents.iter().map(|parent| &parent.gateway));
         Route {
             object: object.clone(),
-            parents: parents.into_iter().map(parent).collect(),
-            capability: capability.unwrap_or_default(),
-            rules,
+            entries: gateways.into_iter().map(entry_for).collect(),
+            parents,
             refused,
             has_a_working_rule,
             unresolved: backends.unresolved,
@@ -98,29 +111,26 @@ impl Route {
         }
     }
 
-    pub fn gateways(&self) -> BTreeSet<&Key> {
-        self.parents.iter().map(|parent| &parent.gateway).collect()
+    pub fn gateways(&self) -> impl Iterator<Item = &Key> {
+        self.entries.iter().map(|(gateway, _)| gateway)
     }
 
     pub fn parents_on<'s>(&'s self, gateway: &'s Key) -> impl Iterator<Item = &'s Parent> {
         self.parents.iter().filter(move |parent| parent.gateway == *gateway)
     }
 
-    /// Each listener once, however many `parentRefs` lead to it.
-    pub fn attachments_on<'s>(&'s self, gateway: &'s Key) -> BTreeMap<&'s str, &'s Attachment> {
-        let all = self.parents_on(gateway).flat_map(|parent| &parent.attachments).flatten();
-        all.map(|attachment| (attachment.listener.as_str(), attachment)).collect()
+    /// `None` unless it attaches to one of the Gateway's listeners.
+    pub fn entry_on(&self, gateway: &Key) -> Option<&Rc<RouteEntry>> {
+        let (_, entry) = self.entries.iter().find(|(its_gateway, _)| its_gateway == gateway)?;
+        if entry.route().attachments.is_empty() { None } else { Some(entry) }
     }
+}
 
-    pub fn config(&self, attachments: Vec<Attachment>) -> config::Route {
-        config::Route {
-            name: self.object.key.to_string(),
-            created: self.object.meta.created,
-            capability: self.capability.clone(),
-            attachments,
-            rules: self.rules.clone(),
-        }
-    }
+/// Each listener once, however many `parentRefs` lead to it.
+fn attachments_on(gateway: &Key, parents: &[Parent]) -> Vec<Attachment> {
+    let all = parents.iter().filter(|parent| parent.gateway == *gateway).flat_map(|parent| &parent.attachments);
+    let by_listener = BTreeMap::from_iter(all.flatten().map(|attachment| (&attachment.listener, attachment)));
+    by_listener.into_values().cloned().collect()
 }
 
 /// How the config names a listener. No part of it can hold an underscore.

@@ -146,8 +146,7 @@ fn the_lean_client_refuses_a_damaged_response_or_reads_it_as_hyper_does() {
 #[test]
 fn a_damaged_config_is_refused_or_served_and_never_panics() {
     let listeners = serde_json::from_value(json!([{"id": "http", "port": 80, "hostname": "*.example.com"}])).unwrap();
-    let entries =
-        Config { head: Head::new("edge", None, false), listeners, routes: with_every_filter() }.parts(&[]).remove(0);
+    let entries = parts_of(listeners, &with_every_filter()).remove(0);
     let (mut served, mut refused) = (0, 0);
     for mut rng in rounds() {
         let mut entries = entries.clone();

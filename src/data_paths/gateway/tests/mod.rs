@@ -11,8 +11,9 @@ mod tls;
 use super::connection;
 use super::state::Gateway;
 use super::table::{Part, Table};
+use crate::api::Entries;
 use crate::tailscale::local::LocalApi;
-use crate::workloads::config::gateway::{Config, Head, Route};
+use crate::workloads::config::gateway::{Config, Head, Listener, Route, RouteEntry};
 use serde_json::{Value, json};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -123,9 +124,18 @@ fn route(prefix: &str, capability: Option<&str>, mut rule: Value) -> Route {
     serde_json::from_value(route).unwrap()
 }
 
-fn table_of(config: &Config) -> Table {
-    let parts = Vec::from_iter(config.parts(&[]).iter().map(|entries| Part::new(entries).unwrap()));
-    Table::new(&config.head, &Vec::from_iter(&parts))
+fn head() -> Head {
+    Head::new("edge", None, false)
+}
+
+/// The entries of each ConfigMap.
+fn parts_of(listeners: Vec<Listener>, routes: &[Route]) -> Vec<Entries> {
+    Config { head: head(), listeners, routes: routes.iter().cloned().map(RouteEntry::new).collect() }.parts(&[])
+}
+
+fn table_of(listeners: Vec<Listener>, routes: &[Route]) -> Table {
+    let parts = Vec::from_iter(parts_of(listeners, routes).iter().map(|entries| Part::new(entries).unwrap()));
+    Table::new(&head(), &Vec::from_iter(&parts))
 }
 
 /// A Gateway with the routes `/`, and `/admin` for those who have `ADMIN`.
@@ -202,12 +212,8 @@ impl Bench {
     }
 
     fn serve_on(&self, listeners: Value, routes: Vec<Route>) {
-        let config = Config {
-            head: Head::new("edge", None, false),
-            listeners: serde_json::from_value(listeners).unwrap(),
-            routes,
-        };
-        self.gateway.table.send_replace(Rc::new(table_of(&config)));
+        let table = table_of(serde_json::from_value(listeners).unwrap(), &routes);
+        self.gateway.table.send_replace(Rc::new(table));
     }
 
     fn set_grants(&self, address: &str, grants: Value) {

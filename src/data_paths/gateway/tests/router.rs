@@ -126,14 +126,13 @@ fn it_chooses_the_rule_that_a_naive_router_would() {
     let (mut matched, mut unmatched) = (0, 0);
     for seed in 0..300 {
         let rng = &mut Rng::with_seed(seed);
-        let routes = (0..rng.u64(1..16)).map(|number| any_route(rng, number)).collect();
+        let routes = Vec::from_iter((0..rng.u64(1..16)).map(|number| any_route(rng, number)));
         let listeners = vec![Listener { id: "http".into(), port: 80, ..Listener::default() }];
-        let config = Config { head: Head::new("edge", None, false), listeners, routes };
-        let table = table_of(&config);
+        let table = table_of(listeners, &routes);
         for _ in 0..100 {
             let (host, path, method) = (any(rng, &HOSTS), any_path(rng), any(rng, &METHODS));
             let request = Request { host, path, method, headers: any_pairs(rng, 2), query: any_pairs(rng, 2) };
-            let wanted = naive_choice(&config.routes, &request);
+            let wanted = naive_choice(&routes, &request);
             assert_eq!(choice(&table, &request), wanted, "seed {seed}: {method} {host}{}", request.path);
             *if wanted.is_some() { &mut matched } else { &mut unmatched } += 1;
         }

@@ -8,6 +8,7 @@ use crate::api::Entries;
 use crate::text::{cut, digest};
 use serde::{Deserialize, Serialize};
 use std::collections::HashMap;
+use std::rc::Rc;
 
 const FORMAT: u32 = 1;
 const HEAD: &str = "tsk8s.head";
@@ -47,7 +48,37 @@ impl Head {
 pub struct Config {
     pub head: Head,
     pub listeners: Vec<Listener>,
-    pub routes: Vec<Route>,
+    pub routes: Vec<Rc<RouteEntry>>,
+}
+
+/// A route with its entry in a ConfigMap. A Gateway may have thousands, so each is serialised only once.
+#[derive(Debug)]
+pub struct RouteEntry {
+    route: Route,
+    name: String,
+    text: String,
+}
+
+impl RouteEntry {
+    pub fn new(route: Route) -> Rc<RouteEntry> {
+        let name = entry_name(format!("tsk8s.{}", route.name.replace('/', ".")));
+        Rc::new(RouteEntry { name, text: text(&route), route })
+    }
+
+    pub fn route(&self) -> &Route {
+        &self.route
+    }
+
+    /// How much of a part it takes.
+    pub fn bytes(&self) -> usize {
+        bytes_of(&self.name, &self.text)
+    }
+}
+
+impl PartialEq for RouteEntry {
+    fn eq(&self, other: &RouteEntry) -> bool {
+        self.text == other.text
+    }
 }
 
 /// What one ConfigMap holds.
@@ -95,16 +126,6 @@ fn bytes_of(name: &str, text: &str) -> usize {
     name.len() * 2 + text.len()
 }
 
-fn route_entry(route: &Route) -> (String, String) {
-    (entry_name(format!("tsk8s.{}", route.name.replace('/', "."))), text(route))
-}
-
-/// How much of a part a route takes.
-pub fn entry_bytes(route: &Route) -> usize {
-    let (name, text) = route_entry(route);
-    bytes_of(&name, &text)
-}
-
 /// The ConfigMaps of a config that is being spread, each with its size.
 struct Packing(Vec<(Entries, usize)>);
 
@@ -140,7 +161,7 @@ impl Config {
         }
         let listeners = self.listeners.iter().map(|it| (entry_name(format!("{LISTENER}{}", it.id)), text(it)));
         let (mut packing, mut changed) = (Packing(vec![Default::default()]), Vec::new());
-        for (name, text) in listeners.chain(self.routes.iter().map(route_entry)) {
+        for (name, text) in listeners.chain(self.routes.iter().map(|it| (it.name.clone(), it.text.clone()))) {
             match places.get(&name) {
                 Some((index, held)) if **held == text => packing.add(*index, name, text),
                 place => changed.push((place.map(|(index, _)| *index), name, text)),
@@ -179,9 +200,13 @@ mod tests {
     use super::*;
 
     fn config(routes: usize) -> Config {
-        let route =
-            |number| Route { name: format!("HTTPRoute/shop/{}{number:05}", "n".repeat(248)), ..Route::default() };
-        Config { head: Head::new("edge", None, false), listeners: Vec::new(), routes: (0..routes).map(route).collect() }
+        let routes = (0..routes).map(|number| route(number, None)).collect();
+        Config { head: Head::new("edge", None, false), listeners: Vec::new(), routes }
+    }
+
+    fn route(number: usize, capability: Option<String>) -> Rc<RouteEntry> {
+        let name = format!("HTTPRoute/shop/{}{number:05}", "n".repeat(248));
+        RouteEntry::new(Route { name, capability, ..Route::default() })
     }
 
     #[test]
@@ -196,7 +221,7 @@ mod tests {
     #[test]
     fn a_change_moves_no_other_route() {
         let held = config(1000).parts(&[]);
-        let changed_parts = |edit: fn(&mut Vec<Route>)| {
+        let changed_parts = |edit: fn(&mut Vec<Rc<RouteEntry>>)| {
             let mut config = config(1000);
             edit(&mut config.routes);
             let parts = config.parts(&held);
@@ -205,9 +230,9 @@ mod tests {
         };
         assert_eq!(changed_parts(|routes| _ = routes.remove(0)), [0]);
         assert_eq!(changed_parts(|routes| _ = routes.remove(100)), [0, 1]);
-        assert_eq!(changed_parts(|routes| routes[100].capability = Some("a".into())), [0, 1]);
-        assert_eq!(changed_parts(|routes| routes[100].capability = Some("a".repeat(5000))), [0, 1, 4]);
-        assert_eq!(changed_parts(|routes| routes.extend(config(1001).routes.pop())), [0, 3]);
+        assert_eq!(changed_parts(|routes| routes[100] = route(100, Some("a".into()))), [0, 1]);
+        assert_eq!(changed_parts(|routes| routes[100] = route(100, Some("a".repeat(5000)))), [0, 1, 4]);
+        assert_eq!(changed_parts(|routes| routes.push(route(1000, None))), [0, 3]);
         assert_eq!(config(10).parts(&held).len(), 1);
     }
 
