@@ -4,9 +4,9 @@ use super::config::gateway::{self as config, ADMIN_PORT, DRAINED_PATH, SOCKET, T
 use super::parts::{Downward, container, empty_volume, http_get, requests};
 use super::pod::Pod;
 use super::{Child, rbac, with};
-use crate::api::names::{GATEWAY_TLS, annotation, label};
-use crate::api::{Entries, FieldError, Key, Kind, Object};
-use crate::world::{Applied, World};
+use crate::api::names::{GATEWAY_TLS, label};
+use crate::api::{Entries, FieldError, Key, Kind};
+use crate::world::World;
 use k8s_openapi::ByteString;
 use k8s_openapi::api::core::v1::{
     ConfigMap, Container, ContainerPort, Lifecycle, LifecycleHandler, Probe, Secret, VolumeMount,
@@ -84,15 +84,4 @@ pub fn rights(world: &World, gateway: &Key, name: &str) -> [Child; 2] {
         rbac::rule(Kind::Secret, &["list", "watch"], vec![config::tls_secret_name(name)]),
     ];
     rbac::grant(world.local_key(Kind::Role, &config::part_name(name, 0)), &world.labels_for(gateway), &[name], rules)
-}
-
-/// One of the ConfigMaps with these entries in place of its own. Its record of what is ours follows, so that the next
-/// reconcile still removes what it no longer wants.
-pub fn with_entries(config_map: &Object, entries: &Entries) -> Object {
-    let mut edited = config_map.edited(|value| value["data"] = serde_json::json!(entries));
-    if let Some(mut applied) = Applied::of(config_map) {
-        applied.keys.insert("data".into(), Vec::from_iter(entries.keys().map(String::as_str)).join(" "));
-        edited.record(annotation::APPLIED, &applied);
-    }
-    edited
 }

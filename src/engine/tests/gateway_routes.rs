@@ -193,3 +193,14 @@ fn deleting_a_guarded_route_opens_its_path_through_a_wider_one() {
         assert_eq!(lab.marks(), json!(["open", "close"]), "{wider}");
     }
 }
+
+#[test]
+fn an_entry_that_is_added_to_the_config_by_hand_is_removed() {
+    let lab = Lab::with_edge([route("shop", "web")]);
+    let name = lab.names(Kind::ConfigMap).into_iter().find(|name| name.ends_with("-routes")).unwrap();
+    let (name, before) = (format!("ConfigMap/{name}"), lab.routes());
+    let entry = lab.get(&name)["data"]["tsk8s.HTTPRoute.shop.web"].take();
+    lab.edit(&name, json!({"data": {"tsk8s.HTTPRoute.shop.rogue": entry.text("").replace("web", "rogue")}}));
+    lab.settle();
+    assert_eq!(lab.routes(), before);
+}

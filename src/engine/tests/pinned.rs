@@ -6,12 +6,15 @@
 use super::fakes::proxy::entry;
 use super::*;
 use crate::api::Object;
+use crate::workloads::config::gateway;
 use crate::world::Applied;
 
 /// A child with the entries that we write in it decoded, and those that its proxy writes left out.
 fn child(mut object: Value, applied: &Applied) -> Value {
     for section in ["data", "binaryData"] {
-        let ours = applied.keys.get(section).map_or("", String::as_str).split_whitespace();
+        let recorded = applied.keys.get(section).map_or("", String::as_str).split_whitespace();
+        let held = object[section].as_object().into_iter().flatten().map(|(name, _)| name.as_str());
+        let ours = recorded.chain(held.filter(|name| gateway::is_entry(name)));
         let decoded = |name: &str| entry(&object, name).map_or_else(|| object[section][name].clone(), Value::from);
         let entries: Value = ours.map(|name| (name, decoded(name))).collect();
         object[section] = if entries == json!({}) { Value::Null } else { entries };

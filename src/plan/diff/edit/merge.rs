@@ -72,6 +72,11 @@ impl<'a> Merge<'a> {
                 changed |= map.remove(key).is_some();
             }
         }
+        if let Shape::Entries { .. } = shape {
+            let count = map.len();
+            map.retain(|key, _| !gateway::is_entry(key) || wanted.get(key).is_some());
+            changed |= map.len() != count;
+        }
         for (key, value) in wanted.pairs("") {
             let held = map.entry(key).or_insert(Value::Null);
             changed |= match shape {

@@ -1,5 +1,6 @@
 //! Which parts of a child are shared with other writers, and so how each is merged.
 
+use crate::workloads::config::gateway;
 use serde_json::Value;
 use std::collections::BTreeMap;
 
@@ -13,7 +14,8 @@ pub enum Shape {
     Texts {
         recorded_as: &'static str,
     },
-    /// A Secret's or ConfigMap's entries, to which proxies add their state.
+    /// A Secret's or ConfigMap's entries, to which proxies add their state. Those of a Gateway are known by their
+    /// names, and so are not recorded.
     Entries {
         section: &'static str,
     },
@@ -71,7 +73,13 @@ impl Shape {
     pub fn collect_keys(&self, wanted: &Value, keys: &mut BTreeMap<String, String>) {
         let Some(map) = wanted.as_object().filter(|map| !map.is_empty()) else { return };
         if let Some(name) = self.recorded_as() {
-            keys.insert(name.to_owned(), Vec::from_iter(map.keys().map(String::as_str)).join(" "));
+            let mut ours = Vec::from_iter(map.keys().map(String::as_str));
+            if let Shape::Entries { .. } = self {
+                ours.retain(|key| !gateway::is_entry(key));
+            }
+            if !ours.is_empty() {
+                keys.insert(name.to_owned(), ours.join(" "));
+            }
         }
         for (name, shape) in self.fields() {
             shape.collect_keys(&wanted[name], keys);

@@ -159,7 +159,7 @@ fn edits_for<'w>(cx: &Context<'_, 'w>, key: &Key, config: &Config) -> Option<Vec
     for (index, entries) in config.parts(&cx.live_config(key).parts).into_iter().enumerate().rev() {
         let live = cx.world.child(key, Kind::ConfigMap, &part_name(&name, index))?;
         if live.entries().as_ref() != Ok(&entries) {
-            edits.push((live, gateway::with_entries(live, &entries)));
+            edits.push((live, live.edited(|value| value["data"] = json!(entries))));
         }
     }
     Some(edits)

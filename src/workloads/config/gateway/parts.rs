@@ -121,7 +121,7 @@ fn text(value: &impl Serialize) -> String {
     serde_json::to_string(value).unwrap_or_default()
 }
 
-/// The name counts twice, since the annotation `tsk8s/applied` repeats it.
+/// The name counts twice, since the API server repeats it in `managedFields`.
 fn bytes_of(name: &str, text: &str) -> usize {
     name.len() * 2 + text.len()
 }
