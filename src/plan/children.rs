@@ -178,6 +178,8 @@ impl Planner<'_, '_> {
             Edit::Unchanged
         } else if template == Template::Replaced && child.key.kind.is_workload() {
             edit::take_over(live, child, applied())
+        } else if child.keeps_entries {
+            edit::compare_metadata(live, child, applied(), self.cx.world.is_reply(&parent.key, live))
         } else {
             edit::compare(live, child, applied(), self.cx.world.is_reply(&parent.key, live))
         };

@@ -31,6 +31,8 @@ pub struct Child {
     pub initial: Option<Box<Secret>>,
     /// The auth key to make, for the placeholder in this Secret.
     pub new_key: Option<NewKey>,
+    /// The live ConfigMap is known to have the wanted entries, so `value` leaves them out.
+    pub keeps_entries: bool,
 }
 
 impl Child {
@@ -41,7 +43,7 @@ impl Child {
             fields.retain(|name, _| name != "apiVersion" && name != "kind");
         }
         value["metadata"] = if labels.is_empty() { Value::Null } else { json!({"labels": labels}) };
-        Child { key, value, initial: None, new_key: None }
+        Child { key, value, initial: None, new_key: None, keeps_entries: false }
     }
 
     pub fn annotated(mut self, annotations: &Labels) -> Child {

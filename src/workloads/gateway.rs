@@ -56,11 +56,12 @@ pub fn check_class(pod: &Pod, field: &str) -> Result<(), FieldError> {
 }
 
 /// The first ConfigMap comes last, as it names the others.
-pub fn config_maps(world: &World, gateway: &Key, name: &str, parts: Vec<Entries>) -> Vec<Child> {
+pub fn config_maps(world: &World, gateway: &Key, name: &str, parts: Vec<Option<Entries>>) -> Vec<Child> {
     let labels = world.labels_for(gateway);
-    let child = |(index, entries)| {
+    let child = |(index, entries): (usize, Option<Entries>)| {
         let key = world.local_key(Kind::ConfigMap, &config::part_name(name, index));
-        Child::new(key, &labels, &ConfigMap { data: Some(entries), ..Default::default() })
+        let keeps_entries = entries.is_none();
+        Child { keeps_entries, ..Child::new(key, &labels, &ConfigMap { data: entries, ..Default::default() }) }
     };
     parts.into_iter().enumerate().rev().map(child).collect()
 }

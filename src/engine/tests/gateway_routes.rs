@@ -204,3 +204,31 @@ fn an_entry_that_is_added_to_the_config_by_hand_is_removed() {
     lab.settle();
     assert_eq!(lab.routes(), before);
 }
+
+#[test]
+fn a_further_part_of_the_config_is_put_right_whatever_is_done_to_it() {
+    let large = |number: usize| {
+        let mut route = route("shop", &format!("large{number}"));
+        route["spec"]["rules"][0]["matches"] = json!([{"headers": [{"name": "a", "value": "x".repeat(4000)}]}]);
+        route
+    };
+    let lab = Lab::with_edge((0..10).map(large));
+    let name = lab.names(Kind::ConfigMap).into_iter().find(|name| name.ends_with("-routes-1")).unwrap();
+    let name = format!("ConfigMap/{name}");
+    let contents = || ["data", "metadata.labels", "metadata.annotations"].map(|path| lab.get(&name).at(path).clone());
+    let before = contents();
+    for patch in [
+        json!({"metadata": {"annotations": null}}),
+        json!({"data": {"tsk8s.HTTPRoute.shop.large9": null}}),
+        json!({"data": {"tsk8s.HTTPRoute.shop.large9": "{"}}),
+        json!({"data": {"tsk8s.other": "{}"}}),
+    ] {
+        lab.edit(&name, patch.clone());
+        lab.settle();
+        assert_eq!(lab.routes().len(), 10, "{patch}");
+        assert!(contents()[1..] == before[1..], "{patch}");
+    }
+    lab.delete(&name);
+    lab.settle();
+    assert_eq!(lab.routes().len(), 10);
+}

@@ -1,8 +1,8 @@
 //! The config that a Gateway has now.
 
 use crate::api::names::{GATEWAY_TLS, label};
-use crate::api::{Entries, Key, Kind};
-use crate::workloads::config::gateway::{Config, Part, RouteEntry, TlsFiles, part_name};
+use crate::api::{Key, Kind};
+use crate::workloads::config::gateway::{Config, Layout, Part, RouteEntry, TlsFiles, part_name};
 use crate::workloads::standalone;
 use crate::world::World;
 use foldhash::HashMap;
@@ -13,8 +13,8 @@ pub struct Live {
     /// False for a Gateway that has no config yet, or none that can be read.
     pub exists: bool,
     pub config: Config,
-    /// The entries of each ConfigMap. They are empty for one that is missing.
-    pub parts: Vec<Entries>,
+    /// A ConfigMap that is missing counts as empty.
+    pub layout: Layout,
     /// The routes of `config`, by their key.
     pub routes: HashMap<Key, Rc<RouteEntry>>,
 }
@@ -26,16 +26,17 @@ impl Live {
             let config_map = world.child(gateway, Kind::ConfigMap, &part_name(&name, index));
             config_map.and_then(|it| it.entries().ok()).unwrap_or_default()
         };
-        live.parts.push(entries(0));
-        let Ok(mut first) = Part::read(&live.parts[0]) else { return live };
+        let mut parts = vec![entries(0)];
+        let Ok(mut first) = Part::read(&parts[0]) else { return live };
         let Some(head) = first.head.take() else { return live };
-        live.parts.extend((1..=head.parts.len()).map(entries));
+        parts.extend((1..=head.parts.len()).map(entries));
         (live.exists, live.config.head) = (true, head);
         let mut routes = Vec::new();
-        for part in [first].into_iter().chain(live.parts[1..].iter().flat_map(Part::read)) {
+        for part in [first].into_iter().chain(parts[1..].iter().flat_map(Part::read)) {
             live.config.listeners.extend(part.listeners);
             routes.extend(part.routes);
         }
+        live.layout = Layout::new(parts);
         // A run that was cut short may have left a route in two parts.
         routes.sort_by(|one, other| one.seniority().cmp(&other.seniority()));
         routes.dedup_by(|one, other| one.name == other.name);

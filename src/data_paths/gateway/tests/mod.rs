@@ -13,7 +13,7 @@ use super::state::Gateway;
 use super::table::{Part, Table};
 use crate::api::Entries;
 use crate::tailscale::local::LocalApi;
-use crate::workloads::config::gateway::{Config, Head, Listener, Route, RouteEntry};
+use crate::workloads::config::gateway::{Config, Head, Layout, Listener, Route, RouteEntry};
 use serde_json::{Value, json};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -130,7 +130,8 @@ fn head() -> Head {
 
 /// The entries of each ConfigMap.
 fn parts_of(listeners: Vec<Listener>, routes: &[Route]) -> Vec<Entries> {
-    Config { head: head(), listeners, routes: routes.iter().cloned().map(RouteEntry::new).collect() }.parts(&[])
+    let config = Config { head: head(), listeners, routes: routes.iter().cloned().map(RouteEntry::new).collect() };
+    config.parts(&Layout::default()).into_iter().flatten().collect()
 }
 
 fn table_of(listeners: Vec<Listener>, routes: &[Route]) -> Table {

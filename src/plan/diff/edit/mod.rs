@@ -127,6 +127,22 @@ pub fn compare(live: &Object, child: &Child, mut applied: Applied, is_reply: boo
     }
 }
 
+/// As [`compare`], but leaves all except the metadata as it is, and so need not parse it.
+pub fn compare_metadata(live: &Object, child: &Child, applied: Applied, is_reply: bool) -> Edit {
+    let mut without_body = live.clone();
+    without_body.drop_body();
+    let with_body = |edited: Object| {
+        let mut whole = live.clone();
+        whole.meta = edited.meta;
+        whole
+    };
+    match compare(&without_body, child, applied, is_reply) {
+        Edit::Adopt(edited) => Edit::Adopt(with_body(edited)),
+        Edit::Update(edited, reason) => Edit::Update(with_body(edited), reason),
+        other => other,
+    }
+}
+
 /// For a workload that another operator made: our Pod template replaces theirs, and keeps none of their additions.
 pub fn take_over(live: &Object, child: &Child, applied: Applied) -> Edit {
     let mut marked = live.clone();

@@ -3,7 +3,7 @@ use crate::api::encode_entry;
 use serde_json::{Value, json};
 
 fn child(kind: Kind, value: Value) -> (Child, Applied) {
-    let child = Child { key: kind.key("tailscale", "it"), value, initial: None, new_key: None };
+    let child = Child { key: kind.key("tailscale", "it"), value, initial: None, new_key: None, keeps_entries: false };
     let applied = applied(&child, &Kind::Service.key("shop", "web"), "");
     (child, applied)
 }

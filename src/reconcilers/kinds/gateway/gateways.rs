@@ -89,7 +89,7 @@ impl Reconciler for Gateways {
         }
         let name = standalone::name(cx.world, &gateway.key);
         if live.exists || !cx.is_only_for_its_routes(&gateway.key) {
-            wanted.children.extend(gateway::config_maps(cx.world, &gateway.key, &name, config.parts(&live.parts)));
+            wanted.children.extend(gateway::config_maps(cx.world, &gateway.key, &name, config.parts(&live.layout)));
         }
         wanted.children.push(gateway::tls_secret(cx.world, &gateway.key, &name, &listeners.certificates.files));
         wanted.children.extend(gateway::rights(cx.world, &gateway.key, &name));
@@ -156,9 +156,11 @@ impl Reconciler for Gateways {
 /// The edits to the ConfigMaps that there are, which give them this config. `None` if it needs a further one.
 fn edits_for<'w>(cx: &Context<'_, 'w>, key: &Key, config: &Config) -> Option<Vec<(&'w Arc<Object>, Object)>> {
     let (name, mut edits) = (standalone::name(cx.world, key), Vec::new());
-    for (index, entries) in config.parts(&cx.live_config(key).parts).into_iter().enumerate().rev() {
+    for (index, entries) in config.parts(&cx.live_config(key).layout).into_iter().enumerate().rev() {
         let live = cx.world.child(key, Kind::ConfigMap, &part_name(&name, index))?;
-        if live.entries().as_ref() != Ok(&entries) {
+        if let Some(entries) = entries
+            && live.entries().as_ref() != Ok(&entries)
+        {
             edits.push((live, live.edited(|value| value["data"] = json!(entries))));
         }
     }

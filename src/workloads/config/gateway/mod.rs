@@ -7,7 +7,8 @@ mod routes;
 mod tls;
 
 pub use parts::{
-    Config, Head, MOST_PARTS, PART_BYTES, Part, RouteEntry, UnreadableEntry, digest_of_part, is_entry, part_name,
+    Config, Head, Layout, MOST_PARTS, PART_BYTES, Part, RouteEntry, UnreadableEntry, digest_of_part, is_entry,
+    part_name,
 };
 pub use routes::{
     Attachment, Backend, BackendTls, ClientCheck, Cors, Edits, HeaderEdits, Listener, Match, Mirror, Pair, PathEdit,

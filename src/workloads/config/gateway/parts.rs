@@ -6,8 +6,8 @@
 use super::routes::{Listener, Route};
 use crate::api::Entries;
 use crate::text::{cut, digest};
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
-use std::collections::HashMap;
 use std::rc::Rc;
 
 const FORMAT: u32 = 1;
@@ -126,54 +126,112 @@ fn bytes_of(name: &str, text: &str) -> usize {
     name.len() * 2 + text.len()
 }
 
-/// The ConfigMaps of a config that is being spread, each with its size.
-struct Packing(Vec<(Entries, usize)>);
+/// Where each entry is now.
+#[derive(Default)]
+pub struct Layout {
+    /// By name: the part that has the entry, and its text.
+    entries: HashMap<String, (usize, String)>,
+    /// For each part: how many entries it has, and its digest.
+    parts: Vec<(usize, String)>,
+}
 
-impl Packing {
-    fn add(&mut self, index: usize, name: String, text: String) {
-        if index >= self.0.len() {
-            self.0.resize_with(index + 1, Default::default);
+impl Layout {
+    pub fn new(parts: Vec<Entries>) -> Layout {
+        let mut layout = Layout::default();
+        for (index, entries) in parts.into_iter().enumerate() {
+            layout.parts.push((ours_among(&entries).count(), digest_of_part(&entries)));
+            layout.entries.extend(entries.into_iter().map(|(name, text)| (name, (index, text))));
         }
-        let (entries, bytes) = &mut self.0[index];
-        *bytes += bytes_of(&name, &text);
-        entries.insert(name, text);
-    }
-
-    /// `preferred` if it has room for so many bytes, or else the first that has, or else a new one.
-    fn place_for(&self, bytes: usize, preferred: Option<usize>) -> usize {
-        let has_room = |index: &usize| {
-            let taken = self.0.get(*index).map_or(0, |(_, taken)| *taken);
-            taken + bytes <= if *index == 0 { FIRST_PART_BYTES } else { PART_BYTES }
-        };
-        preferred.into_iter().chain(0..self.0.len()).find(has_room).unwrap_or(self.0.len())
+        layout
     }
 }
 
+/// One ConfigMap of a config that is being spread.
+#[derive(Default)]
+struct Filling<'a> {
+    /// Each with its name and its text.
+    entries: Vec<(&'a str, &'a str)>,
+    bytes: usize,
+    has_news: bool,
+}
+
+impl<'a> Filling<'a> {
+    fn add(&mut self, name: &'a str, text: &'a str) {
+        self.entries.push((name, text));
+        self.bytes += bytes_of(name, text);
+    }
+
+    fn to_entries(&self) -> Entries {
+        self.entries.iter().map(|(name, text)| ((*name).to_owned(), (*text).to_owned())).collect()
+    }
+}
+
+/// An entry that is not in a part as it should be.
+struct Unplaced<'a> {
+    name: &'a str,
+    text: &'a str,
+    /// The part that has its former text.
+    former_part: Option<usize>,
+}
+
+/// An entry stays in its part if that has room. Otherwise it goes to the first that has, or else to a new one.
+fn place<'a>(
+    Unplaced { name, text, former_part }: Unplaced<'a>,
+    parts: &mut Vec<Filling<'a>>,
+    first_part_bytes: usize,
+) {
+    let has_room = |index: &usize| {
+        parts[*index].bytes + bytes_of(name, text) <= if *index == 0 { first_part_bytes } else { PART_BYTES }
+    };
+    let index = former_part.into_iter().chain(0..parts.len()).find(has_room).unwrap_or(parts.len());
+    if index == parts.len() {
+        parts.push(Filling::default());
+    }
+    parts[index].add(name, text);
+    parts[index].has_news = true;
+}
+
 impl Config {
-    /// The entries of each ConfigMap. `held` has those that there are now.
+    /// The entries of each ConfigMap, or `None` for one that has them already.
     ///
     /// An entry that has not changed never moves. So a change to one route writes one part and the head, and a run that is
     /// cut short between two writes cannot lose a paused route, of which there is no other copy.
-    pub fn parts(&self, held: &[Entries]) -> Vec<Entries> {
-        let mut places = HashMap::new();
-        for (index, entries) in held.iter().enumerate() {
-            places.extend(entries.iter().map(|(name, text)| (name, (index, text))));
-        }
-        let listeners = self.listeners.iter().map(|it| (entry_name(format!("{LISTENER}{}", it.id)), text(it)));
-        let (mut packing, mut changed) = (Packing(vec![Default::default()]), Vec::new());
-        for (name, text) in listeners.chain(self.routes.iter().map(|it| (it.name.clone(), it.text.clone()))) {
-            match places.get(&name) {
-                Some((index, held)) if **held == text => packing.add(*index, name, text),
-                place => changed.push((place.map(|(index, _)| *index), name, text)),
+    pub fn parts(&self, held: &Layout) -> Vec<Option<Entries>> {
+        let listener_entry = |listener: &Listener| (entry_name(format!("{LISTENER}{}", listener.id)), text(listener));
+        let listeners = Vec::from_iter(self.listeners.iter().map(listener_entry));
+        let routes = self.routes.iter().map(|entry| (&entry.name, &entry.text));
+        let (mut parts, mut unplaced) = (Vec::new(), Vec::new());
+        parts.resize_with(held.parts.len().max(1), Filling::default);
+        for (name, text) in listeners.iter().map(|(name, text)| (name, text)).chain(routes) {
+            match held.entries.get(name) {
+                Some((index, held)) if held == text => parts[*index].add(name, text),
+                found => unplaced.push(Unplaced { name, text, former_part: found.map(|(index, _)| *index) }),
             }
         }
-        for (place, name, text) in changed {
-            packing.add(packing.place_for(bytes_of(&name, &text), place), name, text);
+        for entry in unplaced {
+            place(entry, &mut parts, FIRST_PART_BYTES);
         }
-        let mut parts = Vec::from_iter(packing.0.into_iter().map(|(entries, _)| entries));
-        let head = Head { parts: parts[1..].iter().map(digest_of_part).collect(), ..self.head.clone() };
-        parts[0].insert(HEAD.into(), text(&head));
-        parts
+        while parts.len() > 1 && parts.last().is_some_and(|part| part.entries.is_empty()) {
+            parts.pop();
+        }
+
+        let (mut further, mut digests) = (Vec::new(), Vec::new());
+        for (index, part) in parts.iter().enumerate().skip(1) {
+            if let Some((count, digest)) = held.parts.get(index)
+                && *count == part.entries.len()
+                && !part.has_news
+            {
+                digests.push(digest.clone());
+                further.push(None);
+            } else {
+                let entries = part.to_entries();
+                digests.push(digest_of_part(&entries));
+                further.push(Some(entries));
+            }
+        }
+        let mut first = parts[0].to_entries();
+        first.insert(HEAD.into(), text(&Head { parts: digests, ..self.head.clone() }));
+        [Some(first)].into_iter().chain(further).collect()
     }
 }
 
@@ -209,9 +267,15 @@ mod tests {
         RouteEntry::new(Route { name, capability, ..Route::default() })
     }
 
+    /// What the ConfigMaps hold once the config has been written over `held`.
+    fn written(config: &Config, held: &[Entries]) -> Vec<Entries> {
+        let parts = config.parts(&Layout::new(held.to_vec())).into_iter().enumerate();
+        parts.map(|(index, entries)| entries.unwrap_or_else(|| held[index].clone())).collect()
+    }
+
     #[test]
     fn many_routes_are_spread_over_parts_that_the_head_vouches_for() {
-        let parts = config(1000).parts(&[]);
+        let parts = written(&config(1000), &[]);
         let read = Vec::from_iter(parts.iter().map(|entries| Part::read(entries).unwrap()));
         assert_eq!((parts.len(), read.iter().map(|part| part.routes.len()).sum()), (4, 1000));
         assert_eq!(read[0].head.as_ref().unwrap().parts, Vec::from_iter(parts[1..].iter().map(digest_of_part)));
@@ -220,12 +284,13 @@ mod tests {
 
     #[test]
     fn a_change_moves_no_other_route() {
-        let held = config(1000).parts(&[]);
+        let held = written(&config(1000), &[]);
         let changed_parts = |edit: fn(&mut Vec<Rc<RouteEntry>>)| {
             let mut config = config(1000);
             edit(&mut config.routes);
-            let parts = config.parts(&held);
-            assert_eq!(config.parts(&parts), parts);
+            let parts = written(&config, &held);
+            assert_eq!(written(&config, &parts), parts);
+            assert_eq!(config.parts(&Layout::new(parts.clone())).iter().flatten().count(), 1);
             Vec::from_iter((0..5).filter(|index| parts.get(*index) != held.get(*index)))
         };
         assert_eq!(changed_parts(|routes| _ = routes.remove(0)), [0]);
@@ -233,7 +298,7 @@ mod tests {
         assert_eq!(changed_parts(|routes| routes[100] = route(100, Some("a".into()))), [0, 1]);
         assert_eq!(changed_parts(|routes| routes[100] = route(100, Some("a".repeat(5000)))), [0, 1, 4]);
         assert_eq!(changed_parts(|routes| routes.push(route(1000, None))), [0, 3]);
-        assert_eq!(config(10).parts(&held).len(), 1);
+        assert_eq!(written(&config(10), &held).len(), 1);
     }
 
     #[test]
