@@ -194,8 +194,9 @@ fn place<'a>(
 impl Config {
     /// The entries of each ConfigMap, or `None` for one that has them already.
     ///
-    /// An entry that has not changed never moves. So a change to one route writes one part and the head, and a run that is
-    /// cut short between two writes cannot lose a paused route, of which there is no other copy.
+    /// New entries go to the first part, which takes only one small write. If they do not fit, it is emptied for those
+    /// that come later. No other entry moves unless it has changed. The first part is written last, so a run that is cut
+    /// short cannot lose a paused route, of which there is no other copy.
     pub fn parts(&self, held: &Layout) -> Vec<Option<Entries>> {
         let listener_entry = |listener: &Listener| (entry_name(format!("{LISTENER}{}", listener.id)), text(listener));
         let listeners = Vec::from_iter(self.listeners.iter().map(listener_entry));
@@ -208,8 +209,16 @@ impl Config {
                 found => unplaced.push(Unplaced { name, text, former_part: found.map(|(index, _)| *index) }),
             }
         }
+        let new_entries = unplaced.iter().filter(|entry| entry.former_part.is_none());
+        let new_bytes: usize = new_entries.map(|entry| bytes_of(entry.name, entry.text)).sum();
+        let mut first_part_bytes = FIRST_PART_BYTES;
+        if new_bytes > 0 && parts[0].bytes + new_bytes > FIRST_PART_BYTES {
+            let moved = std::mem::take(&mut parts[0]).entries.into_iter();
+            unplaced.extend(moved.map(|(name, text)| Unplaced { name, text, former_part: None }));
+            first_part_bytes = 0;
+        }
         for entry in unplaced {
-            place(entry, &mut parts, FIRST_PART_BYTES);
+            place(entry, &mut parts, first_part_bytes);
         }
         while parts.len() > 1 && parts.last().is_some_and(|part| part.entries.is_empty()) {
             parts.pop();
@@ -293,12 +302,32 @@ mod tests {
             assert_eq!(config.parts(&Layout::new(parts.clone())).iter().flatten().count(), 1);
             Vec::from_iter((0..5).filter(|index| parts.get(*index) != held.get(*index)))
         };
-        assert_eq!(changed_parts(|routes| _ = routes.remove(0)), [0]);
+        assert_eq!(changed_parts(|routes| _ = routes.remove(0)), [0, 1]);
         assert_eq!(changed_parts(|routes| _ = routes.remove(100)), [0, 1]);
         assert_eq!(changed_parts(|routes| routes[100] = route(100, Some("a".into()))), [0, 1]);
         assert_eq!(changed_parts(|routes| routes[100] = route(100, Some("a".repeat(5000)))), [0, 1, 4]);
-        assert_eq!(changed_parts(|routes| routes.push(route(1000, None))), [0, 3]);
-        assert_eq!(written(&config(10), &held).len(), 1);
+        assert_eq!(changed_parts(|routes| routes.push(route(1000, None))), [0]);
+        assert_eq!(written(&config(10), &held).len(), 2);
+    }
+
+    #[test]
+    fn most_new_routes_change_only_the_first_part_and_none_is_ever_missing() {
+        let count_routes = |parts: &[Entries]| {
+            let routes = parts.iter().flat_map(|entries| Part::read(entries).unwrap().routes);
+            foldhash::HashSet::from_iter(routes.map(|route| route.name)).len()
+        };
+        let (mut held, mut changes_to_further_parts) = (Vec::new(), 0);
+        for count in 1..=100 {
+            let parts = written(&config(count), &held);
+            assert_eq!(count_routes(&parts), count);
+            if count > 1 && parts[1..] != held[1..] {
+                let before_the_last_write = [&held[..1], &parts[1..]].concat();
+                assert_eq!(count_routes(&before_the_last_write), count);
+                changes_to_further_parts += 1;
+            }
+            held = parts;
+        }
+        assert_eq!(changes_to_further_parts, 2);
     }
 
     #[test]
