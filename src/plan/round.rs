@@ -64,6 +64,7 @@ fn plan_all(
             MemberWork::Reconcile
         }
     });
+    tables.resume_routing(&mut cx, dirty);
 
     let planner = Planner::new(cx, options, in_flight, stored_ledger, waves);
     let removed = round.gone.clone();

@@ -5,6 +5,7 @@ use super::hostnames::claims::{Claims, Holders, with_dependency};
 use super::hostnames::handover::{self, Handover};
 use super::hostnames::{conflicts, holders};
 use super::quotas::rules;
+use super::round_cache::RoutingCache;
 use super::{Context, Dispositions, Outcome, Reconciler, Reservation, for_kind};
 use crate::api::names::{annotation, label};
 use crate::api::{Key, Kind, Object};
@@ -30,16 +31,27 @@ pub enum MemberWork {
     Skip(Option<Rc<GroupConfigEntry>>),
 }
 
-/// The name holders and group entries of the last round, to compare with.
+/// The name holders and group entries of the last round, to compare with, and what it worked out for Gateways.
 #[derive(Default)]
 pub struct Tables {
     holders: Holders,
     group_entries: GroupEntries,
+    routing: RoutingCache,
 }
 
 impl Tables {
     pub fn left_by(cx: Context) -> Tables {
-        Tables { holders: cx.holders.into_inner(), group_entries: cx.group_entries.into_inner() }
+        Tables {
+            holders: cx.holders.into_inner(),
+            group_entries: cx.group_entries.into_inner(),
+            routing: cx.cache.routing,
+        }
+    }
+
+    /// Gives the round what still holds of the last one's work on Gateways.
+    pub fn resume_routing(&mut self, cx: &mut Context, dirty: &mut DirtySet) {
+        self.routing.drop_outdated(dirty);
+        cx.cache.routing = std::mem::take(&mut self.routing);
     }
 
     pub fn group_entry_of(&self, member: &Key) -> Option<Rc<GroupConfigEntry>> {

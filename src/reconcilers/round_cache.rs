@@ -1,4 +1,4 @@
-//! Results that many resources need, and that are therefore computed once in a round. See `View::shared`.
+//! Results that many resources need, and that are therefore computed at most once in a round. See `View::shared`.
 
 use super::exposures::exposure::Exposure;
 use super::hostnames::claims::FirstDevice;
@@ -7,10 +7,11 @@ use super::routing::certificates::Certificates;
 use super::routing::compile::Compiled;
 use super::routing::index::Index;
 use super::routing::live::Live;
+use super::routing::route::Route;
 use crate::api::Key;
 use crate::api::specs::ProxyClassSpec;
 use crate::workloads::NotReadyReason;
-use crate::world::{ServiceId, SharedResults};
+use crate::world::{DirtySet, ServiceId, SharedResults};
 use std::collections::{HashMap, HashSet};
 use std::rc::Rc;
 
@@ -27,15 +28,37 @@ pub struct RoundCache {
     /// The Service that has each cluster IP, within one namespace or, for `None`, in all.
     pub services_by_address: SharedResults<Option<String>, Rc<HashMap<String, Key>>>,
     pub first_devices: SharedResults<ServiceId, Option<FirstDevice>>,
-    pub routing_index: SharedResults<(), Rc<Index>>,
+    pub routing: RoutingCache,
+    /// By Gateway.
+    pub certificates: SharedResults<Key, Rc<Certificates>>,
+    pub requested_routes: SharedResults<Key, Rc<RequestedRoutes>>,
+}
+
+/// These are kept for later rounds too, since a Gateway may have thousands of routes.
+#[derive(Default)]
+pub struct RoutingCache {
+    pub index: SharedResults<(), Rc<Index>>,
+    /// `None` for a route that names no Gateway of ours.
+    pub routes: SharedResults<Key, Option<Rc<Route>>>,
+    pub routes_by_gateway: SharedResults<(), Rc<HashMap<Key, Rc<[Rc<Route>]>>>>,
+    /// The listeners of a Gateway or ListenerSet that its status shows to be serving.
+    pub programmed_listeners: SharedResults<Key, Rc<HashSet<String>>>,
     /// The rest are by Gateway.
     pub compiled: SharedResults<Key, Rc<Compiled>>,
     pub live_configs: SharedResults<Key, Rc<Live>>,
-    pub certificates: SharedResults<Key, Rc<Certificates>>,
-    /// The listeners of a Gateway or ListenerSet that its status shows to be serving.
-    pub programmed_listeners: SharedResults<Key, Rc<HashSet<String>>>,
     pub served_routes: SharedResults<Key, Rc<RouteExposures>>,
-    pub requested_routes: SharedResults<Key, Rc<RequestedRoutes>>,
+}
+
+impl RoutingCache {
+    pub fn drop_outdated(&mut self, dirty: &DirtySet) {
+        self.index.drop_outdated(dirty);
+        self.routes.drop_outdated(dirty);
+        self.routes_by_gateway.drop_outdated(dirty);
+        self.programmed_listeners.drop_outdated(dirty);
+        self.compiled.drop_outdated(dirty);
+        self.live_configs.drop_outdated(dirty);
+        self.served_routes.drop_outdated(dirty);
+    }
 }
 
 /// By route.

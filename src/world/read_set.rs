@@ -176,8 +176,15 @@ pub struct Shared<T> {
     pub(super) read_set: Rc<ReadSet>,
 }
 
-/// One [`Shared`] result for each key that has been asked for in this round. See `View::shared`.
+/// One [`Shared`] result for each key that has been asked for. See `View::shared`.
 pub struct SharedResults<K, T>(pub(super) RefCell<HashMap<K, Shared<T>>>);
+
+impl<K, T> SharedResults<K, T> {
+    /// For results that last from one round to the next. It must be called in every round, since a dirty set lasts for one.
+    pub fn drop_outdated(&mut self, dirty: &DirtySet) {
+        self.0.get_mut().retain(|_, shared| !shared.read_set.is_order_bound && dirty.leaves_valid(&shared.read_set));
+    }
+}
 
 impl<K, T> Default for SharedResults<K, T> {
     fn default() -> Self {

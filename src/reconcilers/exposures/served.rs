@@ -89,7 +89,7 @@ pub(super) fn exposures_with(
 
 /// What a Gateway's config opens for each of its routes.
 pub fn routes_of_gateway(cx: &Context, gateway: &Key) -> Rc<RouteExposures> {
-    cx.view.shared(&cx.cache.served_routes, gateway.clone(), || {
+    cx.view.shared(&cx.cache.routing.served_routes, gateway.clone(), || {
         let (live, devices) = (cx.live_config(gateway), devices_of_gateway(cx, gateway));
         Rc::new(routes::exposures(cx, &devices, &live.config.head, &live.config.listeners, &live.config.routes))
     })

@@ -1,7 +1,6 @@
 //! Puts one Gateway's listeners and routes together, as far as they fit.
 
-use super::index::Index;
-use super::listeners::{self, PlannedListener};
+use super::listeners::PlannedListener;
 use super::live::Live;
 use super::route::Route;
 use crate::api::{FieldError, Key};
@@ -82,13 +81,19 @@ fn narrowed(live: &RouteEntry, route: &Route, gateway: &Key) -> Option<Rc<RouteE
 }
 
 impl Compiled {
-    pub fn new(index: &Index, gateway: &Key, live: &Live, treatment: impl Fn(&Key) -> Treatment) -> Compiled {
-        let mut compiled = Compiled { listeners: listeners::plan(index, gateway), ..Compiled::default() };
+    pub fn new(
+        gateway: &Key,
+        listeners: Vec<PlannedListener>,
+        routes: &[Rc<Route>],
+        live: &Live,
+        treatment: impl Fn(&Key) -> Treatment,
+    ) -> Compiled {
+        let mut compiled = Compiled { listeners, ..Compiled::default() };
         let mut listeners = HashMap::<String, &mut PlannedListener>::from_iter(
             compiled.listeners.iter_mut().map(|listener| (listener.config.id.clone(), listener)),
         );
         let mut wanted = Vec::new();
-        for route in index.routes_of(gateway) {
+        for route in routes {
             let (key, Some(entry)) = (&route.object.key, route.entry_on(gateway)) else { continue };
             for attachment in &entry.route().attachments {
                 let Some(listener) = listeners.get_mut(&attachment.listener) else { continue };
@@ -162,15 +167,15 @@ impl Compiled {
     }
 
     /// For a Gateway that is stopped, and so may open nothing: its live config, less what is no longer asked for.
-    pub fn closed(&self, index: &Index, gateway: &Key, live: &Live) -> Config {
+    pub fn closed(&self, gateway: &Key, live: &Live, route_at: impl Fn(&Key) -> Option<Rc<Route>>) -> Config {
         let mut config = live.config.clone();
         let wanted = HashSet::<&str>::from_iter(self.listeners.iter().map(|listener| listener.config.id.as_str()));
         config.listeners.retain(|listener| wanted.contains(listener.id.as_str()));
         config.routes = Vec::from_iter(live.config.routes.iter().filter_map(|held| {
             let key = held.route().name.parse().ok()?;
-            match index.route(&key) {
+            match route_at(&key) {
                 _ if self.route(&key) == Some(held) => Some(held.clone()),
-                Some(route) => narrowed(held, route, gateway),
+                Some(route) => narrowed(held, &route, gateway),
                 None => None,
             }
         }));

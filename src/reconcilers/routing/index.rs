@@ -1,4 +1,4 @@
-//! Our Gateways, and all that refers to them.
+//! Our Gateways, and all else that the meaning of a route depends on, apart from its backends.
 
 use super::ours::{gateway_behind, is_our_gateway, parent_refs};
 use super::route::Route;
@@ -9,7 +9,6 @@ use crate::gateway_api::Topology;
 use crate::workloads::NotReadyReason;
 use crate::world::{View, World};
 use std::collections::HashMap;
-use std::rc::Rc;
 use std::sync::Arc;
 
 #[derive(Default)]
@@ -18,9 +17,8 @@ pub struct Index {
     pub policies: TlsPolicies,
     /// For each Gateway, the ListenerSets that name it, the oldest first.
     sets: HashMap<Key, Vec<Object>>,
-    /// For each Gateway, the routes that name it or one of its sets.
-    routes_of: HashMap<Key, Vec<Rc<Route>>>,
-    routes: HashMap<Key, Rc<Route>>,
+    /// For each of our Gateways and each of their ListenerSets, the Gateway.
+    gateway_behind: HashMap<Key, Key>,
 }
 
 /// Fails if a list is missing, since the routes in it would then look deleted.
@@ -39,8 +37,8 @@ fn oldest_first<'w>(objects: impl Iterator<Item = &'w Object>) -> Vec<&'w Object
 }
 
 impl Index {
-    pub fn of(view: &View) -> Index {
-        let (world, mut index) = (view.world, Index::default());
+    pub fn of(world: &World) -> Index {
+        let mut index = Index::default();
         // An object that cannot be read is left out here, and its own reconciler says why.
         let gateways = world.all_declarations(Kind::Gateway).filter(|gateway| is_our_gateway(world, gateway));
         let all = |kind| world.all(kind).map(Arc::as_ref);
@@ -55,39 +53,27 @@ impl Index {
             }
         }
         index.policies = TlsPolicies::of(oldest_first(all(Kind::BackendTlsPolicy)));
-
-        let mut gateways: HashMap<Key, Option<Key>> = HashMap::new();
-        for object in world.all(Kind::HttpRoute).chain(world.all(Kind::GrpcRoute)).filter(|route| !route.is_deleting())
-        {
-            let mut ours = Vec::new();
-            for (place, reference) in parent_refs(object).into_iter().enumerate() {
-                let Some(parent) = reference.key(&object.key.namespace) else { continue };
-                if let Some(gateway) = gateways.entry(parent.clone()).or_insert_with(|| gateway_behind(world, &parent))
-                {
-                    ours.push((place, reference, parent, gateway.clone()));
-                }
-            }
-            if ours.is_empty() {
-                continue;
-            }
-            let route = Rc::new(Route::new(view, &index.topology, &index.policies, object, ours));
-            for gateway in route.gateways() {
-                index.routes_of.entry(gateway.clone()).or_default().push(route.clone());
-            }
-            index.routes.insert(object.key.clone(), route);
+        for parent in world.all_declarations(Kind::Gateway).chain(world.all_declarations(Kind::ListenerSet)) {
+            index
+                .gateway_behind
+                .extend(gateway_behind(world, &parent.key).map(|gateway| (parent.key.clone(), gateway)));
         }
         index
     }
 
+    /// `None` for a route that names no Gateway of ours.
+    pub fn translate(&self, view: &View, route: &Arc<Object>) -> Option<Route> {
+        let mut ours = Vec::new();
+        for (place, reference) in parent_refs(route).into_iter().enumerate() {
+            let Some(parent) = reference.key(&route.key.namespace) else { continue };
+            if let Some(gateway) = self.gateway_behind.get(&parent) {
+                ours.push((place, reference, parent, gateway.clone()));
+            }
+        }
+        if ours.is_empty() { None } else { Some(Route::new(view, &self.topology, &self.policies, route, ours)) }
+    }
+
     pub fn sets_of(&self, gateway: &Key) -> &[Object] {
         self.sets.get(gateway).map_or(&[], Vec::as_slice)
-    }
-
-    pub fn routes_of(&self, gateway: &Key) -> &[Rc<Route>] {
-        self.routes_of.get(gateway).map_or(&[], Vec::as_slice)
-    }
-
-    pub fn route(&self, key: &Key) -> Option<&Route> {
-        self.routes.get(key).map(Rc::as_ref)
     }
 }

@@ -1,6 +1,6 @@
 //! Turns the Gateway API's objects into the config of each Gateway, and finds what is wrong with them.
 //!
-//! `index` reads them all once in a round, and `route` translates each route. `compile` puts one Gateway's listeners and
+//! `index` reads all but the routes, and `route` translates each route. `compile` puts one Gateway's listeners and
 //! routes together. Certificates are kept apart, so that a run which may not read them still plans the rest exactly.
 
 mod backends;

@@ -34,8 +34,7 @@ impl Reconciler for Routes {
 
     fn reconcile(&self, cx: &Context, object: &Object) -> Result<Outcome, NotReadyReason> {
         check_lists(cx.world)?;
-        let index = cx.routing_index();
-        let Some(route) = index.route(&object.key) else { return Ok(Outcome::default()) };
+        let Some(route) = &cx.route(&object.key) else { return Ok(Outcome::default()) };
         let ours = route.parents.iter().map(|parent| (reference(parent), status_on(cx, route, parent))).collect();
         rules::warning_of_what_is_kept(cx, &object.key).into_iter().for_each(|warning| cx.warn(&object.key, warning));
         let outcome = status_only(PARENTS.with_ours(object, ours, cx.world.now), state(cx, route));
@@ -49,12 +48,12 @@ impl Reconciler for Routes {
 
     fn exposures(&self, cx: &Context, route: &Object) -> Result<ExposureSet, NotReadyReason> {
         check_lists(cx.world)?;
-        let (index, mut set) = (cx.routing_index(), ExposureSet::nothing(&route.key));
+        let mut set = ExposureSet::nothing(&route.key);
         let of_this_route = |all: &RouteExposures| all.get(&route.key).cloned().unwrap_or_default();
         // A Gateway that the route has left goes on serving it if it is paused.
         let mut gateways = BTreeSet::from_iter(cx.running_gateways());
         gateways.retain(|gateway| cx.live_config(gateway).route(&route.key).is_some());
-        gateways.extend(index.route(&route.key).into_iter().flat_map(Route::gateways).cloned());
+        gateways.extend(cx.route(&route.key).iter().flat_map(|route| route.gateways()).cloned());
         for gateway in gateways.iter().filter(|key| cx.world.get(key).is_some_and(|it| !it.is_deleting())) {
             let requested = exposures::requested(cx, gateway);
             let (granted, mut awaited): (Vec<Exposure>, _) =

@@ -109,7 +109,7 @@ pub fn health_issue(subject: impl ToString, cause: &str, error: &FieldError) -> 
 
 /// The names of the listeners that a Gateway's or ListenerSet's status shows to be serving.
 pub fn programmed_listeners(cx: &Context, owner: &Key) -> Rc<HashSet<String>> {
-    cx.view.shared(&cx.cache.programmed_listeners, owner.clone(), || {
+    cx.view.shared(&cx.cache.routing.programmed_listeners, owner.clone(), || {
         let held = cx.world.get(owner).map(|owner| held_list(owner, "listeners")).unwrap_or_default();
         let holds = |condition: &Value| condition["type"] == PROGRAMMED && condition["status"] == "True";
         let programmed = held.iter().filter(|it| it["conditions"].as_array().is_some_and(|all| all.iter().any(holds)));

@@ -45,7 +45,8 @@ impl Reconciler for TlsPolicies {
         let (index, key) = (cx.routing_index(), &policy.key);
         let (mut ours, mut state) = (Vec::new(), ResourceState::Ready);
         for gateway in index.topology.gateways.keys() {
-            let routes = index.routes_of(gateway).iter().filter(|route| route.entry_on(gateway).is_some());
+            let routes = cx.routes_of(gateway);
+            let routes = routes.iter().filter(|route| route.entry_on(gateway).is_some());
             // `None`, for a port on which this policy counts, comes first.
             let Some(rival) = routes.filter_map(|route| route.policies.get(key)).min() else { continue };
             let conflict = rival.as_ref().map(|rival| {
