@@ -38,8 +38,9 @@ pub fn round(world: &mut World, options: &Options, plan_cache: &mut PlanCache, i
 /// 1. Names are settled first, since a resource that does not hold its name must not be set up.
 /// 2. Reservations from earlier rounds are restored before any reconciler can hand out the same port or name again.
 /// 3. The members of ProxyGroups are reconciled before the groups, whose config is made from what the members want.
-/// 4. Resources are planned before leftovers and the ledger, which depend on what the resources keep.
-/// 5. Restart waves advance last, once every resource has said whether it is back from its restart.
+/// 4. Gateways' configs are compiled before routes are planned, since a route's status says whether it is in them.
+/// 5. Resources are planned before leftovers and the ledger, which depend on what the resources keep.
+/// 6. Restart waves advance last, once every resource has said whether it is back from its restart.
 fn plan_all(
     view: &View,
     stored_ledger: &Ledger,

@@ -3,7 +3,7 @@
 use super::group_entry::GroupEntries;
 use super::hostnames::claims::{Claims, Holders, Name, NameUse, folded, with_dependency};
 use super::quotas::allocator::Allocator;
-use super::round_cache::RoundCache;
+use super::round_cache::{ObstaclesByRoute, RoundCache};
 use super::{Disposition, Dispositions};
 use crate::api::{FieldError, Key, Kind, Object};
 use crate::text::nearest;
@@ -12,6 +12,7 @@ use crate::world::{Dependency, ReadGap, ServiceId, Tracked, View, World};
 use serde::de::DeserializeOwned;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::rc::Rc;
 use std::sync::Arc;
 
 pub struct Context<'a, 'w> {
@@ -22,6 +23,8 @@ pub struct Context<'a, 'w> {
     pub(super) holders: Tracked<Holders>,
     /// What each member wants in its group's config. Empty while the members themselves are being reconciled.
     pub(super) group_entries: Tracked<GroupEntries>,
+    /// Empty until the members have been reconciled.
+    pub(super) obstacles: Tracked<Rc<ObstaclesByRoute>>,
     pub allocator: Allocator<'a, 'w>,
     pub(super) cache: RoundCache,
     warnings: RefCell<BTreeMap<Key, Vec<Warning>>>,
@@ -36,6 +39,7 @@ impl<'a, 'w> Context<'a, 'w> {
             claims: Tracked::new(claims),
             holders: Tracked::default(),
             group_entries: Tracked::default(),
+            obstacles: Tracked::default(),
             allocator: Allocator::new(view),
             cache: RoundCache::default(),
             warnings: RefCell::default(),

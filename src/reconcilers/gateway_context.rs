@@ -1,5 +1,6 @@
 //! What the reconcilers of the Gateway API's kinds share. Each result is worked out at most once in a round.
 
+use super::round_cache::Obstacles;
 use super::routing::certificates::Certificates;
 use super::routing::compile::{Compiled, Treatment};
 use super::routing::index::{Index, check_lists};
@@ -9,6 +10,7 @@ use super::routing::route::Route;
 use super::{Context, Disposition};
 use crate::api::{Key, Kind};
 use crate::workloads::config::gateway::Config;
+use crate::world::Dependency;
 use std::collections::HashMap;
 use std::rc::Rc;
 
@@ -38,6 +40,10 @@ impl Context<'_, '_> {
             Rc::new(all.into_iter().map(|(gateway, routes)| (gateway, routes.into())).collect())
         });
         by_gateway.get(gateway).cloned().unwrap_or_default()
+    }
+
+    pub(super) fn obstacles_of(&self, route: &Key) -> Option<&Obstacles> {
+        self.obstacles.read(&self.world.reads, Dependency::Obstacles(route)).get(route)
     }
 
     pub(super) fn live_config(&self, gateway: &Key) -> Rc<Live> {

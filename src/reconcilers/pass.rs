@@ -4,8 +4,9 @@ use super::group_entry::{GroupConfigEntry, GroupEntries};
 use super::hostnames::claims::{Claims, Holders, with_dependency};
 use super::hostnames::handover::{self, Handover};
 use super::hostnames::{conflicts, holders};
+use super::kinds::gateway::obstacles;
 use super::quotas::rules;
-use super::round_cache::RoutingCache;
+use super::round_cache::{ObstaclesByRoute, RoutingCache};
 use super::{Context, Dispositions, Outcome, Reconciler, Reservation, for_kind};
 use crate::api::names::{annotation, label};
 use crate::api::{Key, Kind, Object};
@@ -31,11 +32,12 @@ pub enum MemberWork {
     Skip(Option<Rc<GroupConfigEntry>>),
 }
 
-/// The name holders and group entries of the last round, to compare with, and what it worked out for Gateways.
+/// The name holders, group entries and obstacles of the last round, to compare with, and its work on Gateways.
 #[derive(Default)]
 pub struct Tables {
     holders: Holders,
     group_entries: GroupEntries,
+    obstacles: Rc<ObstaclesByRoute>,
     routing: RoutingCache,
 }
 
@@ -44,14 +46,19 @@ impl Tables {
         Tables {
             holders: cx.holders.into_inner(),
             group_entries: cx.group_entries.into_inner(),
+            obstacles: cx.obstacles.into_inner(),
             routing: cx.cache.routing,
         }
     }
 
-    /// Gives the round what still holds of the last one's work on Gateways.
+    /// Gives the round what still holds of the last one's work on Gateways, and finds the obstacles of routes.
     pub fn resume_routing(&mut self, cx: &mut Context, dirty: &mut DirtySet) {
         self.routing.drop_outdated(dirty);
         cx.cache.routing = std::mem::take(&mut self.routing);
+        // Its gaps are left out of the round's, since each is reported by the plans that it affects.
+        let (obstacles, _) = cx.view.tracked(|| obstacles::of_all_routes(cx));
+        differing(&self.obstacles, &obstacles).for_each(|route| dirty.add(Dependency::Obstacles(route)));
+        cx.obstacles = Tracked::new(obstacles);
     }
 
     pub fn group_entry_of(&self, member: &Key) -> Option<Rc<GroupConfigEntry>> {

@@ -8,11 +8,11 @@ use super::routing::compile::Compiled;
 use super::routing::index::Index;
 use super::routing::live::Live;
 use super::routing::route::Route;
-use crate::api::Key;
 use crate::api::specs::ProxyClassSpec;
+use crate::api::{FieldError, Key};
 use crate::workloads::NotReadyReason;
 use crate::world::{DirtySet, ServiceId, SharedResults};
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::rc::Rc;
 
 #[derive(Default)]
@@ -40,7 +40,8 @@ pub struct RoutingCache {
     pub index: SharedResults<(), Rc<Index>>,
     /// `None` for a route that names no Gateway of ours.
     pub routes: SharedResults<Key, Option<Rc<Route>>>,
-    pub routes_by_gateway: SharedResults<(), Rc<HashMap<Key, Rc<[Rc<Route>]>>>>,
+    pub routes_by_gateway: SharedResults<(), Rc<RoutesByGateway>>,
+    pub obstacles: SharedResults<(), Rc<ObstaclesByRoute>>,
     /// The listeners of a Gateway or ListenerSet that its status shows to be serving.
     pub programmed_listeners: SharedResults<Key, Rc<HashSet<String>>>,
     /// The rest are by Gateway.
@@ -54,12 +55,27 @@ impl RoutingCache {
         self.index.drop_outdated(dirty);
         self.routes.drop_outdated(dirty);
         self.routes_by_gateway.drop_outdated(dirty);
+        self.obstacles.drop_outdated(dirty);
         self.programmed_listeners.drop_outdated(dirty);
         self.compiled.drop_outdated(dirty);
         self.live_configs.drop_outdated(dirty);
         self.served_routes.drop_outdated(dirty);
     }
 }
+
+pub type RoutesByGateway = HashMap<Key, Rc<[Rc<Route>]>>;
+
+/// What keeps a route from being served, although nothing may be wrong with the route itself.
+#[derive(Default, PartialEq)]
+pub struct Obstacles {
+    /// By Gateway.
+    pub without_room: BTreeMap<Key, FieldError>,
+    /// It follows the words "waiting for".
+    pub awaited: Option<String>,
+}
+
+/// Only for the routes that have any.
+pub type ObstaclesByRoute = BTreeMap<Key, Obstacles>;
 
 /// By route.
 pub type RouteExposures = HashMap<Key, Vec<Exposure>>;

@@ -38,6 +38,8 @@ pub enum Dependency<'a> {
     Name(&'a str, &'a str),
     Dispositions,
     GroupEntries,
+    /// What keeps one route from being served.
+    Obstacles(&'a Key),
     /// Something whose changes are not recorded. A plan that reads it is made again in every round.
     Untracked,
 }

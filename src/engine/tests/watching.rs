@@ -166,6 +166,19 @@ fn an_edit_has_only_those_planned_that_read_what_it_changes() {
 }
 
 #[test]
+fn a_route_that_comes_or_goes_has_no_other_route_planned() {
+    watch(&Lab::with_edge([route("shop", "stays"), route("shop", "goes")]), |watch| {
+        watch.planned.clear();
+        watch.lab.add(route("shop", "new"));
+        watch.lab.delete("HTTPRoute/shop/goes");
+        watch.settle();
+        assert_eq!(watch.state("HTTPRoute/shop/new"), "ready: ");
+        assert_eq!(watch.lab.route_names(), ["HTTPRoute/shop/new", "HTTPRoute/shop/stays"]);
+        assert!(!watch.planned.iter().any(|key| key.contains("stays")), "{:?}", watch.planned);
+    });
+}
+
+#[test]
 fn more_hung_calls_than_run_at_once_hold_up_only_those_that_made_them() {
     watch(&with_egress(), |watch| {
         watch.lab.memory.hangs.replace(vec!["/tailnet/"]);

@@ -5,6 +5,7 @@ mod conditions;
 mod exposures;
 mod gateways;
 mod listener_sets;
+pub mod obstacles;
 mod request;
 mod routes;
 mod status;

@@ -2,7 +2,7 @@
 
 use super::conditions::{ACCEPTED, RESOLVED_REFS, SharedList, and_unless, status_only};
 use super::exposures;
-use super::status::{health_issue, programmed_listeners};
+use super::status::health_issue;
 use crate::api::crd::Crd;
 use crate::api::{FieldError, Key, Object};
 use crate::gateway_api::ParentRef;
@@ -97,7 +97,7 @@ fn refusal(cx: &Context, route: &Route, parent: &Parent) -> Option<FieldError> {
         return Some(error.clone());
     }
     let unsupported = route.refused.first().filter(|_| !route.has_a_working_rule).cloned();
-    let without_room = || cx.compiled(&parent.gateway).without_room.get(&route.object.key).cloned();
+    let without_room = || cx.obstacles_of(&route.object.key)?.without_room.get(&parent.gateway).cloned();
     unsupported.or_else(without_room).map(|error| error.with_reason(UNSUPPORTED))
 }
 
@@ -125,16 +125,10 @@ fn state(cx: &Context, route: &Route) -> ResourceState {
         let issue = |error: &FieldError| health_issue(&error.field, "gets no requests", error);
         return ResourceState::Degraded(route.unresolved.iter().map(issue).collect());
     }
-    for parent in &route.parents {
-        let (gateway, programmed) = (&parent.gateway, programmed_listeners(cx, &parent.key));
-        let mut names = parent.attachments.iter().flatten().filter_map(|it| it.listener.rsplit('_').next());
-        if cx.compiled(gateway).route(key) != cx.live_config(gateway).route(key) {
-            return ResourceState::waiting(format!("{gateway} to take it into its config"));
-        } else if let Some(name) = names.find(|name| !programmed.contains(*name)) {
-            return ResourceState::waiting(format!("the listener {name} of {} to serve", parent.key));
-        }
+    match cx.obstacles_of(key).and_then(|obstacles| obstacles.awaited.as_ref()) {
+        Some(awaited) => ResourceState::waiting(awaited),
+        None => ResourceState::Ready,
     }
-    ResourceState::Ready
 }
 
 /// Its hosts, or the Gateway on which it takes any.
