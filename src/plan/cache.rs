@@ -7,7 +7,8 @@ use crate::reconcilers::{Reservation, Tables};
 use crate::world::{
     Dependency, DirtySet, Failure, GlobalInputs, ListId, Listing, Memo, ReadSet, Source, World, differing,
 };
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use foldhash::HashMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// A cache is valid for one `World` and one set of options.
 #[derive(Default)]
@@ -18,7 +19,7 @@ pub struct PlanCache {
     failures: BTreeMap<Key, Failure>,
     pub(super) triage: Triage,
     pub(super) tables: Tables,
-    pub(super) plans: HashMap<Key, LastPlan>,
+    pub(super) plans: LastPlans,
     pub(super) unowned: UnownedCache,
     pub(super) served_exposures: Option<Memo<()>>,
     pub(super) waves: Waves,
@@ -34,6 +35,8 @@ pub(super) struct UnownedCache {
     /// The ledger and the leftovers that the last round reported on.
     pub reported: BTreeSet<Key>,
 }
+
+pub(super) type LastPlans = HashMap<Key, LastPlan>;
 
 pub(super) struct LastPlan {
     pub read_set: ReadSet,

@@ -1,6 +1,6 @@
 //! Plans one round: each resource that a change can affect, then what belongs to none, then the ledger.
 
-use super::cache::{LastPlan, PlanCache, UnownedCache};
+use super::cache::{LastPlan, LastPlans, PlanCache, UnownedCache};
 use super::planner::{InFlight, Planner};
 use super::rollout::waves::RolloutState;
 use super::{Options, Resource, Round};
@@ -106,7 +106,7 @@ impl<'a> Busy<'a> {
 }
 
 /// A resource that is not planned again keeps the ports, names and space that its last plan reserved.
-fn restore_reservations(cx: &Context, plans: &HashMap<Key, LastPlan>, busy: &Busy, dirty: &DirtySet) {
+fn restore_reservations(cx: &Context, plans: &LastPlans, busy: &Busy, dirty: &DirtySet) {
     for (key, last) in plans.iter().filter(|(_, last)| !last.reservations.is_empty()) {
         if busy.contains(key) || last.is_current(dirty) {
             cx.allocator.restore(key, &last.reservations);
@@ -120,7 +120,7 @@ impl Planner<'_, '_> {
         &self,
         dispositions: &Dispositions,
         mut member_results: HashMap<Key, MemberResult>,
-        plans: &mut HashMap<Key, LastPlan>,
+        plans: &mut LastPlans,
         busy: &Busy,
         dirty: &DirtySet,
         round: &mut Round,

@@ -2,7 +2,7 @@
 
 use super::{DirtySet, ReadSet, View};
 use crate::api::Key;
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 pub struct Memo<T> {
     entries: HashMap<Key, Entry<T>>,
@@ -18,7 +18,7 @@ pub struct Entry<T> {
 
 impl<T> Default for Memo<T> {
     fn default() -> Self {
-        Memo { entries: HashMap::new() }
+        Memo { entries: HashMap::default() }
     }
 }
 

@@ -3,9 +3,10 @@
 
 use super::{Query, ReadGap};
 use crate::api::{Key, Kind};
+use foldhash::{HashMap, HashSet};
 use jiff::Timestamp;
 use std::cell::{Cell, RefCell};
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::BTreeSet;
 use std::hash::BuildHasher;
 use std::rc::Rc;
 
@@ -71,7 +72,7 @@ impl Journal {
     }
 
     pub fn drain_into(&mut self, dirty: &mut DirtySet) {
-        match self.0.replace(HashSet::new()) {
+        match self.0.replace(HashSet::default()) {
             Some(dependencies) => dirty.dependencies.extend(dependencies),
             None => dirty.add_everything(),
         }

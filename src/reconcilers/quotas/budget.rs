@@ -1,7 +1,7 @@
 //! Limits on what the namespaces share. A resource that does not fit gets nothing more, and keeps what it has.
 
 use crate::api::{FieldError, Key};
-use std::collections::HashMap;
+use foldhash::HashMap;
 use std::sync::Arc;
 
 #[derive(Clone, Copy)]
@@ -25,7 +25,7 @@ pub struct Budget {
 
 impl Budget {
     pub fn new(name: String, limits: &Limits) -> Budget {
-        Budget { name, limits: *limits, by_namespace: HashMap::new(), total: 0 }
+        Budget { name, limits: *limits, by_namespace: HashMap::default(), total: 0 }
     }
 
     pub fn total(&self) -> usize {
