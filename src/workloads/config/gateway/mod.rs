@@ -2,13 +2,14 @@
 //!
 //! Unknown fields are errors, so that a Pod which has not been upgraded yet never ignores a part of a route.
 
+mod layout;
 mod parts;
 mod routes;
 mod tls;
 
+pub use layout::Layout;
 pub use parts::{
-    Config, Head, Layout, MOST_PARTS, PART_BYTES, Part, RouteEntry, UnreadableEntry, digest_of_part, is_entry,
-    part_name,
+    Config, Head, MOST_PARTS, PART_BYTES, Part, RouteEntry, UnreadableEntry, digest_of_part, is_entry, part_name,
 };
 pub use routes::{
     Attachment, Backend, BackendTls, ClientCheck, Cors, Edits, HeaderEdits, Listener, Match, Mirror, Pair, PathEdit,
