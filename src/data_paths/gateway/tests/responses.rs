@@ -151,11 +151,13 @@ fn two_lengths_from_an_http2_backend_are_a_bad_gateway() {
             response.body(String::from("ok"))
         });
         spawn_local(async move {
-            let stream = TokioIo::new(listener.accept().await.unwrap().0);
-            http2::Builder::new(OnThisThread).serve_connection(stream, with_lengths_from_the_path).await
+            while let Ok((stream, _)) = listener.accept().await {
+                let server = http2::Builder::new(OnThisThread);
+                spawn_local(server.serve_connection(TokioIo::new(stream), with_lengths_from_the_path));
+            }
         });
         let mut caller = bench.connect(DEV).await;
-        for (path, status) in [("/2", 200), ("/2/3", 502), ("/2", 200)] {
+        for (path, status) in [("/2", 200), ("/2/3", 502), ("/2/2", 502), ("/2", 200)] {
             assert_eq!(caller.get(path, "").await.status(), status, "{path}");
         }
     });
