@@ -152,7 +152,7 @@ mod tests {
     fn many_routes_are_spread_over_parts_that_the_head_vouches_for() {
         let parts = written(&config(1000), &[]);
         let read = Vec::from_iter(parts.iter().map(|entries| Part::read(entries).unwrap()));
-        assert_eq!((parts.len(), read.iter().map(|part| part.routes.len()).sum()), (4, 1000));
+        assert_eq!((parts.len(), read.iter().map(|part| part.routes.len()).sum()), (5, 1000));
         assert_eq!(read[0].head.as_ref().unwrap().parts, Vec::from_iter(parts[1..].iter().map(digest_of_part)));
         assert!(parts.iter().flatten().all(|(name, _)| name.len() <= 253));
     }
@@ -171,7 +171,7 @@ mod tests {
         assert_eq!(changed_parts(|routes| _ = routes.remove(0)), [0, 1]);
         assert_eq!(changed_parts(|routes| _ = routes.remove(100)), [0, 1]);
         assert_eq!(changed_parts(|routes| routes[100] = route(100, Some("a".into()))), [0, 1]);
-        assert_eq!(changed_parts(|routes| routes[100] = route(100, Some("a".repeat(5000)))), [0, 1, 4]);
+        assert_eq!(changed_parts(|routes| routes[100] = route(100, Some("a".repeat(50_000)))), [0, 1, 4]);
         assert_eq!(changed_parts(|routes| routes.push(route(1000, None))), [0]);
         assert_eq!(written(&config(10), &held).len(), 2);
     }
