@@ -3,6 +3,7 @@
 
 use super::apply::Effect;
 use super::learn;
+use crate::api::names::label;
 use crate::api::{Key, Object};
 use crate::api_error::ApiError;
 use crate::cluster::List;
@@ -17,6 +18,8 @@ pub struct Intake {
     /// back.
     deleted: HashMap<Key, (u128, Tick)>,
     listed: HashMap<ListId, (u128, Tick)>,
+    /// An event has shown that an object which we did not make has come, has gone or asks for something else.
+    has_edits: bool,
 }
 
 impl Intake {
@@ -75,11 +78,12 @@ impl Intake {
         if world.tick_of(&key) == tick {
             return false;
         }
-        // An edit may be the fix, so it ends the backoff. Our own status update about the failure does not count as
-        // one.
-        if world.failure(&key).is_some()
-            && !before.zip(world.get(&key)).is_some_and(|(before, after)| asks_the_same(&before, after))
+        // Our own status updates are not edits.
+        if let Some(after) = world.get(&key)
+            && before.is_none_or(|before| !asks_the_same(&before, after))
         {
+            self.has_edits |= !is_made_by_us(after);
+            // An edit may be the fix, so it ends the backoff.
             world.failures.edit().remove(&key);
         }
         true
@@ -93,6 +97,7 @@ impl Intake {
         self.deleted.insert(object.key.clone(), (object.version(), world.next_tick()));
         let is_held = world.get(&object.key).is_some_and(|held| held.version() <= object.version());
         if is_held {
+            self.has_edits |= !is_made_by_us(object);
             world.remove(&object.key);
             world.failures.edit().remove(&object.key);
         }
@@ -109,10 +114,19 @@ impl Intake {
         self.listed.insert(list, (version, world.next_tick()));
     }
 
+    /// Whether there has been an edit since the last call.
+    pub fn take_edits(&mut self) -> bool {
+        std::mem::take(&mut self.has_edits)
+    }
+
     /// Forgets old deletions, once no request from before `tick` is in flight.
     pub fn forget_before(&mut self, tick: Tick) {
         self.deleted.retain(|_, (_, seen)| *seen >= tick);
     }
+}
+
+fn is_made_by_us(object: &Object) -> bool {
+    object.label(label::MANAGED).is_some()
 }
 
 fn asks_the_same(before: &Object, after: &Object) -> bool {

@@ -16,6 +16,7 @@ pub mod past_failures;
 mod preview;
 mod remote;
 mod run;
+mod streaks;
 pub mod surroundings;
 pub mod watch;
 mod writer;

@@ -1,6 +1,6 @@
 //! The rounds on a copy in memory: what `reconcile` would do, if nothing else moved.
 
-use super::run::MOST_BATCHES;
+use super::streaks::MOST_BATCHES;
 use super::{Remote, learn};
 use crate::api::names::{self, finalizer};
 use crate::api::{Key, Kind, Object, kept, placeholder};

@@ -7,20 +7,17 @@ use super::batch::{self, Sent};
 use super::intake::Intake;
 use super::lanes::{Lane, Lanes};
 use super::learn::{self, Reply};
+use super::streaks::{MOST_BATCHES, Streaks};
 use crate::api::{Key, Kind, names};
 use crate::plan::{self, Batch, InFlight, Options, PlanCache, Round};
 use crate::shutdown::Shutdown;
 use crate::world::{Query, Tick, World};
 use jiff::Timestamp;
 use std::cell::Cell;
-use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 use tokio::time::Instant;
 
-/// The most batches in a row for one resource. No chain of dependencies needs nearly so many, so this stops only a
-/// resource that never converges.
-pub const MOST_BATCHES: usize = 50;
 const MOST_CONFLICTS: u32 = 6;
 const QUESTIONS_AT_ONCE: usize = 32;
 /// Events are gathered for a few times as long as the last round took, so that planning never crowds out the writes.
@@ -35,7 +32,7 @@ pub struct Run<'a> {
     batches: Lanes<'a, (Batch, Tick), (Sent, Tick)>,
     questions: Lanes<'a, (Query, Tick), (Reply, Tick)>,
     in_flight: InFlight,
-    streaks: HashMap<Key, Streak>,
+    pub streaks: Streaks,
     /// A batch that was started before this tick is cancelled after its current write.
     cancelled_before: Rc<Cell<Tick>>,
     /// Another round is due although no request has finished, for example to report a failure.
@@ -43,13 +40,6 @@ pub struct Run<'a> {
     rest: Duration,
     /// A reply has shown that somebody edited a resource.
     pub has_seen_an_edit: bool,
-}
-
-/// What a resource has written since it last had nothing to write.
-#[derive(Default)]
-struct Streak {
-    batches: usize,
-    conflicts: u32,
 }
 
 impl<'a> Run<'a> {
@@ -88,17 +78,20 @@ impl<'a> Run<'a> {
         if self.is_idle() {
             self.intake.forget_before(world.next_tick());
         }
+        if self.intake.take_edits() {
+            self.streaks.note_edit();
+        }
         let mut round = plan::round(world, self.options, &mut self.plan_cache, &self.in_flight);
         round.note_removals(world);
         let settled = round.resources.iter().filter(|it| it.changes.is_empty()).map(|it| &it.key).chain(&round.gone);
         for key in settled.filter(|key| !self.in_flight.contains_key(key)) {
-            self.streaks.remove(key);
+            self.streaks.end(key);
             world.history.edit().forget_replies(key);
         }
         self.ask(world, std::mem::take(&mut round.queries));
         self.has_news = round.is_unfinished;
         for batch in round.take_batches() {
-            if self.streaks.get(&batch.key).is_some_and(|streak| streak.batches >= MOST_BATCHES) {
+            if self.streaks.is_stopped(&batch.key) {
                 round.notes.push(format!("{}: there was still more to do after {MOST_BATCHES} rounds", batch.key));
             } else {
                 self.hand_out(world, batch);
@@ -150,11 +143,6 @@ impl<'a> Run<'a> {
     pub fn cancel_batches(&mut self, world: &mut World) {
         self.cancelled_before.set(world.next_tick());
         self.withdraw(|_| true);
-    }
-
-    /// Lets resources that did not converge try again.
-    pub fn forget_streaks(&mut self) {
-        self.streaks.retain(|_, streak| streak.batches < MOST_BATCHES);
     }
 
     pub fn is_idle(&self) -> bool {
@@ -215,13 +203,13 @@ impl<'a> Run<'a> {
         self.in_flight.remove(&batch.key);
         effects.into_iter().for_each(|effect| self.intake.effect(world, effect, tick));
         batch::remember(world, &mut batch.changes);
-        let streak = self.streaks.entry(batch.key.clone()).or_default();
         // The ledger has no limit, since it is written as often as resources need it.
-        streak.batches += usize::from(batch.key.kind.is_parent());
+        if batch.key.kind.is_parent() {
+            self.streaks.note_batch(&batch.key);
+        }
         if let Some((change, error)) = error {
             let is_stale = matches!(error, WriteError::Stale);
-            streak.conflicts += u32::from(is_stale);
-            if !is_stale || streak.conflicts >= MOST_CONFLICTS {
+            if !is_stale || self.streaks.note_conflict(&batch.key) >= MOST_CONFLICTS {
                 let verb = if is_stale { "write" } else { change.action().word() };
                 batch::fail(world, &batch.key, &change, format!("cannot {verb} {}: {error}", change.target()));
             }

@@ -179,6 +179,20 @@ fn a_route_that_comes_or_goes_has_no_other_route_planned() {
 }
 
 #[test]
+fn a_gateway_keeps_up_with_routes_that_come_and_go_without_a_pause() {
+    watch(&Lab::with_edge([route("shop", "r0")]), |watch| {
+        for number in 1..=60 {
+            watch.lab.delete(&format!("HTTPRoute/shop/r{}", number - 1));
+            watch.lab.add(route("shop", &format!("r{number}")));
+            watch.hear(|_| true);
+            watch.plan();
+            while (0..200).any(|_| watch.poll()) {}
+            assert_eq!(watch.lab.route_names(), [format!("HTTPRoute/shop/r{number}")]);
+        }
+    });
+}
+
+#[test]
 fn more_hung_calls_than_run_at_once_hold_up_only_those_that_made_them() {
     watch(&with_egress(), |watch| {
         watch.lab.memory.hangs.replace(vec!["/tailnet/"]);

@@ -244,7 +244,7 @@ impl Operator<'_> {
         let due = schedule.take_due(world);
         if due.is_full_pass {
             run.plan_cache.invalidate_all();
-            run.forget_streaks();
+            run.streaks.begin_full_pass();
             status_board.note_full_pass();
             run.ask(world, world.host_questions(world.resources()));
             // No watch covers the namespace, whose Pod Security level may have changed.
