@@ -222,6 +222,11 @@ impl Kind {
         matches!(self, Kind::HttpRoute | Kind::GrpcRoute)
     }
 
+    /// Whether a route can name it in `parentRefs`.
+    pub fn takes_routes(self) -> bool {
+        matches!(self, Kind::Gateway | Kind::ListenerSet)
+    }
+
     /// Those that a review lists throughout the cluster: its own kinds, and some that a run has other uses for.
     pub fn listed_by_a_review() -> impl Iterator<Item = Kind> {
         use Kind::*;

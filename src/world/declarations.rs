@@ -18,7 +18,7 @@ impl World {
     }
 
     pub(super) fn set_declaration(&mut self, object: &Object) {
-        if !matches!(object.key.kind, Kind::Gateway | Kind::ListenerSet) {
+        if !object.key.kind.takes_routes() {
             return;
         }
         let declaration = object.with_status(&Value::Null);
