@@ -65,7 +65,7 @@ pub fn applied(child: &Child, parent: &Key, tailnet: &str) -> Applied {
     if child.key.kind.is_workload() {
         applied.pod = hash(&child.value["spec"]["template"]["spec"]);
     }
-    shape::OBJECT.collect_keys(&child.value, &mut applied.keys);
+    shape::OBJECT.collect_keys(child.key.kind, &child.value, &mut applied.keys);
     applied
 }
 

@@ -1,5 +1,6 @@
 //! Which parts of a child are shared with other writers, and so how each is merged.
 
+use crate::api::Kind;
 use crate::workloads::config::gateway;
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -14,8 +15,8 @@ pub enum Shape {
     Texts {
         recorded_as: &'static str,
     },
-    /// A Secret's or ConfigMap's entries, to which proxies add their state. Those of a Gateway are known by their
-    /// names, and so are not recorded.
+    /// A Secret's or ConfigMap's entries, to which proxies add their state. Those of a Gateway's config are known
+    /// by their names, and so are not recorded.
     Entries {
         section: &'static str,
     },
@@ -55,6 +56,11 @@ pub const OBJECT: Shape = fields(&[
     ("spec", SPEC),
 ]);
 
+/// In a Secret the name proves nothing, since a proxy that is called `tsk8s` keeps its certificate under such a name.
+pub fn is_of_a_gateways_config(kind: Kind, entry: &str) -> bool {
+    kind == Kind::ConfigMap && gateway::is_entry(entry)
+}
+
 impl Shape {
     /// The name under which `tsk8s/applied` lists the keys that are ours here.
     pub fn recorded_as(&self) -> Option<&'static str> {
@@ -70,19 +76,19 @@ impl Shape {
     }
 
     /// Adds our keys in each shared map of `wanted`, joined by spaces.
-    pub fn collect_keys(&self, wanted: &Value, keys: &mut BTreeMap<String, String>) {
+    pub fn collect_keys(&self, kind: Kind, wanted: &Value, keys: &mut BTreeMap<String, String>) {
         let Some(map) = wanted.as_object().filter(|map| !map.is_empty()) else { return };
         if let Some(name) = self.recorded_as() {
             let mut ours = Vec::from_iter(map.keys().map(String::as_str));
             if let Shape::Entries { .. } = self {
-                ours.retain(|key| !gateway::is_entry(key));
+                ours.retain(|key| !is_of_a_gateways_config(kind, key));
             }
             if !ours.is_empty() {
                 keys.insert(name.to_owned(), ours.join(" "));
             }
         }
         for (name, shape) in self.fields() {
-            shape.collect_keys(&wanted[name], keys);
+            shape.collect_keys(kind, &wanted[name], keys);
         }
     }
 }

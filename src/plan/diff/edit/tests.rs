@@ -37,6 +37,13 @@ fn a_key_that_is_no_longer_wanted_goes_and_anothers_stays() {
 }
 
 #[test]
+fn a_proxy_that_is_called_tsk8s_keeps_its_certificate() {
+    let ours = json!({"data": {"config": ""}});
+    let certificate = json!({"data": {"tsk8s.example.ts.net.crt": encode_entry("pem")}});
+    assert_eq!(update(Kind::Secret, ours.clone(), certificate, ours), None);
+}
+
+#[test]
 fn a_config_file_in_another_order_is_the_same() {
     let secret = |text| json!({"data": {"config": encode_entry(text)}});
     let ours = secret(r#"{"a":[1,2],"b":0}"#);
