@@ -39,6 +39,11 @@ fn oldest_first<'w>(objects: impl Iterator<Item = &'w Object>) -> Vec<&'w Object
 impl Index {
     pub fn of(world: &World) -> Index {
         let mut index = Index::default();
+        for parent in world.all_declarations(Kind::Gateway).chain(world.all_declarations(Kind::ListenerSet)) {
+            if let Some(gateway) = gateway_behind(world, &parent.key) {
+                index.gateway_behind.insert(parent.key.clone(), gateway);
+            }
+        }
         // An object that cannot be read is left out here, and its own reconciler says why.
         let gateways = world.all_declarations(Kind::Gateway).filter(|gateway| is_our_gateway(world, gateway));
         let all = |kind| world.all(kind).map(Arc::as_ref);
@@ -46,18 +51,13 @@ impl Index {
             let _ = index.topology.add(object);
         }
         for set in oldest_first(world.all_declarations(Kind::ListenerSet)) {
-            if let Some(gateway) = gateway_behind(world, &set.key)
+            if let Some(gateway) = index.gateway_behind.get(&set.key)
                 && index.topology.add(set).is_ok()
             {
-                index.sets.entry(gateway).or_default().push(set.clone());
+                index.sets.entry(gateway.clone()).or_default().push(set.clone());
             }
         }
         index.policies = TlsPolicies::of(oldest_first(all(Kind::BackendTlsPolicy)));
-        for parent in world.all_declarations(Kind::Gateway).chain(world.all_declarations(Kind::ListenerSet)) {
-            index
-                .gateway_behind
-                .extend(gateway_behind(world, &parent.key).map(|gateway| (parent.key.clone(), gateway)));
-        }
         index
     }
 
