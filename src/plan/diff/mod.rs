@@ -100,7 +100,7 @@ fn show_names_singly(role: &mut Value) {
 fn entry(kind: Kind, name: &str, text: &str) -> Value {
     let is_config = tailscaled::capability(name).is_some() || [k8s_proxy::FILE, serve::ENTRY].contains(&name);
     match serde_json::from_str::<Value>(text).ok().filter(Value::is_object) {
-        Some(mut file) if kind == Kind::ConfigMap && gateway::is_entry(name) => {
+        Some(mut file) if gateway::is_config_entry(kind, name) => {
             mask_values(&mut file);
             file
         }

@@ -74,7 +74,7 @@ impl<'a> Merge<'a> {
         }
         if let Shape::Entries { .. } = shape {
             let count = map.len();
-            map.retain(|key, _| !shape::is_of_a_gateways_config(self.kind, key) || wanted.get(key).is_some());
+            map.retain(|key, _| !gateway::is_config_entry(self.kind, key) || wanted.get(key).is_some());
             changed |= map.len() != count;
         }
         for (key, value) in wanted.pairs("") {

@@ -56,11 +56,6 @@ pub const OBJECT: Shape = fields(&[
     ("spec", SPEC),
 ]);
 
-/// In a Secret the name proves nothing, since a proxy that is called `tsk8s` keeps its certificate under such a name.
-pub fn is_of_a_gateways_config(kind: Kind, entry: &str) -> bool {
-    kind == Kind::ConfigMap && gateway::is_entry(entry)
-}
-
 impl Shape {
     /// The name under which `tsk8s/applied` lists the keys that are ours here.
     pub fn recorded_as(&self) -> Option<&'static str> {
@@ -81,7 +76,7 @@ impl Shape {
         if let Some(name) = self.recorded_as() {
             let mut ours = Vec::from_iter(map.keys().map(String::as_str));
             if let Shape::Entries { .. } = self {
-                ours.retain(|key| !is_of_a_gateways_config(kind, key));
+                ours.retain(|key| !gateway::is_config_entry(kind, key));
             }
             if !ours.is_empty() {
                 keys.insert(name.to_owned(), ours.join(" "));

@@ -9,7 +9,8 @@ mod tls;
 
 pub use layout::Layout;
 pub use parts::{
-    Config, Head, MOST_PARTS, PART_BYTES, Part, RouteEntry, UnreadableEntry, digest_of_part, is_entry, part_name,
+    Config, Head, MOST_PARTS, PART_BYTES, Part, RouteEntry, UnreadableEntry, digest_of_part, is_config_entry, is_entry,
+    part_name,
 };
 pub use routes::{
     Attachment, Backend, BackendTls, ClientCheck, Cors, Edits, HeaderEdits, Listener, Match, Mirror, Pair, PathEdit,

@@ -4,7 +4,7 @@
 //! it never serves half of a change.
 
 use super::routes::{Listener, Route};
-use crate::api::Entries;
+use crate::api::{Entries, Kind};
 use crate::text::{cut, digest};
 use serde::{Deserialize, Serialize};
 use std::rc::Rc;
@@ -103,6 +103,12 @@ pub(super) fn ours_among(entries: &Entries) -> impl Iterator<Item = (&String, &S
 /// Whether this is the name of an entry in a Gateway's ConfigMap or Secret.
 pub fn is_entry(name: &str) -> bool {
     name.starts_with("tsk8s.")
+}
+
+/// Whether an entry of an object of this kind belongs to a Gateway's config. In a Secret the name proves nothing, since
+/// a proxy that is called `tsk8s` keeps its certificate under such a name.
+pub fn is_config_entry(kind: Kind, name: &str) -> bool {
+    kind == Kind::ConfigMap && is_entry(name)
 }
 
 pub fn digest_of_part(entries: &Entries) -> String {
