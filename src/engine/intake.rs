@@ -78,8 +78,9 @@ impl Intake {
         if world.tick_of(&key) == tick {
             return false;
         }
-        // Our own status updates are not edits.
+        // Our own status updates are not edits. Telling takes parsing, which the many events of our children are spared.
         if let Some(after) = world.get(&key)
+            && (!is_made_by_us(after) || world.failure(&key).is_some())
             && before.is_none_or(|before| !asks_the_same(&before, after))
         {
             self.has_edits |= !is_made_by_us(after);
